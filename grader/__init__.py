@@ -1,0 +1,38 @@
+"""fairdraw decides whether statistical code is right."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from fairdraw.checks.deterministic import deterministic as deterministic
+    from fairdraw.checks.live import Verdict as Verdict
+    from fairdraw.checks.live import check_draws as check_draws
+    from fairdraw.checks.live import check_sampler as check_sampler
+    from fairdraw.checks.sampler import sampler as sampler
+    from fairdraw.sandbox.families import GAMMAS as GAMMAS
+    from fairdraw.sandbox.families import NORMALS as NORMALS
+    from fairdraw.sandbox.families import UNIFORMS as UNIFORMS
+    from fairdraw.sandbox.provided import provided as provided
+
+# Names load on first use: SciPy takes a second to import, and a worker needs none of them.
+_HOMES = {
+    "GAMMAS": "sandbox.families",
+    "NORMALS": "sandbox.families",
+    "UNIFORMS": "sandbox.families",
+    "Verdict": "checks.live",
+    "check_draws": "checks.live",
+    "check_sampler": "checks.live",
+    "deterministic": "checks.deterministic",
+    "provided": "sandbox.provided",
+    "sampler": "checks.sampler",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'fairdraw' has no attribute {name!r}")
+    return getattr(import_module(f"fairdraw.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(_HOMES)

@@ -1,0 +1,1 @@
+"""Assignments, classes and the runs that grade them."""

@@ -1,0 +1,15 @@
+"""Errors that are the user's to fix, and so are shown as one line with no traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(Exception):
+    """A file, folder or option cannot be used. The message names it and the cause."""
+
+
+def did_you_mean(name: str, valid: Iterable[str]) -> str:
+    """A sentence to append that offers the nearest valid name, or nothing if none is near."""
+    by_lower_case = {candidate.lower(): candidate for candidate in valid}
+    nearest = get_close_matches(name.lower(), by_lower_case, n=1)
+    return f" Did you mean {by_lower_case[nearest[0]]!r}?" if nearest else ""

@@ -1,0 +1,1 @@
+"""Calls a function somewhere else, and brings back plain data."""

@@ -1,0 +1,1 @@
+"""Arrays in, evidence out. Nothing here knows of students or exercises."""

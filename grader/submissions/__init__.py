@@ -1,0 +1,1 @@
+"""Files in, source out. Nothing here runs a student's code."""

@@ -1,0 +1,48 @@
+"""What a worker needs to define one function, and the reasons that there may be none."""
+
+from msgspec import Struct
+
+from fairdraw.reports.records import Location
+
+
+class Statement(Struct, frozen=True):
+    """One top-level statement, which compiles by itself.
+
+    Line k of `source` is line `line + k - 1` of the student's own file, or cell if there is one.
+    """
+
+    source: str
+    file: str
+    cell: int | None = None
+    line: int = 1
+
+
+class Program(Struct, frozen=True):
+    """The part of a submission that one function needs."""
+
+    function: str
+    statements: list[Statement]
+    #: The student's other modules that the statements import, by dotted name, cut down likewise.
+    modules: dict[str, list[Statement]] = {}
+    #: The outside modules that any of this imports, inside functions too, by dotted name.
+    imports: list[str] = []
+    #: The student's data files that any of this mentions, by safe relative POSIX path.
+    files: dict[str, bytes] = {}
+    #: Sentences that tell the student what was skipped.
+    notes: list[str] = []
+
+
+class Unreadable(Exception):
+    """No code could be read from the submission, so it cannot be graded."""
+
+
+class Missing(Exception):
+    """The submission does not define the function, or leaves its template untouched."""
+
+
+class Unparsable(Exception):
+    """The function, or something that it needs, has a syntax error."""
+
+    def __init__(self, message: str, location: Location) -> None:
+        super().__init__(message)
+        self.location = location

@@ -1,0 +1,1 @@
+"""Readable implementations of every sampler and model in the catalogue."""

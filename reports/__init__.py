@@ -1,0 +1,1 @@
+"""The result records, and every rendering of them."""

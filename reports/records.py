@@ -1,0 +1,154 @@
+"""The result records. `results.json` and `check --json` are these, encoded field by field."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+FORMAT = 1
+
+Outcome = Literal["passed", "failed", "missing", "crashed", "timeout", "ungraded"]
+
+
+class Location(Struct, frozen=True):
+    """A line of the student's own code. Cells count from 1, and lines from the top of the cell."""
+
+    file: str
+    cell: int | None
+    line: int
+    code: str = ""
+
+    def __str__(self) -> str:
+        cell = "" if self.cell is None else f", cell {self.cell}"
+        return f"{self.file}{cell}, line {self.line}"
+
+
+class Figure(Struct, frozen=True, tag_field="kind"):
+    """Evidence about one call, or one quantity of its output, which `subject` names."""
+
+    subject: str
+
+
+class Histogram(Figure, frozen=True, tag="histogram"):
+    """Counts between evenly spaced `edges`, and how many draws fell `outside` them."""
+
+    edges: list[float]
+    observed: list[int]
+    expected: list[float]
+    outside: int
+
+
+class MassFunction(Figure, frozen=True, tag="mass_function"):
+    """Counts at each of the increasing `values`, and how many draws fell `outside` them."""
+
+    values: list[float]
+    observed: list[int]
+    expected: list[float]
+    outside: int
+
+
+class EcdfDifference(Figure, frozen=True, tag="ecdf_difference"):
+    """The draws' distribution function less the target's, at evenly spaced levels from 0 to 1.
+
+    A correct sampler stays within ±`band` everywhere at once.
+    """
+
+    differences: list[float]
+    band: float
+
+
+class Pairs(Figure, frozen=True, tag="pairs"):
+    """Counts of pairs of draws on a square grid of equally likely cells.
+
+    `counts[i][j]` has the first of the pair in the target's i-th quantile bin, and the second in
+    its j-th. `axes` names the two.
+    """
+
+    counts: list[list[int]]
+    axes: tuple[str, str]
+
+
+class Comparison(Figure, frozen=True, tag="comparison"):
+    """What one call should have returned, and what it did. All are Python source text."""
+
+    arguments: dict[str, str]
+    expected: str
+    returned: str
+
+
+Evidence = Histogram | MassFunction | EcdfDifference | Pairs | Comparison
+
+
+class Statistic(Struct, frozen=True):
+    """One test of the battery. It rejects when `p_value` is at most `level`, its share of α."""
+
+    name: str
+    value: float
+    p_value: float
+    level: float
+
+
+class ExerciseResult(Struct, frozen=True, kw_only=True):
+    id: str
+    outcome: Outcome
+    #: None exactly when the outcome is "ungraded".
+    score: float | None
+    max_score: float
+    #: Draws seen until the verdict; 0 for a function that draws nothing.
+    draws: int = 0
+    #: What was observed.
+    message: str
+    #: The likely mistake.
+    diagnosis: str | None = None
+    #: What a pass rules out.
+    ruled_out: str | None = None
+    #: A pass on fewer draws than planned, because time ran out. It rules out less.
+    cut_short: bool = False
+    #: The student's line that raised, did not parse, or used something forbidden.
+    location: Location | None = None
+    #: What was skipped while loading.
+    notes: list[str] = []
+    #: A short excerpt of what the code printed.
+    output: str = ""
+    statistics: list[Statistic] = []
+    evidence: list[Evidence] = []
+
+
+class SubmissionResult(Struct, frozen=True, kw_only=True):
+    id: str
+    #: None when any exercise is ungraded.
+    score: float | None
+    max_score: float
+    exercises: list[ExerciseResult]
+
+    @classmethod
+    def total(cls, id: str, exercises: list[ExerciseResult]) -> "SubmissionResult":
+        scores = [exercise.score for exercise in exercises if exercise.score is not None]
+        return cls(
+            id=id,
+            score=round(sum(scores, 0.0), 6) if len(scores) == len(exercises) else None,
+            max_score=round(sum((exercise.max_score for exercise in exercises), 0.0), 6),
+            exercises=exercises,
+        )
+
+
+class Confinement(Struct, frozen=True):
+    """What the start-up probe found: for each thing that it tried, whether that was stopped."""
+
+    method: str
+    stopped: dict[str, bool]
+
+    @property
+    def holds(self) -> bool:
+        return bool(self.stopped) and all(self.stopped.values())
+
+
+class Results(Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    title: str
+    #: The instructor's secret, which replays every verdict. No student's page may show it.
+    seed: int
+    #: None for a self-check, which runs one's own code.
+    confinement: Confinement | None = None
+    #: Each exercise's statement in Markdown, by id, in the assignment's order.
+    statements: dict[str, str]
+    submissions: list[SubmissionResult]
