@@ -1,0 +1,100 @@
+"""What is said of a class as a whole, on its page and in the terminal alike."""
+
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from fairdraw.reports.records import ExerciseResult, Outcome, Results, SubmissionResult
+from fairdraw.reports.text import CUT_SHORT
+
+
+class Concern(NamedTuple):
+    """Something that the instructor should look at before returning grades."""
+
+    kind: Literal["ungraded", "nothing found", "cut short"]
+    submission: SubmissionResult
+    exercises: list[str]
+    reason: str
+
+    @property
+    def scope(self) -> str:
+        everything = 1 < len(self.exercises) == len(self.submission.exercises)
+        return "every exercise" if everything else ", ".join(self.exercises)
+
+
+class Scores(NamedTuple):
+    """The totals of the submissions that were graded in full."""
+
+    graded: int
+    mean: float
+    median: float
+    max_score: float
+    full_marks: int
+
+
+class PassRate(NamedTuple):
+    exercise: str
+    outcomes: Counter[Outcome]
+
+    @property
+    def graded(self) -> int:
+        return self.outcomes.total() - self.outcomes["ungraded"]
+
+    @property
+    def percent(self) -> float:
+        return 100 * self.outcomes["passed"] / max(self.graded, 1)
+
+
+def exercise_ids(results: Results) -> list[str]:
+    """Every exercise, in the assignment's order."""
+    graded = (result.id for each in results.submissions for result in each.exercises)
+    return list(dict.fromkeys([*results.statements, *graded]))
+
+
+def score_table(results: Results) -> list[tuple[SubmissionResult, list[ExerciseResult | None]]]:
+    """Each submission with its results in the order of `exercise_ids`."""
+    ids = exercise_ids(results)
+    return [
+        (each, list(map({result.id: result for result in each.exercises}.get, ids)))
+        for each in results.submissions
+    ]
+
+
+def scores(results: Results) -> Scores | None:
+    totals = [each.score for each in results.submissions if each.score is not None]
+    if not totals:
+        return None
+    most = max(each.max_score for each in results.submissions)
+    mean, median = statistics.fmean(totals), statistics.median(totals)
+    return Scores(len(totals), mean, median, most, totals.count(most))
+
+
+def pass_rates(results: Results) -> list[PassRate]:
+    outcomes: dict[str, Counter[Outcome]] = {id: Counter() for id in exercise_ids(results)}
+    for submission in results.submissions:
+        for result in submission.exercises:
+            outcomes[result.id][result.outcome] += 1
+    return [PassRate(*entry) for entry in outcomes.items()]
+
+
+def concerns(results: Results) -> list[Concern]:
+    """The ungraded first, because they have no score yet."""
+    found = [concern for each in results.submissions for concern in _concerns(each)]
+    return sorted(found, key=lambda concern: concern.kind != "ungraded")
+
+
+def _concerns(submission: SubmissionResult) -> Iterator[Concern]:
+    exercises = submission.exercises
+    # An unreadable file fails every exercise for one reason, which is told once.
+    ungraded = defaultdict(list)
+    for result in exercises:
+        if result.outcome == "ungraded":
+            ungraded[result.message].append(result.id)
+    for reason, ids in ungraded.items():
+        yield Concern("ungraded", submission, ids, reason)
+    if {result.outcome for result in exercises} == {"missing"}:
+        reason = "No answer was found. Was the right file handed in?"
+        yield Concern("nothing found", submission, [result.id for result in exercises], reason)
+    if hurried := [result.id for result in exercises if result.cut_short]:
+        yield Concern("cut short", submission, hurried, CUT_SHORT)

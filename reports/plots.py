@@ -1,0 +1,178 @@
+"""The geometry and wording of each plot. `pages/figures.html` sets them in SVG.
+
+Each series is one path, on a grid of whole numbers, which keeps a page small and quick to write.
+"""
+
+import math
+from bisect import bisect
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import NamedTuple, assert_never
+
+from fairdraw.reports.axes import Axis, label, round_axis
+from fairdraw.reports.records import EcdfDifference, Histogram, MassFunction, Pairs
+from fairdraw.reports.text import counted
+
+#: Paths run from 0 to GRID, rightwards and upwards.
+GRID = 960
+_LEVELS = [(0.0, "0"), (0.25, "0.25"), (0.5, "0.5"), (0.75, "0.75"), (1.0, "1")]
+#: A cell's shade changes at these numbers of standard deviations from an even share.
+_SHADE_LIMITS = [-4.0, -2.5, -1.0, 1.0, 2.5, 4.0]
+_SHADES = ["few-3", "few-2", "few-1", None, "many-1", "many-2", "many-3"]
+
+
+class Plot(NamedTuple):
+    title: str
+    caption: str
+    x: Axis
+    y: Axis
+    #: Path data by CSS class, from back to front.
+    paths: dict[str, str]
+    #: Wording by CSS class.
+    legend: dict[str, str]
+
+
+def plot(figure: Histogram | MassFunction | EcdfDifference | Pairs) -> Plot:
+    match figure:
+        case Histogram():
+            return _histogram(figure)
+        case MassFunction():
+            return _mass_function(figure)
+        case EcdfDifference():
+            return _ecdf_difference(figure)
+        case Pairs():
+            return _pairs(figure)
+    assert_never(figure)
+
+
+def _histogram(figure: Histogram) -> Plot:
+    y, observed, expected = _counts(figure)
+    edges = _divisions(len(observed))
+    steps = "".join(f"V{top}H{right}" for top, right in zip(expected, edges[1:], strict=False))
+    return Plot(
+        "Histogram",
+        f"The bars of a correct sampler follow the line, give or take chance{_outside(figure)}.",
+        round_axis("value", min(figure.edges, default=0), max(figure.edges, default=0)),
+        y,
+        {"bars": _bars(observed, gap=0.05), "target": f"M0 {max(expected[:1], default=0)}{steps}"},
+        {"bars": "your draws", "target": "target"},
+    )
+
+
+def _mass_function(figure: MassFunction) -> Plot:
+    y, observed, expected = _counts(figure)
+    middles = _divisions(2 * len(observed))[1::2]
+    dots = "dots" if len(observed) <= 30 else "small dots"
+    return Plot(
+        "Mass function",
+        f"Each bar of a correct sampler reaches its dot, give or take chance{_outside(figure)}.",
+        _value_axis(figure.values),
+        y,
+        {"bars": _bars(observed, gap=0.14), dots: _dots(zip(middles, expected, strict=False))},
+        {"bars": "your draws", "dots": "target"},
+    )
+
+
+def _ecdf_difference(figure: EcdfDifference) -> Plot:
+    # No difference of probabilities passes 1, however wide the band of a tiny sample is.
+    reach = min(max(1.5 * figure.band, 1.1 * _largest(map(abs, figure.differences))), 1.1) or 1
+    levels = _divisions(len(figure.differences) - 1)
+    line = list(zip(levels, _heights(figure.differences, -reach, reach), strict=False))
+    strays = [
+        at for at, gap in zip(line, figure.differences, strict=True) if abs(gap) > figure.band
+    ]
+    bottom, top = _heights([-figure.band, figure.band], -reach, reach)
+    return Plot(
+        "Distribution function, less the target’s",
+        "A correct sampler stays inside the band: above it, too many draws fall below that "
+        "quantile, and under it, too few.",
+        Axis("quantile of the target", _LEVELS),
+        round_axis("difference", -reach, reach),
+        {
+            "band": f"M0 {bottom}H{GRID}V{top}H0z",
+            "line": "".join(f"{'L' if x else 'M'}{x} {y}" for x, y in line),
+            "small strays": _dots(strays),
+        },
+        {"line": "your draws", "band": "allowed by chance"}
+        | ({"strays": "outside the band"} if strays else {}),
+    )
+
+
+def _pairs(figure: Pairs) -> Plot:
+    spans = list(pairwise(_divisions(len(figure.counts))))
+    share = sum(map(sum, figure.counts)) / max(len(spans) ** 2, 1)
+    limits = [share + deviations * math.sqrt(share or 1) for deviations in _SHADE_LIMITS]
+    paths = dict.fromkeys(filter(None, _SHADES), "")
+    for (left, right), column in zip(spans, figure.counts, strict=True):
+        for (bottom, top), count in zip(spans, column, strict=False):
+            if shade := _SHADES[bisect(limits, count)]:
+                paths[shade] += f"M{left} {bottom}H{right}V{top}H{left}z"
+    return Plot(
+        "Pairs of draws",
+        "Independent draws from the target leave only a faint speckle, so a stripe or a patch of "
+        "strong colour shows pairs that come too often or too seldom.",
+        Axis(f"{figure.axes[0]} (quantile)", _LEVELS),
+        Axis(f"{figure.axes[1]} (quantile)", _LEVELS),
+        paths,
+        {"many-3": "too many pairs", "few-3": "too few"},
+    )
+
+
+def _counts(figure: Histogram | MassFunction) -> tuple[Axis, list[int], list[int]]:
+    """An axis of counts, and the heights on it of the observed and the expected."""
+    top = 1.06 * max(_largest([*figure.observed, *figure.expected]), 1)
+    axis = round_axis("draws", 0, top, whole=True)
+    return axis, _heights(figure.observed, 0, top), _heights(figure.expected, 0, top)
+
+
+def _value_axis(values: list[float]) -> Axis:
+    """An axis for bars that stand side by side, however far apart their values are."""
+    gaps = {after - before for before, after in pairwise(values)}
+    if gaps == {1} and len(values) > 12 and abs(values[0]) < 1e15:
+        return round_axis("value", values[0] - 0.5, values[-1] + 0.5, whole=True)
+    labels = [label(value) for value in values]
+    if len(set(short := [label(float(f"{value:.4g}")) for value in values])) == len(values):
+        labels = [min(pair, key=len) for pair in zip(labels, short, strict=True)]
+    stride = 1 + len(labels) * (max(map(len, labels), default=0) + 1) // 42
+    ticks = [((place + 0.5) / len(labels), text) for place, text in enumerate(labels)]
+    even = not gaps or math.isclose(min(gaps), max(gaps), rel_tol=1e-6)
+    return Axis("value" if even else "value (not to scale)", ticks[stride // 2 :: stride])
+
+
+def _outside(figure: Histogram | MassFunction) -> str:
+    return f" (not shown: {counted(figure.outside, 'draw')} elsewhere)" if figure.outside else ""
+
+
+def _largest(numbers: Iterable[float]) -> float:
+    return max(filter(math.isfinite, numbers), default=0)
+
+
+def _divisions(parts: int) -> list[int]:
+    return [GRID * part // max(parts, 1) for part in range(parts + 1)]
+
+
+def _heights(numbers: Sequence[float], low: float, high: float) -> list[int]:
+    """Places on the grid. What is off the scale lies on its edge, and NaN at the bottom."""
+    span = high - low
+    return [
+        round((number - low) / span * GRID) if low < number < high else GRID * (number >= high)
+        for number in numbers
+    ]
+
+
+def _bars(heights: list[int], *, gap: float) -> str:
+    # A lone value would otherwise be a bar as wide as the plot.
+    slot = GRID / max(len(heights), 1)
+    inset = round(max(gap * slot, (slot - GRID / 6) / 2))
+    width = round(slot) - 2 * inset
+    lefts = _divisions(len(heights))
+    return "".join(
+        f"M{left + inset} 0V{top}h{width}V0z"
+        for left, top in zip(lefts, heights, strict=False)
+        if top
+    )
+
+
+def _dots(centres: Iterable[tuple[int, int]]) -> str:
+    """Strokes of almost no length, which round caps turn into dots."""
+    return "".join(f"M{x} {y}h.1" for x, y in centres)

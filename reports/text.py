@@ -1,0 +1,98 @@
+"""Results as plain text, and the means to keep users' text from acting on what displays it."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+from fairdraw.reports.records import Comparison, ExerciseResult, Outcome
+
+#: A symbol and a word for each outcome, so that none is told by colour alone.
+OUTCOMES: dict[Outcome, tuple[str, str]] = {
+    "passed": ("✓", "Passed"),
+    "failed": ("✗", "Failed"),
+    "missing": ("○", "Missing"),
+    "crashed": ("!", "Crashed"),
+    "timeout": ("…", "Timed out"),
+    "ungraded": ("?", "Ungraded"),
+}
+CUT_SHORT = "Time ran out before all the planned draws were made, so this pass rules out less."
+
+Role = Literal["message", "diagnosis", "warning", "detail", "aside"]
+
+# Controls, Unicode's line separators, bidirectional controls, and what UTF-8 or XML cannot hold.
+_ACTIVE = re.compile(
+    r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029"
+    r"\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+# CI runners obey `##[name]` and `##vso[name]` anywhere, and `::name::` at the start of a line,
+# where wrapping may put it. A slice such as `x[::2]` names no command, and is left as it is.
+_COMMAND = re.compile(
+    r"##(?=\[|vso\[)|(?<!:):{2,}+(?=[a-z-]{3,}(?:::|\s|$))|^\s*+:{2,}", re.IGNORECASE
+)
+
+
+def visible(text: str) -> str:
+    """Spell out, as Python would, each character that acts instead of showing. Lines stay."""
+    return _ACTIVE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def printable(text: str) -> str:
+    """`text` as one line that neither a terminal nor a CI log will act on."""
+    line = visible(text).replace("\r", r"\r").replace("\n", r"\n").expandtabs(4)
+    return _COMMAND.sub(lambda found: re.sub(r"(?<=[:#])(?=[:#])", " ", found[0]), line)
+
+
+def printable_lines(text: str) -> list[str]:
+    return [printable(line) for line in visible(text).splitlines()]
+
+
+def points(score: float) -> str:
+    return f"{round(score, 3):.10g}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def explain(result: ExerciseResult) -> str:
+    """What was observed and why, as a failed `assert verdict` shows it."""
+    return "\n".join(line for _, line in explanation(result))
+
+
+def explanation(result: ExerciseResult) -> Iterator[tuple[Role, str]]:
+    """The printable lines of `explain`, each with the part that it plays."""
+    for role, passage in _passages(result):
+        for line in printable_lines(passage):
+            yield role, line
+
+
+def _passages(result: ExerciseResult) -> Iterator[tuple[Role, str]]:
+    yield "message", result.message
+    if result.diagnosis:
+        yield "diagnosis", f"Likely mistake: {result.diagnosis}"
+    if result.cut_short:
+        yield "warning", CUT_SHORT
+    if result.ruled_out:
+        yield "message", result.ruled_out
+    if result.location:
+        yield "detail", f"In {result.location}{':' if result.location.code else '.'}"
+        yield "detail", _gutter(result.location.code.strip())
+    for figure in result.evidence:
+        if isinstance(figure, Comparison) and result.outcome != "passed":
+            yield "detail", _comparison(figure)
+    for note in result.notes:
+        yield "aside", f"Note: {note}"
+    if result.output.strip():
+        yield "aside", f"It printed:\n{_gutter(result.output.rstrip())}"
+
+
+def _comparison(figure: Comparison) -> str:
+    rows = [(f"{name} = ", value) for name, value in figure.arguments.items()]
+    rows += [("expected: ", figure.expected), ("returned: ", figure.returned)]
+    lines = [label + value.replace("\n", "\n" + " " * len(label)) for label, value in rows]
+    return f"{figure.subject}:\n" + _gutter("\n".join(lines))
+
+
+def _gutter(text: str) -> str:
+    """Set quoted text apart, so that it cannot pass for a line of the report."""
+    return "\n".join(f"  | {line}" for line in visible(text).splitlines())
