@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 #: Labels with more digits than this would collide, so they count from a round origin instead.
 _MOST_DIGITS = 5
+#: About this many characters fit along the bottom of a plot.
+_WIDTH = 42
 
 
 class Axis(NamedTuple):
@@ -31,6 +33,15 @@ def round_axis(title: str, low: float, high: float, *, whole: bool = False) -> A
         origin = min(ticks, key=lambda tick: len(tick.normalize().as_tuple().digits))
         title = f"{title} {'−' if origin > 0 else '+'} {label(abs(origin))}"
     return Axis(title, [(float((at - start) / (end - start)), label(at - origin)) for at in ticks])
+
+
+def thinned(axis: Axis) -> Axis:
+    """`axis` with as many of its evenly spaced ticks as can stand side by side."""
+    if len(axis.ticks) < 2:
+        return axis
+    room = _WIDTH * (axis.ticks[1][0] - axis.ticks[0][0])
+    widest = max(len(text) for _, text in axis.ticks)
+    return Axis(axis.title, axis.ticks[:: math.ceil((widest + 1) / room)])
 
 
 def label(number: float | Decimal) -> str:

@@ -94,7 +94,8 @@ def _concerns(submission: SubmissionResult) -> Iterator[Concern]:
     for reason, ids in ungraded.items():
         yield Concern("ungraded", submission, ids, reason)
     if {result.outcome for result in exercises} == {"missing"}:
-        reason = "No answer was found. Was the right file handed in?"
+        messages = {result.message for result in exercises}
+        reason = messages.pop() if len(messages) == 1 else "Was the right file handed in?"
         yield Concern("nothing found", submission, [result.id for result in exercises], reason)
     if hurried := [result.id for result in exercises if result.cut_short]:
         yield Concern("cut short", submission, hurried, CUT_SHORT)

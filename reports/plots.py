@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple, assert_never
 
-from fairdraw.reports.axes import Axis, label, round_axis
+from fairdraw.reports.axes import Axis, label, round_axis, thinned
 from fairdraw.reports.records import EcdfDifference, Histogram, MassFunction, Pairs
 from fairdraw.reports.text import counted
 
@@ -52,7 +52,7 @@ def _histogram(figure: Histogram) -> Plot:
     return Plot(
         "Histogram",
         f"The bars of a correct sampler follow the line, give or take chance{_outside(figure)}.",
-        round_axis("value", min(figure.edges, default=0), max(figure.edges, default=0)),
+        thinned(round_axis("value", min(figure.edges, default=0), max(figure.edges, default=0))),
         y,
         {"bars": _bars(observed, gap=0.05), "target": f"M0 {max(expected[:1], default=0)}{steps}"},
         {"bars": "your draws", "target": "target"},
@@ -66,7 +66,7 @@ def _mass_function(figure: MassFunction) -> Plot:
     return Plot(
         "Mass function",
         f"Each bar of a correct sampler reaches its dot, give or take chance{_outside(figure)}.",
-        _value_axis(figure.values),
+        thinned(_value_axis(figure.values)),
         y,
         {"bars": _bars(observed, gap=0.14), dots: _dots(zip(middles, expected, strict=False))},
         {"bars": "your draws", "dots": "target"},
@@ -83,11 +83,11 @@ def _ecdf_difference(figure: EcdfDifference) -> Plot:
     ]
     bottom, top = _heights([-figure.band, figure.band], -reach, reach)
     return Plot(
-        "Distribution function, less the target’s",
+        "ECDF difference",
         "A correct sampler stays inside the band: above it, too many draws fall below that "
         "quantile, and under it, too few.",
         Axis("quantile of the target", _LEVELS),
-        round_axis("difference", -reach, reach),
+        round_axis("your ECDF − target CDF", -reach, reach),
         {
             "band": f"M0 {bottom}H{GRID}V{top}H0z",
             "line": "".join(f"{'L' if x else 'M'}{x} {y}" for x, y in line),
@@ -130,13 +130,13 @@ def _value_axis(values: list[float]) -> Axis:
     gaps = {after - before for before, after in pairwise(values)}
     if gaps == {1} and len(values) > 12 and abs(values[0]) < 1e15:
         return round_axis("value", values[0] - 0.5, values[-1] + 0.5, whole=True)
-    labels = [label(value) for value in values]
-    if len(set(short := [label(float(f"{value:.4g}")) for value in values])) == len(values):
-        labels = [min(pair, key=len) for pair in zip(labels, short, strict=True)]
-    stride = 1 + len(labels) * (max(map(len, labels), default=0) + 1) // 42
+    # Rounded, so that 0.1 + 0.2 reads 0.3, unless that would make two values read alike.
+    labels = [label(value if value % 1 == 0 else float(f"{value:.4g}")) for value in values]
+    if len(set(labels)) < len(values):
+        labels = [label(value) for value in values]
     ticks = [((place + 0.5) / len(labels), text) for place, text in enumerate(labels)]
     even = not gaps or math.isclose(min(gaps), max(gaps), rel_tol=1e-6)
-    return Axis("value" if even else "value (not to scale)", ticks[stride // 2 :: stride])
+    return Axis("value" if even else "value (not to scale)", ticks)
 
 
 def _outside(figure: Histogram | MassFunction) -> str:

@@ -1,0 +1,110 @@
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from fairdraw.reports.html import class_page, exercise_fragment, student_page
+from fairdraw.reports.records import Confinement
+from fairdraw.reports.text import CUT_SHORT
+
+
+def everything(results):
+    submission = results.submissions[0]
+    fragment = exercise_fragment(submission.exercises[1])
+    return student_page(results, submission), class_page(results), fragment
+
+
+@pytest.mark.parametrize(
+    ("number", "details"),
+    [
+        (0, ["4 / 4 points", "2 of 2 exercises passed", "A shift of 1% is ruled out."]),
+        (1, ["0.5 / 2", "The draws are too small.", "multiply by rate?", "[1.0, 2.0]", "-3.25"]),
+        (2, [CUT_SHORT, "cy.ipynb, cell 4, line 2", "total / x[::2]", "cell 1.", "halfway there"]),
+        (3, ["No total yet", "– / 2", "The notebook is truncated."]),
+        (4, ["Timed out", "Missing", "Invert the CDF."]),
+    ],
+)
+def test_a_students_page_tells_what_the_records_hold(course, parse, number, details):
+    text = parse(student_page(course, course.submissions[number])).text
+    assert [detail for detail in details if detail not in text] == []
+
+
+def test_a_students_page_depends_on_neither_the_seed_nor_classmates(course, parse):
+    for submission in course.submissions:
+        page = student_page(course, submission)
+        assert page == student_page(replace(course, seed=1, submissions=[]), submission)
+        assert all(link["href"].startswith("#") for link in parse(page).all("a"))
+
+
+def test_evidence_is_open_for_a_failure_and_folded_for_a_pass(course, parse):
+    passed, failed = (parse(exercise_fragment(s.exercises[0])) for s in course.submissions[:2])
+    assert "open" in failed.all("details")[0]
+    assert "open" not in passed.all("details")[0]
+    assert len(failed.all("svg")) == len(failed.all("title")) == len(failed.all("figcaption")) == 4
+
+
+def test_a_test_rejects_only_if_it_has_a_vote(course):
+    fragment = exercise_fragment(course.submissions[1].exercises[0])
+    assert re.findall("<td>([a-z ]+)</td></tr>", fragment) == ["no vote", "holds", "rejects"]
+
+
+def test_a_statement_is_markdown_without_html_images_or_script_links(result, results, parse):
+    statement = "**Draw** <video src=x> ![a](a.png) [b](javascript:x())"
+    graded = results({"ada": [result("f")]}, statements={"f": statement})
+    page = parse(student_page(graded, graded.submissions[0]))
+    assert page.all("strong")
+    assert "<video src=x>" in page.text
+    assert not page.all("img")
+    assert not any(link["href"].startswith("javascript") for link in page.all("a"))
+
+
+def test_a_fragment_has_no_points_and_styles_only_itself(result, parse):
+    fragment = exercise_fragment(result(score=17.5, max_score=17.5))
+    assert "17.5" not in parse(fragment).text
+    sheet = re.sub(r"\([^()]*\)", "", re.search(r"(?s)<style>(.*)</style>", fragment)[1])
+    selectors = ",".join(re.findall(r"([^{}]+)\{", sheet)).split(",")
+    assert all(each.strip().startswith((".fairdraw", "@media")) for each in selectors)
+
+
+def test_the_class_page_gives_the_concerns_the_rates_and_the_seed(course, parse):
+    text = " ".join(parse(class_page(course)).text.split())
+    assert "Ungraded Zoë #2 every exercise The notebook is truncated." in text
+    assert "Cut short cyrus sample_exponential" in text
+    assert "sample_exponential 50% 2 of 4 1 failed, 1 timed out, 1 ungraded" in text
+    assert "connect: stopped" in text
+    assert str(course.seed) in text
+
+
+@pytest.mark.parametrize(
+    ("stopped", "alarm"),
+    [({"read": True}, False), ({"read": True, "write": False}, True), ({}, True)],
+)
+def test_failed_confinement_is_announced_first(course, stopped, alarm):
+    page = class_page(replace(course, confinement=Confinement("seccomp", stopped)))
+    assert ("Confinement did not hold" in page.split("Submissions")[0]) == alarm
+
+
+def test_a_class_with_no_score_has_no_mean(result, results):
+    for submissions in {}, {"ada": [result(outcome="ungraded")]}:
+        assert "Mean" not in class_page(results(submissions, statements={"f": ""}))
+
+
+def test_markup_is_shown_as_typed(saying, parse):
+    for page in everything(saying("<b>&amp;</b>")):
+        text = parse(page).text
+        assert text.count("<b>&amp;</b>") == text.count("&") > 0
+
+
+@settings(max_examples=25)
+@given(st.data())
+def test_users_text_adds_no_element_attribute_or_control(saying, tricky_text, parse, data):
+    def structure(page):
+        elements = parse(page).elements
+        return [(tag, *names) for tag, names in elements if tag not in {"code", "wbr"}]
+
+    words = data.draw(tricky_text)
+    for page, plain in zip(everything(saying(words)), everything(saying("x")), strict=True):
+        assert structure(page) == structure(plain)
+        assert not re.search("[\x00\x1b\x9b\u202e\udc80]", page)
