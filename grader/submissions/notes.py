@@ -1,0 +1,67 @@
+"""The few sentences that tell a student what was left out."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from fairdraw.submissions.answers import Answer, Standing
+from fairdraw.submissions.pieces import Definition, Piece
+from fairdraw.submissions.program import Unreadable
+from fairdraw.submissions.slicing import Module
+
+_MOST_FAULTS = 3
+_MOST_PLACES = 6
+
+
+def notes_on(
+    function: str, answers: list[Answer], modules: list[Module], lost: Sequence[Unreadable]
+) -> Iterator[str]:
+    """`answers` and `modules` each begin with the one that is graded."""
+    chosen = answers[0].piece
+    rivals = {a.piece.cell.file for a in answers if a.standing <= Standing.BROKEN}
+    if rivals := rivals - {chosen.cell.file}:
+        others = _listed(sorted(rivals))
+        yield f"Graded the {function} in {chosen.cell.file}, not the one in {others}."
+
+    kept = {piece for module in modules for piece in module.kept}
+    pieces = list(dict.fromkeys(piece for module in modules for piece in module.script.pieces))
+    if woken := [piece for piece in pieces if piece in kept and piece.cell.dormant]:
+        yield f"Ran what {function} needs from cells that are not set to run: {_places(woken)}."
+
+    faults = [piece.fault for piece in pieces if piece.fault and not piece.cell.dormant]
+    faults = list(dict.fromkeys(faults))
+    for fault in faults[:_MOST_FAULTS]:
+        yield f"Skipped code that does not parse at {fault.location}: {fault.message}."
+    if len(faults) > _MOST_FAULTS:
+        yield f"Skipped {len(faults) - _MOST_FAULTS} more places that do not parse."
+    for refusal in lost[:1]:
+        yield f"Skipped {refusal}"
+
+    # Nobody misses the other exercises' functions, or an unused import.
+    silent = Definition | ast.Import | ast.ImportFrom | None
+    idle = [
+        piece
+        for piece in pieces
+        if piece not in kept and not piece.cell.dormant and not isinstance(piece.node, silent)
+    ]
+    if idle:
+        yield f"Not run, since {function} does not need it: the top-level code in {_places(idle)}."
+
+
+def _places(pieces: list[Piece]) -> str:
+    files = []
+    for file, own in groupby(pieces, key=lambda piece: piece.cell.file):
+        places = [piece.location for piece in own]
+        unit = "line" if places[0].cell is None else "cell"
+        numbers = sorted({place.cell or place.line for place in places})
+        files.append(f"{file}, {unit}{'s' * (len(numbers) > 1)} {_listed(_ranges(numbers))}")
+    return "; ".join(files[:_MOST_FAULTS]) + ("; and others" if files[_MOST_FAULTS:] else "")
+
+
+def _ranges(numbers: list[int]) -> list[str]:
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda p: p[1] - p[0])]
+    return [f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in runs]
+
+
+def _listed(items: list[str]) -> str:
+    return ", ".join(items[:_MOST_PLACES]) + (" and others" if items[_MOST_PLACES:] else "")

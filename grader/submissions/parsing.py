@@ -1,0 +1,144 @@
+"""Cells into syntax trees, recovering from each syntax error at the next top-level statement."""
+
+import ast
+import re
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from fairdraw.reports.records import Location
+from fairdraw.submissions import ipython
+from fairdraw.submissions.documents import Cell
+
+MAIN_GUARD = re.compile(r"""if[ (]*(__name__ *== *.__main__.|.__main__. *== *__name__)[ )]*:""")
+_CONTINUATION = re.compile(r"(else|elif|except|finally)\b|[)\]}]")
+_COMPOUND = re.compile(r"(async|def|class|if|for|while|try|with|match)\b|@")
+_DEFINITION = re.compile(r"(async +)?def |class |@")
+
+
+class Fault(NamedTuple):
+    """A syntax error."""
+
+    message: str
+    location: Location
+
+
+class Block(NamedTuple):
+    """Some lines of a cell, as a cell of their own, with their statements or their fault."""
+
+    cell: Cell
+    body: Sequence[ast.stmt] = ()
+    fault: Fault | None = None
+    #: It was recovered from under `if __name__ == "__main__":`.
+    guarded: bool = False
+
+
+def compiled(cell: Cell, flags: int = 0) -> object:
+    """What `compile` makes of a cell, or else a `Fault`."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return compile(cell.text, "<submission>", "exec", flags, dont_inherit=True)
+    except SyntaxError as error:
+        # Messages count lines from the top of the block, where the student sees the whole cell.
+        message = re.sub(
+            r"(?<=line )\d{1,9}\b", lambda line: str(int(line[0]) + cell.line - 1), error.msg
+        )
+        return fault_at(cell, error.lineno or 1, message)
+    except (RecursionError, MemoryError):
+        return fault_at(cell, 1, "the code is nested too deeply")
+    except ValueError as error:
+        return fault_at(cell, 1, str(error))
+
+
+def fault_at(cell: Cell, line: int, message: str) -> Fault:
+    lines = cell.text.split("\n")
+    line = max(1, min(line, len(lines)))
+    code = lines[line - 1].strip()[:200]
+    return Fault(message[:200], Location(cell.file, cell.number, cell.line + line - 1, code))
+
+
+def parse(cell: Cell) -> Iterator[Block]:
+    """The whole cell if it parses, and otherwise the largest parts of it that do."""
+    # Tokens find statements exactly, until an open bracket or quote swallows those that follow.
+    return _recover(cell, (_by_tokens, _by_definitions, _by_tokens, _by_margin, _by_tokens))
+
+
+#: Gives the lines on which statements start, and may rewrite the IPython among the lines.
+_Splitter = Callable[[list[str]], Iterator[int]]
+
+
+def _recover(cell: Cell, splitters: Sequence[_Splitter]) -> Iterator[Block]:
+    tree = compiled(cell, ast.PyCF_ONLY_AST)
+    if isinstance(tree, ast.Module):
+        yield Block(cell, tree.body)
+        return
+    assert isinstance(tree, Fault)
+    for tried, splitter in enumerate(splitters, 1):
+        parts = _split(cell, splitter)
+        if parts != [cell]:
+            for part in parts:
+                yield from _recover(part, splitters[tried:])
+            return
+    header, _, body = cell.text.partition("\n")
+    if MAIN_GUARD.match(header) and body.strip() and not MAIN_GUARD.search(body):
+        inside = cell._replace(text=ipython.dedent(body), line=cell.line + 1)
+        yield from (block._replace(guarded=True) for block in parse(inside))
+    else:
+        yield Block(cell, fault=tree)
+
+
+def _split(cell: Cell, splitter: _Splitter) -> list[Cell]:
+    lines = cell.text.split("\n")
+    starts = [0]
+    decorated = False
+    for start in splitter(lines):
+        if start and not decorated and not _CONTINUATION.match(lines[start]):
+            starts.append(start)
+        decorated = lines[start].startswith("@")
+    return [
+        cell._replace(text="\n".join(lines[start:end]), line=cell.line + start)
+        for start, end in pairwise([*starts, len(lines)])
+    ]
+
+
+def _by_tokens(lines: list[str]) -> Iterator[int]:
+    in_compound = False
+    for start in _logical_lines(lines):
+        if (python := ipython.as_python(lines[start])) is not None:
+            end = start
+            while python.endswith("pass") and lines[end].endswith("\\") and end + 1 < len(lines):
+                lines[end], end = "", end + 1
+            lines[end], lines[start] = "", python
+        line = lines[start]
+        if line[:1] not in " \t":
+            in_compound = bool(_COMPOUND.match(line) or _CONTINUATION.match(line)) or ":" in line
+            yield start
+        elif line and not in_compound:  # A stray indent should not spoil the statement above it.
+            in_compound = True
+            yield start
+
+
+def _logical_lines(lines: list[str]) -> list[int]:
+    from parso.python.tokenize import tokenize_lines
+    from parso.utils import PythonVersionInfo
+
+    starts = []
+    fresh = True
+    version = PythonVersionInfo(*sys.version_info[:2])
+    for token in tokenize_lines([f"{line}\n" for line in lines], version_info=version):
+        if token.type.name == "NEWLINE":
+            fresh = True
+        elif fresh and token.string:
+            starts.append(token.start_pos[0] - 1)
+            fresh = False
+    return starts
+
+
+def _by_definitions(lines: list[str]) -> Iterator[int]:
+    return (start for start, line in enumerate(lines) if _DEFINITION.match(line))
+
+
+def _by_margin(lines: list[str]) -> Iterator[int]:
+    return (start for start, line in enumerate(lines) if line[:1] not in " \t#")

@@ -1,0 +1,177 @@
+"""One student's work: what it defines, and the program that each function needs."""
+
+import hashlib
+import posixpath
+import re
+from collections import defaultdict
+from functools import cached_property, partial
+from pathlib import Path
+
+from fairdraw.errors import did_you_mean
+from fairdraw.submissions import ipython, limits
+from fairdraw.submissions.answers import Answer, Standing, answer_in, answers
+from fairdraw.submissions.documents import Cell, extension, may_hold_code, read_cells
+from fairdraw.submissions.files import File, Refused, list_files
+from fairdraw.submissions.limits import Budget
+from fairdraw.submissions.notes import notes_on
+from fairdraw.submissions.pieces import Piece, pieces_of
+from fairdraw.submissions.program import Missing, Program, Unreadable
+from fairdraw.submissions.project import Project
+from fairdraw.submissions.scripts import Flow, Script
+from fairdraw.submissions.slicing import Slice
+from fairdraw.submissions.text import printable
+
+
+class Submission:
+    """The code of a submission, parsed once for all its exercises."""
+
+    def __init__(self, name: str, files: list[File], project: Project) -> None:
+        self._name = name
+        self._files = files
+        self._project = project
+        self._flows: dict[Script, Flow] = {}
+
+    @cached_property
+    def functions(self) -> set[str]:
+        """The top-level names that may be functions, templates and unparsable ones among them."""
+        return {
+            name
+            for script in self._project.scripts.values()
+            for name in script.binders
+            if (answer := answer_in(self._project, script, name))
+            and answer.standing not in (Standing.IMPORTED, Standing.DATA)
+        }
+
+    def program(self, function: str) -> Program:
+        """What one function needs. Raises `Missing`, `Unparsable` or `Unreadable`."""
+        found = answers(self._project, function)
+        self._require_answer(function, found)
+        script = found[0].script
+        try:
+            needed = Slice(function, script, self._project, self._flow, _steps())
+        except RecursionError:
+            raise Unreadable(f"{self._name}: its imports are nested too deeply.") from None
+        modules = [needed.main, *filter(None, needed.modules.values())]
+        lost = list(self._project.unreadable.values())
+        return Program(
+            function,
+            needed.main.statements(),
+            {name: m.statements() if m else [] for name, m in sorted(needed.modules.items())},
+            sorted(needed.imports),
+            self._data(needed.mentioned_files, posixpath.dirname(script.path)),
+            [printable(note) for note in notes_on(function, found, modules, lost)],
+        )
+
+    def _require_answer(self, function: str, found: list[Answer]) -> None:
+        if found and found[0].standing < Standing.IMPORTED:
+            return
+        for refusal in self._project.unreadable.values():
+            raise Unreadable(*refusal.args)
+        if found and found[0].standing < Standing.TEMPLATE:
+            return
+        if found:
+            raise Missing(f"{function} is still the template, at {found[0].piece.location}.")
+        in_r = re.compile(rf"\b{re.escape(function)} *<- *function\b")
+        scripts = self._project.scripts.values()
+        for cell in {piece.cell for script in scripts for piece in script.pieces}:
+            if in_r.search(cell.text):
+                raise Unreadable(f"{self._name}: {function} is in R, and only Python is graded.")
+        near = [name for name in self.functions if len(name) < 200]
+        raise Missing(f"{self._name} does not define {function}.{did_you_mean(function, near)}")
+
+    def _flow(self, script: Script) -> Flow:
+        if script not in self._flows:
+            self._flows[script] = Flow(script, partial(self._project.stateful, script), _steps())
+        return self._flows[script]
+
+    def _data(self, mentioned: set[str], folder: str) -> dict[str, bytes]:
+        """The files of those names, as seen from the top and from the graded file's folder."""
+        room = Budget(limits.DATA_BYTES, f"the data is over {limits.DATA_BYTES // limits.MB} MB.")
+        from_top, from_folder = {}, {}
+        for file in self._files:
+            if posixpath.basename(file.name) in mentioned and not may_hold_code(file.name):
+                room.spend(file.size, file.name)
+                if folder and file.name.startswith(f"{folder}/"):
+                    from_folder[file.name.removeprefix(f"{folder}/")] = file.read()
+                else:
+                    from_top[file.name] = file.read()
+        return from_top | from_folder
+
+
+def _steps() -> Budget:
+    return Budget(limits.STEPS, "its statements depend on one another in too many ways to follow.")
+
+
+def read_submission(path: Path) -> Submission:
+    """Read a file, folder or zip. Raises `Unreadable` if none of its code can be read."""
+    name = printable(path.name or path.absolute().name)
+    files = list_files(path)
+    reader = _Reader()
+    scripts: list[Script] = []
+    unreadable = {}
+    for file in files:
+        is_lone_text = len(files) == 1 and extension(file.name) in ("", ".txt")
+        if may_hold_code(file.name) or isinstance(file, Refused) or is_lone_text:
+            try:
+                scripts += reader.scripts(file, must_define=is_lone_text)
+            except Unreadable as refusal:
+                unreadable[file.name] = refusal
+    if not scripts:
+        for reason in unreadable.values():
+            raise reason
+        if [file.name for file in files] == [name]:
+            raise Unreadable(f"{name}: it holds no Python code. Hand in a script or a notebook.")
+        held = ", ".join(file.name for file in files[:3]) + (" and others" if files[3:] else "")
+        raise Unreadable(f"{name}: it holds no Python code{f', only {held}' if held else ''}.")
+    return Submission(name, files, Project(scripts, unreadable))
+
+
+class _Reader:
+    """Turns files into scripts, within limits that they all share."""
+
+    def __init__(self) -> None:
+        self._bytes = limits.expansion_budget()
+        most = limits.CODE_BYTES
+        self._code = Budget(most, f"the submission has over {most // limits.MB} MB of code.")
+        most = limits.STATEMENTS
+        self._statements = Budget(most, f"the submission has over {most:,} top-level statements.")
+
+    def scripts(self, file: File, *, must_define: bool) -> list[Script]:
+        """The file's own script, and those that its `%%writefile` cells would save."""
+        self._bytes.spend(file.size, file.name)
+        cells = read_cells(file.name, file.read())
+        self._code.spend(sum(len(cell.text) for cell in cells), file.name)
+        if must_define and file.size and not any("def " in cell.text for cell in cells):
+            return []
+        by_path: dict[str, list[Piece]] = defaultdict(list)
+        for cell in cells:
+            path, content = ipython.written_file(cell) or (file.name, cell)
+            by_path[path] += self._pieces(content)
+        return [Script(path, pieces) for path, pieces in by_path.items()]
+
+    def _pieces(self, cell: Cell) -> list[Piece]:
+        pieces = []
+        for piece in pieces_of(cell):
+            self._statements.spend(1, cell.file)
+            pieces.append(piece)
+        is_prose = cell.dormant and any(piece.fault for piece in pieces)
+        return [] if is_prose else pieces
+
+
+def digest(path: Path) -> str:
+    """A hash of the names and contents in a submission, litter aside. It never raises."""
+    total = hashlib.sha256()
+    room = limits.expansion_budget()
+    try:
+        files = list_files(path)
+    except Unreadable as refusal:
+        return hashlib.sha256(str(refusal).encode()).hexdigest()
+    for file in files:
+        try:
+            room.spend(file.size, file.name)
+            content = file.read()
+        except Unreadable as refusal:
+            content = f"{refusal} {file.size}".encode()
+        total.update(f"{file.name}\0{len(content)}\0".encode())
+        total.update(content)
+    return total.hexdigest()

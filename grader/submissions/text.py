@@ -1,0 +1,22 @@
+"""The one place where bytes become text."""
+
+# Unicode and the code pages that Windows saves in. A longer list misreads more short files.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1250", "cp1251", "cp1252", "cp932", "cp949", "gb18030"),
+)
+
+
+def decode(data: bytes) -> str:
+    """The text of a file, without any byte-order mark. Bytes that fit no encoding become U+FFFD."""
+    import chardet
+
+    found = chardet.detect(
+        data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False
+    )
+    return data.decode(found["encoding"] or "utf-8", errors="replace")
+
+
+def printable(name: str) -> str:
+    """A name as one line of valid Unicode: control characters and stray bytes are spelt out."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in name)
