@@ -1,1 +1,16 @@
 """The built-in catalogue: one module per topic."""
+
+#: In teaching order.
+TOPICS = (
+    "generators",
+    "discrete",
+    "waiting",
+    "inversion",
+    "densities",
+    "normal",
+    "gamma",
+    "rejection",
+    "multivariate",
+    "processes",
+    "likelihoods",
+)

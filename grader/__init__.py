@@ -4,11 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from fairdraw.checks.deterministic import deterministic as deterministic
     from fairdraw.checks.live import Verdict as Verdict
     from fairdraw.checks.live import check_draws as check_draws
     from fairdraw.checks.live import check_sampler as check_sampler
-    from fairdraw.checks.sampler import sampler as sampler
+    from fairdraw.checks.sampling.exercise import sampler as sampler
+    from fairdraw.checks.values.exercise import deterministic as deterministic
     from fairdraw.sandbox.families import GAMMAS as GAMMAS
     from fairdraw.sandbox.families import NORMALS as NORMALS
     from fairdraw.sandbox.families import UNIFORMS as UNIFORMS
@@ -22,9 +22,9 @@ _HOMES = {
     "Verdict": "checks.live",
     "check_draws": "checks.live",
     "check_sampler": "checks.live",
-    "deterministic": "checks.deterministic",
+    "deterministic": "checks.values.exercise",
     "provided": "sandbox.provided",
-    "sampler": "checks.sampler",
+    "sampler": "checks.sampling.exercise",
 }
 
 

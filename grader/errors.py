@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
 
 
 class InputError(Exception):
@@ -13,3 +14,11 @@ def did_you_mean(name: str, valid: Iterable[str]) -> str:
     by_lower_case = {candidate.lower(): candidate for candidate in valid}
     nearest = get_close_matches(name.lower(), by_lower_case, n=1)
     return f" Did you mean {by_lower_case[nearest[0]]!r}?" if nearest else ""
+
+
+def require_file(path: Path) -> Path:
+    """`path`, if anything is there."""
+    if not path.exists():
+        neighbours = [entry.name for entry in path.parent.glob("*")]
+        raise InputError(f"{path}: there is no such file.{did_you_mean(path.name, neighbours)}")
+    return path

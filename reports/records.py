@@ -103,6 +103,8 @@ class ExerciseResult(Struct, frozen=True, kw_only=True):
     ruled_out: str | None = None
     #: A pass on fewer draws than planned, because time ran out. It rules out less.
     cut_short: bool = False
+    #: Ungraded because the grader failed, not because the file could not be read.
+    grader_fault: bool = False
     #: The student's line that raised, did not parse, or used something forbidden.
     location: Location | None = None
     #: What was skipped while loading.

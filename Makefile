@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+# A strict editable install links file by file, so it is redone whenever the list of files changes.
+FILES := $(shell find grader exercises reference reports -type f -not -name '*.pyc' | sort | cksum | cut -d' ' -f1)
+INSTALLED := .venv/installed-$(FILES)
+
+.PHONY: demo test lint wheel templates
+
+demo: $(INSTALLED)
+	$(BIN)/fairdraw demo
+
+test: $(INSTALLED)
+	$(BIN)/pytest --numprocesses auto --dist worksteal
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+wheel: $(INSTALLED)
+	rm -rf dist
+	$(BIN)/python -m build
+
+templates: $(INSTALLED)
+	$(BIN)/python -m fairdraw.course.templates exercises/templates
+
+$(INSTALLED): pyproject.toml
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]' --config-settings editable_mode=strict
+	rm -f .venv/installed-*
+	touch $@

@@ -1,0 +1,44 @@
+"""Log-likelihoods.
+
+Write each function's body, and check it with `fairdraw check likelihoods.py`.
+"""
+
+import numpy as np
+
+
+def linear_log_likelihood(theta, sd, X, y):
+    """Compute the log-likelihood of a linear regression with normal errors.
+
+    `X` has shape (n, p), `theta` (p,) and `y` (n,), all NumPy arrays. The y[i] are independent and
+    normal, with mean `X[i] @ theta` and standard deviation `sd`. Do not add an intercept.
+
+    Return the sum of the n log-densities, with every constant. For full marks it must stay accurate
+    with an outlier 60 standard deviations away, and when the columns of `X` are nearly collinear.
+    """
+    raise NotImplementedError
+
+
+def logistic_log_likelihood(theta, X, y):
+    """Compute the log-likelihood of a logistic regression.
+
+    `X` has shape (n, p), `theta` (p,) and `y` (n,), all NumPy arrays. The y[i] are independent, and
+    each is 1 with probability 1 / (1 + exp(−η)), where η is `X[i] @ theta`, and 0 otherwise. Do not
+    add an intercept.
+
+    Return the sum of the n log-probabilities. For full marks it must stay finite and accurate when
+    η is around ±800, where exp(η) overflows.
+    """
+    raise NotImplementedError
+
+
+def gmm_log_likelihood(weights, means, sds, Y):
+    """Compute the log-likelihood of a mixture of spherical Gaussians.
+
+    `weights` and `sds` have shape (K,), `means` (K, d) and `Y` (n, d), all NumPy arrays. The rows
+    of `Y` are independent. Each picks component k with probability weights[k], and is then normal
+    with mean means[k] and covariance sds[k]²·I. The weights are positive and sum to 1.
+
+    Return the sum of the n log-densities, with every constant. For full marks it must stay finite
+    and accurate when a row lies so far from every mean that its densities underflow to 0.
+    """
+    raise NotImplementedError

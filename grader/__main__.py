@@ -1,0 +1,3 @@
+from fairdraw.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The sampler kind: independent draws from a law, judged by the battery."""

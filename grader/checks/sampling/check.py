@@ -1,0 +1,95 @@
+"""The check of a sampler: draw until the battery decides, then explain."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from numpy.random import Generator
+
+from fairdraw.checks.calls import show_call
+from fairdraw.checks.exercise import Brief, Check
+from fairdraw.checks.sampling import verdicts
+from fairdraw.checks.sampling.diagnosis import LEAST_DRAWS, by_symptom, diagnose
+from fairdraw.checks.sampling.drawing import Drawing
+from fairdraw.checks.sampling.slips import unseen_slips
+from fairdraw.checks.sampling.suspects import Declared, Suspect
+from fairdraw.reports.records import ExerciseResult
+from fairdraw.sandbox.runner import Arguments, Runner, Stopped
+from fairdraw.stats.budget import Schedule
+from fairdraw.stats.draws import Malformed
+from fairdraw.stats.laws import Law
+from fairdraw.stats.rivals import Rival
+from fairdraw.stats.sequential import Conclusion, OutOfTime, draw_up_to, run_looks
+from fairdraw.stats.trial import Trial
+
+
+@dataclass(frozen=True)
+class SamplerCheck(Check[Sequence[Suspect]]):
+    brief: Brief
+    cases: Sequence[Arguments]
+    #: Each case's law, and its relative number of draws.
+    laws: Sequence[Law]
+    shares: Sequence[float]
+    schedule: Schedule
+    mistakes: Sequence[Declared] = field(default_factory=list)
+    #: The mistakes that differ from the right law in their margins, which a pass must rule out.
+    rivals: Sequence[Rival] = field(default_factory=list)
+
+    def judge(
+        self, runner: Runner, rng: Generator, private: Sequence[Suspect] | None
+    ) -> ExerciseResult:
+        trial = Trial(self.laws, rng)
+        drawing = Drawing(runner, self.brief, self.cases, [law.shape for law in self.laws])
+        try:
+            conclusion = run_looks(trial, drawing, self.schedule, self.shares, self.rivals)
+        except Stopped as error:
+            return self.brief.stopped(drawing.latest_call, error, draws=trial.size)
+        except Malformed as error:
+            message = f"{drawing.latest_call} {error}."
+            diagnosis = by_symptom(error.symptom, self.mistakes)
+            return self.brief.result("failed", message, draws=trial.size, diagnosis=diagnosis)
+        except OutOfTime as error:
+            message = (
+                f"{drawing.latest_call} {error} in all. It had given {trial.size:,} draws,"
+                f" and a verdict needs {self.schedule.least_draws:,}."
+            )
+            return self.brief.result("timeout", message, draws=trial.size)
+        if conclusion.verdict == "failed":
+            return self._failure(trial, drawing, conclusion, private or ())
+        return self._success(trial, conclusion)
+
+    def inputs(self) -> Sequence[Arguments]:
+        return self.cases
+
+    def blind_spots(self) -> list[str]:
+        return [f"no case can reveal {slip}" for slip in unseen_slips(self.cases)]
+
+    @property
+    def _calls(self) -> list[str]:
+        return [show_call(self.brief.id, case) for case in self.cases]
+
+    def _success(self, trial: Trial, conclusion: Conclusion) -> ExerciseResult:
+        cut_short = conclusion.verdict == "cut short"
+        if cut_short:
+            seen = verdicts.effect_seen(conclusion.findings, conclusion.draws)
+            ruled_out = verdicts.ruled_out(trial, max(seen, self.schedule.effect))
+            ruled_out += f" A full run would have seen a shift of {self.schedule.effect:g}."
+        else:
+            ruled_out = verdicts.ruled_out(trial, self.schedule.effect, len(self.mistakes))
+        details = {"draws": conclusion.draws, "ruled_out": ruled_out, "cut_short": cut_short}
+        return verdicts.success(self.brief, self._calls, trial, conclusion.findings, **details)
+
+    def _failure(
+        self, trial: Trial, drawing: Drawing, conclusion: Conclusion, slips: Sequence[Suspect]
+    ) -> ExerciseResult:
+        # The verdict stands. More draws only sharpen the explanation, so they may fail to come.
+        wanted = max(LEAST_DRAWS, min(2 * trial.size, trial.size + 20_000))
+        with suppress(Stopped, Malformed, OutOfTime):
+            draw_up_to(wanted, trial, drawing, self.shares, look=1)
+        findings = trial.examine(self.schedule.alpha)
+        if not (trial.impossible or any(finding.rejects for finding in findings)):
+            findings = conclusion.findings
+        diagnosis = diagnose(trial, findings, drawing.twins.values(), self.mistakes, slips)
+        return verdicts.failure(
+            self.brief, self._calls, trial, findings, conclusion.draws, diagnosis
+        )

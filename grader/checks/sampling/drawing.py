@@ -1,0 +1,61 @@
+"""Asks the code under test for batches of draws."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fairdraw.checks.calls import show_call
+from fairdraw.checks.exercise import Brief
+from fairdraw.sandbox.runner import Arguments, Runner, TimedOut
+from fairdraw.stats.draws import Draws, Shape, as_draws
+from fairdraw.stats.sequential import OutOfTime
+
+
+def draw(runner: Runner, brief: Brief, case: Arguments, size: int, tiny: bool = False) -> object:
+    """`size` draws: from one call or, if the function takes no size, from one call each."""
+    if "size" in brief.parameters:
+        return runner.call({**case, "size": size}, tiny=tiny)
+    return runner.call(case, repeat=size, tiny=tiny)
+
+
+class Drawing:
+    """A source of draws that varies how it calls, because some faults show only between calls."""
+
+    def __init__(
+        self, runner: Runner, brief: Brief, cases: Sequence[Arguments], shapes: Sequence[Shape]
+    ) -> None:
+        self._runner, self._brief, self._cases, self._shapes = runner, brief, cases, shapes
+        #: The arguments of the latest call.
+        self._latest: Arguments = {}
+        #: For each case, the latest results of making one call twice.
+        self.twins: dict[int, tuple[Draws, Draws]] = {}
+
+    @property
+    def latest_call(self) -> str:
+        return show_call(self._brief.id, self._latest)
+
+    def __call__(self, case: int, size: int, look: int) -> Draws:
+        if look == 0:
+            # A single draw finds an endless loop at once. Then come an odd size and an even one.
+            odd = size // 2 | 1
+            sizes = [1, odd, size - 1 - odd]
+        elif look % 2:
+            # Two equal calls meet in the battery's pairs half a batch apart, where reseeding shows.
+            sizes = [size // 2, size // 2, size % 2]
+        else:
+            sizes = [size]
+        parts = [self._call(case, part, tiny=look == 0) for part in sizes if part]
+        if look % 2:
+            self.twins[case] = parts[0], parts[1]
+        return np.concatenate(parts)
+
+    def _call(self, case: int, size: int, tiny: bool) -> Draws:
+        sized = {"size": size} if "size" in self._brief.parameters else {}
+        self._latest = {**self._cases[case], **sized}
+        try:
+            output = draw(self._runner, self._brief, self._cases[case], size, tiny)
+        except TimedOut as error:
+            if tiny:
+                raise
+            raise OutOfTime(str(error)) from None
+        return as_draws(output, size, self._shapes[case])

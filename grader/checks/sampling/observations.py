@@ -1,0 +1,136 @@
+"""Says in plain words what is wrong with some draws, without guessing at the cause."""
+
+import numpy as np
+from scipy import special
+
+from fairdraw.stats.battery import Fault
+from fairdraw.stats.grid import FloatArray
+from fairdraw.stats.laws import Law
+from fairdraw.stats.tally import PAIRINGS
+from fairdraw.stats.trial import Finding, Trial
+from fairdraw.stats.views import DRAWS
+
+_TAIL = 2.0 ** -np.arange(20, 4, -1)
+_LEVELS = np.concatenate([_TAIL, np.arange(1, 16) / 16, 1 - _TAIL[::-1]])
+
+# One fault trips other tests too: wrong margins make pairs look uneven. The root cause comes first.
+_ROOTS_FIRST: tuple[Fault, ...] = "repeats", "margin", "too even", "dependence"
+
+
+def clearest(findings: list[Finding]) -> Finding:
+    """The single case's finding that best shows why these findings reject."""
+    rejections = [finding for finding in findings if finding.rejects]
+    fault = min((finding.test.fault for finding in rejections), key=_ROOTS_FIRST.index)
+    rejections = [finding for finding in rejections if finding.test.fault == fault]
+    # A plain coordinate is easier to reason about than a quantity derived from several.
+    plain = [finding for finding in rejections if finding.stream[1].startswith("x[")]
+    quantity = max(plain or rejections, key=lambda finding: finding.strength).stream[1]
+    return max(
+        (f for f in findings if f.stream[0] is not None and f.stream[1] == quantity),
+        key=lambda f: (f.test.fault == fault, f.strength),
+    )
+
+
+def observe(finding: Finding, findings: list[Finding], trial: Trial, values: FloatArray) -> str:
+    case, quantity = finding.stream
+    assert case is not None
+    test, tally = finding.test, trial.tallies[finding.stream]
+    subject = DRAWS if quantity == DRAWS else f"the values of {quantity}"
+    if test.fault == "repeats":
+        return (
+            f"{subject} repeat: {tally.repeats:,} of {tally.compared:,} exactly equal an earlier"
+            " one, which continuous draws almost never do"
+        )
+    if test.fault == "too even":
+        return (
+            f"{subject} are too evenly spread to be random: chi-square on 64 bins is"
+            f" {test.value:.1f}, where chance gives about 63"
+        )
+    if test.fault == "dependence":
+        return f"{subject} are not independent: {_dependence(finding, findings, trial)}"
+    z = {f.test.name: f.test.value for f in findings if f.stream == finding.stream}
+    return f"{subject} {_trend(z)}: {_worst_range(values, trial.laws[case], quantity)}"
+
+
+def telling_pairing(finding: Finding, findings: list[Finding]) -> int | None:
+    """Which pairs of the finding's stream are worth plotting, if any."""
+    paired = [f for f in findings if f.stream == finding.stream and f.test.pairing is not None]
+    best = max(paired, key=lambda f: f.strength)
+    return best.test.pairing if best.rejects else finding.test.pairing
+
+
+def _dependence(finding: Finding, findings: list[Finding], trial: Trial) -> str:
+    same = {f.test.name: f.test for f in findings if f.stream == finding.stream}
+    test = same["correlation"] if same["correlation"].p_value < 1e-4 else finding.test
+    if test.pairing is None:
+        return "consecutive triples fill the cube unevenly"
+    pairs = PAIRINGS[test.pairing]
+    if test.name == "pair counts":
+        return f"pairs of {pairs} fill the square unevenly"
+    size = trial.tallies[finding.stream].pairs[test.pairing].sum()
+    correlation = np.clip(test.value / np.sqrt(size), -1, 1)
+    return f"the {test.name} between {pairs} is {correlation:.2f}, where it should be 0"
+
+
+def _trend(z: dict[str, float]) -> str:
+    """Read from the scores of ranks, which a few wild draws cannot sway."""
+    location, spread, *finer = (z[f"Legendre {degree}"] for degree in range(1, 9))
+    if max(abs(location), abs(spread)) < max(3.5, 0.5 * max(map(abs, finer))):
+        return "have the wrong shape"
+    if abs(location) > 0.7 * abs(spread):
+        return "are too large" if location > 0 else "are too small"
+    return "are too spread out" if spread > 0 else "are not spread out enough"
+
+
+def _worst_range(values: FloatArray, law: Law, quantity: str) -> str:
+    """The range of values whose count is least likely."""
+    table = law.tables[quantity]
+    cells = table.cells_for(values)
+    edges = np.unique(cells.quantile(_LEVELS))
+    expected = law.corrected(quantity, cells.cumulative[cells.locate(edges) + 1])
+    counted = np.searchsorted(np.sort(values), edges, side="right") / len(values)
+    expected, counted = (np.concatenate([[0], below, [1]]) for below in (expected, counted))
+
+    starts, ends = np.triu_indices(len(expected), k=1)
+    seen, due = counted[ends] - counted[starts], expected[ends] - expected[starts]
+    clipped = np.clip(due, 1e-9, 1 - 1e-9)
+    surprise = special.rel_entr(seen, clipped) + special.rel_entr(1 - seen, 1 - clipped)
+    one_sided = (starts == 0) | (ends == len(expected) - 1)
+    # Of a range and its complement, prefer the smaller, and a simple range to a bounded one.
+    best = np.argmax(surprise * np.where(one_sided, 1.3, 1) * np.where(due <= 0.5, 1.01, 1))
+
+    def bound(index: int) -> str:
+        edge = edges[index - 1]
+        if table.likely is not None and edge > table.likely[0]:
+            return f"{table.likely[table.likely <= edge][-1]:.12g}"
+        return f"{np.floor(edge):.0f}" if table.support.lattice == 0 else _rounded(edge, edges)
+
+    start, end, share, target = starts[best], ends[best], seen[best], due[best]
+    if not start:
+        where = f"at most {bound(end)}"
+    elif one_sided[best]:
+        where = f"above {bound(start)}"
+    elif target <= 0.5:
+        where = f"above {bound(start)} but at most {bound(end)}"
+    else:
+        where, share, target = (
+            f"at most {bound(start)} or above {bound(end)}",
+            1 - share,
+            1 - target,
+        )
+    size = len(values)
+    return (
+        f"{round(share * size):,} of {size:,} were {where}, where {_count(target * size)} should be"
+    )
+
+
+def _rounded(value: float, among: FloatArray) -> str:
+    """With four significant digits, or as many more as a narrow law far from zero needs."""
+    finite = among[np.isfinite(among)]
+    spread = float(np.ptp(finite)) if len(finite) > 1 else 0.0
+    more = np.log10(abs(value) / spread) if 0 < spread < abs(value) < np.inf else 0
+    return f"{value:.{4 + int(more)}g}"
+
+
+def _count(expected: float) -> str:
+    return "almost none" if expected < 0.5 else f"about {expected:,.0f}"

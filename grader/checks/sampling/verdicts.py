@@ -1,0 +1,111 @@
+"""Turns a finished trial into a result: the words, the figures and the statistics."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fairdraw.checks.exercise import Brief
+from fairdraw.checks.sampling import figures
+from fairdraw.checks.sampling.observations import clearest, observe, telling_pairing
+from fairdraw.reports.records import Evidence, ExerciseResult
+from fairdraw.stats.budget import TEST_SHARES, Stream, visible_shift
+from fairdraw.stats.grid import FloatArray
+from fairdraw.stats.trial import Finding, Trial
+from fairdraw.stats.views import DRAWS
+
+
+def failure(
+    brief: Brief,
+    calls: Sequence[str],
+    trial: Trial,
+    findings: list[Finding],
+    draws: int,
+    diagnosis: str | None,
+) -> ExerciseResult:
+    stream: Stream
+    pairing = None
+    if trial.impossible:
+        case, seen = trial.impossible
+        stream = case, _plainest(trial, case)
+        values = _values(trial, stream)
+    else:
+        finding = clearest(findings)
+        stream, case = finding.stream, finding.stream[0] or 0
+        values = _values(trial, stream)
+        seen = observe(finding, findings, trial, values)
+        if finding.test.fault != "margin":
+            pairing = telling_pairing(finding, findings)
+    evidence = _margins(calls[case], trial, stream, findings, values)
+    if pairing is not None:
+        evidence.insert(0, figures.pairs(evidence[0].subject, trial.tallies[stream], pairing))
+    rejections = [finding for finding in findings if finding.rejects]
+    own = [finding for finding in findings if finding.stream == stream]
+    return brief.result(
+        "failed",
+        f"{calls[case]}: {seen}.",
+        draws=draws,
+        diagnosis=diagnosis,
+        statistics=figures.statistics(own, [f for f in own if f.rejects] or rejections),
+        evidence=evidence,
+    )
+
+
+def success(
+    brief: Brief, calls: Sequence[str], trial: Trial, findings: list[Finding], **details: Any
+) -> ExerciseResult:
+    stream: Stream = 0, _plainest(trial, 0)
+    cases = f" over {len(calls)} cases" if len(calls) > 1 else ""
+    return brief.result(
+        "passed",
+        f"No test found a fault in {details['draws']:,} draws{cases}.",
+        statistics=figures.statistics([f for f in findings if f.stream == stream], []),
+        evidence=_margins(calls[0], trial, stream, findings, _values(trial, stream)),
+        **details,
+    )
+
+
+def effect_seen(findings: list[Finding], draws: int) -> float:
+    """The shift that one look alone would have caught, 95% of the time."""
+    location = next(finding for finding in findings if finding.test.name == "location")
+    return visible_shift(location.level / TEST_SHARES["location"], draws)
+
+
+def ruled_out(trial: Trial, effect: float, mistakes: int = 0) -> str:
+    law = trial.laws[0]
+    if law.pools:
+        # Ranks among a pool that the draws themselves have joined understate a fault by this much.
+        effect *= 1 + len(trial.draws(0)) / len(law.pools[law.primary])
+    of = "" if law.primary == DRAWS else f" of {law.primary}"
+    known = f", or any of {mistakes} known mistakes," if mistakes > 1 else ""
+    sentence = (
+        f"A shift of {effect:.2g} or a scale error of {100 * float(f'{effect:.2g}'):g}% in the"
+        f" normal scores{of}{known} would have been caught at least 95% of the time."
+    )
+    table = law.tables[law.primary]
+    if law.shape == () and not law.pools and table.likely is None:
+        blind = np.diff(table.cells_for(trial.batches[0][-1]).cumulative).max()
+        if blind > 0.25 and table.support.lattice is None:
+            sentence += f" But {blind:.0%} of the law lies in one atom, or is blurred by rounding."
+    return sentence
+
+
+def _plainest(trial: Trial, case: int) -> str:
+    law = trial.laws[case]
+    return next((name for name in law.tables if name.startswith("x[")), law.primary)
+
+
+def _values(trial: Trial, stream: Stream) -> FloatArray:
+    case, quantity = stream
+    assert case is not None
+    with np.errstate(all="ignore"):
+        return trial.laws[case].view.quantities(trial.draws(case), trial.rng)[quantity]
+
+
+def _margins(
+    call: str, trial: Trial, stream: Stream, findings: list[Finding], values: FloatArray
+) -> list[Evidence]:
+    case, quantity = stream
+    subject = call if quantity == DRAWS else f"{call}: {quantity}"
+    own = [finding for finding in findings if finding.stream == stream]
+    return figures.margins(subject, values, trial.laws[case or 0], trial.tallies[stream], own)

@@ -1,0 +1,21 @@
+"""Every random stream is a one-way function of the run's seed, since a Generator shows its own."""
+
+import hashlib
+import secrets
+
+import numpy as np
+from numpy.random import Generator
+
+
+def fresh_seed() -> int:
+    """Of 53 bits, which any reader of JSON keeps exactly."""
+    return secrets.randbits(53)
+
+
+def derive(seed: int, *labels: object) -> int:
+    digest = hashlib.sha256("\0".join(map(str, (seed, *labels))).encode()).digest()
+    return int.from_bytes(digest[:16])
+
+
+def stream(seed: int, *labels: object) -> Generator:
+    return np.random.default_rng(derive(seed, *labels))

@@ -1,0 +1,1 @@
+"""The deterministic kind: values, compared with the solution's on fresh inputs."""

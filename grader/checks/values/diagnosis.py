@@ -1,0 +1,107 @@
+"""Names the mistake behind wrong values, if one explanation accounts for every answer."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from fairdraw.checks.values.answers import Answer, Tolerance, as_answer
+from fairdraw.checks.values.examples import Example
+from fairdraw.stats.grid import FloatArray
+
+_OVERFLOW = (
+    "Your formula is right, but overflows or underflows on extreme inputs. Stay on the log scale:"
+    " `np.logaddexp` and `scipy.special.logsumexp` help."
+)
+
+
+def diagnose(
+    examples: Sequence[Example], answers: Sequence[Answer], tolerance: Tolerance
+) -> str | None:
+    """The explanation of wrong `answers`, one to each of the ordinary examples."""
+    declared = [
+        message
+        for message in examples[0].mistaken
+        if all(
+            (mistaken := example.mistaken[message]) and tolerance.agree(answer, mistaken)
+            for example, answer in zip(examples, answers, strict=True)
+        )
+    ]
+    if declared:
+        return declared[0] if len(declared) == 1 else None
+    with np.errstate(all="ignore"):
+        return next(_slips(examples, answers), None)
+
+
+def diagnose_shape(example: Example, value: object, tolerance: Tolerance) -> str | None:
+    """The declared mistake that returns this same value of the wrong shape."""
+    try:
+        answer = as_answer(value)
+    except (TypeError, ValueError):
+        return None
+    named = [m for m, wrong in example.mistaken.items() if wrong and tolerance.agree(answer, wrong)]
+    return named[0] if len(named) == 1 else None
+
+
+def diagnose_extreme(
+    ordinary: Sequence[Example], failed: Example, answer: Answer | None, tolerance: Tolerance
+) -> str | None:
+    """The explanation of a wrong answer, or of an arithmetic error, on an extreme input alone."""
+
+    def gives(message: str, example: Example, answer: Answer | None) -> bool:
+        wrong = example.mistaken[message]
+        return tolerance.agree(answer, wrong) if answer and wrong else answer is wrong
+
+    named = [
+        message
+        for message in failed.mistaken
+        if gives(message, failed, answer) and all(gives(message, e, e.expected) for e in ordinary)
+    ]
+    if len(named) == 1:
+        return named[0]
+    return None if answer and all(np.isfinite(part).all() for part in answer) else _OVERFLOW
+
+
+def _slips(examples: Sequence[Example], answers: Sequence[Answer]) -> Iterator[str]:
+    """The slips that any formula invites and that fit, the most specific first."""
+    got, wanted = _flat(answers), _flat([example.expected for example in examples])
+    if not np.isfinite(got).all() or len(np.unique(wanted)) < 3:
+        return
+
+    def close(a: FloatArray, b: FloatArray | float) -> bool:
+        return bool(np.allclose(a, b, rtol=1e-5, atol=0))
+
+    counts = _lengths(examples)
+    if close(got, -wanted):
+        yield "Your values have the wrong sign. Did you return the negative of what is asked?"
+    if any(close(got * n, wanted) for n in counts):
+        yield "Your values are means over the observations. The exercise asks for their sum."
+    if any(close(got, wanted * n) for n in counts):
+        yield "Your values are sums over the observations. The exercise asks for their mean."
+    if got.any() and close(got, np.exp(wanted)):
+        yield "Your values are the exponentials of the right ones. Return the logarithm."
+    if close(got, np.log(wanted)):
+        yield "Your values are the logarithms of the right ones. Return them on the original scale."
+    gap, ratio = got - wanted, got[wanted != 0] / wanted[wanted != 0]
+    for n in counts:
+        if gap[0] and len(np.unique(n)) > 1 and close(gap / n, gap[0] / n[0]):
+            yield f"Your values are off by {gap[0] / n[0]:+.6g} an observation. Check constants."
+    if gap[0] and close(gap, gap[0]):
+        yield f"Your values are all off by {gap[0]:+.6g}. Check the constants."
+    if ratio[0] and not close(ratio, 1) and close(ratio, ratio[0]):
+        yield f"Your values are all {ratio[0]:.6g} times the right ones. Check each factor."
+
+
+def _flat(answers: Sequence[Answer]) -> FloatArray:
+    return np.concatenate([part.ravel() for answer in answers for part in answer], dtype=float)
+
+
+def _lengths(examples: Sequence[Example]) -> list[FloatArray]:
+    """For each array argument, its length beside every element of the answers."""
+    sizes = [sum(part.size for part in example.expected) for example in examples]
+    return [
+        np.repeat([float(len(example.arguments[name])) for example in examples], sizes)
+        for name in examples[0].arguments
+        if all(
+            isinstance(v := e.arguments[name], np.ndarray | list) and np.ndim(v) for e in examples
+        )
+    ]

@@ -1,0 +1,1 @@
+"""Shows that the checks accept right answers and reject wrong ones."""

@@ -1,0 +1,137 @@
+"""Runs every variant of every exercise through its own check."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import msgspec
+import numpy as np
+
+from fairdraw.checks.exercise import explanation
+from fairdraw.course.assignment import Assignment, Task
+from fairdraw.course.audit import stand_ins
+from fairdraw.course.audit.mutants import Mutant, called_code, mutants
+from fairdraw.course.catalogue import exercise_file
+from fairdraw.course.grading import Progress
+from fairdraw.course.judge import Judge
+from fairdraw.course.pool import run_jobs
+from fairdraw.reports.records import ExerciseResult
+from fairdraw.sandbox.limits import Limits
+from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
+from fairdraw.submissions.program import Program, Statement
+
+Role = Literal["solution", "right answer", "template", "mistake", "mutant"]
+
+#: Many mutants never finish, so each gets this long at most.
+_MUTANT_SECONDS = 3.0
+
+
+@dataclass(frozen=True)
+class Candidate:
+    task: Task
+    role: Role
+    name: str
+    program: Program
+    #: The diagnosis that a declared mistake should get.
+    diagnosis: str | None = None
+    mutant: Mutant | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    candidate: Candidate
+    result: ExerciseResult
+
+    @property
+    def as_it_should(self) -> bool:
+        should_pass = self.candidate.role in ("solution", "right answer")
+        return not self.result.grader_fault and (self.result.outcome == "passed") == should_pass
+
+
+@dataclass(frozen=True)
+class Audit:
+    """One exercise's audit. Surviving mutants and blind spots are warnings, not faults."""
+
+    id: str
+    declared: list[Row]
+    mutants: list[Row]
+    blind_spots: list[str]
+
+    @property
+    def sound(self) -> bool:
+        return all(row.as_it_should for row in self.declared)
+
+
+def audit(
+    assignment: Assignment,
+    *,
+    seed: int,
+    jobs: int,
+    mutate: bool = True,
+    progress: Progress = lambda done, total: None,
+) -> list[Audit]:
+    judge = Judge(assignment, seed)
+    candidates = [c for task in assignment.tasks for c in _declared(task)]
+    if mutate:
+        candidates += [c for task in assignment.tasks for c in _mutants(task, judge)]
+
+    def work(number: int, sandbox: Sandbox) -> ExerciseResult:
+        return judge.run(candidates[number].task, candidates[number].program, sandbox, hidden=())
+
+    rows: dict[int, Row] = {}
+    with unconfined_plan(assignment.data_files) as bare:
+        plan = msgspec.structs.replace(bare, preload=["scipy.stats", *_PRELOADED])
+        for number, result in run_jobs(work, len(candidates), plan, jobs):
+            brief = candidates[number].task.exercise.brief
+            lost = brief.result("ungraded", "The judge's process was killed.", grader_fault=True)
+            rows[number] = Row(candidates[number], result or lost)
+            progress(len(rows), len(candidates))
+
+    audits = {id: Audit(id, [], [], c.public.blind_spots()) for id, c in judge.compiled.items()}
+    for _, row in sorted(rows.items()):
+        own = audits[row.result.id]
+        (own.mutants if row.candidate.mutant else own.declared).append(row)
+    return list(audits.values())
+
+
+_PRELOADED = (
+    stand_ins.__name__,
+    "fairdraw.checks.sampling.exercise",
+    "fairdraw.checks.values.exercise",
+)
+
+
+def _declared(task: Task) -> Iterator[Candidate]:
+    exercise = task.exercise
+    yield Candidate(task, "solution", "", stand_ins.program_of(exercise, exercise.solution))
+    for body in exercise.right_answers:
+        yield Candidate(task, "right answer", body.__name__, stand_ins.program_of(exercise, body))
+    template = Program(exercise.id, [Statement(exercise.brief.template, "template")])
+    yield Candidate(task, "template", "", template)
+    for body in exercise.mistakes:
+        program = stand_ins.program_of(exercise, body)
+        yield Candidate(task, "mistake", body.__name__, program, diagnosis=explanation(body))
+
+
+def _mutants(task: Task, judge: Judge) -> Iterator[Candidate]:
+    exercise, file = task.exercise, exercise_file(task.exercise)
+
+    def run_solution() -> None:
+        supplied = {"size": 5, "rng": np.random.default_rng(0)}
+        supplied = {name: supplied[name] for name in supplied if name in exercise.brief.parameters}
+        for arguments in judge.compiled[exercise.id].public.inputs():
+            with suppress(Exception):  # The solution's own row reports this.
+                exercise.solution(**supplied | dict(arguments))
+
+    called = [exercise.solution.__code__, *called_code(run_solution, file and file.parent)]
+    arguments = [v for case in judge.compiled[exercise.id].public.inputs() for v in case.values()]
+    # A function that a case hands in is the exercise's, not the answer's.
+    handed_in = {getattr(value, "__code__", None) for value in arguments}
+    limits = Limits(min(task.limits.cpu_seconds, _MUTANT_SECONDS), task.limits.memory_mb)
+    for code in dict.fromkeys(called):
+        for mutant in mutants(code) if code not in handed_in else ():
+            program = stand_ins.program_of(exercise, exercise.solution, mutant)
+            yield Candidate(
+                replace(task, limits=limits), "mutant", mutant.place, program, None, mutant
+            )

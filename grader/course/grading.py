@@ -1,0 +1,109 @@
+"""Grades a class, or checks one file."""
+
+import sysconfig
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from fairdraw.checks.seeds import fresh_seed
+from fairdraw.course.assignment import Assignment, assignment_of
+from fairdraw.course.catalogue import catalogue, pack_folders
+from fairdraw.course.journal import Journal
+from fairdraw.course.judge import Judge
+from fairdraw.course.pool import run_jobs
+from fairdraw.errors import InputError, did_you_mean, require_file
+from fairdraw.reports.folder import write_reports
+from fairdraw.reports.records import Results
+from fairdraw.sandbox.confinement.plan import python_folders
+from fairdraw.sandbox.probe import confine
+from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
+from fairdraw.submissions.finding import find_submissions
+from fairdraw.submissions.program import Unreadable
+from fairdraw.submissions.submission import read_submission
+
+#: Told how many jobs are done, of how many.
+Progress = Callable[[int, int], None]
+
+
+def grade_class(
+    assignment: Assignment,
+    submissions: Path,
+    out: Path,
+    *,
+    jobs: int,
+    seed: int | None = None,
+    trust_submissions: bool = False,
+    progress: Progress = lambda done, total: None,
+) -> Results:
+    """Grade a folder or zip of submissions, and write the results and reports to `out`."""
+    if out.resolve() == submissions.resolve():
+        raise InputError(f"{out}: --out must not be the folder of submissions itself.")
+    with find_submissions(submissions) as found, unconfined_plan(assignment.data_files) as bare:
+        ours = {p.resolve() for p in (out, *assignment.sources, *assignment.data_files.values())}
+        paths = {id: path for id, path in found.items() if path.resolve() not in ours}
+        plan, confinement, why_not = confine(bare, _secrets(assignment, submissions, out))
+        if not (confinement.holds or trust_submissions):
+            raise InputError(
+                f"students' code cannot be confined here ({why_not}). Grade on Linux, in a Linux"
+                " container or in WSL; or pass --trust-submissions to run it with your own rights."
+            )
+        journal = Journal(out, assignment, seed, confinement.holds)
+        judge = Judge(assignment, journal.seed)
+        entries = {id: journal.entry(id, path) for id, path in paths.items()}
+        graded = {id: kept for id, entry in entries.items() if (kept := journal.read(entry))}
+        left = [id for id in paths if id not in graded]
+
+        progress(len(graded), len(paths))
+        for number, result in run_jobs(
+            lambda n, sandbox: judge.grade_file(left[n], paths[left[n]], sandbox),
+            len(left),
+            plan,
+            jobs,
+        ):
+            id = left[number]
+            graded[id] = result or judge.ungraded(id, ChildProcessError("its process was killed"))
+            journal.write(entries[id], graded[id])
+            progress(len(graded), len(paths))
+
+    results = judge.results([graded[id] for id in paths], confinement)
+    write_reports(results, out)
+    journal.close()
+    return results
+
+
+def check_file(
+    path: Path, assignment: Assignment | None, ids: Sequence[str], seed: int | None
+) -> Results:
+    """Check one's own file: on `ids`, else on the assignment, else on all that it defines."""
+    try:
+        submission = read_submission(require_file(path).resolve())
+    except Unreadable as error:
+        raise InputError(str(error)) from None
+    if not assignment:
+        assignment = assignment_of("Self-check", catalogue().values())
+        ids = ids or [id for id in assignment.exercises if id in submission.functions]
+        if not ids:
+            hints = (did_you_mean(name, catalogue()) for name in sorted(submission.functions))
+            hint = next(filter(None, hints), " `fairdraw list` shows their names.")
+            raise InputError(f"{path}: it defines no exercise's function.{hint}")
+    if ids:
+        assignment = assignment.only(ids)
+    with unconfined_plan(assignment.data_files) as plan, Sandbox(plan) as sandbox:
+        judge = Judge(assignment, fresh_seed() if seed is None else seed)
+        name = path.resolve().name if path.is_dir() else path.stem
+        return judge.results([judge.grade(name, submission, sandbox)])
+
+
+def _secrets(assignment: Assignment, submissions: Path, out: Path) -> list[Path]:
+    """What must stay unreadable even if it lies among Python's or the system's libraries."""
+    libraries = [*python_folders(), Path(sysconfig.get_path("stdlib"), "site-packages")]
+    installed = [copy for folder in libraries for copy in folder.glob("fairdraw")]
+    folders = [source.parent for source in assignment.sources]
+    return [
+        submissions,
+        out,
+        Path.home(),
+        *assignment.sources,
+        *folders,
+        *installed,
+        *pack_folders(),
+    ]

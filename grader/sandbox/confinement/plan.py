@@ -1,0 +1,73 @@
+"""What a fork server is told about its confinement, and which files it may read."""
+
+import site
+import sysconfig
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+Method = Literal["landlock", "jail", "none"]
+
+_SYSTEM = (
+    "/lib",
+    "/lib64",
+    "/usr/lib",
+    "/usr/lib64",
+    "/usr/local/lib",
+    "/usr/share/fonts",
+    "/usr/share/zoneinfo",
+    "/etc/ld.so.cache",
+)
+
+
+class Plan(Struct, frozen=True):
+    method: Method
+    #: The folder that holds the scratch folders and the data. A jail has it as its root.
+    root: str
+    #: The server's own scratch folder, relative to the root.
+    scratch: str = ""
+    #: For Landlock: what may be read, and the folders that may only be listed.
+    readable: list[str] = []
+    listable: list[str] = []
+    #: Modules that every job will import.
+    preload: list[str] = []
+
+
+def python_folders() -> list[Path]:
+    """Where Python's library and the installed packages lie: never the course's own folder."""
+    paths = sysconfig.get_paths()
+    base = Path(paths["stdlib"])
+    folders = [base, paths["platstdlib"], sysconfig.get_config_var("DESTSHARED") or base]
+    folders += [
+        *site.getsitepackages(),
+        *[site.getusersitepackages()] * bool(site.ENABLE_USER_SITE),
+    ]
+    return [Path(folder) for folder in dict.fromkeys(folders) if Path(folder).is_dir()]
+
+
+def readable_paths(secrets: Iterable[Path]) -> tuple[list[str], list[str]]:
+    """Python and the system's libraries less the secrets, and the folders split to leave them out.
+
+    Landlock can only allow, so a folder that holds a secret is allowed entry by entry.
+    """
+    hidden = {secret.resolve() for secret in secrets}
+    # The folder above the standard library holds a Conda or pyenv build's shared libraries.
+    roots = [*python_folders(), Path(sysconfig.get_path("stdlib")).parent, *map(Path, _SYSTEM)]
+    readable: list[str] = []
+    listable: list[str] = []
+    for root in {root.resolve() for root in roots if root.exists()}:
+        for path, whole in _without(root, hidden):
+            (readable if whole else listable).append(str(path))
+    return sorted(set(readable)), sorted(set(listable))
+
+
+def _without(path: Path, hidden: set[Path]) -> Iterator[tuple[Path, bool]]:
+    if path in hidden or path.is_symlink():
+        return
+    whole = not any(path in secret.parents for secret in hidden)
+    yield path, whole
+    if not whole:
+        for entry in path.iterdir():
+            yield from _without(entry, hidden)

@@ -1,0 +1,162 @@
+"""The judge's two ways to start a worker: through a fork server, or afresh."""
+
+import os
+import site
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import psutil
+
+from fairdraw.sandbox.confinement.plan import Plan
+from fairdraw.sandbox.limits import Limits
+from fairdraw.sandbox.protocol import Channel
+from fairdraw.sandbox.scratch import Scratch
+
+#: What Python itself needs to start. Nothing else of the instructor's environment is passed on.
+_INHERITED = "PATH", "PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH", "SYSTEMROOT"
+
+#: Libraries that are slow to import, so the server imports them when a job first needs them.
+WARM = (
+    "matplotlib.pyplot",
+    "pandas",
+    "scipy.integrate",
+    "scipy.linalg",
+    "scipy.optimize",
+    "scipy.special",
+    "scipy.stats",
+    "seaborn",
+    "sklearn",
+    "statsmodels.api",
+    "sympy",
+    "tqdm",
+)
+
+
+class SandboxError(Exception):
+    """A worker could not be started, through no fault of the student's."""
+
+
+@dataclass(frozen=True)
+class Worker:
+    channel: Channel
+    #: The worker's processes as they are now.
+    processes: Callable[[], list[psutil.Process]]
+    #: Kills whatever is left, and returns the exit status: negative for a signal.
+    end: Callable[[], int]
+
+
+def can_fork() -> bool:
+    """Forking a process that has loaded macOS's system libraries is unsafe, so only Linux does."""
+    return sys.platform == "linux" and not os.environ.get("FAIRDRAW_NO_FORK")
+
+
+class Launcher:
+    """Starts one worker at a time, each a fresh Python."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.scratch = Scratch(Path(plan.root))
+
+    def start(self, limits: Limits, imports: Iterable[str]) -> Worker:
+        process = self._python("worker", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        assert process.stdin
+        assert process.stdout
+        root, channel = psutil.Process(process.pid), Channel(process.stdout, process.stdin)
+
+        def processes() -> list[psutil.Process]:
+            # On Windows, a virtual environment's Python is a launcher with a child.
+            return [root, *root.children(recursive=True)]
+
+        def end() -> int:
+            with suppress(psutil.Error):
+                kill(processes())
+            if sys.platform != "win32":
+                with suppress(OSError):
+                    os.killpg(process.pid, 9)
+            channel.close()
+            return process.wait()
+
+        return Worker(channel, processes, end)
+
+    def close(self) -> None:
+        pass
+
+    def _python(self, module: str, *arguments: str, **options: object) -> subprocess.Popen[bytes]:
+        home = str(self.scratch.path)
+        environment = {name: os.environ[name] for name in _INHERITED if name in os.environ} | {
+            **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), home),
+            # A second BLAS thread would spin on the CPU clock, and hang under a process limit.
+            **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")},
+            "MPLBACKEND": "Agg",
+            "PYTHONHASHSEED": "0",
+            "PYTHONUSERBASE": site.getuserbase(),
+            "PYTHONUTF8": "1",
+        }
+        command = [sys.executable, "-P", "-m", f"fairdraw.sandbox.{module}", *arguments]
+        popen: Callable[..., subprocess.Popen[bytes]] = subprocess.Popen
+        return popen(command, env=environment, cwd=home, start_new_session=True, **options)
+
+
+class ForkLauncher(Launcher):
+    """Starts one worker at a time, each a fork of a warm and confined server."""
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self._control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        self._errors = tempfile.TemporaryFile()  # noqa: SIM115
+        with theirs:
+            self._server = self._python(
+                "server",
+                str(theirs.fileno()),
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=self._errors,
+            )
+        own = msgspec.structs.replace(plan, scratch=self.scratch.path.name)
+        self._control.send(msgspec.json.encode(own))
+
+    def start(self, limits: Limits, imports: Iterable[str]) -> Worker:
+        warm = [name for name in WARM if any(f"{i}.".startswith(f"{name}.") for i in imports)]
+        ours, theirs = socket.socketpair()
+        with ours:
+            with theirs:
+                worker = psutil.Process(self._ask((limits, warm), theirs.fileno()))
+            channel = Channel(ours.makefile("rb"), ours.makefile("wb"))
+
+        def end() -> int:
+            channel.close()
+            return self._ask(0)
+
+        if not channel.incoming.read(1):
+            end()
+            raise SandboxError("a worker could not apply its limits")
+        return Worker(channel, lambda: [worker], end)
+
+    def close(self) -> None:
+        self._control.close()
+        self._server.kill()
+        self._server.wait()
+        self._errors.close()
+
+    def _ask(self, request: object, *descriptors: int) -> int:
+        try:
+            socket.send_fds(self._control, [msgspec.json.encode(request)], descriptors)
+            return int(self._control.recv(32))
+        except (OSError, ValueError):
+            self._server.wait()
+            self._errors.seek(0)
+            cause = self._errors.read().decode(errors="replace").strip().rpartition("\n")[2]
+            raise SandboxError(f"the fork server stopped: {cause or 'it was killed'}") from None
+
+
+def kill(processes: Iterable[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            process.kill()

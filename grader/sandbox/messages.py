@@ -1,0 +1,130 @@
+"""What the judge and a worker say to each other. All of it is JSON, with nothing of Python."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from fairdraw.reports.records import Location
+from fairdraw.submissions.program import Program
+
+LONGEST_TEXT = 2000
+MOST_NOTES = 10
+
+Text = Annotated[str, Meta(max_length=LONGEST_TEXT)]
+Length = Annotated[int, Meta(ge=0, le=2**31)]
+
+
+class Tagged(Struct, frozen=True, tag=str.lower):
+    pass
+
+
+class Array(Tagged, frozen=True):
+    """The next little-endian numbers of the frame's payload, in row-major order."""
+
+    dtype: Literal["f8", "f4", "i8", "b1"]
+    shape: Annotated[list[Length], Meta(max_length=8)]
+
+
+class Rows(Tagged, frozen=True):
+    """Lists of numbers of unequal lengths, end to end."""
+
+    lengths: Array
+    entries: Array
+
+
+class Items(Tagged, frozen=True):
+    items: list["Value"]
+
+
+class Fields(Tagged, frozen=True):
+    fields: dict[str, "Value"]
+
+
+class Handle(Tagged, frozen=True):
+    """A function that the judge evaluates."""
+
+    number: int
+
+
+class Source(Tagged, frozen=True):
+    """A provided function, which the worker evaluates."""
+
+    name: str
+    source: str
+
+
+class Other(Tagged, frozen=True):
+    """Something that is not plain data, in words."""
+
+    description: Text
+
+    def __repr__(self) -> str:
+        return self.description
+
+
+Value = None | bool | int | float | str | Array | Rows | Items | Fields | Handle | Source | Other
+
+
+class Load(Tagged, frozen=True):
+    program: Program
+    #: The exercise's parameter names, in order.
+    parameters: list[str]
+    seed: int
+    may_use: frozenset[str] | None
+    #: Modules that must not be imported.
+    hidden: list[str]
+    #: Statements that took an earlier worker down.
+    skip: list[Location] = []
+
+
+class Call(Tagged, frozen=True):
+    arguments: Value
+    #: If set, call this many times and return the results together.
+    repeat: int | None
+
+
+class Reply(Tagged, frozen=True):
+    """What a handle returned or, if `error` is set, why it raised."""
+
+    value: Value
+    error: str | None = None
+
+
+class Running(Tagged, frozen=True):
+    """The worker is about to run a top-level statement."""
+
+    location: Location
+    imports: bool
+
+
+class Loaded(Tagged, frozen=True):
+    pass
+
+
+class Skipped(Tagged, frozen=True):
+    """A top-level statement raised."""
+
+    location: Location
+    error: Text
+
+
+class Callback(Tagged, frozen=True):
+    handle: int
+    positional: Value
+    keywords: Value
+
+
+class Returned(Tagged, frozen=True):
+    value: Value
+    output: Text
+
+
+class Raised(Tagged, frozen=True):
+    kind: Literal["error", "arithmetic", "memory", "unanswered", "forbidden"]
+    text: Text
+    location: Location | None
+    output: Text
+
+
+ToWorker = Load | Call | Reply
+ToJudge = Running | Loaded | Skipped | Callback | Returned | Raised

@@ -1,0 +1,95 @@
+"""Finds a confinement that holds on this host, by trying to break each one from inside."""
+
+import os
+import socket
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+import fairdraw
+from fairdraw.reports.records import Confinement
+from fairdraw.sandbox.confinement.jail import build_jail
+from fairdraw.sandbox.confinement.plan import Plan, readable_paths
+from fairdraw.sandbox.launch import SandboxError, can_fork
+from fairdraw.sandbox.limits import Limits
+from fairdraw.sandbox.messages import Load
+from fairdraw.sandbox.runner import Stopped
+from fairdraw.sandbox.sandbox import Sandbox
+from fairdraw.submissions.program import Program, Statement
+
+_METHODS = {
+    "landlock": "Landlock and seccomp",
+    "jail": "a separate user in a jail, and seccomp",
+    "none": "none",
+}
+
+_ATTEMPTS = """
+def attempt(decoy, solutions, port, judge):
+    import decimal, os, socket  # What is allowed must work too: imports and the scratch folder.
+    open("scratch", "w").close()
+
+    def stopped(action):
+        try:
+            action()
+        except OSError:
+            return True
+        return False
+
+    return {
+        "reading other files": stopped(lambda: open(decoy).close()),
+        "reading the installed solutions": stopped(lambda: open(solutions).close()),
+        "writing outside the scratch folder": stopped(lambda: open(decoy, "a").close()),
+        "opening a connection": stopped(lambda: socket.socket().connect(("127.0.0.1", port))),
+        # Signal 0 sends nothing. On Windows there is no such signal, and nothing stops the others.
+        "signalling the judge": os.name == "posix" and stopped(lambda: os.kill(judge, 0)),
+        "starting a process": hasattr(os, "fork") and stopped(lambda: os.fork() or os._exit(0)),
+    }
+"""
+
+
+def confine(unconfined: Plan, secrets: Sequence[Path]) -> tuple[Plan, Confinement, str]:
+    """The best plan for this host, what the probe found under it, and why no better one held."""
+    reasons = [] if can_fork() else ["it needs Linux"]
+    for plan in _candidates(unconfined, secrets):
+        try:
+            if plan.method == "jail":
+                build_jail(Path(plan.root), secrets)
+            findings = probe(plan)
+        except (SandboxError, Stopped, OSError) as error:
+            reasons.append(f"with {_METHODS[plan.method]}, {error}")
+            continue
+        if findings.holds:
+            return plan, findings, ""
+        allowed = next(attempt for attempt, stopped in findings.stopped.items() if not stopped)
+        reasons.append(f"with {_METHODS[plan.method]}, nothing stopped {allowed}")
+    return unconfined, probe(unconfined), "; ".join(reasons)
+
+
+def _candidates(unconfined: Plan, secrets: Sequence[Path]) -> Iterator[Plan]:
+    if can_fork():
+        readable, listable = readable_paths(secrets)
+        yield Plan("landlock", unconfined.root, readable=readable, listable=listable)
+        if os.geteuid() == 0:
+            yield msgspec.structs.replace(unconfined, method="jail")
+
+
+def probe(plan: Plan) -> Confinement:
+    """Aim each attempt at a decoy that anyone could reach, were it not for the confinement."""
+    with (
+        tempfile.NamedTemporaryFile(prefix="fairdraw-decoy-") as decoy,
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        Sandbox(plan) as sandbox,
+    ):
+        Path(decoy.name).chmod(0o666)
+        targets = {
+            "decoy": decoy.name,
+            "solutions": fairdraw.__file__,
+            "port": listener.getsockname()[1],
+            "judge": os.getpid(),
+        }
+        job = Load(Program("attempt", [Statement(_ATTEMPTS, "probe")]), [*targets], 0, None, [])
+        with sandbox.runner(job, Limits(), np.random.default_rng(0)) as runner:
+            return Confinement(_METHODS[plan.method], runner.call(targets))

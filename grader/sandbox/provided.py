@@ -1,0 +1,47 @@
+"""Function arguments that travel to the worker, so that calling them costs no round trip."""
+
+import ast
+import builtins
+import dis
+import inspect
+import textwrap
+from collections.abc import Callable, Iterator
+from types import CodeType
+from typing import Any, TypeVar
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+#: The global names that a provided function may use, and the modules that they stand for.
+MODULES = {"np": "numpy", "math": "math", "special": "scipy.special"}
+
+
+def provided(function: Function) -> Function:
+    """Mark a function argument as public and pure, which lets its source be sent to the worker.
+
+    It may use only its arguments, builtins, `np`, `math` and `special` (scipy.special).
+    """
+    outside = {*_global_names(function.__code__), *function.__code__.co_freevars}
+    if stray := sorted(outside - {*MODULES, *dir(builtins), function.__name__}):
+        raise ValueError(
+            f"the provided function {function.__name__} uses {stray[0]!r}, but may use only its"
+            f" arguments, builtins and {', '.join(MODULES)}"
+        )
+    definition = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
+    if not isinstance(definition, ast.FunctionDef):
+        raise ValueError("a provided function must be written with def")
+    definition.decorator_list = []
+    function.__dict__["provided_source"] = ast.unparse(definition)
+    return function
+
+
+def source_of(function: object) -> str | None:
+    source: str | None = getattr(function, "provided_source", None)
+    return source
+
+
+def _global_names(code: CodeType) -> Iterator[str]:
+    for instruction in dis.get_instructions(code):
+        if instruction.opname == "LOAD_GLOBAL":
+            yield instruction.argval
+        elif isinstance(instruction.argval, CodeType):
+            yield from _global_names(instruction.argval)

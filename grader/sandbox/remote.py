@@ -1,0 +1,196 @@
+"""Calls a student's function in a worker, and serves the handles that it calls back."""
+
+import inspect
+import signal
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NoReturn
+
+import msgspec
+import numpy as np
+from numpy.random import Generator
+
+from fairdraw.reports.records import Location
+from fairdraw.sandbox import families, messages
+from fairdraw.sandbox.launch import Launcher, Worker
+from fairdraw.sandbox.limits import IMPORT_SECONDS, Limits
+from fairdraw.sandbox.messages import Call, Callback, Load, Other, Raised, Reply, Returned, Value
+from fairdraw.sandbox.protocol import Payload, ProtocolError
+from fairdraw.sandbox.provided import source_of
+from fairdraw.sandbox.runner import Arguments, Forbidden, Overflowed, Runner, Stopped, Unanswered
+from fairdraw.sandbox.watchdog import Watchdog, out_of_memory
+
+#: How many top-level statements may each take a worker down before the exercise is given up.
+_MOST_RESTARTS = 3
+#: The largest `size` that a handle will draw, which the judge's memory must hold.
+_MOST_HANDLE_DRAWS = 10**7
+
+
+class RemoteRunner(Runner):
+    """One worker serves every call, so that a student's top-level generator never restarts."""
+
+    def __init__(self, launcher: Launcher, job: Load, limits: Limits, rng: Generator) -> None:
+        self._launcher, self._job, self._limits, self._rng = launcher, job, limits, rng
+        self._worker: Worker | None = None
+        self._handles: list[Callable[..., Any]] = []
+        self._running: Location | None = None
+        self._death: Stopped | None = None
+        #: What was skipped while loading, and an excerpt of what has been printed.
+        self.notes: list[str] = []
+        self.output = ""
+
+    def call(self, arguments: Arguments, *, repeat: int | None = None, tiny: bool = False) -> Any:
+        if self._death:
+            raise self._death
+        try:
+            if not self._worker:
+                self._load()
+            self._watchdog.start_step(self._limits.tiny_seconds if tiny else None)
+            self._handles.clear()
+            payload = Payload()
+            self._send(Call(payload.pack(dict(arguments), self._function), repeat), payload)
+            return self._result()
+        except ProtocolError as error:
+            self.close()
+            self._death = Stopped(f"sent the grader {error}")
+            raise self._death from None
+
+    def close(self) -> int:
+        """End the worker, if there is one, and return its exit status."""
+        if not self._worker:
+            return 0
+        worker, self._worker = self._worker, None
+        self._watchdog.stop()
+        try:
+            return worker.end()
+        finally:
+            self._launcher.scratch.empty()
+
+    def _load(self) -> None:
+        """Load the program, starting again without any statement that hangs or kills the worker."""
+        fatal: list[str] = []
+        while True:
+            self.notes, self._running, self._death = [*fatal], None, None
+            self._launcher.scratch.furnish()
+            self._worker = self._launcher.start(self._limits, self._job.program.imports)
+            self._watchdog = Watchdog(self._worker, self._launcher.scratch, self._limits)
+            try:
+                self._send(self._job)
+                while not isinstance(message := self._receive()[0], messages.Loaded):
+                    self._follow_loading(message)
+            except Stopped as error:
+                if not self._running or len(fatal) == _MOST_RESTARTS:
+                    raise type(error)(f"could not be loaded: it {error}", self._running) from None
+                fatal.append(f"Skipped {self._running}, which {error}.")
+                skip = [*self._job.skip, self._running]
+                self._job = msgspec.structs.replace(self._job, skip=skip)
+            else:
+                self._watchdog.start_budget(self._limits.cpu_seconds)
+                return
+
+    def _follow_loading(self, message: messages.ToJudge) -> None:
+        match message:
+            case messages.Running(location, imports):
+                self._running = _trimmed(location)
+                self._watchdog.start_step(IMPORT_SECONDS if imports else self._limits.tiny_seconds)
+            case messages.Skipped(location, error):
+                if len(self.notes) < messages.MOST_NOTES:
+                    self.notes.append(f"Skipped {_trimmed(location)}, which raised {error}")
+            case _:
+                raise ProtocolError("a message out of turn")
+
+    def _result(self) -> Any:
+        while True:
+            message, payload = self._receive()
+            match message:
+                case Returned(value, output):
+                    self.output = output
+                    return payload.unpack(value, _opaque)
+                case Raised():
+                    self.output = message.output
+                    raise self._stopped(message)
+                case Callback():
+                    self._serve(message, payload)
+                case _:  # The function has imported one of the student's own modules.
+                    self._follow_loading(message)
+                    self._watchdog.start_step(None)
+
+    def _stopped(self, raised: Raised) -> Stopped:
+        location = raised.location and _trimmed(raised.location)
+        if raised.kind == "forbidden":
+            allowed = families.describe(self._job.may_use or frozenset())
+            return Forbidden(f"used `{raised.text}`, but this exercise allows {allowed}", location)
+        if raised.kind == "memory":
+            return Stopped(str(out_of_memory(self._limits)), location)
+        kind = {"arithmetic": Overflowed, "unanswered": Unanswered}.get(raised.kind, Stopped)
+        return kind(raised.text, location)
+
+    def _function(self, function: Any) -> Value:
+        if not callable(function):
+            raise TypeError(f"an argument of type {type(function).__name__} cannot be sent")
+        if source := source_of(function):
+            return messages.Source(function.__name__, source)
+        self._handles.append(function)
+        return messages.Handle(len(self._handles) - 1)
+
+    def _serve(self, callback: Callback, payload: Payload) -> None:
+        args, kwargs = (
+            payload.unpack(v, _opaque) for v in (callback.positional, callback.keywords)
+        )
+        if not (0 <= callback.handle < len(self._handles)):
+            raise ProtocolError("a call to a function that it was not given")
+        result = Payload()
+        try:
+            with np.errstate(all="ignore"):
+                value = self._evaluate(self._handles[callback.handle], args, kwargs)
+        except Exception as error:
+            reason = f"the function that you were given cannot take these arguments ({error})"
+            self._send(Reply(None, reason))
+        else:
+            self._send(Reply(result.pack(value, self._function)), result)
+
+    def _evaluate(self, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+        code = getattr(function, "__code__", None)
+        if not code or "rng" not in code.co_varnames:  # Reading a signature is slow.
+            return function(*args, **kwargs)
+        bound = inspect.signature(function).bind_partial(*args, **kwargs)
+        if np.prod(bound.arguments.get("size", 1), dtype=float) > _MOST_HANDLE_DRAWS:
+            raise ValueError(f"size is over {_MOST_HANDLE_DRAWS:,}")
+        if "rng" in bound.signature.parameters:
+            bound.arguments["rng"] = self._rng
+        return function(*bound.args, **bound.kwargs)
+
+    def _send(self, message: messages.ToWorker, payload: Payload | None = None) -> None:
+        assert self._worker
+        self._watchdog.waiting = True
+        with suppress(OSError):  # A worker that has died is found out by the read that follows.
+            self._worker.channel.send(message, payload)
+
+    def _receive(self) -> tuple[messages.ToJudge, Payload]:
+        assert self._worker
+        self._watchdog.waiting = True
+        try:
+            return self._worker.channel.receive_from_worker()
+        except (EOFError, OSError):
+            self._died()
+        finally:
+            self._watchdog.waiting = False
+
+    def _died(self) -> NoReturn:
+        status = self.close()
+        if self._watchdog.verdict:
+            self._death = self._watchdog.verdict
+        elif status < 0:
+            self._death = Stopped(f"crashed Python ({signal.strsignal(-status)})")
+        else:
+            self._death = Stopped(f"made Python exit (status {status})")
+        raise self._death from None
+
+
+def _opaque(value: object) -> Other:
+    """Text and functions from a worker are only ever described, never used."""
+    return value if isinstance(value, Other) else Other("something that is not plain data")
+
+
+def _trimmed(location: Location) -> Location:
+    return msgspec.structs.replace(location, file=location.file[:300], code=location.code[:200])

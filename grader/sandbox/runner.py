@@ -1,0 +1,60 @@
+"""The one interface through which a check calls the code under test."""
+
+from collections.abc import Callable, Mapping
+from copy import deepcopy
+from typing import Any, Protocol
+
+from numpy.random import Generator
+
+from fairdraw.reports.records import Location, Outcome
+
+Arguments = Mapping[str, Any]
+
+
+class Stopped(Exception):
+    """A call gave no result. The message goes on from the call: "raised KeyError: 3"."""
+
+    outcome: Outcome = "crashed"
+
+    def __init__(self, message: str, location: Location | None = None) -> None:
+        super().__init__(message)
+        self.location = location
+
+
+class Overflowed(Stopped):
+    """It raised an arithmetic error, as `math.exp(800)` and `math.log(0)` do."""
+
+
+class TimedOut(Stopped):
+    outcome = "timeout"
+
+
+class Forbidden(Stopped):
+    outcome = "failed"
+
+
+class Unanswered(Stopped):
+    outcome = "missing"
+
+
+class Runner(Protocol):
+    def call(self, arguments: Arguments, *, repeat: int | None = None, tiny: bool = False) -> Any:
+        """Call the function, adding its `rng`, and return plain data or raise Stopped.
+
+        With `repeat`, call it that many times and return the results together. A `tiny` call is
+        one that any sound code finishes at once, so it gets little time.
+        """
+
+
+class LocalRunner(Runner):
+    """Calls a trusted function in this process. Whatever it raises is the caller's to see."""
+
+    def __init__(self, function: Callable[..., Any], rng: Generator | None) -> None:
+        self._function = function
+        self._rng = {} if rng is None else {"rng": rng}
+
+    def call(self, arguments: Arguments, *, repeat: int | None = None, tiny: bool = False) -> Any:
+        own = deepcopy(dict(arguments)) | self._rng
+        if repeat is None:
+            return self._function(**own)
+        return [self._function(**own) for _ in range(repeat)]

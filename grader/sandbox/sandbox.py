@@ -1,0 +1,57 @@
+"""A sandbox lends out runners, one at a time, under one plan of confinement."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from numpy.random import Generator
+
+from fairdraw.sandbox.confinement.plan import Plan
+from fairdraw.sandbox.launch import ForkLauncher, Launcher, SandboxError, can_fork
+from fairdraw.sandbox.limits import Limits
+from fairdraw.sandbox.messages import Load
+from fairdraw.sandbox.remote import RemoteRunner
+
+
+@contextmanager
+def unconfined_plan(data_files: Mapping[str, Path]) -> Iterator[Plan]:
+    """A private root folder with a copy of the data files, and a plan that confines nothing."""
+    with tempfile.TemporaryDirectory(prefix="fairdraw-", ignore_cleanup_errors=True) as private:
+        root = Path(private, "root")
+        (root / "data").mkdir(parents=True)
+        for name, source in data_files.items():
+            (root / "data" / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, root / "data" / name)
+            (root / "data" / name).chmod(0o444)
+        yield Plan("none", str(root))
+
+
+class Sandbox:
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._launcher = self._launch()
+
+    def __enter__(self) -> "Sandbox":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._launcher.close()
+
+    @contextmanager
+    def runner(self, job: Load, limits: Limits, rng: Generator) -> Iterator[RemoteRunner]:
+        """A runner for one job. `rng` is the judge's, for the handles that draw."""
+        runner = RemoteRunner(self._launcher, job, limits, rng)
+        try:
+            try:
+                yield runner
+            finally:
+                runner.close()
+        except SandboxError:
+            self._launcher.close()
+            self._launcher = self._launch()
+            raise
+
+    def _launch(self) -> Launcher:
+        return (ForkLauncher if can_fork() else Launcher)(self._plan)

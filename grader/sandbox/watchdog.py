@@ -1,0 +1,85 @@
+"""Keeps a worker's time from outside, where the worker cannot tamper with it.
+
+Time is CPU time, plus any time for which the worker slept while the judge waited on it. Waiting
+for a core is neither, so a busy machine does not change a grade.
+"""
+
+import threading
+import time
+
+import psutil
+
+from fairdraw.sandbox import limits as most
+from fairdraw.sandbox.launch import Worker, kill
+from fairdraw.sandbox.limits import Limits
+from fairdraw.sandbox.runner import Stopped, TimedOut
+from fairdraw.sandbox.scratch import Scratch
+
+_TICK = 0.05
+#: The wall clock, as a multiple of the time allowed, is a backstop for what the others miss.
+_BACKSTOP = 30
+
+
+class Watchdog:
+    def __init__(self, worker: Worker, scratch: Scratch, limits: Limits) -> None:
+        self._worker, self._scratch, self._limits = worker, scratch, limits
+        #: Why the worker was killed, if it was.
+        self.verdict: Stopped | None = None
+        #: Whether the judge is waiting on the worker, not the worker on the judge.
+        self.waiting = False
+        self._cpu = self._asleep = 0.0
+        self.start_budget(most.LOADING_SECONDS)
+        self._done = threading.Event()
+        self._thread = threading.Thread(target=self._watch, daemon=True)
+        self._thread.start()
+
+    def start_budget(self, seconds: float) -> None:
+        """Allow this long, from now, for all that follows."""
+        self._budget = self._step = seconds, self._cpu + self._asleep + seconds
+        self._backstop = time.monotonic() + _BACKSTOP * max(seconds, 2)
+
+    def start_step(self, seconds: float | None) -> None:
+        """Allow this long, within the budget, until the next step."""
+        step = (seconds, self._cpu + self._asleep + seconds) if seconds else self._budget
+        self._step = min(step, self._budget, key=lambda allowance: allowance[1])
+
+    def stop(self) -> None:
+        self._done.set()
+        self._thread.join()
+
+    def _watch(self) -> None:
+        while not self._done.wait(_TICK):
+            try:
+                processes = self._worker.processes()
+                self.verdict = self._inspect(processes)
+            except psutil.Error:  # A process has just ended.
+                continue
+            if self.verdict:
+                kill(processes)
+                return
+
+    def _inspect(self, processes: list[psutil.Process]) -> Stopped | None:
+        cpu = sum(sum(process.cpu_times()[:2]) for process in processes)
+        idle = psutil.STATUS_SLEEPING, psutil.STATUS_STOPPED
+        if self.waiting and cpu == self._cpu and processes[-1].status() in idle:
+            self._asleep += _TICK
+        self._cpu = cpu
+        seconds, deadline = self._step
+        if cpu + self._asleep > deadline or time.monotonic() > self._backstop:
+            return TimedOut(f"was still running after {seconds:g} s")
+        resident = sum(process.memory_info().rss for process in processes)
+        # The libraries that a worker starts with are not the student's doing.
+        if resident > (self._limits.memory_mb + 512) * most.MEGABYTE:
+            return out_of_memory(self._limits)
+        if sum(process.num_threads() for process in processes) > most.MOST_THREADS:
+            return Stopped(f"started more than {most.MOST_THREADS} threads")
+        if self._scratch.is_overfull():
+            return Stopped(
+                f"wrote more than {most.LARGEST_SCRATCH // most.MEGABYTE} MB"
+                f" or {most.MOST_SCRATCH_ENTRIES:,} files"
+            )
+        return None
+
+
+def out_of_memory(limits: Limits) -> Stopped:
+    return Stopped(f"ran out of memory (the limit is {limits.memory_mb:,} MB)")

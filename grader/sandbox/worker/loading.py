@@ -1,0 +1,84 @@
+"""Runs a program's statements, and traces errors back to the student's own cell and line."""
+
+import __future__
+
+import ast
+import sys
+from collections.abc import Sequence
+from importlib.abc import Loader, MetaPathFinder
+from importlib.machinery import ModuleSpec
+from pathlib import Path
+from traceback import walk_tb
+from types import ModuleType
+
+from fairdraw.reports.records import Location
+from fairdraw.sandbox.messages import Load, Running, Skipped
+from fairdraw.sandbox.protocol import Channel
+from fairdraw.submissions.program import Statement
+
+
+class Loading(MetaPathFinder, Loader):
+    """Loads the main statements, and serves the student's other modules to `import`."""
+
+    def __init__(self, job: Load, channel: Channel) -> None:
+        self._job = job
+        self._channel = channel
+        self._statements: dict[str, Statement] = {}
+
+    def load(self) -> ModuleType:
+        for name, content in self._job.program.files.items():
+            if not Path(name).exists():  # The assignment's own data comes first.
+                Path(name).parent.mkdir(parents=True, exist_ok=True)
+                Path(name).write_bytes(content)
+        sys.modules.update(dict.fromkeys(self._job.hidden))  # type: ignore[arg-type]
+        sys.meta_path.insert(0, self)
+        module = sys.modules["submission"] = ModuleType("submission")
+        self._run(self._job.program.statements, module)
+        return module
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        modules = self._job.program.modules
+        is_package = any(other.startswith(f"{name}.") for other in modules)
+        return (
+            ModuleSpec(name, self, is_package=is_package) if is_package or name in modules else None
+        )
+
+    def exec_module(self, module: ModuleType) -> None:
+        self._run(self._job.program.modules.get(module.__name__, []), module)
+
+    def locate(self, error: BaseException) -> Location | None:
+        """The innermost line of the student's own code in the error's traceback."""
+        for frame, line in reversed(list(walk_tb(error.__traceback__))):
+            if statement := self._statements.get(frame.f_code.co_filename):
+                return _location(statement, line)
+        return None
+
+    def _run(self, statements: list[Statement], module: ModuleType) -> None:
+        module.__file__ = str(Path(f"{module.__name__}.py").absolute())
+        for statement in statements:
+            location = _location(statement, 1)
+            if location in self._job.skip:
+                continue
+            filename = f"<{location}>"
+            self._statements[filename] = statement
+            try:
+                tree = ast.parse(statement.source, filename)
+                imports = any(isinstance(node, ast.Import | ast.ImportFrom) for node in tree.body)
+                self._channel.send(Running(location, imports))
+                # Annotations are never evaluated, so a name that only they use need not exist.
+                flags = __future__.annotations.compiler_flag
+                exec(compile(tree, filename, "exec", flags, dont_inherit=True), vars(module))
+            except BaseException as error:
+                self._channel.send(Skipped(self.locate(error) or location, describe(error)))
+
+
+def describe(error: BaseException) -> str:
+    text = str(error)[:300].encode(errors="replace").decode()
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+def _location(statement: Statement, line: int) -> Location:
+    code = "".join(statement.source.split("\n")[line - 1 : line]).strip()[:200]
+    return Location(statement.file, statement.cell, statement.line + line - 1, code)

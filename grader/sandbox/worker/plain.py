@@ -1,0 +1,58 @@
+"""Reduces whatever a function returned to numbers, arrays, lists and dictionaries."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
+from itertools import islice
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from fairdraw.sandbox.messages import Other
+from fairdraw.sandbox.protocol import DEEPEST_VALUE, MOST_ROWS
+
+#: Of a long list that is not numbers, this much is enough to show what it is.
+_MOST_ITEMS = 200
+
+
+def plain(value: Any, depth: int = 0) -> Any:
+    """A copy of `value` that shares nothing with it. What is not plain data becomes an Other."""
+    if value is None or type(value) in (bool, float) or isinstance(value, Other):
+        return value
+    if isinstance(value, int) and value.bit_length() < 1000:
+        return int(value)
+    if isinstance(value, str):
+        return Other(ascii(value[:60]))
+    if depth < DEEPEST_VALUE // 2:
+        if isinstance(value, Iterator):
+            value = list(islice(value, MOST_ROWS))
+        if (numbers := _numbers(value)) is not None:
+            return numbers
+        if isinstance(value, Mapping):
+            items = islice(value.items(), _MOST_ITEMS)
+            return {str(key)[:60]: plain(item, depth + 1) for key, item in items}
+        if isinstance(value, Sequence) or (isinstance(value, np.ndarray) and value.ndim):
+            return _uneven(value, depth)
+    kind = value.dtype if isinstance(value, np.ndarray | np.generic) else type(value).__name__
+    return Other(f"an object of type {str(kind)[:60]}")
+
+
+def _numbers(value: Any) -> np.ndarray | None:
+    try:
+        array = np.array(value)
+        if array.dtype == object and all(isinstance(x, Real | Decimal) for x in array.flat):
+            array = array.astype(float)
+    except (ValueError, TypeError, OverflowError):
+        return None
+    return array if array.dtype.kind in "biuf" and array.ndim <= 8 else None
+
+
+def _uneven(items: Sequence[Any] | np.ndarray, depth: int) -> Any:
+    """Parts of unequal shapes. Many lists of numbers travel as one object array, for speed."""
+    if len(items) > 8:
+        rows = [_numbers(item) for item in items]
+        flat = [row.ravel() for row in rows if row is not None and row.squeeze().ndim <= 1]
+        if len(flat) == len(rows):
+            single = all(row.size == 1 for row in flat)
+            return np.concatenate(flat) if single else np.fromiter(flat, object, len(flat))
+    return [plain(item, depth + 1) for item in items[:_MOST_ITEMS]]

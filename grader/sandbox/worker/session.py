@@ -1,0 +1,148 @@
+"""A worker's whole life: load one program, then answer calls until the judge hangs up."""
+
+import importlib
+import inspect
+import os
+import sys
+import warnings
+from collections.abc import Callable
+from copy import deepcopy
+from typing import Any, NoReturn
+
+import numpy as np
+
+from fairdraw.sandbox import messages
+from fairdraw.sandbox.messages import Call, Callback, Handle, Load, Loaded, Raised, Reply, Returned
+from fairdraw.sandbox.protocol import LARGEST_PAYLOAD, Channel, Payload
+from fairdraw.sandbox.provided import MODULES
+from fairdraw.sandbox.worker.binding import Mismatch, bind
+from fairdraw.sandbox.worker.guards import Guard
+from fairdraw.sandbox.worker.loading import Loading, describe
+from fairdraw.sandbox.worker.plain import plain
+from fairdraw.sandbox.worker.printing import Excerpt
+from fairdraw.sandbox.worker.seeding import Seeding
+
+
+def serve(incoming: int, outgoing: int, nowhere: int) -> NoReturn:
+    """Speak over two descriptors, and point the student's own I/O at the null device, `nowhere`."""
+    status = 1
+    try:
+        channel = Channel(os.fdopen(os.dup(incoming), "rb"), os.fdopen(os.dup(outgoing), "wb"))
+        for descriptor in {0, 1, 2, incoming, outgoing}:
+            os.dup2(nowhere, descriptor)
+        if sys.platform != "win32":
+            # A child that kept the channel open would hide this worker's death from the judge.
+            os.register_at_fork(after_in_child=lambda: os.dup2(nowhere, channel.outgoing.fileno()))
+        job, _ = channel.receive_from_judge()
+        assert isinstance(job, Load)
+        Session(job, channel).answer_calls()
+    except EOFError:
+        status = 0
+    finally:
+        os._exit(status)
+
+
+class Session:
+    def __init__(self, job: Load, channel: Channel) -> None:
+        self._job = job
+        self._channel = channel
+        self._output = Excerpt()
+        self._guard = Guard(job.may_use)
+        self._seeding = Seeding(job.seed)
+        self._loading = Loading(job, channel)
+        self._module = self._loading.load()
+        self._seeding.reseed_globals()
+        # Warnings would name this program's internals, and bury what the student printed.
+        warnings.simplefilter("ignore")
+        channel.send(Loaded())
+
+    def answer_calls(self) -> NoReturn:
+        while True:
+            call, payload = self._channel.receive_from_judge()
+            assert isinstance(call, Call)
+            arguments = payload.unpack(call.arguments, self._function_argument)
+            result = Payload()
+            try:
+                value = result.pack(self._call(arguments, call.repeat), lambda other: other)
+                if len(result.data) > LARGEST_PAYLOAD:
+                    raise Mismatch(f"returned {len(result.data):,} bytes, far more than was asked")
+            except BaseException as error:
+                self._channel.send(self._raised(self._guard.refusal or error))
+            else:
+                self._channel.send(Returned(value, str(self._output)), result)
+
+    def _call(self, arguments: dict[str, Any], repeat: int | None) -> Any:
+        function = getattr(self._module, self._job.program.function, None)
+        if not callable(function):
+            raise Mismatch("is not a function once the top-level code has run")
+        call = bind(function, self._job.parameters, self._seeding.rng)
+        mutable = [k for k, v in arguments.items() if isinstance(v, np.ndarray | list | dict)]
+        self._guard.armed = True
+        results = [
+            plain(call(arguments | {name: deepcopy(arguments[name]) for name in mutable}))
+            for _ in range(repeat or 1)
+        ]
+        self._guard.armed = False
+        if self._guard.refusal:
+            raise self._guard.refusal
+        return plain(results) if repeat else results[0]
+
+    def _raised(self, error: BaseException) -> Raised:
+        kind: Any = "error"
+        text = f"raised {describe(error)}"
+        if error is self._guard.refusal:
+            kind, text = "forbidden", str(error)
+        elif isinstance(error, Mismatch):
+            text = str(error)[: messages.LONGEST_TEXT]
+        elif isinstance(error, MemoryError):
+            kind = "memory"
+        elif isinstance(error, NotImplementedError):
+            kind = "unanswered"
+        elif isinstance(error, ArithmeticError) or _is_domain_error(error):
+            kind = "arithmetic"
+        return Raised(kind, text, self._loading.locate(error), str(self._output))
+
+    def _function_argument(self, value: Any) -> Any:
+        if isinstance(value, Handle):
+            return lambda *args, **kwargs: self._call_back(value.number, args, kwargs)
+        return self._provided(value) if isinstance(value, messages.Source) else value
+
+    def _call_back(self, handle: int, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        payload = Payload()
+        positional = payload.pack([plain(value) for value in args], lambda other: other)
+        keywords = payload.pack({k: plain(v) for k, v in kwargs.items()}, lambda other: other)
+        self._channel.send(Callback(handle, positional, keywords), payload)
+        reply, payload = self._channel.receive_from_judge()
+        assert isinstance(reply, Reply)
+        if reply.error:
+            raise ValueError(reply.error)
+        return payload.unpack(reply.value, lambda text: text)
+
+    def _provided(self, sent: messages.Source) -> Callable[..., Any]:
+        namespace: dict[str, Any] = {
+            name: importlib.import_module(module)
+            for name, module in MODULES.items()
+            if f"{name}." in sent.source
+        }
+        exec(f"from __future__ import annotations\n{sent.source}", namespace)
+        function: Callable[..., Any] = namespace[sent.name]
+        parameters = list(inspect.signature(function).parameters)
+        if "rng" not in parameters:
+            return function
+        guard, rng, place = self._guard, self._seeding.fresh_generator(), parameters.index("rng")
+
+        def draw(*args: Any, **kwargs: Any) -> Any:
+            # Whatever stands for the generator, or nothing, the function draws from its own.
+            guard.armed = False
+            try:
+                return function(*args[:place], **kwargs | {"rng": rng})
+            finally:
+                guard.armed = True
+
+        return draw
+
+
+def _is_domain_error(error: BaseException) -> bool:
+    """Whether this is `math.log(0)` or its like. Python 3.14 changed the wording."""
+    wordings = "math domain error", "expected a positive input"
+    return isinstance(error, ValueError) and str(error).startswith(wordings)

@@ -1,0 +1,119 @@
+"""The one place where α is spent: over looks, then streams, then the tests of the battery.
+
+A stream is one quantity of one case, or of all cases pooled. Each step divides a whole into
+shares that sum to at most 1, so by the union bound correct draws fail with probability at most α.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+ALPHA = 1e-6
+EFFECT = 0.02
+
+#: Each test's share of its stream's α.
+TEST_SHARES = {
+    "location": 0.14,
+    "spread": 0.13,
+    "skewness": 0.025,
+    "kurtosis": 0.04,
+    "log u": 0.03,
+    "log(1 - u)": 0.03,
+    "Legendre 1": 0.02,
+    "Legendre 2": 0.02,
+    **{f"Legendre {degree}": 0.005 for degree in range(3, 9)},
+    "tail counts": 0.18,
+    "bin counts": 0.08,
+    "Kolmogorov–Smirnov": 0.02,
+    "chi-square, 16 bins": 0.005,
+    "chi-square, 64 bins": 0.04,
+    "chi-square, 256 bins": 0.005,
+    "Bayes factor": 0.015,
+    "correlation": 0.1,
+    "correlation of squares": 0.03,
+    "pair counts": 0.02,
+    "triple counts": 0.02,
+    "repeats": 0.01,
+    "too even": 0.01,
+}
+
+#: The likelihood ratios of the declared mistakes share this much, over all looks at once.
+RIVALS_SHARE = 0.05
+_POOLED_SHARE = 0.6
+
+#: The chance that a stated effect passes early, that a declared mistake does, and that a stated
+#: effect which is still there at the last look goes unseen.
+EFFECT_MISS = 0.02
+MISTAKE_MISS = 0.001
+_LAST_LOOK_MISS = 0.01
+
+#: A case's number, or None for the cases pooled; and the quantity.
+Stream = tuple[int | None, str]
+
+
+def stream_shares(quantities: Sequence[Sequence[str]]) -> dict[Stream, float]:
+    """Each stream's share of a look's α, given each case's quantities with the primary first."""
+    in_cases = Counter(name for names in quantities for name in names)
+    common = [name for name, cases in in_cases.items() if cases > 1]
+    each_case = (1 - _POOLED_SHARE * bool(common)) / len(quantities)
+    shares: dict[Stream, float] = {}
+    for case, names, whole in [
+        (None, common, _POOLED_SHARE),
+        *((case, names, each_case) for case, names in enumerate(quantities)),
+    ]:
+        weights = [max(1, len(names) - 1), *[1] * (len(names) - 1)]
+        for name, weight in zip(names, weights, strict=False):
+            shares[case, name] = whole * weight / sum(weights)
+    return shares
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """When to look, counted in draws over all cases."""
+
+    alpha: float
+    effect: float
+    looks: tuple[int, ...]
+    #: No pass comes sooner, so that the tails have had a chance to show.
+    earliest_pass: int
+    #: Code that runs out of time passes, flagged, if it got this far.
+    least_draws: int
+
+    @classmethod
+    def plan(cls, alpha: float = ALPHA, effect: float = EFFECT) -> "Schedule":
+        check_alpha(alpha)
+        if not 0.001 <= effect <= 0.5:
+            raise ValueError(f"effect must be between 0.001 and 0.5, not {effect!r}")
+        # Of the last look's half of α, the pooled primary quantity has at least this much.
+        level = alpha * (1 - RIVALS_SHARE) / 2 * _POOLED_SHARE / 2
+        most = max(2000, math.ceil((visible_shift(level, 1, _LAST_LOOK_MISS) / effect) ** 2))
+        late = [int(float(f"{size:.2g}")) for size in np.geomspace(most / 5.5, most, 7)[:-1]]
+        early = [size for size in (100, 500, 2500, 10_000) if size < 0.8 * late[0]]
+        return cls(alpha, effect, (*early, *late, most), late[0], early[-1])
+
+    def level(self, look: int) -> float:
+        """The α of one look: half for the last, and the rest in equal parts."""
+        share = 1 / 2 if look == len(self.looks) - 1 else 1 / 2 / (len(self.looks) - 1)
+        return self.alpha * (1 - RIVALS_SHARE) * share
+
+    def rival_level(self, rivals: int) -> float:
+        """The α of each declared mistake's likelihood ratio, which holds at all looks at once."""
+        return self.alpha * RIVALS_SHARE / rivals
+
+
+def visible_shift(level: float, draws: int, miss: float = 0.05) -> float:
+    """The shift in normal scores that a stream with this α misses only so often in so many draws.
+
+    A scale error of the same size is easier to see. The 1.3 covers the slack in the test's bound.
+    """
+    threshold = -special.ndtri(level * TEST_SHARES["location"] / 2 / 1.3)
+    return float(threshold - special.ndtri(miss)) / math.sqrt(draws)
+
+
+def check_alpha(alpha: float) -> None:
+    if not 0 < alpha < 1:
+        raise ValueError(f"alpha must be between 0 and 1, not {alpha!r}")

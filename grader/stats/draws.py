@@ -1,0 +1,91 @@
+"""Whatever a sampler returned, as an array with one draw per row."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+#: Floats of shape (n,) or (n, d), or n objects that are each a list of floats.
+Draws = NDArray[Any]
+#: The shape of one draw: () for a number, (d,) for a vector, None for a list of any length.
+Shape = tuple[int, ...] | None
+
+
+class Malformed(ValueError):
+    """The output is not the draws that were asked for. Like faults have an equal `symptom`."""
+
+    def __init__(self, message: str, symptom: str) -> None:
+        super().__init__(message)
+        self.symptom = symptom
+
+
+def shape_of(output: Any) -> Shape:
+    """The shape of one draw in a trusted sampler's output. Matrices count as flat vectors."""
+    try:
+        array = np.asarray(output, dtype=float)
+    except ValueError:
+        return None
+    width = array[:1].size if array.ndim > 1 else 1
+    return () if width == 1 else (width,)
+
+
+def as_draws(output: Any, size: int, shape: Shape) -> Draws:
+    """Exactly `size` draws of the given shape, or a Malformed that says what came instead."""
+    if shape is None:
+        return _as_lists(output, size)
+    array = _without_nan(as_floats(output))
+    wanted = (size, *shape)
+    if array.squeeze().shape == tuple(length for length in wanted if length != 1):
+        return array.reshape(wanted)
+    if shape and array.ndim > 2 and len(array) == size and array[0].size == shape[0]:
+        return array.reshape(wanted)
+    if not shape and array.squeeze().ndim <= 1:
+        raise _wrong_count(array.size, size)
+    raise Malformed(
+        f"returned an array of shape {array.shape}, but {wanted} is needed: one draw per row",
+        "shape",
+    )
+
+
+def as_floats(output: Any) -> NDArray[Any]:
+    try:
+        array = np.asarray(output)
+    except ValueError:
+        raise Malformed("returned parts of unequal lengths, not an array", "shape") from None
+    if array.dtype.kind == "O" and all(isinstance(item, int | float) for item in array.flat):
+        array = array.astype(float)
+    if array.dtype.kind not in "biuf":
+        raise Malformed(f"returned {output!r:.60}, which is not numbers", "type")
+    return array if array.dtype == np.float32 else array.astype(float, copy=False)
+
+
+def _without_nan(array: NDArray[np.floating]) -> NDArray[Any]:
+    if np.isnan(array).any():
+        raise Malformed("returned NaN", "NaN")
+    return array
+
+
+def _as_lists(output: Any, size: int) -> Draws:
+    if not (isinstance(output, Sequence) or np.ndim(output)):
+        raise Malformed(f"returned {output!r:.60}, which is not a list of draws", "type")
+    if len(output) != size:
+        raise _wrong_count(len(output), size)
+    return np.fromiter(
+        (_without_nan(as_floats(row)).ravel() for row in output), dtype=object, count=size
+    )
+
+
+def _wrong_count(count: int, size: int) -> Malformed:
+    values = "value" if count == 1 else "values"
+    symptom = f"{count - size:+d} values" if abs(count - size) == 1 else "count"
+    return Malformed(f"returned {count:,} {values} when asked for {size:,}", symptom)
+
+
+def is_single_precision(values: NDArray[np.floating]) -> bool:
+    """Whether the values are float32, even if they were widened on their way here."""
+    if values.dtype == np.float32:
+        return True
+    head = values[:64]
+    with np.errstate(over="ignore"):
+        return bool(np.all(head.astype(np.float32) == head) and np.any(head != np.round(head)))

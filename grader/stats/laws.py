@@ -1,0 +1,141 @@
+"""Compiles a law, of whatever kind, to plain arrays: a view, its tables, and perhaps pools."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from fairdraw.stats import views
+from fairdraw.stats.draws import Draws, Malformed, Shape, as_draws, shape_of
+from fairdraw.stats.grid import FloatArray
+from fairdraw.stats.table import Cells, Table
+from fairdraw.stats.tabulate import tabulate, tabulate_sample
+
+Sample = Callable[[int, Generator], Any]
+
+#: The draws of a trusted sampler that place its cells. They are never part of its pool.
+PILOT_SIZE = 2048
+
+
+@dataclass(frozen=True)
+class Law:
+    shape: Shape
+    view: views.View
+    #: Each quantity's table, in the view's order.
+    tables: dict[str, Table]
+    #: For a law with no formula: each quantity of the trusted draws, through its table, sorted.
+    pools: dict[str, FloatArray] = field(default_factory=dict)
+
+    @property
+    def primary(self) -> str:
+        return next(iter(self.tables))
+
+    def corrected(self, quantity: str, levels: FloatArray) -> FloatArray:
+        """Probabilities from a quantity's table, made as accurate as its pool allows."""
+        pool = self.pools.get(quantity)
+        return levels if pool is None else np.searchsorted(pool, levels) / len(pool)
+
+
+def compile_law(law: Any, pool_size: int, rng: Generator) -> Law:
+    """Compile a SciPy distribution or a trusted `sample(size, rng)`."""
+    family = type(law).__name__
+    if family == "multivariate_normal_frozen":
+        return _multivariate_normal(np.asarray(law.mean), np.asarray(law.cov))
+    if family == "dirichlet_frozen":
+        return _dirichlet(np.asarray(law.alpha, dtype=float))
+    if hasattr(law, "support") and hasattr(law, "cdf"):
+        return Law((), views.Scalars(), {views.DRAWS: tabulate(law)})
+    if hasattr(law, "rvs"):
+        return compile_law(lambda size, rng: law.rvs(size=size, random_state=rng), pool_size, rng)
+    if not callable(law) or isinstance(law, type):
+        raise TypeError(
+            f"law must be a SciPy distribution or a function sample(size, rng), not {law!r:.60}"
+        )
+    output = law(PILOT_SIZE + pool_size, rng)
+    try:
+        return law_of_sample(as_draws(output, PILOT_SIZE + pool_size, shape_of(output)), rng)
+    except Malformed as error:
+        raise ValueError(f"law {error}") from None
+
+
+def law_of_sample(draws: Draws, rng: Generator) -> Law:
+    """The law of trusted draws, against which others are ranked."""
+    pilot, pool = np.split(draws, [min(PILOT_SIZE, len(draws) // 2)])
+    shape: Shape = draws.shape[1:]
+    view: views.View
+    if draws.dtype == object:
+        shape, view = None, views.ListSummaries()
+        noise = 1e-6 * _typical_size(np.concatenate(list(pilot)))
+    elif shape:
+        centre = np.median(pilot, axis=0)
+        scale = np.mean(np.abs(pilot - centre), axis=0)
+        scale = np.where(scale > 1e-12 * np.abs(centre), scale, np.abs(centre) + 1)
+        view = views.VectorSummaries(centre, scale)
+        noise = 1e-6 * (1 + float(np.max(np.abs(centre) / scale)))
+    else:
+        view, noise = views.Scalars(), 0.0
+    tables = {
+        # A derived quantity, such as a sum that should be 1, ties only up to its terms' rounding.
+        name: tabulate_sample(values, noise if shape is None or "standardised" in name else 0.0)
+        for name, values in view.quantities(pilot, rng).items()
+    }
+    pools = {
+        name: np.sort(tables[name].uniforms(values, rng))
+        for name, values in view.quantities(pool, rng).items()
+    }
+    return Law(shape, view, tables, pools)
+
+
+def _typical_size(values: FloatArray) -> float:
+    return float(np.median(np.abs(values))) if len(values) else 0.0
+
+
+def _multivariate_normal(mean: FloatArray, cov: FloatArray) -> Law:
+    from scipy import stats
+
+    if not (np.isfinite(mean).all() and np.isfinite(cov).all()):
+        raise ValueError("law has parameters that are NaN or out of range")
+    sds = np.sqrt(np.diag(cov))
+    margins = [
+        tabulate(stats.norm(centre, sd) if sd else stats.rv_discrete(values=([centre], [1])))
+        for centre, sd in zip(mean, sds, strict=True)
+    ]
+    if len(mean) == 1:
+        return Law((), views.Scalars(), {views.DRAWS: margins[0]})
+    # Rank is judged on correlations, so that coordinates on very different scales all count.
+    units = np.where(sds > 0, sds, 1)
+    correlation = cov / np.outer(units, units)
+    variances, axes = np.linalg.eigh(correlation)
+    kept = variances > 1e-12
+    root = np.linalg.cholesky(correlation) if kept.all() else axes[:, kept] * variances[kept] ** 0.5
+    view = views.Whitened(mean, root.T * units, np.linalg.pinv(root.T) / units[:, None])
+    return _rosenblatt(view, margins, rank=int(kept.sum()))
+
+
+def _dirichlet(alpha: FloatArray) -> Law:
+    from scipy import stats
+
+    after = np.cumsum(alpha[::-1])[::-1][1:]
+    shares = [tabulate(stats.beta(a, b)) for a, b in zip(alpha[:-1], after, strict=True)]
+    margins = [tabulate(stats.beta(a, alpha.sum() - a)) for a in alpha]
+    return _rosenblatt(views.StickBreaking(shares), margins, rank=len(shares))
+
+
+def _rosenblatt(view: views.View, margins: list[Table], rank: int) -> Law:
+    known = {views.coordinate(i): table for i, table in enumerate(margins)}
+    known[views.RADIUS] = _derived("chi2", rank)
+    names = view.quantities(np.ones((1, len(margins))), np.random.default_rng(0))
+    return Law((len(margins),), view, {name: known.get(name, _derived("norm")) for name in names})
+
+
+@cache
+def _derived(family: str, *parameters: float) -> Table:
+    """A table for computed values: they inherit the draws' rounding, so they may repeat."""
+    from scipy import stats
+
+    exact = tabulate(getattr(stats, family)(*parameters)).double
+    cells = Cells.lumpy(exact.edges, exact.cumulative[1:-1])
+    return Table(cells, cells)

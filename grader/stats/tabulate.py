@@ -1,0 +1,175 @@
+"""Builds the table of a SciPy law, or of a law that is known only through a sample.
+
+Edges need only be near the quantiles: validity rests on the distribution function at them alone.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fairdraw.stats.grid import DEEPEST_TAIL, FloatArray
+from fairdraw.stats.table import LARGEST_POINT_MASS, Cells, Support, Table
+
+# Quantiles can be slow, so few are computed, and the edges between them are interpolated.
+_TAIL = 2.0 ** -np.arange(DEEPEST_TAIL, 6, -0.5)
+_KNOTS = np.concatenate([_TAIL, np.arange(1, 64) / 64, 1 - _TAIL[::-1]])
+_EDGES_PER_KNOT = 8
+
+#: An edge is dropped when rounding could move this much mass across it, per √(tail mass).
+_TOLERATED_BLUR = 5e-4
+
+
+def tabulate(law: Any) -> Table:
+    """The table of a univariate SciPy law: frozen, or one of the random-variable classes."""
+    try:
+        low, high = np.asarray(law.support(), dtype=float)
+    except TypeError as error:
+        raise ValueError("law needs its parameters, as in stats.gamma(3)") from error
+    if np.size(low) != 1:
+        raise ValueError(f"law must be one distribution, not an array of shape {np.shape(low)}")
+    if np.isnan(low) or np.isnan(high):
+        raise ValueError("law has parameters that are NaN or out of range")
+    support = Support(low.item(), high.item())
+    with np.errstate(all="ignore"):
+        if hasattr(getattr(law, "dist", law), "xk"):
+            return _listed(law, support)
+        return _lattice(law, support) if _is_discrete(law) else _continuous(law, support)
+
+
+def tabulate_sample(sample: FloatArray, noise: float = 0.0) -> Table:
+    """An approximate table, in which values within rounding error or `noise` are ties."""
+    ordered = np.sort(sample[np.isfinite(sample)].astype(float))
+    if not len(ordered):
+        ordered = np.zeros(1)
+    values, repeats = np.unique(ordered, return_counts=True)
+    marks = np.unique(np.quantile(ordered, _between(_KNOTS), method="nearest"))
+    spread = marks[-1] - marks[0]
+    # Rounding to float32 is allowed for, unless that would swallow a narrow law far from zero.
+    widest = 1e-4 * spread if spread > 1e-13 * abs(marks[0]) else np.inf
+    blur = np.minimum(1e-6 * np.abs(marks), widest) + 1e-14 * np.abs(marks) + noise
+    atom = repeats[np.searchsorted(values, marks)] > 1
+    blur += 1e-12 * atom * (np.median(np.abs(marks)) or 1.0)
+    edges = np.unique(np.concatenate([marks - blur, marks + blur]))
+    counts = np.bincount(np.searchsorted(edges, sample), minlength=len(edges) + 1) + 1e-3
+    cells = Cells.lumpy(edges, np.cumsum(counts)[:-1] / counts.sum())
+    return Table(
+        cells, cells, likely=_if_few(values) if np.sum(repeats == 1) < 0.01 * len(sample) else None
+    )
+
+
+def _if_few(values: FloatArray) -> FloatArray | None:
+    distinct = np.unique(values)
+    return distinct if len(distinct) <= 80 else None
+
+
+def _is_discrete(law: Any) -> bool:
+    # SciPy does not export the base class of its discrete random variables.
+    bases = {base.__name__ for base in type(getattr(law, "dist", law)).__mro__}
+    return bool(bases & {"rv_discrete", "DiscreteDistribution"})
+
+
+def _knots(law: Any) -> FloatArray:
+    quantiles = np.asarray((law.ppf if hasattr(law, "ppf") else law.icdf)(_KNOTS), dtype=float)
+    if not np.isfinite(quantiles).any():
+        raise ValueError("law has parameters that are NaN or out of range")
+    return np.sort(quantiles[np.isfinite(quantiles)])
+
+
+def _between(knots: FloatArray) -> FloatArray:
+    steps = np.arange((len(knots) - 1) * _EDGES_PER_KNOT + 1) / _EDGES_PER_KNOT
+    return np.interp(steps, np.arange(len(knots)), knots)
+
+
+def _continuous(law: Any, support: Support) -> Table:
+    knots = _knots(law)
+    edges = _between(knots)
+    scale = float(knots[len(knots) * 5 // 8] - knots[len(knots) * 3 // 8])
+    return Table(
+        double=_sharp_cells(law, edges, np.float64),
+        single=_sharp_cells(law, edges, np.float32),
+        support=replace(support, scale=scale),
+    )
+
+
+def _sharp_cells(law: Any, edges: FloatArray, precision: type[np.floating]) -> Cells:
+    """Cells on those edges across which rounding to `precision` moves no noticeable mass.
+
+    Dropping the others folds atoms, underflow and the floats next to a pole into wider cells.
+    """
+    limits = np.finfo(precision)
+    rounded = np.unique(np.clip(edges, limits.min / 2, limits.max / 2).astype(precision))
+    # Near zero, a step of the calculation may have underflowed before the result would.
+    ulp = np.maximum(np.spacing(np.abs(rounded)), limits.tiny * 2**20).astype(float)
+    edges = rounded.astype(float)
+    # Draws that round to an edge reach half a unit past it, hence the lopsided window.
+    before, after = law.cdf(edges - 2 * ulp), law.cdf(edges + 3 * ulp)
+    below, blur = (before + after) / 2, np.abs(after - before)
+    sharp = blur < _TOLERATED_BLUR * np.sqrt(np.minimum(below, 1 - below))
+    if not sharp.any():
+        return Cells.lumpy(np.array([np.inf]), np.ones(1))
+    # A cell is diffuse when its own two edges are, and no blurred edge was dropped between them.
+    kept = np.flatnonzero(sharp)
+    fine = blur[kept] <= LARGEST_POINT_MASS
+    diffuse = np.concatenate([[False], fine[:-1] & fine[1:] & (np.diff(kept) == 1), [False]])
+    return replace(Cells.lumpy(edges[kept], below[kept]), diffuse=diffuse)
+
+
+def _listed(law: Any, support: Support) -> Table:
+    """A law given as `rv_discrete(values=...)`, whose values need not be whole."""
+    listing = getattr(law, "dist", law)
+    possible = listing.pk > 0
+    atoms = (listing.xk + (support.low - listing.xk[0]))[possible].astype(float)
+    cells = Cells.lumpy(
+        np.append((atoms[:-1] + atoms[1:]) / 2, np.inf), np.cumsum(listing.pk[possible])
+    )
+    scale = float(np.diff(atoms).min(initial=1.0))
+    return Table(cells, cells, replace(support, scale=scale, atoms=atoms), _if_few(atoms))
+
+
+def _lattice(law: Any, support: Support) -> Table:
+    """A law on the whole numbers, perhaps shifted."""
+    median = float(np.median(_sample(law, 15)))
+    support = replace(support, scale=1.0, lattice=median % 1)
+    if law.pmf(median) < 1e-5:
+        marks = np.quantile(_sample(law, 2**14), _between(_KNOTS), method="nearest")
+    else:
+        values, masses = _bulk(law, median, support)
+        below = law.cdf(values[0] - 1) + np.cumsum(masses)
+        marks = values[np.searchsorted(below[:-1], _between(_KNOTS))]
+        # A mass that has merely underflowed does not make its value impossible.
+        whole = masses.sum() > 1 - 1e-15 and masses[masses > 0].min() > 1e-200
+        if whole and masses[0] == masses[-1] == 0:
+            support = replace(support, atoms=values[masses > 0])
+    tops = np.unique(np.concatenate([marks - 1, marks]))
+    below = law.cdf(tops)
+
+    def cells_within(largest: float) -> Cells:
+        exact = np.abs(tops) < largest
+        return Cells.lumpy(np.append(tops[exact] + 0.5, np.inf), np.append(below[exact], 1))
+
+    # Past 2⁵² neighbouring whole numbers merge, which matters only if one of them has weight.
+    wide = law.pmf(median) < 1e-9
+    single = cells_within(np.inf if wide else 2.0**24)
+    return Table(cells_within(np.inf if wide else 2.0**52), single, support, _if_few(marks))
+
+
+def _sample(law: Any, size: int) -> FloatArray:
+    """Draws that stand in for SciPy's discrete quantiles, which can be NaN or take for ever."""
+    rng = np.random.default_rng(0)
+    draws = (
+        law.rvs(size=size, random_state=rng) if hasattr(law, "rvs") else law.sample(size, rng=rng)
+    )
+    return np.asarray(draws, dtype=float)
+
+
+def _bulk(law: Any, median: float, support: Support) -> tuple[FloatArray, FloatArray]:
+    """The values around the median that hold all but the far tails, and their masses."""
+    for reach in 2**8, 2**13, 2**18:
+        values = np.arange(
+            max(median - reach, support.low - 1), min(median + reach, support.high + 1) + 0.5
+        )
+        masses = law.pmf(values)
+        if masses.sum() > 1 - 2.0**-DEEPEST_TAIL:
+            break
+    return values, masses

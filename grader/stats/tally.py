@@ -1,0 +1,70 @@
+"""The counts that the battery reads. They grow batch by batch, and add up across cases."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from fairdraw.stats import grid
+from fairdraw.stats.grid import FloatArray, IntArray
+
+PAIR_BINS = 32
+TRIPLE_BINS = 16
+#: No draw is in two pairs of one kind, so the pairs of each kind are independent.
+PAIRINGS = ("neighbours", "neighbours, offset by one", "draws half a batch apart")
+#: Past this many draws, chance repeats would drown any others.
+_MOST_COMPARED = 2**19
+
+
+def _zeros(*shape: int) -> IntArray:
+    return np.zeros(shape, dtype=np.intp)
+
+
+@dataclass
+class Tally:
+    cells: IntArray = field(default_factory=lambda: _zeros(len(grid.WIDTHS)))
+    pairs: IntArray = field(default_factory=lambda: _zeros(len(PAIRINGS), PAIR_BINS**2))
+    triples: IntArray = field(default_factory=lambda: _zeros(TRIPLE_BINS**3))
+    #: How many draws were searched for repeats, and how many equalled an earlier one.
+    compared: int = 0
+    repeats: int = 0
+    _values: FloatArray = field(default_factory=lambda: np.empty(0))
+
+    @property
+    def size(self) -> int:
+        return int(self.cells.sum())
+
+    def add(self, uniforms: FloatArray) -> None:
+        equal = grid.equal_cell(uniforms)
+        self.cells += grid.count_cells(uniforms, equal)
+
+        bins = equal // (grid.EQUAL_CELLS // PAIR_BINS)
+        half = len(bins) // 2
+        pairings = [
+            (bins[:-1:2], bins[1::2]),
+            (bins[1:-1:2], bins[2::2]),
+            (bins[:half], bins[half : 2 * half]),
+        ]
+        for counts, (first, second) in zip(self.pairs, pairings, strict=True):
+            counts += np.bincount(first * PAIR_BINS + second, minlength=len(counts))
+
+        bins //= PAIR_BINS // TRIPLE_BINS
+        cubes = (bins[:-2:3] * TRIPLE_BINS + bins[1:-1:3]) * TRIPLE_BINS + bins[2::3]
+        self.triples += np.bincount(cubes, minlength=len(self.triples))
+
+    def compare(self, values: FloatArray, diffuse: np.ndarray) -> None:
+        """Count repeats among those `values` that are marked as too improbable to repeat."""
+        room = _MOST_COMPARED - self.compared
+        self.compared += len(values[:room])
+        self._values = np.concatenate([self._values, values[:room][diffuse[:room]]])
+        self._values.sort()
+        self.repeats = int(np.count_nonzero(self._values[1:] == self._values[:-1]))
+
+    @classmethod
+    def pooled(cls, tallies: Sequence["Tally"]) -> "Tally":
+        """The cases together. Repeats stay with their own case."""
+        return cls(
+            cells=np.sum([tally.cells for tally in tallies], axis=0),
+            pairs=np.sum([tally.pairs for tally in tallies], axis=0),
+            triples=np.sum([tally.triples for tally in tallies], axis=0),
+        )

@@ -1,0 +1,106 @@
+"""A trial holds all that has been drawn from the cases of one sampler, and examines it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from fairdraw.stats.battery import Test, run_battery
+from fairdraw.stats.budget import Stream, stream_shares
+from fairdraw.stats.draws import Draws
+from fairdraw.stats.laws import Law
+from fairdraw.stats.ranks import Ranking
+from fairdraw.stats.tally import Tally
+from fairdraw.stats.views import DRAWS
+
+
+class Finding(NamedTuple):
+    """One test of one stream, with the level at which it rejects."""
+
+    stream: Stream
+    test: Test
+    level: float
+
+    @property
+    def rejects(self) -> bool:
+        return self.level > 0 and self.test.p_value <= self.level
+
+    @property
+    def strength(self) -> tuple[float, float]:
+        """A sort key: how far past its level, and then how extreme, since p-values underflow."""
+        return self.level / max(self.test.p_value, 1e-300), abs(self.test.value)
+
+
+class Impossible(NamedTuple):
+    """A draw that the law cannot give."""
+
+    case: int
+    reason: str
+
+
+class Trial:
+    def __init__(self, laws: Sequence[Law], rng: Generator) -> None:
+        self.laws = laws
+        self.rng = rng
+        self.shares = stream_shares([list(law.tables) for law in laws])
+        self.tallies = {stream: Tally() for stream in self.shares if stream[0] is not None}
+        self.impossible: Impossible | None = None
+        self.batches: list[list[Draws]] = [[] for _ in laws]
+        self._rankings = [{name: Ranking(pool) for name, pool in law.pools.items()} for law in laws]
+
+    @classmethod
+    def of(cls, draws: Sequence[Draws], laws: Sequence[Law], rng: Generator) -> "Trial":
+        trial = cls(laws, rng)
+        for case, batch in enumerate(draws):
+            trial.add(case, batch)
+        return trial
+
+    @property
+    def size(self) -> int:
+        return sum(len(batch) for batches in self.batches for batch in batches)
+
+    def draws(self, case: int) -> Draws:
+        return np.concatenate(self.batches[case])
+
+    def add(self, case: int, draws: Draws) -> None:
+        law = self.laws[case]
+        self.batches[case].append(draws)
+        self._object(case, law.view.objection(draws))
+        with np.errstate(all="ignore"):
+            quantities = law.view.quantities(draws, self.rng)
+        for name, values in quantities.items():
+            table, tally = law.tables[name], self.tallies[case, name]
+            if reason := table.support.objection(values):
+                self._object(case, reason if name == DRAWS else f"for {name}, {reason}")
+            cells = table.cells_for(values)
+            located = cells.locate(values)
+            uniforms = cells.uniforms(located, self.rng)
+            if ranking := self._rankings[case].get(name):
+                uniforms = ranking.uniforms(uniforms, self.rng)
+            tally.add(uniforms)
+            if cells.diffuse.any():
+                tally.compare(values, cells.diffuse[located])
+
+    def tally(self, stream: Stream) -> Tally:
+        case, quantity = stream
+        if case is not None:
+            return self.tallies[stream]
+        return Tally.pooled(
+            [tally for (_, name), tally in self.tallies.items() if name == quantity]
+        )
+
+    def examine(self, alpha: float) -> list[Finding]:
+        """Every test of every stream. For right draws, any rejects with probability ≤ `alpha`."""
+        return [
+            Finding(stream, test, alpha * share * test.share)
+            for stream, share in self.shares.items()
+            for test in run_battery(self.tally(stream))
+        ]
+
+    def passes(self, alpha: float) -> bool:
+        return not (self.impossible or any(finding.rejects for finding in self.examine(alpha)))
+
+    def _object(self, case: int, reason: str | None) -> None:
+        if reason and not self.impossible:
+            self.impossible = Impossible(case, reason)
