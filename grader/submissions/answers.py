@@ -55,14 +55,14 @@ def answer_in(project: Project, script: Script, name: str) -> Answer | None:
     holder = script
     for _ in range(20):  # Imports may go round in a circle.
         if name not in holder.binders:
-            starred = [source for _, source in project.stars(holder) if name in source.binders]
+            starred = [source for source in project.stars(holder) if name in source.binders]
             if not starred:
                 return None
             holder = starred[-1]
         binders = holder.binders[name]
         piece = next((p for p in reversed(binders) if not p.is_placeholder), binders[-1])
         if not isinstance(piece.node, ast.Import | ast.ImportFrom):
-            return Answer(script, piece, _standing(piece))
+            return Answer(script, piece, _standing(name, piece))
         (found,) = piece.scope.now.imports
         source = project.peek(found.module, holder)
         if source is None or found.member is None:
@@ -71,11 +71,12 @@ def answer_in(project: Project, script: Script, name: str) -> Answer | None:
     return None
 
 
-def _standing(piece: Piece) -> Standing:
+def _standing(name: str, piece: Piece) -> Standing:
     if piece.is_placeholder:
         return Standing.TEMPLATE
     if piece.fault:
         return Standing.BROKEN
-    if isinstance(getattr(piece.node, "value", None), _DATA) and len(piece.scope.now.binds) == 1:
+    is_literal = isinstance(getattr(piece.node, "value", None), _DATA)
+    if name in piece.scope.scratch or (is_literal and len(piece.scope.now.binds) == 1):
         return Standing.DATA
     return Standing.DORMANT if piece.cell.dormant else Standing.WRITTEN

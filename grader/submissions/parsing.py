@@ -13,8 +13,8 @@ from fairdraw.submissions import ipython
 from fairdraw.submissions.documents import Cell
 
 MAIN_GUARD = re.compile(r"""if[ (]*(__name__ *== *.__main__.|.__main__. *== *__name__)[ )]*:""")
-_CONTINUATION = re.compile(r"(else|elif|except|finally)\b|[)\]}]")
-_COMPOUND = re.compile(r"(async|def|class|if|for|while|try|with|match)\b|@")
+_BRANCHING = re.compile(r"(if|for|while|try)\b")
+_BRANCH = re.compile(r"(else|elif|except|finally)\b")
 _DEFINITION = re.compile(r"(async +)?def |class |@")
 
 
@@ -62,7 +62,9 @@ def fault_at(cell: Cell, line: int, message: str) -> Fault:
 def parse(cell: Cell) -> Iterator[Block]:
     """The whole cell if it parses, and otherwise the largest parts of it that do."""
     # Tokens find statements exactly, until an open bracket or quote swallows those that follow.
-    return _recover(cell, (_by_tokens, _by_definitions, _by_tokens, _by_margin, _by_tokens))
+    return _recover(
+        cell, (_by_tokens, _by_definitions, _by_tokens, _by_margin, _by_tokens, _by_stray_indent)
+    )
 
 
 #: Gives the lines on which statements start, and may rewrite the IPython among the lines.
@@ -92,11 +94,14 @@ def _recover(cell: Cell, splitters: Sequence[_Splitter]) -> Iterator[Block]:
 def _split(cell: Cell, splitter: _Splitter) -> list[Cell]:
     lines = cell.text.split("\n")
     starts = [0]
-    decorated = False
+    decorated = branching = False
     for start in splitter(lines):
-        if start and not decorated and not _CONTINUATION.match(lines[start]):
+        if _BRANCH.match(lines[start]) and branching:
+            continue
+        if start and not decorated:
             starts.append(start)
         decorated = lines[start].startswith("@")
+        branching = _BRANCHING.match(lines[start]) is not None
     return [
         cell._replace(text="\n".join(lines[start:end]), line=cell.line + start)
         for start, end in pairwise([*starts, len(lines)])
@@ -104,19 +109,13 @@ def _split(cell: Cell, splitter: _Splitter) -> list[Cell]:
 
 
 def _by_tokens(lines: list[str]) -> Iterator[int]:
-    in_compound = False
     for start in _logical_lines(lines):
         if (python := ipython.as_python(lines[start])) is not None:
             end = start
             while python.endswith("pass") and lines[end].endswith("\\") and end + 1 < len(lines):
                 lines[end], end = "", end + 1
             lines[end], lines[start] = "", python
-        line = lines[start]
-        if line[:1] not in " \t":
-            in_compound = bool(_COMPOUND.match(line) or _CONTINUATION.match(line)) or ":" in line
-            yield start
-        elif line and not in_compound:  # A stray indent should not spoil the statement above it.
-            in_compound = True
+        if lines[start][:1] not in " \t":
             yield start
 
 
@@ -141,4 +140,10 @@ def _by_definitions(lines: list[str]) -> Iterator[int]:
 
 
 def _by_margin(lines: list[str]) -> Iterator[int]:
-    return (start for start, line in enumerate(lines) if line[:1] not in " \t#")
+    return (start for start, line in enumerate(lines) if line[:1] not in " \t#)]}")
+
+
+def _by_stray_indent(lines: list[str]) -> Iterator[int]:
+    """An indented line that follows no header should not spoil the statement above it."""
+    if not (":" in lines[0] or _DEFINITION.match(lines[0]) or _BRANCHING.match(lines[0])):
+        yield from _logical_lines(lines)[1:2]

@@ -5,11 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
-from pathlib import PurePosixPath
 
 from fairdraw.reports.records import Location
-from fairdraw.submissions import ipython, marimo
+from fairdraw.submissions import ipython, marimo, packages
 from fairdraw.submissions.documents import Cell
 from fairdraw.submissions.parsing import MAIN_GUARD, Block, Fault, fault_at, parse
 from fairdraw.submissions.usage import CHANGING_METHODS, Scope, callee
@@ -68,14 +66,14 @@ def _is_filler(node: ast.stmt) -> bool:
     return False
 
 
-def pieces_of(cell: Cell) -> Iterator[Piece]:
-    """The statements of a cell that holds Python or IPython."""
+def pieces_of(cell: Cell, folders: set[str]) -> Iterator[Piece]:
+    """The statements of a cell that holds Python or IPython. `folders` are the packages."""
     python = ipython.python_cell(cell)
     if python is None:
         return
     open_function: Piece | None = None
     for block in parse(python):
-        for piece in _block_pieces(block):
+        for piece in _block_pieces(block, folders):
             if isinstance(piece.node, ast.FunctionDef):
                 complete = isinstance(piece.node.body[-1], ast.Return | ast.Raise)
                 open_function = None if complete or piece.is_placeholder else piece
@@ -94,18 +92,18 @@ def _stray_return(piece: Piece) -> Fault | None:
     return None
 
 
-def _block_pieces(block: Block) -> Iterator[Piece]:
+def _block_pieces(block: Block, folders: set[str]) -> Iterator[Piece]:
     if block.fault:
         yield _broken(block.cell, block.fault)
         return
     lines = block.cell.text.encode().split(b"\n")
     if re.search(r"\bfrom[ \t]*+\.", block.cell.text):
-        _make_absolute(block.body, block.cell.file)
+        packages.make_absolute(block.body, block.cell.file, folders)
     body = marimo.unwrap(block.body) if "marimo" in block.cell.text else block.body
     for node, guarded in _top_level(body, lines, block.guarded):
         if code := _exported_magic(node):
             yield from pieces_of(
-                block.cell._replace(text=code, line=block.cell.line + node.lineno - 1)
+                block.cell._replace(text=code, line=block.cell.line + node.lineno - 1), folders
             )
             continue
         try:
@@ -135,20 +133,6 @@ def _top_level(
                 pass
             case _:
                 yield node, guarded
-
-
-def _make_absolute(body: Sequence[ast.stmt], file: str) -> None:
-    """Name the modules of relative imports in full, as the graded file is run in no package."""
-    folders = PurePosixPath(file).parent.parts
-    for node in (inner for statement in body for inner in ast.walk(statement)):
-        if isinstance(node, ast.ImportFrom) and node.level:
-            above = folders[: max(0, len(folders) - node.level + 1)]
-            package = [*takewhile(str.isidentifier, reversed(above))][::-1] or [TOP_PACKAGE]
-            node.module = ".".join([*package, *filter(None, [node.module])])
-
-
-#: The name under which a folder that has no usable name of its own is imported.
-TOP_PACKAGE = "_submitted"
 
 
 def _exported_magic(node: ast.stmt) -> str | None:

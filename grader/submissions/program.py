@@ -9,6 +9,7 @@ class Statement(Struct, frozen=True):
     """One top-level statement, which compiles by itself.
 
     Line k of `source` is line `line + k - 1` of the student's own file, or cell if there is one.
+    Annotations must be left unevaluated: what only they name is not kept.
     """
 
     source: str

@@ -3,10 +3,10 @@
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
-from os.path import commonprefix
+from itertools import takewhile
 from pathlib import PurePosixPath
 
-from fairdraw.submissions.pieces import TOP_PACKAGE
+from fairdraw.submissions.packages import TOP_PACKAGE
 from fairdraw.submissions.program import Unreadable
 from fairdraw.submissions.scripts import Script
 from fairdraw.submissions.usage import Import
@@ -65,12 +65,13 @@ class Project:
             paths = [path for path in paths if path == str(folder / f"{module}.py")]
 
         def distance(path: str) -> tuple[int, bool, int]:
-            shared = len(commonprefix([folder.parts, PurePosixPath(path).parent.parts]))
+            pairs = zip(folder.parts, path.split("/"), strict=False)
+            shared = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
             return -shared, not path.lower().endswith(".py"), path.count("/")
 
         return min((path for path in paths if path != importer), key=distance, default=None)
 
-    def stars(self, script: Script) -> Iterator[tuple[str, Script]]:
+    def stars(self, script: Script) -> Iterator[Script]:
         """The student's modules from which a script imports everything, at any remove."""
         seen, pending = {script}, [script]
         while pending:
@@ -80,7 +81,7 @@ class Project:
                 if source and source not in seen:
                     seen.add(source)
                     pending.append(source)
-                    yield star.module, source
+                    yield source
 
     def stateful(self, script: Script, found: Import) -> str | None:
         """The path of the module behind an import, if calling into it may change something."""

@@ -9,11 +9,14 @@ from dataclasses import dataclass, field
 from functools import partial
 from graphlib import CycleError, TopologicalSorter
 
+from fairdraw.submissions.flow import Flow
+from fairdraw.submissions.history import History
 from fairdraw.submissions.limits import Budget
-from fairdraw.submissions.pieces import TOP_PACKAGE, Piece
+from fairdraw.submissions.packages import TOP_PACKAGE
+from fairdraw.submissions.pieces import Piece
 from fairdraw.submissions.program import Statement
 from fairdraw.submissions.project import Project
-from fairdraw.submissions.scripts import Flow, History, Script
+from fairdraw.submissions.scripts import Script
 from fairdraw.submissions.statements import statement_of
 from fairdraw.submissions.usage import Import, callee
 
@@ -32,9 +35,13 @@ class Module:
     asked: set[str] = field(default_factory=set)
 
     def statements(self) -> list[Statement]:
-        lazy = self.script.lazy_annotations
-        own = [statement_of(piece, lazy_annotations=lazy) for piece in self._in_order()]
-        return [*self.borrowed.values(), *own]
+        statements = [*self.borrowed.values(), *map(statement_of, self._in_order())]
+        if self.script.exports is not None and self.asked:
+            # The student's own list would name what was left out.
+            names = sorted(self.asked & self.script.exports & self.script.binders.keys())
+            place = self.script.binders["__all__"][0].location
+            statements.append(Statement(f"__all__ = {names}", place.file, place.cell, place.line))
+        return statements
 
     def _in_order(self) -> list[Piece]:
         """As they stand, except that a statement waits for what it needs from further down."""
@@ -73,7 +80,6 @@ class Slice:
         #: The student's modules by dotted name. A folder without code of its own has None.
         self.modules: dict[str, Module | None] = {}
         self.imports: set[str] = set()
-        self.mentioned_files: set[str] = set()
         self.main = self._module(script)
         self._ask(self.main, function)
         while self._pending:
@@ -104,7 +110,7 @@ class Slice:
         if piece.fault:
             return
         for name in sorted(module.flow.effects[piece].reads):
-            sources = module.history.before(name, piece)
+            sources = module.history.on_running(name, piece)
             sources += self._from_elsewhere(module, name, piece, sources)
             module.kept[piece] += [source for source in sources if source is not piece]
             for source in sources:
@@ -119,7 +125,7 @@ class Slice:
                     self._attributes(module.script, path)
 
     def _resolve(self, module: Module, name: str, reader: Piece | None) -> None:
-        sources = module.history.finally_(name, reader)
+        sources = module.history.after_loading(name, reader)
         for source in sources + self._from_elsewhere(module, name, reader, sources):
             self._keep(module, source)
 
@@ -130,9 +136,10 @@ class Slice:
         script = module.script
         self._steps.spend(1, script.path)
         if name.startswith("/"):
-            self.mentioned_files.add(name[1:])
             return []
         bound = [p for p in sources if name in p.scope.certain and not p.is_placeholder]
+        if bound and name == self._function:
+            return []
         stars = []
         for star in script.binders.get("*", []):
             self._steps.spend(1 + len(bound), script.path)
@@ -142,22 +149,18 @@ class Slice:
                 if self._may_give(script, star, name, is_open and name != self._function):
                     stars.append(star)
         is_known = name in script.binders or hasattr(builtins, name) or name.startswith("__")
-        if reader and not is_known and not any(map(self._sets(name), sources)):
+        # A function may create a global, which no top-level statement then binds.
+        if reader and not is_known and all(name in piece.scope.now.reads for piece in sources):
             self._borrow(module, name, reader)
         return stars
-
-    @staticmethod
-    def _sets(name: str) -> Callable[[Piece], bool]:
-        """A function may create a global, which no top-level statement then binds."""
-        return lambda piece: name not in piece.scope.now.reads
 
     def _may_give(self, script: Script, star: Piece, name: str, from_library: bool) -> bool:
         gives = False
         for found in sorted(found for found in star.scope.now.imports if found.member == "*"):
             if not self._project.is_own(found.module, script):
                 gives |= from_library
-            elif source := self._project.peek(found.module, script):
-                reached = [source, *(other for _, other in self._project.stars(source))]
+            elif (source := self._project.peek(found.module, script)) and source.offers(name):
+                reached = [source, *self._project.stars(source)]
                 self._steps.spend(len(reached), script.path)
                 if any(name in s.binders or (from_library and "*" in s.binders) for s in reached):
                     self._import(script, Import(found.module, name, name))
@@ -167,7 +170,7 @@ class Slice:
     def _borrow(self, module: Module, name: str, reader: Piece) -> None:
         project = self._project
         self._steps.spend(len(project.scripts), module.script.path)
-        starred = [script for _, script in project.stars(module.script)]
+        starred = [script for script in project.stars(module.script) if script.offers(name)]
         if name in module.borrowed or any(name in script.binders for script in starred):
             return
         has_stars = "*" in module.script.binders
@@ -215,7 +218,7 @@ class Slice:
         for dotted in list(self._named(script, path[0], set())):
             module = self._load(dotted, script)
             if len(path) == 1 and module:
-                for name in module.script.binders.keys() - {"*"}:
+                for name in sorted(module.script.binders.keys() - {"*"}):
                     self._ask(module, name)
             elif len(path) > 1:
                 if module:

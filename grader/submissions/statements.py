@@ -1,73 +1,51 @@
 """The source of a piece, made to compile by itself with every line where the student left it."""
 
 import ast
-from collections.abc import Iterator
 
 from fairdraw.submissions.parsing import Fault, compiled
 from fairdraw.submissions.pieces import Piece
 from fairdraw.submissions.program import Statement, Unparsable
 
 
-def unparsable(fault: Fault) -> Unparsable:
-    return Unparsable(f"SyntaxError: {fault.message}", fault.location)
+def statement_of(piece: Piece) -> Statement:
+    """Raises `Unparsable`, also for the errors that show only when a statement is compiled."""
+    fault = piece.fault
+    if piece.node:
+        source, line = _source(piece, piece.node), piece.location.line
+        code = compiled(piece.cell._replace(text=source, line=line))
+        if not isinstance(code, Fault):
+            return Statement(source, piece.cell.file, piece.cell.number, line)
+        fault = code
+    assert fault
+    raise Unparsable(f"SyntaxError: {fault.message}", fault.location)
 
 
-def statement_of(piece: Piece, *, lazy_annotations: bool) -> Statement:
-    """Raises `Unparsable`, since some errors show only when a statement is compiled."""
-    if piece.fault:
-        raise unparsable(piece.fault)
-    node = piece.node
-    assert node is not None
-    line = piece.location.line
+def _source(piece: Piece, node: ast.stmt) -> str:
     if isinstance(node, ast.Import | ast.ImportFrom):
-        source = ast.unparse(node)
-    else:
-        source = _source(piece, node, lazy_annotations)
-        if source[0] in " \t":
-            # Removing the indentation would change multi-line strings.
-            source, line = f"if True:\n{source}", line - 1
-    if isinstance(fault := compiled(piece.cell._replace(text=source, line=line)), Fault):
-        raise unparsable(fault)
-    return Statement(source, piece.cell.file, piece.cell.number, line)
+        return ast.unparse(node)
+    first = piece.first_line
+    lines = piece.lines[first - 1 : node.end_lineno]
+    if len(lines) == 1 and not piece.scope.later.imports | piece.scope.now.imports:
+        return lines[0][node.col_offset : node.end_col_offset].decode()
+    lines[-1] = lines[-1][: node.end_col_offset]
+    inner = list(ast.walk(node))
+    relative = [found for found in inner if isinstance(found, ast.ImportFrom) and found.level]
+    for found in sorted(relative, key=lambda n: (n.lineno, n.col_offset), reverse=True):
+        _respell(found, lines, first)
+    margin = piece.lines[node.lineno - 1][: node.col_offset]
+    # Within a string, indentation is data.
+    strings = (found for found in inner if isinstance(found, ast.Constant | ast.JoinedStr))
+    quoted = {line for found in strings for line in range(found.lineno, found.end_lineno or 0)}
+    rest = (
+        line if above in quoted else line.removeprefix(margin)
+        for above, line in enumerate(lines[1:], first)
+    )
+    return b"\n".join([lines[0].removeprefix(margin), *rest]).decode()
 
 
-def _source(piece: Piece, node: ast.stmt, lazy_annotations: bool) -> str:
-    is_compound = hasattr(node, "body") or isinstance(node, ast.Match)
-    position = (piece.first_line, 0 if is_compound else node.col_offset)
-    parts = []
-    for old, new in sorted(_edits(piece, node, lazy_annotations), key=lambda e: _start(e[0])):
-        parts += [_between(piece.lines, position, _start(old)), new]
-        position = _end(old)
-    return "".join([*parts, _between(piece.lines, position, _end(node))]).lstrip("\f")
-
-
-def _edits(
-    piece: Piece, node: ast.stmt, lazy_annotations: bool
-) -> Iterator[tuple[ast.stmt | ast.expr, str]]:
-    if not (lazy_annotations or piece.scope.now.imports or piece.scope.later.imports):
-        return
-    for inner in ast.walk(node):
-        if isinstance(inner, ast.ImportFrom) and inner.level:
-            absolute = ast.unparse(ast.ImportFrom(inner.module, inner.names, 0))
-            yield inner, absolute + "\n" * (_end(inner)[0] - inner.lineno)
-        hint = getattr(inner, "annotation", None) or getattr(inner, "returns", None)
-        if hint and lazy_annotations:
-            # `from __future__ import annotations` reaches no statement but its own.
-            text = _between(piece.lines, _start(hint), _end(hint))
-            breaks = "\n" * text.count("\n")
-            yield hint, f"({f'({text})'!r}{breaks})" if breaks else repr(text)
-
-
-def _start(node: ast.stmt | ast.expr) -> tuple[int, int]:
-    return node.lineno, node.col_offset
-
-
-def _end(node: ast.stmt | ast.expr) -> tuple[int, int]:
-    return node.end_lineno or node.lineno, node.end_col_offset or 0
-
-
-def _between(lines: list[bytes], start: tuple[int, int], end: tuple[int, int]) -> str:
-    first, *rest = lines[start[0] - 1 : end[0]]
-    if not rest:
-        return first[start[1] : end[1]].decode()
-    return b"\n".join([first[start[1] :], *rest[:-1], rest[-1][: end[1]]]).decode()
+def _respell(node: ast.ImportFrom, lines: list[bytes], first: int) -> None:
+    """Write a relative import as an absolute one, on as many lines as before."""
+    start, end = node.lineno - first, (node.end_lineno or node.lineno) - first
+    absolute = ast.unparse(ast.ImportFrom(node.module, node.names, 0)).encode()
+    line = lines[start][: node.col_offset] + absolute + lines[end][node.end_col_offset :]
+    lines[start : end + 1] = [line, *[b""] * (end - start)]

@@ -1,23 +1,26 @@
 """One student's work: what it defines, and the program that each function needs."""
 
 import hashlib
-import posixpath
 import re
 from collections import defaultdict
+from difflib import get_close_matches
 from functools import cached_property, partial
 from pathlib import Path
 
 from fairdraw.errors import did_you_mean
 from fairdraw.submissions import ipython, limits
 from fairdraw.submissions.answers import Answer, Standing, answer_in, answers
+from fairdraw.submissions.data import data_files
 from fairdraw.submissions.documents import Cell, extension, may_hold_code, read_cells
 from fairdraw.submissions.files import File, Refused, list_files
+from fairdraw.submissions.flow import Flow
 from fairdraw.submissions.limits import Budget
 from fairdraw.submissions.notes import notes_on
+from fairdraw.submissions.packages import package_folders
 from fairdraw.submissions.pieces import Piece, pieces_of
 from fairdraw.submissions.program import Missing, Program, Unreadable
 from fairdraw.submissions.project import Project
-from fairdraw.submissions.scripts import Flow, Script
+from fairdraw.submissions.scripts import Script
 from fairdraw.submissions.slicing import Slice
 from fairdraw.submissions.text import printable
 
@@ -58,7 +61,7 @@ class Submission:
             needed.main.statements(),
             {name: m.statements() if m else [] for name, m in sorted(needed.modules.items())},
             sorted(needed.imports),
-            self._data(needed.mentioned_files, posixpath.dirname(script.path)),
+            data_files(self._files, [p for module in modules for p in module.kept], script.path),
             [printable(note) for note in notes_on(function, found, modules, lost)],
         )
 
@@ -76,7 +79,7 @@ class Submission:
         for cell in {piece.cell for script in scripts for piece in script.pieces}:
             if in_r.search(cell.text):
                 raise Unreadable(f"{self._name}: {function} is in R, and only Python is graded.")
-        near = [name for name in self.functions if len(name) < 200]
+        near = [name for name in self.functions if _is_near(name, function)]
         raise Missing(f"{self._name} does not define {function}.{did_you_mean(function, near)}")
 
     def _flow(self, script: Script) -> Flow:
@@ -84,18 +87,13 @@ class Submission:
             self._flows[script] = Flow(script, partial(self._project.stateful, script), _steps())
         return self._flows[script]
 
-    def _data(self, mentioned: set[str], folder: str) -> dict[str, bytes]:
-        """The files of those names, as seen from the top and from the graded file's folder."""
-        room = Budget(limits.DATA_BYTES, f"the data is over {limits.DATA_BYTES // limits.MB} MB.")
-        from_top, from_folder = {}, {}
-        for file in self._files:
-            if posixpath.basename(file.name) in mentioned and not may_hold_code(file.name):
-                room.spend(file.size, file.name)
-                if folder and file.name.startswith(f"{folder}/"):
-                    from_folder[file.name.removeprefix(f"{folder}/")] = file.read()
-                else:
-                    from_top[file.name] = file.read()
-        return from_top | from_folder
+
+def _is_near(name: str, function: str) -> bool:
+    """Near enough to be the same function, where other exercises' names share a first word."""
+    name, function = name.lower(), function.lower()
+    if 3 < len(name) < 100 and (name in function or function in name):
+        return True
+    return bool(get_close_matches(function, [name], cutoff=0.8))
 
 
 def _steps() -> Budget:
@@ -106,7 +104,7 @@ def read_submission(path: Path) -> Submission:
     """Read a file, folder or zip. Raises `Unreadable` if none of its code can be read."""
     name = printable(path.name or path.absolute().name)
     files = list_files(path)
-    reader = _Reader()
+    reader = _Reader(package_folders(file.name for file in files))
     scripts: list[Script] = []
     unreadable = {}
     for file in files:
@@ -129,7 +127,8 @@ def read_submission(path: Path) -> Submission:
 class _Reader:
     """Turns files into scripts, within limits that they all share."""
 
-    def __init__(self) -> None:
+    def __init__(self, packages: set[str]) -> None:
+        self._packages = packages
         self._bytes = limits.expansion_budget()
         most = limits.CODE_BYTES
         self._code = Budget(most, f"the submission has over {most // limits.MB} MB of code.")
@@ -151,7 +150,7 @@ class _Reader:
 
     def _pieces(self, cell: Cell) -> list[Piece]:
         pieces = []
-        for piece in pieces_of(cell):
+        for piece in pieces_of(cell, self._packages):
             self._statements.spend(1, cell.file)
             pieces.append(piece)
         is_prose = cell.dormant and any(piece.fault for piece in pieces)

@@ -1,10 +1,13 @@
 """The one place where bytes become text."""
 
+import re
+
 # Unicode and the code pages that Windows saves in. A longer list misreads more short files.
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1250", "cp1251", "cp1252", "cp932", "cp949", "gb18030"),
+    *("cp1251", "cp1252", "cp932", "cp949", "gb18030"),
 )
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def decode(data: bytes) -> str:
@@ -19,4 +22,4 @@ def decode(data: bytes) -> str:
 
 def printable(name: str) -> str:
     """A name as one line of valid Unicode: control characters and stray bytes are spelt out."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in name)
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1].replace("udc", "x"), name)

@@ -163,8 +163,8 @@ class Scope:
                 self.now.binds.add(name)
                 return (node.value,)
             case ast.Expr(value=ast.Call(func=ast.Attribute(attr=method) as function)):
-                if method not in _SHOWING_METHODS and (name := root(function)):
-                    self.now.touches.add(name)
+                if method not in _SHOWING_METHODS and (owner := root(function)):
+                    self.now.touches.add(owner)
                 return (node.value,)
             case ast.Import() | ast.ImportFrom():
                 for found in imports_of(node):
@@ -277,7 +277,8 @@ class Scope:
         parameters = [p for p in (*every, signature.vararg, signature.kwarg) if p]
         self._visit(*signature.defaults, *signature.kw_defaults)
         if not isinstance(node, ast.Lambda):
-            self._visit(*(parameter.annotation for parameter in parameters), node.returns)
+            if node.decorator_list:  # Only a decorator, such as `singledispatch`, evaluates them.
+                self._visit(*(parameter.annotation for parameter in parameters), node.returns)
             self._decorate(node)
         inner = Scope([node.body] if isinstance(node, ast.Lambda) else node.body)
         names = {parameter.arg for parameter in parameters}

@@ -1,0 +1,41 @@
+"""The student's data files that the kept statements mention."""
+
+import ast
+import posixpath
+from collections.abc import Iterable
+
+from fairdraw.submissions import limits
+from fairdraw.submissions.documents import may_hold_code
+from fairdraw.submissions.files import File
+from fairdraw.submissions.pieces import Piece
+
+
+def data_files(files: list[File], pieces: Iterable[Piece], graded: str) -> dict[str, bytes]:
+    """Each file by its path from the `graded` file's folder, and as the code spells it."""
+    candidates = [file for file in files if not may_hold_code(file.name)]
+    if not candidates:
+        return {}
+    strings = _strings(pieces)
+    # `*.csv`, and the end of `f"{name}.csv"`, mention every file of the kind.
+    endings = {posixpath.basename(string).lstrip("*") for string in strings} - {""}
+    most = limits.DATA_BYTES
+    room = limits.Budget(most, f"the function mentions over {most // limits.MB} MB of data.")
+    folder = posixpath.join(posixpath.dirname(graded), "")
+    found: dict[str, bytes] = {}
+    for file in sorted(candidates, key=lambda file: not file.name.startswith(folder)):
+        parts = file.name.split("/")
+        if parts[-1] in endings or posixpath.splitext(file.name)[1] in endings:
+            tails = {"/".join(parts[start:]) for start in range(len(parts))}
+            paths = ({file.name.removeprefix(folder)} | (tails & strings)) - found.keys()
+            room.spend(file.size * len(paths), file.name)
+            found |= dict.fromkeys(sorted(paths), file.read()) if paths else {}
+    return found
+
+
+def _strings(pieces: Iterable[Piece]) -> set[str]:
+    nodes = (node for piece in pieces if piece.node for node in ast.walk(piece.node))
+    return {
+        posixpath.normpath(node.value.replace("\\", "/"))
+        for node in nodes
+        if isinstance(node, ast.Constant) and isinstance(node.value, str)
+    }
