@@ -84,3 +84,9 @@ def require_mixture(weights: FloatArray, means: FloatArray, sds: FloatArray, Y: 
     require_shape((len(weights),), sds=sds)
     require_positive_vector(sds=sds)
     require_shape((None, np.shape(means)[1]), Y=Y)
+
+
+def require_zeros_and_ones(**arguments: IntArray) -> None:
+    for name, array in arguments.items():
+        binary = np.equal(array, 0) | np.equal(array, 1)
+        require_that(binary.all(), f"{name} must hold 0 and 1 only")
