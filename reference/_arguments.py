@@ -90,3 +90,31 @@ def require_zeros_and_ones(**arguments: IntArray) -> None:
     for name, array in arguments.items():
         binary = np.equal(array, 0) | np.equal(array, 1)
         require_that(binary.all(), f"{name} must hold 0 and 1 only")
+
+
+def require_below_one(**arguments: float) -> None:
+    for name, value in arguments.items():
+        if not 0 <= value < 1:
+            raise ValueError(f"{name} must be at least 0 and below 1, not {value}")
+
+
+def require_indices(length: int, /, **arguments: IntArray) -> None:
+    for name, value in arguments.items():
+        array = np.asarray(value)
+        if array.size and (
+            array.dtype.kind not in "iu" or array.min() < 0 or array.max() >= length
+        ):
+            raise ValueError(f"{name} must hold integers from 0 to {length - 1}")
+
+
+def require_counts(length: int, /, **arguments: IntArray) -> None:
+    require_shape((length,), **arguments)
+    for name, counts in arguments.items():
+        if min(counts) < 0 or max(counts) == 0 or np.mod(counts, 1).any():
+            raise ValueError(f"{name} must hold whole numbers, none negative and not all 0")
+
+
+def require_stochastic(**arguments: FloatArray) -> None:
+    for name, matrix in arguments.items():
+        if np.abs(np.sum(matrix, axis=1) - 1).max() > 1e-6 or np.min(matrix) < 0:
+            raise ValueError(f"each row of {name} must be non-negative and sum to 1")
