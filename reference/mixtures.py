@@ -5,9 +5,24 @@ N(means[k], sds[k]²·I). `weights` and `sds` have shape (K,), `means` (K, d) an
 """
 
 import numpy as np
+from numpy.random import Generator
+from scipy.spatial.distance import cdist
 
 from fairdraw.reference._arguments import require_mixture
-from fairdraw.reference.arrays import FloatArray
+from fairdraw.reference.arrays import FloatArray, IntArray
+from fairdraw.reference.continuous import standard_normal
+from fairdraw.reference.discrete import categorical
+
+
+def sample_gmm(
+    weights: FloatArray, means: FloatArray, sds: FloatArray, size: int, rng: Generator
+) -> FloatArray:
+    """Rows means[k] + sds[k]·Z, each with its own component k and standard normal vector Z."""
+    require_mixture(weights, means, sds, Y=means)  # There are no data yet to check.
+    d = np.shape(means)[1]
+    k = categorical(weights, size, rng)
+    z = standard_normal(size * d, rng).reshape(size, d)
+    return np.take(means, k, axis=0) + np.take(sds, k)[:, None] * z
 
 
 def gmm_log_joint(
@@ -17,7 +32,7 @@ def gmm_log_joint(
     require_mixture(weights, means, sds, Y)
     d = np.shape(Y)[1]
     variances = np.square(sds)
-    squared_distances = np.square(np.expand_dims(Y, 1) - means).sum(axis=2)
+    squared_distances = cdist(Y, means, "sqeuclidean")
     log_densities = -(d * np.log(2 * np.pi * variances) + squared_distances / variances) / 2
     with np.errstate(divide="ignore"):  # An empty component has log-weight −∞, as it should.
         log_joint: FloatArray = np.log(weights) + log_densities
@@ -32,3 +47,11 @@ def gmm_log_likelihood(
     Far from every mean each density underflows to 0, so the inner sum stays on the log scale.
     """
     return float(np.logaddexp.reduce(gmm_log_joint(weights, means, sds, Y), axis=1).sum())
+
+
+def categorical_rows(probs: FloatArray, rng: Generator) -> IntArray:
+    """One index for each row i, which is k with a probability proportional to probs[i, k]."""
+    cumulative = np.cumsum(probs, axis=1)
+    u = rng.random(len(probs)) * cumulative[:, -1]
+    indices: IntArray = np.sum(cumulative[:, :-1] <= u[:, None], axis=1)
+    return indices
