@@ -13,4 +13,10 @@ TOPICS = (
     "multivariate",
     "processes",
     "likelihoods",
+    "regression",
+    "latent_variables",
+    "phylogenetics",
+    "exponential_families",
+    "networks",
+    "dirichlet_process",
 )

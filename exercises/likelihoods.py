@@ -8,6 +8,12 @@ from numpy.random import Generator
 from scipy import special, stats
 
 from fairdraw import deterministic
+from fairdraw.exercises._model_inputs import (
+    binary_regression,
+    huge_predictors,
+    numbers,
+    probabilities,
+)
 from fairdraw.reference import mixtures, regression
 from fairdraw.reference.arrays import FloatArray, IntArray
 
@@ -15,14 +21,9 @@ from fairdraw.reference.arrays import FloatArray, IntArray
 # 1/√(2π), so that all terms are negative and a relative tolerance never meets a total near 0.
 
 
-def _numbers(rng: Generator, low: float, high: float, *shape: int) -> FloatArray:
-    """Uniform numbers with two decimals, which a message can show in full."""
-    return rng.uniform(low, high, shape).round(2)
-
-
 def _linear(rng: Generator, n: int, p: int, outlier: float = 0.0) -> dict[str, object]:
-    theta, X, sd = _numbers(rng, -2, 2, p), _numbers(rng, -2, 2, n, p), _numbers(rng, 1.3, 3).item()
-    y = X @ theta + sd * _numbers(rng, -3, 3, n)
+    theta, X, sd = numbers(rng, -2, 2, p), numbers(rng, -2, 2, n, p), numbers(rng, 1.3, 3).item()
+    y = X @ theta + sd * numbers(rng, -3, 3, n)
     y[0] += outlier * sd
     return {"theta": theta, "sd": sd, "X": X, "y": y.round(2)}
 
@@ -31,12 +32,13 @@ def _quadratic_in_years(rng: Generator) -> dict[str, object]:
     """An ill-conditioned design: terms in the millions cancel to leave a predictor below 100."""
     X = np.vander(np.arange(1990.0, 2011.0), 3, increasing=True)
     theta = rng.uniform(0.5, 1) * np.array([2000.0**2, -2 * 2000.0, 1.0])
-    return {"theta": theta, "sd": 0.8, "X": X, "y": X @ theta + _numbers(rng, -2, 2, len(X))}
+    return {"theta": theta, "sd": 0.8, "X": X, "y": X @ theta + numbers(rng, -2, 2, len(X))}
 
 
 @deterministic(
     cases=[partial(_linear, n=3, p=2), partial(_linear, n=40, p=4), partial(_linear, n=5, p=1)],
     extreme=[partial(_linear, n=3, p=2, outlier=60), _quadratic_in_years],
+    up_to_constant=("theta", "sd"),
 )
 def linear_log_likelihood(theta: FloatArray, sd: float, X: FloatArray, y: FloatArray) -> float:
     """Compute the log-likelihood of a linear regression with normal errors.
@@ -84,24 +86,13 @@ def row_by_row(theta: FloatArray, sd: float, X: FloatArray, y: FloatArray) -> fl
     return total
 
 
-def _logistic(rng: Generator, n: int, p: int) -> dict[str, object]:
-    y = rng.permutation(np.append([0, 1], rng.integers(2, size=n - 2)))
-    return {"theta": _numbers(rng, -1, 1, p), "X": _numbers(rng, -2, 2, n, p), "y": y}
-
-
-def _huge_predictors(rng: Generator) -> dict[str, object]:
-    """Predictors near ±800, each with either response."""
-    X = np.column_stack([_numbers(rng, -2, 2, 4), [8, 8, -8, -8]])
-    return {"theta": np.append(_numbers(rng, -1, 1), 100), "X": X, "y": np.array([1, 0, 1, 0])}
-
-
 @deterministic(
     cases=[
-        partial(_logistic, n=3, p=2),
-        partial(_logistic, n=40, p=4),
-        partial(_logistic, n=5, p=1),
+        partial(binary_regression, n=3, p=2),
+        partial(binary_regression, n=40, p=4),
+        partial(binary_regression, n=5, p=1),
     ],
-    extreme=[_huge_predictors],
+    extreme=[huge_predictors],
 )
 def logistic_log_likelihood(theta: FloatArray, X: FloatArray, y: IntArray) -> float:
     """Compute the log-likelihood of a logistic regression.
@@ -157,11 +148,62 @@ def by_sign(theta: FloatArray, X: FloatArray, y: IntArray) -> float:
     return total
 
 
+@deterministic(
+    cases=[
+        partial(binary_regression, n=3, p=2, limit=1),
+        partial(binary_regression, n=40, p=4, limit=1),
+        partial(binary_regression, n=5, p=1),
+    ],
+    extreme=[partial(huge_predictors, slope=6)],
+)
+def probit_log_likelihood(theta: FloatArray, X: FloatArray, y: IntArray) -> float:
+    """Compute the log-likelihood of a probit regression.
+
+    `X` has shape (n, p), `theta` (p,) and `y` (n,), all NumPy arrays. The y[i] are independent, and
+    each is 1 with probability Φ(η), and 0 otherwise. Φ is the standard normal distribution
+    function, and η is `X[i] @ theta`. Do not add an intercept.
+
+    Return the sum of the n log-probabilities. For full marks it must stay finite and accurate when
+    η is around ±50, where Φ(η) rounds to 0 or 1. SciPy has a function for log Φ.
+    """
+    return regression.probit_log_likelihood(theta, X, y)
+
+
+@probit_log_likelihood.mistake
+def logistic_link(theta: FloatArray, X: FloatArray, y: IntArray) -> float:
+    """Your value is that of a logistic regression. The probability of a 1 is Φ(η) here."""
+    return regression.logistic_log_likelihood(theta, X, y)
+
+
+@probit_log_likelihood.mistake
+def density_for_cdf(theta: FloatArray, X: FloatArray, y: IntArray) -> float:
+    """Your value uses the normal density. Φ is the distribution function: `cdf`, not `pdf`."""
+    density = stats.norm.pdf(X @ theta)
+    with np.errstate(divide="ignore"):
+        return float(np.log(np.where(y, density, 1 - density)).sum())
+
+
+@probit_log_likelihood.mistake
+def cdf_first(theta: FloatArray, X: FloatArray, y: IntArray) -> float:
+    """Your value is NaN, as Φ rounds to 0 or 1. Use `norm.logcdf`, of η for a 1 and −η for a 0."""
+    p = special.ndtr(X @ theta)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return float(np.sum(y * np.log(p) + (1 - y) * np.log(1 - p)))
+
+
+@probit_log_likelihood.also_correct
+def either_tail(theta: FloatArray, X: FloatArray, y: IntArray) -> float:
+    total = 0.0
+    for eta, response in zip(X @ theta, y, strict=True):
+        total += stats.norm.logcdf(eta) if response == 1 else stats.norm.logsf(eta)
+    return total
+
+
 def _mixture(rng: Generator, n: int, k: int, d: int, outlier: float = 0.0) -> dict[str, object]:
-    weights = (5 + rng.multinomial(100 - 5 * k, rng.dirichlet(np.ones(k)))) / 100
-    Y = _numbers(rng, -3, 3, n, d)
+    weights = probabilities(rng, k)
+    Y = numbers(rng, -3, 3, n, d)
     Y[0] += outlier
-    means, sds = _numbers(rng, -2, 2, k, d), _numbers(rng, 0.6, 2.5, k)
+    means, sds = numbers(rng, -2, 2, k, d), numbers(rng, 0.6, 2.5, k)
     return {"weights": weights, "means": means, "sds": sds, "Y": Y}
 
 
@@ -172,6 +214,7 @@ def _mixture(rng: Generator, n: int, k: int, d: int, outlier: float = 0.0) -> di
         partial(_mixture, n=30, k=4, d=3),
     ],
     extreme=[partial(_mixture, n=4, k=3, d=2, outlier=200)],
+    up_to_constant=("means", "sds"),
 )
 def gmm_log_likelihood(
     weights: FloatArray, means: FloatArray, sds: FloatArray, Y: FloatArray

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.random import Generator
 
 from fairdraw.reference._arguments import (
-    require_distribution,
+    require_indices,
     require_integer,
     require_positive_vector,
     require_shape,
-    require_that,
+    require_stochastic,
 )
 from fairdraw.reference.arrays import FloatArray, IntArray
 from fairdraw.reference.mixtures import categorical_rows
@@ -43,11 +43,7 @@ def lda_log_likelihood(alpha: FloatArray, topics: FloatArray, words: IntArray) -
     """
     _require_model(alpha, topics)
     require_shape((None,), words=words)
-    vocabulary = range(np.shape(topics)[1])
-    require_that(
-        all(isinstance(word, int | np.integer) and word in vocabulary for word in words),
-        f"words must hold integers from 0 to {vocabulary[-1]}",
-    )
+    require_indices(np.shape(topics)[1], words=words)
     posterior = {(0,) * len(alpha): 1.0}  # Of each tally, given the words so far.
     log_likelihood = 0.0
     for i, word in enumerate(words):
@@ -68,4 +64,4 @@ def lda_log_likelihood(alpha: FloatArray, topics: FloatArray, words: IntArray) -
 def _require_model(alpha: FloatArray, topics: FloatArray) -> None:
     require_positive_vector(alpha=alpha)
     require_shape((len(alpha), None), topics=topics)
-    require_distribution(**{f"topics[{k}]": topic for k, topic in enumerate(topics)})
+    require_stochastic(topics=topics)

@@ -113,7 +113,7 @@ def test_the_gaussian_family_rebuilds_scipys_density(rng):
         (sample_lda_corpus, ([0, 1], TOPICS, 1, 1, None), "alpha"),
         (sample_lda_corpus, (ALPHA, TOPICS, 0, 1, None), "n_words"),
         (lda_log_likelihood, (ALPHA, TOPICS.T, [0]), "topics"),
-        (lda_log_likelihood, (ALPHA, [[1, 0], [1, 1]], [0]), r"topics\[1\]"),
+        (lda_log_likelihood, (ALPHA, [[1, 0], [1, 1]], [0]), "each row of topics"),
         (lda_log_likelihood, (ALPHA, TOPICS, [3]), "words"),
         (lda_log_likelihood, (ALPHA, TOPICS, [-1]), "words"),
         (bernoulli_exponential_family, ([1], [0]), "p"),
