@@ -19,4 +19,10 @@ TOPICS = (
     "exponential_families",
     "networks",
     "dirichlet_process",
+    "descent",
+    "newton",
+    "stochastic_descent",
+    "em",
+    "mixture_em",
+    "hidden_markov",
 )
