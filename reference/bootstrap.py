@@ -40,7 +40,7 @@ def standard_error(
 def equal_tails(level: float) -> FloatArray:
     """The two probabilities that have `level` between them, and as much below as above."""
     require_that(0 < level < 1, f"level must lie strictly between 0 and 1, not {level}")
-    return np.array([1 - level, 1 + level]) / 2
+    return np.array([(1 - level) / 2, (1 + level) / 2])
 
 
 def percentile_interval(
@@ -99,7 +99,7 @@ def fit_ar2(series: FloatArray) -> tuple[FloatArray, FloatArray]:
     require_shape((None,), series=series)
     require_that(len(series) > 4, "series must hold at least five values")
     lags = np.column_stack([series[1:-1], series[:-2]])
-    beta = np.linalg.lstsq(lags, series[2:])[0]
+    beta = np.linalg.lstsq(lags, series[2:])[0].astype(np.float64)
     return beta, series[2:] - lags @ beta
 
 

@@ -27,9 +27,9 @@ class Estimate(NamedTuple):
 
 def average(terms: FloatArray) -> Estimate:
     """The mean of n independent terms, and s / √n, where s² = Σ(termᵢ − mean)² / (n − 1)."""
-    n = len(terms)
+    terms, n = np.asarray(terms), len(terms)
     require_that(n > 1, "terms must hold at least two numbers")
-    mean = np.sum(terms) / n
+    mean = terms.sum() / n
     deviations = terms - mean
     return Estimate(float(mean), math.sqrt(deviations @ deviations / (n - 1) / n))
 
@@ -75,8 +75,8 @@ def normalised_weights(log_weights: FloatArray) -> FloatArray:
         np.ndim(log_weights) == 1 and np.isfinite(largest),
         "log_weights must be a vector whose largest entry is finite",
     )
-    weights: FloatArray = np.exp(log_weights - largest)
-    return weights / weights.sum()
+    weights = np.exp(log_weights - largest)
+    return np.asarray(weights / weights.sum())
 
 
 def self_normalised(values: FloatArray, log_weights: FloatArray) -> Estimate:
