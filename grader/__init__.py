@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from fairdraw.checks.live import check_draws as check_draws
     from fairdraw.checks.live import check_sampler as check_sampler
     from fairdraw.checks.sampling.exercise import sampler as sampler
+    from fairdraw.checks.sampling.resampling import resampler as resampler
     from fairdraw.checks.values.exercise import deterministic as deterministic
     from fairdraw.sandbox.families import GAMMAS as GAMMAS
     from fairdraw.sandbox.families import NORMALS as NORMALS
@@ -24,6 +25,7 @@ _HOMES = {
     "check_sampler": "checks.live",
     "deterministic": "checks.values.exercise",
     "provided": "sandbox.provided",
+    "resampler": "checks.sampling.resampling",
     "sampler": "checks.sampling.exercise",
 }
 

@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple, assert_never
 
 from fairdraw.reports.axes import Axis, label, round_axis, thinned
-from fairdraw.reports.records import EcdfDifference, Histogram, MassFunction, Pairs
+from fairdraw.reports.records import Curves, EcdfDifference, Histogram, MassFunction, Pairs
 from fairdraw.reports.text import counted
 
 #: Paths run from 0 to GRID, rightwards and upwards.
@@ -32,7 +32,7 @@ class Plot(NamedTuple):
     legend: dict[str, str]
 
 
-def plot(figure: Histogram | MassFunction | EcdfDifference | Pairs) -> Plot:
+def plot(figure: Histogram | MassFunction | EcdfDifference | Pairs | Curves) -> Plot:
     match figure:
         case Histogram():
             return _histogram(figure)
@@ -42,6 +42,8 @@ def plot(figure: Histogram | MassFunction | EcdfDifference | Pairs) -> Plot:
             return _ecdf_difference(figure)
         case Pairs():
             return _pairs(figure)
+        case Curves():
+            return _curves(figure)
     assert_never(figure)
 
 
@@ -90,7 +92,7 @@ def _ecdf_difference(figure: EcdfDifference) -> Plot:
         round_axis("your ECDF − target CDF", -reach, reach),
         {
             "band": f"M0 {bottom}H{GRID}V{top}H0z",
-            "line": "".join(f"{'L' if x else 'M'}{x} {y}" for x, y in line),
+            "line": _line(line),
             "small strays": _dots(strays),
         },
         {"line": "your draws", "band": "allowed by chance"}
@@ -116,6 +118,44 @@ def _pairs(figure: Pairs) -> Plot:
         paths,
         {"many-3": "too many pairs", "few-3": "too few"},
     )
+
+
+def _curves(figure: Curves) -> Plot:
+    (left, right), (bottom, top) = (
+        _span([p[axis] for p in figure.expected], [p[axis] for p in figure.returned])
+        for axis in (0, 1)
+    )
+
+    def placed(points: list[tuple[float, float]]) -> list[tuple[int, int]]:
+        xs, ys = [x for x, _ in points], [y for _, y in points]
+        return list(zip(_heights(xs, left, right), _heights(ys, bottom, top), strict=True))
+
+    returned, expected = placed(figure.returned), placed(figure.expected)
+    x, y = (
+        ("first coordinate", "second coordinate") if figure.is_path else ("step", figure.quantity)
+    )
+    return Plot(
+        figure.quantity[:1].upper() + figure.quantity[1:],
+        "A right answer follows the black line. Look at where yours first leaves it.",
+        thinned(round_axis(x, left, right, whole=not figure.is_path)),
+        round_axis(y, bottom, top),
+        {"target": _line(expected), "line": _line(returned), "dots": _dots(expected[:1])},
+        {"line": "yours", "target": "right", "dots": "start"},
+    )
+
+
+def _span(expected: list[float], returned: list[float]) -> tuple[float, float]:
+    """Room for both curves, unless one that runs away would shrink the right one to a dot."""
+    low, high = min(expected, default=0), max(expected, default=0)
+    reach = 3 * (high - low or abs(low) or 1)
+    near = [min(max(value, low - reach), high + reach) for value in returned]
+    low, high = min([low, *near]), max([high, *near])
+    margin = 0.04 * (high - low or reach)
+    return low - margin, high + margin
+
+
+def _line(points: list[tuple[int, int]]) -> str:
+    return "".join(f"{'L' if step else 'M'}{x} {y}" for step, (x, y) in enumerate(points))
 
 
 def _counts(figure: Histogram | MassFunction) -> tuple[Axis, list[int], list[int]]:

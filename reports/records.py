@@ -75,7 +75,16 @@ class Comparison(Figure, frozen=True, tag="comparison"):
     returned: str
 
 
-Evidence = Histogram | MassFunction | EcdfDifference | Pairs | Comparison
+class Curves(Figure, frozen=True, tag="curves"):
+    """The returned and the right `quantity`: a path through the plane, or a trace against steps."""
+
+    quantity: str
+    is_path: bool
+    returned: list[tuple[float, float]]
+    expected: list[tuple[float, float]]
+
+
+Evidence = Histogram | MassFunction | EcdfDifference | Pairs | Curves | Comparison
 
 
 class Statistic(Struct, frozen=True):

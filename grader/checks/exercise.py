@@ -142,5 +142,10 @@ def explanation(mistake: Body) -> str:
     return " ".join((mistake.__doc__ or "").split())
 
 
+def only(explanations: Sequence[str]) -> str | None:
+    """A mistake is named only when no other explains what was seen."""
+    return explanations[0] if len(explanations) == 1 else None
+
+
 def _parameters(body: Body) -> tuple[str, ...]:
     return tuple(inspect.signature(body).parameters)

@@ -7,6 +7,7 @@ from fairdraw.checks.exercise import Brief
 from fairdraw.checks.sampling import verdicts
 from fairdraw.checks.sampling.check import SamplerCheck
 from fairdraw.checks.sampling.diagnosis import diagnose
+from fairdraw.checks.sampling.readings import Reading
 from fairdraw.checks.seeds import fresh_seed, stream
 from fairdraw.reports.records import ExerciseResult
 from fairdraw.reports.text import explain
@@ -111,6 +112,7 @@ def check_sampler(
     rng = stream(seed, "judge")
     name = getattr(sample, "__name__", "")
     brief = Brief(name if name.isidentifier() else "sample", "", ("size", "rng"))
-    check = SamplerCheck(brief, [{}], [compile_law(law, schedule.looks[-1], rng)], [1], schedule)
+    laws = [compile_law(law, schedule.looks[-1], rng)]
+    check = SamplerCheck(brief, Reading(sized=True), [{}], laws, [1], schedule)
     runner = LocalRunner(lambda size, rng: sample(size, rng), stream(seed, "sample"))
     return Verdict(check.judge(runner, rng, None), seed)

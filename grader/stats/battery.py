@@ -11,14 +11,11 @@ import numpy as np
 
 from fairdraw.stats import scores, tails
 from fairdraw.stats.budget import TEST_SHARES
-from fairdraw.stats.grid import DEEPEST_TAIL, LEVELS, WIDTHS, FloatArray, IntArray, position
+from fairdraw.stats.grid import DEEPEST_TAIL, LEVELS, WIDTHS, FloatArray, position
 from fairdraw.stats.table import LARGEST_POINT_MASS
 from fairdraw.stats.tally import PAIR_BINS, Tally
 
 Fault = Literal["margin", "dependence", "repeats", "too even"]
-
-#: A statistic within this many standard deviations gets p = 1, which is valid and costs nothing.
-_UNREMARKABLE = 2.5
 
 
 class Test(NamedTuple):
@@ -36,19 +33,25 @@ class Test(NamedTuple):
         return TEST_SHARES[self.name] if self.votes else 0.0
 
 
-def run_battery(tally: Tally) -> list[Test]:
-    below = np.concatenate([[0], np.cumsum(tally.cells)])
+def run_battery(tally: Tally, alpha: float) -> list[Test]:
+    """Every test. A statistic too ordinary to reject at `alpha` gets p = 1, which costs nothing."""
+    ordinary = 0.7 * math.sqrt(-2 * math.log(alpha))
+    cells = tally.cells.astype(float)
+    below = np.concatenate([_ZERO, cells.cumsum()])
+    size = int(below[-1])
+    bins = below[_BIN_ENDS] - below[_BIN_STARTS]
     return [
-        *_smooth_scores(tally),
-        _counts("tail counts", _tail_counts(below), tally.size, _TAIL_MASSES),
-        _counts("bin counts", below[_BIN_ENDS] - below[_BIN_STARTS], tally.size, _BIN_MASSES),
-        _kolmogorov_smirnov(below),
-        *_equal_bins(np.diff(below[_FINEST_BINS])),
-        *_dependence(tally),
+        *_smooth_scores(cells, size, ordinary),
+        _counts("tail counts", _tail_counts(below), size, _TAIL_MASSES, ordinary),
+        _counts("bin counts", bins, size, _BIN_MASSES, ordinary),
+        _kolmogorov_smirnov(below, size),
+        *_equal_bins(below, size, ordinary),
+        *_dependence(tally, ordinary),
         _repeats(tally),
     ]
 
 
+_ZERO = np.zeros(1)
 _SCORES = np.array(list(scores.MARGINAL.values()))
 
 _DEPTHS = 2.0 ** -np.arange(3, DEEPEST_TAIL + 1)
@@ -60,71 +63,83 @@ _BINS = np.array([(i / 2, i / 2 + 1, k) for k in (4, 8, 16, 32, 64) for i in ran
 _BIN_STARTS, _BIN_ENDS = position(_BINS[:, 0] / _BINS[:, 2]), position(_BINS[:, 1] / _BINS[:, 2])
 _BIN_MASSES = 1 / _BINS[:, 2]
 
-_FINEST_BINS = position(np.linspace(0, 1, 257))
+_EQUAL_BINS = {bins: position(np.linspace(0, 1, bins + 1)) for bins in (16, 64, 256)}
+
 _PAIR_MASSES = np.full(PAIR_BINS**2, PAIR_BINS**-2)
+_COARSER = np.repeat(np.eye(8), PAIR_BINS // 8, axis=0)
 
 
-def _smooth_scores(tally: Tally) -> Iterator[Test]:
-    size = tally.size
-    for (name, score), total in zip(scores.MARGINAL.items(), _SCORES @ tally.cells, strict=True):
-        yield Test(name, "margin", *_score_test(score, WIDTHS, size, float(total)))
+def _smooth_scores(cells: FloatArray, size: int, ordinary: float) -> Iterator[Test]:
+    for (name, score), total in zip(
+        scores.MARGINAL.items(), (_SCORES @ cells).tolist(), strict=True
+    ):
+        yield Test(name, "margin", *_score_test(score, WIDTHS, size, total, ordinary))
 
 
 def _score_test(
-    score: FloatArray, masses: FloatArray, size: int, total: float
+    score: FloatArray, masses: FloatArray, size: int, total: float, ordinary: float
 ) -> tuple[float, float]:
     """The z-value of a score's total, and its two-sided p-value."""
-    z = total / math.sqrt(max(size, 1))
-    if abs(z) < _UNREMARKABLE:
+    z = total / math.sqrt(size or 1)
+    if abs(z) <= ordinary:
         return z, 1.0
     return z, min(1.0, 2 * tails.mean_tail(np.sign(z) * score, masses, size, abs(total) / size))
 
 
-def _tail_counts(below: IntArray) -> IntArray:
+def _tail_counts(below: FloatArray) -> FloatArray:
     lower, upper = below[_LOWER_TAILS], below[-1] - below[_UPPER_TAILS]
     return np.concatenate([lower, upper, lower + upper])
 
 
-def _counts(name: str, counts: IntArray, size: int, masses: FloatArray) -> Test:
-    z = (counts - size * masses) / np.sqrt(size * masses * (1 - masses))
-    striking = np.abs(z) >= _UNREMARKABLE
-    p_values = np.ones(len(counts))
-    p_values[striking] = tails.binomial_two_sided(counts[striking], size, masses[striking])
-    best = p_values.argmin() if striking.any() else np.abs(z).argmax()
-    return Test(name, "margin", float(z[best]), min(1.0, len(counts) * float(p_values[best])))
+def _counts(name: str, counts: FloatArray, size: int, masses: FloatArray, ordinary: float) -> Test:
+    expected = size * masses
+    z = (counts - expected) / np.sqrt(expected * (1 - masses))
+    striking = np.flatnonzero(abs(z) > ordinary)
+    if not len(striking):
+        return Test(name, "margin", 0.0, 1.0)
+    p_values = tails.binomial_two_sided(counts[striking], size, masses[striking])
+    best = p_values.argmin()
+    return Test(name, "margin", float(z[striking[best]]), min(1.0, len(z) * float(p_values[best])))
 
 
-def _kolmogorov_smirnov(below: IntArray) -> Test:
-    size = int(below[-1])
-    distance = float(np.abs(below / size - LEVELS).max())
+def _kolmogorov_smirnov(below: FloatArray, size: int) -> Test:
+    distance = float(abs(below / size - LEVELS).max())
     return Test("Kolmogorov–Smirnov", "margin", distance, tails.kolmogorov_tail(distance, size))
 
 
-def _equal_bins(finest: IntArray) -> Iterator[Test]:
-    size = int(finest.sum())
-    binned = {bins: finest.reshape(bins, -1).sum(axis=1) for bins in (16, 64, 256)}
-    pearson = {bins: _pearson(counts) for bins, counts in binned.items()}
-    for bins, statistic in pearson.items():
-        p_value = tails.chi_square_tail(statistic, bins)
-        votes = size >= tails.CHI_SQUARE_LEAST_DRAWS
+def _equal_bins(below: FloatArray, size: int, ordinary: float) -> Iterator[Test]:
+    unevenness = []
+    for bins, edges in _EQUAL_BINS.items():
+        counts = below[edges[1:]] - below[edges[:-1]]
+        unevenness.append(_unevenness(counts, size, ordinary))
+        statistic = _pearson(counts, size)
+        p_value, votes = (
+            tails.chi_square_tail(statistic, bins),
+            size >= tails.CHI_SQUARE_LEAST_DRAWS,
+        )
         yield Test(f"chi-square, {bins} bins", "margin", statistic, p_value, votes=votes)
-    p_value = tails.chi_square_tail(pearson[64], 64, lower=True)
-    yield Test(
-        "too even", "too even", pearson[64], p_value, votes=size >= tails.TOO_EVEN_LEAST_DRAWS
-    )
-    yield _best("Bayes factor", "margin", [_unevenness(counts) for counts in binned.values()])
+        if bins == 64:
+            p_value = tails.chi_square_tail(statistic, bins, lower=True)
+            yield Test(
+                "too even", "too even", statistic, p_value, votes=size >= tails.TOO_EVEN_LEAST_DRAWS
+            )
+    yield _best("Bayes factor", "margin", unevenness)
 
 
-def _dependence(tally: Tally) -> Iterator[Test]:
-    sizes = tally.pairs.sum(axis=1).tolist()
+def _dependence(tally: Tally, ordinary: float) -> Iterator[Test]:
+    pairs, sizes = tally.pairs.astype(float), tally.pairs.sum(axis=1).tolist()
     for name, score in scores.PAIRED.items():
-        totals = zip(sizes, (tally.pairs @ score).tolist(), strict=True)
-        results = [_score_test(score, _PAIR_MASSES, size, total) for size, total in totals]
+        totals = zip(sizes, (pairs @ score).tolist(), strict=True)
+        results = [_score_test(score, _PAIR_MASSES, n, total, ordinary) for n, total in totals]
         yield _best(name, "dependence", results, pairings=len(sizes))
-    coarse = tally.pairs.reshape(len(sizes), 8, PAIR_BINS // 8, 8, -1).sum(axis=2).sum(axis=3)
-    results = [_unevenness(counts.ravel()) for counts in (*tally.pairs, *coarse)]
+    coarse = (_COARSER.T @ pairs.reshape(-1, PAIR_BINS, PAIR_BINS) @ _COARSER).reshape(
+        len(sizes), -1
+    )
+    tables = zip([*pairs, *coarse], 2 * sizes, strict=True)
+    results = [_unevenness(counts, n, ordinary) for counts, n in tables]
     yield _best("pair counts", "dependence", results, pairings=len(sizes))
-    yield Test("triple counts", "dependence", *_unevenness(tally.triples))
+    triples = _unevenness(tally.triples.astype(float), int(tally.triples.sum()), ordinary)
+    yield Test("triple counts", "dependence", *triples)
 
 
 def _repeats(tally: Tally) -> Test:
@@ -132,20 +147,18 @@ def _repeats(tally: Tally) -> Test:
     return Test("repeats", "repeats", tally.repeats, p_value)
 
 
-def _pearson(counts: IntArray) -> float:
-    size = int(counts.sum())
-    return len(counts) * int(counts @ counts) / size - size if size else 0.0
+def _pearson(counts: FloatArray, size: int) -> float:
+    return len(counts) * float(counts.dot(counts)) / size - size if size else 0.0
 
 
-def _unevenness(counts: IntArray) -> tuple[float, float]:
+def _unevenness(counts: FloatArray, size: int, ordinary: float) -> tuple[float, float]:
     """Pearson's statistic as a z-value, and the p-value of the Bayes factor."""
     freedom = len(counts) - 1
-    z = (_pearson(counts) - freedom) / math.sqrt(2 * freedom)
-    return z, 1.0 if z < _UNREMARKABLE else tails.bayes_factor_tail(counts)
+    z = (_pearson(counts, size) - freedom) / math.sqrt(2 * freedom)
+    return z, tails.bayes_factor_tail(counts) if z > ordinary else 1.0
 
 
 def _best(name: str, fault: Fault, results: list[tuple[float, float]], pairings: int = 0) -> Test:
-    best = min(range(len(results)), key=lambda i: (results[i][1], -abs(results[i][0])))
-    value, p_value = results[best]
+    p_value, _, best = min((p_value, -abs(z), i) for i, (z, p_value) in enumerate(results))
     pairing = best % pairings if pairings else None
-    return Test(name, fault, value, min(1.0, len(results) * p_value), pairing)
+    return Test(name, fault, results[best][0], min(1.0, len(results) * p_value), pairing)

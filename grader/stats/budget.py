@@ -92,7 +92,7 @@ class Schedule:
         level = alpha * (1 - RIVALS_SHARE) / 2 * _POOLED_SHARE / 2
         most = max(2000, math.ceil((visible_shift(level, 1, _LAST_LOOK_MISS) / effect) ** 2))
         late = [int(float(f"{size:.2g}")) for size in np.geomspace(most / 5.5, most, 7)[:-1]]
-        early = [size for size in (100, 500, 2500, 10_000) if size < 0.8 * late[0]]
+        early = [size for size in (100, 2000, 10_000) if size < 0.8 * late[0]]
         return cls(alpha, effect, (*early, *late, most), late[0], early[-1])
 
     def level(self, look: int) -> float:

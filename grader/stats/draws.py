@@ -1,27 +1,36 @@
 """Whatever a sampler returned, as an array with one draw per row."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-#: Floats of shape (n,) or (n, d), or n objects that are each a list of floats.
+#: Floats of shape (n,) or (n, d), n objects that are each a list of floats, or n records of floats.
 Draws = NDArray[Any]
-#: The shape of one draw: () for a number, (d,) for a vector, None for a list of any length.
-Shape = tuple[int, ...] | None
+#: The shape of one draw: () for a number, (d,) for a vector, None for a list of any length, and
+#: the fields' names for a record.
+Shape = tuple[Any, ...] | None
 
 
 class Malformed(ValueError):
-    """The output is not the draws that were asked for. Like faults have an equal `symptom`."""
+    """The output is not what was asked for. Like faults have an equal `symptom`.
 
-    def __init__(self, message: str, symptom: str) -> None:
+    Where a symptom cannot tell mistakes apart, `explained_by` says whether one accounts for it.
+    """
+
+    def __init__(
+        self, message: str, symptom: str, explained_by: Callable[[Any], bool] | None = None
+    ) -> None:
         super().__init__(message)
-        self.symptom = symptom
+        self.symptom, self.explained_by = symptom, explained_by
 
 
 def shape_of(output: Any) -> Shape:
     """The shape of one draw in a trusted sampler's output. Matrices count as flat vectors."""
+    if isinstance(output, np.ndarray) and output.dtype.kind in "OV":
+        names: Shape = output.dtype.names
+        return names
     try:
         array = np.asarray(output, dtype=float)
     except ValueError:
@@ -34,11 +43,16 @@ def as_draws(output: Any, size: int, shape: Shape) -> Draws:
     """Exactly `size` draws of the given shape, or a Malformed that says what came instead."""
     if shape is None:
         return _as_lists(output, size)
+    if isinstance(output, np.ndarray) and output.dtype.names:
+        if output.dtype.names != shape:
+            raise Malformed("gave a draw that does not have the form that is asked", "shape")
+        return output
     array = _without_nan(as_floats(output))
     wanted = (size, *shape)
     if array.squeeze().shape == tuple(length for length in wanted if length != 1):
         return array.reshape(wanted)
-    if shape and array.ndim > 2 and len(array) == size and array[0].size == shape[0]:
+    matrices = size == 1 or (array.ndim > 2 and len(array) == size)
+    if shape and matrices and array.size == size * shape[0]:
         return array.reshape(wanted)
     if not shape and array.squeeze().ndim <= 1:
         raise _wrong_count(array.size, size)
@@ -66,14 +80,18 @@ def _without_nan(array: NDArray[np.floating]) -> NDArray[Any]:
     return array
 
 
-def _as_lists(output: Any, size: int) -> Draws:
+def require_count(output: Any, size: int) -> Any:
+    """`output`, if it is a sequence of `size` draws."""
     if not (isinstance(output, Sequence) or np.ndim(output)):
         raise Malformed(f"returned {output!r:.60}, which is not a list of draws", "type")
     if len(output) != size:
         raise _wrong_count(len(output), size)
-    return np.fromiter(
-        (_without_nan(as_floats(row)).ravel() for row in output), dtype=object, count=size
-    )
+    return output
+
+
+def _as_lists(output: Any, size: int) -> Draws:
+    rows = (_without_nan(as_floats(row)).ravel() for row in require_count(output, size))
+    return np.fromiter(rows, dtype=object, count=size)
 
 
 def _wrong_count(count: int, size: int) -> Malformed:
@@ -86,6 +104,6 @@ def is_single_precision(values: NDArray[np.floating]) -> bool:
     """Whether the values are float32, even if they were widened on their way here."""
     if values.dtype == np.float32:
         return True
-    head = values[:64]
-    with np.errstate(over="ignore"):
-        return bool(np.all(head.astype(np.float32) == head) and np.any(head != np.round(head)))
+    head = values[:64].astype(float)
+    unused_bits = head.view(np.uint64) & (2**29 - 1)  # float32 has 29 fewer bits of mantissa.
+    return not unused_bits.any() and bool((head != head.round()).any())

@@ -27,8 +27,8 @@ def equal_cell(uniforms: FloatArray) -> IntArray:
 def count_cells(uniforms: FloatArray, equal: IntArray) -> IntArray:
     """How many of `uniforms` lie in each cell of the grid, given their `equal_cell`."""
     cells = equal + len(_TAIL)
-    outermost = (equal == 0) | (equal == EQUAL_CELLS - 1)
-    cells[outermost] = np.searchsorted(LEVELS[1:-1], uniforms[outermost], side="right")
+    outermost = np.flatnonzero((equal == 0) | (equal == EQUAL_CELLS - 1))
+    cells[outermost] = LEVELS[1:-1].searchsorted(uniforms[outermost], side="right")
     return np.bincount(cells, minlength=len(WIDTHS))
 
 

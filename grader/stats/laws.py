@@ -64,10 +64,12 @@ def compile_law(law: Any, pool_size: int, rng: Generator) -> Law:
 def law_of_sample(draws: Draws, rng: Generator) -> Law:
     """The law of trusted draws, against which others are ranked."""
     pilot, pool = np.split(draws, [min(PILOT_SIZE, len(draws) // 2)])
-    shape: Shape = draws.shape[1:]
+    shape = shape_of(draws)
     view: views.View
-    if draws.dtype == object:
-        shape, view = None, views.ListSummaries()
+    if draws.dtype.names:
+        view, noise = views.Records(), 0.0
+    elif shape is None:
+        view = views.ListSummaries()
         noise = 1e-6 * _typical_size(np.concatenate(list(pilot)))
     elif shape:
         centre = np.median(pilot, axis=0)

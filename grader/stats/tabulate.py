@@ -129,10 +129,11 @@ def _listed(law: Any, support: Support) -> Table:
 
 def _lattice(law: Any, support: Support) -> Table:
     """A law on the whole numbers, perhaps shifted."""
-    median = float(np.median(_sample(law, 15)))
-    support = replace(support, scale=1.0, lattice=median % 1)
+    offset = support.low % 1 if np.isfinite(support.low) else 0.0
+    median = float(np.floor(np.median(_sample(law, 15)))) + offset
+    support = replace(support, scale=1.0, lattice=offset)
     if law.pmf(median) < 1e-5:
-        marks = np.quantile(_sample(law, 2**14), _between(_KNOTS), method="nearest")
+        marks = np.floor(np.quantile(_sample(law, 2**14), _between(_KNOTS))) + offset
     else:
         values, masses = _bulk(law, median, support)
         below = law.cdf(values[0] - 1) + np.cumsum(masses)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy import special
 
-from fairdraw.stats.grid import FloatArray, IntArray
+from fairdraw.stats.grid import FloatArray
 
 #: For iid summands (Shevtsova, 2011).
 BERRY_ESSEEN = 0.4748
@@ -58,7 +58,7 @@ def _tilt(scores: FloatArray, masses: FloatArray, mean: float, start: float) -> 
     return low
 
 
-def binomial_two_sided(counts: IntArray, size: int, masses: FloatArray) -> FloatArray:
+def binomial_two_sided(counts: FloatArray, size: int, masses: FloatArray) -> FloatArray:
     """Twice the exact tail on the side where each count lies."""
     tail: FloatArray = np.where(
         counts > size * masses,
@@ -80,10 +80,10 @@ def kolmogorov_band(level: float, size: int) -> float:
 
 def chi_square_tail(statistic: float, bins: int, *, lower: bool = False) -> float:
     limit = (special.chdtr if lower else special.chdtrc)(bins - 1, statistic)
-    return float(np.clip(CHI_SQUARE_MARGIN * limit, CHI_SQUARE_LEAST_P, 1.0))
+    return min(1.0, max(CHI_SQUARE_MARGIN * float(limit), CHI_SQUARE_LEAST_P))
 
 
-def bayes_factor_tail(counts: IntArray) -> float:
+def bayes_factor_tail(counts: FloatArray) -> float:
     """One over the Bayes factor of a mixture of symmetric Dirichlet priors against equal bins.
 
     The factor has mean 1 under the null, so Markov's inequality makes this a p-value.

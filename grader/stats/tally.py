@@ -63,8 +63,9 @@ class Tally:
     @classmethod
     def pooled(cls, tallies: Sequence["Tally"]) -> "Tally":
         """The cases together. Repeats stay with their own case."""
-        return cls(
-            cells=np.sum([tally.cells for tally in tallies], axis=0),
-            pairs=np.sum([tally.pairs for tally in tallies], axis=0),
-            triples=np.sum([tally.triples for tally in tallies], axis=0),
-        )
+        pooled = cls()
+        for tally in tallies:
+            pooled.cells += tally.cells
+            pooled.pairs += tally.pairs
+            pooled.triples += tally.triples
+        return pooled

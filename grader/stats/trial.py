@@ -95,7 +95,7 @@ class Trial:
         return [
             Finding(stream, test, alpha * share * test.share)
             for stream, share in self.shares.items()
-            for test in run_battery(self.tally(stream))
+            for test in run_battery(self.tally(stream), alpha * share)
         ]
 
     def passes(self, alpha: float) -> bool:

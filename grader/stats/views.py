@@ -35,6 +35,11 @@ class Scalars(View):
         return {DRAWS: draws}
 
 
+class Records(View):
+    def quantities(self, draws: Draws, rng: Generator) -> Quantities:
+        return {name: draws[name] for name in draws.dtype.names or ()}
+
+
 @dataclass(frozen=True)
 class Whitened(View):
     """The Rosenblatt transform of a multivariate normal, whose covariance may be singular."""

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from numpy.random import Generator
 
 from fairdraw.checks.calls import show_call
-from fairdraw.checks.exercise import Brief, Check
+from fairdraw.checks.exercise import Body, Brief, Check, explanation, only
 from fairdraw.checks.sampling import verdicts
 from fairdraw.checks.sampling.diagnosis import LEAST_DRAWS, by_symptom, diagnose
 from fairdraw.checks.sampling.drawing import Drawing
+from fairdraw.checks.sampling.readings import Reading
 from fairdraw.checks.sampling.slips import unseen_slips
 from fairdraw.checks.sampling.suspects import Declared, Suspect
 from fairdraw.reports.records import ExerciseResult
@@ -23,9 +25,17 @@ from fairdraw.stats.sequential import Conclusion, OutOfTime, draw_up_to, run_loo
 from fairdraw.stats.trial import Trial
 
 
+class Bodies(NamedTuple):
+    """The private part: it runs the solution or a mistake, and serves only to name what failed."""
+
+    slips: Sequence[Suspect] = ()
+    mistakes: Sequence[Body] = ()
+
+
 @dataclass(frozen=True)
-class SamplerCheck(Check[Sequence[Suspect]]):
+class SamplerCheck(Check[Bodies]):
     brief: Brief
+    reading: Reading
     cases: Sequence[Arguments]
     #: Each case's law, and its relative number of draws.
     laws: Sequence[Law]
@@ -35,18 +45,21 @@ class SamplerCheck(Check[Sequence[Suspect]]):
     #: The mistakes that differ from the right law in their margins, which a pass must rule out.
     rivals: Sequence[Rival] = field(default_factory=list)
 
-    def judge(
-        self, runner: Runner, rng: Generator, private: Sequence[Suspect] | None
-    ) -> ExerciseResult:
-        trial = Trial(self.laws, rng)
-        drawing = Drawing(runner, self.brief, self.cases, [law.shape for law in self.laws])
+    def judge(self, runner: Runner, rng: Generator, private: Bodies | None) -> ExerciseResult:
+        trial, private = Trial(self.laws, rng), private or Bodies()
+        drawing = Drawing(
+            runner, self.brief, self.reading, self.cases, [law.shape for law in self.laws]
+        )
         try:
             conclusion = run_looks(trial, drawing, self.schedule, self.shares, self.rivals)
         except Stopped as error:
             return self.brief.stopped(drawing.latest_call, error, draws=trial.size)
         except Malformed as error:
             message = f"{drawing.latest_call} {error}."
-            diagnosis = by_symptom(error.symptom, self.mistakes)
+            if explains := error.explained_by:
+                diagnosis = only([explanation(body) for body in private.mistakes if explains(body)])
+            else:
+                diagnosis = by_symptom(error.symptom, self.mistakes)
             return self.brief.result("failed", message, draws=trial.size, diagnosis=diagnosis)
         except OutOfTime as error:
             message = (
@@ -55,7 +68,7 @@ class SamplerCheck(Check[Sequence[Suspect]]):
             )
             return self.brief.result("timeout", message, draws=trial.size)
         if conclusion.verdict == "failed":
-            return self._failure(trial, drawing, conclusion, private or ())
+            return self._failure(trial, drawing, conclusion, private.slips)
         return self._success(trial, conclusion)
 
     def inputs(self) -> Sequence[Arguments]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from fairdraw.checks.exercise import only
 from fairdraw.checks.sampling.suspects import Declared, Suspect, fits, passes
 from fairdraw.checks.sampling.symptoms import ADVICE, ANOTHER_LAW, symptom_of
 from fairdraw.stats.draws import Draws
@@ -29,18 +30,14 @@ def diagnose(
     draws = [trial.draws(case) for case in range(len(trial.laws))]
     # A declared mistake is often a slip too, and then has the better words.
     if named := [m.message for m in declared if m.symptom == symptom and fits(m, draws, trial.rng)]:
-        return _only(named)
+        return only(named)
     named = [slip.message for slip in slips if fits(slip, draws, trial.rng)]
     if all(law.shape == () and law.tables[law.primary].likely is not None for law in trial.laws):
         for shift, word in (1, "small"), (-1, "large"):
             if passes([batch + shift for batch in draws], trial.laws, trial.rng):
                 named.append(_OFF_BY_ONE.format(word))
-    return _only(named)
+    return only(named)
 
 
 def by_symptom(symptom: str, declared: Sequence[Declared]) -> str | None:
-    return _only([mistake.message for mistake in declared if mistake.symptom == symptom])
-
-
-def _only(messages: list[str]) -> str | None:
-    return messages[0] if len(messages) == 1 else None
+    return only([mistake.message for mistake in declared if mistake.symptom == symptom])

@@ -6,25 +6,25 @@ import numpy as np
 
 from fairdraw.checks.calls import show_call
 from fairdraw.checks.exercise import Brief
+from fairdraw.checks.sampling.readings import Reading
 from fairdraw.sandbox.runner import Arguments, Runner, TimedOut
 from fairdraw.stats.draws import Draws, Shape, as_draws
 from fairdraw.stats.sequential import OutOfTime
-
-
-def draw(runner: Runner, brief: Brief, case: Arguments, size: int, tiny: bool = False) -> object:
-    """`size` draws: from one call or, if the function takes no size, from one call each."""
-    if "size" in brief.parameters:
-        return runner.call({**case, "size": size}, tiny=tiny)
-    return runner.call(case, repeat=size, tiny=tiny)
 
 
 class Drawing:
     """A source of draws that varies how it calls, because some faults show only between calls."""
 
     def __init__(
-        self, runner: Runner, brief: Brief, cases: Sequence[Arguments], shapes: Sequence[Shape]
+        self,
+        runner: Runner,
+        brief: Brief,
+        reading: Reading,
+        cases: Sequence[Arguments],
+        shapes: Sequence[Shape],
     ) -> None:
         self._runner, self._brief, self._cases, self._shapes = runner, brief, cases, shapes
+        self._reading = reading
         #: The arguments of the latest call.
         self._latest: Arguments = {}
         #: For each case, the latest results of making one call twice.
@@ -50,10 +50,10 @@ class Drawing:
         return np.concatenate(parts)
 
     def _call(self, case: int, size: int, tiny: bool) -> Draws:
-        sized = {"size": size} if "size" in self._brief.parameters else {}
+        sized = {"size": size} if self._reading.sized else {}
         self._latest = {**self._cases[case], **sized}
         try:
-            output = draw(self._runner, self._brief, self._cases[case], size, tiny)
+            output = self._reading.draw(self._runner, self._cases[case], size, tiny)
         except TimedOut as error:
             if tiny:
                 raise

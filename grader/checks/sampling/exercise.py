@@ -1,5 +1,6 @@
 """Declares a sampler exercise, and compiles it to tables."""
 
+import inspect
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
@@ -8,10 +9,11 @@ import numpy as np
 from numpy.random import PCG64, Generator
 
 from fairdraw.checks.exercise import Body, Compiled, Exercise, explanation
-from fairdraw.checks.sampling.check import SamplerCheck
-from fairdraw.checks.sampling.drawing import Drawing, draw
+from fairdraw.checks.sampling.check import Bodies, SamplerCheck
+from fairdraw.checks.sampling.drawing import Drawing
+from fairdraw.checks.sampling.readings import Reading, Summarised
 from fairdraw.checks.sampling.slips import slips
-from fairdraw.checks.sampling.suspects import Declared, Suspect
+from fairdraw.checks.sampling.suspects import Declared
 from fairdraw.checks.sampling.symptoms import ANOTHER_LAW, symptom_of
 from fairdraw.checks.seeds import derive, stream
 from fairdraw.sandbox.runner import Arguments, LocalRunner
@@ -34,32 +36,44 @@ def sampler(
     may_use: Iterable[str] | None = None,
     effect: float = EFFECT,
     shares: Sequence[float] | None = None,
+    summary: Body | None = None,
 ) -> Callable[[Body], "SamplerExercise"]:
     """Declare an exercise whose function returns independent random draws.
 
     The function takes each case's arguments, then `size` and `rng`. Without `size`, a call gives
     one draw. `law(**case)` is the SciPy distribution of a draw; without it, draws are ranked among
-    the solution's. `may_use` lists the families of ready-made draws that are allowed. `effect` is
-    the shift, and the scale error, that a pass rules out. `shares` weights the cases' draws.
+    the solution's, after `summary(draw, **case)` has reduced each to named numbers, if it is given.
+    `may_use` lists the families of ready-made draws that are allowed. `effect` is the shift, and
+    the scale error, that a pass rules out. `shares` weights the cases' draws.
     """
-    return partial(
-        SamplerExercise, cases=cases, law=law, may_use=may_use, effect=effect, shares=shares
-    )
+    if law and summary:
+        raise ValueError("give a sampler either a law or a summary, not both")
+
+    def declare(solution: Body) -> SamplerExercise:
+        sized = "size" in inspect.signature(solution).parameters
+        reading = Summarised(sized, summary) if summary else Reading(sized)
+        return SamplerExercise(
+            solution, may_use, cases=cases, reading=reading, effect=effect, law=law, shares=shares
+        )
+
+    return declare
 
 
 class SamplerExercise(Exercise):
     def __init__(
         self,
         solution: Body,
+        may_use: Iterable[str] | None,
         *,
         cases: Sequence[Arguments],
-        law: Callable[..., Any] | None,
-        may_use: Iterable[str] | None,
+        reading: Reading,
         effect: float,
-        shares: Sequence[float] | None,
+        law: Callable[..., Any] | None = None,
+        shares: Sequence[float] | None = None,
+        try_slips: bool = True,
     ) -> None:
         super().__init__(solution, may_use)
-        self.cases, self.law = list(cases), law
+        self.cases, self.reading, self.law, self.try_slips = list(cases), reading, law, try_slips
         self.shares = list(shares or [1.0] * len(cases))
         self.schedule = Schedule.plan(effect=effect)
         if "rng" not in self.brief.parameters:
@@ -69,13 +83,14 @@ class SamplerExercise(Exercise):
         for case in cases:
             self._check_case(case, supplied={"size", "rng"})
 
-    def compile(self, seed: int) -> Compiled[Sequence[Suspect]]:
+    def compile(self, seed: int) -> Compiled[Bodies]:
         rng = stream(seed, self.id, "compile")
         pools = [round(self.schedule.looks[-1] * s / sum(self.shares)) for s in self.shares]
         laws = [self._law(case, pool, rng) for case, pool in zip(self.cases, pools, strict=True)]
         studied = [self._study(mistake, laws, rng) for mistake in self.mistakes]
         check = SamplerCheck(
             self.brief,
+            self.reading,
             self.cases,
             laws,
             self.shares,
@@ -83,11 +98,12 @@ class SamplerExercise(Exercise):
             mistakes=[declared for declared, _ in studied],
             rivals=[rival for _, rival in studied if rival],
         )
-        return Compiled(check, slips(self.cases, partial(self._slipped_law, seed)))
+        altered = slips(self.cases, partial(self._slipped_law, seed)) if self.try_slips else []
+        return Compiled(check, Bodies(altered, self.mistakes))
 
     def _law(self, case: Arguments, pool_size: int, rng: Generator) -> Law:
         def sample(size: int, rng: Generator) -> object:
-            return draw(LocalRunner(self.solution, rng), self.brief, case, size)
+            return self.reading.draw(LocalRunner(self.solution, rng), case, size)
 
         return compile_law(self.law(**case) if self.law else sample, pool_size, rng)
 
@@ -101,7 +117,7 @@ class SamplerExercise(Exercise):
     ) -> tuple[Declared, Rival | None]:
         """Simulate a mistake for as long as it takes to know it from the right law."""
         runner, trial, message = LocalRunner(mistake, rng), Trial(laws, rng), explanation(mistake)
-        drawing = Drawing(runner, self.brief, self.cases, [law.shape for law in laws])
+        drawing = Drawing(runner, self.brief, self.reading, self.cases, [law.shape for law in laws])
         most = self.schedule.looks[-1]
         for size in most // 8, most // 2, most * 3 // 2:
             size |= 1  # Some mistakes show only at odd sizes.

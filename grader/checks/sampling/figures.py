@@ -94,7 +94,8 @@ def _histogram(subject: str, values: FloatArray, law: Law, quantity: str) -> His
         # Bins that held unequal numbers of whole values would draw a comb.
         low, width = np.floor(low) + table.support.lattice - 0.5, np.ceil(width)
     edges = low + width * np.arange(_BINS + 1)
-    observed, _ = np.histogram(values, _BINS, (edges[0], edges[-1]))
+    inside = values[(values >= edges[0]) & (values < edges[-1])]
+    observed = np.bincount(((inside - low) / width).astype(int), minlength=_BINS)[:_BINS]
     expected = np.diff(law.corrected(quantity, table.double.cdf(edges))) * len(values)
     outside = len(values) - int(observed.sum())
     return Histogram(

@@ -107,7 +107,8 @@ def _worst_range(values: FloatArray, law: Law, quantity: str) -> str:
 
     start, end, share, target = starts[best], ends[best], seen[best], due[best]
     if not start:
-        where = f"at most {bound(end)}"
+        lowest = table.likely is not None and bound(end) == f"{table.support.low:.12g}"
+        where = bound(end) if lowest else f"at most {bound(end)}"
     elif one_sided[best]:
         where = f"above {bound(start)}"
     elif target <= 0.5:

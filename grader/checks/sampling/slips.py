@@ -1,6 +1,7 @@
 """Slips: the mistakes that any sampler invites, made by handing the solution altered arguments."""
 
 import math
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
@@ -38,7 +39,7 @@ class Slip:
         size = 4 ** math.ceil(math.log(size, 4))  # A few sizes serve a whole class.
         if size not in self._laws:
             try:
-                with np.errstate(all="ignore"):
+                with warnings.catch_warnings(action="ignore"):
                     self._laws[size] = [self.law_of(case, size) for case in self.cases]
             except Exception:  # The altered arguments make no sense, so no one made this slip.
                 self._laws[size] = None

@@ -7,12 +7,12 @@ from typing import Protocol
 import numpy as np
 from numpy.random import Generator
 
-from fairdraw.stats.draws import Draws
+from fairdraw.stats.draws import Draws, shape_of
 from fairdraw.stats.laws import Law, law_of_sample
 from fairdraw.stats.trial import Trial
 
 #: The level at which draws must pass under a suspect. The battery's true size is well below it.
-_FIT_LEVEL = 0.02
+_FIT_LEVEL = 0.005
 _GLANCE = 256
 
 
@@ -53,5 +53,5 @@ def fits(suspect: Suspect, draws: Sequence[Draws], rng: Generator) -> bool:
 def passes(
     draws: Sequence[Draws], laws: Sequence[Law], rng: Generator, level: float = _FIT_LEVEL
 ) -> bool:
-    shapes = [None if batch.dtype == object else batch.shape[1:] for batch in draws]
+    shapes = [shape_of(batch) for batch in draws]
     return shapes == [law.shape for law in laws] and Trial.of(draws, laws, rng).passes(level)

@@ -50,10 +50,7 @@ def _habit(first: Draws, second: Draws, repeats: bool) -> str | None:
     """A fault that two equal calls show directly, beyond any doubt."""
     if len(first) < 64:
         return None
-    a, b = (
-        np.concatenate(list(x[:4096])) if x.ndim > 1 or x.dtype == object else x
-        for x in (first, second)
-    )
+    a, b = _flat(first), _flat(second)
     counts = np.unique(a, return_counts=True)[1]
     if len(counts) == 1 and repeats:
         return "constant"
@@ -65,3 +62,11 @@ def _habit(first: Draws, second: Draws, repeats: bool) -> str | None:
     if len(counts) > 64 and np.array_equal(np.sort(a), np.sort(b)):
         return "too even"
     return "sorted" if is_sorted else None
+
+
+def _flat(draws: Draws) -> Draws:
+    if draws.dtype == object:
+        return np.concatenate([[], *draws[:4096]])
+    if draws.dtype.names:
+        return draws.view(float)
+    return draws.ravel() if draws.ndim > 1 else draws

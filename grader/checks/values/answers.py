@@ -17,27 +17,35 @@ Answer = tuple[FloatArray, ...]
 class Tolerance:
     rtol: float
     atol: float
+    #: What the conditioning of one problem allows besides, element by element.
+    slack: Answer = ()
 
-    def mismatches(self, returned: Answer, expected: Answer) -> list[tuple[int, tuple[int, ...]]]:
-        """For each part that differs, its number and the index of its first wrong element."""
-        found = []
+    def mismatch(self, returned: Answer, expected: Answer) -> tuple[int, tuple[int, ...]] | None:
+        """The number of the first part that differs, and the index of its first wrong element."""
         for part, (got, wanted) in enumerate(zip(returned, expected, strict=True)):
             rtol = max(self.rtol, 1e-5) if got.dtype == np.float32 else self.rtol
-            close = np.isclose(got.astype(float), wanted, rtol, self.atol, equal_nan=True)
+            atol = self.atol + (self.slack[part] if self.slack else 0)
+            close = np.isclose(got.astype(float), wanted, rtol, atol, equal_nan=True)
             if not close.all():
-                found.append((part, tuple(np.argwhere(~close)[0].tolist())))
-        return found
+                return part, tuple(np.argwhere(~close)[0].tolist())
+        return None
 
-    def agree(self, returned: Answer, expected: Answer) -> bool:
+    def agree(self, returned: Answer | None, expected: Answer | None) -> bool:
+        """Whether two answers are the same. None stands for an arithmetic error."""
+        if returned is None or expected is None:
+            return returned is expected
         shapes_agree = [part.shape for part in returned] == [part.shape for part in expected]
-        return shapes_agree and not self.mismatches(returned, expected)
+        return shapes_agree and not self.mismatch(returned, expected)
 
 
 def as_answer(value: Any) -> Answer:
     """A trusted function's result, in which a tuple means several values."""
-    return tuple(
-        np.asarray(part, dtype=float) for part in (value if isinstance(value, tuple) else [value])
-    )
+    parts = value if isinstance(value, tuple) else [value]
+    return tuple(np.asarray(part, dtype=float) for part in parts)
+
+
+def as_value(answer: Answer) -> Any:
+    return answer if len(answer) > 1 else answer[0]
 
 
 def conform(value: Any, expected: Answer) -> Answer:
@@ -45,24 +53,17 @@ def conform(value: Any, expected: Answer) -> Answer:
     parts = [value]
     if len(expected) > 1:
         if not (isinstance(value, list | tuple) or np.ndim(value)) or len(value) != len(expected):
-            raise Malformed(
-                f"returned {show_value(value):.80}, not {len(expected)} values", "shape"
-            )
+            shown = f"{show_value(value):.80}"
+            raise Malformed(f"returned {shown}, not {len(expected)} values", "shape")
         parts = list(value)
     conformed = []
     for number, (part, wanted) in enumerate(zip(parts, expected, strict=True), start=1):
         array = as_floats(part)
         if array.squeeze().shape != wanted.squeeze().shape:
-            which = f" as value {number}" if len(expected) > 1 else ""
-            raise Malformed(
-                f"returned {_kind(array)}{which}, but {_kind(wanted)} is needed", "shape"
-            )
+            got = _kind(array) + (f" as value {number}" if len(expected) > 1 else "")
+            raise Malformed(f"returned {got}, but {_kind(wanted)} is needed", "shape")
         conformed.append(array.reshape(wanted.shape))
     return tuple(conformed)
-
-
-def show_answer(answer: Answer) -> str:
-    return show_value(answer if len(answer) > 1 else answer[0])
 
 
 def _kind(array: FloatArray) -> str:

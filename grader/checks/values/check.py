@@ -4,19 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.random import Generator
 
 from fairdraw.checks.calls import show_call, show_value
-from fairdraw.checks.exercise import Brief, Check
-from fairdraw.checks.values.answers import Answer, Tolerance, conform, show_answer
+from fairdraw.checks.exercise import Body, Brief, Check
+from fairdraw.checks.values.answers import Answer, as_value, conform
 from fairdraw.checks.values.diagnosis import diagnose, diagnose_extreme, diagnose_shape
+from fairdraw.checks.values.evidence import comparison, curves
 from fairdraw.checks.values.examples import Example
-from fairdraw.reports.records import Comparison, ExerciseResult
+from fairdraw.reports.records import ExerciseResult
 from fairdraw.sandbox.runner import Arguments, Forbidden, Overflowed, Runner, Stopped
 from fairdraw.stats.draws import Malformed
 
-#: What an answer earns that is right on every ordinary input, but not on the extreme ones.
+#: What an answer earns that fails on extreme inputs alone, and one that is off by a constant.
 ORDINARY_CREDIT = 0.75
+CONSTANT_CREDIT = 0.5
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class ValueCheck(Check[None]):
     brief: Brief
     ordinary: Sequence[Example]
     extreme: Sequence[Example]
-    tolerance: Tolerance
+    plot: Body | None
 
     def judge(self, runner: Runner, rng: Generator, private: None) -> ExerciseResult:
         return self._ordinary_failure(runner) or self._extreme_failure(runner) or self._success()
@@ -37,91 +40,125 @@ class ValueCheck(Check[None]):
         return [
             f"no case can reveal the mistake “{message}”"
             for message in examples[0].mistaken
-            if all(
-                (a := e.mistaken[message]) and self.tolerance.agree(a, e.expected) for e in examples
-            )
+            if all(example.accepts(example.mistaken[message]) for example in examples)
         ]
 
     def _ordinary_failure(self, runner: Runner) -> ExerciseResult | None:
+        results: list[Answer] = []
         answers: list[Answer] = []
+        first_wrong = None
         for example in self.ordinary:
             try:
                 value = runner.call(example.arguments, tiny=not answers)
-                answers.append(conform(value, example.expected))
-            except Stopped as error:
-                return self._stopped(example, error)
-            except Malformed as error:
+                results.append(conform(value, example.result))
+                answers.append(example.comparable(results[-1]))
+            except (Stopped, Malformed) as error:
+                if first_wrong is not None and not isinstance(error, Forbidden):
+                    return self._wrong(self.ordinary[first_wrong], results[first_wrong])
+                if isinstance(error, Stopped):
+                    return self._stopped(example, error)
                 return self.brief.result(
                     "failed",
                     f"{self._call(example)} {error}.",
-                    diagnosis=diagnose_shape(example, value, self.tolerance),
-                    evidence=[self._comparison(example, show_value(value))],
+                    diagnosis=diagnose_shape(example, value),
+                    evidence=[comparison(self.brief.id, example, show_value(value))],
                 )
+            if first_wrong is None and not example.accepts(answers[-1]):
+                first_wrong = len(answers) - 1
+        if first_wrong is None:
+            return None
+        constant = self._off_by_a_constant(runner, answers)
+        return self._wrong(
+            self.ordinary[first_wrong],
+            results[first_wrong],
+            "Right up to a constant, but " * constant,
+            credit=CONSTANT_CREDIT * constant,
+            diagnosis=diagnose(self.ordinary, answers),
+        )
+
+    def _off_by_a_constant(self, runner: Runner, answers: list[Answer]) -> bool:
         for example, answer in zip(self.ordinary, answers, strict=True):
-            if not self.tolerance.agree(answer, example.expected):
-                diagnosis = diagnose(self.ordinary, answers, self.tolerance)
-                return self._wrong(example, answer, diagnosis=diagnosis)
-        return None
+            if not (sibling := example.sibling):
+                return False
+            try:
+                other = sibling.comparable(conform(runner.call(sibling.arguments), sibling.result))
+            except (Stopped, Malformed):
+                return False
+            for parts in zip(answer, other, example.right[0], sibling.right[0], strict=True):
+                got, got_other, right, right_other = parts
+                margin = example.tolerance.rtol * (abs(right) + abs(right_other))
+                margin += example.tolerance.atol
+                with np.errstate(all="ignore"):
+                    if not np.all(abs(got - got_other - (right - right_other)) <= 10 * margin):
+                        return False
+        return True
 
     def _extreme_failure(self, runner: Runner) -> ExerciseResult | None:
+        preface = "Right on ordinary inputs, but "
         for example in self.extreme:
             try:
-                answer = conform(runner.call(example.arguments), example.expected)
+                result = conform(runner.call(example.arguments), example.result)
+                answer = example.comparable(result)
             except Forbidden as error:
                 return self._stopped(example, error)
             except (Stopped, Malformed) as error:
-                overflow = diagnose_extreme(self.ordinary, example, None, self.tolerance)
+                overflowed = isinstance(error, Overflowed)
                 return self.brief.result(
                     "failed",
-                    f"Right on ordinary inputs, but {self._call(example)} {error}.",
+                    f"{preface}{self._call(example)} {error}.",
                     credit=ORDINARY_CREDIT,
-                    diagnosis=overflow if isinstance(error, Overflowed) else None,
+                    diagnosis=diagnose_extreme(self.ordinary, example, None)
+                    if overflowed
+                    else None,
                     location=getattr(error, "location", None),
-                    evidence=[self._comparison(example, "nothing")],
+                    evidence=[comparison(self.brief.id, example, "nothing")],
                 )
-            if not self.tolerance.agree(answer, example.expected):
-                diagnosis = diagnose_extreme(self.ordinary, example, answer, self.tolerance)
-                preface = "Right on ordinary inputs, but "
+            if not example.accepts(answer):
+                diagnosis = diagnose_extreme(self.ordinary, example, answer)
                 return self._wrong(
-                    example, answer, preface, credit=ORDINARY_CREDIT, diagnosis=diagnosis
+                    example, result, preface, credit=ORDINARY_CREDIT, diagnosis=diagnosis
                 )
         return None
 
     def _success(self) -> ExerciseResult:
         extreme = f", {len(self.extreme)} of them extreme" if self.extreme else ""
+        tolerance = self.ordinary[0].tolerance
+        absolute = f" and an absolute one above {tolerance.atol:g}" if tolerance.atol else ""
         return self.brief.result(
             "passed",
             f"Right on all {len(self.ordinary) + len(self.extreme)} inputs{extreme}.",
-            ruled_out=f"A relative error above {self.tolerance.rtol:g} on any of these inputs"
-            + (
-                f", and an absolute one above {self.tolerance.atol:g},"
-                if self.tolerance.atol
-                else ""
-            )
-            + " would have been caught.",
+            ruled_out=f"A relative error above {tolerance.rtol:g}{absolute} on any of them would"
+            " have been caught, unless rounding could explain it.",
         )
 
     def _stopped(self, example: Example, error: Stopped) -> ExerciseResult:
-        evidence = [self._comparison(example, "nothing")] if error.outcome == "crashed" else []
-        return self.brief.stopped(self._call(example), error, evidence=evidence)
+        shown = [comparison(self.brief.id, example, "nothing")] * (error.outcome == "crashed")
+        return self.brief.stopped(self._call(example), error, evidence=shown)
 
     def _wrong(
-        self, example: Example, answer: Answer, preface: str = "", **details: Any
+        self, example: Example, result: Answer, preface: str = "", **details: Any
     ) -> ExerciseResult:
-        part, index = self.tolerance.mismatches(answer, example.expected)[0]
-        where = f" at index {list(index)}" if index else ""
-        where += f" {'of' if index else 'as'} value {part + 1}" if len(answer) > 1 else ""
-        got, wanted = show_value(answer[part][index]), show_value(example.expected[part][index])
+        call = self._call(example)
         return self.brief.result(
             "failed",
-            f"{preface}{self._call(example)} returned {got}{where}, where {wanted} is right.",
-            evidence=[self._comparison(example, show_answer(answer))],
+            f"{preface}{call} {_difference(example, result)}.",
+            evidence=[
+                comparison(self.brief.id, example, show_value(as_value(result))),
+                *curves(call, self.plot, example, result),
+            ],
             **details,
         )
 
     def _call(self, example: Example) -> str:
         return show_call(self.brief.id, example.arguments)
 
-    def _comparison(self, example: Example, returned: str) -> Comparison:
-        arguments = {name: show_value(value) for name, value in example.arguments.items()}
-        return Comparison(self.brief.id, arguments, show_answer(example.expected), returned)
+
+def _difference(example: Example, result: Answer) -> str:
+    mismatch = None if example.compare else example.tolerance.mismatch(result, example.result)
+    if not mismatch:
+        return "returned values that match no right answer"
+    part, index = mismatch
+    where = f" at index {list(index)}" if index else ""
+    where += f" {'of' if index else 'as'} value {part + 1}" if len(result) > 1 else ""
+    got, wanted = show_value(result[part][index]), show_value(example.result[part][index])
+    return f"returned {got}{where}, where {wanted} is right"

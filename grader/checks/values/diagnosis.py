@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fairdraw.checks.values.answers import Answer, Tolerance, as_answer
+from fairdraw.checks.exercise import only
+from fairdraw.checks.values.answers import Answer, as_answer
 from fairdraw.checks.values.examples import Example
 from fairdraw.stats.grid import FloatArray
 
@@ -14,56 +15,40 @@ _OVERFLOW = (
 )
 
 
-def diagnose(
-    examples: Sequence[Example], answers: Sequence[Answer], tolerance: Tolerance
-) -> str | None:
+def diagnose(examples: Sequence[Example], answers: Sequence[Answer]) -> str | None:
     """The explanation of wrong `answers`, one to each of the ordinary examples."""
-    declared = [
-        message
-        for message in examples[0].mistaken
-        if all(
-            (mistaken := example.mistaken[message]) and tolerance.agree(answer, mistaken)
-            for example, answer in zip(examples, answers, strict=True)
-        )
-    ]
-    if declared:
-        return declared[0] if len(declared) == 1 else None
+    pairs = list(zip(examples, answers, strict=True))
+    if declared := [m for m in examples[0].mistaken if all(e.gives(m, a) for e, a in pairs)]:
+        return only(declared)
     with np.errstate(all="ignore"):
-        return next(_slips(examples, answers), None)
+        return None if examples[0].compare else next(_slips(examples, answers), None)
 
 
-def diagnose_shape(example: Example, value: object, tolerance: Tolerance) -> str | None:
+def diagnose_shape(example: Example, value: object) -> str | None:
     """The declared mistake that returns this same value of the wrong shape."""
     try:
         answer = as_answer(value)
     except (TypeError, ValueError):
         return None
-    named = [m for m, wrong in example.mistaken.items() if wrong and tolerance.agree(answer, wrong)]
-    return named[0] if len(named) == 1 else None
+    return only([mistake for mistake in example.mistaken if example.gives(mistake, answer)])
 
 
 def diagnose_extreme(
-    ordinary: Sequence[Example], failed: Example, answer: Answer | None, tolerance: Tolerance
+    ordinary: Sequence[Example], failed: Example, answer: Answer | None
 ) -> str | None:
     """The explanation of a wrong answer, or of an arithmetic error, on an extreme input alone."""
-
-    def gives(message: str, example: Example, answer: Answer | None) -> bool:
-        wrong = example.mistaken[message]
-        return tolerance.agree(answer, wrong) if answer and wrong else answer is wrong
-
     named = [
-        message
-        for message in failed.mistaken
-        if gives(message, failed, answer) and all(gives(message, e, e.expected) for e in ordinary)
+        mistake
+        for mistake in failed.mistaken
+        if failed.gives(mistake, answer) and all(e.accepts(e.mistaken[mistake]) for e in ordinary)
     ]
-    if len(named) == 1:
-        return named[0]
-    return None if answer and all(np.isfinite(part).all() for part in answer) else _OVERFLOW
+    finite = answer and all(np.isfinite(part).all() for part in answer)
+    return only(named) or (None if finite else _OVERFLOW)
 
 
 def _slips(examples: Sequence[Example], answers: Sequence[Answer]) -> Iterator[str]:
     """The slips that any formula invites and that fit, the most specific first."""
-    got, wanted = _flat(answers), _flat([example.expected for example in examples])
+    got, wanted = _flat(answers), _flat([example.result for example in examples])
     if not np.isfinite(got).all() or len(np.unique(wanted)) < 3:
         return
 
@@ -85,7 +70,7 @@ def _slips(examples: Sequence[Example], answers: Sequence[Answer]) -> Iterator[s
     for n in counts:
         if gap[0] and len(np.unique(n)) > 1 and close(gap / n, gap[0] / n[0]):
             yield f"Your values are off by {gap[0] / n[0]:+.6g} an observation. Check constants."
-    if gap[0] and close(gap, gap[0]):
+    if gap[0] and close(gap, gap[0]) and close(got - gap[0], wanted):
         yield f"Your values are all off by {gap[0]:+.6g}. Check the constants."
     if ratio[0] and not close(ratio, 1) and close(ratio, ratio[0]):
         yield f"Your values are all {ratio[0]:.6g} times the right ones. Check each factor."
@@ -97,7 +82,7 @@ def _flat(answers: Sequence[Answer]) -> FloatArray:
 
 def _lengths(examples: Sequence[Example]) -> list[FloatArray]:
     """For each array argument, its length beside every element of the answers."""
-    sizes = [sum(part.size for part in example.expected) for example in examples]
+    sizes = [sum(part.size for part in example.result) for example in examples]
     return [
         np.repeat([float(len(example.arguments[name])) for example in examples], sizes)
         for name in examples[0].arguments

@@ -2,13 +2,48 @@
 
 from dataclasses import dataclass
 
-from fairdraw.checks.values.answers import Answer
+import numpy as np
+
+from fairdraw.checks.exercise import Body
+from fairdraw.checks.values.answers import Answer, Tolerance, as_answer, as_value
 from fairdraw.sandbox.runner import Arguments
+from fairdraw.stats.draws import Malformed
 
 
 @dataclass(frozen=True)
 class Example:
     arguments: Arguments
-    expected: Answer
-    #: What each declared mistake returns, by its message; None where it raises.
+    #: What the solution returns.
+    result: Answer
+    #: The exercise's `compare`. The answers below have all been through it.
+    compare: Body | None
+    #: The solution's answer, then that of each other convention.
+    right: list[Answer]
+    #: Each declared mistake's answer, by its message; None where it raises.
     mistaken: dict[str, Answer | None]
+    tolerance: Tolerance
+    #: The same data with other parameters, which reveals an error that is only a constant.
+    sibling: "Example | None" = None
+
+    def accepts(self, answer: Answer | None) -> bool:
+        return any(self.tolerance.agree(answer, right) for right in self.right)
+
+    def gives(self, mistake: str, answer: Answer | None) -> bool:
+        return self.tolerance.agree(answer, self.mistaken[mistake])
+
+    def comparable(self, result: Answer) -> Answer:
+        """A result of the right shapes, as it is compared."""
+        try:
+            answer = through(self.compare, result, self.arguments)
+        except Exception:  # The exercise's own code cannot be expected to take every wrong value.
+            answer = ()
+        if [part.shape for part in answer] != [part.shape for part in self.right[0]]:
+            raise Malformed("returned values that make no sense for this problem", "sense")
+        return answer
+
+
+def through(compare: Body | None, result: Answer, arguments: Arguments) -> Answer:
+    if not compare:
+        return result
+    with np.errstate(all="ignore"):
+        return as_answer(compare(as_value(result), **arguments))

@@ -1,21 +1,24 @@
 """Declares a deterministic exercise, and compiles it to recorded answers."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from fairdraw.checks.exercise import Body, Compiled, Exercise, explanation
+from fairdraw.checks.exercise import Body, Compiled, Exercise, Variant, explanation
 from fairdraw.checks.seeds import stream
 from fairdraw.checks.values.answers import Answer, Tolerance, as_answer
 from fairdraw.checks.values.check import ValueCheck
-from fairdraw.checks.values.examples import Example
+from fairdraw.checks.values.examples import Example, through
 from fairdraw.sandbox.runner import Arguments, LocalRunner
 
 Case = Arguments | Callable[[Generator], Arguments]
 
 _INPUTS_PER_CASE = 4
+#: A sound formula is exact for inputs that are off by about this much, relatively.
+_BACKWARD_ERROR = 1e-13
 
 
 def deterministic(
@@ -24,58 +27,117 @@ def deterministic(
     extreme: Sequence[Case] = (),
     rtol: float = 1e-7,
     atol: float = 0.0,
+    compare: Body | None = None,
+    up_to_constant: Sequence[str] = (),
+    plot: Body | None = None,
     may_use: Iterable[str] | None = None,
 ) -> Callable[[Body], "ValueExercise"]:
     """Declare an exercise whose function returns the same values for the same arguments.
 
     A case is a dictionary of arguments, or a function of an `rng` that makes fresh ones for each
-    run. List the smallest first. The `extreme` cases are worth a quarter of the points. A number
-    is right when it lies within `atol + rtol * abs(expected)` of the solution's.
+    run. The `extreme` cases are worth a quarter of the points. A number is right within
+    `atol + rtol * abs(expected)`, plus what the problem's conditioning allows.
+
+    `compare(result, **arguments)` is applied to both results first. An error that does not depend
+    on the parameters in `up_to_constant` costs only half the points. `plot(result, **arguments)`
+    names the traces and paths to draw for a wrong answer.
     """
-    tolerance = Tolerance(rtol, atol)
-    return partial(
-        ValueExercise, cases=cases, extreme=extreme, tolerance=tolerance, may_use=may_use
-    )
+    options = _Options(cases, extreme, Tolerance(rtol, atol), compare, up_to_constant, plot)
+    return lambda solution: ValueExercise(solution, may_use, options)
+
+
+@dataclass(frozen=True)
+class _Options:
+    cases: Sequence[Case]
+    extreme: Sequence[Case]
+    tolerance: Tolerance
+    compare: Body | None
+    up_to_constant: Sequence[str]
+    plot: Body | None
 
 
 class ValueExercise(Exercise):
-    def __init__(
-        self,
-        solution: Body,
-        *,
-        cases: Sequence[Case],
-        extreme: Sequence[Case],
-        tolerance: Tolerance,
-        may_use: Iterable[str] | None,
-    ) -> None:
+    def __init__(self, solution: Body, may_use: Iterable[str] | None, options: _Options) -> None:
         super().__init__(solution, may_use)
-        self.cases, self.extreme, self.tolerance = cases, extreme, tolerance
-        if not cases:
+        self._options = options
+        self._conventions: list[Body] = []
+        if not options.cases:
             raise ValueError(f"{self.id} needs at least one case")
+        if stray := set(options.up_to_constant) - set(self.brief.parameters):
+            raise ValueError(f"up_to_constant names {min(stray)!r}, which {self.id} does not take")
+
+    def convention(self, body: Variant) -> Variant:
+        """Declare a right answer that gives other values than the solution, and admit those."""
+        self._conventions.append(self.also_correct(body))
+        return body
 
     def compile(self, seed: int) -> Compiled[None]:
         rng = stream(seed, self.id, "compile")
-        ordinary, extreme = self._examples(self.cases, rng), self._examples(self.extreme, rng)
-        return Compiled(ValueCheck(self.brief, ordinary, extreme, self.tolerance), None)
+        ordinary = [self._record(given, rng) for given in _inputs(self._options.cases, rng)]
+        extreme = [self._record(given, rng) for given in _inputs(self._options.extreme, rng)]
+        if self._options.up_to_constant:
+            ordinary = [replace(e, sibling=self._sibling(e, rng)) for e in ordinary]
+        return Compiled(ValueCheck(self.brief, ordinary, extreme, self._options.plot), None)
 
-    def _examples(self, cases: Sequence[Case], rng: Generator) -> list[Example]:
-        inputs: list[Arguments] = []
-        for case in cases:
-            inputs += [case(rng) for _ in range(_INPUTS_PER_CASE)] if callable(case) else [case]
-        return [self._record(arguments) for arguments in inputs]
-
-    def _record(self, arguments: Arguments) -> Example:
+    def _record(self, arguments: Arguments, rng: Generator) -> Example:
         self._check_case(arguments, supplied=set())
-        expected = as_answer(LocalRunner(self.solution, None).call(arguments))
-        if any(np.isnan(part).any() for part in expected):
+        compare, result = self._options.compare, _result(self.solution, arguments)
+        if any(np.isnan(part).any() for part in result):
             raise ValueError(f"the solution of {self.id} returns NaN")
-        mistaken = {explanation(body): _attempt(body, arguments) for body in self.mistakes}
-        return Example(arguments, expected, mistaken)
+        results = [result, *(_result(body, arguments) for body in self._conventions)]
+        right = [through(compare, result, arguments) for result in results]
+        mistaken = {explanation(body): self._attempt(body, arguments) for body in self.mistakes}
+        tolerance = replace(self._options.tolerance, slack=self._slack(arguments, right[0], rng))
+        return Example(arguments, result, compare, right, mistaken, tolerance)
+
+    def _sibling(self, example: Example, rng: Generator) -> Example:
+        given, compare = example.arguments, self._options.compare
+        moved = {name: _jittered(given[name], 0.1, rng) for name in self._options.up_to_constant}
+        arguments = {**given, **moved}
+        result = _result(self.solution, arguments)
+        right = [through(compare, result, arguments)]
+        return Example(arguments, result, compare, right, {}, self._options.tolerance)
+
+    def _slack(self, arguments: Arguments, right: Answer, rng: Generator) -> Answer:
+        """How far rounding in the inputs moves each element, with a wide margin."""
+        # A sum that should cancel to zero is only as exact as the numbers around it.
+        moves = [np.full(p.shape, 1e-15 * np.abs(p[np.isfinite(p)]).max(initial=0)) for p in right]
+        inexact = [name for name, value in arguments.items() if _is_inexact(value)]
+        for _ in range(3 if inexact else 0):
+            nudged = {name: _jittered(arguments[name], _BACKWARD_ERROR, rng) for name in inexact}
+            answer = self._attempt(self.solution, {**arguments, **nudged}) or right
+            if [part.shape for part in answer] == [part.shape for part in right]:
+                with np.errstate(all="ignore"):
+                    moves = [
+                        np.fmax(m, abs(a - r)) for m, a, r in zip(moves, answer, right, strict=True)
+                    ]
+        return tuple(100 * np.nan_to_num(move, posinf=0) for move in moves)
+
+    def _attempt(self, body: Body, arguments: Arguments) -> Answer | None:
+        try:
+            with np.errstate(all="ignore"):
+                return through(self._options.compare, _result(body, arguments), arguments)
+        except (ArithmeticError, ValueError):
+            return None
 
 
-def _attempt(mistake: Body, arguments: Arguments) -> Answer | None:
-    try:
-        with np.errstate(all="ignore"):
-            return as_answer(LocalRunner(mistake, None).call(arguments))
-    except (ArithmeticError, ValueError):
-        return None
+def _inputs(cases: Sequence[Case], rng: Generator) -> list[Arguments]:
+    inputs: list[Arguments] = []
+    for case in cases:
+        inputs += [case(rng) for _ in range(_INPUTS_PER_CASE)] if callable(case) else [case]
+    return inputs
+
+
+def _result(body: Body, arguments: Arguments) -> Answer:
+    return as_answer(LocalRunner(body, None).call(arguments))
+
+
+def _is_inexact(value: Any) -> bool:
+    """Whether this is real-valued. Counts and labels are exact, even when they come as floats."""
+    is_float = isinstance(value, float) or getattr(value, "dtype", None) == np.float64
+    return bool(is_float and np.any(value != np.round(value)))
+
+
+def _jittered(value: Any, size: float, rng: Generator) -> Any:
+    moved = np.asarray(value) * rng.uniform(1 - size, 1 + size, np.shape(value))
+    return moved if isinstance(value, np.ndarray) else moved.tolist()

@@ -25,6 +25,13 @@ Role = Literal["solution", "right answer", "template", "mistake", "mutant"]
 
 #: Many mutants never finish, so each gets this long at most.
 _MUTANT_SECONDS = 3.0
+#: What every stand-in imports.
+PRELOADED = (
+    "scipy.stats",
+    stand_ins.__name__,
+    "fairdraw.checks.sampling.exercise",
+    "fairdraw.checks.values.exercise",
+)
 
 
 @dataclass(frozen=True)
@@ -72,7 +79,7 @@ def audit(
     progress: Progress = lambda done, total: None,
 ) -> list[Audit]:
     judge = Judge(assignment, seed)
-    candidates = [c for task in assignment.tasks for c in _declared(task)]
+    candidates = [c for task in assignment.tasks for c in declared(task)]
     if mutate:
         candidates += [c for task in assignment.tasks for c in _mutants(task, judge)]
 
@@ -81,7 +88,7 @@ def audit(
 
     rows: dict[int, Row] = {}
     with unconfined_plan(assignment.data_files) as bare:
-        plan = msgspec.structs.replace(bare, preload=["scipy.stats", *_PRELOADED])
+        plan = msgspec.structs.replace(bare, preload=list(PRELOADED))
         for number, result in run_jobs(work, len(candidates), plan, jobs):
             brief = candidates[number].task.exercise.brief
             lost = brief.result("ungraded", "The judge's process was killed.", grader_fault=True)
@@ -95,14 +102,7 @@ def audit(
     return list(audits.values())
 
 
-_PRELOADED = (
-    stand_ins.__name__,
-    "fairdraw.checks.sampling.exercise",
-    "fairdraw.checks.values.exercise",
-)
-
-
-def _declared(task: Task) -> Iterator[Candidate]:
+def declared(task: Task) -> Iterator[Candidate]:
     exercise = task.exercise
     yield Candidate(task, "solution", "", stand_ins.program_of(exercise, exercise.solution))
     for body in exercise.right_answers:

@@ -11,8 +11,8 @@ import numpy as np
 from fairdraw.sandbox.messages import Other
 from fairdraw.sandbox.protocol import DEEPEST_VALUE, MOST_ROWS
 
-#: Of a long list that is not numbers, this much is enough to show what it is.
-_MOST_ITEMS = 200
+#: A longer list of unlike things is cut short. No check asks for so many at once.
+_MOST_ITEMS = 1000
 
 
 def plain(value: Any, depth: int = 0) -> Any:

@@ -1,0 +1,110 @@
+"""How often right samplers are failed, and whether chi-square's margin holds far into its tails."""
+
+import numpy as np
+from scipy import special, stats
+from scoreboard import Scoreboard, print_heading, print_row
+
+from fairdraw.stats import tails
+from fairdraw.stats.budget import Schedule
+from fairdraw.stats.draws import as_draws
+from fairdraw.stats.laws import compile_law
+from fairdraw.stats.sequential import draw_up_to
+from fairdraw.stats.trial import Trial
+
+RUNS = 40_000
+SCHEDULE = Schedule.plan(effect=0.07)  # Its later looks are large enough for every test to vote.
+
+
+def own(law):
+    return law, lambda size, rng: law.rvs(size=size, random_state=rng)
+
+
+def trusted(sample):
+    return sample, sample
+
+
+#: Each entry is an exercise: a list of cases, each a law and a right sampler of it.
+EXERCISES = [
+    [own(stats.norm())],
+    [own(stats.expon(scale=3)), own(stats.expon(scale=0.1))],
+    [own(stats.poisson(0.7)), own(stats.poisson(12))],
+    [own(stats.bernoulli(0.3))],
+    [own(stats.gamma(0.01))],
+    [own(stats.beta(0.05, 0.07))],
+    [own(stats.cauchy())],
+    [(stats.norm(), lambda size, rng: rng.standard_normal(size, dtype=np.float32))],
+    [own(stats.multivariate_normal([1, -1], [[2, 1], [1, 1]]))],
+    [trusted(lambda size, rng: np.maximum(rng.standard_normal(size), 0))],
+]
+
+
+def least_alpha(laws, samplers, rng):
+    """The least α at which any look would reject. Never passing early only makes this harder."""
+    trial, least = Trial(laws, rng), np.inf
+
+    def source(case, size, look):
+        return as_draws(samplers[case](size, rng), size, laws[case].shape)
+
+    for look, total in enumerate(SCHEDULE.looks):
+        draw_up_to(total, trial, source, [1] * len(laws), look)
+        findings = trial.examine(SCHEDULE.level(look) / SCHEDULE.alpha)
+        least = min(least, *(f.test.p_value / f.level for f in findings if f.level))
+    return 0 if trial.impossible else least
+
+
+def false_fails(board, rng):
+    alphas = []
+    for cases in EXERCISES:
+        laws = None
+        for _ in range(RUNS // len(EXERCISES)):
+            if not laws or laws[0].pools:  # The promise is over the pool's randomness too.
+                laws = [compile_law(law, SCHEDULE.looks[-1], rng) for law, _ in cases]
+            alphas.append(least_alpha(laws, [sample for _, sample in cases], rng))
+    for level in 0.1, 0.01, 0.001, 1e-6:
+        rejections = int(np.sum(np.array(alphas) <= level))
+        board.at_most(f"rejections in {RUNS:,} runs at {level:g}", rejections, int(level * RUNS))
+
+
+def true_tail(bins, size, threshold, rng, runs=40_000):
+    """P(Pearson's statistic is beyond `threshold`), by importance sampling.
+
+    Dirichlet-multinomial counts are as uneven as the upper tail, and hypergeometric ones as even as
+    the lower. Both have exact likelihood ratios to the multinomial.
+    """
+    inflation = threshold / (bins - 1)
+    if inflation > 1:
+        each = (size - inflation) / (inflation - 1) / bins
+        counts = rng.multinomial(size, rng.dirichlet(np.full(bins, each), runs))
+        proposal = np.sum(special.gammaln(each + counts) - special.gammaln(each), axis=1)
+        proposal += special.gammaln(bins * each) - special.gammaln(bins * each + size)
+    else:
+        each = round(size / (1 - inflation) / bins)
+        counts = rng.multivariate_hypergeometric([each] * bins, size, runs)
+        proposal = np.sum(special.gammaln(each + 1) - special.gammaln(each + 1 - counts), axis=1)
+        proposal += special.gammaln(bins * each + 1 - size) - special.gammaln(bins * each + 1)
+    pearson = np.sum((counts - size / bins) ** 2, axis=1) / (size / bins)
+    beyond = pearson >= threshold if inflation > 1 else pearson <= threshold
+    return np.mean(np.exp(-size * np.log(bins) - proposal) * beyond)
+
+
+def chi_square_margin(board, rng):
+    nominal = 1e-6, 1e-8, 1e-10, 1e-12, tails.CHI_SQUARE_LEAST_P / tails.CHI_SQUARE_MARGIN
+    print_heading("True ÷ limiting tail", "Draws", *(f"at {level:.0e}" for level in nominal))
+    settings = [(f"{bins} bins", bins, tails.CHI_SQUARE_LEAST_DRAWS) for bins in (16, 64, 256)]
+    settings.append(("64 bins, too even", 64, tails.TOO_EVEN_LEAST_DRAWS))
+    worst = 0
+    for name, bins, least in settings:
+        quantile = stats.chi2(bins - 1).ppf if "even" in name else stats.chi2(bins - 1).isf
+        for size in least, 10 * least:
+            ratios = [true_tail(bins, size, quantile(level), rng) / level for level in nominal]
+            print_row([name, f"{size:,}", *(f"{ratio:.2f}" for ratio in ratios)])
+            worst = max(worst, *ratios)
+    print()
+    board.at_most("chi-square's true ÷ limiting tail, worst", worst, tails.CHI_SQUARE_MARGIN)
+
+
+if __name__ == "__main__":
+    board = Scoreboard()
+    chi_square_margin(board, np.random.default_rng(1))
+    false_fails(board, np.random.default_rng(2))
+    board.finish()

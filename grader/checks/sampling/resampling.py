@@ -1,0 +1,135 @@
+"""Resampling methods, judged by what they hand to a statistic that records its inputs."""
+
+import inspect
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+
+from fairdraw.checks.calls import show_value
+from fairdraw.checks.exercise import Body
+from fairdraw.checks.sampling.exercise import SamplerExercise
+from fairdraw.checks.sampling.readings import Reading, as_records, summarise
+from fairdraw.checks.values.answers import Answer, Tolerance, as_answer, as_value, conform
+from fairdraw.sandbox.runner import Arguments, LocalRunner, Runner
+from fairdraw.stats.draws import Draws, Malformed
+
+_TOLERANCE = Tolerance(rtol=1e-7, atol=1e-12)
+
+
+def resampler(
+    *,
+    cases: Sequence[Arguments],
+    summary: Body,
+    answers: Body,
+    records: str = "statistic",
+    count: str = "n_resamples",
+    effect: float = 0.05,
+    may_use: Iterable[str] | None = None,
+) -> Callable[[Body], SamplerExercise]:
+    """Declare an exercise whose function calls its argument `records` on `count` resamples.
+
+    `summary(*resample, **case)` gives named numbers that are ranked among the solution's, or None
+    for a call that is no resample. `answers(values, **case)` lists the results that may follow
+    from the statistic's values.
+    """
+    for name in records, count:
+        if not all(name in case for case in cases):
+            raise ValueError(f"the cases have no {name!r}: name its like with records= or count=")
+    reading = Recorded(False, records, count, summary, answers)
+    return lambda solution: SamplerExercise(
+        solution, may_use, cases=cases, reading=reading, effect=effect, try_slips=False
+    )
+
+
+@dataclass(frozen=True)
+class Recorded(Reading):
+    """The draws are the resamples. Each call's result must follow from its own."""
+
+    records: str
+    count: str
+    summary: Body
+    answers: Body
+
+    def draw(self, runner: Runner, case: Arguments, size: int, tiny: bool = False) -> Draws:
+        rows: list[Any] = []
+        while len(rows) < size:
+            tape = _Tape(self, case)
+            result = runner.call({**case, self.records: tape.recorder()}, tiny=tiny)
+            calls = tape.resamples()
+            self._verify(result, np.array([value for _, value, _ in calls], dtype=float), case)
+            rows += [row for row, _, _ in calls]
+        return as_records(rows[:size])
+
+    def _verify(self, result: Any, values: Draws, case: Arguments) -> None:
+        with np.errstate(all="ignore"):
+            admitted = [as_answer(answer) for answer in self.answers(values, **case)]
+        answer = conform(result, admitted[0])
+        if not any(_TOLERANCE.agree(answer, right) for right in admitted):
+            got, wanted = (show_value(as_value(a)) for a in (answer, admitted[0]))
+            raise Malformed(
+                f"returned {got}, but its own resamples give {wanted}",
+                "answer",
+                explained_by=lambda mistake: self._replays(mistake, values, case, answer),
+            )
+
+    def _replays(self, mistake: Body, values: Draws, case: Arguments, answer: Answer) -> bool:
+        """Whether a mistake returns this answer when its resamples have these very values."""
+        recorded = cycle(values)
+
+        def replay(*resample: Any) -> Any:
+            is_resample = summarise(self.summary, resample, case) is not None
+            return next(recorded) if is_resample else case[self.records](*resample)
+
+        runner = LocalRunner(mistake, np.random.default_rng(0))
+        try:
+            with np.errstate(all="ignore"):
+                replayed = as_answer(runner.call({**case, self.records: replay}))
+        except (ArithmeticError, ValueError):
+            return False
+        return _TOLERANCE.agree(answer, replayed)
+
+
+@dataclass
+class _Tape:
+    reading: Recorded
+    case: Arguments
+    #: Each resample's summary, the statistic's value on it, and a hash of it.
+    calls: list[tuple[Any, Any, int]] = field(default_factory=list)
+    objection: Malformed | None = None
+
+    def recorder(self) -> Body:
+        statistic = self.case[self.reading.records]
+        most = 10 * self.case[self.reading.count]
+
+        def record(*args: Any, **kwargs: Any) -> Any:
+            if kwargs:
+                args = inspect.signature(statistic).bind(*args, **kwargs).args
+            resample = [np.array(argument, dtype=float) for argument in args]
+            value = statistic(*resample)
+            try:
+                row = summarise(self.reading.summary, resample, self.case)
+            except Malformed as error:
+                self.objection = self.objection or error
+            else:
+                if row is not None and len(self.calls) <= most:
+                    self.calls.append((row, value, hash(tuple(a.tobytes() for a in resample))))
+            return value
+
+        return record
+
+    def resamples(self) -> list[tuple[Any, Any, int]]:
+        if self.objection:
+            raise self.objection
+        wanted, calls = self.case[self.reading.count], self.calls
+        if len(calls) > wanted:  # Evaluating a resample twice is wasteful, but not wrong.
+            calls = list({call[2]: call for call in calls}.values())
+        if len(calls) != wanted:
+            made = "over " * (len(self.calls) > 10 * wanted) + f"{len(calls):,}"
+            raise Malformed(
+                f"called `{self.reading.records}` on {made} resamples, not on {wanted:,}",
+                f"{np.sign(len(calls) - wanted)} resamples, {not calls}",
+            )
+        return calls

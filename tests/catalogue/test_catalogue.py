@@ -1,0 +1,60 @@
+"""Every exercise, through real workers: right answers pass; the template and mistakes do not."""
+
+import ast
+from importlib.resources import files
+
+import msgspec
+import pytest
+
+from fairdraw.course.assignment import assignment_of
+from fairdraw.course.audit.audit import PRELOADED, Row, declared
+from fairdraw.course.catalogue import catalogue, topics
+from fairdraw.course.judge import Judge
+from fairdraw.course.templates import topic_template
+from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
+from fairdraw.submissions.program import Missing
+from fairdraw.submissions.submission import read_submission
+
+TEMPLATES = files("fairdraw.exercises") / "templates"
+
+
+@pytest.fixture(scope="module")
+def sandbox():
+    with unconfined_plan({}) as plan:
+        preload = [*PRELOADED, *{e.solution.__module__ for e in catalogue().values()}]
+        with Sandbox(msgspec.structs.replace(plan, preload=preload)) as sandbox:
+            yield sandbox
+
+
+@pytest.mark.parametrize("id", catalogue())
+def test_right_answers_pass_and_wrong_ones_fail_by_name(id, sandbox):
+    exercise = catalogue()[id]
+    assert len(exercise.mistakes) >= 2
+    assert exercise.right_answers
+    judge = Judge(assignment_of("", [exercise]), seed=0)
+    assert not judge.compiled[id].public.blind_spots()
+    for candidate in declared(judge.assignment.tasks[0]):
+        result = judge.run(candidate.task, candidate.program, sandbox, hidden=())
+        assert Row(candidate, result).as_it_should, (candidate.name, result.message)
+        assert result.diagnosis == candidate.diagnosis, (candidate.name, result.message)
+
+
+def test_the_templates_are_current():
+    stored = {file.name: file.read_text("utf-8") for file in TEMPLATES.iterdir() if file.is_file()}
+    assert stored == {f"{topic.name}.py": topic_template(topic) for topic in topics()}, (
+        "run `make templates`"
+    )
+
+
+@pytest.mark.parametrize("topic", topics(), ids=lambda topic: topic.name)
+def test_a_template_holds_each_statement_and_counts_as_untouched(topic, tmp_path):
+    (path := tmp_path / "template.py").write_text(topic_template(topic), "utf-8")
+    functions = [node for node in ast.parse(topic_template(topic)).body if hasattr(node, "name")]
+    assert [ast.get_docstring(f) for f in functions] == [e.brief.statement for e in topic.exercises]
+    for exercise in topic.exercises:
+        with pytest.raises(Missing):
+            read_submission(path).program(exercise.id)
+
+
+def test_no_two_exercises_share_an_id():
+    assert len(catalogue()) == sum(len(topic.exercises) for topic in topics())

@@ -1,0 +1,186 @@
+"""Right samplers pass, however awkward their floating point."""
+
+import numpy as np
+import pytest
+from scipy import special, stats
+
+from fairdraw import check_draws, check_sampler
+
+NUMPY = {
+    "beta": ((2, 3), stats.beta(2, 3)),
+    "binomial": ((20, 0.3), stats.binom(20, 0.3)),
+    "chisquare": ((3,), stats.chi2(3)),
+    "exponential": ((2,), stats.expon(scale=2)),
+    "f": ((4, 9), stats.f(4, 9)),
+    "gamma": ((2.5, 2), stats.gamma(2.5, scale=2)),
+    "geometric": ((0.2,), stats.geom(0.2)),
+    "gumbel": ((1, 2), stats.gumbel_r(1, 2)),
+    "hypergeometric": ((30, 20, 15), stats.hypergeom(50, 30, 15)),
+    "integers": ((-3, 40), stats.randint(-3, 40)),
+    "laplace": ((1, 2), stats.laplace(1, 2)),
+    "logistic": ((1, 2), stats.logistic(1, 2)),
+    "lognormal": ((1, 0.5), stats.lognorm(0.5, scale=np.e)),
+    "logseries": ((0.7,), stats.logser(0.7)),
+    "negative_binomial": ((4, 0.3), stats.nbinom(4, 0.3)),
+    "noncentral_chisquare": ((3, 2), stats.ncx2(3, 2)),
+    "noncentral_f": ((4, 9, 2), stats.ncf(4, 9, 2)),
+    "normal": ((1, 2), stats.norm(1, 2)),
+    "pareto": ((2.5,), stats.lomax(2.5)),
+    "poisson": ((30,), stats.poisson(30)),
+    "power": ((2.5,), stats.powerlaw(2.5)),
+    "random": ((), stats.uniform()),
+    "rayleigh": ((2,), stats.rayleigh(scale=2)),
+    "standard_cauchy": ((), stats.cauchy()),
+    "standard_exponential": ((), stats.expon()),
+    "standard_gamma": ((0.5,), stats.gamma(0.5)),
+    "standard_normal": ((), stats.norm()),
+    "standard_t": ((4,), stats.t(4)),
+    "triangular": ((0, 1, 4), stats.triang(0.25, scale=4)),
+    "uniform": ((-1, 3), stats.uniform(-1, 4)),
+    "vonmises": ((0, 2), stats.vonmises(2)),
+    "wald": ((2, 3), stats.invgauss(2 / 3, scale=3)),
+    "weibull": ((1.5,), stats.weibull_min(1.5)),
+    "zipf": ((2,), stats.zipf(2)),
+}
+
+
+def test_the_table_lists_every_univariate_generator_of_numpy():
+    others = "bit_generator bytes choice dirichlet permutation permuted shuffle spawn".split()
+    methods = [name for name in dir(np.random.Generator) if not name.startswith(("_", "multi"))]
+    assert set(methods) - set(others) == set(NUMPY)
+
+
+@pytest.mark.parametrize("name", NUMPY)
+def test_numpy_passes_against_scipy(name):
+    parameters, law = NUMPY[name]
+    draws = getattr(np.random.default_rng(1), name)(*parameters, size=150_000)
+    assert check_draws(draws, law, seed=1)
+
+
+class ZeroInflated(stats.rv_continuous):
+    def _cdf(self, x):
+        return 1 - 0.6 * np.exp(-x)
+
+    def _ppf(self, q):
+        return np.maximum(np.log(0.6 / (1 - q)), 0)
+
+
+class Censored(stats.rv_continuous):
+    """A normal whose values between 0 and 1 are all reported as 0."""
+
+    def _cdf(self, x):
+        return special.ndtr(np.where((x >= 0) & (x < 1), 1, x))
+
+    def _ppf(self, q):
+        return censor(special.ndtri(q))
+
+
+def censor(x):
+    return np.where((x > 0) & (x < 1), 0, x)
+
+
+def own(law):
+    return law, lambda n, rng: law.rvs(size=n, random_state=rng)
+
+
+def single(law):
+    return law, lambda n, rng: law.rvs(size=n, random_state=rng).astype(np.float32)
+
+
+def trusted(sample):
+    return sample, sample
+
+
+def arrivals(n, rng):
+    return [np.sort(rng.random(count)) for count in rng.poisson(1.5, n)]
+
+
+LISTED = stats.rv_discrete(values=([-0.1, 0.3, 7.0], [0.5, 0, 0.5]))
+
+AWKWARD = {
+    "gamma with exact zeros": own(stats.gamma(0.01)),
+    "gamma, mostly zeros": own(stats.gamma(0.001, scale=1e5)),
+    "beta with exact ones": own(stats.beta(0.1, 0.1)),
+    "beta that piles up next to one": own(stats.beta(0.05, 0.07)),
+    "float32 normal": (stats.norm(), lambda n, rng: rng.standard_normal(n, dtype=np.float32)),
+    "float32 uniform": (stats.uniform(), lambda n, rng: rng.random(n, dtype=np.float32)),
+    "float32 gamma": (stats.gamma(0.05), lambda n, rng: rng.standard_gamma(0.05, n, np.float32)),
+    "float32 far from zero": single(stats.norm(1000.1, 1)),
+    "float32 beta": single(stats.beta(0.1, 0.1)),
+    "float32 in a list": (stats.norm(50), lambda n, rng: np.float32(rng.normal(50, 1, n)).tolist()),
+    "float32 atoms": single(LISTED),
+    "float32 large counts": single(stats.geom(1e-8)),
+    "31 bits": (stats.expon(), lambda n, rng: -np.log((rng.integers(1, 2**31, n)) / 2**31)),
+    "infinity from a coarse zero": (
+        stats.expon(),
+        lambda n, rng: np.append(rng.exponential(size=n - 1), np.inf),
+    ),
+    "narrow and far from zero": own(stats.norm(1e9, 1e-3)),
+    "a few floats wide": own(stats.norm(1e15, 1)),
+    "tiny": own(stats.norm(0, 1e-200)),
+    "very heavy tails": own(stats.pareto(0.01)),
+    "Lévy": own(stats.levy()),
+    "heavy on both sides": own(stats.t(0.2)),
+    "huge Poisson": own(stats.poisson(1e12)),
+    "huge range": own(stats.randint(0, 2**62)),
+    "rare geometric": own(stats.geom(1e-9)),
+    "heavy Zipf": own(stats.zipf(1.5)),
+    "always zero": own(stats.bernoulli(0)),
+    "always ten": own(stats.binom(10, 1)),
+    "almost never one": own(stats.bernoulli(1e-5)),
+    "shifted lattice": (stats.poisson(3, loc=0.5), lambda n, rng: rng.poisson(3, n) + 0.5),
+    "listed values": own(LISTED),
+    "booleans": (stats.bernoulli(0.3), lambda n, rng: rng.random(n) < 0.3),
+    "an atom at the end": (
+        ZeroInflated(a=0)(),
+        lambda n, rng: rng.exponential(size=n) * (rng.random(n) < 0.6),
+    ),
+    "an atom inside": (Censored()(), lambda n, rng: censor(rng.standard_normal(n))),
+    "new-style normal": (stats.Normal(mu=1, sigma=2), lambda n, rng: rng.normal(1, 2, n)),
+    "new-style mixture": (
+        stats.Mixture([stats.Normal(mu=0), stats.Normal(mu=9)], weights=[0.3, 0.7]),
+        lambda n, rng: rng.normal(9.0 * (rng.random(n) < 0.7)),
+    ),
+    "unfrozen": (stats.norm, lambda n, rng: rng.standard_normal(n)),
+    "normal vectors": own(stats.multivariate_normal([1, 1e6, 3], np.diag([1, 1e4, 1e-3]) + 1e-3)),
+    "float32 vectors": single(stats.multivariate_normal([1, 2], [[1, 0.999], [0.999, 1]])),
+    "singular vectors": own(
+        stats.multivariate_normal([1, 2], [[1, 2], [2, 4]], allow_singular=True)
+    ),
+    "sparse Dirichlet": own(stats.dirichlet([0.02, 0.05, 0.3])),
+    "multinomial": own(stats.multinomial(6, [0.2, 0.3, 0.5])),
+    "matrices": own(stats.wishart(3, np.eye(2))),
+    "trusted, with an atom": trusted(lambda n, rng: np.maximum(rng.standard_normal(n), 0)),
+    "trusted, rounded otherwise": (
+        lambda n, rng: rng.integers(1, 9, n) / 10,
+        lambda n, rng: np.exp(np.log(rng.integers(1, 9, n) * 0.1)),
+    ),
+    "trusted, with a zero that cancels": (
+        lambda n, rng: np.maximum(rng.standard_normal(n), 0),
+        lambda n, rng: np.maximum(rng.standard_normal(n), 0) + 0.1 + 0.2 - 0.3,
+    ),
+    "trusted simplex in float32": (
+        lambda n, rng: rng.dirichlet([2, 2], n),
+        lambda n, rng: rng.dirichlet([2, 2], n).astype(np.float32),
+    ),
+    "trusted constant": (
+        lambda n, rng: np.full(n, 0.1),
+        lambda n, rng: np.full(n, 0.1, np.float32),
+    ),
+    "trusted lists": trusted(arrivals),
+}
+
+
+@pytest.mark.parametrize("name", AWKWARD)
+@pytest.mark.filterwarnings("ignore:overflow encountered in (power|expm1)")
+def test_awkward_right_draws_pass(name):
+    law, sample = AWKWARD[name]
+    many = isinstance(law, stats.rv_continuous) or hasattr(law, "dist")
+    assert check_draws(sample(400_000 if many else 20_000, np.random.default_rng(1)), law, seed=1)
+    if "infinity" not in name:  # One in every call would be far too many.
+        assert check_sampler(sample, law, seed=1, effect=0.06)
+
+
+def test_a_pass_admits_what_rounding_hid():
+    draws = np.random.default_rng(1).normal(1e15, 1, 5000)
+    assert "blurred by rounding" in str(check_draws(draws, stats.norm(1e15, 1), seed=1))

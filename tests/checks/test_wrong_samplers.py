@@ -1,0 +1,149 @@
+"""Wrong samplers fail, and are told what was seen."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from fairdraw import check_draws, check_sampler
+
+NORMAL, UNIFORM, PLANE = stats.norm(), stats.uniform(), stats.multivariate_normal([0, 0])
+
+
+def randu(size, rng):
+    state, states = 2 * int(rng.integers(2**30)) + 1, []
+    for _ in range(size):
+        state = 65539 * state % 2**31
+        states.append(state)
+    return np.array(states) / 2**31
+
+
+def stratified(size, rng):
+    return rng.permutation((np.arange(size) + rng.random(size)) / size)
+
+
+def antithetic(size, rng):
+    half = rng.random(size // 2 + size % 2)
+    return np.concatenate([half, 1 - half])[:size]
+
+
+def autoregressive(size, rng):
+    noise = rng.standard_normal(size + 1)
+    return (noise[1:] + 0.1 * noise[:-1]) / np.hypot(1, 0.1)
+
+
+def same_signs(size, rng):
+    return np.abs(rng.standard_normal((size, 2))) * rng.choice([-1, 1], (size, 1))
+
+
+def lists(rate):
+    return lambda n, rng: [np.sort(rng.random(count)) for count in rng.poisson(rate, n)]
+
+
+WRONG = {
+    "shifted": (NORMAL, lambda n, rng: rng.normal(0.05, 1, n), "too large"),
+    "too wide": (NORMAL, lambda n, rng: rng.normal(0, 1.05, n), "too spread out"),
+    "too narrow": (NORMAL, lambda n, rng: rng.normal(0, 0.5, n), "not spread out enough"),
+    "far away": (NORMAL, lambda n, rng: rng.normal(-1e9, 1, n), "too small"),
+    "infinite": (NORMAL, lambda n, rng: np.full(n, np.inf), "too large"),
+    "heavy tails": (NORMAL, lambda n, rng: rng.standard_t(20, n), "should be"),
+    "cut off": (
+        NORMAL,
+        lambda n, rng: stats.truncnorm.rvs(-3.5, 3.5, size=n, random_state=rng),
+        "0 of",
+    ),
+    "rounded": (NORMAL, lambda n, rng: rng.standard_normal(n).round(3), "repeat"),
+    "constant": (NORMAL, lambda n, rng: np.full(n, rng.standard_normal()), "draw once"),
+    "twice": (NORMAL, lambda n, rng: rng.standard_normal(n).repeat(2)[:n], "comes twice"),
+    "sorted": (NORMAL, lambda n, rng: np.sort(rng.standard_normal(n)), "sorted"),
+    "reseeded": (NORMAL, lambda n, rng: np.random.default_rng(1).standard_normal(n), "seed"),
+    "reseeded coins": (
+        stats.bernoulli(0.3),
+        lambda n, rng: np.random.default_rng(1).random(n) < 0.3,
+        "seed",
+    ),
+    "a grid": (UNIFORM, lambda n, rng: rng.permutation((np.arange(n) + 0.5) / n), "grid"),
+    "stratified": (UNIFORM, stratified, "too evenly"),
+    "antithetic": (UNIFORM, antithetic, "half a batch apart"),
+    "correlated": (NORMAL, autoregressive, "correlation between neighbours"),
+    "RANDU": (UNIFORM, randu, "triples"),
+    "negative": (
+        stats.expon(),
+        lambda n, rng: rng.exponential(size=n) - 0.01,
+        "none can be below 0",
+    ),
+    "not whole": (
+        stats.poisson(3),
+        lambda n, rng: rng.poisson(3, n) + 0.25,
+        "not a possible value",
+    ),
+    "off by one": (stats.poisson(3), lambda n, rng: rng.poisson(3, n) + 1, "1 too large"),
+    "one too many": (
+        NORMAL,
+        lambda n, rng: rng.standard_normal(n + 1),
+        "2 values when asked for 1",
+    ),
+    "NaN": (NORMAL, lambda n, rng: np.full(n, np.nan), "NaN"),
+    "correlated coordinates": (
+        PLANE,
+        lambda n, rng: rng.multivariate_normal([0, 0], [[1, 0.05], [0.05, 1]], n),
+        "whitened",
+    ),
+    "right margins alone": (PLANE, same_signs, "whitened"),
+    "off the simplex": (stats.dirichlet([1, 1]), lambda n, rng: rng.random((n, 2)), "sums to"),
+    "trusted, shifted": (
+        lambda n, rng: rng.gumbel(size=n),
+        lambda n, rng: rng.gumbel(0.06, 1, n),
+        "too large",
+    ),
+    "trusted, between the atoms": (
+        lambda n, rng: rng.poisson(2, n),
+        lambda n, rng: rng.poisson(2, n) + 0.3,
+        "should be",
+    ),
+    "trusted vectors": (lambda n, rng: rng.standard_normal((n, 2)), same_signs, "should be"),
+    "trusted lists": (lists(2), lists(2.3), "the length"),
+}
+
+
+@pytest.mark.parametrize("name", WRONG)
+def test_a_wrong_sampler_fails_with_telling_words(name):
+    law, sample, words = WRONG[name]
+    verdict = check_sampler(sample, law, seed=1, effect=0.1 if "lists" in name else 0.02)
+    assert not verdict
+    assert words in str(verdict)
+    assert verdict._repr_html_()
+
+
+@pytest.mark.parametrize("name", ["RANDU", "stratified", "a grid", "sorted", "rounded", "shifted"])
+def test_an_array_of_wrong_draws_fails(name):
+    law, sample, _ = WRONG[name]
+    assert not check_draws(sample(30_000, np.random.default_rng(1)), law, seed=1)
+
+
+def test_a_doubled_sd_fails_within_200_draws():
+    verdict = check_sampler(lambda n, rng: rng.normal(0, 2, n), NORMAL, seed=1)
+    assert not verdict.passed
+    assert verdict.draws <= 200
+
+
+def test_a_smaller_effect_catches_what_a_larger_one_lets_pass():
+    def nearly(size, rng):
+        return rng.normal(0.012, 1, size)
+
+    assert check_sampler(nearly, NORMAL, seed=1, effect=0.1)
+    assert not check_sampler(nearly, NORMAL, seed=1, effect=0.01)
+
+
+def test_a_larger_alpha_rejects_sooner():
+    draws = np.random.default_rng(1).normal(0.1, 1, 2000)
+    assert check_draws(draws, NORMAL, alpha=1e-12, seed=1)
+    assert not check_draws(draws, NORMAL, alpha=0.1, seed=1)
+
+
+def test_dependence_is_shown_by_a_plot_of_pairs():
+    evidence = check_sampler(autoregressive, NORMAL, seed=1).result.evidence
+    assert [type(figure).__name__ for figure in evidence] == [
+        "Pairs",
+        "Histogram",
+        "EcdfDifference",
+    ]
