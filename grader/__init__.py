@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from fairdraw.checks.kernels.exercise import kernel as kernel
+    from fairdraw.checks.kernels.live import check_kernel as check_kernel
     from fairdraw.checks.live import Verdict as Verdict
     from fairdraw.checks.live import check_draws as check_draws
     from fairdraw.checks.live import check_sampler as check_sampler
@@ -22,8 +24,10 @@ _HOMES = {
     "UNIFORMS": "sandbox.families",
     "Verdict": "checks.live",
     "check_draws": "checks.live",
+    "check_kernel": "checks.kernels.live",
     "check_sampler": "checks.live",
     "deterministic": "checks.values.exercise",
+    "kernel": "checks.kernels.exercise",
     "provided": "sandbox.provided",
     "resampler": "checks.sampling.resampling",
     "sampler": "checks.sampling.exercise",

@@ -10,7 +10,14 @@ from itertools import pairwise
 from typing import NamedTuple, assert_never
 
 from fairdraw.reports.axes import Axis, label, round_axis, thinned
-from fairdraw.reports.records import Curves, EcdfDifference, Histogram, MassFunction, Pairs
+from fairdraw.reports.records import (
+    ChainPlot,
+    Curves,
+    EcdfDifference,
+    Histogram,
+    MassFunction,
+    Pairs,
+)
 from fairdraw.reports.text import counted
 
 #: Paths run from 0 to GRID, rightwards and upwards.
@@ -32,7 +39,7 @@ class Plot(NamedTuple):
     legend: dict[str, str]
 
 
-def plot(figure: Histogram | MassFunction | EcdfDifference | Pairs | Curves) -> Plot:
+def plot(figure: Histogram | MassFunction | EcdfDifference | Pairs | Curves | ChainPlot) -> Plot:
     match figure:
         case Histogram():
             return _histogram(figure)
@@ -44,6 +51,8 @@ def plot(figure: Histogram | MassFunction | EcdfDifference | Pairs | Curves) -> 
             return _pairs(figure)
         case Curves():
             return _curves(figure)
+        case ChainPlot():
+            return _chain(figure)
     assert_never(figure)
 
 
@@ -141,6 +150,27 @@ def _curves(figure: Curves) -> Plot:
         round_axis(y, bottom, top),
         {"target": _line(expected), "line": _line(returned), "dots": _dots(expected[:1])},
         {"line": "yours", "target": "right", "dots": "start"},
+    )
+
+
+def _chain(figure: ChainPlot) -> Plot:
+    values, caption = figure.values, f"For information only, with no guarantee. {figure.note}"
+    if figure.style == "ranks":
+        top = 1.06 * max(_largest(values), 1)
+        [even] = _heights([sum(values) / max(len(values), 1)], 0, top)
+        paths = {"bars": _bars(_heights(values, 0, top), gap=0.05), "target": f"M0 {even}H{GRID}"}
+        x, y = Axis("quantile of the target", _LEVELS), round_axis("steps", 0, top, whole=True)
+        return Plot("Ranks of one chain", caption, x, y, paths, {"bars": "yours", "target": "even"})
+    is_trace = figure.style == "trace"
+    bottom, top = _span(values if is_trace else [0, 1, *values], [])
+    points = zip(_divisions(len(values) - 1), _heights(values, bottom, top), strict=False)
+    return Plot(
+        "Trace of one chain" if is_trace else "Autocorrelation",
+        caption,
+        thinned(round_axis("step" if is_trace else "lag", 0, len(values) - 1, whole=True)),
+        round_axis("value" if is_trace else "correlation", bottom, top),
+        {"line": _line(list(points))},
+        {},
     )
 
 

@@ -84,7 +84,17 @@ class Curves(Figure, frozen=True, tag="curves"):
     expected: list[tuple[float, float]]
 
 
-Evidence = Histogram | MassFunction | EcdfDifference | Pairs | Curves | Comparison
+class ChainPlot(Figure, frozen=True, tag="chain"):
+    """A habitual diagnostic of one chain. It informs, and has no part in the verdict."""
+
+    style: Literal["trace", "autocorrelation", "ranks"]
+    #: By step, by lag, or counted in equally likely bins of the target.
+    values: list[float]
+    #: The acceptance rate or the effective sample size, in a sentence.
+    note: str
+
+
+Evidence = Histogram | MassFunction | EcdfDifference | Pairs | Curves | ChainPlot | Comparison
 
 
 class Statistic(Struct, frozen=True):

@@ -16,10 +16,14 @@ def show_call(function: str, arguments: Arguments) -> str:
     return f"{function}({listed})"
 
 
+def name_of(function: object, otherwise: str) -> str:
+    name = getattr(function, "__name__", "")
+    return name if name.isidentifier() else otherwise
+
+
 def show_value(value: Any) -> str:
     if callable(value):
-        name = getattr(value, "__name__", "")
-        return name if name.isidentifier() else "..."
+        return name_of(value, "...")
     if isinstance(value, np.ndarray | np.generic):
         if value.size > 60:
             return np.array2string(np.asarray(value), threshold=60, precision=6, separator=", ")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from fairdraw.checks.calls import name_of
 from fairdraw.checks.exercise import Brief
 from fairdraw.checks.sampling import verdicts
 from fairdraw.checks.sampling.check import SamplerCheck
@@ -110,8 +111,7 @@ def check_sampler(
     schedule = Schedule.plan(alpha, effect)
     seed = fresh_seed() if seed is None else seed
     rng = stream(seed, "judge")
-    name = getattr(sample, "__name__", "")
-    brief = Brief(name if name.isidentifier() else "sample", "", ("size", "rng"))
+    brief = Brief(name_of(sample, "sample"), "", ("size", "rng"))
     laws = [compile_law(law, schedule.looks[-1], rng)]
     check = SamplerCheck(brief, Reading(sized=True), [{}], laws, [1], schedule)
     runner = LocalRunner(lambda size, rng: sample(size, rng), stream(seed, "sample"))

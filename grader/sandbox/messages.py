@@ -81,6 +81,8 @@ class Call(Tagged, frozen=True):
     arguments: Value
     #: If set, call this many times and return the results together.
     repeat: int | None
+    #: If set, the fields of a `Chains` to run. Their arrays follow those of the arguments.
+    chains: Value = None
 
 
 class Reply(Tagged, frozen=True):

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from numpy.random import Generator
 
 from fairdraw.reports.records import Location, Outcome
+from fairdraw.sandbox.chains import Chains, run_chains
 
 Arguments = Mapping[str, Any]
 
@@ -38,11 +39,19 @@ class Unanswered(Stopped):
 
 
 class Runner(Protocol):
-    def call(self, arguments: Arguments, *, repeat: int | None = None, tiny: bool = False) -> Any:
+    def call(
+        self,
+        arguments: Arguments,
+        *,
+        repeat: int | None = None,
+        chains: Chains | None = None,
+        tiny: bool = False,
+    ) -> Any:
         """Call the function, adding its `rng`, and return plain data or raise Stopped.
 
-        With `repeat`, call it that many times and return the results together. A `tiny` call is
-        one that any sound code finishes at once, so it gets little time.
+        With `repeat`, call it that many times and return the results together. With `chains`,
+        return what `run_chains` does. A `tiny` call is one that any sound code finishes at once,
+        so it gets little time.
         """
 
 
@@ -53,7 +62,16 @@ class LocalRunner(Runner):
         self._function = function
         self._rng = {} if rng is None else {"rng": rng}
 
-    def call(self, arguments: Arguments, *, repeat: int | None = None, tiny: bool = False) -> Any:
+    def call(
+        self,
+        arguments: Arguments,
+        *,
+        repeat: int | None = None,
+        chains: Chains | None = None,
+        tiny: bool = False,
+    ) -> Any:
+        if chains:
+            return run_chains(lambda own: self._function(**own, **self._rng), {**arguments}, chains)
         own = deepcopy(dict(arguments)) | self._rng
         if repeat is None:
             return self._function(**own)

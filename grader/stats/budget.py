@@ -43,6 +43,8 @@ TEST_SHARES = {
 
 #: The likelihood ratios of the declared mistakes share this much, over all looks at once.
 RIVALS_SHARE = 0.05
+#: A kernel's requirement of mixing takes this much first, and the battery has the rest.
+MIXING_SHARE = 0.02
 _POOLED_SHARE = 0.6
 
 #: The chance that a stated effect passes early, that a declared mistake does, and that a stated

@@ -1,6 +1,6 @@
 """Compiles a law, of whatever kind, to plain arrays: a view, its tables, and perhaps pools."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -32,6 +32,11 @@ class Law:
     @property
     def primary(self) -> str:
         return next(iter(self.tables))
+
+    def only(self, names: Iterable[str]) -> "Law":
+        """The law of records that have only these fields."""
+        tables = {name: self.tables[name] for name in names}
+        return Law(tuple(tables), self.view, tables, self.pools)
 
     def corrected(self, quantity: str, levels: FloatArray) -> FloatArray:
         """Probabilities from a quantity's table, made as accurate as its pool allows."""
@@ -67,16 +72,13 @@ def law_of_sample(draws: Draws, rng: Generator) -> Law:
     shape = shape_of(draws)
     view: views.View
     if draws.dtype.names:
-        view, noise = views.Records(), 0.0
+        view, noise = views.Records(), 1e-9
     elif shape is None:
         view = views.ListSummaries()
         noise = 1e-6 * _typical_size(np.concatenate(list(pilot)))
     elif shape:
-        centre = np.median(pilot, axis=0)
-        scale = np.mean(np.abs(pilot - centre), axis=0)
-        scale = np.where(scale > 1e-12 * np.abs(centre), scale, np.abs(centre) + 1)
-        view = views.VectorSummaries(centre, scale)
-        noise = 1e-6 * (1 + float(np.max(np.abs(centre) / scale)))
+        view = summaries = views.VectorSummaries.fit(pilot)
+        noise = 1e-6 * (1 + float(np.max(np.abs(summaries.centre) / summaries.scale)))
     else:
         view, noise = views.Scalars(), 0.0
     tables = {
@@ -131,6 +133,10 @@ def _rosenblatt(view: views.View, margins: list[Table], rank: int) -> Law:
     known[views.RADIUS] = _derived("chi2", rank)
     names = view.quantities(np.ones((1, len(margins))), np.random.default_rng(0))
     return Law((len(margins),), view, {name: known.get(name, _derived("norm")) for name in names})
+
+
+def uniform_table() -> Table:
+    return _derived("uniform")
 
 
 @cache

@@ -68,6 +68,10 @@ def binomial_two_sided(counts: FloatArray, size: int, masses: FloatArray) -> Flo
     return np.minimum(1.0, 2 * tail)
 
 
+def binomial_at_most(count: int, size: int, mass: float) -> float:
+    return float(special.betaincc(count + 1, size - count, mass)) if count < size else 1.0
+
+
 def kolmogorov_tail(distance: float, size: int) -> float:
     """The Dvoretzky–Kiefer–Wolfowitz bound, with Massart's constant."""
     return min(1.0, 2 * math.exp(-2 * size * distance**2))

@@ -37,7 +37,7 @@ class Scalars(View):
 
 class Records(View):
     def quantities(self, draws: Draws, rng: Generator) -> Quantities:
-        return {name: draws[name] for name in draws.dtype.names or ()}
+        return {name: draws[name].ravel() for name in draws.dtype.names or ()}
 
 
 @dataclass(frozen=True)
@@ -94,6 +94,12 @@ class VectorSummaries(View):
 
     centre: FloatArray
     scale: FloatArray
+
+    @classmethod
+    def fit(cls, pilot: FloatArray) -> "VectorSummaries":
+        centre = np.median(pilot, axis=0)
+        scale = np.mean(np.abs(pilot - centre), axis=0)
+        return cls(centre, np.where(scale > 1e-12 * np.abs(centre), scale, np.abs(centre) + 1))
 
     def quantities(self, draws: Draws, rng: Generator) -> Quantities:
         standard = (draws - self.centre) / self.scale

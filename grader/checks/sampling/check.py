@@ -47,9 +47,7 @@ class SamplerCheck(Check[Bodies]):
 
     def judge(self, runner: Runner, rng: Generator, private: Bodies | None) -> ExerciseResult:
         trial, private = Trial(self.laws, rng), private or Bodies()
-        drawing = Drawing(
-            runner, self.brief, self.reading, self.cases, [law.shape for law in self.laws]
-        )
+        drawing = self.drawing(runner, rng)
         try:
             conclusion = run_looks(trial, drawing, self.schedule, self.shares, self.rivals)
         except Stopped as error:
@@ -70,6 +68,10 @@ class SamplerCheck(Check[Bodies]):
         if conclusion.verdict == "failed":
             return self._failure(trial, drawing, conclusion, private.slips)
         return self._success(trial, conclusion)
+
+    def drawing(self, runner: Runner, rng: Generator) -> Drawing:
+        shapes = [law.shape for law in self.laws]
+        return Drawing(runner, self.brief.id, self.reading, self.cases, shapes, rng)
 
     def inputs(self) -> Sequence[Arguments]:
         return self.cases

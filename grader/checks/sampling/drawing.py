@@ -1,38 +1,35 @@
 """Asks the code under test for batches of draws."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.random import Generator
 
 from fairdraw.checks.calls import show_call
-from fairdraw.checks.exercise import Brief
 from fairdraw.checks.sampling.readings import Reading
 from fairdraw.sandbox.runner import Arguments, Runner, TimedOut
 from fairdraw.stats.draws import Draws, Shape, as_draws
 from fairdraw.stats.sequential import OutOfTime
 
 
+@dataclass
 class Drawing:
     """A source of draws that varies how it calls, because some faults show only between calls."""
 
-    def __init__(
-        self,
-        runner: Runner,
-        brief: Brief,
-        reading: Reading,
-        cases: Sequence[Arguments],
-        shapes: Sequence[Shape],
-    ) -> None:
-        self._runner, self._brief, self._cases, self._shapes = runner, brief, cases, shapes
-        self._reading = reading
-        #: The arguments of the latest call.
-        self._latest: Arguments = {}
-        #: For each case, the latest results of making one call twice.
-        self.twins: dict[int, tuple[Draws, Draws]] = {}
+    runner: Runner
+    function: str
+    reading: Reading
+    cases: Sequence[Arguments]
+    shapes: Sequence[Shape]
+    rng: Generator
+    #: For each case, the latest results of making one call twice.
+    twins: dict[int, tuple[Draws, Draws]] = field(default_factory=dict)
+    _latest: Arguments = field(default_factory=dict)
 
     @property
     def latest_call(self) -> str:
-        return show_call(self._brief.id, self._latest)
+        return show_call(self.function, self._latest)
 
     def __call__(self, case: int, size: int, look: int) -> Draws:
         if look == 0:
@@ -50,12 +47,12 @@ class Drawing:
         return np.concatenate(parts)
 
     def _call(self, case: int, size: int, tiny: bool) -> Draws:
-        sized = {"size": size} if self._reading.sized else {}
-        self._latest = {**self._cases[case], **sized}
+        sized = {"size": size} if self.reading.sized else {}
+        self._latest = {**self.cases[case], **sized}
         try:
-            output = self._reading.draw(self._runner, self._cases[case], size, tiny)
+            output = self.reading.draw(self.runner, self.cases[case], size, self.rng, tiny)
         except TimedOut as error:
             if tiny:
                 raise
             raise OutOfTime(str(error)) from None
-        return as_draws(output, size, self._shapes[case])
+        return as_draws(output, size, self.shapes[case])

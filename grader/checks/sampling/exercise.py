@@ -5,28 +5,17 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
 from numpy.random import PCG64, Generator
 
-from fairdraw.checks.exercise import Body, Compiled, Exercise, explanation
+from fairdraw.checks.exercise import Body, Compiled, Exercise
 from fairdraw.checks.sampling.check import Bodies, SamplerCheck
-from fairdraw.checks.sampling.drawing import Drawing
 from fairdraw.checks.sampling.readings import Reading, Summarised
 from fairdraw.checks.sampling.slips import slips
-from fairdraw.checks.sampling.suspects import Declared
-from fairdraw.checks.sampling.symptoms import ANOTHER_LAW, symptom_of
+from fairdraw.checks.sampling.studying import with_mistakes
 from fairdraw.checks.seeds import derive, stream
 from fairdraw.sandbox.runner import Arguments, LocalRunner
 from fairdraw.stats.budget import EFFECT, Schedule
-from fairdraw.stats.draws import Malformed
 from fairdraw.stats.laws import Law, compile_law
-from fairdraw.stats.rivals import Rival, estimate_rival
-from fairdraw.stats.trial import Trial
-
-#: A mistake is simulated until its draws hold this much evidence against the right law, in nats.
-#: About 20 reject, so its likelihood ratio is then known far better than any verdict needs.
-_ENOUGH_EVIDENCE = 400
-_LEAST_EVIDENCE = 30
 
 
 def sampler(
@@ -87,23 +76,14 @@ class SamplerExercise(Exercise):
         rng = stream(seed, self.id, "compile")
         pools = [round(self.schedule.looks[-1] * s / sum(self.shares)) for s in self.shares]
         laws = [self._law(case, pool, rng) for case, pool in zip(self.cases, pools, strict=True)]
-        studied = [self._study(mistake, laws, rng) for mistake in self.mistakes]
-        check = SamplerCheck(
-            self.brief,
-            self.reading,
-            self.cases,
-            laws,
-            self.shares,
-            self.schedule,
-            mistakes=[declared for declared, _ in studied],
-            rivals=[rival for _, rival in studied if rival],
-        )
+        check = SamplerCheck(self.brief, self.reading, self.cases, laws, self.shares, self.schedule)
+        check = with_mistakes(check, self.mistakes, rng)
         altered = slips(self.cases, partial(self._slipped_law, seed)) if self.try_slips else []
         return Compiled(check, Bodies(altered, self.mistakes))
 
     def _law(self, case: Arguments, pool_size: int, rng: Generator) -> Law:
         def sample(size: int, rng: Generator) -> object:
-            return self.reading.draw(LocalRunner(self.solution, rng), case, size)
+            return self.reading.draw(LocalRunner(self.solution, rng), case, size, rng)
 
         return compile_law(self.law(**case) if self.law else sample, pool_size, rng)
 
@@ -111,36 +91,6 @@ class SamplerExercise(Exercise):
         rng = _Rationed(PCG64(derive(seed, self.id, "slip", size)))
         rng.ration = 300 * (size + 1000)
         return self._law(case, 2 * size, rng)
-
-    def _study(
-        self, mistake: Body, laws: list[Law], rng: Generator
-    ) -> tuple[Declared, Rival | None]:
-        """Simulate a mistake for as long as it takes to know it from the right law."""
-        runner, trial, message = LocalRunner(mistake, rng), Trial(laws, rng), explanation(mistake)
-        drawing = Drawing(runner, self.brief, self.reading, self.cases, [law.shape for law in laws])
-        most = self.schedule.looks[-1]
-        for size in most // 8, most // 2, most * 3 // 2:
-            size |= 1  # Some mistakes show only at odd sizes.
-            try:
-                with np.errstate(all="ignore"):
-                    for case in range(len(laws)):
-                        trial.add(case, drawing(case, size, look=1))
-            except Malformed as error:
-                return Declared(message, error.symptom, []), None
-            except ArithmeticError:
-                return Declared(message, "overflow", []), None
-            findings = trial.examine(self.schedule.alpha)
-            symptom = symptom_of(trial, findings, drawing.twins.values())
-            if symptom != ANOTHER_LAW:
-                return Declared(message, symptom, []), None
-            rival, evidence = estimate_rival(trial.tallies)
-            glaring = any(finding.test.p_value < 1e-100 for finding in findings)
-            if glaring or evidence >= _ENOUGH_EVIDENCE:
-                break
-        samples = [trial.draws(case) for case in range(len(laws))]
-        # A glaring mistake fails long before any pass, and a faint one would only delay it.
-        needs_ruling_out = not glaring and evidence > _LEAST_EVIDENCE
-        return Declared(message, symptom, samples), rival if needs_ruling_out else None
 
 
 class _Rationed(Generator):

@@ -6,6 +6,7 @@ from traceback import extract_tb
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
 from fairdraw.checks.exercise import Body
 from fairdraw.sandbox.runner import Arguments, Runner
@@ -21,7 +22,10 @@ class Reading:
 
     sized: bool
 
-    def draw(self, runner: Runner, case: Arguments, size: int, tiny: bool = False) -> Any:
+    def draw(
+        self, runner: Runner, case: Arguments, size: int, rng: Generator, tiny: bool = False
+    ) -> Any:
+        """`size` draws, not yet validated. `rng` is the judge's."""
         if self.sized:
             return runner.call({**case, "size": size}, tiny=tiny)
         return runner.call(case, repeat=size, tiny=tiny)
@@ -33,11 +37,13 @@ class Summarised(Reading):
 
     summary: Body
 
-    def draw(self, runner: Runner, case: Arguments, size: int, tiny: bool = False) -> Draws:
+    def draw(
+        self, runner: Runner, case: Arguments, size: int, rng: Generator, tiny: bool = False
+    ) -> Draws:
         rows = []
         for start in range(0, size, _MOST_AT_ONCE):
             count = min(_MOST_AT_ONCE, size - start)
-            output = require_count(super().draw(runner, case, count, tiny), count)
+            output = require_count(super().draw(runner, case, count, rng, tiny), count)
             rows += [summarise(self.summary, [_numeric(draw)], case) for draw in output]
         return as_records(rows)
 

@@ -7,6 +7,7 @@ from itertools import cycle
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
 from fairdraw.checks.calls import show_value
 from fairdraw.checks.exercise import Body
@@ -53,7 +54,9 @@ class Recorded(Reading):
     summary: Body
     answers: Body
 
-    def draw(self, runner: Runner, case: Arguments, size: int, tiny: bool = False) -> Draws:
+    def draw(
+        self, runner: Runner, case: Arguments, size: int, rng: Generator, tiny: bool = False
+    ) -> Draws:
         rows: list[Any] = []
         while len(rows) < size:
             tape = _Tape(self, case)

@@ -1,0 +1,135 @@
+"""The check of a kernel: does it move as it must, and then, does it move rightly?"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.random import Generator
+
+from fairdraw.checks.calls import show_call
+from fairdraw.checks.exercise import Brief, Check
+from fairdraw.checks.kernels.diagnostics import chain_plots
+from fairdraw.checks.kernels.reading import Stepping
+from fairdraw.checks.kernels.target import Target
+from fairdraw.checks.sampling.check import SamplerCheck
+from fairdraw.checks.sampling.diagnosis import by_symptom
+from fairdraw.reports.records import Evidence, ExerciseResult, Statistic
+from fairdraw.sandbox.runner import Arguments, Runner, Stopped
+from fairdraw.stats.draws import Malformed
+from fairdraw.stats.tails import binomial_at_most
+
+#: How many chains show whether a kernel moves at all, and the length of the one that is plotted.
+_SURVEYED = 100
+_PLOTTED = 300
+#: A requirement of mixing is surveyed until this many crossings are due.
+_DUE_CROSSINGS = 30
+
+_STILL = "Check that a proposal can be accepted, and that the accepted state is what you return."
+
+
+@dataclass(frozen=True)
+class KernelCheck(Check[SamplerCheck]):
+    """The private part is a stricter `battery`: it also shadows, and knows the mistakes."""
+
+    brief: Brief
+    battery: SamplerCheck
+    reading: Stepping
+    #: The least probability of crossing the primary quantity's median within the reading's steps,
+    #: and the level at which each case is held to it.
+    mixing: float | None
+    mixing_level: float
+
+    def inputs(self) -> Sequence[Arguments]:
+        rng, length = np.random.default_rng(0), self.reading.length
+        steps = {length: self.reading.steps} if length else {}
+        return [
+            {**target.case, **steps} | {k: rows[0] for k, rows in target.starts(1, rng).items()}
+            for target in self.reading.targets
+        ]
+
+    def judge(self, runner: Runner, rng: Generator, private: SamplerCheck | None) -> ExerciseResult:
+        battery, surveyed, moves = private or self.battery, 0, False
+        for target in self.reading.targets:
+            call = show_call(self.brief.id, target.case)
+            try:
+                self.reading.paths(runner, target, target.starts(1, rng), self.reading.steps, True)
+                chains, moved, crossed = self._survey(runner, target, rng)
+            except Stopped as error:
+                return self.brief.stopped(call, error, draws=surveyed)
+            except Malformed as error:
+                diagnosis = by_symptom(error.symptom, battery.mistakes)
+                return self.brief.result("failed", f"{call} {error}.", diagnosis=diagnosis)
+            surveyed, moves = surveyed + chains * self.reading.steps, moves or moved
+            if failure := self._too_slow(call, chains, moved, crossed):
+                return replace(failure, draws=surveyed, evidence=self._plots(runner, target, rng))
+
+        result = battery.judge(runner, rng, None)
+        calls = surveyed + result.draws * self.reading.steps
+        if result.outcome == "passed":
+            message = f"No test found a fault in {calls:,} steps from exact starts."
+            still = " But it never moved: staying put keeps any target." * (not moves)
+            result = replace(result, message=message + still)
+        elif result.outcome == "failed" and not moves:
+            message = f"{self.brief.id} never moved in {surveyed:,} steps."
+            result = replace(result, message=message, diagnosis=_STILL)
+        if result.evidence and not result.cut_short:
+            plots = self._plots(runner, self.reading.targets[0], rng)
+            result = replace(result, evidence=[*result.evidence, *plots])
+        return replace(result, draws=calls)
+
+    def _survey(self, runner: Runner, target: Target, rng: Generator) -> tuple[int, bool, int]:
+        """How many chains were run, whether any moved, and how many crossed the median."""
+        chains = max(_SURVEYED, round(_DUE_CROSSINGS / self.mixing)) if self.mixing else _SURVEYED
+        starts = target.starts(chains, rng)
+        paths = self.reading.paths(runner, target, starts, self.reading.steps)
+        visited = [starts[target.state], *paths.swapaxes(0, 1)]
+        numbers = np.array([target.numbers(states) for states in visited])
+        moved = not np.allclose(numbers, numbers[0], rtol=1e-12, atol=0)
+        if not self.mixing:
+            return chains, moved, 0
+        exact = target.starts(4000, rng)
+        median = np.median(_primary(target, exact[target.state], exact))
+        above = np.array([_primary(target, states, starts) > median for states in visited])
+        return chains, moved, int(np.any(above != above[0], axis=0).sum())
+
+    def _too_slow(self, call: str, chains: int, moved: bool, crossed: int) -> ExerciseResult | None:
+        p_value = binomial_at_most(crossed, chains, self.mixing) if self.mixing else 1.0
+        if p_value > self.mixing_level:
+            return None
+        steps, quantity = self.reading.steps, self.battery.laws[0].primary
+        message = f"{call} never moved in {chains * steps:,} steps."
+        if moved:
+            message = (
+                f"{call} mixes too slowly: {crossed} of {chains:,} chains crossed the median of"
+                f" {quantity} within {steps} steps, where at least {self.mixing:.0%} should."
+            )
+        statistics = [Statistic("crossings of the median", crossed, p_value, self.mixing_level)]
+        diagnosis = None if moved else _STILL
+        return self.brief.result("failed", message, diagnosis=diagnosis, statistics=statistics)
+
+    def _plots(self, runner: Runner, target: Target, rng: Generator) -> list[Evidence]:
+        # The verdict is already reached, so nothing that goes wrong here may change it.
+        with suppress(Stopped, ValueError, IndexError), np.errstate(all="ignore"):
+            start, exact = target.starts(1, rng), target.starts(1000, rng)
+            [path] = self.reading.paths(runner, target, start, _PLOTTED)
+            beside = {name: rows.repeat(_PLOTTED, axis=0) for name, rows in start.items()}
+            values, numbers = _primary(target, path, beside), target.numbers(path)
+            moved = np.mean(~np.isclose(numbers[1:], numbers[:-1], rtol=1e-12, atol=0).all(axis=1))
+            subject = f"{show_call(self.brief.id, target.case)}: {self.battery.laws[0].primary}"
+            if np.isfinite(values).all():
+                plots = chain_plots(
+                    subject, values, _primary(target, exact[target.state], exact), moved
+                )
+                # With data of its own, one chain follows a posterior, not the law of `exact`.
+                return plots if len(start) == 1 else plots[:2]
+        return []
+
+
+def _primary(target: Target, states: np.ndarray, starts: dict[str, np.ndarray]) -> np.ndarray:
+    try:
+        with np.errstate(all="ignore"):
+            return next(iter(target.quantities(states, starts).values()))
+    except (ValueError, IndexError) as error:
+        raise Malformed("reached a state that the target rules out", "outside") from error

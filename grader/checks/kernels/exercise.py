@@ -1,0 +1,101 @@
+"""Declares a Markov kernel exercise, and compiles it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from numpy.random import Generator
+
+from fairdraw.checks.exercise import Body, Brief, Compiled, Exercise
+from fairdraw.checks.kernels.check import KernelCheck
+from fairdraw.checks.kernels.reading import Stepping
+from fairdraw.checks.kernels.target import Target
+from fairdraw.checks.sampling.check import SamplerCheck
+from fairdraw.checks.sampling.studying import with_mistakes
+from fairdraw.checks.seeds import stream
+from fairdraw.sandbox.runner import Arguments
+from fairdraw.stats.budget import ALPHA, MIXING_SHARE, Schedule
+
+STEPS = 3
+KERNEL_EFFECT = 0.05
+
+
+def kernel(
+    *,
+    cases: Sequence[Arguments] = ({},),
+    target: Body,
+    state: str = "x",
+    summary: Body | None = None,
+    steps: int = STEPS,
+    shadow: Body | None = None,
+    mixing: float | None = None,
+    length: str | None = None,
+    effect: float = KERNEL_EFFECT,
+    may_use: Iterable[str] | None = None,
+) -> Callable[[Body], "KernelExercise"]:
+    """Declare an exercise whose function takes the argument `state` and returns the next state.
+
+    `target(size, rng, **case)` draws exact states, or a dictionary of states and their data.
+    `summary(states, **case, **data)` names the quantities to test after `steps` steps.
+    `shadow(states, rng, **case, **data)` is the reference step, where the statement fixes it.
+    `mixing` is the least probability of crossing the first quantity's median in that many steps.
+    `length` names the argument for the number of rows, if the function returns a whole chain.
+    """
+    if not (shadow or mixing):
+        raise ValueError("give a kernel a shadow or a mixing requirement: else staying put passes")
+    targets = [Target(case, state, target, summary) for case in cases]
+    plan = KernelPlan(targets, steps, length, shadow, mixing, ALPHA, effect)
+    return lambda solution: KernelExercise(solution, may_use, plan)
+
+
+@dataclass(frozen=True)
+class KernelPlan:
+    targets: Sequence[Target]
+    steps: int
+    length: str | None
+    shadow: Body | None
+    mixing: float | None
+    alpha: float
+    effect: float
+
+    def __post_init__(self) -> None:
+        if self.steps < 1 + bool(self.length):
+            raise ValueError(f"steps must be at least {1 + bool(self.length)}, not {self.steps!r}")
+        if self.mixing is not None and not 0.001 <= self.mixing < 1:
+            raise ValueError(f"mixing must be between 0.001 and 1, not {self.mixing!r}")
+
+    def compile(
+        self, brief: Brief, mistakes: Sequence[Body], rng: Generator
+    ) -> Compiled[SamplerCheck]:
+        schedule = Schedule.plan(self.alpha, self.effect)
+        schedule = replace(schedule, alpha=self.alpha * (1 - MIXING_SHARE))
+        targets = [target.fitted(rng) for target in self.targets]
+        cases, shares = [target.case for target in targets], [1.0] * len(targets)
+        shadowing = Stepping(False, targets, self.steps, self.length, self.shadow)
+        # Exact draws are cheap, so the pool is large enough to cost almost no power.
+        laws = [
+            shadowing.law(t, 3 * schedule.looks[-1] // len(targets) + 4000, rng) for t in targets
+        ]
+        strict = SamplerCheck(brief, shadowing, cases, laws, shares, schedule)
+
+        reading = replace(shadowing, shadow=None)
+        invariant = [law.only(law.pools) for law in laws]
+        battery = SamplerCheck(brief, reading, cases, invariant, shares, schedule)
+        level = self.alpha * MIXING_SHARE / len(targets)
+        check = KernelCheck(brief, battery, reading, self.mixing, level)
+        return Compiled(check, with_mistakes(strict, mistakes, rng))
+
+
+class KernelExercise(Exercise):
+    def __init__(self, solution: Body, may_use: Iterable[str] | None, plan: KernelPlan) -> None:
+        super().__init__(solution, may_use)
+        self.plan = plan
+        for name in "rng", plan.targets[0].state:
+            if name not in self.brief.parameters:
+                raise ValueError(f"{self.id} must take {name}")
+
+    def compile(self, seed: int) -> Compiled[SamplerCheck]:
+        rng = stream(seed, self.id, "compile")
+        for target in self.plan.targets:
+            supplied = {"rng", self.plan.length or "rng", *target.starts(2, rng)}
+            self._check_case(target.case, supplied)
+        return self.plan.compile(self.brief, self.mistakes, rng)

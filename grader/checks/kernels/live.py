@@ -1,0 +1,121 @@
+"""Checks one's own Markov kernel or posterior sampler, in this process."""
+
+import zlib
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, is_dataclass
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from fairdraw.checks.calls import name_of
+from fairdraw.checks.exercise import Body, Brief
+from fairdraw.checks.kernels.exercise import KERNEL_EFFECT, STEPS, KernelPlan
+from fairdraw.checks.kernels.target import Starts, Target
+from fairdraw.checks.live import Verdict
+from fairdraw.checks.seeds import fresh_seed, stream
+from fairdraw.sandbox.runner import LocalRunner
+from fairdraw.stats.budget import ALPHA
+from fairdraw.stats.views import Quantities
+
+
+def check_kernel(
+    step: Body,
+    sample_target: Any,
+    alpha: float = ALPHA,
+    seed: int | None = None,
+    *,
+    simulate: Body | None = None,
+    summary: Body | None = None,
+    steps: int = STEPS,
+    mixing: float | None = None,
+    shadow: Body | None = None,
+    effect: float = KERNEL_EFFECT,
+) -> Verdict:
+    """Test whether `step(x, rng)` keeps the target invariant, however slowly it mixes.
+
+    `sample_target` is a SciPy distribution, or an exact `sample(size, rng)`. States may be numbers,
+    arrays, strings, or dictionaries, tuples and dataclasses of those. For any other kind, or to
+    choose what is tested, `summary(x)` gives a dictionary of named numbers.
+
+    With `simulate(x, rng)`, the target is a prior and `step(x, data, rng)` must keep the posterior
+    given that data; `summary` then takes the data too, and should include the log-likelihood. A
+    posterior sampler that ignores x is such a step, which makes this simulation-based calibration.
+
+    `mixing` also requires the first quantity to cross its median within `steps` steps with at least
+    this probability. `shadow(states, rng)`, a vectorised reference, requires the very same kernel.
+    """
+    if not callable(step):
+        raise TypeError(f"step must be a function step(x, rng), not {step!r:.60}")
+    draw_states = _sampler(sample_target)
+    seed = fresh_seed() if seed is None else seed
+    rng = stream(seed, "judge")
+
+    def sample(size: int, rng: Generator) -> Starts:
+        states = _rows(draw_states(max(size, 2), rng))[:size]  # SciPy squeezes a lone draw.
+        if not simulate:
+            return {"x": states}
+        return {"x": states, "data": _rows([simulate(state, rng) for state in states])}
+
+    def summarise(states: np.ndarray, **data: np.ndarray) -> Quantities:
+        assert summary
+        rows = [summary(*row) for row in zip(states, *data.values(), strict=True)]
+        if not isinstance(rows[0], Mapping):
+            raise TypeError(f"summary must return a dictionary of numbers, not {rows[0]!r:.60}")
+        return {name: np.array([row[name] for row in rows], dtype=float) for name in rows[0]}
+
+    def fingerprint(state: Any) -> list[float]:
+        """Enough of a state to see it move, where a summary says what to test."""
+        return [zlib.crc32(repr(list(_numbers(state, strict=False))).encode())]
+
+    structured = sample(2, rng)["x"].dtype == object
+    flatten = fingerprint if summary else lambda state: list(_numbers(state, strict=True))
+    target = Target({}, "x", sample, summary and summarise, flatten if structured else None)
+    plan = KernelPlan([target], steps, None, shadow, mixing, alpha, effect)
+    compiled = plan.compile(Brief(name_of(step, "step"), "", ()), [], rng)
+    runner = LocalRunner(lambda x, rng, **data: step(x, *data.values(), rng), stream(seed, "step"))
+    return Verdict(compiled.judge(runner, rng), seed)
+
+
+def _sampler(target: Any) -> Body:
+    if hasattr(target, "rvs"):
+        return lambda size, rng: target.rvs(size=size, random_state=rng)
+    if hasattr(target, "icdf"):
+        return lambda size, rng: target.sample(size, rng=rng)
+    if not callable(target):
+        raise TypeError(
+            "sample_target must be a SciPy distribution or a function sample(size, rng),"
+            f" not {target!r:.60}"
+        )
+    function: Body = target
+    return function
+
+
+def _rows(values: Any) -> np.ndarray:
+    """An array of numbers if the values are numbers or arrays, and else one of the objects."""
+    if not hasattr(values, "__len__") or isinstance(values, Mapping) or not len(values):
+        raise ValueError(f"sample_target must return `size` states, not {values!r:.60}")
+    if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
+        return values
+    numeric = int | float | np.number | np.ndarray
+    if all(isinstance(v, numeric) and np.shape(v) == np.shape(values[0]) for v in values):
+        return np.array(values)
+    return np.fromiter(values, dtype=object, count=len(values))
+
+
+def _numbers(state: Any, strict: bool) -> Iterator[Any]:
+    if is_dataclass(state) and not isinstance(state, type):
+        state = asdict(state)
+    if isinstance(state, Mapping):
+        state = [state[key] for key in sorted(state, key=str)]
+    if isinstance(state, str):
+        yield zlib.crc32(state.encode())  # Labels have no order, so any fixed one will do.
+    elif isinstance(state, list | tuple):
+        for part in state:
+            yield from _numbers(part, strict)
+    elif np.asarray(state).dtype.kind in "biuf":
+        yield from np.ravel(state).tolist()
+    elif strict:
+        raise TypeError(f"give a summary for states that hold a {type(state).__name__}")
+    else:
+        yield getattr(state, "__dict__", state)

@@ -1,0 +1,152 @@
+"""Turns short chains from exact starts into draws for the battery.
+
+Invariance: after any number of steps of a valid kernel, the state still follows the target.
+Shadowing: where the algorithm is fixed, each step's rank among reference steps from the same state
+is uniform, and independent of all before it, however badly the chain mixes.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from fairdraw.checks.calls import show_value
+from fairdraw.checks.exercise import Body
+from fairdraw.checks.kernels.target import Starts, Target
+from fairdraw.checks.sampling.readings import Reading
+from fairdraw.sandbox.chains import Chains
+from fairdraw.sandbox.runner import Arguments, Runner
+from fairdraw.stats.draws import Draws, Malformed, as_floats
+from fairdraw.stats.grid import FloatArray
+from fairdraw.stats.laws import Law, law_of_sample, uniform_table
+from fairdraw.stats.views import Quantities
+
+SHADOWS = 15
+_MOST_SHADOWED = 8
+_MOST_AT_ONCE = 2000
+_STEP_LENGTH = "the step's length"
+
+
+@dataclass(frozen=True)
+class Stepping(Reading):
+    targets: Sequence[Target]
+    steps: int
+    #: For a function that returns a whole chain: the name of its argument for the length.
+    length: str | None = None
+    #: `shadow(states, rng, **case, **data)` takes one reference step from each of many states.
+    shadow: Body | None = None
+
+    def draw(
+        self, runner: Runner, case: Arguments, size: int, rng: Generator, tiny: bool = False
+    ) -> Draws:
+        target = next(target for target in self.targets if target.case is case)
+        parts = []
+        for done in range(0, size, _MOST_AT_ONCE):
+            starts = target.starts(min(_MOST_AT_ONCE, size - done), rng)
+            paths = self.paths(runner, target, starts, self.steps, tiny)
+            with np.errstate(all="ignore"):
+                parts.append(self._read(target, starts, paths, rng))
+        return np.concatenate(parts)
+
+    def law(self, target: Target, pool_size: int, rng: Generator) -> Law:
+        starts = target.starts(pool_size, rng)
+        exact = law_of_sample(_records(target.quantities(starts[target.state], starts)), rng)
+        ranks = [_rank_name(name) for name in self._shadowed(list(exact.tables))]
+        tables = exact.tables | dict.fromkeys(ranks, uniform_table())
+        return Law(tuple(tables), exact.view, tables, exact.pools)
+
+    def paths(
+        self, runner: Runner, target: Target, starts: Starts, steps: int, tiny: bool = False
+    ) -> np.ndarray:
+        """The states after each step from each start, checked to be states."""
+        chains = Chains(starts=starts, state=target.state, steps=steps, whole=bool(self.length))
+        length = {self.length: steps} if self.length else {}
+        result = runner.call({**target.case, **length}, chains=chains, tiny=tiny)
+        first = starts[target.state]
+        paths = result.get("paths") if isinstance(result, dict) else None
+        if isinstance(paths, np.ndarray) and paths.shape == (len(first), steps, *first.shape[1:]):
+            return paths
+        misfit = as_floats(result.get("misfit") if isinstance(result, dict) else None)
+        if np.isnan(misfit).any():
+            raise Malformed("returned NaN", "NaN")
+        if np.isinf(misfit).any():
+            raise Malformed("returned an infinite state", "infinite")
+        if self.length:
+            wanted = (steps, *first.shape[1:])
+            symptom = f"{np.sign(len(np.atleast_1d(misfit)) - steps)} rows"
+            raise Malformed(f"returned a chain of shape {misfit.shape}, not {wanted}", symptom)
+        raise Malformed(
+            f"changed the state's shape from {first.shape[1:]} to {misfit.shape}:"
+            f" it returned {show_value(misfit):.80}",
+            "shape",
+        )
+
+    def _read(self, target: Target, starts: Starts, paths: np.ndarray, rng: Generator) -> Draws:
+        try:
+            found = target.quantities(paths[:, -1], starts)
+            if self.shadow:
+                found |= self._ranks(self.shadow, target, starts, paths, rng)
+        except (ValueError, IndexError) as error:
+            if paths.dtype == object:  # These are one's own states, and one's own summary.
+                raise
+            raise Malformed("reached a state that the target rules out", "outside") from error
+        if any(np.isnan(values).any() for values in found.values()):
+            raise Malformed("reached a state that the target rules out", "outside")
+        return _records(found)
+
+    def _shadowed(self, names: list[str]) -> list[str]:
+        return [*names[:_MOST_SHADOWED], _STEP_LENGTH] if self.shadow else []
+
+    def _ranks(
+        self, shadow: Body, target: Target, starts: Starts, paths: np.ndarray, rng: Generator
+    ) -> Quantities:
+        """For each quantity, a row for each chain with the randomised rank of each of its steps."""
+        first = starts[target.state]
+        # A whole chain may begin after a burn-in, so only the steps between its rows are known.
+        visited = paths if self.length else np.concatenate([first[:, None], paths], axis=1)
+        chains, steps = len(first), visited.shape[1] - 1
+        before, after = (v.reshape(-1, *first.shape[1:]) for v in (visited[:, :-1], visited[:, 1:]))
+        data = {name: rows.repeat(steps, axis=0) for name, rows in starts.items()}
+        data[target.state] = before = before.astype(first.dtype)
+        others = {name: rows for name, rows in data.items() if name != target.state}
+        origin = target.numbers(before)
+
+        def measure(states: np.ndarray) -> Quantities:
+            found = target.quantities(states, data)
+            found[_STEP_LENGTH] = np.linalg.norm(target.numbers(states) - origin, axis=1)
+            return found
+
+        theirs = measure(after)
+        ours = [
+            measure(shadow(before.copy(), rng, **target.case, **others)) for _ in range(SHADOWS)
+        ]
+        ranks = {}
+        for name in self._shadowed([name for name in theirs if name != _STEP_LENGTH]):
+            scale = np.abs(origin if name == _STEP_LENGTH else ours[0][name])
+            others_of = np.array([found[name] for found in ours])
+            rank = _rank(theirs[name], others_of, 1e-6 * float(np.median(scale)), rng)
+            ranks[_rank_name(name)] = rank.reshape(chains, steps)
+        return ranks
+
+
+def _rank(value: FloatArray, others: FloatArray, tolerance: float, rng: Generator) -> FloatArray:
+    """Values within rounding error tie: a step that stays put may return exp(log(x))."""
+    gaps = others - value
+    margin = tolerance + 1e-6 * np.abs(value) * np.isfinite(value)
+    below, above = np.sum(gaps < -margin, axis=0), np.sum(gaps > margin, axis=0)
+    ties = len(others) - below - above
+    rank: FloatArray = (below + rng.random(len(value)) * (ties + 1)) / (len(others) + 1)
+    return rank
+
+
+def _rank_name(quantity: str) -> str:
+    return f"the rank, among right steps from the same state, of {quantity}"
+
+
+def _records(columns: Quantities) -> Draws:
+    fields = [(name, float, values.shape[1:]) for name, values in columns.items()]
+    records = np.empty(len(next(iter(columns.values()))), fields)
+    for name, values in columns.items():
+        records[name] = values
+    return records

@@ -1,0 +1,179 @@
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from fairdraw import check_kernel, kernel
+
+NORMAL, RHO = stats.norm(), 0.5
+PAIR = stats.multivariate_normal([0, 0], [[1, RHO], [RHO, 1]])
+QUICK = {"seed": 1, "effect": 0.15}
+
+
+def metropolis(size):
+    def step(x, rng):
+        proposal = x + size * rng.standard_normal(np.shape(x))
+        return np.where(rng.random(np.shape(x)) < np.exp((x**2 - proposal**2) / 2), proposal, x)
+
+    return step
+
+
+def gibbs(x, rng, stale=False, order=(0, 1)):
+    given = x.copy() if stale else x
+    for i in order:
+        x[..., i] = rng.normal(RHO * given[..., 1 - i], np.sqrt(1 - RHO**2))
+    return x
+
+
+def test_a_systematic_scan_passes_although_it_is_not_reversible():
+    """A rank test that assumes reversibility rejects this (Gandy and Scott)."""
+    assert check_kernel(gibbs, PAIR, seed=1)
+
+
+def test_a_kernel_that_barely_moves_passes_unless_mixing_is_required():
+    assert check_kernel(metropolis(1e-3), NORMAL, **QUICK)
+    assert "mixes too slowly" in str(check_kernel(metropolis(1e-3), NORMAL, mixing=0.05, **QUICK))
+    assert check_kernel(metropolis(2), NORMAL, mixing=0.05, **QUICK)
+
+
+def test_a_kernel_that_never_moves_is_told_so():
+    for options, passes in (
+        ({}, True),
+        ({"mixing": 0.05}, False),
+        ({"shadow": metropolis(1)}, False),
+    ):
+        verdict = check_kernel(lambda x, rng: x, NORMAL, **QUICK, **options)
+        assert verdict.passed == passes
+        assert "never moved" in verdict.result.message
+
+
+@pytest.mark.parametrize(
+    ("step", "words"),
+    [
+        (lambda x, rng: x * np.nan, "returned NaN"),
+        (lambda x, rng: x + np.inf, "infinite"),
+        (lambda x, rng: x[0], "changed the state's shape from (2,) to ()"),
+        (lambda x, rng: (x, True), "unequal lengths"),
+        (lambda x, rng: None, "returned None"),
+        (lambda x, rng: gibbs(x, rng, stale=True), "should be"),
+    ],
+)
+def test_a_broken_kernel_is_told_what_it_did(step, words):
+    verdict = check_kernel(step, PAIR, **QUICK)
+    assert not verdict
+    assert words in verdict.result.message
+
+
+def test_shadowing_holds_a_kernel_to_the_stated_algorithm():
+    assert check_kernel(metropolis(1), NORMAL, shadow=metropolis(1), **QUICK)
+    assert "right steps" in str(check_kernel(metropolis(2), NORMAL, shadow=metropolis(1), **QUICK))
+    assert not check_kernel(lambda x, rng: gibbs(x, rng, order=(1, 0)), PAIR, shadow=gibbs, **QUICK)
+
+
+def test_staying_put_up_to_rounding_is_a_tie():
+    def rounded(x, rng):
+        return np.log(np.exp(metropolis(3)(x, rng)))
+
+    assert check_kernel(rounded, NORMAL, shadow=metropolis(3), seed=1, effect=0.08)
+
+
+@pytest.mark.parametrize("states", [[0, 1, 2], ["a", "b", "c"]])
+@pytest.mark.parametrize("corrected", [True, False])
+def test_discrete_states(states, corrected):
+    weights = dict(zip(states, [0.2, 0.3, 0.5], strict=True))
+
+    def step(x, rng):
+        proposal = states[rng.integers(3)]
+        return proposal if not corrected or rng.random() * weights[x] < weights[proposal] else x
+
+    def exact(size, rng):
+        return rng.choice(states, size, p=list(weights.values())).tolist()
+
+    assert check_kernel(step, exact, **QUICK).passed == corrected
+
+
+@dataclass
+class Point:
+    place: np.ndarray
+    side: int
+
+
+@pytest.mark.parametrize("stale", [False, True])
+@pytest.mark.parametrize("summary", [None, lambda p: {"the product": p.place.prod()}])
+def test_structured_states(stale, summary):
+    def exact(size, rng):
+        return [Point(place, int(rng.integers(2))) for place in PAIR.rvs(size, random_state=rng)]
+
+    def step(point, rng):
+        point.place = gibbs(point.place, rng, stale)
+        return point
+
+    assert check_kernel(step, exact, summary=summary, seed=1, effect=0.2).passed != stale
+
+
+@pytest.mark.parametrize(
+    ("posterior", "right"),
+    [
+        (lambda y, rng: rng.normal(y.sum() / 5, 5**-0.5), True),
+        (lambda y, rng: rng.normal(y.sum() / 5, 1 / 5), False),
+        (lambda y, rng: rng.normal(), False),
+    ],
+    ids=["exact", "variance for sd", "the prior"],
+)
+def test_a_posterior_sampler_is_calibrated_against_its_simulator(posterior, right):
+    def simulate(mean, rng):
+        return rng.normal(mean, 1, 4)
+
+    verdict = check_kernel(lambda x, y, rng: posterior(y, rng), NORMAL, simulate=simulate, **QUICK)
+    assert verdict.passed == right
+
+
+def test_the_habitual_diagnostics_are_shown_as_information():
+    page = check_kernel(metropolis(2), NORMAL, **QUICK)._repr_html_()
+    for words in "Trace", "Autocorrelation", "Ranks", "independent draws", "For information only":
+        assert words in page
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options", "words"),
+    [
+        ((3, NORMAL), {}, "step must be"),
+        ((gibbs, 3), {}, "sample_target must be"),
+        ((gibbs, lambda size, rng: 1.0), {}, "sample_target must return"),
+        ((gibbs, lambda size, rng: np.full(size, np.nan)), {}, "NaN"),
+        ((gibbs, lambda size, rng: [object()] * size), {}, "give a summary"),
+        ((gibbs, PAIR), {"steps": 0}, "steps"),
+        ((gibbs, PAIR), {"mixing": 2}, "mixing"),
+        ((gibbs, PAIR), {"alpha": 0}, "alpha"),
+    ],
+)
+def test_nonsense_raises_an_error_that_names_it(arguments, options, words):
+    with pytest.raises((TypeError, ValueError), match=words):
+        check_kernel(*arguments, **options)
+
+
+def chain(keep=lambda old, new: True):
+    def body(x, n, rng):
+        """Rejected proposals count too."""
+        rows = []
+        for _ in range(n):
+            old, x = x, metropolis(2)(x, rng)
+            rows += [x] * bool(keep(old, x))
+        return rows
+
+    return body
+
+
+def test_a_whole_chain_is_checked_and_its_mistake_named(judge):
+    options = {"shadow": lambda x, rng: metropolis(2)(x, rng), "length": "n", "effect": 0.2}
+    exercise = kernel(target=lambda size, rng: rng.standard_normal(size), **options)(chain())
+    accepted_only = exercise.mistake(chain(lambda old, new: old != new))
+    compiled = exercise.compile(1)
+    assert judge(compiled, chain()).outcome == "passed"
+    assert judge(compiled, accepted_only).diagnosis == "Rejected proposals count too."
+
+
+def test_an_exercise_that_staying_put_would_pass_is_refused():
+    with pytest.raises(ValueError, match="staying put"):
+        kernel(target=lambda size, rng: rng.random(size))
