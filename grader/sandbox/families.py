@@ -11,7 +11,7 @@ GAMMAS = frozenset({"gamma"})
 _OTHER_NAMES = {
     "uniform": "random rand random_sample ranf sample integers randint random_integers tomaxint"
     " bytes permutation permuted shuffle",
-    "normal": "standard_normal randn gauss normalvariate norm inv_cdf samples"
+    "normal": "standard_normal standardnormal randn gauss normalvariate norm inv_cdf samples"
     " ndtri ndtri_exp erfinv erfcinv",
     "gamma": "standard_gamma gammavariate gammaincinv gammainccinv gdtrix",
     "exponential": "standard_exponential expovariate expon",

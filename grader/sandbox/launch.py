@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterable
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -62,9 +63,14 @@ class Launcher:
 
     def __init__(self, plan: Plan) -> None:
         self.scratch = Scratch(Path(plan.root))
+        self._latest: subprocess.Popen[bytes] | None = None
+        self._closed = False
 
     def start(self, limits: Limits, imports: Iterable[str]) -> Worker:
+        if self._closed:
+            raise CancelledError
         process = self._python("worker", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self._latest = process
         assert process.stdin
         assert process.stdout
         root, channel = psutil.Process(process.pid), Channel(process.stdout, process.stdin)
@@ -85,7 +91,10 @@ class Launcher:
         return Worker(channel, processes, end)
 
     def close(self) -> None:
-        pass
+        """Another thread may call this, to cut a job short."""
+        self._closed = True
+        if self._latest:
+            self._latest.kill()
 
     def _python(self, module: str, *arguments: str, **options: object) -> subprocess.Popen[bytes]:
         home = str(self.scratch.path)
@@ -93,6 +102,7 @@ class Launcher:
             **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), home),
             # A second BLAS thread would spin on the CPU clock, and hang under a process limit.
             **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")},
+            "MALLOC_ARENA_MAX": "1",  # Or each thread would reserve 64 MB of the memory limit.
             "MPLBACKEND": "Agg",
             "PYTHONHASHSEED": "0",
             "PYTHONUSERBASE": site.getuserbase(),

@@ -34,7 +34,7 @@ class Payload:
 
     def __init__(self, data: bytes = b"") -> None:
         self.data = bytearray(data)
-        self._read = 0
+        self._read = self._rows = 0
 
     def pack(self, value: Any, otherwise: Callable[[Any], Value]) -> Value:
         """`value` for a header, its arrays going here. `otherwise` packs what is not plain."""
@@ -60,6 +60,8 @@ class Payload:
         if depth > DEEPEST_VALUE:
             raise ProtocolError(f"a value nested more than {DEEPEST_VALUE} deep")
         match value:
+            case int() if value.bit_length() > 1000:
+                raise ProtocolError("an integer that no float can hold")
             case None | bool() | int() | float():
                 return value
             case Array():
@@ -84,8 +86,8 @@ class Payload:
         start, self._read = self._read, self._read + count * dtype.itemsize
         if self._read > len(self.data):
             raise ProtocolError("an array that is longer than its payload")
-        if not count and math.prod(filter(None, array.shape)) > MOST_ROWS:
-            raise ProtocolError("an empty array with an enormous shape")
+        if not count:
+            self._count_rows(math.prod(filter(None, array.shape)))
         raw = self.data[start : self._read]
         flat = np.frombuffer(raw, np.uint8) != 0 if dtype.kind == "b" else np.frombuffer(raw, dtype)
         return flat.reshape(array.shape)
@@ -95,13 +97,19 @@ class Payload:
         if not (
             lengths.dtype.kind == "i"
             and lengths.ndim == entries.ndim == 1
-            and len(lengths) <= MOST_ROWS
             and np.all((lengths >= 0) & (lengths <= len(entries)))
             and lengths.sum() == len(entries)
         ):
             raise ProtocolError("rows whose lengths do not add up")
+        self._count_rows(len(lengths))
         ends = np.cumsum(lengths).tolist()
         return [entries[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+
+    def _count_rows(self, rows: int) -> None:
+        """A row costs the judge far more memory than it costs the frame, so they share a limit."""
+        self._rows += rows
+        if self._rows > MOST_ROWS:
+            raise ProtocolError("more rows than any answer needs")
 
 
 class Channel:

@@ -6,12 +6,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NoReturn
 
-import msgspec
 import numpy as np
+from msgspec.structs import replace
 from numpy.random import Generator
 
 from fairdraw.reports.records import Location
 from fairdraw.sandbox import families, messages
+from fairdraw.sandbox.chains import Chains
 from fairdraw.sandbox.launch import Launcher, Worker
 from fairdraw.sandbox.limits import IMPORT_SECONDS, Limits
 from fairdraw.sandbox.messages import Call, Callback, Load, Other, Raised, Reply, Returned, Value
@@ -30,7 +31,10 @@ class RemoteRunner(Runner):
     """One worker serves every call, so that a student's top-level generator never restarts."""
 
     def __init__(self, launcher: Launcher, job: Load, limits: Limits, rng: Generator) -> None:
-        self._launcher, self._job, self._limits, self._rng = launcher, job, limits, rng
+        self._launcher, self._limits, self._rng = launcher, limits, rng
+        # Data files go by way of the scratch folder, where the worker's limits do not bind them.
+        self._files = job.program.files
+        self._job = replace(job, program=replace(job.program, files={}))
         self._worker: Worker | None = None
         self._handles: list[Callable[..., Any]] = []
         self._running: Location | None = None
@@ -39,7 +43,14 @@ class RemoteRunner(Runner):
         self.notes: list[str] = []
         self.output = ""
 
-    def call(self, arguments: Arguments, *, repeat: int | None = None, tiny: bool = False) -> Any:
+    def call(
+        self,
+        arguments: Arguments,
+        *,
+        repeat: int | None = None,
+        chains: Chains | None = None,
+        tiny: bool = False,
+    ) -> Any:
         if self._death:
             raise self._death
         try:
@@ -48,7 +59,8 @@ class RemoteRunner(Runner):
             self._watchdog.start_step(self._limits.tiny_seconds if tiny else None)
             self._handles.clear()
             payload = Payload()
-            self._send(Call(payload.pack(dict(arguments), self._function), repeat), payload)
+            packed = [payload.pack(value, self._function) for value in (dict(arguments), chains)]
+            self._send(Call(packed[0], repeat, packed[1]), payload)
             return self._result()
         except ProtocolError as error:
             self.close()
@@ -71,7 +83,7 @@ class RemoteRunner(Runner):
         fatal: list[str] = []
         while True:
             self.notes, self._running, self._death = [*fatal], None, None
-            self._launcher.scratch.furnish()
+            self._launcher.scratch.furnish(self._files)
             self._worker = self._launcher.start(self._limits, self._job.program.imports)
             self._watchdog = Watchdog(self._worker, self._launcher.scratch, self._limits)
             try:
@@ -83,7 +95,7 @@ class RemoteRunner(Runner):
                     raise type(error)(f"could not be loaded: it {error}", self._running) from None
                 fatal.append(f"Skipped {self._running}, which {error}.")
                 skip = [*self._job.skip, self._running]
-                self._job = msgspec.structs.replace(self._job, skip=skip)
+                self._job = replace(self._job, skip=skip)
             else:
                 self._watchdog.start_budget(self._limits.cpu_seconds)
                 return
@@ -127,7 +139,7 @@ class RemoteRunner(Runner):
 
     def _function(self, function: Any) -> Value:
         if not callable(function):
-            raise TypeError(f"an argument of type {type(function).__name__} cannot be sent")
+            raise TypeError(f"a value of type {type(function).__name__} cannot be sent")
         if source := source_of(function):
             return messages.Source(function.__name__, source)
         self._handles.append(function)
@@ -143,11 +155,11 @@ class RemoteRunner(Runner):
         try:
             with np.errstate(all="ignore"):
                 value = self._evaluate(self._handles[callback.handle], args, kwargs)
+            # This can fail too: the root of a negative number is complex, and so is not plain.
+            self._send(Reply(result.pack(value, self._function)), result)
         except Exception as error:
             reason = f"the function that you were given cannot take these arguments ({error})"
             self._send(Reply(None, reason))
-        else:
-            self._send(Reply(result.pack(value, self._function)), result)
 
     def _evaluate(self, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
         code = getattr(function, "__code__", None)
@@ -193,4 +205,6 @@ def _opaque(value: object) -> Other:
 
 
 def _trimmed(location: Location) -> Location:
-    return msgspec.structs.replace(location, file=location.file[:300], code=location.code[:200])
+    if not all(0 <= number < 2**31 for number in (location.cell or 0, location.line)):
+        raise ProtocolError("an impossible line number")
+    return replace(location, file=location.file[:300], code=location.code[:200])

@@ -37,6 +37,9 @@ class Sandbox:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._launcher.close()
 
     @contextmanager

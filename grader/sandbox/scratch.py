@@ -5,6 +5,8 @@ import shutil
 import sys
 import tempfile
 import uuid
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from fairdraw.sandbox.limits import LARGEST_SCRATCH, MOST_SCRATCH_ENTRIES
@@ -13,18 +15,34 @@ from fairdraw.sandbox.limits import LARGEST_SCRATCH, MOST_SCRATCH_ENTRIES
 class Scratch:
     def __init__(self, root: Path) -> None:
         self.path = Path(tempfile.mkdtemp(prefix="scratch-", dir=root))
-        self._data = root / "data"
+        data = root / "data"
+        self._data = [file.relative_to(data) for file in data.rglob("*") if file.is_file()]
+        #: What `furnish` put here, which does not count against the student.
+        self._given_bytes = self._given_entries = 0
 
-    def furnish(self) -> None:
-        """Put the assignment's data files where the student's code looks for them."""
-        for entry in self._data.iterdir():
+    def furnish(self, own_files: Mapping[str, bytes]) -> None:
+        """Lay out the assignment's data files and then, where there is room, the student's own."""
+        self.empty()
+        for name in self._data:
+            place = self.path / name
+            place.parent.mkdir(parents=True, exist_ok=True)
             if sys.platform == "win32":  # Links need a privilege there.
-                (shutil.copytree if entry.is_dir() else shutil.copy)(entry, self.path / entry.name)
+                shutil.copyfile(self.path.parent / "data" / name, place)
             else:
-                (self.path / entry.name).symlink_to(Path("..", "data", entry.name))
+                place.symlink_to(Path(*[".."] * len(name.parts), "data", name))
+        for own, content in own_files.items():
+            with suppress(FileExistsError, NotADirectoryError):
+                (self.path / own).parent.mkdir(parents=True, exist_ok=True)
+                with (self.path / own).open("xb") as file:
+                    file.write(content)
+        given = list(self.path.rglob("*"))
+        for path in given:
+            if not path.is_symlink():
+                path.chmod(0o777)  # The worker may be another user. No one else can get in here.
+        self._given_bytes, self._given_entries = sum(p.lstat().st_size for p in given), len(given)
 
     def is_overfull(self) -> bool:
-        size, entries, folders = 0, 0, [self.path]
+        size, entries, folders = -self._given_bytes, -self._given_entries, [self.path]
         while folders:
             try:
                 for entry in list(os.scandir(folders.pop())):

@@ -6,6 +6,7 @@ for a core is neither, so a busy machine does not change a grade.
 
 import threading
 import time
+from typing import NamedTuple
 
 import psutil
 
@@ -18,6 +19,13 @@ from fairdraw.sandbox.scratch import Scratch
 _TICK = 0.05
 #: The wall clock, as a multiple of the time allowed, is a backstop for what the others miss.
 _BACKSTOP = 30
+
+
+class _Allowance(NamedTuple):
+    #: When it runs out, on the worker's clock and on the wall.
+    deadline: float
+    backstop: float
+    complaint: str
 
 
 class Watchdog:
@@ -35,13 +43,20 @@ class Watchdog:
 
     def start_budget(self, seconds: float) -> None:
         """Allow this long, from now, for all that follows."""
-        self._budget = self._step = seconds, self._cpu + self._asleep + seconds
-        self._backstop = time.monotonic() + _BACKSTOP * max(seconds, 2)
+        self._budget = self._step = self._allow(seconds)
 
     def start_step(self, seconds: float | None) -> None:
         """Allow this long, within the budget, until the next step."""
-        step = (seconds, self._cpu + self._asleep + seconds) if seconds else self._budget
-        self._step = min(step, self._budget, key=lambda allowance: allowance[1])
+        self._step = (
+            self._allow(seconds, " (is there an endless loop?)") if seconds else self._budget
+        )
+
+    def _allow(self, seconds: float, hint: str = "") -> _Allowance:
+        return _Allowance(
+            self._cpu + self._asleep + seconds,
+            time.monotonic() + _BACKSTOP * max(seconds, 2),
+            f"was still running after {seconds:g} s{hint}",
+        )
 
     def stop(self) -> None:
         self._done.set()
@@ -64,9 +79,10 @@ class Watchdog:
         if self.waiting and cpu == self._cpu and processes[-1].status() in idle:
             self._asleep += _TICK
         self._cpu = cpu
-        seconds, deadline = self._step
-        if cpu + self._asleep > deadline or time.monotonic() > self._backstop:
-            return TimedOut(f"was still running after {seconds:g} s")
+        step, budget = self._step, self._budget
+        used, now = cpu + self._asleep, time.monotonic()
+        if used > min(step.deadline, budget.deadline) or now > min(step.backstop, budget.backstop):
+            return TimedOut(step.complaint)
         resident = sum(process.memory_info().rss for process in processes)
         # The libraries that a worker starts with are not the student's doing.
         if resident > (self._limits.memory_mb + 512) * most.MEGABYTE:

@@ -12,12 +12,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from fairdraw.sandbox.confinement.plan import python_folders
+from fairdraw.sandbox.confinement.plan import hidden_paths, python_folders
 
 
 def build_jail(root: Path, secrets: Iterable[Path]) -> None:
     """Mirror Python's folders and the shared libraries under `root`, by hard links if possible."""
-    hidden = {path for s in secrets for path in (s.resolve(), s.parent.resolve() / s.name)}
+    # Python's own test suite is most of its files.
+    hidden = hidden_paths([*secrets, Path(sysconfig.get_path("stdlib"), "test")])
 
     def is_hidden(folder: str, names: list[str]) -> list[str]:
         real = Path(folder).resolve()
@@ -62,15 +63,13 @@ def _shared_libraries() -> list[Path]:
 
 
 def _link(source: str | Path, target: str | Path) -> None:
-    source, target = Path(source).resolve(), Path(target)
+    source, target = Path(source), Path(target)
     if target.exists():
         return
     # A link shares its permissions with the original, so others must be able to read, not write.
-    if (
-        source.stat().st_mode & 0o006 == 0o004
-        and source.stat().st_dev == target.parent.stat().st_dev
-    ):
-        target.hardlink_to(source)
-    else:
-        shutil.copy2(source, target)
-        target.chmod(0o755)
+    if source.stat().st_mode & 0o006 == 0o004:
+        with suppress(OSError):  # No link crosses a mount.
+            target.hardlink_to(source.resolve() if source.is_symlink() else source)
+            return
+    shutil.copy2(source, target)
+    target.chmod(0o755)

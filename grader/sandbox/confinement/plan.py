@@ -3,6 +3,7 @@
 import site
 import sysconfig
 from collections.abc import Iterable, Iterator
+from glob import escape
 from pathlib import Path
 from typing import Literal
 
@@ -47,12 +48,19 @@ def python_folders() -> list[Path]:
     return [Path(folder) for folder in dict.fromkeys(folders) if Path(folder).is_dir()]
 
 
+def hidden_paths(secrets: Iterable[Path]) -> set[Path]:
+    """Each secret by its real path and as a link, and a secret module's bytecode too."""
+    paths = list(secrets)
+    paths += [pyc for p in paths for pyc in p.parent.glob(f"__pycache__/{escape(p.stem)}.*.pyc")]
+    return {form for path in paths for form in (path.resolve(), path.parent.resolve() / path.name)}
+
+
 def readable_paths(secrets: Iterable[Path]) -> tuple[list[str], list[str]]:
     """Python and the system's libraries less the secrets, and the folders split to leave them out.
 
     Landlock can only allow, so a folder that holds a secret is allowed entry by entry.
     """
-    hidden = {secret.resolve() for secret in secrets}
+    hidden = hidden_paths(secrets)
     # The folder above the standard library holds a Conda or pyenv build's shared libraries.
     roots = [*python_folders(), Path(sysconfig.get_path("stdlib")).parent, *map(Path, _SYSTEM)]
     readable: list[str] = []

@@ -3,6 +3,7 @@
 import math
 import os
 import resource
+import sys
 from pathlib import Path
 
 from fairdraw.sandbox import limits as most
@@ -10,6 +11,7 @@ from fairdraw.sandbox.confinement import kernel
 from fairdraw.sandbox.confinement.plan import Plan
 from fairdraw.sandbox.confinement.syscalls import compile_filter
 from fairdraw.sandbox.limits import Limits
+from fairdraw.sandbox.worker.errors import CONFINED
 
 
 class Restrictions:
@@ -45,6 +47,7 @@ class Restrictions:
         _limit(resource.RLIMIT_CPU, math.ceil(limits.cpu_seconds + most.LOADING_SECONDS + 10))
         _limit(resource.RLIMIT_FSIZE, most.LARGEST_FILE)
         if self._filter:
+            os.environ[CONFINED] = "1"
             _limit(resource.RLIMIT_NOFILE, most.MOST_OPEN_FILES)
             _limit(resource.RLIMIT_NPROC, self._running + 4 * most.MOST_THREADS)
             kernel.load_filter(self._filter)
@@ -59,7 +62,10 @@ def _limit(kind: int, value: int) -> None:
 def _enter_landlock(plan: Plan, scratch: Path) -> None:
     from landlock import FSAccess, Ruleset
 
-    rules = Ruleset()
+    try:
+        rules = Ruleset()
+    except OSError:
+        sys.exit("this host does not offer Landlock")
     for path in [*plan.readable, "/dev/urandom", f"{plan.root}/data"]:
         listing = FSAccess.READ_DIR if Path(path).is_dir() else FSAccess(0)
         rules.allow(path, rules=FSAccess.READ_FILE | listing)

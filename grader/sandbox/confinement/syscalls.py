@@ -25,7 +25,7 @@ _ALLOWED = """
 
 # Landlock does not govern these, so they must not happen; but copying a file calls them, and
 # should not fail for it.
-_IGNORED = ["chmod", "fchmod", "fchmodat", "utimensat", "flock"]
+_IGNORED = "chmod fchmod fchmodat utimensat flock listxattr llistxattr flistxattr".split()
 
 _CLONE_THREAD = 0x10000
 _FCNTLS = [fcntl.F_DUPFD, fcntl.F_DUPFD_CLOEXEC, fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL]

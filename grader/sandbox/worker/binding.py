@@ -1,6 +1,7 @@
 """Matches an exercise's arguments to the parameters of a student's function."""
 
 import inspect
+import re
 from collections.abc import Callable
 from inspect import Parameter
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from numpy.random import Generator
 
 _RNG_NAMES = {"rng", "gen", "generator", "random_generator", "random_state", "seed"}
+_SIZE_NAMES = re.compile(r"(n|num)_?(samples|draws|sims?)|sample_?size", re.IGNORECASE)
 _VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
 
 
@@ -72,6 +74,8 @@ def _match(theirs: list[Parameter], ours: list[str]) -> dict[str, str]:
     matches = {name: name for name in names if name in ours}
     for name in names:
         alike = [our for our in ours if our.lower() == name.lower() and our not in matches.values()]
+        if _SIZE_NAMES.fullmatch(name) and "size" in {*ours} - {*matches.values()}:
+            alike.append("size")
         if alike and name not in matches:
             matches[name] = alike[0]
     # In `sample_binomial(trials, p, n)`, n is the size, although the exercise has an n of its own.

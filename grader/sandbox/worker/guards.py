@@ -6,6 +6,7 @@ Allowed draws are left unwrapped, and so cost nothing. This teaches; it is no se
 import ctypes
 import gc
 import random
+import re
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
@@ -46,6 +47,7 @@ class Guard:
             wrapt.register_post_import_hook(self._guard_statistics, "statistics")
             wrapt.register_post_import_hook(self._guard_special, "scipy.special")
             wrapt.register_post_import_hook(self._guard_scipy_laws, "scipy.stats")
+            wrapt.register_post_import_hook(self._guard_scipy_methods, "scipy.stats.sampling")
 
     def _refuse(self, used: str) -> None:
         if self.armed:
@@ -85,11 +87,18 @@ class Guard:
     def _guard_special(self, special: ModuleType) -> None:
         self._guard(special, "scipy.special.{}", _QUANTILES)
 
+    def _guard_scipy_methods(self, sampling: ModuleType) -> None:
+        methods = [name for name, value in vars(sampling).items() if hasattr(value, "rvs")]
+        self._guard(sampling, "scipy.stats.sampling.{}", methods)
+
     def _guard_scipy_laws(self, stats: ModuleType) -> None:
         def guarded(method: Callable[..., Any]) -> Callable[..., Any]:
             def call(law: Any, *args: Any, **kwargs: Any) -> Any:
-                if family_of(law.name) not in self._may_use:
-                    name = law.name if hasattr(stats, law.name) else type(law).__name__
+                # The newer random variables have no name, but print as `2.0*Normal(...)`.
+                name = getattr(law, "name", None) or re.findall(r"[A-Z]\w*|$", str(law))[0]
+                if family_of(name.lower()) not in self._may_use:
+                    if name == "Distribution":  # One that the student built.
+                        name = "rv_discrete" if hasattr(law, "pmf") else "rv_continuous"
                     self._refuse(f"scipy.stats.{name}.{method.__name__}")
                 return method(law, *args, **kwargs)
 
@@ -97,6 +106,9 @@ class Guard:
 
         for owner in stats.rv_continuous, stats.rv_discrete:
             for name in "rvs", "ppf", "isf":
+                setattr(owner, name, guarded(getattr(owner, name)))
+        for owner in stats.Normal.__mro__:
+            for name in {"sample", "icdf", "iccdf", "ilogcdf", "ilogccdf"} & set(vars(owner)):
                 setattr(owner, name, guarded(getattr(owner, name)))
 
 

@@ -14,6 +14,7 @@ from types import ModuleType
 from fairdraw.reports.records import Location
 from fairdraw.sandbox.messages import Load, Running, Skipped
 from fairdraw.sandbox.protocol import Channel
+from fairdraw.sandbox.worker.errors import describe
 from fairdraw.submissions.program import Statement
 
 
@@ -26,10 +27,6 @@ class Loading(MetaPathFinder, Loader):
         self._statements: dict[str, Statement] = {}
 
     def load(self) -> ModuleType:
-        for name, content in self._job.program.files.items():
-            if not Path(name).exists():  # The assignment's own data comes first.
-                Path(name).parent.mkdir(parents=True, exist_ok=True)
-                Path(name).write_bytes(content)
         sys.modules.update(dict.fromkeys(self._job.hidden))  # type: ignore[arg-type]
         sys.meta_path.insert(0, self)
         module = sys.modules["submission"] = ModuleType("submission")
@@ -72,11 +69,6 @@ class Loading(MetaPathFinder, Loader):
                 exec(compile(tree, filename, "exec", flags, dont_inherit=True), vars(module))
             except BaseException as error:
                 self._channel.send(Skipped(self.locate(error) or location, describe(error)))
-
-
-def describe(error: BaseException) -> str:
-    text = str(error)[:300].encode(errors="replace").decode()
-    return f"{type(error).__name__}: {text}" if text else type(error).__name__
 
 
 def _location(statement: Statement, line: int) -> Location:

@@ -4,6 +4,7 @@ import importlib
 import inspect
 import os
 import sys
+import threading
 import warnings
 from collections.abc import Callable
 from copy import deepcopy
@@ -12,12 +13,14 @@ from typing import Any, NoReturn
 import numpy as np
 
 from fairdraw.sandbox import messages
+from fairdraw.sandbox.chains import Chains, run_chains
 from fairdraw.sandbox.messages import Call, Callback, Handle, Load, Loaded, Raised, Reply, Returned
 from fairdraw.sandbox.protocol import LARGEST_PAYLOAD, Channel, Payload
 from fairdraw.sandbox.provided import MODULES
 from fairdraw.sandbox.worker.binding import Mismatch, bind
+from fairdraw.sandbox.worker.errors import describe, is_arithmetic
 from fairdraw.sandbox.worker.guards import Guard
-from fairdraw.sandbox.worker.loading import Loading, describe
+from fairdraw.sandbox.worker.loading import Loading
 from fairdraw.sandbox.worker.plain import plain
 from fairdraw.sandbox.worker.printing import Excerpt
 from fairdraw.sandbox.worker.seeding import Seeding
@@ -46,6 +49,8 @@ class Session:
     def __init__(self, job: Load, channel: Channel) -> None:
         self._job = job
         self._channel = channel
+        #: The student's threads take turns at the functions that they were given.
+        self._turn = threading.RLock()
         self._output = Excerpt()
         self._guard = Guard(job.may_use)
         self._seeding = Seeding(job.seed)
@@ -61,9 +66,10 @@ class Session:
             call, payload = self._channel.receive_from_judge()
             assert isinstance(call, Call)
             arguments = payload.unpack(call.arguments, self._function_argument)
+            chains = payload.unpack(call.chains, lambda text: text)
             result = Payload()
             try:
-                value = result.pack(self._call(arguments, call.repeat), lambda other: other)
+                value = result.pack(self._call(arguments, call.repeat, chains), lambda other: other)
                 if len(result.data) > LARGEST_PAYLOAD:
                     raise Mismatch(f"returned {len(result.data):,} bytes, far more than was asked")
             except BaseException as error:
@@ -71,17 +77,20 @@ class Session:
             else:
                 self._channel.send(Returned(value, str(self._output)), result)
 
-    def _call(self, arguments: dict[str, Any], repeat: int | None) -> Any:
+    def _call(self, arguments: dict[str, Any], repeat: int | None, chains: Chains | None) -> Any:
         function = getattr(self._module, self._job.program.function, None)
         if not callable(function):
             raise Mismatch("is not a function once the top-level code has run")
         call = bind(function, self._job.parameters, self._seeding.rng)
         mutable = [k for k, v in arguments.items() if isinstance(v, np.ndarray | list | dict)]
         self._guard.armed = True
-        results = [
-            plain(call(arguments | {name: deepcopy(arguments[name]) for name in mutable}))
-            for _ in range(repeat or 1)
-        ]
+        if chains:
+            results = [plain(run_chains(call, arguments, chains))]
+        else:
+            results = [
+                plain(call(arguments | {name: deepcopy(arguments[name]) for name in mutable}))
+                for _ in range(repeat or 1)
+            ]
         self._guard.armed = False
         if self._guard.refusal:
             raise self._guard.refusal
@@ -98,7 +107,7 @@ class Session:
             kind = "memory"
         elif isinstance(error, NotImplementedError):
             kind = "unanswered"
-        elif isinstance(error, ArithmeticError) or _is_domain_error(error):
+        elif is_arithmetic(error):
             kind = "arithmetic"
         return Raised(kind, text, self._loading.locate(error), str(self._output))
 
@@ -111,8 +120,9 @@ class Session:
         payload = Payload()
         positional = payload.pack([plain(value) for value in args], lambda other: other)
         keywords = payload.pack({k: plain(v) for k, v in kwargs.items()}, lambda other: other)
-        self._channel.send(Callback(handle, positional, keywords), payload)
-        reply, payload = self._channel.receive_from_judge()
+        with self._turn:
+            self._channel.send(Callback(handle, positional, keywords), payload)
+            reply, payload = self._channel.receive_from_judge()
         assert isinstance(reply, Reply)
         if reply.error:
             raise ValueError(reply.error)
@@ -133,16 +143,11 @@ class Session:
 
         def draw(*args: Any, **kwargs: Any) -> Any:
             # Whatever stands for the generator, or nothing, the function draws from its own.
-            guard.armed = False
-            try:
-                return function(*args[:place], **kwargs | {"rng": rng})
-            finally:
-                guard.armed = True
+            with self._turn:
+                guard.armed = False
+                try:
+                    return function(*args[:place], **kwargs | {"rng": rng})
+                finally:
+                    guard.armed = True
 
         return draw
-
-
-def _is_domain_error(error: BaseException) -> bool:
-    """Whether this is `math.log(0)` or its like. Python 3.14 changed the wording."""
-    wordings = "math domain error", "expected a positive input"
-    return isinstance(error, ValueError) and str(error).startswith(wordings)

@@ -1,0 +1,41 @@
+"""Puts an exception into words and, if the confinement caused it, says what is not allowed."""
+
+import errno
+import os
+import socket
+
+from fairdraw.sandbox.limits import LARGEST_FILE, MEGABYTE
+
+#: The environment variable by which a worker knows that it is confined.
+CONFINED = "FAIRDRAW_CONFINED"
+
+_DENIALS = errno.EPERM, errno.EACCES, errno.ENOENT  # In a jail, other files do not exist.
+
+
+def describe(error: BaseException) -> str:
+    text = str(error)[:300].encode(errors="replace").decode()
+    words = f"{type(error).__name__}: {text}" if text else type(error).__name__
+    # A library may wrap the denial in an error of its own.
+    rule = _rule(error) or _rule(error.__context__)
+    return f"{words.removesuffix('.')}. {rule}" if rule and CONFINED in os.environ else words
+
+
+def is_arithmetic(error: BaseException) -> bool:
+    """Whether this is an overflow, `math.log(0)` or the like. Python 3.14 changed the wording."""
+    wordings = "math domain error", "expected a positive input"
+    outside_domain = isinstance(error, ValueError) and str(error).startswith(wordings)
+    return outside_domain or isinstance(error, ArithmeticError)
+
+
+def _rule(error: BaseException | None) -> str | None:
+    if not isinstance(error, OSError):
+        return None
+    if error.errno == errno.EFBIG:
+        return f"A file may hold at most {LARGEST_FILE // MEGABYTE} MB."
+    if error.errno in _DENIALS and error.filename:
+        return (
+            "Graded code can open only its own files and the assignment's data, by relative path."
+        )
+    if error.errno in _DENIALS or isinstance(error, socket.gaierror):
+        return "Graded code cannot start a process, open a connection or send a signal."
+    return None

@@ -1,0 +1,94 @@
+import ast
+import os
+import sys
+import textwrap
+from contextlib import contextmanager
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from fairdraw.sandbox.confinement.jail import build_jail
+from fairdraw.sandbox.confinement.plan import Plan
+from fairdraw.sandbox.limits import Limits
+from fairdraw.sandbox.messages import Load
+from fairdraw.sandbox.probe import confine
+from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
+from fairdraw.submissions.program import Program, Statement
+
+
+def program_of(source, files):
+    source = "import os, sys, time, numpy as np\n" + textwrap.dedent(source)
+    tree = ast.parse(source)
+    statements = [Statement(ast.unparse(node), "ada.py", None, node.lineno) for node in tree.body]
+    imports = [a.name for n in ast.walk(tree) if isinstance(n, ast.Import) for a in n.names]
+    return Program("f", statements, imports=imports, files=files)
+
+
+def caller(sandbox):
+    @contextmanager
+    def load(source, parameters=(), *, may_use=None, seed=0, files=None, **limits):
+        job = Load(program_of(source, files or {}), [*parameters], seed, may_use, [])
+        with sandbox.runner(job, Limits(**limits), np.random.default_rng(seed)) as runner:
+            yield runner
+
+    def call(source, arguments=None, *, tiny=False, **options):
+        with load(source, [*(arguments or {}), "rng"], **options) as runner:
+            return runner.call(arguments or {}, tiny=tiny)
+
+    return SimpleNamespace(load=load, call=call)
+
+
+@pytest.fixture(scope="session")
+def data_files(tmp_path_factory):
+    file = tmp_path_factory.mktemp("course") / "given.csv"
+    file.write_text("3\n4\n")
+    return {"given.csv": file, "data/given.csv": file}
+
+
+@pytest.fixture(scope="session")
+def worker(data_files):
+    """Calls a function `f` under the best confinement that this host has."""
+    with unconfined_plan(data_files) as bare:
+        plan, findings, _ = confine(bare, [])
+        with Sandbox(plan) as sandbox:
+            yield SimpleNamespace(**vars(caller(sandbox)), holds=findings.holds, plan=plan)
+
+
+@pytest.fixture(scope="session")
+def jailed(data_files):
+    if sys.platform != "linux" or os.geteuid():
+        pytest.skip("only root can enter a jail")
+
+    with unconfined_plan(data_files) as bare:
+        plan = Plan("jail", bare.root)
+        build_jail(Path(plan.root), [])
+        with Sandbox(plan) as sandbox:
+            yield SimpleNamespace(**vars(caller(sandbox)), holds=True, plan=plan)
+
+
+@pytest.fixture(params=["worker", "jailed"])
+def confined(request, require):
+    found = request.getfixturevalue(request.param)
+    require(found.holds, "a host that can confine")
+    return found
+
+
+@pytest.fixture
+def unforked(data_files, monkeypatch):
+    monkeypatch.setenv("FAIRDRAW_NO_FORK", "1")
+    with unconfined_plan(data_files) as plan, Sandbox(plan) as sandbox:
+        yield caller(sandbox)
+
+
+@pytest.fixture(scope="session")
+def under():
+    """Makes a caller under a plan of the test's own."""
+
+    @contextmanager
+    def start(plan):
+        with Sandbox(plan) as sandbox:
+            yield caller(sandbox)
+
+    return start
