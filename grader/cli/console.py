@@ -16,6 +16,7 @@ class Exit(IntEnum):
     FAILURE = 1
     BAD_INPUT = 2
     GRADER_FAULT = 3
+    INTERRUPTED = 130
 
 
 def stdout() -> "Console":
@@ -29,6 +30,14 @@ def stdout() -> "Console":
 def complain(message: str, status: Exit) -> NoReturn:
     print(f"fairdraw: {printable(message)}", file=sys.stderr)
     sys.exit(status)
+
+
+@contextmanager
+def resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        complain("interrupted. The same command resumes where this stopped.", Exit.INTERRUPTED)
 
 
 @contextmanager

@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from fairdraw.cli.console import Exit, complain, progress_bar, stdout
+from fairdraw.cli.console import Exit, complain, progress_bar, resumable, stdout
+from fairdraw.cli.tidying import own_temporary_folder
 from fairdraw.errors import InputError
 
 app = typer.Typer(
@@ -110,7 +111,7 @@ def grade(
     from fairdraw.reports.terminal import print_class
 
     sheet = read_assignment(assignment)
-    with progress_bar("Grading") as progress:
+    with resumable(), progress_bar("Grading") as progress:
         results = grade_class(
             sheet,
             submissions,
@@ -160,7 +161,8 @@ def main() -> None:
     # The judge's arrays are small, and its cores are already shared out by job.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        app(prog_name="fairdraw")
+        with own_temporary_folder():
+            app(prog_name="fairdraw")
     except InputError as error:
         complain(str(error), Exit.BAD_INPUT)
     except Exception as error:

@@ -84,7 +84,9 @@ def read_assignment(path: Path) -> Assignment:
     if require_file(path).stat().st_size > LARGEST_FILE:
         raise InputError(f"{path}: an assignment file may have at most 1 MB.")
     try:
-        return _assignment(path, tomllib.loads(decode(path.read_bytes())))
+        # Text copied from a web page has no-break spaces, which no editor shows.
+        text = decode(path.read_bytes()).replace("\N{NO-BREAK SPACE}", " ")
+        return _assignment(path, tomllib.loads(text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path}: it is not valid TOML: {error}.") from None
     except InputError as error:

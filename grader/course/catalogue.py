@@ -54,6 +54,8 @@ def find(id: str, exercises: Mapping[str, Exercise]) -> Exercise:
     by_lower_case = {name.lower(): exercise for name, exercise in exercises.items()}
     if exercise := exercises.get(id) or by_lower_case.get(id.strip().lower()):
         return exercise
+    if id in catalogue():
+        raise InputError(f"{id} is not in this assignment, which has {', '.join(exercises)}.")
     hint = did_you_mean(id, exercises) or " `fairdraw list` shows the catalogue."
     raise InputError(f"there is no exercise {id!r}.{hint}")
 
@@ -93,12 +95,13 @@ def blaming(path: Path, context: str = "") -> Iterator[None]:
     """Report an error in an instructor's file as bad input, by its line."""
     try:
         yield
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if Path(frame.filename) == path.resolve()]
-        line = error.lineno if isinstance(error, SyntaxError) else next(reversed(lines), None)
-        cause = error.msg if isinstance(error, SyntaxError) else error
-        where = f"{path}, line {line}" if line else path
+        cause = str(error)
+        if isinstance(error, SyntaxError) and error.filename == str(path.resolve()):
+            lines, cause = [error.lineno], error.msg
+        where = f"{path}, line {lines[-1]}" if lines else path
         raise InputError(f"{where}: {context}{type(error).__name__}: {cause}") from error
 
 

@@ -2,6 +2,7 @@
 
 import sysconfig
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from pathlib import Path
 
 from fairdraw.checks.seeds import fresh_seed
@@ -12,7 +13,7 @@ from fairdraw.course.judge import Judge
 from fairdraw.course.pool import run_jobs
 from fairdraw.errors import InputError, did_you_mean, require_file
 from fairdraw.reports.folder import write_reports
-from fairdraw.reports.records import Results
+from fairdraw.reports.records import Results, SubmissionResult
 from fairdraw.sandbox.confinement.plan import python_folders
 from fairdraw.sandbox.probe import confine
 from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
@@ -52,17 +53,16 @@ def grade_class(
         graded = {id: kept for id, entry in entries.items() if (kept := journal.read(entry))}
         left = [id for id in paths if id not in graded]
 
+        def work(number: int, sandbox: Sandbox) -> SubmissionResult:
+            return judge.grade_file(left[number], paths[left[number]], sandbox)
+
         progress(len(graded), len(paths))
-        for number, result in run_jobs(
-            lambda n, sandbox: judge.grade_file(left[n], paths[left[n]], sandbox),
-            len(left),
-            plan,
-            jobs,
-        ):
-            id = left[number]
-            graded[id] = result or judge.ungraded(id, ChildProcessError("its process was killed"))
-            journal.write(entries[id], graded[id])
-            progress(len(graded), len(paths))
+        with closing(run_jobs(work, len(left), plan, jobs)) as finished:
+            for number, result in finished:
+                id = left[number]
+                graded[id] = result or judge.ungraded(id, ChildProcessError("its judge was killed"))
+                journal.write(entries[id], graded[id])
+                progress(len(graded), len(paths))
 
     results = judge.results([graded[id] for id in paths], confinement)
     write_reports(results, out)

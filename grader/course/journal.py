@@ -22,10 +22,18 @@ class Journal:
         # An earlier run's seed is used again, so that grading twice never rerolls a verdict.
         seeds = seed, self._unfinished_seed(), _finished_seed(out)
         self.seed = next((known for known in seeds if known is not None), fresh_seed())
-        write_atomically(self._folder / "seed", str(self.seed))
+        try:
+            write_atomically(self._folder / "seed", str(self.seed))
+        except OSError as error:
+            raise InputError(
+                f"{out}: results cannot be written there ({error.strerror})."
+            ) from None
 
         self._run = hashlib.sha256(f"{version('fairdraw')} {self.seed} {confined}".encode())
-        for path in [*assignment.sources, *assignment.data_files.values()]:
+        # An exercise file may import its neighbours.
+        folders = {source.parent for source in assignment.sources if source.suffix == ".py"}
+        neighbours = sorted(path for f in folders for path in f.glob("*.py") if path.is_file())
+        for path in [*assignment.sources, *neighbours, *assignment.data_files.values()]:
             with path.open("rb") as file:
                 self._run.update(hashlib.file_digest(file, "sha256").digest())
 
@@ -52,7 +60,7 @@ class Journal:
     def _unfinished_seed(self) -> int | None:
         try:
             return int((self._folder / "seed").read_text())
-        except (FileNotFoundError, ValueError):
+        except (OSError, ValueError):
             return None
 
 

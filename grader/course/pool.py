@@ -3,7 +3,7 @@
 import multiprocessing
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import (
     BrokenExecutor,
     Executor,
@@ -24,7 +24,7 @@ _own = threading.local()
 
 def run_jobs(
     work: Callable[[int, Sandbox], Result], count: int, plan: Plan, jobs: int
-) -> Iterator[tuple[int, Result | None]]:
+) -> Generator[tuple[int, Result | None], None, None]:
     """Do `work` for each number below `count`, yielding results as they come.
 
     A job that kills its judge, even when tried again alone, yields None.
@@ -43,7 +43,8 @@ def _until_broken(
 ) -> Iterator[tuple[int, Result]]:
     """Yield results, taking each job off `pending`, until none is left or a judge dies."""
     others = set(multiprocessing.active_children())
-    executor = _executor(work, plan, jobs)
+    sandboxes: list[Sandbox] = []  # Those of this process's own threads.
+    executor = _executor(jobs, work, plan, sandboxes)
     try:
         futures = {executor.submit(_do, number): number for number in pending}
         for future in as_completed(futures):
@@ -56,29 +57,31 @@ def _until_broken(
         if pending:  # After an interruption, do not wait for the jobs in hand.
             for judge in set(multiprocessing.active_children()) - others:
                 judge.kill()
-        executor.shutdown(cancel_futures=True)
+        executor.shutdown(wait=can_fork(), cancel_futures=True)
+        for sandbox in sandboxes:
+            sandbox.close()
+        executor.shutdown()
 
 
-def _executor(work: Callable[[int, Sandbox], Any], plan: Plan, jobs: int) -> Executor:
+def _executor(jobs: int, *setting: Any) -> Executor:
     if not can_fork():
         # Starting a fresh Python for every job costs far more than judging it, so threads do.
-        return ThreadPoolExecutor(jobs, initializer=_start, initargs=(work, plan))
+        return ThreadPoolExecutor(jobs, initializer=_start, initargs=setting)
     # Forked judges share the compiled exercises, which need never be pickled.
-    return ProcessPoolExecutor(
-        jobs, multiprocessing.get_context("fork"), _start_forked, (work, plan)
-    )
+    return ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _start_forked, setting)
 
 
-def _start_forked(work: Callable[[int, Sandbox], Any], plan: Plan) -> None:
+def _start_forked(*setting: Any) -> None:
     from fairdraw.sandbox.confinement.kernel import die_with_parent
 
     die_with_parent()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    _start(work, plan)
+    _start(*setting)
 
 
-def _start(work: Callable[[int, Sandbox], Any], plan: Plan) -> None:
+def _start(work: Callable[[int, Sandbox], Any], plan: Plan, sandboxes: list[Sandbox]) -> None:
     _own.work, _own.sandbox = work, Sandbox(plan)
+    sandboxes.append(_own.sandbox)
 
 
 def _do(number: int) -> Any:
