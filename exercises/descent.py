@@ -73,6 +73,12 @@ def one_array(gradient: Field, x0: FloatArray, step_size: float, n_steps: int) -
 
 
 @gradient_descent.mistake
+def no_start(gradient: Field, x0: FloatArray, step_size: float, n_steps: int) -> FloatArray:
+    """Your steps are right, but the path must begin with `x0`."""
+    return optimisers.gradient_descent(gradient, x0, step_size, n_steps)[1:]
+
+
+@gradient_descent.mistake
 def end_only(gradient: Field, x0: FloatArray, step_size: float, n_steps: int) -> FloatArray:
     """You returned the last point, which is right. Return every point, starting with `x0`."""
     return np.array(optimisers.gradient_descent(gradient, x0, step_size, n_steps)[-1])

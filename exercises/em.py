@@ -61,6 +61,13 @@ def linkage_without_coefficient(theta: float, counts: IntArray, n_steps: int) ->
 
 
 @fit_linkage.mistake
+def trace_without_start(theta: float, counts: IntArray, n_steps: int) -> Fit:
+    """Your steps are right, but the trace must begin with the log-likelihood at the start."""
+    theta, trace = em.fit_linkage(theta, counts, n_steps)
+    return theta, trace[1:]
+
+
+@fit_linkage.mistake
 def wrong_part(theta: float, counts: IntArray, n_steps: int) -> Fit:
     """Your E-step counts the part of probability ½. The other has the share θ / (2 + θ)."""
     thetas = [theta]

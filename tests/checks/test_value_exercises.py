@@ -94,6 +94,21 @@ def test_other_labels_and_declared_conventions_pass(judge):
     assert "not 2 values" in judge(extremes_and_sd.compile(1), lambda mean, y: 1.0).message
 
 
+@pytest.mark.parametrize("compare", [None, lambda steps, **_: np.sort(steps)])
+def test_a_mistake_of_another_shape_is_named(judge, compare):
+    @deterministic(cases=[inputs(4)], compare=compare)
+    def shifted(mean, y):
+        """Add the mean."""
+        return y + mean
+
+    @shifted.mistake
+    def one_short(mean, y):
+        """One short."""
+        return y[1:] + mean
+
+    assert judge(shifted.compile(1), one_short).diagnosis == "One short."
+
+
 @pytest.mark.parametrize("rate", [0.6, 1e200, np.nan])
 def test_a_wrong_path_is_drawn_beside_the_right_one(judge, rate):
     @deterministic(cases=[inputs(2)], plot=lambda path, **_: {"path": path, "height": path[:, 1]})

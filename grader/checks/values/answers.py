@@ -24,7 +24,9 @@ class Tolerance:
         """The number of the first part that differs, and the index of its first wrong element."""
         for part, (got, wanted) in enumerate(zip(returned, expected, strict=True)):
             rtol = max(self.rtol, 1e-5) if got.dtype == np.float32 else self.rtol
-            atol = self.atol + (self.slack[part] if self.slack else 0)
+            # A mistake's answer may have another shape, and then no slack is known for it.
+            known = [slack.shape for slack in self.slack] == [array.shape for array in expected]
+            atol = self.atol + (self.slack[part] if known else 0)
             close = np.isclose(got.astype(float), wanted, rtol, atol, equal_nan=True)
             if not close.all():
                 return part, tuple(np.argwhere(~close)[0].tolist())

@@ -154,11 +154,11 @@ class ValueCheck(Check[None]):
 
 
 def _difference(example: Example, result: Answer) -> str:
-    mismatch = None if example.compare else example.tolerance.mismatch(result, example.result)
-    if not mismatch:
-        return "returned values that match no right answer"
-    part, index = mismatch
+    answer, right = example.comparable(result), example.right[0]
+    part, index = example.tolerance.mismatch(answer, right) or (0, ())
+    got, wanted = show_value(answer[part][index]), show_value(right[part][index])
+    if example.compare:
+        return f"matches no right answer: in a standard form it has {got} where {wanted} is right"
     where = f" at index {list(index)}" if index else ""
     where += f" {'of' if index else 'as'} value {part + 1}" if len(result) > 1 else ""
-    got, wanted = show_value(result[part][index]), show_value(example.result[part][index])
     return f"returned {got}{where}, where {wanted} is right"

@@ -1,12 +1,13 @@
 """Names the mistake behind wrong values, if one explanation accounts for every answer."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from fairdraw.checks.exercise import only
 from fairdraw.checks.values.answers import Answer, as_answer
-from fairdraw.checks.values.examples import Example
+from fairdraw.checks.values.examples import Example, through
 from fairdraw.stats.grid import FloatArray
 
 _OVERFLOW = (
@@ -24,11 +25,14 @@ def diagnose(examples: Sequence[Example], answers: Sequence[Answer]) -> str | No
         return None if examples[0].compare else next(_slips(examples, answers), None)
 
 
-def diagnose_shape(example: Example, value: object) -> str | None:
+def diagnose_shape(example: Example, value: Any) -> str | None:
     """The declared mistake that returns this same value of the wrong shape."""
     try:
-        answer = as_answer(value)
-    except (TypeError, ValueError):
+        # Several values come back from a worker as a list.
+        several = len(example.result) > 1 and isinstance(value, list)
+        result = as_answer(tuple(value) if several else value)
+        answer = through(example.compare, result, example.arguments)
+    except Exception:  # The exercise's `compare` cannot be expected to take every wrong value.
         return None
     return only([mistake for mistake in example.mistaken if example.gives(mistake, answer)])
 
