@@ -29,6 +29,10 @@ class File(NamedTuple):
     read: Callable[[], bytes]
 
 
+class Refused(File):
+    """An entry that may hold code, but that must not or cannot be opened."""
+
+
 def list_files(path: Path) -> list[File]:
     """The files of a submission, shallowest first, with zips opened as if they were folders."""
     name = printable(path.name or path.absolute().name)
@@ -51,8 +55,7 @@ def _is_zip(name: str) -> bool:
 class _Lister:
     def __init__(self, name: str) -> None:
         self._name = name
-        self._files = limits.file_budget()
-        self._bytes = limits.expansion_budget()
+        self._allowance = limits.Allowance()
 
     def submission(self, path: Path) -> Iterator[File]:
         if is_folder(path):
@@ -73,7 +76,7 @@ class _Lister:
         for entry in entries:
             if is_litter(entry.name, in_environment=in_environment):
                 continue
-            self._files.spend(1, self._name)
+            self._allowance.files.spend(1, self._name)
             name = prefix + printable(entry.name)
             if is_folder(entry):
                 yield from self._folder(entry, f"{name}/")
@@ -85,8 +88,8 @@ class _Lister:
             raise Unreadable(f"{file.name}: zips are nested more than {limits.ZIP_DEPTH} deep.")
         archive = archives.open_zip(io.BytesIO(file.read()), file.name)
         members = archives.members(archive)
-        self._files.spend(len(members), file.name)
-        self._bytes.spend(sum(member.info.file_size for member in members), file.name)
+        self._allowance.files.spend(len(members), file.name)
+        self._allowance.expanded.spend(sum(member.info.file_size for member in members), file.name)
         for member in members:
             member.check(file.name)
             if not member.is_folder:
@@ -99,14 +102,10 @@ class _Lister:
         if not _is_zip(file.name):
             return [file]
         try:
-            self._bytes.spend(file.size, file.name)
+            self._allowance.expanded.spend(file.size, file.name)
             return [file, *self._zip(file, f"{file.name}/", depth + 1)]
         except Unreadable as refusal:
             return [_refused(file.name, refusal)]
-
-
-class Refused(File):
-    """An entry that may hold code, but that must not or cannot be opened."""
 
 
 def _refused(name: str, refusal: Unreadable) -> File:

@@ -107,8 +107,9 @@ def _is_wrapped(members: list[Member], zip_name: str) -> bool:
 
 
 def _check(members: list[Member], name: str) -> None:
-    limits.file_budget().spend(len(members), name)
-    limits.expansion_budget().spend(sum(member.info.file_size for member in members), name)
+    allowance = limits.Allowance()
+    allowance.files.spend(len(members), name)
+    allowance.expanded.spend(sum(member.info.file_size for member in members), name)
     for member in members:
         member.check(name)
 

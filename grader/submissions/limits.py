@@ -13,8 +13,14 @@ FOLDER_DEPTH = 20
 ZIP_DEPTH = 3
 ZIP_INDEX_BYTES = 30 * MB
 CLASS_BYTES = 20_000 * MB
+TEXT_BYTES = 20 * MB
+LINES = 50_000
 STATEMENTS = 20_000
-STEPS = 2_000_000
+#: Of `{` or of `=` in one statement. Python takes quadratic time over f-strings and keywords.
+SIGNS = 10_000
+NOTEBOOK_OBJECTS = 2_000_000
+NOTEBOOK_VALUES = 20_000_000
+STEPS = 1_000_000
 
 
 class Budget:
@@ -30,9 +36,16 @@ class Budget:
         self._left -= amount
 
 
-def expansion_budget() -> Budget:
-    return Budget(EXPANDED_BYTES, f"the submission expands to more than {EXPANDED_BYTES // MB} MB.")
+class Allowance:
+    """The budgets that the files of one submission share."""
 
+    def __init__(self) -> None:
+        def budget(most: int, what: str, unit: int = 1) -> Budget:
+            return Budget(most, f"the submission has over {most // unit:,} {what}.")
 
-def file_budget() -> Budget:
-    return Budget(FILES, f"the submission holds more than {FILES:,} files.")
+        self.files = budget(FILES, "files")
+        self.expanded = budget(EXPANDED_BYTES, "MB once expanded", MB)
+        self.text = budget(TEXT_BYTES, "MB of scripts and Markdown", MB)
+        self.code = budget(CODE_BYTES, "MB of code", MB)
+        self.lines = budget(LINES, "lines and cells")
+        self.statements = budget(STATEMENTS, "top-level statements")

@@ -9,13 +9,15 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from fairdraw.reports.records import Location
-from fairdraw.submissions import ipython
+from fairdraw.submissions import ipython, limits
 from fairdraw.submissions.documents import Cell
 
 MAIN_GUARD = re.compile(r"""if[ (]*(__name__ *== *.__main__.|.__main__. *== *__name__)[ )]*:""")
 _BRANCHING = re.compile(r"(if|for|while|try)\b")
 _BRANCH = re.compile(r"(else|elif|except|finally)\b")
 _DEFINITION = re.compile(r"(async +)?def |class |@")
+#: parso is slow on pasted data, so longer text is first split by cheaper means.
+_MOST_TOKENISED = 100_000
 
 
 class Fault(NamedTuple):
@@ -37,6 +39,8 @@ class Block(NamedTuple):
 
 def compiled(cell: Cell, flags: int = 0) -> object:
     """What `compile` makes of a cell, or else a `Fault`."""
+    if max(map(cell.text.count, "{=")) > limits.SIGNS:
+        return fault_at(cell, 1, "the statement is too long")
     try:
         with warnings.catch_warnings(action="ignore"):
             return compile(cell.text, "<submission>", "exec", flags, dont_inherit=True)
@@ -123,6 +127,8 @@ def _logical_lines(lines: list[str]) -> list[int]:
     from parso.python.tokenize import tokenize_lines
     from parso.utils import PythonVersionInfo
 
+    if sum(map(len, lines)) > _MOST_TOKENISED:
+        return []
     starts = []
     fresh = True
     version = PythonVersionInfo(*sys.version_info[:2])

@@ -120,8 +120,9 @@ class Slice:
         for usage in (piece.scope.now, piece.scope.later):
             for found in sorted(usage.imports, key=str):
                 self._import(module.script, found)
+            outer = usage.reads | {found.name for found in usage.imports}
             for path in sorted(usage.paths):
-                if path[0] in usage.reads or any(path[0] == found.name for found in usage.imports):
+                if path[0] in outer:
                     self._attributes(module.script, path)
 
     def _resolve(self, module: Module, name: str, reader: Piece | None) -> None:

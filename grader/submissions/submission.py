@@ -129,17 +129,13 @@ class _Reader:
 
     def __init__(self, packages: set[str]) -> None:
         self._packages = packages
-        self._bytes = limits.expansion_budget()
-        most = limits.CODE_BYTES
-        self._code = Budget(most, f"the submission has over {most // limits.MB} MB of code.")
-        most = limits.STATEMENTS
-        self._statements = Budget(most, f"the submission has over {most:,} top-level statements.")
+        self._allowance = limits.Allowance()
 
     def scripts(self, file: File, *, must_define: bool) -> list[Script]:
         """The file's own script, and those that its `%%writefile` cells would save."""
-        self._bytes.spend(file.size, file.name)
-        cells = read_cells(file.name, file.read())
-        self._code.spend(sum(len(cell.text) for cell in cells), file.name)
+        self._allowance.expanded.spend(file.size, file.name)
+        cells = read_cells(file.name, file.read(), self._allowance)
+        self._allowance.code.spend(sum(len(cell.text) for cell in cells), file.name)
         if must_define and file.size and not any("def " in cell.text for cell in cells):
             return []
         by_path: dict[str, list[Piece]] = defaultdict(list)
@@ -151,7 +147,7 @@ class _Reader:
     def _pieces(self, cell: Cell) -> list[Piece]:
         pieces = []
         for piece in pieces_of(cell, self._packages):
-            self._statements.spend(1, cell.file)
+            self._allowance.statements.spend(1, cell.file)
             pieces.append(piece)
         is_prose = cell.dormant and any(piece.fault for piece in pieces)
         return [] if is_prose else pieces
@@ -160,7 +156,7 @@ class _Reader:
 def digest(path: Path) -> str:
     """A hash of the names and contents in a submission, litter aside. It never raises."""
     total = hashlib.sha256()
-    room = limits.expansion_budget()
+    room = limits.Allowance().expanded
     try:
         files = list_files(path)
     except Unreadable as refusal:

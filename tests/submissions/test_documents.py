@@ -60,6 +60,7 @@ def test_a_notebook_saved_by_an_editor(result, notebook, encoding):
         ["def f(): raise NotImplementedError", {"cell_type": "markdown", "source": ANSWER}],
         [{"cell_type": "raw", "source": "C = 7"}, "def f(): return C"],
         [ANSWER, {"cell_type": "markdown", "source": "def f(): return 1"}],
+        [ANSWER, {"cell_type": "markdown", "source": f"x = ![](data:{'A' * 3_000_000})"}],
         ["T = [7]\nf = lambda: T[0]", {"cell_type": "markdown", "source": "x = 1\nT[0] = x"}],
         ["C = floor(7.5)", "def f(): return C", "from math import floor"],
         ["C = g()", "def f(): return C", "def g(): return D", "D = 7"],
@@ -114,7 +115,8 @@ def test_cells_are_counted_with_the_text_cells(program, notebook):
         ("ada.txt", b"Sorry, I was ill.", "no Python code"),
         ("ada.R", b"f <- function() 7", "it is R"),
         ("ada.Rmd", b"```{r}\nf <- function() 7\n```", "no Python code"),
-        ("ada.py", b"# padding\n" * 300_000, "over 2 MB of code"),
+        ("ada.py", b"#" * 2_000_001, "over 2 MB of code"),
+        ("ada.ipynb", b'{"cells": [' + b"{}," * 2_000_000, "too many values"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

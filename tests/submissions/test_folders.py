@@ -179,9 +179,11 @@ def test_the_links_of_a_zipped_environment_are_litter(result, zipped):
 @pytest.mark.parametrize(
     ("limit", "cause"),
     [
-        ("EXPANDED_BYTES", "expands to more"),
+        ("EXPANDED_BYTES", "once expanded"),
         ("FILE_BYTES", "larger than"),
         ("FILES", "files"),
+        ("LINES", "lines"),
+        ("TEXT_BYTES", "of scripts"),
         ("STATEMENTS", "statements"),
         ("ZIP_INDEX_BYTES", "index"),
     ],
