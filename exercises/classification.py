@@ -212,6 +212,7 @@ def _neighbourhoods(
         partial(_neighbourhoods, counts=(2, 2), d=1, m=3, k=1),
         partial(_neighbourhoods, counts=(3, 3), d=2, m=4, k=3),
         partial(_neighbourhoods, counts=(12, 15, 13), d=3, m=50, k=4),
+        partial(_neighbourhoods, counts=(9, 12, 8, 11), d=16, m=70, k=5),
     ]
 )
 def nearest_neighbours(X: FloatArray, y: IntArray, X_new: FloatArray, k: int) -> IntArray:
