@@ -3,6 +3,7 @@
 import math
 from functools import partial
 from itertools import product
+from operator import eq
 
 import numpy as np
 from numpy.random import Generator
@@ -88,6 +89,21 @@ def point_by_point(
     return np.array(points)
 
 
+def _usage(words: FloatArray, topics: FloatArray, n_words: int, **_: object) -> dict[str, float]:
+    vocabulary = range(topics.shape[1])
+    if np.shape(words) != (n_words,) or not set(words.tolist()) <= set(vocabulary):
+        raise ValueError(f"it must be {n_words} words, each from 0 to {vocabulary[-1]}")
+    document = words.tolist()
+    return {
+        "the count of word 0": document.count(0),
+        "the count of word 1": document.count(1),
+        "the count of word 2": document.count(2),
+        "the count of the commonest word": max(map(document.count, vocabulary)),
+        "the first word": document[0],
+        "the number of words that repeat the one before": sum(map(eq, document, document[1:])),
+    }
+
+
 @sampler(
     cases=[
         {
@@ -100,7 +116,14 @@ def point_by_point(
             "topics": np.array([[0.7, 0.3, 0.0, 0.0], [0.1, 0.5, 0.4, 0.0], [0.0, 0.0, 0.1, 0.9]]),
             "n_words": 4,
         },
+        # A long document, with topics that share no word, shows its shares almost directly.
+        {
+            "alpha": np.array([1.5, 0.9]),
+            "topics": np.array([[0.6, 0.4, 0.0], [0.0, 0.0, 1.0]]),
+            "n_words": 20,
+        },
     ],
+    summary=_usage,
     effect=0.05,
 )
 def sample_lda_corpus(

@@ -80,7 +80,7 @@ def residuals_centred(X: FloatArray, y: FloatArray) -> tuple[FloatArray, float]:
 @fit_linear.mistake
 def normal_equations(X: FloatArray, y: FloatArray) -> tuple[FloatArray, float]:
     """Your `theta` solves the normal equations, which lose twice the digits. Factorise X by QR."""
-    theta = np.linalg.solve(X.T @ X, X.T @ y)
+    theta = np.linalg.solve(X.T @ X, X.T @ y).astype(float)
     return theta, math.sqrt(np.mean((y - X @ theta) ** 2))
 
 
@@ -144,7 +144,7 @@ def slope_kept(theta: FloatArray, X: FloatArray, y: IntArray) -> FloatArray:
 def exp_overflows(theta: FloatArray, X: FloatArray, y: IntArray) -> FloatArray:
     """Your gradient is NaN, as exp(η) / (1 + exp(η)) becomes ∞ / ∞. Use `scipy.special.expit`."""
     with np.errstate(over="ignore", invalid="ignore"):
-        odds = np.exp(X @ theta)
+        odds: FloatArray = np.exp(X @ theta)
         return X.T @ (y - odds / (1 + odds))
 
 
@@ -261,7 +261,7 @@ def fit_glm(X: FloatArray, y: IntArray) -> tuple[FloatArray, FloatArray]:
 def covariance(X: FloatArray, y: IntArray) -> tuple[FloatArray, FloatArray]:
     """Your matrix is the estimate's covariance, the inverse of the information. Do not invert."""
     theta, information = glm.fit_poisson(X, y)
-    return theta, np.linalg.inv(information)
+    return theta, np.linalg.inv(information).astype(float)
 
 
 @fit_glm.mistake
@@ -300,6 +300,6 @@ def from_the_mean_count(X: FloatArray, y: IntArray) -> tuple[FloatArray, FloatAr
             mu = math.exp(row @ theta)
             score += (count - mu) * row
             information += mu * np.outer(row, row)
-        step = np.linalg.solve(information, score)
+        step[:] = np.linalg.solve(information, score)
         theta += step
     return theta, information
