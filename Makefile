@@ -5,7 +5,7 @@ BIN := .venv/bin
 FILES := $(shell find grader exercises reference reports -type f -not -name '*.pyc' | sort | cksum | cut -d' ' -f1)
 INSTALLED := .venv/installed-$(FILES)
 
-.PHONY: demo test lint wheel templates
+.PHONY: demo test lint wheel generated
 
 demo: $(INSTALLED)
 	$(BIN)/fairdraw demo
@@ -23,8 +23,9 @@ wheel: $(INSTALLED)
 	rm -rf dist
 	$(BIN)/python -m build
 
-templates: $(INSTALLED)
+generated: $(INSTALLED)
 	$(BIN)/python -m fairdraw.course.templates exercises/templates
+	$(BIN)/python -m fairdraw.course.gallery docs/catalogue.md
 
 $(INSTALLED): pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv

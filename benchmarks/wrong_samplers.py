@@ -26,7 +26,7 @@ class Wrong:
 
 def instead(name, law, actual, *args, **options):
     return Wrong(
-        name, law, lambda n, rng: actual.rvs(n, random_state=rng), actual.cdf, *args, **options
+        name, law, lambda n, rng: actual.rvs(size=n, random_state=rng), actual.cdf, *args, **options
     )
 
 

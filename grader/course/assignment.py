@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from importlib import resources
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -78,9 +79,20 @@ def assignment_from(source: Path | None) -> Assignment:
     return read_assignment(source)
 
 
+def ready_made() -> dict[str, Path]:
+    """The assignments that come with the catalogue, by name."""
+    folder = Path(str(resources.files("fairdraw.exercises")), "assignments")
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+
+
 def read_assignment(path: Path) -> Assignment:
-    if path.is_dir():
+    """Read a file, a folder's assignment.toml, or the ready-made assignment of that name."""
+    if not path.is_file() and str(path) in ready_made():
+        path = ready_made()[str(path)]
+    elif path.is_dir():
         path /= "assignment.toml"
+    elif not path.exists() and not path.suffix and (hint := did_you_mean(str(path), ready_made())):
+        raise InputError(f"{path}: there is no such file or ready-made assignment.{hint}")
     if require_file(path).stat().st_size > LARGEST_FILE:
         raise InputError(f"{path}: an assignment file may have at most 1 MB.")
     try:

@@ -133,7 +133,11 @@ class ForkLauncher(Launcher):
         self._control.send(msgspec.json.encode(own))
 
     def start(self, limits: Limits, imports: Iterable[str]) -> Worker:
-        warm = [name for name in WARM if any(f"{i}.".startswith(f"{name}.") for i in imports)]
+        # These two load no submodule on demand, so what `import matplotlib` gives a student would
+        # otherwise depend on what an earlier student imported.
+        eager = {"matplotlib": "matplotlib.pyplot", "statsmodels": "statsmodels.api"}
+        wanted = [eager.get(name.partition(".")[0], name) for name in imports]
+        warm = [name for name in WARM if any(f"{i}.".startswith(f"{name}.") for i in wanted)]
         ours, theirs = socket.socketpair()
         with ours:
             with theirs:

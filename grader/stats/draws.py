@@ -1,6 +1,7 @@
 """Whatever a sampler returned, as an array with one draw per row."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -68,7 +69,8 @@ def as_floats(output: Any) -> NDArray[Any]:
     except ValueError:
         raise Malformed("returned parts of unequal lengths, not an array", "shape") from None
     if array.dtype.kind == "O" and all(isinstance(item, int | float) for item in array.flat):
-        array = array.astype(float)
+        with suppress(OverflowError):
+            array = array.astype(float)
     if array.dtype.kind not in "biuf":
         raise Malformed(f"returned {output!r:.60}, which is not numbers", "type")
     return array if array.dtype == np.float32 else array.astype(float, copy=False)

@@ -42,7 +42,7 @@ def test_right_answers_pass_and_wrong_ones_fail_by_name(id, sandbox):
 def test_the_templates_are_current():
     stored = {file.name: file.read_text("utf-8") for file in TEMPLATES.iterdir() if file.is_file()}
     assert stored == {f"{topic.name}.py": topic_template(topic) for topic in topics()}, (
-        "run `make templates`"
+        "run `make generated`"
     )
 
 

@@ -48,7 +48,7 @@ class Summarised(Reading):
         return as_records(rows)
 
 
-def summarise(summary: Body, values: Sequence[Any], case: Arguments) -> Any:
+def summarise(summary: Body, values: Sequence[Any], case: Arguments, noun: str = "draw") -> Any:
     try:
         with np.errstate(all="ignore"):
             return summary(*values, **case)
@@ -59,7 +59,7 @@ def summarise(summary: Body, values: Sequence[Any], case: Arguments) -> Any:
             str(error).removesuffix(".") if meant else "it does not have the form that is asked"
         )
         symptom = "".join(letter for letter in reason if letter.isalpha())
-        raise Malformed(f"gave a draw that cannot be right: {reason}", symptom) from error
+        raise Malformed(f"gave a {noun} that cannot be right: {reason}", symptom) from error
 
 
 def as_records(rows: Sequence[Mapping[str, float]]) -> Draws:

@@ -113,7 +113,7 @@ class _Tape:
             resample = [np.array(argument, dtype=float) for argument in args]
             value = statistic(*resample)
             try:
-                row = summarise(self.reading.summary, resample, self.case)
+                row = summarise(self.reading.summary, resample, self.case, "resample")
             except Malformed as error:
                 self.objection = self.objection or error
             else:

@@ -14,6 +14,10 @@ _OVERFLOW = (
     "Your formula is right, but overflows or underflows on extreme inputs. Stay on the log scale:"
     " `np.logaddexp` and `scipy.special.logsumexp` help."
 )
+_INACCURATE = (
+    "Your formula is right, but loses accuracy on extreme inputs. Look for clipping, an added ε, or"
+    " a step that rounds digits away."
+)
 
 
 def diagnose(examples: Sequence[Example], answers: Sequence[Answer]) -> str | None:
@@ -37,9 +41,7 @@ def diagnose_shape(example: Example, value: Any) -> str | None:
     return only([mistake for mistake in example.mistaken if example.gives(mistake, answer)])
 
 
-def diagnose_extreme(
-    ordinary: Sequence[Example], failed: Example, answer: Answer | None
-) -> str | None:
+def diagnose_extreme(ordinary: Sequence[Example], failed: Example, answer: Answer | None) -> str:
     """The explanation of a wrong answer, or of an arithmetic error, on an extreme input alone."""
     named = [
         mistake
@@ -47,7 +49,7 @@ def diagnose_extreme(
         if failed.gives(mistake, answer) and all(e.accepts(e.mistaken[mistake]) for e in ordinary)
     ]
     finite = answer and all(np.isfinite(part).all() for part in answer)
-    return only(named) or (None if finite else _OVERFLOW)
+    return only(named) or (_INACCURATE if finite else _OVERFLOW)
 
 
 def _slips(examples: Sequence[Example], answers: Sequence[Answer]) -> Iterator[str]:
