@@ -171,8 +171,8 @@ def percentile_interval(
     one array shaped like `data`, and returns a number.
 
     Call `statistic` on each of `n_resamples` independent resamples. Return (lower, upper), the
-    quantiles of those values that have the share `level` between them and equal shares outside:
-    for a level of 0.9, the 0.05 and 0.95 quantiles. Any method of `np.quantile` is accepted.
+    (1 − level) / 2 and (1 + level) / 2 quantiles of those values: for a level of 0.9, the 0.05 and
+    0.95 quantiles. Any method of `np.quantile` is accepted.
     """
     return bootstrap.percentile_interval(statistic, data, level, n_resamples, rng)
 

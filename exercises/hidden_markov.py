@@ -136,7 +136,7 @@ def baum_welch_step(
     is followed by j with probability transition[i, j], and state i shows symbol m with probability
     emission[i, m]. `observations` holds the T symbols shown, one by each state from the first on,
     as integers from 0 to M − 1. All four are NumPy arrays. Some probabilities may be 0, and some
-    symbols may never be shown.
+    symbols may never be shown, but every state can be visited and left.
 
     Return the new `(initial, transition, emission)`, in the same shapes, with the states in any one
     order. They maximise the expected complete-data log-likelihood: add no pseudo-counts. For full

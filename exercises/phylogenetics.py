@@ -124,7 +124,8 @@ def phylo_log_likelihood(parents: IntArray, branch_lengths: FloatArray, tips: In
     from 0, with the tips first, and children before their parents. The last is the root, whose
     parent is −1. A node may have more than two children. `branch_lengths[i]` is the length of the
     branch above node i, and is 0 for the root. `tips` is an integer array of shape (number of tips,
-    number of sites). It holds the bases 0, 1, 2, 3, and −1 where the base is unknown.
+    number of sites), with a row for each tip. It holds the bases 0, 1, 2, 3, and −1 where the base
+    is unknown.
 
     Sites are independent. At each, the root's base is uniform. Along a branch of length t, a base
     turns into each of the other three with probability ¼ − ¼·exp(−4t/3), and otherwise stays as it

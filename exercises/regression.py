@@ -252,7 +252,8 @@ def fit_glm(X: FloatArray, y: IntArray) -> tuple[FloatArray, FloatArray]:
 
     Return `(theta, information)`: the maximum-likelihood estimate, of shape (p,), and I at that
     estimate, of shape (p, p). For full marks it must work with counts in the thousands, where a
-    start at 0 overflows. The least-squares fit of log(y + ½) on `X` is a safe start.
+    start at 0 overflows. The least-squares fit of log(y + ½) on `X` is a safe start. Any
+    method passes that comes within 10⁻⁵.
     """
     return glm.fit_poisson(X, y)
 

@@ -37,5 +37,6 @@ def describe(may_use: frozenset[str]) -> str:
     names = sorted(may_use, key=lambda family: (family != "uniform", family))
     if not names:
         return "no random draws"
-    examples = ", ".join("`rng.random`" if name == "uniform" else f"`rng.{name}`" for name in names)
-    return f"only {' and '.join(names)} draws ({examples} and their like)"
+    uniforms = "`rng.random`, `rng.uniform`, `rng.integers`"
+    examples = ", ".join(uniforms if name == "uniform" else f"`rng.{name}`" for name in names)
+    return f"only {' and '.join(names)} draws ({examples} and the like)"

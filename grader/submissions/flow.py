@@ -8,6 +8,7 @@ from typing import NamedTuple
 from fairdraw.submissions.limits import Budget
 from fairdraw.submissions.pieces import Definition, Piece
 from fairdraw.submissions.scripts import Script
+from fairdraw.submissions.sharing import Sharing
 from fairdraw.submissions.usage import Import, callee
 
 _GENERATORS = {"default_rng", "Generator", "RandomState", "Random", "SeedSequence"}
@@ -42,13 +43,14 @@ class Flow:
         self._code = {
             name: {found[0]} for name, found in script.binders.items() if _holds_code(found[0])
         }
-        self._aliases: dict[str, set[str]] = {}
+        self._sharing = Sharing(steps, script.path)
         binders = {name: set(found) for name, found in script.binders.items()}
         events = defaultdict(list)
         for piece in script.pieces:
             effects = self.effects[piece] = self._effects(piece)
             bound = {name for name in piece.scope.now.binds if piece in binders[name]}
             self._remember(piece, bound)
+            self._sharing.record(piece)
             for name in bound | effects.changes:
                 first = script.binders.get(name, [piece])[0]
                 if name in bound or not piece.cell.dormant or first.cell.dormant:
@@ -97,7 +99,7 @@ class Flow:
 
     def _changed(self, changes: set[str], touches: set[str]) -> set[str]:
         changed = changes | {name for name in touches if not self._is_inert(name)}
-        return changed.union(*(self._aliases.get(name, ()) for name in changed))
+        return self._sharing.affected(changed)
 
     def _is_inert(self, name: str) -> bool:
         """Seeding, drawing and plotting leave nothing behind that a sampler needs."""
@@ -120,13 +122,8 @@ class Flow:
         for name in bound | now.changes | now.touches & self.script.binders.keys():
             if name in piece.scope.certain:
                 self._code[name] = set(code)
-                self._aliases.pop(name, None)
             elif code and not self._is_inert(name):
                 self._code.setdefault(name, set()).update(code)
-        if isinstance(piece.node, ast.Assign):
-            for part, whole in now.aliases:
-                self._aliases[part] = {whole, *self._aliases.get(whole, ())}
-                self._steps.spend(len(self._aliases[part]), self.script.path)
 
 
 def _holds_code(piece: Piece) -> bool:

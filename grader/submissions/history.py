@@ -42,12 +42,7 @@ class History:
         defined = bisect_left(events, self._position[reader] + 1, key=self._position.__getitem__)
         early, late = events[:defined], events[defined:]
         bound = [piece for piece in early if _binds(name, piece) and not piece.is_placeholder]
-        is_library = bool(bound[-1].scope.now.imports) if bound else self._is_given(name, reader)
-        if is_library and name in reader.scope.later.calls:
-            # A later `sum = 0` or `gamma = 0.5` is not meant for a function that calls the name.
-            late = [p for p in late if name not in p.scope.now.binds or _is_code(p)]
-        elif bound:
-            late = [piece for piece in late if not self._is_scratch(name, piece)]
+        late = [p for p in late if not self._is_borrowing(name, p, reader, bound)]
         found = self._back(name, early + late, defined + len(late), first)
         if late and not _is_declaration(late[-1]):
             # Should a later assignment fail for want of a file or of time, this one stands.
@@ -85,10 +80,21 @@ class History:
         has_star = any(self._position[star] < self._position[reader] for star in stars)
         return has_star or hasattr(builtins, name)
 
-    def _is_scratch(self, name: str, piece: Piece) -> bool:
-        """Whether a piece merely borrows a name, for a loop or under the main guard."""
-        if name in self._flow.effects[piece].reads or _is_declaration(piece):
+    def _is_borrowing(self, name: str, piece: Piece, reader: Piece, bound: list[Piece]) -> bool:
+        """Whether a piece below a function takes a name that the function already had a use for."""
+        if name not in piece.scope.now.binds or _is_code(piece):
             return False
+        uses = reader.scope.later
+        is_called = name in uses.calls and (name,) in uses.paths
+        if not bound:
+            # `sum = 0` or `gamma = 0.5` is not meant for a function that calls the name.
+            is_number = isinstance(getattr(piece.node, "value", None), ast.Constant)
+            is_hidden = hasattr(builtins, name) or is_number or name in piece.scope.scratch
+            return is_called and is_hidden and self._is_given(name, reader)
+        if name in self._flow.effects[piece].reads:
+            return False
+        if bound[-1].scope.now.imports and name in uses.calls:
+            return True
         return name in piece.scope.scratch or (piece.guarded and name in piece.scope.certain)
 
 

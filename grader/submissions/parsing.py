@@ -132,7 +132,9 @@ def _logical_lines(lines: list[str]) -> list[int]:
     starts = []
     fresh = True
     version = PythonVersionInfo(*sys.version_info[:2])
-    for token in tokenize_lines([f"{line}\n" for line in lines], version_info=version):
+    # As plain strings, f-strings end in the same place, and parso takes minutes over a long one.
+    plain = [re.sub(r"""[fF](?=[rR]?['"])""", "_", line) + "\n" for line in lines]
+    for token in tokenize_lines(plain, version_info=version):
         if token.type.name == "NEWLINE":
             fresh = True
         elif fresh and token.string:

@@ -80,6 +80,7 @@ def pieces_of(cell: Cell, folders: set[str]) -> Iterator[Piece]:
             elif open_function and (fault := _stray_return(piece)):
                 # The end of the function has lost its indentation.
                 open_function.node, open_function.fault = None, fault
+                open_function = None
             yield piece
 
 

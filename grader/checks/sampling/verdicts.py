@@ -77,7 +77,7 @@ def ruled_out(trial: Trial, effect: float, mistakes: int = 0) -> str:
         # Ranks among a pool that the draws themselves have joined understate a fault by this much.
         effect *= 1 + len(trial.draws(0)) / len(law.pools[law.primary])
     of = "" if law.primary == DRAWS else f" of {law.primary}"
-    known = f", or any of {mistakes} known mistakes," if mistakes > 1 else ""
+    known = ", or any known mistake," if mistakes else ""
     sentence = (
         f"A shift of {effect:.2g} or a scale error of {100 * float(f'{effect:.2g}'):g}% in the"
         f" normal scores{of}{known} would have been caught at least 95% of the time."

@@ -121,14 +121,16 @@ class ValueCheck(Check[None]):
         return None
 
     def _success(self) -> ExerciseResult:
+        examples, tolerance = [*self.ordinary, *self.extreme], self.ordinary[0].tolerance
         extreme = f", {len(self.extreme)} of them extreme" if self.extreme else ""
-        tolerance = self.ordinary[0].tolerance
         absolute = f" and an absolute one above {tolerance.atol:g}" if tolerance.atol else ""
+        error = f"A relative error above {tolerance.rtol:g}{absolute}, beyond rounding,"
+        if all(np.all(part == part.round()) for e in examples for part in e.result):
+            error = "A wrong value"
         return self.brief.result(
             "passed",
-            f"Right on all {len(self.ordinary) + len(self.extreme)} inputs{extreme}.",
-            ruled_out=f"A relative error above {tolerance.rtol:g}{absolute} on any of them would"
-            " have been caught, unless rounding could explain it.",
+            f"Right on all {len(examples)} inputs{extreme}.",
+            ruled_out=f"{error} on any of the {len(examples)} inputs would have been caught.",
         )
 
     def _stopped(self, example: Example, error: Stopped) -> ExerciseResult:

@@ -81,6 +81,7 @@ class ValueExercise(Exercise):
 
     def _record(self, arguments: Arguments, rng: Generator) -> Example:
         self._check_case(arguments, supplied=set())
+        arguments = {name: arguments[name] for name in self.brief.parameters}
         compare, result = self._options.compare, _result(self.solution, arguments)
         if any(np.isnan(part).any() for part in result):
             raise ValueError(f"the solution of {self.id} returns NaN")
