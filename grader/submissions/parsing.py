@@ -132,8 +132,9 @@ def _logical_lines(lines: list[str]) -> list[int]:
     starts = []
     fresh = True
     version = PythonVersionInfo(*sys.version_info[:2])
-    # As plain strings, f-strings end in the same place, and parso takes minutes over a long one.
-    plain = [re.sub(r"""[fF](?=[rR]?['"])""", "_", line) + "\n" for line in lines]
+    # parso takes minutes over a line full of f-string fields or escaped quotes. Without prefixes
+    # and escapes, each string still ends in the same place.
+    plain = [re.sub(r"""\\.|[fF](?=[rR]?['"])""", "_", line) + "\n" for line in lines]
     for token in tokenize_lines(plain, version_info=version):
         if token.type.name == "NEWLINE":
             fresh = True

@@ -31,6 +31,7 @@ DAMAGE = [
     pytest.param("x = " + "1 + " * 20_000 + "1", id="long sum"),
     pytest.param("x = " + "lambda: " * 400 + "1", id="deep lambdas"),
     pytest.param("x = f'" + "{a}" * 20_000 + "'", id="long f-string"),
+    pytest.param("x = " + "'\\" * 30_000 + "x", id="escaped quotes"),
     pytest.param("x = " + "9" * 5000, id="long number"),
 ]
 

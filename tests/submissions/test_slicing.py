@@ -28,6 +28,12 @@ NEEDED = {
     "comprehension fills": "T = []\n[T.append(k) for k in range(8)]\ndef f(): return T[7]",
     "library fills": "import heapq\nT = [9]\nheapq.heappush(T, 7)\ndef f(): return T[0]",
     "alias": "T = [[0]]\nrow = T[0]\nrow[0] = 7\ndef f(): return T[0][0]",
+    "changed after the alias": "T = []\nU = T\nT.append(7)\ndef f(): return U[0]",
+    "default filled later": "T = []\ndef f(t=T): return t[0]\nT.append(7)",
+    "held in a container": "T = []\nD = {1: [T]}\nT.append(7)\ndef f(): return D[1][0][0]",
+    "later table after a star": "from math import *\ndef f(): return T.get(1)\nT = {1: 7}",
+    "later function after a star": "from math import *\ndef f(): return g(7)\ng = floor",
+    "later table named as a builtin": "def f(): return map.get(1)\nmap = {1: 7}",
     "rows of a loop": "T = [[]]\nfor row in T: row.append(7)\ndef f(): return T[0][0]",
     "slice deleted": "T = [1, 7]\ndel T[0]\ndef f(): return T[0]",
     "function attribute": "def f(): return f.k\nf.k = int('7')",
@@ -116,9 +122,10 @@ def test_seeding_and_drawing_are_not_needed(program):
     assert [statement.line for statement in kept.statements] == [1, 3, 5]
 
 
-@pytest.mark.parametrize("start", ["from math import pow", "from math import *", ""])
+@pytest.mark.parametrize("start", ["from math import floor", "from math import *", ""])
 def test_a_demo_that_shadows_a_library_function_is_not_run(result, start):
-    assert result(f"{start}\nC = pow(7, 1)\ndef f(): return pow(C, 1)\npow = 0") == 7
+    name = "floor" if start else "round"
+    assert result(f"{start}\nC = {name}(7.1)\ndef f(): return {name}(C)\n{name} = 0") == 7
 
 
 def test_a_helper_that_only_reads_its_argument_is_not_run(result):
