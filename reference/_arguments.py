@@ -118,3 +118,20 @@ def require_stochastic(**arguments: FloatArray) -> None:
     for name, matrix in arguments.items():
         if np.abs(np.sum(matrix, axis=1) - 1).max() > 1e-6 or np.min(matrix) < 0:
             raise ValueError(f"each row of {name} must be non-negative and sum to 1")
+
+
+def require_rows_of(length: int, /, **arguments: FloatArray | IntArray) -> None:
+    """Ask for a finite vector of this length, or for a batch with one in each row."""
+    for name, array in arguments.items():
+        require_shape((*np.shape(array)[:-1], length), **{name: array})
+
+
+def require_all_positive(**arguments: float | FloatArray) -> None:
+    for name, array in arguments.items():
+        require_that(np.greater(array, 0).all(), f"{name} must be positive")
+
+
+def require_tallies(most: float | IntArray = math.inf, /, **arguments: IntArray) -> None:
+    for name, array in arguments.items():
+        possible = np.equal(array, np.abs(np.rint(array))) & np.less_equal(array, most)
+        require_that(possible.all(), f"{name} must hold whole numbers from 0 to the most possible")
