@@ -19,6 +19,8 @@ class History:
         self._steps = steps
         self._demos = _demos(flow, function)
         self._known: dict[str, tuple[list[Piece], int]] = {}
+        definitions = (p for p in self._events(function)[0] if _binds(function, p))
+        self._defined_at = max(map(self._position.__getitem__, definitions), default=-1)
 
     def on_running(self, name: str, reader: Piece) -> list[Piece]:
         """What gives a name the value that a statement sees as it runs."""
@@ -95,6 +97,8 @@ class History:
             return False
         if bound[-1].scope.now.imports and name in uses.calls:
             return True
+        if self._position[piece] < self._defined_at:  # The student tried the function after it.
+            return False
         return name in piece.scope.scratch or (piece.guarded and name in piece.scope.certain)
 
 

@@ -34,6 +34,7 @@ NEEDED = {
     "later table after a star": "from math import *\ndef f(): return T.get(1)\nT = {1: 7}",
     "later function after a star": "from math import *\ndef f(): return g(7)\ng = floor",
     "later table named as a builtin": "def f(): return map.get(1)\nmap = {1: 7}",
+    "loop above the function": "x = 0\ndef g(): return x\nfor x in [7]: pass\ndef f(): return g()",
     "rows of a loop": "T = [[]]\nfor row in T: row.append(7)\ndef f(): return T[0][0]",
     "slice deleted": "T = [1, 7]\ndel T[0]\ndef f(): return T[0]",
     "function attribute": "def f(): return f.k\nf.k = int('7')",
