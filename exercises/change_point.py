@@ -1,0 +1,276 @@
+"""The coal-mining change point."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from fairdraw import kernel
+from fairdraw.reference import change_point
+from fairdraw.reference.arrays import FloatArray
+from fairdraw.reference.change_point import RATE_SHAPE, draw_rates, log_likelihood, parts
+from fairdraw.reference.hierarchical import draw_gamma_rate, join
+from fairdraw.reference.metropolis import accept_or_stay, random_walk_step
+
+_EVENTS = 24
+_CASES = [{"horizon": 8.0, "beta_prior": np.array([5.0, 7.0]), "step_size": 2.2}]
+
+
+def _joint(
+    size: int, rng: Generator, horizon: float, beta_prior: FloatArray, **_: Any
+) -> dict[str, FloatArray]:
+    """Records must be equally long. Keeping those of one length leaves each posterior as it was."""
+    x, tries = np.empty((0, 4)), 15 * size + 100
+    while len(x) < size:
+        t, beta = rng.uniform(0, horizon, tries), rng.gamma(beta_prior[0], 1 / beta_prior[1], tries)
+        rates = rng.standard_gamma(RATE_SHAPE, (tries, 2)) / beta[:, None]
+        kept = rng.poisson(rates[:, 0] * t + rates[:, 1] * (horizon - t)) == _EVENTS
+        x = np.vstack([x, join(t[kept], beta[kept], rates[kept])])[:size]
+    t, _beta, early, late = x.T[..., None]
+    due = rng.random((size, _EVENTS)) * (early * t + late * (horizon - t))
+    dates = np.where(due < early * t, due / early, t + (due - early * t) / late)
+    return {"x": x, "dates": np.sort(dates)}
+
+
+def _of_a_change(x: FloatArray, dates: FloatArray, horizon: float, **_: Any) -> dict[str, Any]:
+    t, beta, rates = parts(x)
+    shapes, exposures = change_point.rates_given(dates, horizon, t, beta)
+    errors = np.log(rates * exposures / shapes) * np.sqrt(shapes)
+    return {
+        "t": t,
+        "log β": np.log(beta),
+        "log λ0": np.log(rates[:, 0]),
+        "log λ1": np.log(rates[:, 1]),
+        "the rates' distance from their conditional means": np.linalg.norm(errors, axis=1),
+        "the log of β·(λ0 + λ1)": np.log(beta * rates.sum(axis=1)),
+        "(λ0 − λ1)·(t − horizon / 2)": (rates[:, 0] - rates[:, 1]) * (t - horizon / 2),
+        "the log-likelihood": log_likelihood(dates, horizon, t, rates),
+    }
+
+
+def _periods(dates: FloatArray, horizon: float, t: float) -> list[tuple[int, float]]:
+    """The number of events and the length of each period, in plain numbers."""
+    before = int(dates.searchsorted(t))
+    return [(before, t), (len(dates) - before, horizon - t)]
+
+
+def _with_new_beta(
+    beta_prior: FloatArray, t: FloatArray, rates: FloatArray, rng: Generator
+) -> FloatArray:
+    return join(t, draw_gamma_rate(beta_prior, RATE_SHAPE, rates, rng), rates)
+
+
+@kernel(
+    cases=_CASES,
+    target=_joint,
+    summary=_of_a_change,
+    shadow=lambda x, rng, **given: change_point.single_site_step(x=x, rng=rng, **given),
+    steps=1,
+    effect=0.08,
+)
+def change_point_step(
+    dates: FloatArray,
+    horizon: float,
+    beta_prior: FloatArray,
+    step_size: float,
+    x: FloatArray,
+    rng: Generator,
+) -> FloatArray:
+    """Take one single-site sweep for a change in the rate of disasters. Return the new x.
+
+    Events at the sorted times `dates` form a Poisson process on (0, horizon), with rate λ0 before
+    time t and λ1 after it. Every date is an event, and the two ends are not. A priori t is uniform,
+    λ0 and λ1 are independent gammas with shape 2 and rate β, and β is gamma with the shape and
+    rate in `beta_prior`. The state is the vector x = (t, β, λ0, λ1).
+
+    In this order, and always given the latest values:
+    1. Take one Metropolis step on the full conditional of t, with the proposal t + step_size·Z for
+       a standard normal Z. Reject a proposal outside (0, horizon).
+    2. Draw λ0 and λ1 from their full conditionals, which are gamma laws.
+    3. Draw β from its full conditional, which is a gamma law.
+    """
+    return change_point.single_site_step(dates, horizon, beta_prior, step_size, x, rng)
+
+
+@change_point_step.mistake
+def wrong_sign_in_the_exponent(
+    dates: FloatArray,
+    horizon: float,
+    beta_prior: FloatArray,
+    step_size: float,
+    x: FloatArray,
+    rng: Generator,
+) -> FloatArray:
+    """A sign is wrong in the conditional of t. Its exponent is −λ0·t − λ1·(horizon − t)."""
+    t, beta, rates = parts(x)
+
+    def log_density(t: FloatArray) -> FloatArray:
+        return np.asarray(log_likelihood(dates, horizon, t, rates) + 2 * (x[2] - x[3]) * t)
+
+    t = random_walk_step(log_density, t, step_size, rng)
+    return _with_new_beta(beta_prior, t, draw_rates(dates, horizon, t, beta, rng), rng)
+
+
+@change_point_step.mistake
+def counts_not_updated(
+    dates: FloatArray,
+    horizon: float,
+    beta_prior: FloatArray,
+    step_size: float,
+    x: FloatArray,
+    rng: Generator,
+) -> FloatArray:
+    """Your ratio for t leaves out the events that change sides. Count them at the proposal too."""
+    t, beta, rates = parts(x)
+    t = random_walk_step(lambda t: log_likelihood(dates[:0], horizon, t, rates), t, step_size, rng)
+    return _with_new_beta(beta_prior, t, draw_rates(dates, horizon, t, beta, rng), rng)
+
+
+@change_point_step.mistake
+def leaves_the_record(
+    dates: FloatArray,
+    horizon: float,
+    beta_prior: FloatArray,
+    step_size: float,
+    x: FloatArray,
+    rng: Generator,
+) -> FloatArray:
+    """You return an impossible state. Do you reject a proposed t outside (0, horizon)?"""
+    new = rng.normal(x[0], step_size)
+    if 0 < new < horizon:
+        return site_by_site(dates, horizon, beta_prior, step_size, x, rng)
+    return np.array([new, *x[1:]])
+
+
+@change_point_step.also_correct
+def site_by_site(
+    dates: FloatArray,
+    horizon: float,
+    beta_prior: FloatArray,
+    step_size: float,
+    x: FloatArray,
+    rng: Generator,
+) -> FloatArray:
+    t, beta, early, late = x
+
+    def log_density(t: float) -> float:
+        total = sum(math.log(early if date < t else late) for date in dates)
+        return float(total - early * t - late * (horizon - t))
+
+    new = rng.normal(t, step_size)
+    if 0 < new < horizon and np.log(rng.random()) < log_density(new) - log_density(t):
+        t = new
+    before = sum(date < t for date in dates)
+    early = rng.gamma(2 + before, 1 / (beta + t))
+    late = rng.gamma(2 + len(dates) - before, 1 / (beta + horizon - t))
+    beta = rng.gamma(beta_prior[0] + 4, 1 / (beta_prior[1] + early + late))
+    return np.array([t, beta, early, late])
+
+
+@kernel(
+    cases=_CASES,
+    target=_joint,
+    summary=_of_a_change,
+    shadow=lambda x, rng, **given: change_point.block_step(x=x, rng=rng, **given),
+    steps=1,
+    effect=0.08,
+)
+def change_point_block_step(
+    dates: FloatArray,
+    horizon: float,
+    beta_prior: FloatArray,
+    step_size: float,
+    x: FloatArray,
+    rng: Generator,
+) -> FloatArray:
+    """Take one block sweep for a change in the rate of disasters. Return the new x.
+
+    Events at the sorted times `dates` form a Poisson process on (0, horizon), with rate λ0 before
+    time t and λ1 after it. Every date is an event, and the two ends are not. A priori t is uniform,
+    λ0 and λ1 are independent gammas with shape 2 and rate β, and β is gamma with the shape and
+    rate in `beta_prior`. The state is the vector x = (t, β, λ0, λ1).
+
+    1. Propose t + step_size·Z for a standard normal Z, and with it a new λ0 and λ1 from their gamma
+       full conditionals given the proposed t and the current β. Accept all three with the
+       Metropolis–Hastings probability, or else keep all three old values. Reject a t outside
+       (0, horizon).
+    2. Whether or not the block moved, draw β from its gamma full conditional given the rates.
+    """
+    return change_point.block_step(dates, horizon, beta_prior, step_size, x, rng)
+
+
+@change_point_block_step.mistake
+def proposal_left_out_of_the_ratio(
+    dates: FloatArray,
+    horizon: float,
+    beta_prior: FloatArray,
+    step_size: float,
+    x: FloatArray,
+    rng: Generator,
+) -> FloatArray:
+    """Your rates centre about rightly, but spread too little. Their proposal is not symmetric:
+    multiply the ratio by its density at the old block, and divide by that at the new one.
+    """
+    t, beta, rates = parts(x)
+    new_t = t + step_size * rng.standard_normal(t.shape)
+    proposal = join(new_t, beta, draw_rates(dates, horizon, new_t, beta, rng))
+
+    def log_posterior(x: FloatArray) -> FloatArray:
+        t, beta, rates = parts(x)
+        log_prior = np.log(rates).sum(axis=-1) - beta * rates.sum(axis=-1)
+        return np.asarray(log_likelihood(dates, horizon, t, rates) + log_prior)
+
+    log_ratio = log_posterior(proposal) - log_posterior(x)
+    t, _, rates = parts(accept_or_stay(x, proposal, log_ratio, rng))
+    return _with_new_beta(beta_prior, t, rates, rng)
+
+
+@change_point_block_step.mistake
+def gamma_functions_dropped(
+    dates: FloatArray,
+    horizon: float,
+    beta_prior: FloatArray,
+    step_size: float,
+    x: FloatArray,
+    rng: Generator,
+) -> FloatArray:
+    """Your ratio lacks the factors Γ(2 + count). The counts depend on t, so they do not cancel."""
+    t, beta, *rates = x
+
+    def log_density(t: float) -> float:
+        return -sum((n + 2) * math.log(beta + span) for n, span in _periods(dates, horizon, t))
+
+    new = rng.normal(t, step_size)
+    if 0 < new < horizon and np.log(rng.random()) < log_density(new) - log_density(t):
+        t, rates = new, [rng.gamma(n + 2) / (beta + s) for n, s in _periods(dates, horizon, new)]
+    return np.array([t, rng.gamma(beta_prior[0] + 4, 1 / (beta_prior[1] + sum(rates))), *rates])
+
+
+@change_point_block_step.also_correct
+def with_the_whole_ratio(
+    dates: FloatArray,
+    horizon: float,
+    beta_prior: FloatArray,
+    step_size: float,
+    x: FloatArray,
+    rng: Generator,
+) -> FloatArray:
+    t, beta, *rates = x
+
+    def log_weight(t: float, rates: list[float]) -> float:
+        """The posterior over the rates' proposal."""
+        total = 0.0
+        for (n, length), rate in zip(_periods(dates, horizon, t), rates, strict=True):
+            total += n * math.log(rate) - rate * length + math.log(rate) - beta * rate
+            total -= (n + 1) * math.log(rate) - (beta + length) * rate
+            total -= (n + 2) * math.log(beta + length) - math.lgamma(n + 2)
+        return total
+
+    new_t = rng.normal(t, step_size)
+    if 0 < new_t < horizon:
+        periods = _periods(dates, horizon, new_t)
+        new_rates = [rng.gamma(n + 2, 1 / (beta + length)) for n, length in periods]
+        if np.log(rng.random()) < log_weight(new_t, new_rates) - log_weight(t, rates):
+            t, rates = new_t, new_rates
+    return np.array([t, rng.gamma(beta_prior[0] + 4, 1 / (beta_prior[1] + sum(rates))), *rates])
