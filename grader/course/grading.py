@@ -75,7 +75,7 @@ def check_file(
 ) -> Results:
     """Check one's own file: on `ids`, else on the assignment, else on all that it defines."""
     try:
-        submission = read_submission(require_file(path).resolve())
+        submission = read_submission(require_file(path).resolve(), own=True)
     except Unreadable as error:
         raise InputError(str(error)) from None
     if not assignment:

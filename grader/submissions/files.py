@@ -43,6 +43,12 @@ def list_files(path: Path) -> list[File]:
     return sorted(files, key=lambda file: (file.name.count("/"), file.name))
 
 
+def neighbours(path: Path) -> list[File]:
+    """The files beside a file, none of them yet opened."""
+    beside = (entry for entry in sorted(path.parent.iterdir()) if entry != path and entry.is_file())
+    return [_on_disk(entry, printable(entry.name)) for entry in beside]
+
+
 def is_folder(path: Path) -> bool:
     """Whether a path is a folder itself, and not a link to one."""
     return os.path.isdir(path) and not os.path.islink(path)  # noqa: PTH112, PTH114 (never raise)

@@ -12,7 +12,7 @@ from fairdraw.submissions import ipython, limits
 from fairdraw.submissions.answers import Answer, Standing, answer_in, answers
 from fairdraw.submissions.data import data_files
 from fairdraw.submissions.documents import Cell, extension, may_hold_code, read_cells
-from fairdraw.submissions.files import File, Refused, list_files
+from fairdraw.submissions.files import File, Refused, list_files, neighbours
 from fairdraw.submissions.flow import Flow
 from fairdraw.submissions.limits import Budget
 from fairdraw.submissions.notes import notes_on
@@ -100,8 +100,11 @@ def _steps() -> Budget:
     return Budget(limits.STEPS, "its statements depend on one another in too many ways to follow.")
 
 
-def read_submission(path: Path) -> Submission:
-    """Read a file, folder or zip. Raises `Unreadable` if none of its code can be read."""
+def read_submission(path: Path, *, own: bool = False) -> Submission:
+    """Read a file, folder or zip. Raises `Unreadable` if none of its code can be read.
+
+    One's `own` file may use the modules and data beside it. In a class, those are classmates'.
+    """
     name = printable(path.name or path.absolute().name)
     files = list_files(path)
     reader = _Reader(package_folders(file.name for file in files))
@@ -121,7 +124,18 @@ def read_submission(path: Path) -> Submission:
             raise Unreadable(f"{name}: it holds no Python code. Hand in a script or a notebook.")
         held = ", ".join(file.name for file in files[:3]) + (" and others" if files[3:] else "")
         raise Unreadable(f"{name}: it holds no Python code{f', only {held}' if held else ''}.")
+    if own and [file.name for file in files] == [name]:
+        files += neighbours(path)
+        modules = {file.name[:-3]: file for file in files[1:] if file.name.endswith(".py")}
+        for script in scripts:  # The list grows as the modules that it imports are read.
+            for imported in sorted(modules.keys() & _imported_words(script)):
+                scripts += reader.scripts(modules.pop(imported), must_define=False)
     return Submission(name, files, Project(scripts, unreadable))
+
+
+def _imported_words(script: Script) -> set[str]:
+    text = "\n".join(cell.text for cell in {piece.cell for piece in script.pieces})
+    return set(re.findall(r"^\s*(?:from|import|%run) +(\w+)", text, re.MULTILINE))
 
 
 class _Reader:
