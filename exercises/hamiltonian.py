@@ -148,12 +148,12 @@ _TARGET = {"log_target": log_gamma_normal, "grad_log_target": grad_log_gamma_nor
 
 @kernel(
     # Steps so long that the energy drifts, or else leaving out the test would hardly matter.
-    cases=[_TARGET | {"step_size": 1.1, "n_steps": 3}],
+    cases=[_TARGET | {"step_size": 1.05, "n_steps": 2}],
     target=_gamma_normal,
     summary=_quantities,
     shadow=_shadow,
     steps=1,
-    effect=0.09,
+    effect=0.07,
 )
 def hmc_step(
     log_target: LogTarget,
