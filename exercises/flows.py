@@ -1,6 +1,7 @@
 """Normalising flows: planar and coupling layers, their inverses, and the densities they give."""
 
 import math
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -270,7 +271,7 @@ def row_by_row(network: Network, X: FloatArray) -> Mapped:
 def _coupling_layers(
     rng: Generator, n: int, d: int, ks: list[int], scale: float = 1
 ) -> dict[str, object]:
-    networks = [small_network(rng, k, 2, 2 * (d - k)) for k in ks]
+    networks = tuple(small_network(rng, k, 2, 2 * (d - k)) for k in ks)
     return {"networks": networks, "X": (scale * normals(rng, n, d)).round(2)}
 
 
@@ -283,7 +284,7 @@ def _coupling_layers(
     atol=1e-9,
     up_to_constant=("X",),
 )
-def coupling_flow_log_density(networks: list[Network], X: FloatArray) -> FloatArray:
+def coupling_flow_log_density(networks: Sequence[Network], X: FloatArray) -> FloatArray:
     """Compute the log-density of a flow of coupling layers at each row of `X`, of shape (n, d).
 
     A draw starts as z ~ N(0, I), and goes through one layer for each of `networks`, in their order.
@@ -299,7 +300,7 @@ def coupling_flow_log_density(networks: list[Network], X: FloatArray) -> FloatAr
 
 
 @coupling_flow_log_density.mistake
-def scales_added(networks: list[Network], X: FloatArray) -> FloatArray:
+def scales_added(networks: Sequence[Network], X: FloatArray) -> FloatArray:
     """You add each layer's Σ s. Subtract it: stretching thins the density."""
     Z = X
     for network in reversed(networks):
@@ -308,22 +309,22 @@ def scales_added(networks: list[Network], X: FloatArray) -> FloatArray:
 
 
 @coupling_flow_log_density.mistake
-def undone_in_order(networks: list[Network], X: FloatArray) -> FloatArray:
+def undone_in_order(networks: Sequence[Network], X: FloatArray) -> FloatArray:
     """You undo the first layer first. The last to be applied is the first to be undone."""
     return flows.coupling_flow_log_density(networks[::-1], X)
 
 
 @coupling_flow_log_density.mistake
-def reversed_too_late(networks: list[Network], X: FloatArray) -> FloatArray:
+def reversed_too_late(networks: Sequence[Network], X: FloatArray) -> FloatArray:
     """You miss the last reversal. To undo a layer, first reverse the coordinates, then invert."""
     return flows.coupling_flow_log_density(networks, np.fliplr(X))
 
 
 @coupling_flow_log_density.also_correct
-def layer_by_layer(networks: list[Network], X: FloatArray) -> FloatArray:
+def layer_by_layer(networks: Sequence[Network], X: FloatArray) -> FloatArray:
     log_densities = np.zeros(len(X))
-    while networks:
-        X, log_dets = row_by_row(networks.pop(), X[:, ::-1])
+    for network in networks[::-1]:
+        X, log_dets = row_by_row(network, X[:, ::-1])
         log_densities += log_dets
     for i, z in enumerate(X):
         log_densities[i] += sum(-(value**2) / 2 - math.log(2 * math.pi) / 2 for value in z)

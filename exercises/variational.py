@@ -346,7 +346,7 @@ def with_the_last_phi(
     step_size: float,
     n_steps: int,
 ) -> FloatArray:
-    best = np.full(lam.shape, eta)
+    best: FloatArray = np.full(lam.shape, eta)
     for document, gamma in zip(counts, word_by_word(alpha, lam, counts, n_steps - 1), strict=True):
         for w, count in enumerate(document):
             best[:, w] += n_documents / len(counts) * count * _phi(gamma, lam, w)

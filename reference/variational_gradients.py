@@ -30,7 +30,7 @@ def log_ratios(
     log_joint: LogJoint, mean: FloatArray, log_sd: FloatArray, noise: FloatArray
 ) -> FloatArray:
     """log_joint(z) − log q(z) for each draw. Their mean estimates the ELBO."""
-    log_joints = np.array([log_joint(z) for z in draws(mean, log_sd, noise)])
+    log_joints: FloatArray = np.array([log_joint(z) for z in draws(mean, log_sd, noise)])
     log_q: FloatArray = standard_normal_log_density(noise) - np.sum(log_sd)
     return log_joints - log_q
 

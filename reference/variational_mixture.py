@@ -6,6 +6,8 @@ phi[i, k]. The best factor given the others is proportional to exp E[log p(y, μ
 lowers the evidence lower bound, ELBO = E[log p(y, μ, c) − log q(μ, c)] ≤ log p(y).
 """
 
+import math
+
 import numpy as np
 from scipy import special
 
@@ -41,7 +43,8 @@ def centre_factors(
 
 def expected_log_densities(means: FloatArray, sds: FloatArray, y: FloatArray) -> FloatArray:
     """E[log N(yᵢ; μₖ, 1)], in row i and column k."""
-    return -(np.subtract.outer(y, means) ** 2 + np.square(sds) + np.log(2 * np.pi)) / 2
+    squares: FloatArray = np.subtract.outer(y, means) ** 2 + np.square(sds)
+    return -(squares + math.log(2 * math.pi)) / 2
 
 
 def mixture_elbo(

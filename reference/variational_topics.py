@@ -11,7 +11,7 @@ That is a document's term times a word's, so sums over φ are matrix products an
 
 import numpy as np
 from numpy.random import Generator
-from scipy import special
+from scipy import sparse, special
 
 from fairdraw.reference._arguments import (
     require_integer,
@@ -30,20 +30,20 @@ def lda_mean_field(
     """`gamma`, of shape (D, K), after `n_steps` updates γ[d] ← alpha + Σ counts[d, w]·φ[d, w]."""
     _require_corpus(alpha, lam, counts)
     require_integer(0, n_steps=n_steps)
-    words = special.softmax(expected_logs(lam), axis=0)
-    gamma = np.ones((len(counts), len(alpha)))
+    words = _word_terms(lam)
+    gamma, present = np.ones((len(counts), len(alpha))), sparse.coo_array(counts)
     for _ in range(n_steps):
         shares = special.softmax(expected_logs(gamma), axis=1)
-        gamma = alpha + shares * (_normalised(counts, shares, words) @ words.T)
+        gamma = alpha + shares * (_normalised(present, shares, words) @ words)
     return gamma
 
 
 def topic_word_counts(gamma: FloatArray, lam: FloatArray, counts: IntArray) -> FloatArray:
     """Σ counts[d, w]·φ[d, w, k] over d, of shape (K, V): how often each topic gave each word."""
     shares = special.softmax(expected_logs(gamma), axis=1)
-    words = special.softmax(expected_logs(lam), axis=0)
-    expected: FloatArray = words * (shares.T @ _normalised(counts, shares, words))
-    return expected
+    words = _word_terms(lam)
+    expected: FloatArray = words * (_normalised(sparse.coo_array(counts), shares, words).T @ shares)
+    return expected.T
 
 
 def lda_svi_step(
@@ -117,9 +117,18 @@ def _divergence(rows: FloatArray, prior: FloatArray) -> float:
     return float(np.sum(log_beta(prior) - log_beta(rows)) + tilts.sum())
 
 
-def _normalised(counts: IntArray, shares: FloatArray, words: FloatArray) -> FloatArray:
-    """Each count over φ's normalising sum, which can underflow for a word that a document lacks."""
-    return counts / np.maximum(shares @ words, np.finfo(float).tiny)
+def _word_terms(lam: FloatArray) -> FloatArray:
+    """exp E[log β], with one row for each word, scaled so that no row underflows."""
+    return np.ascontiguousarray(special.softmax(expected_logs(lam), axis=0).T)
+
+
+def _normalised(
+    counts: sparse.coo_array, shares: FloatArray, words: FloatArray
+) -> sparse.coo_array:
+    """Each count over the sum that normalises its φ. Most words are absent from most documents."""
+    d, w = counts.coords
+    sums = np.einsum("ik,ik->i", shares.take(d, axis=0), words.take(w, axis=0))
+    return sparse.coo_array((counts.data / sums, (d, w)), counts.shape)
 
 
 def _require_corpus(alpha: FloatArray, lam: FloatArray, counts: IntArray) -> None:
