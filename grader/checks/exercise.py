@@ -96,7 +96,9 @@ class Exercise(ABC):
             raise ValueError(f"{solution.__name__} needs a docstring, which is its statement")
         allowed = None if may_use is None else frozenset(may_use)
         if allowed is not None:
-            rule = f"Use {families.describe(allowed)}, and your own functions in the same submission."
+            rule = (
+                f"Use {families.describe(allowed)}, and your own functions in the same submission."
+            )
             rule += " A library's other samplers and quantile functions are refused. Within that,"
             rule += " any exact method passes."
             statement += "\n\n" + textwrap.fill(rule, 92)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from fairdraw.checks.calls import name_of
 from fairdraw.checks.exercise import Brief
 from fairdraw.checks.sampling import verdicts
@@ -70,15 +72,17 @@ def check_draws(draws: Any, law: Any, alpha: float = ALPHA, seed: int | None = N
         ) from None
     if not size:
         raise ValueError("draws is empty")
+    if np.ma.is_masked(draws):
+        raise ValueError("draws has masked entries: pass draws.compressed() to leave them out")
     compiled = compile_law(law, max(4 * size, 10_000) if size < 250_000 else size + 750_000, rng)
     brief = Brief("draws", "", ())
     try:
         batch = as_draws(draws, size, compiled.shape)
     except Malformed as error:
+        if error.symptom == "type":
+            raise TypeError(f"draws must be numbers, not {draws!r:.60}") from None
         if error.symptom != "NaN":
-            shape = (
-                "lists of numbers" if compiled.shape is None else f"shape {(size, *compiled.shape)}"
-            )
+            shape = "lists" if compiled.shape is None else f"shape {(size, *compiled.shape)}"
             raise ValueError(f"draws must have one draw per row, and so {shape}") from None
         return Verdict(brief.result("failed", "draws: some are NaN.", draws=size), seed)
 

@@ -1,6 +1,6 @@
 """Runs many short Markov chains where the kernel is, so that no step costs a round trip."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from copy import deepcopy
 from typing import Any, TypedDict
 
@@ -21,36 +21,40 @@ def run_chains(
 ) -> dict[str, Any]:
     """Either the `paths`, of shape (chains, steps, *state), or the first `misfit` of a result."""
     state, starts = chains["state"], chains["starts"]
-    kind, shape = starts[state].dtype.kind, starts[state].shape[1:]
-    paths = np.empty(
-        (len(starts[state]), chains["steps"], *shape), object if kind == "O" else float
-    )
+    first = starts[state]
+    dtype = float if first.dtype.kind == "f" else first.dtype
+    paths = np.empty((len(first), chains["steps"], *first.shape[1:]), dtype)
     for number, path in enumerate(paths):
         own = arguments | {name: rows[number] for name, rows in starts.items()}
         # A step is a view into the path, so filling it in fills the path.
         for step in [path] if chains["whole"] else (path[i, ...] for i in range(len(path))):
-            result = call({name: _copy(value) for name, value in own.items()})
-            if kind == "O":
+            result = call(fresh(own))
+            if first.dtype == object:
                 step[()] = own[state] = deepcopy(result)
             elif _fill(step, result):
-                whole_numbers = kind in "biu" and np.all(step == step.round())
-                own[state] = step.astype(starts[state].dtype) if whole_numbers else step
+                own[state] = step
             else:
                 return {"misfit": result}
     return {"paths": paths}
 
 
 def _fill(step: np.ndarray, result: Any) -> bool:
+    """Store a result, if it is finite, and of the state's shape and kind."""
     try:
-        array = np.asarray(result, dtype=float)
-    except (TypeError, ValueError):
-        return False
-    if array.shape != step.shape:
-        if array.squeeze().shape != step.squeeze().shape:
+        array = np.asarray(result, dtype=float if step.dtype.kind == "f" else None)
+        if array.shape != step.shape and array.squeeze().shape == step.squeeze().shape:
+            array = array.reshape(step.shape)
+        if array.shape != step.shape or not np.isfinite(array).all():
             return False
-        array = array.reshape(step.shape)
-    step[...] = array
-    return bool(np.isfinite(array).all())
+        step[...] = array
+    except (TypeError, ValueError, OverflowError):
+        return False
+    return step.dtype.kind == "f" or bool((step == array).all())
+
+
+def fresh(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Arguments for one call, which it may change without affecting the next."""
+    return {name: _copy(value) for name, value in arguments.items()}
 
 
 def _copy(value: Any) -> Any:

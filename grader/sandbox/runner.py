@@ -1,13 +1,12 @@
 """The one interface through which a check calls the code under test."""
 
 from collections.abc import Callable, Mapping
-from copy import deepcopy
 from typing import Any, Protocol
 
 from numpy.random import Generator
 
 from fairdraw.reports.records import Location, Outcome
-from fairdraw.sandbox.chains import Chains, run_chains
+from fairdraw.sandbox.chains import Chains, fresh, run_chains
 
 Arguments = Mapping[str, Any]
 
@@ -72,7 +71,6 @@ class LocalRunner(Runner):
     ) -> Any:
         if chains:
             return run_chains(lambda own: self._function(**own, **self._rng), {**arguments}, chains)
-        own = deepcopy(dict(arguments)) | self._rng
         if repeat is None:
-            return self._function(**own)
-        return [self._function(**own) for _ in range(repeat)]
+            return self._function(**fresh(arguments), **self._rng)
+        return [self._function(**fresh(arguments), **self._rng) for _ in range(repeat)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -34,10 +35,10 @@ def shape_of(output: Any) -> Shape:
         return names
     try:
         array = np.asarray(output, dtype=float)
-    except ValueError:
+    except (TypeError, ValueError):
         return None
     width = array[:1].size if array.ndim > 1 else 1
-    return () if width == 1 else (width,)
+    return () if width == 1 else (width,) if width else None
 
 
 def as_draws(output: Any, size: int, shape: Shape) -> Draws:
@@ -68,7 +69,7 @@ def as_floats(output: Any) -> NDArray[Any]:
         array = np.asarray(output)
     except ValueError:
         raise Malformed("returned parts of unequal lengths, not an array", "shape") from None
-    if array.dtype.kind == "O" and all(isinstance(item, int | float) for item in array.flat):
+    if array.dtype.kind == "O" and all(isinstance(item, Real) for item in array.flat):
         with suppress(OverflowError):
             array = array.astype(float)
     if array.dtype.kind not in "biuf":
@@ -108,4 +109,4 @@ def is_single_precision(values: NDArray[np.floating]) -> bool:
         return True
     head = values[:64].astype(float)
     unused_bits = head.view(np.uint64) & (2**29 - 1)  # float32 has 29 fewer bits of mantissa.
-    return not unused_bits.any() and bool((head != head.round()).any())
+    return not unused_bits.any() and bool(np.any((head != head.round()) | (abs(head) > 2**24)))

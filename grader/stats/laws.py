@@ -1,14 +1,15 @@
 """Compiles a law, of whatever kind, to plain arrays: a view, its tables, and perhaps pools."""
 
+import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from fairdraw.stats import views
+from fairdraw.stats import scipy_laws, views
 from fairdraw.stats.draws import Draws, Malformed, Shape, as_draws, shape_of
 from fairdraw.stats.grid import FloatArray
 from fairdraw.stats.table import Cells, Table
@@ -51,11 +52,11 @@ def compile_law(law: Any, pool_size: int, rng: Generator) -> Law:
         return _multivariate_normal(np.asarray(law.mean), np.asarray(law.cov))
     if family == "dirichlet_frozen":
         return _dirichlet(np.asarray(law.alpha, dtype=float))
-    if hasattr(law, "support") and hasattr(law, "cdf"):
+    if hasattr(law, "support") and hasattr(law, "cdf") and not scipy_laws.is_circular(law):
         return Law((), views.Scalars(), {views.DRAWS: tabulate(law)})
-    if hasattr(law, "rvs"):
-        return compile_law(lambda size, rng: law.rvs(size=size, random_state=rng), pool_size, rng)
-    if not callable(law) or isinstance(law, type):
+    if scipy_laws.is_scipy_law(law):
+        law = partial(scipy_laws.draw_from, law)
+    if not _takes_size_and_rng(law):
         raise TypeError(
             f"law must be a SciPy distribution or a function sample(size, rng), not {law!r:.60}"
         )
@@ -66,24 +67,21 @@ def compile_law(law: Any, pool_size: int, rng: Generator) -> Law:
         raise ValueError(f"law {error}") from None
 
 
-def law_of_sample(draws: Draws, rng: Generator) -> Law:
+def _takes_size_and_rng(law: Any) -> bool:
+    try:
+        inspect.signature(law).bind(1, None)
+    except (TypeError, ValueError):
+        return False
+    return not isinstance(law, type)
+
+
+def law_of_sample(draws: Draws, rng: Generator, view: views.View | None = None) -> Law:
     """The law of trusted draws, against which others are ranked."""
     pilot, pool = np.split(draws, [min(PILOT_SIZE, len(draws) // 2)])
     shape = shape_of(draws)
-    view: views.View
-    if draws.dtype.names:
-        view, noise = views.Records(), 1e-9
-    elif shape is None:
-        view = views.ListSummaries()
-        noise = 1e-6 * _typical_size(np.concatenate(list(pilot)))
-    elif shape:
-        view = summaries = views.VectorSummaries.fit(pilot)
-        noise = 1e-6 * (1 + float(np.max(np.abs(summaries.centre) / summaries.scale)))
-    else:
-        view, noise = views.Scalars(), 0.0
+    view = view or views.view_of(pilot)
     tables = {
-        # A derived quantity, such as a sum that should be 1, ties only up to its terms' rounding.
-        name: tabulate_sample(values, noise if shape is None or "standardised" in name else 0.0)
+        name: tabulate_sample(values, view.noise(name))
         for name, values in view.quantities(pilot, rng).items()
     }
     pools = {
@@ -91,10 +89,6 @@ def law_of_sample(draws: Draws, rng: Generator) -> Law:
         for name, values in view.quantities(pool, rng).items()
     }
     return Law(shape, view, tables, pools)
-
-
-def _typical_size(values: FloatArray) -> float:
-    return float(np.median(np.abs(values))) if len(values) else 0.0
 
 
 def _multivariate_normal(mean: FloatArray, cov: FloatArray) -> Law:
@@ -115,7 +109,7 @@ def _multivariate_normal(mean: FloatArray, cov: FloatArray) -> Law:
     variances, axes = np.linalg.eigh(correlation)
     kept = variances > 1e-12
     root = np.linalg.cholesky(correlation) if kept.all() else axes[:, kept] * variances[kept] ** 0.5
-    view = views.Whitened(mean, root.T * units, np.linalg.pinv(root.T) / units[:, None])
+    view = views.Whitened(mean, root.T * sds, np.linalg.pinv(root.T) / units[:, None])
     return _rosenblatt(view, margins, rank=int(kept.sum()))
 
 
@@ -123,8 +117,12 @@ def _dirichlet(alpha: FloatArray) -> Law:
     from scipy import stats
 
     after = np.cumsum(alpha[::-1])[::-1][1:]
-    shares = [tabulate(stats.beta(a, b)) for a, b in zip(alpha[:-1], after, strict=True)]
-    margins = [tabulate(stats.beta(a, alpha.sum() - a)) for a in alpha]
+    # The parts come from differences such as 1 - v, so even the tiny ones have absolute errors.
+    margins = [tabulate(stats.beta(a, alpha.sum() - a), (2.0**-52, 2.0**-23)) for a in alpha]
+    shares = [
+        tabulate(stats.beta(a, b), views.StickBreaking.SHARE_ERRORS)
+        for a, b in zip(alpha[:-1], after, strict=True)
+    ]
     return _rosenblatt(views.StickBreaking(shares), margins, rank=len(shares))
 
 

@@ -52,7 +52,9 @@ def run_looks(
             )
         findings = trial.examine(schedule.level(look))
         ratios = [mistake.log_likelihood_ratio(trial.tallies) for mistake in mistakes]
-        if ratios:
+        # A mistake that was ranked among a pool has learnt that pool's noise, so its ratio is no
+        # martingale. It may then delay a pass, but not reject.
+        if ratios and not any(law.pools for law in trial.laws):
             test = Test("likelihood ratio", "margin", max(ratios), math.exp(-max(0.0, *ratios)))
             findings.append(
                 Finding(next(iter(trial.shares)), test, schedule.rival_level(len(ratios)))

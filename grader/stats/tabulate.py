@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from fairdraw.stats import scipy_laws
 from fairdraw.stats.grid import DEEPEST_TAIL, FloatArray
 from fairdraw.stats.table import LARGEST_POINT_MASS, Cells, Support, Table
 
@@ -20,8 +21,12 @@ _EDGES_PER_KNOT = 8
 _TOLERATED_BLUR = 5e-4
 
 
-def tabulate(law: Any) -> Table:
-    """The table of a univariate SciPy law: frozen, or one of the random-variable classes."""
+def tabulate(law: Any, absolute_errors: tuple[float, float] = (0, 0)) -> Table:
+    """The table of a univariate SciPy law: frozen, or one of the random-variable classes.
+
+    Draws are taken to have small relative errors, and besides, in double and in single precision,
+    these `absolute_errors`.
+    """
     try:
         low, high = np.asarray(law.support(), dtype=float)
     except TypeError as error:
@@ -32,9 +37,11 @@ def tabulate(law: Any) -> Table:
         raise ValueError("law has parameters that are NaN or out of range")
     support = Support(low.item(), high.item())
     with np.errstate(all="ignore"):
-        if hasattr(getattr(law, "dist", law), "xk"):
+        if hasattr(scipy_laws.family_of(law), "xk"):
             return _listed(law, support)
-        return _lattice(law, support) if _is_discrete(law) else _continuous(law, support)
+        if scipy_laws.is_discrete(law):
+            return _lattice(*scipy_laws.unshifted(law))
+        return _continuous(law, support, absolute_errors)
 
 
 def tabulate_sample(sample: FloatArray, noise: float = 0.0) -> Table:
@@ -63,12 +70,6 @@ def _if_few(values: FloatArray) -> FloatArray | None:
     return distinct if len(distinct) <= 80 else None
 
 
-def _is_discrete(law: Any) -> bool:
-    # SciPy does not export the base class of its discrete random variables.
-    bases = {base.__name__ for base in type(getattr(law, "dist", law)).__mro__}
-    return bool(bases & {"rv_discrete", "DiscreteDistribution"})
-
-
 def _knots(law: Any) -> FloatArray:
     quantiles = np.asarray((law.ppf if hasattr(law, "ppf") else law.icdf)(_KNOTS), dtype=float)
     if not np.isfinite(quantiles).any():
@@ -81,18 +82,18 @@ def _between(knots: FloatArray) -> FloatArray:
     return np.interp(steps, np.arange(len(knots)), knots)
 
 
-def _continuous(law: Any, support: Support) -> Table:
+def _continuous(law: Any, support: Support, errors: tuple[float, float]) -> Table:
     knots = _knots(law)
     edges = _between(knots)
     scale = float(knots[len(knots) * 5 // 8] - knots[len(knots) * 3 // 8])
     return Table(
-        double=_sharp_cells(law, edges, np.float64),
-        single=_sharp_cells(law, edges, np.float32),
-        support=replace(support, scale=scale),
+        double=_sharp_cells(law, edges, np.float64, errors[0]),
+        single=_sharp_cells(law, edges, np.float32, errors[1]),
+        support=replace(support, scale=max(scale, errors[0] * 2**52)),
     )
 
 
-def _sharp_cells(law: Any, edges: FloatArray, precision: type[np.floating]) -> Cells:
+def _sharp_cells(law: Any, edges: FloatArray, precision: type[np.floating], error: float) -> Cells:
     """Cells on those edges across which rounding to `precision` moves no noticeable mass.
 
     Dropping the others folds atoms, underflow and the floats next to a pole into wider cells.
@@ -100,7 +101,9 @@ def _sharp_cells(law: Any, edges: FloatArray, precision: type[np.floating]) -> C
     limits = np.finfo(precision)
     rounded = np.unique(np.clip(edges, limits.min / 2, limits.max / 2).astype(precision))
     # Near zero, a step of the calculation may have underflowed before the result would.
-    ulp = np.maximum(np.spacing(np.abs(rounded)), limits.tiny * 2**20).astype(float)
+    ulp = np.maximum(np.spacing(np.abs(rounded)), max(float(limits.tiny) * 2**20, error)).astype(
+        float
+    )
     edges = rounded.astype(float)
     # Draws that round to an edge reach half a unit past it, hence the lopsided window.
     before, after = law.cdf(edges - 2 * ulp), law.cdf(edges + 3 * ulp)
@@ -110,14 +113,14 @@ def _sharp_cells(law: Any, edges: FloatArray, precision: type[np.floating]) -> C
         return Cells.lumpy(np.array([np.inf]), np.ones(1))
     # A cell is diffuse when its own two edges are, and no blurred edge was dropped between them.
     kept = np.flatnonzero(sharp)
-    fine = blur[kept] <= LARGEST_POINT_MASS
+    fine = (blur[kept] <= LARGEST_POINT_MASS) & (not scipy_laws.may_have_atoms(law))
     diffuse = np.concatenate([[False], fine[:-1] & fine[1:] & (np.diff(kept) == 1), [False]])
     return replace(Cells.lumpy(edges[kept], below[kept]), diffuse=diffuse)
 
 
 def _listed(law: Any, support: Support) -> Table:
     """A law given as `rv_discrete(values=...)`, whose values need not be whole."""
-    listing = getattr(law, "dist", law)
+    listing = scipy_laws.family_of(law)
     possible = listing.pk > 0
     atoms = (listing.xk + (support.low - listing.xk[0]))[possible].astype(float)
     cells = Cells.lumpy(
@@ -127,49 +130,43 @@ def _listed(law: Any, support: Support) -> Table:
     return Table(cells, cells, replace(support, scale=scale, atoms=atoms), _if_few(atoms))
 
 
-def _lattice(law: Any, support: Support) -> Table:
-    """A law on the whole numbers, perhaps shifted."""
-    offset = support.low % 1 if np.isfinite(support.low) else 0.0
-    median = float(np.floor(np.median(_sample(law, 15)))) + offset
-    support = replace(support, scale=1.0, lattice=offset)
+def _lattice(law: Any, loc: float) -> Table:
+    """A law on the whole numbers, shifted by `loc`."""
+    low, high = map(float, law.support())
+    median, atoms = float(np.median(_sample(law, 15))), None
     if law.pmf(median) < 1e-5:
-        marks = np.floor(np.quantile(_sample(law, 2**14), _between(_KNOTS))) + offset
+        marks = np.floor(np.quantile(_sample(law, 2**14), _between(_KNOTS)))
     else:
-        values, masses = _bulk(law, median, support)
+        values, masses = _bulk(law, median, low, high)
         below = law.cdf(values[0] - 1) + np.cumsum(masses)
         marks = values[np.searchsorted(below[:-1], _between(_KNOTS))]
         # A mass that has merely underflowed does not make its value impossible.
         whole = masses.sum() > 1 - 1e-15 and masses[masses > 0].min() > 1e-200
         if whole and masses[0] == masses[-1] == 0:
-            support = replace(support, atoms=values[masses > 0])
+            atoms = values[masses > 0] + loc
     tops = np.unique(np.concatenate([marks - 1, marks]))
     below = law.cdf(tops)
 
     def cells_within(largest: float) -> Cells:
         exact = np.abs(tops) < largest
-        return Cells.lumpy(np.append(tops[exact] + 0.5, np.inf), np.append(below[exact], 1))
+        return Cells.lumpy(np.append(tops[exact] + loc + 0.5, np.inf), np.append(below[exact], 1))
 
     # Past 2⁵² neighbouring whole numbers merge, which matters only if one of them has weight.
     wide = law.pmf(median) < 1e-9
     single = cells_within(np.inf if wide else 2.0**24)
-    return Table(cells_within(np.inf if wide else 2.0**52), single, support, _if_few(marks))
+    support = Support(low + loc, high + loc, scale=1 + abs(loc), lattice=loc % 1, atoms=atoms)
+    return Table(cells_within(np.inf if wide else 2.0**52), single, support, _if_few(marks + loc))
 
 
 def _sample(law: Any, size: int) -> FloatArray:
     """Draws that stand in for SciPy's discrete quantiles, which can be NaN or take for ever."""
-    rng = np.random.default_rng(0)
-    draws = (
-        law.rvs(size=size, random_state=rng) if hasattr(law, "rvs") else law.sample(size, rng=rng)
-    )
-    return np.asarray(draws, dtype=float)
+    return scipy_laws.draw_from(law, size, np.random.default_rng(0)).astype(float)
 
 
-def _bulk(law: Any, median: float, support: Support) -> tuple[FloatArray, FloatArray]:
+def _bulk(law: Any, median: float, low: float, high: float) -> tuple[FloatArray, FloatArray]:
     """The values around the median that hold all but the far tails, and their masses."""
     for reach in 2**8, 2**13, 2**18:
-        values = np.arange(
-            max(median - reach, support.low - 1), min(median + reach, support.high + 1) + 0.5
-        )
+        values = np.arange(max(median - reach, low - 1), min(median + reach, high + 1) + 0.5)
         masses = law.pmf(values)
         if masses.sum() > 1 - 2.0**-DEEPEST_TAIL:
             break

@@ -29,13 +29,33 @@ class View(Protocol):
         """A constraint on whole draws that one of them clearly breaks."""
         return None
 
+    def noise(self, quantity: str) -> float:
+        """The absolute rounding error of a derived quantity, such as a sum that should be 0."""
+        return 0.0
+
+
+def view_of(pilot: Draws) -> View:
+    """The view of draws with no known law."""
+    if pilot.dtype.names:
+        return Records()
+    if pilot.dtype == object:
+        return ListSummaries.fit(pilot)
+    return VectorSummaries.fit(pilot) if pilot.ndim > 1 else Scalars()
+
 
 class Scalars(View):
     def quantities(self, draws: Draws, rng: Generator) -> Quantities:
         return {DRAWS: draws}
 
 
+@dataclass(frozen=True)
 class Records(View):
+    #: The view that the fields came from, if any did.
+    source: View | None = None
+
+    def noise(self, quantity: str) -> float:
+        return self.source.noise(quantity) if self.source else 0.0
+
     def quantities(self, draws: Draws, rng: Generator) -> Quantities:
         return {name: draws[name].ravel() for name in draws.dtype.names or ()}
 
@@ -50,7 +70,12 @@ class Whitened(View):
     whitening: FloatArray
 
     def quantities(self, draws: Draws, rng: Generator) -> Quantities:
-        return _of_independent_normals((draws - self.mean) @ self.whitening) | _coordinates(draws)
+        centred = draws - self.mean
+        if draws.dtype == np.float32:  # Far from zero, its lattice would show through.
+            centred += np.spacing(np.abs(draws)) * rng.uniform(-0.5, 0.5, draws.shape)
+        fixed = set(map(coordinate, np.flatnonzero(~self.colouring.any(axis=0)).tolist()))
+        varying = {name: x for name, x in _coordinates(draws).items() if name not in fixed}
+        return _of_independent_normals(centred @ self.whitening) | varying
 
     def objection(self, draws: Draws) -> str | None:
         if not np.isfinite(draws).all():
@@ -72,12 +97,15 @@ class StickBreaking(View):
 
     shares: list[Table]
 
+    #: The absolute error of a share, in double and single precision, while enough is left.
+    SHARE_ERRORS = 1e-9, 2e-5
+
     def quantities(self, draws: Draws, rng: Generator) -> Quantities:
         left = np.cumsum(draws[:, ::-1], axis=1)[:, ::-1]
         uniforms = rng.random((len(draws), len(self.shares)))
         for i, table in enumerate(self.shares):
-            # Where nothing is left to divide, the fresh uniform stays.
-            known = left[:, i] > 0
+            # Where too little is left to divide accurately, the fresh uniform stays.
+            known = left[:, i] > (2e-2 if draws.dtype == np.float32 else 1e-6)
             uniforms[known, i] = table.uniforms(draws[known, i] / left[known, i], rng)
         normals = special.ndtri(np.clip(uniforms, 2.0**-53, 1 - 2.0**-53))
         return _of_independent_normals(normals) | _coordinates(draws)
@@ -101,6 +129,10 @@ class VectorSummaries(View):
         scale = np.mean(np.abs(pilot - centre), axis=0)
         return cls(centre, np.where(scale > 1e-12 * np.abs(centre), scale, np.abs(centre) + 1))
 
+    def noise(self, quantity: str) -> float:
+        derived = "standardised" in quantity
+        return derived * 1e-6 * (1 + float(np.max(np.abs(self.centre) / self.scale)))
+
     def quantities(self, draws: Draws, rng: Generator) -> Quantities:
         standard = (draws - self.centre) / self.scale
         summaries = {
@@ -118,8 +150,20 @@ class VectorSummaries(View):
         return summaries
 
 
+@dataclass(frozen=True)
 class ListSummaries(View):
     """Summaries of lists of any length. One that a list is too short to have is -inf."""
+
+    entry_error: float = 0.0
+
+    @classmethod
+    def fit(cls, pilot: Draws) -> "ListSummaries":
+        entries = np.concatenate([[0.0] * (not any(map(len, pilot))), *pilot])
+        size, spread = np.median(np.abs(entries)), np.ptp(entries)
+        return cls(float(min(1e-6 * size, 1e-4 * spread or np.inf)))
+
+    def noise(self, quantity: str) -> float:
+        return self.entry_error * (quantity != "the length")
 
     def quantities(self, draws: Draws, rng: Generator) -> Quantities:
         lengths = np.fromiter(map(len, draws), dtype=np.intp, count=len(draws))

@@ -129,6 +129,55 @@ def test_a_posterior_sampler_is_calibrated_against_its_simulator(posterior, righ
     assert verdict.passed == right
 
 
+def test_data_in_a_list_still_shows_a_sampler_that_ignores_it():
+    def simulate(mean, rng):
+        return rng.normal(mean, 1, 4).tolist()
+
+    assert not check_kernel(lambda x, y, rng: rng.normal(), NORMAL, simulate=simulate, **QUICK)
+
+
+def test_a_median_that_is_an_atom_can_be_crossed():
+    assert check_kernel(
+        lambda x, rng: rng.random() < 0.7, stats.bernoulli(0.7), mixing=0.1, **QUICK
+    )
+
+
+def test_whole_states_keep_their_type_and_may_not_become_fractions():
+    def flips(size, rng):
+        return rng.random((size, 3)) < 0.5
+
+    def summary(x):
+        return {"the tails": np.sum(~x)}
+
+    assert check_kernel(lambda x, rng: flips(1, rng)[0], flips, summary=summary, **QUICK)
+    fractions = check_kernel(
+        lambda x, rng: rng.poisson(3) + rng.random(), stats.poisson(3), **QUICK
+    )
+    assert "whole numbers" in str(fractions)
+
+
+def test_shadowing_holds_far_from_zero():
+    def step(x, rng):
+        return metropolis(2)(x - 1e6, rng) + 1e6
+
+    assert check_kernel(step, stats.norm(1e6), shadow=step, seed=1, effect=0.08)
+
+
+@pytest.mark.parametrize(
+    ("result", "words"),
+    [
+        (None, "returned None"),
+        ({"a": 0, "b": 0}, "changed the state's shape"),
+        ({"a": np.nan}, "NaN"),
+    ],
+)
+def test_a_broken_structured_state_is_described(result, words):
+    def exact(size, rng):
+        return [{"a": value} for value in rng.random(size)]
+
+    assert words in str(check_kernel(lambda x, rng: result, exact, **QUICK))
+
+
 def test_the_habitual_diagnostics_are_shown_as_information():
     page = check_kernel(metropolis(2), NORMAL, **QUICK)._repr_html_()
     for words in "Trace", "Autocorrelation", "Ranks", "independent draws", "For information only":
@@ -143,6 +192,10 @@ def test_the_habitual_diagnostics_are_shown_as_information():
         ((gibbs, lambda size, rng: 1.0), {}, "sample_target must return"),
         ((gibbs, lambda size, rng: np.full(size, np.nan)), {}, "NaN"),
         ((gibbs, lambda size, rng: [object()] * size), {}, "give a summary"),
+        ((gibbs, lambda size, rng: [[0] * k for k in range(size)]), {}, "give a summary"),
+        ((gibbs, PAIR), {"summary": lambda x: {"x": x}}, "summary must give one number"),
+        ((gibbs, NORMAL), {"summary": lambda x: {"x": np.log(x)}}, "not NaN"),
+        ((gibbs, PAIR), {"shadow": lambda x, rng: int("broken")}, "broken"),
         ((gibbs, PAIR), {"steps": 0}, "steps"),
         ((gibbs, PAIR), {"mixing": 2}, "mixing"),
         ((gibbs, PAIR), {"alpha": 0}, "alpha"),

@@ -66,17 +66,22 @@ class ZeroInflated(stats.rv_continuous):
 
 
 class Censored(stats.rv_continuous):
-    """A normal whose values between 0 and 1 are all reported as 0."""
+    """A normal whose values between 0 and `top` are all reported as 0."""
 
-    def _cdf(self, x):
-        return special.ndtr(np.where((x >= 0) & (x < 1), 1, x))
+    def _cdf(self, x, top):
+        return special.ndtr(np.where((x >= 0) & (x < top), top, x))
 
-    def _ppf(self, q):
-        return censor(special.ndtri(q))
+    def _ppf(self, q, top):
+        return censor(special.ndtri(q), top)
 
 
-def censor(x):
-    return np.where((x > 0) & (x < 1), 0, x)
+def censor(x, top):
+    return np.where((x > 0) & (x < top), 0, x)
+
+
+def remainder_last(n, rng):
+    first = rng.dirichlet([0.1] * 3, n)[:, :2]
+    return np.column_stack([first, 1 - first.sum(axis=1)])
 
 
 def own(law):
@@ -96,6 +101,8 @@ def arrivals(n, rng):
 
 
 LISTED = stats.rv_discrete(values=([-0.1, 0.3, 7.0], [0.5, 0, 0.5]))
+BUFFER = np.empty(400_000)
+FLAT = (np.eye(5) + 0.7) * np.outer([1, 2, 0, 1, 3], [1, 2, 0, 1, 3])
 
 AWKWARD = {
     "gamma with exact zeros": own(stats.gamma(0.01)),
@@ -129,13 +136,39 @@ AWKWARD = {
     "always ten": own(stats.binom(10, 1)),
     "almost never one": own(stats.bernoulli(1e-5)),
     "shifted lattice": (stats.poisson(3, loc=0.5), lambda n, rng: rng.poisson(3, n) + 0.5),
+    "shifted by a tenth": (stats.poisson(3, 0.1), lambda n, rng: rng.poisson(3, n) + 0.1),
+    "shifted, with no end": (
+        stats.skellam(3, 2, loc=0.5),
+        lambda n, rng: rng.poisson(3, n) - rng.poisson(2, n) + 0.5,
+    ),
+    "round a circle": (stats.vonmises(2, loc=1), lambda n, rng: rng.vonmises(1, 2, n)),
+    "large float32 in a list": (
+        stats.norm(1e8, 1e4),
+        lambda n, rng: np.float32(rng.normal(1e8, 1e4, n)).tolist(),
+    ),
+    "a small atom inside": (
+        Censored()(0.012),
+        lambda n, rng: censor(rng.standard_normal(n), 0.012),
+    ),
+    "a reused buffer": (stats.uniform(), lambda n, rng: rng.random(out=BUFFER[:n])),
+    "Dirichlet by stick-breaking": own(stats.dirichlet([0.01, 0.05, 0.03])),
+    "Dirichlet that ends with 1 - sum": (stats.dirichlet([0.1] * 3), remainder_last),
+    "float32 Dirichlet": single(stats.dirichlet([0.2, 0.1, 2])),
+    "float32 vectors far from zero": single(stats.multivariate_normal([1e6, 1e6])),
+    "a coordinate that never varies": (
+        stats.multivariate_normal(np.zeros(5), FLAT, allow_singular=True),
+        lambda n, rng: rng.multivariate_normal(np.zeros(5), FLAT, n),
+    ),
+    "trusted lists, nearly all empty": trusted(
+        lambda n, rng: [[1.0] * k for k in rng.poisson(1e-4, n)]
+    ),
     "listed values": own(LISTED),
     "booleans": (stats.bernoulli(0.3), lambda n, rng: rng.random(n) < 0.3),
     "an atom at the end": (
         ZeroInflated(a=0)(),
         lambda n, rng: rng.exponential(size=n) * (rng.random(n) < 0.6),
     ),
-    "an atom inside": (Censored()(), lambda n, rng: censor(rng.standard_normal(n))),
+    "an atom inside": (Censored()(1), lambda n, rng: censor(rng.standard_normal(n), 1)),
     "new-style normal": (stats.Normal(mu=1, sigma=2), lambda n, rng: rng.normal(1, 2, n)),
     "new-style mixture": (
         stats.Mixture([stats.Normal(mu=0), stats.Normal(mu=9)], weights=[0.3, 0.7]),
@@ -183,4 +216,13 @@ def test_awkward_right_draws_pass(name):
 
 def test_a_pass_admits_what_rounding_hid():
     draws = np.random.default_rng(1).normal(1e15, 1, 5000)
-    assert "blurred by rounding" in str(check_draws(draws, stats.norm(1e15, 1), seed=1))
+    assert "no shift would show" in str(check_draws(draws, stats.norm(1e15, 1), seed=1))
+
+
+def test_a_coarse_law_states_the_larger_shift_that_it_really_catches():
+    def coin(shift):
+        return lambda n, rng: rng.standard_normal(n) + shift > stats.norm.isf(0.1)
+
+    assert "A shift of 0.058 " in str(check_sampler(coin(0), stats.bernoulli(0.1), seed=1))
+    caught = [not check_sampler(coin(0.058), stats.bernoulli(0.1), seed=s) for s in range(20)]
+    assert sum(caught) >= 18

@@ -205,3 +205,23 @@ def test_a_resampler_is_judged_on_its_resamples_and_its_answer(
     result = judge(standard_error, body)
     assert words in result.message
     assert result.diagnosis == diagnosis
+
+
+@pytest.mark.parametrize("repeats", [1, 2])
+def test_resamples_that_equal_each_other_or_the_data_by_chance_still_count(judge, repeats):
+    exercise = resampler(
+        cases=[{"statistic": np.mean, "data": np.arange(4.0), "n_resamples": 100}],
+        summary=_rows_used,
+        answers=lambda values, **case: [values.std()],
+        effect=0.2,
+    )(bootstrap(rows=4))
+    assert judge(exercise.compile(1), bootstrap(rows=4, repeats=repeats)).outcome == "passed"
+
+
+def test_a_mistake_that_was_ranked_among_the_pool_has_no_vote(monkeypatch, judge):
+    exercise = sampler(effect=0.1)(documented(lambda size, rng: rng.standard_normal(size)))
+    exercise.mistake(documented(lambda size, rng: rng.normal(0.25, 1, size)))
+    compiled = exercise.compile(1)
+    [rival] = compiled.public.rivals
+    monkeypatch.setattr(type(rival), "log_likelihood_ratio", lambda *_: 100.0)
+    assert judge(compiled, exercise.solution).outcome == "passed"

@@ -109,6 +109,38 @@ def test_a_mistake_of_another_shape_is_named(judge, compare):
     assert judge(shifted.compile(1), one_short).diagnosis == "One short."
 
 
+@pytest.mark.parametrize("y", [[0.1, 0.2, 0.3], np.array([1.0, 2, 4])])
+def test_what_cancels_to_zero_may_round_either_way(judge, y):
+    @deterministic(cases=[{"y": y}])
+    def residual(y):
+        """Sum the residuals."""
+        return np.sum(y - np.mean(y))
+
+    assert judge(residual.compile(1), lambda y: 1e-16).outcome == "passed"
+    assert judge(residual.compile(1), lambda y: 1e-9).outcome == "failed"
+
+
+@given(st.integers(0, 10**6))
+def test_a_jump_at_a_tie_excuses_nothing(judge, seed):
+    @deterministic(cases=[{"y": np.array([0.1, 0.3, 0.3, 0.7]), "at": 0.3}])
+    def ecdf(y, at):
+        """The share at or below."""
+        return np.mean(y <= at)
+
+    assert judge(ecdf.compile(seed), lambda y, at: np.mean(y < at)).outcome == "failed"
+
+
+@pytest.mark.parametrize("result", [1j, {"a": 1}, "text"])
+def test_a_solution_that_returns_no_real_numbers_is_refused(result):
+    @deterministic(cases=[{}])
+    def odd():
+        """Return something odd."""
+        return result
+
+    with pytest.raises(TypeError, match="must be real numbers"):
+        odd.compile(1)
+
+
 @pytest.mark.parametrize("rate", [0.6, 1e200, np.nan])
 def test_a_wrong_path_is_drawn_beside_the_right_one(judge, rate):
     @deterministic(cases=[inputs(2)], plot=lambda path, **_: {"path": path, "height": path[:, 1]})

@@ -101,6 +101,11 @@ WRONG = {
         "should be",
     ),
     "trusted vectors": (lambda n, rng: rng.standard_normal((n, 2)), same_signs, "should be"),
+    "trusted lists far from zero": (
+        lambda n, rng: [1.7e9 + 600 * times for times in lists(2)(n, rng)],
+        lambda n, rng: [1.7e9 + 6 * times for times in lists(2)(n, rng)],
+        "should be",
+    ),
     "trusted lists": (lists(2), lists(2.3), "the length"),
 }
 

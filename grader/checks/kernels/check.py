@@ -90,8 +90,13 @@ class KernelCheck(Check[SamplerCheck]):
         if not self.mixing:
             return chains, moved, 0
         exact = target.starts(4000, rng)
-        median = np.median(_primary(target, exact[target.state], exact))
-        above = np.array([_primary(target, states, starts) > median for states in visited])
+        values = _primary(target, exact[target.state], exact)
+        median = np.median(values)
+        # A median that is an atom goes with the side that leaves the more even split.
+        exceeds = (
+            np.greater if np.mean(values > median) >= np.mean(values < median) else np.greater_equal
+        )
+        above = np.array([exceeds(_primary(target, states, starts), median) for states in visited])
         return chains, moved, int(np.any(above != above[0], axis=0).sum())
 
     def _too_slow(self, call: str, chains: int, moved: bool, crossed: int) -> ExerciseResult | None:

@@ -1,8 +1,8 @@
 """Checks one's own Markov kernel or posterior sampler, in this process."""
 
 import zlib
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict, is_dataclass
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,12 @@ from numpy.random import Generator
 from fairdraw.checks.calls import name_of
 from fairdraw.checks.exercise import Body, Brief
 from fairdraw.checks.kernels.exercise import KERNEL_EFFECT, STEPS, KernelPlan
-from fairdraw.checks.kernels.target import Starts, Target
+from fairdraw.checks.kernels.target import Starts, Target, leaves
 from fairdraw.checks.live import Verdict
 from fairdraw.checks.seeds import fresh_seed, stream
 from fairdraw.sandbox.runner import LocalRunner
 from fairdraw.stats.budget import ALPHA
+from fairdraw.stats.scipy_laws import draw_from, is_scipy_law
 from fairdraw.stats.views import Quantities
 
 
@@ -52,7 +53,7 @@ def check_kernel(
     rng = stream(seed, "judge")
 
     def sample(size: int, rng: Generator) -> Starts:
-        states = _rows(draw_states(max(size, 2), rng))[:size]  # SciPy squeezes a lone draw.
+        states = _rows(draw_states(max(size, 2), rng))[:size]  # A lone draw often loses its axis.
         if not simulate:
             return {"x": states}
         return {"x": states, "data": _rows([simulate(state, rng) for state in states])}
@@ -64,12 +65,8 @@ def check_kernel(
             raise TypeError(f"summary must return a dictionary of numbers, not {rows[0]!r:.60}")
         return {name: np.array([row[name] for row in rows], dtype=float) for name in rows[0]}
 
-    def fingerprint(state: Any) -> list[float]:
-        """Enough of a state to see it move, where a summary says what to test."""
-        return [zlib.crc32(repr(list(_numbers(state, strict=False))).encode())]
-
     structured = sample(2, rng)["x"].dtype == object
-    flatten = fingerprint if summary else lambda state: list(_numbers(state, strict=True))
+    flatten = _fingerprint if summary else _numbers
     target = Target({}, "x", sample, summary and summarise, flatten if structured else None)
     plan = KernelPlan([target], steps, None, shadow, mixing, alpha, effect)
     compiled = plan.compile(Brief(name_of(step, "step"), "", ()), [], rng)
@@ -78,10 +75,8 @@ def check_kernel(
 
 
 def _sampler(target: Any) -> Body:
-    if hasattr(target, "rvs"):
-        return lambda size, rng: target.rvs(size=size, random_state=rng)
-    if hasattr(target, "icdf"):
-        return lambda size, rng: target.sample(size, rng=rng)
+    if is_scipy_law(target):
+        return partial(draw_from, target)
     if not callable(target):
         raise TypeError(
             "sample_target must be a SciPy distribution or a function sample(size, rng),"
@@ -95,27 +90,22 @@ def _rows(values: Any) -> np.ndarray:
     """An array of numbers if the values are numbers or arrays, and else one of the objects."""
     if not hasattr(values, "__len__") or isinstance(values, Mapping) or not len(values):
         raise ValueError(f"sample_target must return `size` states, not {values!r:.60}")
-    if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
-        return values
+    if hasattr(values, "__array__") and np.asarray(values).dtype.kind in "biuf":
+        return np.asarray(values)
     numeric = int | float | np.number | np.ndarray
     if all(isinstance(v, numeric) and np.shape(v) == np.shape(values[0]) for v in values):
         return np.array(values)
     return np.fromiter(values, dtype=object, count=len(values))
 
 
-def _numbers(state: Any, strict: bool) -> Iterator[Any]:
-    if is_dataclass(state) and not isinstance(state, type):
-        state = asdict(state)
-    if isinstance(state, Mapping):
-        state = [state[key] for key in sorted(state, key=str)]
-    if isinstance(state, str):
-        yield zlib.crc32(state.encode())  # Labels have no order, so any fixed one will do.
-    elif isinstance(state, list | tuple):
-        for part in state:
-            yield from _numbers(part, strict)
-    elif np.asarray(state).dtype.kind in "biuf":
-        yield from np.ravel(state).tolist()
-    elif strict:
-        raise TypeError(f"give a summary for states that hold a {type(state).__name__}")
-    else:
-        yield getattr(state, "__dict__", state)
+def _numbers(state: Any) -> list[float]:
+    numbers = list(leaves(state))
+    for leaf in numbers:
+        if not isinstance(leaf, int | float):
+            raise TypeError(f"give a summary for states that hold a {type(leaf).__name__}")
+    return numbers
+
+
+def _fingerprint(state: Any) -> list[float]:
+    """Enough of a state to see it move, where a summary says what to test."""
+    return [zlib.crc32(repr([getattr(leaf, "__dict__", leaf) for leaf in leaves(state)]).encode())]

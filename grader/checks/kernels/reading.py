@@ -20,7 +20,7 @@ from fairdraw.sandbox.runner import Arguments, Runner
 from fairdraw.stats.draws import Draws, Malformed, as_floats
 from fairdraw.stats.grid import FloatArray
 from fairdraw.stats.laws import Law, law_of_sample, uniform_table
-from fairdraw.stats.views import Quantities
+from fairdraw.stats.views import Quantities, Records
 
 SHADOWS = 15
 _MOST_SHADOWED = 8
@@ -51,7 +51,12 @@ class Stepping(Reading):
 
     def law(self, target: Target, pool_size: int, rng: Generator) -> Law:
         starts = target.starts(pool_size, rng)
-        exact = law_of_sample(_records(target.quantities(starts[target.state], starts)), rng)
+        exact = law_of_sample(
+            _records(target.quantities(starts[target.state], starts)), rng, Records(target.view)
+        )
+        if self.shadow:  # An error of the shadow's own must show now, and not be blamed on a step.
+            few = {name: rows[:8] for name, rows in starts.items()}
+            self._ranks(self.shadow, target, few, np.stack([few[target.state]] * 2, axis=1), rng)
         ranks = [_rank_name(name) for name in self._shadowed(list(exact.tables))]
         tables = exact.tables | dict.fromkeys(ranks, uniform_table())
         return Law(tuple(tables), exact.view, tables, exact.pools)
@@ -66,14 +71,20 @@ class Stepping(Reading):
         first = starts[target.state]
         paths = result.get("paths") if isinstance(result, dict) else None
         if isinstance(paths, np.ndarray) and paths.shape == (len(first), steps, *first.shape[1:]):
+            if first.dtype == object:
+                _require_like(target, first, paths.ravel())
             return paths
         misfit = as_floats(result.get("misfit") if isinstance(result, dict) else None)
         if np.isnan(misfit).any():
             raise Malformed("returned NaN", "NaN")
         if np.isinf(misfit).any():
             raise Malformed("returned an infinite state", "infinite")
+        wanted = (*[steps] * bool(self.length), *first.shape[1:])
+        if misfit.squeeze().shape == np.empty(wanted).squeeze().shape:
+            raise Malformed(
+                f"returned {show_value(misfit):.80}, but states are whole numbers", "kind"
+            )
         if self.length:
-            wanted = (steps, *first.shape[1:])
             symptom = f"{np.sign(len(np.atleast_1d(misfit)) - steps)} rows"
             raise Malformed(f"returned a chain of shape {misfit.shape}, not {wanted}", symptom)
         raise Malformed(
@@ -123,21 +134,37 @@ class Stepping(Reading):
         ]
         ranks = {}
         for name in self._shadowed([name for name in theirs if name != _STEP_LENGTH]):
-            scale = np.abs(origin if name == _STEP_LENGTH else ours[0][name])
-            others_of = np.array([found[name] for found in ours])
-            rank = _rank(theirs[name], others_of, 1e-6 * float(np.median(scale)), rng)
+            values = np.array([theirs[name], *(found[name] for found in ours)])
+            rank = _rank(values, size=origin if name == _STEP_LENGTH else values, rng=rng)
             ranks[_rank_name(name)] = rank.reshape(chains, steps)
         return ranks
 
 
-def _rank(value: FloatArray, others: FloatArray, tolerance: float, rng: Generator) -> FloatArray:
-    """Values within rounding error tie: a step that stays put may return exp(log(x))."""
-    gaps = others - value
-    margin = tolerance + 1e-6 * np.abs(value) * np.isfinite(value)
-    below, above = np.sum(gaps < -margin, axis=0), np.sum(gaps > margin, axis=0)
-    ties = len(others) - below - above
-    rank: FloatArray = (below + rng.random(len(value)) * (ties + 1)) / (len(others) + 1)
+def _rank(values: FloatArray, size: FloatArray, rng: Generator) -> FloatArray:
+    """The randomised rank of the first row among all the rows, column by column.
+
+    A step that stays put may return exp(log(x)), so values are first rounded to a grid, which is
+    fine beside their spread and coarse beside rounding errors in numbers of this `size`.
+    """
+    low, high = np.quantile(np.nan_to_num(values), [0.05, 0.95], method="nearest")
+    magnitude = float(np.median(np.abs(np.nan_to_num(size))))
+    spacing = max(1e-3 * (high - low), 1e-12 * magnitude) if high > low else 1e-4 * magnitude
+    first, *others = np.floor(values / (spacing or 1e-300) + rng.random(values.shape[1]))
+    below, ties = np.sum(others < first, axis=0), np.sum(others == first, axis=0)
+    rank: FloatArray = (below + rng.random(len(first)) * (ties + 1)) / len(values)
     return rank
+
+
+def _require_like(target: Target, starts: np.ndarray, states: np.ndarray) -> None:
+    """Structured states must hold finite numbers, and as many as the target's do."""
+    if any(state is None for state in states):
+        raise Malformed("returned None", "type")
+    try:
+        numbers = target.numbers(np.concatenate([starts[:1], states]))
+    except (TypeError, ValueError):
+        raise Malformed("changed the state's shape", "shape") from None
+    if not np.isfinite(numbers).all():
+        raise Malformed("returned NaN" if np.isnan(numbers).any() else "returned infinity", "NaN")
 
 
 def _rank_name(quantity: str) -> str:

@@ -55,4 +55,5 @@ class Drawing:
             if tiny:
                 raise
             raise OutOfTime(str(error)) from None
-        return as_draws(output, size, self.shapes[case])
+        # One's own sampler may fill the same buffer again.
+        return as_draws(output, size, self.shapes[case]).copy()

@@ -1,6 +1,7 @@
 """Resampling methods, judged by what they hand to a statistic that records its inputs."""
 
 import inspect
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import cycle
@@ -62,7 +63,15 @@ class Recorded(Reading):
             tape = _Tape(self, case)
             result = runner.call({**case, self.records: tape.recorder()}, tiny=tiny)
             calls = tape.resamples()
-            self._verify(result, np.array([value for _, value, _ in calls], dtype=float), case)
+            # A resample may equal the data by chance, and is then taken for a call on the data.
+            shortfall = case[self.count] - len(calls)
+            values = [value for _, value, _ in calls] + tape.on_the_data[: max(shortfall, 0)]
+            if len(values) != case[self.count] or not calls:
+                raise tape.miscount(len(calls))
+            try:
+                self._verify(result, np.array(values, dtype=float), case)
+            except Malformed as error:
+                raise tape.miscount(len(calls)) if shortfall else error from None
             rows += [row for row, _, _ in calls]
         return as_records(rows[:size])
 
@@ -101,6 +110,8 @@ class _Tape:
     case: Arguments
     #: Each resample's summary, the statistic's value on it, and a hash of it.
     calls: list[tuple[Any, Any, int]] = field(default_factory=list)
+    #: The statistic's value at each call that was no resample.
+    on_the_data: list[Any] = field(default_factory=list)
     objection: Malformed | None = None
 
     def recorder(self) -> Body:
@@ -117,7 +128,9 @@ class _Tape:
             except Malformed as error:
                 self.objection = self.objection or error
             else:
-                if row is not None and len(self.calls) <= most:
+                if row is None and len(self.on_the_data) <= most:
+                    self.on_the_data.append(value)
+                elif row is not None and len(self.calls) <= most:
                     self.calls.append((row, value, hash(tuple(a.tobytes() for a in resample))))
             return value
 
@@ -126,13 +139,19 @@ class _Tape:
     def resamples(self) -> list[tuple[Any, Any, int]]:
         if self.objection:
             raise self.objection
-        wanted, calls = self.case[self.reading.count], self.calls
-        if len(calls) > wanted:  # Evaluating a resample twice is wasteful, but not wrong.
-            calls = list({call[2]: call for call in calls}.values())
-        if len(calls) != wanted:
-            made = "over " * (len(self.calls) > 10 * wanted) + f"{len(calls):,}"
-            raise Malformed(
-                f"called `{self.reading.records}` on {made} resamples, not on {wanted:,}",
-                f"{np.sign(len(calls) - wanted)} resamples, {not calls}",
-            )
-        return calls
+        # Evaluating each resample twice is wasteful, but not wrong.
+        times = max(1, round(len(self.calls) / self.case[self.reading.count]))
+        counts = Counter(key for _, _, key in self.calls)
+        if any(count % times for count in counts.values()):
+            return self.calls
+        distinct = {call[2]: call for call in self.calls}
+        spare = [call for key, call in distinct.items() for _ in range(counts[key] // times - 1)]
+        return [*distinct.values(), *spare] if times > 1 else self.calls
+
+    def miscount(self, made: int) -> Malformed:
+        wanted = self.case[self.reading.count]
+        count = "over " * (len(self.calls) > 10 * wanted) + f"{made:,}"
+        return Malformed(
+            f"called `{self.reading.records}` on {count} resamples, not on {wanted:,}",
+            f"{np.sign(made - wanted)} resamples, {not made}",
+        )

@@ -9,6 +9,7 @@ from fairdraw.checks.exercise import Brief
 from fairdraw.checks.sampling import figures
 from fairdraw.checks.sampling.observations import clearest, observe, telling_pairing
 from fairdraw.reports.records import Evidence, ExerciseResult
+from fairdraw.reports.text import counted
 from fairdraw.stats.budget import TEST_SHARES, Stream, visible_shift
 from fairdraw.stats.grid import FloatArray
 from fairdraw.stats.trial import Finding, Trial
@@ -58,7 +59,7 @@ def success(
     cases = f" over {len(calls)} cases" if len(calls) > 1 else ""
     return brief.result(
         "passed",
-        f"No test found a fault in {details['draws']:,} draws{cases}.",
+        f"No test found a fault in {counted(details['draws'], 'draw')}{cases}.",
         statistics=figures.statistics([f for f in findings if f.stream == stream], []),
         evidence=_margins(calls[0], trial, stream, findings, _values(trial, stream)),
         **details,
@@ -76,18 +77,32 @@ def ruled_out(trial: Trial, effect: float, mistakes: int = 0) -> str:
     if law.pools:
         # Ranks among a pool that the draws themselves have joined understate a fault by this much.
         effect *= 1 + len(trial.draws(0)) / len(law.pools[law.primary])
-    of = "" if law.primary == DRAWS else f" of {law.primary}"
+    resolution = _resolution(trial)
     known = ", or any known mistake," if mistakes else ""
-    sentence = (
-        f"A shift of {effect:.2g} or a scale error of {100 * float(f'{effect:.2g}'):g}% in the"
-        f" normal scores{of}{known} would have been caught at least 95% of the time."
-    )
-    table = law.tables[law.primary]
-    if law.shape == () and not law.pools and table.likely is None:
-        blind = np.diff(table.cells_for(trial.batches[0][-1]).cumulative).max()
-        if blind > 0.25 and table.support.lattice is None:
-            sentence += f" But {blind:.0%} of the law lies in one atom, or is blurred by rounding."
-    return sentence
+    scores = "the normal scores" if law.primary == DRAWS else f"the normal scores of {law.primary}"
+    if resolution < 1e-3:
+        return "The law has all but one value, as far as rounding can tell, so no shift would show."
+    if resolution < 0.95:
+        # Atoms, or coarse rounding, hide some of any shift and may hide all of a scale error.
+        faults = (
+            f"A shift of {effect / resolution:.2g} in {scores}, before rounding to their values"
+        )
+        faults += "" if known else ","
+    else:
+        percent = 100 * float(f"{effect:.2g}")
+        faults = f"A shift of {effect:.2g} or a scale error of {percent:g}% in {scores}"
+    return f"{faults}{known} would have been caught at least 95% of the time."
+
+
+def _resolution(trial: Trial) -> float:
+    """The mean resolution of the cases' primary quantities, over their draws."""
+    resolutions, sizes = [], []
+    for law, batches in zip(trial.laws, trial.batches, strict=True):
+        table = law.tables[law.primary]
+        cells = table.cells_for(batches[-1]) if law.shape == () else table.double
+        resolutions.append(cells.resolution)
+        sizes.append(sum(map(len, batches)))
+    return float(np.average(resolutions, weights=sizes))
 
 
 def _plainest(trial: Trial, case: int) -> str:

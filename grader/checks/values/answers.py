@@ -43,7 +43,12 @@ class Tolerance:
 def as_answer(value: Any) -> Answer:
     """A trusted function's result, in which a tuple means several values."""
     parts = value if isinstance(value, tuple) else [value]
-    return tuple(np.asarray(part, dtype=float) for part in parts)
+    try:
+        return tuple(as_floats(part).astype(float) for part in parts)
+    except Malformed:
+        raise TypeError(
+            f"a result must be real numbers, or a tuple of arrays, not {value!r:.60}"
+        ) from None
 
 
 def as_value(answer: Answer) -> Any:

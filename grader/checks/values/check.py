@@ -125,12 +125,15 @@ class ValueCheck(Check[None]):
         extreme = f", {len(self.extreme)} of them extreme" if self.extreme else ""
         absolute = f" and an absolute one above {tolerance.atol:g}" if tolerance.atol else ""
         error = f"A relative error above {tolerance.rtol:g}{absolute}, beyond rounding,"
-        if all(np.all(part == part.round()) for e in examples for part in e.result):
+        parts = np.concatenate([part.ravel() for e in examples for part in e.result])
+        if np.all(parts == parts.round()) and np.all(
+            tolerance.atol + tolerance.rtol * abs(parts) < 1
+        ):
             error = "A wrong value"
         return self.brief.result(
             "passed",
-            f"Right on all {len(examples)} inputs{extreme}.",
-            ruled_out=f"{error} on any of the {len(examples)} inputs would have been caught.",
+            f"Right on every input: {len(examples)} in all{extreme}.",
+            ruled_out=f"{error} on any input tried would have been caught.",
         )
 
     def _stopped(self, example: Example, error: Stopped) -> ExerciseResult:

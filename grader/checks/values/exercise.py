@@ -1,6 +1,7 @@
 """Declares a deterministic exercise, and compiles it to recorded answers."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,6 +14,7 @@ from fairdraw.checks.values.answers import Answer, Tolerance, as_answer
 from fairdraw.checks.values.check import ValueCheck
 from fairdraw.checks.values.examples import Example, through
 from fairdraw.sandbox.runner import Arguments, LocalRunner
+from fairdraw.stats.grid import FloatArray
 
 Case = Arguments | Callable[[Generator], Arguments]
 
@@ -73,13 +75,13 @@ class ValueExercise(Exercise):
 
     def compile(self, seed: int) -> Compiled[None]:
         rng = stream(seed, self.id, "compile")
-        ordinary = [self._record(given, rng) for given in _inputs(self._options.cases, rng)]
-        extreme = [self._record(given, rng) for given in _inputs(self._options.extreme, rng)]
+        ordinary = [self._record(given, rng, False) for given in _inputs(self._options.cases, rng)]
+        extreme = [self._record(given, rng, True) for given in _inputs(self._options.extreme, rng)]
         if self._options.up_to_constant:
             ordinary = [replace(e, sibling=self._sibling(e, rng)) for e in ordinary]
         return Compiled(ValueCheck(self.brief, ordinary, extreme, self._options.plot), None)
 
-    def _record(self, arguments: Arguments, rng: Generator) -> Example:
+    def _record(self, arguments: Arguments, rng: Generator, extreme: bool) -> Example:
         self._check_case(arguments, supplied=set())
         arguments = {name: arguments[name] for name in self.brief.parameters}
         compare, result = self._options.compare, _result(self.solution, arguments)
@@ -88,7 +90,9 @@ class ValueExercise(Exercise):
         results = [result, *(_result(body, arguments) for body in self._conventions)]
         right = [through(compare, result, arguments) for result in results]
         mistaken = {explanation(body): self._attempt(body, arguments) for body in self.mistakes}
-        tolerance = replace(self._options.tolerance, slack=self._slack(arguments, right[0], rng))
+        tolerance = replace(
+            self._options.tolerance, slack=self._slack(arguments, right[0], rng, extreme)
+        )
         return Example(arguments, result, compare, right, mistaken, tolerance)
 
     def _sibling(self, example: Example, rng: Generator) -> Example:
@@ -99,20 +103,36 @@ class ValueExercise(Exercise):
         right = [through(compare, result, arguments)]
         return Example(arguments, result, compare, right, {}, self._options.tolerance)
 
-    def _slack(self, arguments: Arguments, right: Answer, rng: Generator) -> Answer:
+    def _slack(self, arguments: Arguments, right: Answer, rng: Generator, extreme: bool) -> Answer:
         """How far rounding in the inputs moves each element, with a wide margin."""
-        # A sum that should cancel to zero is only as exact as the numbers around it.
-        moves = [np.full(p.shape, 1e-15 * np.abs(p[np.isfinite(p)]).max(initial=0)) for p in right]
-        inexact = [name for name, value in arguments.items() if _is_inexact(value)]
-        for _ in range(3 if inexact else 0):
-            nudged = {name: _jittered(arguments[name], _BACKWARD_ERROR, rng) for name in inexact}
-            answer = self._attempt(self.solution, {**arguments, **nudged}) or right
-            if [part.shape for part in answer] == [part.shape for part in right]:
-                with np.errstate(all="ignore"):
-                    moves = [
-                        np.fmax(m, abs(a - r)) for m, a, r in zip(moves, answer, right, strict=True)
-                    ]
-        return tuple(100 * np.nan_to_num(move, posinf=0) for move in moves)
+        inputs = {name: floats for name in arguments if len(floats := _floats(arguments[name]))}
+        # What should cancel to zero is only as exact as the numbers around it, or behind it.
+        noise = 0 if extreme else 1e-15 * max(map(_largest, inputs.values()), default=0)
+        moves = [np.maximum(1e-15 * _largest(part), noise * (abs(part) <= noise)) for part in right]
+        # Counts and labels are exact, even when they come as floats.
+        inexact = [name for name, floats in inputs.items() if np.any(floats != floats.round())]
+        for seed in rng.integers(2**32, size=2 if inexact else 0):
+            small, large = (
+                self._moves(arguments, inexact, right, size, np.random.default_rng(seed))
+                for size in (_BACKWARD_ERROR, 100 * _BACKWARD_ERROR)
+            )
+            # A move that does not grow with its cause is a jump, as at a tie, and excuses nothing.
+            moves = [
+                np.fmax(m, s * (b > 10 * s)) for m, s, b in zip(moves, small, large, strict=True)
+            ]
+        return tuple(100 * move for move in moves)
+
+    def _moves(
+        self, arguments: Arguments, inexact: list[str], right: Answer, size: float, rng: Generator
+    ) -> Answer:
+        nudged = {name: _jittered(arguments[name], size, rng) for name in inexact}
+        answer = self._attempt(self.solution, {**arguments, **nudged})
+        if not answer or [part.shape for part in answer] != [part.shape for part in right]:
+            answer = right
+        with np.errstate(all="ignore"):
+            return tuple(
+                np.nan_to_num(abs(a - r), posinf=0) for a, r in zip(answer, right, strict=True)
+            )
 
     def _attempt(self, body: Body, arguments: Arguments) -> Answer | None:
         try:
@@ -133,10 +153,16 @@ def _result(body: Body, arguments: Arguments) -> Answer:
     return as_answer(LocalRunner(body, None).call(arguments))
 
 
-def _is_inexact(value: Any) -> bool:
-    """Whether this is real-valued. Counts and labels are exact, even when they come as floats."""
-    is_float = isinstance(value, float) or getattr(value, "dtype", None) == np.float64
-    return bool(is_float and np.any(value != np.round(value)))
+def _floats(value: Any) -> FloatArray:
+    """An argument's numbers, if it is a float, or a regular array or list of them."""
+    with suppress(ValueError):
+        if (array := np.asarray(value)).dtype == np.float64:
+            return array.ravel()
+    return np.empty(0)
+
+
+def _largest(values: FloatArray) -> float:
+    return float(np.abs(values[np.isfinite(values)]).max(initial=0))
 
 
 def _jittered(value: Any, size: float, rng: Generator) -> Any:

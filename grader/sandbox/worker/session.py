@@ -7,13 +7,10 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable
-from copy import deepcopy
 from typing import Any, NoReturn
 
-import numpy as np
-
 from fairdraw.sandbox import messages
-from fairdraw.sandbox.chains import Chains, run_chains
+from fairdraw.sandbox.chains import Chains, fresh, run_chains
 from fairdraw.sandbox.messages import Call, Callback, Handle, Load, Loaded, Raised, Reply, Returned
 from fairdraw.sandbox.protocol import LARGEST_PAYLOAD, Channel, Payload
 from fairdraw.sandbox.provided import MODULES
@@ -82,15 +79,11 @@ class Session:
         if not callable(function):
             raise Mismatch("is not a function once the top-level code has run")
         call = bind(function, self._job.parameters, self._seeding.rng)
-        mutable = [k for k, v in arguments.items() if isinstance(v, np.ndarray | list | dict)]
         self._guard.armed = True
         if chains:
             results = [plain(run_chains(call, arguments, chains))]
         else:
-            results = [
-                plain(call(arguments | {name: deepcopy(arguments[name]) for name in mutable}))
-                for _ in range(repeat or 1)
-            ]
+            results = [plain(call(fresh(arguments))) for _ in range(repeat or 1)]
         self._guard.armed = False
         if self._guard.refusal:
             raise self._guard.refusal
