@@ -2,13 +2,15 @@
 
 import ast
 from importlib.resources import files
+from pathlib import Path
 
 import msgspec
 import pytest
 
-from fairdraw.course.assignment import assignment_of
+from fairdraw.course.assignment import assignment_of, read_assignment, ready_made
 from fairdraw.course.audit.audit import PRELOADED, Row, declared
 from fairdraw.course.catalogue import catalogue, topics
+from fairdraw.course.gallery import gallery
 from fairdraw.course.judge import Judge
 from fairdraw.course.templates import topic_template
 from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
@@ -58,3 +60,14 @@ def test_a_template_holds_each_statement_and_counts_as_untouched(topic, tmp_path
 
 def test_no_two_exercises_share_an_id():
     assert len(catalogue()) == sum(len(topic.exercises) for topic in topics())
+
+
+def test_the_gallery_is_current():
+    stored = (Path(__file__).parents[2] / "docs" / "catalogue.md").read_text("utf-8")
+    assert stored == gallery(), "run `make generated`"
+
+
+def test_the_two_courses_assignments_load_by_name():
+    assert [name.partition("-")[0] for name in ready_made()] == 3 * ["ntnu"] + 4 * ["peking"]
+    for name in ready_made():
+        assert sum(task.points for task in read_assignment(Path(name)).tasks) == 25

@@ -141,6 +141,15 @@ def test_a_solution_that_returns_no_real_numbers_is_refused(result):
         odd.compile(1)
 
 
+def test_arguments_may_be_ragged_lists(judge):
+    @deterministic(cases=[lambda rng: {"rows": [rng.random(2), rng.random(3)]}])
+    def total(rows):
+        """Add everything up."""
+        return sum(map(sum, rows))
+
+    assert "wrong sign" in judge(total.compile(1), lambda rows: -total(rows)).diagnosis
+
+
 @pytest.mark.parametrize("rate", [0.6, 1e200, np.nan])
 def test_a_wrong_path_is_drawn_beside_the_right_one(judge, rate):
     @deterministic(cases=[inputs(2)], plot=lambda path, **_: {"path": path, "height": path[:, 1]})

@@ -84,13 +84,8 @@ class ValueCheck(Check[None]):
                 other = sibling.comparable(conform(runner.call(sibling.arguments), sibling.result))
             except (Stopped, Malformed):
                 return False
-            for parts in zip(answer, other, example.right[0], sibling.right[0], strict=True):
-                got, got_other, right, right_other = parts
-                margin = example.tolerance.rtol * (abs(right) + abs(right_other))
-                margin += example.tolerance.atol
-                with np.errstate(all="ignore"):
-                    if not np.all(abs(got - got_other - (right - right_other)) <= 10 * margin):
-                        return False
+            if not example.changes_rightly(answer, other):
+                return False
         return True
 
     def _extreme_failure(self, runner: Runner) -> ExerciseResult | None:

@@ -92,7 +92,9 @@ def _lengths(examples: Sequence[Example]) -> list[FloatArray]:
     return [
         np.repeat([float(len(example.arguments[name])) for example in examples], sizes)
         for name in examples[0].arguments
-        if all(
-            isinstance(v := e.arguments[name], np.ndarray | list) and np.ndim(v) for e in examples
-        )
+        if all(_has_rows(example.arguments[name]) for example in examples)
     ]
+
+
+def _has_rows(value: Any) -> bool:
+    return isinstance(value, list) or (isinstance(value, np.ndarray) and value.ndim > 0)

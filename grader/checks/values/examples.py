@@ -8,6 +8,7 @@ from fairdraw.checks.exercise import Body
 from fairdraw.checks.values.answers import Answer, Tolerance, as_answer, as_value
 from fairdraw.sandbox.runner import Arguments
 from fairdraw.stats.draws import Malformed
+from fairdraw.stats.grid import FloatArray
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,22 @@ class Example:
 
     def gives(self, mistake: str, answer: Answer | None) -> bool:
         return self.tolerance.agree(answer, self.mistaken[mistake])
+
+    def changes_rightly(self, answer: Answer, at_sibling: Answer) -> bool:
+        """Whether two answers differ as right ones do, by some one convention."""
+        assert self.sibling
+
+        def alike(
+            got: FloatArray, got_there: FloatArray, right: FloatArray, there: FloatArray
+        ) -> bool:
+            margin = self.tolerance.atol + self.tolerance.rtol * (abs(right) + abs(there))
+            return bool(np.all(abs(got - got_there - (right - there)) <= 10 * margin))
+
+        with np.errstate(all="ignore"):
+            return any(
+                all(map(alike, answer, at_sibling, right, there))
+                for right, there in zip(self.right, self.sibling.right, strict=True)
+            )
 
     def comparable(self, result: Answer) -> Answer:
         """A result of the right shapes, as it is compared."""

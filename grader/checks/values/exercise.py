@@ -84,24 +84,26 @@ class ValueExercise(Exercise):
     def _record(self, arguments: Arguments, rng: Generator, extreme: bool) -> Example:
         self._check_case(arguments, supplied=set())
         arguments = {name: arguments[name] for name in self.brief.parameters}
-        compare, result = self._options.compare, _result(self.solution, arguments)
-        if any(np.isnan(part).any() for part in result):
-            raise ValueError(f"the solution of {self.id} returns NaN")
-        results = [result, *(_result(body, arguments) for body in self._conventions)]
-        right = [through(compare, result, arguments) for result in results]
+        result, right = self._right(arguments)
         mistaken = {explanation(body): self._attempt(body, arguments) for body in self.mistakes}
         tolerance = replace(
             self._options.tolerance, slack=self._slack(arguments, right[0], rng, extreme)
         )
-        return Example(arguments, result, compare, right, mistaken, tolerance)
+        return Example(arguments, result, self._options.compare, right, mistaken, tolerance)
 
     def _sibling(self, example: Example, rng: Generator) -> Example:
         given, compare = example.arguments, self._options.compare
         moved = {name: _jittered(given[name], 0.1, rng) for name in self._options.up_to_constant}
         arguments = {**given, **moved}
-        result = _result(self.solution, arguments)
-        right = [through(compare, result, arguments)]
+        result, right = self._right(arguments)
         return Example(arguments, result, compare, right, {}, self._options.tolerance)
+
+    def _right(self, arguments: Arguments) -> tuple[Answer, list[Answer]]:
+        """The solution's result, and the answer to compare for each convention."""
+        results = [_result(body, arguments) for body in (self.solution, *self._conventions)]
+        if any(np.isnan(part).any() for part in results[0]):
+            raise ValueError(f"the solution of {self.id} returns NaN")
+        return results[0], [through(self._options.compare, r, arguments) for r in results]
 
     def _slack(self, arguments: Arguments, right: Answer, rng: Generator, extreme: bool) -> Answer:
         """How far rounding in the inputs moves each element, with a wide margin."""
