@@ -171,12 +171,18 @@ def _schools_joint(
     return {"x": join(mu, tau, theta), "y": rng.normal(theta, sds)}
 
 
-def _of_schools(x: FloatArray, y: FloatArray, sds: FloatArray, **_: Any) -> dict[str, Any]:
+def _of_schools(
+    x: FloatArray, y: FloatArray, sds: FloatArray, prior_scale: float, **_: Any
+) -> dict[str, Any]:
     mu, tau, theta = x[:, 0], x[:, 1], x[:, 2:]
     offsets = (theta - mu[:, None]) / tau[:, None]
+    mean, sd = mean_given_spread(y, sds, prior_scale, tau)
+    marginal = spread_density(y, sds, prior_scale, mean)(tau) - (mean / prior_scale) ** 2 / 2
     return {
         "log τ": np.log(tau),
+        "the log-density of log τ given y": marginal + np.log(sd * tau),
         "μ": mu,
+        "μ in sds from its mean given τ": (mu - mean) / sd,
         "(θ[0] − μ) / τ": offsets[:, 0],
         "the sum of (θ − μ) / τ": offsets.sum(axis=1),
         "the log of the sum of ((θ − μ) / τ)²": np.log(np.sum(offsets**2, axis=1)),
@@ -184,13 +190,17 @@ def _of_schools(x: FloatArray, y: FloatArray, sds: FloatArray, **_: Any) -> dict
     }
 
 
+# The priors dominate the first case and the data the second, so that a fault in either shows.
 @kernel(
-    cases=[{"sds": np.array([2.0, 3.5, 6.0]), "prior_scale": 3.0, "step_size": 1.4}],
+    cases=[
+        {"sds": np.array([6.0, 9.0, 12.0]), "prior_scale": 2.5, "step_size": 2.0},
+        {"sds": np.linspace(0.1, 0.3, 8), "prior_scale": 3.0, "step_size": 0.7},
+    ],
     target=_schools_joint,
     summary=_of_schools,
     shadow=lambda x, rng, **given: hierarchical.schools_step(x=x, rng=rng, **given),
     steps=1,
-    effect=0.08,
+    effect=0.06,
 )
 def eight_schools_step(
     y: FloatArray,
@@ -228,6 +238,21 @@ def no_jacobian_for_tau(
     """Your τ sinks towards 0. Its proposal is not symmetric: multiply the ratio by new / old τ."""
     density = spread_density(y, sds, prior_scale, x[0])
     tau = log_scale_step(lambda tau: density(tau) - np.log(tau), x[1], step_size, rng)
+    mu = np.asarray(rng.normal(*mean_given_spread(y, sds, prior_scale, tau)))
+    return join(mu, tau, rng.normal(*effects_given(y, sds, mu, tau)))
+
+
+@eight_schools_step.mistake
+def no_prior_for_tau(
+    y: FloatArray,
+    sds: FloatArray,
+    prior_scale: float,
+    step_size: float,
+    x: FloatArray,
+    rng: Generator,
+) -> FloatArray:
+    """Your τ runs high, as under a flat prior. Include its half-Cauchy density in the ratio."""
+    tau = log_scale_step(spread_density(y, sds, math.inf, x[0]), x[1], step_size, rng)
     mu = np.asarray(rng.normal(*mean_given_spread(y, sds, prior_scale, tau)))
     return join(mu, tau, rng.normal(*effects_given(y, sds, mu, tau)))
 

@@ -50,8 +50,12 @@ def log_scale_step(
     log_target: Elementwise, x: float | FloatArray, step_size: float, rng: Generator
 ) -> FloatArray:
     """A random walk on log x, whose density is π(x)·x. So the ratio is π(y)·y / (π(x)·x)."""
+    require_positive(step_size=step_size)
     require_all_positive(x=x)
-    return np.exp(random_walk_step(lambda u: log_target(np.exp(u)) + u, np.log(x), step_size, rng))
+    x = np.asarray(x, dtype=float)
+    jump = step_size * rng.standard_normal(x.shape)
+    proposal = x * np.exp(jump)
+    return accept_or_stay(x, proposal, log_target(proposal) - log_target(x) + jump, rng)
 
 
 def independence_step(
