@@ -199,7 +199,7 @@ if __name__ == "__main__":
     )
     for kernel in WRONG:
         found = [caught(kernel, shadow, rng) for shadow in (None, kernel.shadow)]
-        rates.append(max(rate for rate, _ in found))
+        rates.append(min(rate for rate, _ in found))
         cells = [f"{rate:.0%} ({calls:,.0f})" for rate, calls in found]
         print_row([kernel.name, *cells, *habits(kernel, rng)])
 

@@ -53,6 +53,7 @@ def gan_losses(
     """Compute the two losses of a generative adversarial network.
 
     A network is four NumPy arrays `(W, b, V, c)`, and maps a row x to `tanh(x @ W + b) @ V + c`.
+    `W` and `V` are matrices and `b` and `c` vectors, even where there is only one output.
     The generator maps each row of `noise`, of shape (m, k), to a fake point. `X`, of shape (n, d),
     holds the real ones. The discriminator has one output η, and D(x) = 1 / (1 + exp(−η)) is its
     probability that x is real.
@@ -188,6 +189,7 @@ def gan_generator_gradient(
     """Compute the gradient of a generator's loss, by backpropagation through the discriminator.
 
     A network is four NumPy arrays `(W, b, V, c)`, and maps a row x to `tanh(x @ W + b) @ V + c`.
+    `W` and `V` are matrices and `b` and `c` vectors, even where there is only one output.
     The generator maps each row of `noise`, of shape (m, k), to a fake point. The discriminator has
     one output η, and D(x) = 1 / (1 + exp(−η)) is its probability that x is real. The generator's
     loss is −mean log D(fake); the minimax loss, mean log(1 − D(fake)), passes too.

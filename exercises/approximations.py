@@ -39,7 +39,7 @@ def laplace_logistic(X: FloatArray, y: IntArray, prior_sd: float) -> Laplace:
 
     Return a tuple of three:
 
-    1. The mode m of f, of shape (d,), to five decimals or better. Newton's method from 0 will do.
+    1. The mode m of f, of shape (d,), to six decimals or better. Newton's method from 0 will do.
     2. The covariance Σ, of shape (d, d): the inverse of minus the Hessian of f at m.
     3. The estimate of the log marginal likelihood, f(m) + (d/2)·log(2π) + ½·log det Σ.
 
@@ -132,7 +132,7 @@ def nested_laplace_smoother(
     `y` is a NumPy array of n observations, independent given η, with y[t] ~ N(η[t], noise_sd²).
     Given a precision θ, the prior density of η is proportional to
     θ^((n − 2)/2) · exp(−θ/2 · Σ (η[t] − 2η[t−1] + η[t−2])²), summed over t = 2, …, n − 1.
-    The prior of θ is exponential with rate `prior_rate`. `precisions` is an even grid of θs.
+    The prior of θ is exponential with rate `prior_rate`. `precisions` holds evenly spaced θs.
 
     1. For each θ of the grid, find the law of η given θ and y. It is normal.
     2. Give θ a weight proportional to p(θ)·p(η | θ)·p(y | η) / p(η | θ, y), which is the same for

@@ -51,6 +51,7 @@ def vae_elbo(
     """Estimate a variational autoencoder's evidence lower bound.
 
     A network is four NumPy arrays `(W, b, V, c)`, and maps a row x to `tanh(x @ W + b) @ V + c`.
+    `W` and `V` are matrices and `b` and `c` vectors, even where there is only one output.
     The model draws a code z ~ N(0, I) of length k, and then x ~ N(decoder(z), sd²·I). The encoder
     maps x to 2k numbers: the k means, and then the k logarithms of the sds, of the independent
     normals q(z | x). `X` has shape (n, d) and `noise` (n, k). Draw nothing yourself: row i of `X`
@@ -119,6 +120,7 @@ def vae_gradient(
     """Compute the reparameterised gradient of a variational autoencoder's evidence lower bound.
 
     A network is four NumPy arrays `(W, b, V, c)`, and maps a row x to `tanh(x @ W + b) @ V + c`.
+    `W` and `V` are matrices and `b` and `c` vectors, even where there is only one output.
     The model draws a code z ~ N(0, I) of length k, and then x ~ N(decoder(z), sd²·I). The encoder
     maps x to 2k numbers: the k means, and then the k logarithms of the sds, of the independent
     normals q(z | x). `X` has shape (n, d) and `noise` (n, k). Draw nothing yourself: row i of `X`

@@ -49,7 +49,6 @@ def _of_a_walk(x: FloatArray, successes: IntArray, trials: IntArray, **_: Any) -
     target=_joint,
     summary=_of_a_walk,
     shadow=lambda x, rng, **given: hierarchical.binomial_walk_step(x=x, rng=rng, **given),
-    steps=1,
     effect=0.08,
 )
 def binomial_walk_step(

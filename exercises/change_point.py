@@ -66,7 +66,6 @@ def _with_new_beta(
     target=_joint,
     summary=_of_a_change,
     shadow=lambda x, rng, **given: change_point.single_site_step(x=x, rng=rng, **given),
-    steps=1,
     effect=0.08,
 )
 def change_point_step(
@@ -173,7 +172,6 @@ def site_by_site(
     target=_joint,
     summary=_of_a_change,
     shadow=lambda x, rng, **given: change_point.block_step(x=x, rng=rng, **given),
-    steps=1,
     effect=0.08,
 )
 def change_point_block_step(

@@ -11,14 +11,13 @@ from scipy import special
 from fairdraw import kernel
 from fairdraw.reference import gibbs
 from fairdraw.reference.arrays import FloatArray, IntArray
-from fairdraw.reference.mixtures import categorical_rows
+from fairdraw.reference.discrete import categorical_rows
 
 
 @kernel(
     cases=[{"rho": 0.5}, {"rho": -0.8}],
     target=lambda size, rng, rho: rng.multivariate_normal([0, 0], [[1, rho], [rho, 1]], size),
     shadow=lambda x, rng, rho: gibbs.bivariate_normal_step(rho, x, rng),
-    steps=1,
     effect=0.07,
 )
 def gibbs_bivariate_normal_step(rho: float, x: FloatArray, rng: Generator) -> FloatArray:
@@ -84,7 +83,6 @@ def _of_coefficients(theta: FloatArray, X: FloatArray, y: IntArray, **_: Any) ->
     state="theta",
     summary=_of_coefficients,
     shadow=lambda theta, rng, **given: gibbs.probit_step(theta=theta, rng=rng, **given),
-    steps=1,
     effect=0.08,
 )
 def probit_gibbs_step(
@@ -202,7 +200,6 @@ def _sweep(
     state="z",
     summary=_of_topics,
     shadow=lambda z, rng, **given: gibbs.collapsed_topic_step(z=z, rng=rng, **given),
-    steps=1,
     effect=0.08,
 )
 def collapsed_gibbs_step(

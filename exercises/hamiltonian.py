@@ -152,7 +152,6 @@ _TARGET = {"log_target": log_gamma_normal, "grad_log_target": grad_log_gamma_nor
     target=_gamma_normal,
     summary=_quantities,
     shadow=_shadow,
-    steps=1,
     effect=0.07,
 )
 def hmc_step(

@@ -62,7 +62,6 @@ def _of_pumps(x: FloatArray, failures: IntArray, times: FloatArray, **_: Any) ->
     target=_pump_joint,
     summary=_of_pumps,
     shadow=lambda x, rng, **given: hierarchical.pump_step(x=x, rng=rng, **given),
-    steps=1,
     effect=0.08,
 )
 def pump_failures_step(
@@ -199,7 +198,6 @@ def _of_schools(
     target=_schools_joint,
     summary=_of_schools,
     shadow=lambda x, rng, **given: hierarchical.schools_step(x=x, rng=rng, **given),
-    steps=1,
     effect=0.06,
 )
 def eight_schools_step(

@@ -11,7 +11,7 @@ from scipy import special
 
 from fairdraw import deterministic, sampler
 from fairdraw.exercises._model_inputs import numbers, probabilities
-from fairdraw.reference import lda, mixtures
+from fairdraw.reference import discrete, lda, mixtures
 from fairdraw.reference.arrays import FloatArray, IntArray
 
 
@@ -148,7 +148,7 @@ def one_topic_per_document(
 ) -> IntArray:
     """Your documents each keep to a single topic. Draw a new topic for every word."""
     laws = topics[rng.choice(len(alpha), size, p=alpha / alpha.sum())]
-    return np.column_stack([mixtures.categorical_rows(laws, rng) for _ in range(n_words)])
+    return np.column_stack([discrete.categorical_rows(laws, rng) for _ in range(n_words)])
 
 
 @sample_lda_corpus.mistake

@@ -82,7 +82,6 @@ def _of_a_positive(x: FloatArray, **_: Any) -> dict[str, FloatArray]:
     target=_exact,
     summary=_of_a_pair,
     shadow=lambda x, rng, **case: metropolis.random_walk_step(x=x, rng=rng, **case),
-    steps=1,
     effect=0.07,
 )
 def metropolis_step(
@@ -170,7 +169,6 @@ def coordinate_by_coordinate(
     target=_exact,
     summary=_of_a_positive,
     shadow=lambda x, rng, **case: metropolis.log_scale_step(x=x, rng=rng, **case),
-    steps=1,
     effect=0.07,
 )
 def log_scale_metropolis_step(
@@ -217,7 +215,6 @@ def on_the_original_scale(log_target: Any, x: float, step_size: float, rng: Gene
     target=_exact,
     summary=_of_a_positive,
     shadow=lambda x, rng, **case: metropolis.independence_step(x=x, rng=rng, **case),
-    steps=1,
     effect=0.07,
 )
 def independence_step(
@@ -234,6 +231,7 @@ def independence_step(
 
     `sample_proposal(n, rng)` returns a vector of n draws from q, even when n is 1. `log_target(v)`
     and `log_proposal(v)` are the log-densities of the target and of q, each up to a constant.
+    Each takes one number, and returns one.
     """
     return float(metropolis.independence_step(log_target, sample_proposal, log_proposal, x, rng))
 

@@ -10,7 +10,7 @@ from scipy import special
 from fairdraw import kernel, provided
 from fairdraw.reference import tree_mcmc
 from fairdraw.reference.arrays import FloatArray, IntArray
-from fairdraw.reference.mixtures import categorical_rows
+from fairdraw.reference.discrete import categorical_rows
 from fairdraw.reference.tree_mcmc import TreeLikelihood, interchanges, swapped
 
 jukes_cantor = provided(tree_mcmc.jukes_cantor_log_likelihood)
@@ -60,7 +60,6 @@ def _shadow_lengths(
     state="branch_lengths",
     summary=_of_lengths,
     shadow=_shadow_lengths,
-    steps=1,
     effect=0.1,
 )
 def branch_length_step(
@@ -211,7 +210,6 @@ def _shadow_trees(states: IntArray, rng: Generator, **case: object) -> IntArray:
     state="parents",
     summary=_of_trees,
     shadow=_shadow_trees,
-    steps=1,
     effect=0.06,
 )
 def topology_step(
@@ -229,8 +227,8 @@ def topology_step(
     tree's log-likelihood, whatever the order of its inner nodes. Never renumber the nodes, and
     leave `branch_lengths` as it is.
 
-    1. List every pair (a, b) in which b is an aunt of a: b is not a's parent, but has the same
-       parent as a's parent has. These are the N nearest-neighbour interchanges.
+    1. List every pair (a, b) in which b is an aunt of a: a sibling of a's parent.
+       These are the N nearest-neighbour interchanges.
     2. Choose one pair uniformly, and propose the tree with parents[a] and parents[b] exchanged.
     3. Accept with probability min(1, L′/L · N/N′). Here L is the likelihood, and L′ and N′ belong
        to the proposed tree. Otherwise return the tree as it was.

@@ -34,6 +34,14 @@ def categorical(probs: FloatArray, size: int, rng: Generator) -> IntArray:
     return np.searchsorted(cumulative / cumulative[-1], uniform(0, 1, size, rng), side="right")
 
 
+def categorical_rows(probs: FloatArray, rng: Generator) -> IntArray:
+    """One index for each row i, which is k with a probability proportional to probs[i, k]."""
+    cumulative = np.cumsum(probs, axis=1)
+    u = rng.random(len(probs)) * cumulative[:, -1]
+    indices: IntArray = np.sum(cumulative[:, :-1] <= u[:, None], axis=1)
+    return indices
+
+
 def finite(values: FloatArray, probs: FloatArray, size: int, rng: Generator) -> FloatArray:
     """values[i] with probability probs[i]."""
     require_shape((len(probs),), values=values)

@@ -17,7 +17,7 @@ from fairdraw.reference._arguments import (
     require_zeros_and_ones,
 )
 from fairdraw.reference.arrays import FloatArray, IntArray
-from fairdraw.reference.mixtures import categorical_rows
+from fairdraw.reference.discrete import categorical_rows
 
 
 def bivariate_normal_step(rho: float, x: FloatArray, rng: Generator) -> FloatArray:

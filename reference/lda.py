@@ -17,7 +17,7 @@ from fairdraw.reference._arguments import (
     require_stochastic,
 )
 from fairdraw.reference.arrays import FloatArray, IntArray
-from fairdraw.reference.mixtures import categorical_rows
+from fairdraw.reference.discrete import categorical_rows
 from fairdraw.reference.multivariate import dirichlet
 
 

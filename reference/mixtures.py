@@ -9,7 +9,7 @@ from numpy.random import Generator
 from scipy.spatial.distance import cdist
 
 from fairdraw.reference._arguments import require_mixture
-from fairdraw.reference.arrays import FloatArray, IntArray
+from fairdraw.reference.arrays import FloatArray
 from fairdraw.reference.continuous import standard_normal
 from fairdraw.reference.discrete import categorical
 
@@ -47,11 +47,3 @@ def gmm_log_likelihood(
     Far from every mean each density underflows to 0, so the inner sum stays on the log scale.
     """
     return float(np.logaddexp.reduce(gmm_log_joint(weights, means, sds, Y), axis=1).sum())
-
-
-def categorical_rows(probs: FloatArray, rng: Generator) -> IntArray:
-    """One index for each row i, which is k with a probability proportional to probs[i, k]."""
-    cumulative = np.cumsum(probs, axis=1)
-    u = rng.random(len(probs)) * cumulative[:, -1]
-    indices: IntArray = np.sum(cumulative[:, :-1] <= u[:, None], axis=1)
-    return indices

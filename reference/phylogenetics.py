@@ -14,8 +14,7 @@ from scipy.linalg import expm
 
 from fairdraw.reference._arguments import require_distribution, require_shape, require_that
 from fairdraw.reference.arrays import FloatArray, IntArray
-from fairdraw.reference.discrete import categorical
-from fairdraw.reference.mixtures import categorical_rows
+from fairdraw.reference.discrete import categorical, categorical_rows
 
 UNKNOWN = -1
 

@@ -29,8 +29,7 @@ def print_submission(console: Console, submission: SubmissionResult) -> None:
     spaced = True
     for result in submission.exercises:
         if result.outcome == "passed" and not result.cut_short:
-            ruled_out = printable(result.ruled_out or result.message)
-            _say(console, *_heading(console, result), (f"  {ruled_out}", "dim"))
+            _say(console, *_heading(console, result), (f"  {printable(result.message)}", "dim"))
             spaced = False
             continue
         if not spaced:

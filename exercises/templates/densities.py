@@ -24,6 +24,6 @@ def normalising_constant(core, low, high):
     `core` is smooth and not negative there. It takes a number, or a NumPy array of them. `low` is
     finite, but `high` may be `math.inf`.
 
-    Return c to within 0.1%. You may integrate with a library, such as `scipy.integrate.quad`.
+    Return c = 1 / ∫ core to within 0.1%. You may use a library, such as `scipy.integrate.quad`.
     """
     raise NotImplementedError

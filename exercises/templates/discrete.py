@@ -14,8 +14,9 @@ def sample_discrete(values, probs, size, rng):
 
     For each draw take a uniform U, and find the first i at which probs[0] + … + probs[i] exceeds U.
 
-    Use only uniform draws (`rng.random` and their like), and your own earlier answers. A
-    library's other samplers and quantile functions are refused.
+    Use only uniform draws (`rng.random`, `rng.uniform`, `rng.integers` and the like), and your
+    own functions in the same submission. A library's other samplers and quantile functions are
+    refused. Within that, any exact method passes.
     """
     raise NotImplementedError
 
@@ -27,8 +28,9 @@ def sample_countable(pmf, size, rng):
 
     For each draw take a uniform U, and find the first k at which pmf(0) + … + pmf(k) exceeds U.
 
-    Use only uniform draws (`rng.random` and their like), and your own earlier answers. A
-    library's other samplers and quantile functions are refused.
+    Use only uniform draws (`rng.random`, `rng.uniform`, `rng.integers` and the like), and your
+    own functions in the same submission. A library's other samplers and quantile functions are
+    refused. Within that, any exact method passes.
     """
     raise NotImplementedError
 
@@ -38,8 +40,9 @@ def sample_dice_sum(size, rng):
 
     The dice are independent, and their faces are 1 to 6.
 
-    Use only uniform draws (`rng.random` and their like), and your own earlier answers. A
-    library's other samplers and quantile functions are refused.
+    Use only uniform draws (`rng.random`, `rng.uniform`, `rng.integers` and the like), and your
+    own functions in the same submission. A library's other samplers and quantile functions are
+    refused. Within that, any exact method passes.
     """
     raise NotImplementedError
 
@@ -49,8 +52,9 @@ def sample_bernoulli(p, size, rng):
 
     Compare a uniform draw with `p`.
 
-    Use only uniform draws (`rng.random` and their like), and your own earlier answers. A
-    library's other samplers and quantile functions are refused.
+    Use only uniform draws (`rng.random`, `rng.uniform`, `rng.integers` and the like), and your
+    own functions in the same submission. A library's other samplers and quantile functions are
+    refused. Within that, any exact method passes.
     """
     raise NotImplementedError
 
@@ -60,7 +64,8 @@ def sample_binomial(n, p, size, rng):
 
     Each is the number of successes in `n` independent trials that succeed with probability `p`.
 
-    Use only uniform draws (`rng.random` and their like), and your own earlier answers. A
-    library's other samplers and quantile functions are refused.
+    Use only uniform draws (`rng.random`, `rng.uniform`, `rng.integers` and the like), and your
+    own functions in the same submission. A library's other samplers and quantile functions are
+    refused. Within that, any exact method passes.
     """
     raise NotImplementedError

@@ -11,8 +11,9 @@ def sample_erlang(shape, rate, size, rng):
 
     The mean is shape / rate. Each draw is the sum of `shape` independent Exp(rate) draws.
 
-    Use only uniform draws (`rng.random` and their like), and your own earlier answers. A
-    library's other samplers and quantile functions are refused.
+    Use only uniform draws (`rng.random`, `rng.uniform`, `rng.integers` and the like), and your
+    own functions in the same submission. A library's other samplers and quantile functions are
+    refused. Within that, any exact method passes.
     """
     raise NotImplementedError
 
@@ -30,8 +31,9 @@ def sample_gamma(shape, rate, size, rng):
     that (x − m)·√f(x) takes at x = shape ± √(2·shape − 1). Accept X = m + V/U if X > 0 and
     U ≤ √f(X). Work with log f, since powers overflow at large shapes.
 
-    Use only uniform draws (`rng.random` and their like), and your own earlier answers. A
-    library's other samplers and quantile functions are refused.
+    Use only uniform draws (`rng.random`, `rng.uniform`, `rng.integers` and the like), and your
+    own functions in the same submission. A library's other samplers and quantile functions are
+    refused. Within that, any exact method passes.
     """
     raise NotImplementedError
 
@@ -42,7 +44,8 @@ def sample_beta(a, b, size, rng):
     If X and Y are independent gamma draws with shapes `a` and `b` and the same rate, then
     X / (X + Y) has this law.
 
-    Use only uniform and gamma draws (`rng.random`, `rng.gamma` and their like), and your own
-    earlier answers. A library's other samplers and quantile functions are refused.
+    Use only uniform and gamma draws (`rng.random`, `rng.uniform`, `rng.integers`, `rng.gamma`
+    and the like), and your own functions in the same submission. A library's other samplers and
+    quantile functions are refused. Within that, any exact method passes.
     """
     raise NotImplementedError

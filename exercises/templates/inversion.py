@@ -11,8 +11,9 @@ def sample_uniform(low, high, size, rng):
 
     Stretch and shift uniform draws from (0, 1).
 
-    Use only uniform draws (`rng.random` and their like), and your own earlier answers. A
-    library's other samplers and quantile functions are refused.
+    Use only uniform draws (`rng.random`, `rng.uniform`, `rng.integers` and the like), and your
+    own functions in the same submission. A library's other samplers and quantile functions are
+    refused. Within that, any exact method passes.
     """
     raise NotImplementedError
 
@@ -23,8 +24,9 @@ def sample_exponential(rate, size, rng):
     Its distribution function is F(x) = 1 − exp(−rate·x) for x ≥ 0. Solve F(x) = U for x, where U is
     uniform on (0, 1).
 
-    Use only uniform draws (`rng.random` and their like), and your own earlier answers. A
-    library's other samplers and quantile functions are refused.
+    Use only uniform draws (`rng.random`, `rng.uniform`, `rng.integers` and the like), and your
+    own functions in the same submission. A library's other samplers and quantile functions are
+    refused. Within that, any exact method passes.
     """
     raise NotImplementedError
 
@@ -34,8 +36,9 @@ def sample_cauchy(size, rng):
 
     Invert its distribution function, F(x) = 1/2 + arctan(x) / π.
 
-    Use only uniform draws (`rng.random` and their like), and your own earlier answers. A
-    library's other samplers and quantile functions are refused.
+    Use only uniform draws (`rng.random`, `rng.uniform`, `rng.integers` and the like), and your
+    own functions in the same submission. A library's other samplers and quantile functions are
+    refused. Within that, any exact method passes.
     """
     raise NotImplementedError
 
@@ -50,7 +53,8 @@ def sample_by_inversion(alpha, size, rng):
 
     and 0 elsewhere. Find the constant c and the distribution function, and invert each piece.
 
-    Use only uniform draws (`rng.random` and their like), and your own earlier answers. A
-    library's other samplers and quantile functions are refused.
+    Use only uniform draws (`rng.random`, `rng.uniform`, `rng.integers` and the like), and your
+    own functions in the same submission. A library's other samplers and quantile functions are
+    refused. Within that, any exact method passes.
     """
     raise NotImplementedError

@@ -31,6 +31,19 @@ def logistic_log_likelihood(theta, X, y):
     raise NotImplementedError
 
 
+def probit_log_likelihood(theta, X, y):
+    """Compute the log-likelihood of a probit regression.
+
+    `X` has shape (n, p), `theta` (p,) and `y` (n,), all NumPy arrays. The y[i] are independent, and
+    each is 1 with probability Φ(η), and 0 otherwise. Φ is the standard normal distribution
+    function, and η is `X[i] @ theta`. Do not add an intercept.
+
+    Return the sum of the n log-probabilities. For full marks it must stay finite and accurate when
+    η is around ±50, where Φ(η) rounds to 0 or 1. SciPy has a function for log Φ.
+    """
+    raise NotImplementedError
+
+
 def gmm_log_likelihood(weights, means, sds, Y):
     """Compute the log-likelihood of a mixture of spherical Gaussians.
 

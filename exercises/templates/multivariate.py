@@ -15,8 +15,9 @@ def sample_dirichlet(alpha, size, rng):
     For each row draw independent gammas with shapes alpha[0], …, alpha[K − 1] and the same rate,
     and divide them by their sum.
 
-    Use only uniform and gamma draws (`rng.random`, `rng.gamma` and their like), and your own
-    earlier answers. A library's other samplers and quantile functions are refused.
+    Use only uniform and gamma draws (`rng.random`, `rng.uniform`, `rng.integers`, `rng.gamma`
+    and the like), and your own functions in the same submission. A library's other samplers and
+    quantile functions are refused. Within that, any exact method passes.
     """
     raise NotImplementedError
 
@@ -30,7 +31,8 @@ def sample_multivariate_normal(mean, cov, size, rng):
     If Z is a vector of independent standard normals and A·Aᵀ = cov, then mean + A·Z has this law.
     `np.linalg.cholesky` finds such an A.
 
-    Use only uniform and normal draws (`rng.random`, `rng.normal` and their like), and your own
-    earlier answers. A library's other samplers and quantile functions are refused.
+    Use only uniform and normal draws (`rng.random`, `rng.uniform`, `rng.integers`, `rng.normal`
+    and the like), and your own functions in the same submission. A library's other samplers and
+    quantile functions are refused. Within that, any exact method passes.
     """
     raise NotImplementedError

@@ -14,8 +14,9 @@ def sample_normal(mean, sd, size, rng):
 
     Return one vector of exactly `size` values, whether `size` is even or odd.
 
-    Use only uniform draws (`rng.random` and their like), and your own earlier answers. A
-    library's other samplers and quantile functions are refused.
+    Use only uniform draws (`rng.random`, `rng.uniform`, `rng.integers` and the like), and your
+    own functions in the same submission. A library's other samplers and quantile functions are
+    refused. Within that, any exact method passes.
     """
     raise NotImplementedError
 
@@ -26,8 +27,9 @@ def sample_chi_square(df, size, rng):
     `df` is a positive integer. Each draw is the sum of the squares of `df` independent standard
     normals.
 
-    Use only uniform and normal draws (`rng.random`, `rng.normal` and their like), and your own
-    earlier answers. A library's other samplers and quantile functions are refused.
+    Use only uniform and normal draws (`rng.random`, `rng.uniform`, `rng.integers`, `rng.normal`
+    and the like), and your own functions in the same submission. A library's other samplers and
+    quantile functions are refused. Within that, any exact method passes.
     """
     raise NotImplementedError
 
@@ -38,7 +40,8 @@ def sample_gamma_half_integer(n, rate, size, rng):
     `n` is a positive integer, and the mean is n / (2·rate). The sum of `n` squared standard normals
     has shape n/2 and rate 1/2: rescale it.
 
-    Use only uniform and normal draws (`rng.random`, `rng.normal` and their like), and your own
-    earlier answers. A library's other samplers and quantile functions are refused.
+    Use only uniform and normal draws (`rng.random`, `rng.uniform`, `rng.integers`, `rng.normal`
+    and the like), and your own functions in the same submission. A library's other samplers and
+    quantile functions are refused. Within that, any exact method passes.
     """
     raise NotImplementedError

@@ -15,8 +15,9 @@ def poisson_process(rate, horizon, rng):
     Return one run: a vector of the arrival times in increasing order. Its length is random, and it
     is empty when nothing arrives by `horizon`. Time 0 is not an arrival.
 
-    Use only uniform draws (`rng.random` and their like), and your own earlier answers. A
-    library's other samplers and quantile functions are refused.
+    Use only uniform draws (`rng.random`, `rng.uniform`, `rng.integers` and the like), and your
+    own functions in the same submission. A library's other samplers and quantile functions are
+    refused. Within that, any exact method passes.
     """
     raise NotImplementedError
 

@@ -16,7 +16,8 @@ def rejection_sample(core, sample_proposal, proposal_density, bound, size, rng):
     Accept a proposal x with probability core(x) / (bound·proposal_density(x)), and go on until you
     have exactly `size` accepted values.
 
-    Use only uniform draws (`rng.random` and their like), and your own earlier answers. A
-    library's other samplers and quantile functions are refused.
+    Use only uniform draws (`rng.random`, `rng.uniform`, `rng.integers` and the like), and your
+    own functions in the same submission. A library's other samplers and quantile functions are
+    refused. Within that, any exact method passes.
     """
     raise NotImplementedError

@@ -14,8 +14,9 @@ def sample_geometric(p, size, rng):
 
     Run the trials, or invert P(X > k) = (1 − p)^k.
 
-    Use only uniform draws (`rng.random` and their like), and your own earlier answers. A
-    library's other samplers and quantile functions are refused.
+    Use only uniform draws (`rng.random`, `rng.uniform`, `rng.integers` and the like), and your
+    own functions in the same submission. A library's other samplers and quantile functions are
+    refused. Within that, any exact method passes.
     """
     raise NotImplementedError
 
@@ -28,8 +29,9 @@ def sample_negative_binomial(r, p, size, rng):
 
     Run the trials, or add up `r` independent geometric waits.
 
-    Use only uniform draws (`rng.random` and their like), and your own earlier answers. A
-    library's other samplers and quantile functions are refused.
+    Use only uniform draws (`rng.random`, `rng.uniform`, `rng.integers` and the like), and your
+    own functions in the same submission. A library's other samplers and quantile functions are
+    refused. Within that, any exact method passes.
     """
     raise NotImplementedError
 
@@ -40,7 +42,8 @@ def sample_poisson(rate, size, rng):
     Let events arrive one after another, with independent Exp(rate) gaps of mean 1 / rate. The
     number of them in the time interval [0, 1], which may be 0, is one draw.
 
-    Use only uniform draws (`rng.random` and their like), and your own earlier answers. A
-    library's other samplers and quantile functions are refused.
+    Use only uniform draws (`rng.random`, `rng.uniform`, `rng.integers` and the like), and your
+    own functions in the same submission. A library's other samplers and quantile functions are
+    refused. Within that, any exact method passes.
     """
     raise NotImplementedError

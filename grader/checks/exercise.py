@@ -36,8 +36,11 @@ class Brief:
         docstring = textwrap.indent(self.statement.replace('"""', "'''"), "    ").lstrip()
         raw = "r" * ("\\" in docstring)
         end = "\n    " if "\n" in docstring or docstring.endswith('"') else ""
+        parameters = ", ".join(self.parameters)
+        if len(self.id + parameters) > 92:
+            parameters = f"\n    {parameters}\n"
         return (
-            f"def {self.id}({', '.join(self.parameters)}):\n"
+            f"def {self.id}({parameters}):\n"
             f'    {raw}"""{docstring}{end}"""\n'
             "    raise NotImplementedError\n"
         )

@@ -52,12 +52,16 @@ class Scalars(View):
 class Records(View):
     #: The view that the fields came from, if any did.
     source: View | None = None
+    #: A field may hold a value for each step of a chain. Those are independent only if the kernel
+    #: is right, so under any other law the first alone is read.
+    every_step: bool = False
 
     def noise(self, quantity: str) -> float:
         return self.source.noise(quantity) if self.source else 0.0
 
     def quantities(self, draws: Draws, rng: Generator) -> Quantities:
-        return {name: draws[name].ravel() for name in draws.dtype.names or ()}
+        names, steps = draws.dtype.names or (), None if self.every_step else 1
+        return {name: draws[name].reshape(len(draws), -1)[:, :steps].ravel() for name in names}
 
 
 @dataclass(frozen=True)

@@ -219,12 +219,32 @@ def chain(keep=lambda old, new: True):
 
 
 def test_a_whole_chain_is_checked_and_its_mistake_named(judge):
-    options = {"shadow": lambda x, rng: metropolis(2)(x, rng), "length": "n", "effect": 0.2}
+    options = {
+        "shadow": lambda x, rng: metropolis(2)(x, rng),
+        "length": "n",
+        "steps": 3,
+        "effect": 0.2,
+    }
     exercise = kernel(target=lambda size, rng: rng.standard_normal(size), **options)(chain())
     accepted_only = exercise.mistake(chain(lambda old, new: old != new))
     compiled = exercise.compile(1)
     assert judge(compiled, chain()).outcome == "passed"
     assert judge(compiled, accepted_only).diagnosis == "Rejected proposals count too."
+
+
+def test_a_mistake_is_named_although_its_ranks_depend_on_each_other(judge):
+    def right(x, rng):
+        """Step by 2."""
+        return metropolis(2)(x, rng)
+
+    def timid(x, rng):
+        """Too timid."""
+        return metropolis(0.2)(x, rng)
+
+    exact = {"target": lambda size, rng: rng.standard_normal(size)}
+    exercise = kernel(**exact, shadow=metropolis(2), steps=4, effect=0.1)(right)
+    exercise.mistake(timid)
+    assert judge(exercise.compile(1), timid).diagnosis == "Too timid."
 
 
 def test_an_exercise_that_staying_put_would_pass_is_refused():

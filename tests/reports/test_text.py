@@ -85,7 +85,7 @@ def test_an_explanation_gives_what_was_seen_and_then_the_mistake(course):
 
 def test_a_pass_takes_one_line(course):
     assert printed(print_submission, course.submissions[0], width=30).splitlines() == [
-        "✓ Passed  sample_exponential  2/2  A shift of 1% is ruled out.",
+        "✓ Passed  sample_exponential  2/2  The outcome is passed.",
         "✓ Passed  log_likelihood  2/2  The outcome is passed.",
         "",
         "2 of 2 passed: 4 of 4 points.",

@@ -16,6 +16,7 @@ from fairdraw.checks.kernels.target import Target
 from fairdraw.checks.sampling.check import SamplerCheck
 from fairdraw.checks.sampling.diagnosis import by_symptom
 from fairdraw.reports.records import Evidence, ExerciseResult, Statistic
+from fairdraw.reports.text import counted
 from fairdraw.sandbox.runner import Arguments, Runner, Stopped
 from fairdraw.stats.draws import Malformed
 from fairdraw.stats.tails import binomial_at_most
@@ -108,7 +109,8 @@ class KernelCheck(Check[SamplerCheck]):
         if moved:
             message = (
                 f"{call} mixes too slowly: {crossed} of {chains:,} chains crossed the median of"
-                f" {quantity} within {steps} steps, where at least {self.mixing:.0%} should."
+                f" {quantity} within {counted(steps, 'step')},"
+                f" where at least {self.mixing:.0%} should."
             )
         statistics = [Statistic("crossings of the median", crossed, p_value, self.mixing_level)]
         diagnosis = None if moved else _STILL

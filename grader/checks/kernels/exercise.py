@@ -15,7 +15,8 @@ from fairdraw.checks.seeds import stream
 from fairdraw.sandbox.runner import Arguments
 from fairdraw.stats.budget import ALPHA, MIXING_SHARE, Schedule
 
-STEPS = 3
+#: Call for call, many chains of one step show most faults sooner than fewer, longer ones.
+STEPS = 1
 KERNEL_EFFECT = 0.05
 
 

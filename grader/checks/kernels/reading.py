@@ -52,7 +52,9 @@ class Stepping(Reading):
     def law(self, target: Target, pool_size: int, rng: Generator) -> Law:
         starts = target.starts(pool_size, rng)
         exact = law_of_sample(
-            _records(target.quantities(starts[target.state], starts)), rng, Records(target.view)
+            _records(target.quantities(starts[target.state], starts)),
+            rng,
+            Records(target.view, every_step=True),
         )
         if self.shadow:  # An error of the shadow's own must show now, and not be blamed on a step.
             few = {name: rows[:8] for name, rows in starts.items()}

@@ -23,6 +23,7 @@ _ECDF_LEVELS = np.linspace(0, 1, 65)
 _ALWAYS_SHOWN = "Kolmogorov–Smirnov", "chi-square, 64 bins"
 
 
+@np.errstate(all="ignore")  # Wrong draws may be as large as floats go.
 def margins(
     subject: str, values: FloatArray, law: Law, tally: Tally, findings: list[Finding]
 ) -> list[Evidence]:

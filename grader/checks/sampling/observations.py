@@ -31,6 +31,7 @@ def clearest(findings: list[Finding]) -> Finding:
     )
 
 
+@np.errstate(all="ignore")  # Wrong draws may be as large as floats go.
 def observe(finding: Finding, findings: list[Finding], trial: Trial, values: FloatArray) -> str:
     case, quantity = finding.stream
     assert case is not None

@@ -79,18 +79,17 @@ def ruled_out(trial: Trial, effect: float, mistakes: int = 0) -> str:
         effect *= 1 + len(trial.draws(0)) / len(law.pools[law.primary])
     resolution = _resolution(trial)
     known = ", or any known mistake," if mistakes else ""
-    scores = "the normal scores" if law.primary == DRAWS else f"the normal scores of {law.primary}"
     if resolution < 1e-3:
         return "The law has all but one value, as far as rounding can tell, so no shift would show."
     if resolution < 0.95:
         # Atoms, or coarse rounding, hide some of any shift and may hide all of a scale error.
         faults = (
-            f"A shift of {effect / resolution:.2g} in {scores}, before rounding to their values"
+            f"A shift of {effect / resolution:.2g} sd in a normal variable behind {law.primary}"
         )
-        faults += "" if known else ","
     else:
         percent = 100 * float(f"{effect:.2g}")
-        faults = f"A shift of {effect:.2g} or a scale error of {percent:g}% in {scores}"
+        faults = f"A shift of {effect:.2g} sd or a scale error of {percent:g}% in {law.primary}"
+        faults += " (once transformed to a normal)"
     return f"{faults}{known} would have been caught at least 95% of the time."
 
 

@@ -118,8 +118,8 @@ class ValueCheck(Check[None]):
     def _success(self) -> ExerciseResult:
         examples, tolerance = [*self.ordinary, *self.extreme], self.ordinary[0].tolerance
         extreme = f", {len(self.extreme)} of them extreme" if self.extreme else ""
-        absolute = f" and an absolute one above {tolerance.atol:g}" if tolerance.atol else ""
-        error = f"A relative error above {tolerance.rtol:g}{absolute}, beyond rounding,"
+        absolute = f" plus {tolerance.atol:g}" if tolerance.atol else ""
+        error = f"An error above {tolerance.rtol:g} of the value{absolute}, beyond rounding,"
         parts = np.concatenate([part.ravel() for e in examples for part in e.result])
         if np.all(parts == parts.round()) and np.all(
             tolerance.atol + tolerance.rtol * abs(parts) < 1

@@ -1,0 +1,42 @@
+"""DNA that evolves along a tree.
+
+Write each function's body, and check it with `fairdraw check phylogenetics.py`.
+"""
+
+import numpy as np
+
+
+def simulate_alignment(parents, branch_lengths, size, rng):
+    """Simulate `size` independent sites of DNA on a tree, under the Jukes–Cantor model.
+
+    `parents` and `branch_lengths` are NumPy arrays with one entry for each node. Nodes are numbered
+    from 0, with the tips (those without children) first, and children before their parents. The
+    last is the root, whose parent is −1. A node may have more than two children.
+    `branch_lengths[i]` is the length of the branch above node i, and is 0 for the root.
+
+    At each site the root's base is uniform on 0, 1, 2, 3. Along a branch of length t, a base turns
+    into each of the other three with probability ¼ − ¼·exp(−4t/3), and otherwise stays as it is.
+
+    Return the tips' bases as an integer array of shape (size, number of tips): one site per row.
+    """
+    raise NotImplementedError
+
+
+def phylo_log_likelihood(parents, branch_lengths, tips):
+    """Compute the Jukes–Cantor log-likelihood of a DNA alignment on a tree, by pruning.
+
+    `parents` and `branch_lengths` are NumPy arrays with one entry for each node. Nodes are numbered
+    from 0, with the tips first, and children before their parents. The last is the root, whose
+    parent is −1. A node may have more than two children. `branch_lengths[i]` is the length of the
+    branch above node i, and is 0 for the root. `tips` is an integer array of shape (number of tips,
+    number of sites), with a row for each tip. It holds the bases 0, 1, 2, 3, and −1 where the base
+    is unknown.
+
+    Sites are independent. At each, the root's base is uniform. Along a branch of length t, a base
+    turns into each of the other three with probability ¼ − ¼·exp(−4t/3), and otherwise stays as it
+    is. Sum over the bases at the inner nodes, and over all four wherever a tip's is unknown.
+
+    Return the sum of the sites' log-probabilities. For full marks it must stay finite and accurate
+    on a tree of 130 tips, where the probability of a single site underflows to 0.
+    """
+    raise NotImplementedError
