@@ -52,11 +52,13 @@ def log_of_a_product(shape: int, rate: float, size: int, rng: Generator) -> Floa
     law=lambda shape, rate: stats.gamma(shape, scale=1 / rate),
     cases=[
         {"shape": 0.05, "rate": 2.0},
+        {"shape": 0.6, "rate": 5.0},
         {"shape": 1.0, "rate": 0.4},
+        {"shape": 1.7, "rate": 0.5},
         {"shape": 4.5, "rate": 3.0},
         {"shape": 2000.0, "rate": 25.0},
     ],
-    shares=[3, 2, 4, 1],
+    shares=[2, 2, 1, 1, 3, 1],
     may_use=UNIFORMS,
 )
 def sample_gamma(shape: float, rate: float, size: int, rng: Generator) -> FloatArray:

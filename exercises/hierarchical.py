@@ -176,10 +176,12 @@ def _of_schools(
     mu, tau, theta = x[:, 0], x[:, 1], x[:, 2:]
     offsets = (theta - mu[:, None]) / tau[:, None]
     mean, sd = mean_given_spread(y, sds, prior_scale, tau)
+    scatter = np.mean((y - mu[:, None]) ** 2, axis=1)
     marginal = spread_density(y, sds, prior_scale, mean)(tau) - (mean / prior_scale) ** 2 / 2
     return {
         "log τ": np.log(tau),
         "the log-density of log τ given y": marginal + np.log(sd * tau),
+        "the squared log of τ² over the mean of (y − μ)²": np.log(tau**2 / scatter) ** 2,
         "μ": mu,
         "μ in sds from its mean given τ": (mu - mean) / sd,
         "(θ[0] − μ) / τ": offsets[:, 0],
@@ -198,7 +200,8 @@ def _of_schools(
     target=_schools_joint,
     summary=_of_schools,
     shadow=lambda x, rng, **given: hierarchical.schools_step(x=x, rng=rng, **given),
-    effect=0.06,
+    steps=3,  # A fault in the step on τ needs time to build up.
+    effect=0.08,
 )
 def eight_schools_step(
     y: FloatArray,

@@ -11,7 +11,12 @@ from fairdraw.reference.arrays import FloatArray, Sampler
 
 
 @sampler(
-    cases=[{"rate": 2.5, "horizon": 2.0}, {"rate": 0.4, "horizon": 3.0}],
+    cases=[
+        {"rate": 2.5, "horizon": 2.0},
+        {"rate": 0.4, "horizon": 3.0},
+        {"rate": 12.0, "horizon": 10.0},  # Too many arrivals for a list of fixed length.
+    ],
+    shares=[5, 5, 1],
     may_use=UNIFORMS,
     effect=0.05,
 )
