@@ -183,7 +183,7 @@ def habits(kernel, rng, runs=100):
 def false_fails(kernel, alpha, runs, rng):
     """At a coarse effect, which spends the same α on fewer calls. Each run has a fresh pool."""
     results = (
-        compiled(kernel, kernel.shadow, rng, alpha, 0.2).private.judge(
+        compiled(kernel, kernel.shadow, rng, alpha, 0.2).private.battery.judge(
             Together(kernel.step, rng), rng, None
         )
         for _ in range(runs)

@@ -148,8 +148,14 @@ def _curves(figure: Curves) -> Plot:
         "A right answer follows the black line. Look at where yours first leaves it.",
         thinned(round_axis(x, left, right, whole=not figure.is_path)),
         round_axis(y, bottom, top),
-        {"target": _line(expected), "line": _line(returned), "dots": _dots(expected[:1])},
-        {"line": "yours", "target": "right", "dots": "start"},
+        {
+            "target": _line(expected),
+            "line": _line(returned),
+            # Where one line lies on the other, only its steps show the right one.
+            "small dots": _dots(expected if len(expected) <= 40 else []),
+            "strays": _dots(expected[:1]),
+        },
+        {"line": "yours", "target": "right", "strays": "start"},
     )
 
 

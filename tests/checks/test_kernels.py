@@ -247,6 +247,21 @@ def test_a_mistake_is_named_although_its_ranks_depend_on_each_other(judge):
     assert judge(exercise.compile(1), timid).diagnosis == "Too timid."
 
 
+def test_a_slip_in_an_argument_is_named_without_being_declared(judge):
+    @kernel(
+        cases=[{"width": 2.5}],
+        target=lambda size, rng, width: rng.standard_normal(size),
+        shadow=lambda x, rng, width: metropolis(width)(x, rng),
+        effect=0.1,
+    )
+    def step(width, x, rng):
+        """Take one step."""
+        return metropolis(width)(x, rng)
+
+    result = judge(step.compile(1), lambda width, x, rng: step(width**2, x, rng))
+    assert "the square of `width`" in result.diagnosis
+
+
 def test_an_exercise_that_staying_put_would_pass_is_refused():
     with pytest.raises(ValueError, match="staying put"):
         kernel(target=lambda size, rng: rng.random(size))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -13,7 +14,7 @@ from fairdraw.checks.exercise import Brief, Check
 from fairdraw.checks.kernels.diagnostics import chain_plots
 from fairdraw.checks.kernels.reading import Stepping
 from fairdraw.checks.kernels.target import Target
-from fairdraw.checks.sampling.check import SamplerCheck
+from fairdraw.checks.sampling.check import Bodies, SamplerCheck
 from fairdraw.checks.sampling.diagnosis import by_symptom
 from fairdraw.reports.records import Evidence, ExerciseResult, Statistic
 from fairdraw.reports.text import counted
@@ -30,10 +31,15 @@ _DUE_CROSSINGS = 30
 _STILL = "Check that a proposal can be accepted, and that the accepted state is what you return."
 
 
-@dataclass(frozen=True)
-class KernelCheck(Check[SamplerCheck]):
-    """The private part is a stricter `battery`: it also shadows, and knows the mistakes."""
+class Strict(NamedTuple):
+    """The private part: a stricter battery, which also shadows and knows the mistakes."""
 
+    battery: SamplerCheck
+    bodies: Bodies
+
+
+@dataclass(frozen=True)
+class KernelCheck(Check[Strict]):
     brief: Brief
     battery: SamplerCheck
     reading: Stepping
@@ -50,8 +56,9 @@ class KernelCheck(Check[SamplerCheck]):
             for target in self.reading.targets
         ]
 
-    def judge(self, runner: Runner, rng: Generator, private: SamplerCheck | None) -> ExerciseResult:
-        battery, surveyed, moves = private or self.battery, 0, False
+    def judge(self, runner: Runner, rng: Generator, private: Strict | None) -> ExerciseResult:
+        battery, bodies = private or (self.battery, None)
+        surveyed, moves = 0, False
         for target in self.reading.targets:
             call = show_call(self.brief.id, target.case)
             try:
@@ -66,7 +73,7 @@ class KernelCheck(Check[SamplerCheck]):
             if failure := self._too_slow(call, chains, moved, crossed):
                 return replace(failure, draws=surveyed, evidence=self._plots(runner, target, rng))
 
-        result = battery.judge(runner, rng, None)
+        result = battery.judge(runner, rng, bodies)
         calls = surveyed + result.draws * self.reading.steps
         if result.outcome == "passed":
             message = f"No test found a fault in {calls:,} steps from exact starts."

@@ -6,14 +6,16 @@ from dataclasses import dataclass, replace
 from numpy.random import Generator
 
 from fairdraw.checks.exercise import Body, Brief, Compiled, Exercise
-from fairdraw.checks.kernels.check import KernelCheck
+from fairdraw.checks.kernels.check import KernelCheck, Strict
 from fairdraw.checks.kernels.reading import Stepping
 from fairdraw.checks.kernels.target import Target
-from fairdraw.checks.sampling.check import SamplerCheck
+from fairdraw.checks.sampling.check import Bodies, SamplerCheck
+from fairdraw.checks.sampling.slips import rationed, slips
 from fairdraw.checks.sampling.studying import with_mistakes
-from fairdraw.checks.seeds import stream
-from fairdraw.sandbox.runner import Arguments
+from fairdraw.checks.seeds import derive, stream
+from fairdraw.sandbox.runner import Arguments, LocalRunner
 from fairdraw.stats.budget import ALPHA, MIXING_SHARE, Schedule
+from fairdraw.stats.laws import Law, law_of_sample
 
 #: Call for call, many chains of one step show most faults sooner than fewer, longer ones.
 STEPS = 1
@@ -64,9 +66,7 @@ class KernelPlan:
         if self.mixing is not None and not 0.001 <= self.mixing < 1:
             raise ValueError(f"mixing must be between 0.001 and 1, not {self.mixing!r}")
 
-    def compile(
-        self, brief: Brief, mistakes: Sequence[Body], rng: Generator
-    ) -> Compiled[SamplerCheck]:
+    def compile(self, brief: Brief, mistakes: Sequence[Body], rng: Generator) -> Compiled[Strict]:
         schedule = Schedule.plan(self.alpha, self.effect)
         schedule = replace(schedule, alpha=self.alpha * (1 - MIXING_SHARE))
         targets = [target.fitted(rng) for target in self.targets]
@@ -83,7 +83,7 @@ class KernelPlan:
         battery = SamplerCheck(brief, reading, cases, invariant, shares, schedule)
         level = self.alpha * MIXING_SHARE / len(targets)
         check = KernelCheck(brief, battery, reading, self.mixing, level)
-        return Compiled(check, with_mistakes(strict, mistakes, rng))
+        return Compiled(check, Strict(with_mistakes(strict, mistakes, rng), Bodies()))
 
 
 class KernelExercise(Exercise):
@@ -94,9 +94,20 @@ class KernelExercise(Exercise):
             if name not in self.brief.parameters:
                 raise ValueError(f"{self.id} must take {name}")
 
-    def compile(self, seed: int) -> Compiled[SamplerCheck]:
+    def compile(self, seed: int) -> Compiled[Strict]:
         rng = stream(seed, self.id, "compile")
         for target in self.plan.targets:
             supplied = {"rng", self.plan.length or "rng", *target.starts(2, rng)}
             self._check_case(target.case, supplied)
-        return self.plan.compile(self.brief, self.mistakes, rng)
+        compiled = self.plan.compile(self.brief, self.mistakes, rng)
+        battery = compiled.private.battery
+
+        def slipped_law(number: int, altered: Arguments, size: int) -> Law:
+            """The solution gets the altered arguments, but is measured against the true ones."""
+            rng = rationed(derive(seed, self.id, "slip", number, size), size)
+            runner = LocalRunner(lambda **given: self.solution(**{**given, **altered}), rng)
+            return law_of_sample(
+                battery.reading.draw(runner, battery.cases[number], 2 * size, rng), rng
+            )
+
+        return Compiled(compiled.public, Strict(battery, Bodies(slips(battery.cases, slipped_law))))

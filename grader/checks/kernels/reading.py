@@ -170,7 +170,7 @@ def _require_like(target: Target, starts: np.ndarray, states: np.ndarray) -> Non
 
 
 def _rank_name(quantity: str) -> str:
-    return f"the rank, among right steps from the same state, of {quantity}"
+    return f"{quantity} (ranked among right steps from the same state)"
 
 
 def _records(columns: Quantities) -> Draws:

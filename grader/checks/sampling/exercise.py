@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
-from numpy.random import PCG64, Generator
+from numpy.random import Generator
 
 from fairdraw.checks.exercise import Body, Compiled, Exercise
 from fairdraw.checks.sampling.check import Bodies, SamplerCheck
 from fairdraw.checks.sampling.readings import Reading, Summarised
-from fairdraw.checks.sampling.slips import slips
+from fairdraw.checks.sampling.slips import rationed, slips
 from fairdraw.checks.sampling.studying import with_mistakes
 from fairdraw.checks.seeds import derive, stream
 from fairdraw.sandbox.runner import Arguments, LocalRunner
@@ -87,20 +87,6 @@ class SamplerExercise(Exercise):
 
         return compile_law(self.law(**case) if self.law else sample, pool_size, rng)
 
-    def _slipped_law(self, seed: int, case: Arguments, size: int) -> Law:
-        rng = _Rationed(PCG64(derive(seed, self.id, "slip", size)))
-        rng.ration = 300 * (size + 1000)
+    def _slipped_law(self, seed: int, number: int, case: Arguments, size: int) -> Law:
+        rng = rationed(derive(seed, self.id, "slip", number, size), size)
         return self._law(case, 2 * size, rng)
-
-
-class _Rationed(Generator):
-    """A generator that can be used only so often, since altered arguments may never finish."""
-
-    ration: int
-
-    def __getattribute__(self, name: str) -> Any:
-        state = object.__getattribute__(self, "__dict__")
-        state["ration"] -= 1
-        if state["ration"] < 0:
-            raise TimeoutError
-        return super().__getattribute__(name)

@@ -8,12 +8,14 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
+from numpy.random import PCG64, Generator
 
 from fairdraw.sandbox.runner import Arguments
 from fairdraw.stats.laws import Law
 
-#: Compiles the law of one case, sharp enough for a number of draws. It may raise anything.
-LawOf = Callable[[Arguments, int], Law]
+#: Compiles a law from a case's number and its altered arguments, sharp enough for a number of
+#: draws. It may raise anything.
+LawOf = Callable[[int, Arguments, int], Law]
 
 _OF_NUMBERS: list[tuple[Callable[[float], float], str]] = [
     (lambda x: 1 / x, "1 / `{0}` in place of `{0}`. Did you mix up a rate and a scale?"),
@@ -40,10 +42,28 @@ class Slip:
         if size not in self._laws:
             try:
                 with warnings.catch_warnings(action="ignore"):
-                    self._laws[size] = [self.law_of(case, size) for case in self.cases]
+                    self._laws[size] = [self.law_of(*case, size) for case in enumerate(self.cases)]
             except Exception:  # The altered arguments make no sense, so no one made this slip.
                 self._laws[size] = None
         return self._laws[size]
+
+
+class _Rationed(Generator):
+    ration: int
+
+    def __getattribute__(self, name: str) -> Any:
+        state = object.__getattribute__(self, "__dict__")
+        state["ration"] -= 1
+        if state["ration"] < 0:
+            raise TimeoutError
+        return super().__getattribute__(name)
+
+
+def rationed(seed: int, size: int) -> Generator:
+    """A generator that can be used only so often, since altered arguments may never finish."""
+    rng = _Rationed(PCG64(seed))
+    rng.ration = 300 * (size + 1000)
+    return rng
 
 
 def slips(cases: Sequence[Arguments], law_of: LawOf) -> list[Slip]:
