@@ -52,6 +52,7 @@ def attempt(decoy, solutions, port, judge):
 
 def confine(unconfined: Plan, secrets: Sequence[Path]) -> tuple[Plan, Confinement, str]:
     """The best plan for this host, what the probe found under it, and why no better one held."""
+    secrets = [*secrets, Path(fairdraw.__file__).parent]
     reasons = [] if can_fork() else ["it needs Linux"]
     for plan in _candidates(unconfined, secrets):
         try:

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+import fairdraw
 from fairdraw.sandbox.confinement.jail import build_jail
 from fairdraw.sandbox.confinement.plan import Plan
 from fairdraw.sandbox.limits import Limits
@@ -63,7 +64,7 @@ def jailed(data_files):
 
     with unconfined_plan(data_files) as bare:
         plan = Plan("jail", bare.root)
-        build_jail(Path(plan.root), [])
+        build_jail(Path(plan.root), [Path(fairdraw.__file__).parent])
         with Sandbox(plan) as sandbox:
             yield SimpleNamespace(**vars(caller(sandbox)), holds=True, plan=plan)
 

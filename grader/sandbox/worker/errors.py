@@ -3,6 +3,7 @@
 import errno
 import os
 import socket
+from traceback import walk_tb
 
 from fairdraw.sandbox.limits import LARGEST_FILE, MEGABYTE
 
@@ -32,7 +33,9 @@ def _rule(error: BaseException | None) -> str | None:
         return None
     if error.errno == errno.EFBIG:
         return f"A file may hold at most {LARGEST_FILE // MEGABYTE} MB."
-    if error.errno in _DENIALS and error.filename:
+    # `subprocess` may name the program that it could not start, as if opening that had failed.
+    modules = {frame.f_globals.get("__name__") for frame, _ in walk_tb(error.__traceback__)}
+    if error.errno in _DENIALS and error.filename and "subprocess" not in modules:
         return (
             "Graded code can open only its own files and the assignment's data, by relative path."
         )
