@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+from scoreboard import Scoreboard
 
 from fairdraw import UNIFORMS
 from fairdraw.course.assignment import Assignment, Task
@@ -138,13 +139,11 @@ def demo_time() -> Iterator[Figure]:
 
 
 def main() -> None:
-    missed = False
+    board = Scoreboard()
     for benchmark in job_costs, demo_time, class_differences:
-        for name, value, target in benchmark():
-            missed |= value > target
-            verdict = "MISS" if value > target else "ok"
-            print(f"{name:<68}{value:6.3g}  at most {target:<3} {verdict}", flush=True)
-    sys.exit(missed)
+        for figure in benchmark():
+            board.at_most(*figure)
+    board.finish()
 
 
 if __name__ == "__main__":
