@@ -9,7 +9,6 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-import fairdraw
 from fairdraw.reports.records import Confinement
 from fairdraw.sandbox.confinement.jail import build_jail
 from fairdraw.sandbox.confinement.plan import Plan, readable_paths
@@ -19,6 +18,8 @@ from fairdraw.sandbox.messages import Load
 from fairdraw.sandbox.runner import Stopped
 from fairdraw.sandbox.sandbox import Sandbox
 from fairdraw.submissions.program import Program, Statement
+
+_PACKAGE = Path(__file__).parents[1]
 
 _METHODS = {
     "landlock": "Landlock and seccomp",
@@ -52,7 +53,7 @@ def attempt(decoy, solutions, port, judge):
 
 def confine(unconfined: Plan, secrets: Sequence[Path]) -> tuple[Plan, Confinement, str]:
     """The best plan for this host, what the probe found under it, and why no better one held."""
-    secrets = [*secrets, Path(fairdraw.__file__).parent]
+    secrets = [*secrets, _PACKAGE]
     reasons = [] if can_fork() else ["it needs Linux"]
     for plan in _candidates(unconfined, secrets):
         try:
@@ -87,7 +88,7 @@ def probe(plan: Plan) -> Confinement:
         Path(decoy.name).chmod(0o666)
         targets = {
             "decoy": decoy.name,
-            "solutions": fairdraw.__file__,
+            "solutions": str(_PACKAGE / "__init__.py"),
             "port": listener.getsockname()[1],
             "judge": os.getpid(),
         }
