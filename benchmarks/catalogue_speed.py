@@ -6,17 +6,16 @@ The answer runs in a worker, as a student's would, and its time is counted with 
 import statistics
 import time
 
-import msgspec
 import psutil
 from scoreboard import Scoreboard, print_heading, print_row
 
 from fairdraw.checks.kernels.exercise import KernelExercise
-from fairdraw.course.assignment import assignment_of
-from fairdraw.course.audit.audit import PRELOADED
+from fairdraw.course.assignment import assignment_from, assignment_of
+from fairdraw.course.audit.audit import stand_in_plan
 from fairdraw.course.audit.stand_ins import program_of
 from fairdraw.course.catalogue import catalogue
 from fairdraw.course.judge import Judge
-from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
+from fairdraw.sandbox.sandbox import Sandbox
 
 
 def cpu_so_far():
@@ -36,11 +35,7 @@ def measure(exercise, sandbox):
 
 if __name__ == "__main__":
     exercises = catalogue()
-    preload = [*PRELOADED, *{exercise.solution.__module__ for exercise in exercises.values()}]
-    with (
-        unconfined_plan({}) as plan,
-        Sandbox(msgspec.structs.replace(plan, preload=preload)) as box,
-    ):
+    with stand_in_plan(assignment_from(None)) as plan, Sandbox(plan) as box:
         measure(exercises["lcg"], box)  # Warms the server.
         times = {id: measure(exercise, box) for id, exercise in exercises.items()}
 

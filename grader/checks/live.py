@@ -88,7 +88,7 @@ def check_draws(draws: Any, law: Any, alpha: float = ALPHA, seed: int | None = N
 
     trial = Trial.of([batch], [compiled], rng)
     findings = trial.examine(alpha)
-    if trial.impossible or any(finding.rejects for finding in findings):
+    if trial.rejected(findings):
         diagnosis = diagnose(trial, findings, [(batch, batch[:0])], (), ())  # There is no twin.
         return Verdict(verdicts.failure(brief, ["draws"], trial, findings, size, diagnosis), seed)
     ruled_out = verdicts.ruled_out(trial, verdicts.effect_seen(findings, size))

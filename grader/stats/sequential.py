@@ -59,7 +59,7 @@ def run_looks(
             findings.append(
                 Finding(next(iter(trial.shares)), test, schedule.rival_level(len(ratios)))
             )
-        if trial.impossible or any(finding.rejects for finding in findings):
+        if trial.rejected(findings):
             return Conclusion("failed", trial.size, findings)
         seen = Conclusion("passed", trial.size, findings)
         if (

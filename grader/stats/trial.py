@@ -98,8 +98,12 @@ class Trial:
             for test in run_battery(self.tally(stream), alpha * share)
         ]
 
+    def rejected(self, findings: list[Finding]) -> bool:
+        return bool(self.impossible) or any(finding.rejects for finding in findings)
+
     def passes(self, alpha: float) -> bool:
-        return not (self.impossible or any(finding.rejects for finding in self.examine(alpha)))
+        # An impossible draw settles it, and spares the battery.
+        return not (self.impossible or self.rejected(self.examine(alpha)))
 
     def _object(self, case: int, reason: str | None) -> None:
         if reason and not self.impossible:

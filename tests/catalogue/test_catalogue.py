@@ -4,16 +4,15 @@ import ast
 from importlib.resources import files
 from pathlib import Path
 
-import msgspec
 import pytest
 
-from fairdraw.course.assignment import assignment_of, read_assignment, ready_made
-from fairdraw.course.audit.audit import PRELOADED, Row, declared
+from fairdraw.course.assignment import assignment_from, assignment_of, read_assignment, ready_made
+from fairdraw.course.audit.audit import Row, declared, stand_in_plan
 from fairdraw.course.catalogue import catalogue, topics
 from fairdraw.course.gallery import gallery
 from fairdraw.course.judge import Judge
 from fairdraw.course.templates import topic_template
-from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
+from fairdraw.sandbox.sandbox import Sandbox
 from fairdraw.submissions.program import Missing
 from fairdraw.submissions.submission import read_submission
 
@@ -22,10 +21,8 @@ TEMPLATES = files("fairdraw.exercises") / "templates"
 
 @pytest.fixture(scope="module")
 def sandbox():
-    with unconfined_plan({}) as plan:
-        preload = [*PRELOADED, *{e.solution.__module__ for e in catalogue().values()}]
-        with Sandbox(msgspec.structs.replace(plan, preload=preload)) as sandbox:
-            yield sandbox
+    with stand_in_plan(assignment_from(None)) as plan, Sandbox(plan) as sandbox:
+        yield sandbox
 
 
 @pytest.mark.parametrize("id", catalogue())

@@ -12,7 +12,7 @@ from numpy.random import Generator
 from fairdraw.checks.calls import show_call
 from fairdraw.checks.exercise import Brief, Check
 from fairdraw.checks.kernels.diagnostics import chain_plots
-from fairdraw.checks.kernels.reading import Stepping
+from fairdraw.checks.kernels.reading import Stepping, outside_target
 from fairdraw.checks.kernels.target import Target
 from fairdraw.checks.sampling.check import Bodies, SamplerCheck
 from fairdraw.checks.sampling.diagnosis import by_symptom
@@ -146,4 +146,4 @@ def _primary(target: Target, states: np.ndarray, starts: dict[str, np.ndarray]) 
         with np.errstate(all="ignore"):
             return next(iter(target.quantities(states, starts).values()))
     except (ValueError, IndexError) as error:
-        raise Malformed("reached a state that the target rules out", "outside") from error
+        raise outside_target() from error

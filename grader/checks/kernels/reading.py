@@ -103,9 +103,9 @@ class Stepping(Reading):
         except (ValueError, IndexError) as error:
             if paths.dtype == object:  # These are one's own states, and one's own summary.
                 raise
-            raise Malformed("reached a state that the target rules out", "outside") from error
+            raise outside_target() from error
         if any(np.isnan(values).any() for values in found.values()):
-            raise Malformed("reached a state that the target rules out", "outside")
+            raise outside_target()
         return _records(found)
 
     def _shadowed(self, names: list[str]) -> list[str]:
@@ -140,6 +140,10 @@ class Stepping(Reading):
             rank = _rank(values, size=origin if name == _STEP_LENGTH else values, rng=rng)
             ranks[_rank_name(name)] = rank.reshape(chains, steps)
         return ranks
+
+
+def outside_target() -> Malformed:
+    return Malformed("reached a state that the target rules out", "outside")
 
 
 def _rank(values: FloatArray, size: FloatArray, rng: Generator) -> FloatArray:

@@ -102,7 +102,7 @@ class SamplerCheck(Check[Bodies]):
         with suppress(Stopped, Malformed, OutOfTime):
             draw_up_to(wanted, trial, drawing, self.shares, look=1)
         findings = trial.examine(self.schedule.alpha)
-        if not (trial.impossible or any(finding.rejects for finding in findings)):
+        if not trial.rejected(findings):
             findings = conclusion.findings
         diagnosis = diagnose(trial, findings, drawing.twins.values(), self.mistakes, slips)
         return verdicts.failure(

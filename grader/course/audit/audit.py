@@ -1,7 +1,7 @@
 """Runs every variant of every exercise through its own check."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -17,6 +17,7 @@ from fairdraw.course.grading import Progress
 from fairdraw.course.judge import Judge
 from fairdraw.course.pool import run_jobs
 from fairdraw.reports.records import ExerciseResult
+from fairdraw.sandbox.confinement.plan import Plan
 from fairdraw.sandbox.limits import Limits
 from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
 from fairdraw.submissions.program import Program, Statement
@@ -25,13 +26,6 @@ Role = Literal["solution", "right answer", "template", "mistake", "mutant"]
 
 #: Many mutants never finish, so each gets this long at most.
 _MUTANT_SECONDS = 3.0
-#: What every stand-in imports.
-PRELOADED = (
-    "scipy.stats",
-    stand_ins.__name__,
-    "fairdraw.checks.sampling.exercise",
-    "fairdraw.checks.values.exercise",
-)
 
 
 @dataclass(frozen=True)
@@ -87,9 +81,11 @@ def audit(
         return judge.run(candidates[number].task, candidates[number].program, sandbox, hidden=())
 
     rows: dict[int, Row] = {}
-    with unconfined_plan(assignment.data_files) as bare:
-        plan = msgspec.structs.replace(bare, preload=list(PRELOADED))
-        for number, result in run_jobs(work, len(candidates), plan, jobs):
+    with (
+        stand_in_plan(assignment) as plan,
+        closing(run_jobs(work, len(candidates), plan, jobs)) as finished,
+    ):
+        for number, result in finished:
             brief = candidates[number].task.exercise.brief
             lost = brief.result("ungraded", "The judge's process was killed.", grader_fault=True)
             rows[number] = Row(candidates[number], result or lost)
@@ -100,6 +96,16 @@ def audit(
         own = audits[row.result.id]
         (own.mutants if row.candidate.mutant else own.declared).append(row)
     return list(audits.values())
+
+
+@contextmanager
+def stand_in_plan(assignment: Assignment) -> Iterator[Plan]:
+    """A plan whose server imports, once, what each of the assignment's stand-ins would."""
+    packed = [e for e in assignment.exercises.values() if not exercise_file(e)]
+    kinds = {type(exercise).__module__ for exercise in assignment.exercises.values()}
+    modules = {"scipy.stats", stand_ins.__name__, *kinds, *(e.solution.__module__ for e in packed)}
+    with unconfined_plan(assignment.data_files) as bare:
+        yield msgspec.structs.replace(bare, preload=sorted(modules))
 
 
 def declared(task: Task) -> Iterator[Candidate]:
@@ -116,16 +122,17 @@ def declared(task: Task) -> Iterator[Candidate]:
 
 def _mutants(task: Task, judge: Judge) -> Iterator[Candidate]:
     exercise, file = task.exercise, exercise_file(task.exercise)
+    inputs = judge.compiled[exercise.id].public.inputs()
 
     def run_solution() -> None:
         supplied = {"size": 5, "rng": np.random.default_rng(0)}
         supplied = {name: supplied[name] for name in supplied if name in exercise.brief.parameters}
-        for arguments in judge.compiled[exercise.id].public.inputs():
+        for arguments in inputs:
             with suppress(Exception):  # The solution's own row reports this.
                 exercise.solution(**supplied | dict(arguments))
 
     called = [exercise.solution.__code__, *called_code(run_solution, file and file.parent)]
-    arguments = [v for case in judge.compiled[exercise.id].public.inputs() for v in case.values()]
+    arguments = [v for case in inputs for v in case.values()]
     # A function that a case hands in is the exercise's, not the answer's.
     handed_in = {getattr(value, "__code__", None) for value in arguments}
     limits = Limits(min(task.limits.cpu_seconds, _MUTANT_SECONDS), task.limits.memory_mb)
