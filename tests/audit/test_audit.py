@@ -79,3 +79,16 @@ def test_mutants_change_one_thing_each_and_leave_validation_alone():
         "max(a, 2) if a < b else -a / b",
         "max(a, 2) if a < b else +a * b",
     }
+
+
+def test_a_solution_that_changes_its_arguments_audits_clean(tmp_path):
+    (tmp_path / "doubling.py").write_text(
+        "from fairdraw import deterministic\n"
+        "@deterministic(cases=[lambda rng: {'x': rng.random(3)}])\n"
+        "def double(x):\n"
+        "    'Double x.'\n"
+        "    x *= 2\n"
+        "    return x\n"
+    )
+    run = audit(tmp_path, "doubling.py")
+    assert run.returncode == 0, run.stdout + run.stderr

@@ -17,6 +17,7 @@ from fairdraw.course.grading import Progress
 from fairdraw.course.judge import Judge
 from fairdraw.course.pool import run_jobs
 from fairdraw.reports.records import ExerciseResult
+from fairdraw.sandbox.chains import fresh
 from fairdraw.sandbox.confinement.plan import Plan
 from fairdraw.sandbox.limits import Limits
 from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
@@ -129,7 +130,7 @@ def _mutants(task: Task, judge: Judge) -> Iterator[Candidate]:
         supplied = {name: supplied[name] for name in supplied if name in exercise.brief.parameters}
         for arguments in inputs:
             with suppress(Exception):  # The solution's own row reports this.
-                exercise.solution(**supplied | dict(arguments))
+                exercise.solution(**supplied | fresh(arguments))
 
     called = [exercise.solution.__code__, *called_code(run_solution, file and file.parent)]
     arguments = [v for case in inputs for v in case.values()]
