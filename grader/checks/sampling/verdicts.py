@@ -80,7 +80,7 @@ def ruled_out(trial: Trial, effect: float, mistakes: int = 0) -> str:
     resolution = _resolution(trial)
     known = ", or any known mistake," if mistakes else ""
     if resolution < 1e-3:
-        return "The law has all but one value, as far as rounding can tell, so no shift would show."
+        return "The law has a single value, as far as rounding can tell, so no shift would show."
     if resolution < 0.95:
         # Atoms, or coarse rounding, hide some of any shift and may hide all of a scale error.
         faults = (
