@@ -5,13 +5,16 @@ BIN := .venv/bin
 FILES := $(shell find grader exercises reference reports -type f -not -name '*.pyc' | sort | cksum | cut -d' ' -f1)
 INSTALLED := .venv/installed-$(FILES)
 
-.PHONY: demo test lint wheel generated
+.PHONY: demo test test-slow lint wheel generated
 
 demo: $(INSTALLED)
 	$(BIN)/fairdraw demo
 
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses auto --dist worksteal
+	$(BIN)/pytest --numprocesses auto --dist worksteal -m "not slow"
+
+test-slow: $(INSTALLED)
+	$(BIN)/pytest --numprocesses auto --dist worksteal -m slow
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import special, stats
 from scoreboard import Scoreboard, print_heading, print_row
 
-from fairdraw.checks.exercise import Brief
+from fairdraw.checks.brief import Brief
 from fairdraw.checks.kernels.exercise import KERNEL_EFFECT, STEPS, KernelPlan
 from fairdraw.checks.kernels.target import Target
 from fairdraw.reference import output_analysis

@@ -4,6 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+from fairdraw.reports.marks import Mark, Override
+from fairdraw.reports.people import HandIn, Move, Person
+
 FORMAT = 1
 
 Outcome = Literal["passed", "failed", "missing", "crashed", "timeout", "ungraded"]
@@ -132,6 +135,11 @@ class ExerciseResult(Struct, frozen=True, kw_only=True):
     output: str = ""
     statistics: list[Statistic] = []
     evidence: list[Evidence] = []
+    #: Python source for a call that shows the failure.
+    call: str | None = None
+    #: The full result on the hidden cases, which only the instructor may see.
+    withheld: "ExerciseResult | None" = None
+    override: Override | None = None
 
 
 class SubmissionResult(Struct, frozen=True, kw_only=True):
@@ -140,6 +148,10 @@ class SubmissionResult(Struct, frozen=True, kw_only=True):
     score: float | None
     max_score: float
     exercises: list[ExerciseResult]
+    hand_in: HandIn | None = None
+    marks: list[Mark] = []
+    #: The instructor's words on the whole submission.
+    comment: str = ""
 
     @classmethod
     def total(cls, id: str, exercises: list[ExerciseResult]) -> "SubmissionResult":
@@ -173,3 +185,11 @@ class Results(Struct, frozen=True, kw_only=True):
     #: Each exercise's statement in Markdown, by id, in the assignment's order.
     statements: dict[str, str]
     submissions: list[SubmissionResult]
+    #: With a roster: who handed nothing in, and the ids of the submissions that match nobody.
+    absent: list[Person] = []
+    unknown: list[str] = []
+    #: What this run changed, if it regraded an earlier one.
+    moved: list[Move] = []
+    #: For a check against a release: what is left for grading, by exercise. Such a score is
+    #: provisional, even when nothing is left.
+    at_grading: dict[str, str] | None = None

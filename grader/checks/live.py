@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from fairdraw.checks.brief import Brief
 from fairdraw.checks.calls import name_of
-from fairdraw.checks.exercise import Brief
 from fairdraw.checks.sampling import verdicts
 from fairdraw.checks.sampling.check import SamplerCheck
 from fairdraw.checks.sampling.diagnosis import diagnose

@@ -1,27 +1,21 @@
 """Reads an assignment file."""
 
-import re
-import tomllib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import resources
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
-import msgspec
 from msgspec import Meta, Struct
 
 from fairdraw.checks.exercise import Exercise
 from fairdraw.course.catalogue import catalogue, exercises_in, find, import_exercise_file
+from fairdraw.course.settings import convert, reading_toml, refuse_repeats
 from fairdraw.errors import InputError, did_you_mean, require_file
 from fairdraw.sandbox.limits import Limits
-from fairdraw.submissions.text import decode
-
-LARGEST_FILE = 2**20
 
 Points = Annotated[float, Meta(ge=0, le=1e6)]
 Seconds = Annotated[float, Meta(gt=0, le=86_400)]
-Table = TypeVar("Table", bound=Struct)
 
 
 class _Options(Struct):
@@ -31,6 +25,7 @@ class _Options(Struct):
 
 class _Sheet(Struct):
     exercises: dict[str, Any]
+    manual: dict[str, Points] = {}
     title: str = ""
     exercise_files: list[str] = []
     data_files: list[str] = []
@@ -45,6 +40,8 @@ class Task:
     exercise: Exercise
     points: float = 1.0
     limits: Limits = field(default_factory=Limits)
+    #: A digest of all that decides this task's results, the seed and its points aside.
+    fingerprint: str = ""
 
 
 @dataclass(frozen=True)
@@ -55,6 +52,8 @@ class Assignment:
     data_files: dict[str, Path] = field(default_factory=dict)
     #: The assignment file and its exercise files.
     sources: list[Path] = field(default_factory=list)
+    #: The points for each item that the instructor marks by hand.
+    manual: dict[str, float] = field(default_factory=dict)
 
     @property
     def exercises(self) -> dict[str, Exercise]:
@@ -63,7 +62,7 @@ class Assignment:
     def only(self, ids: Iterable[str]) -> "Assignment":
         chosen = [find(id, self.exercises) for id in ids]
         tasks = [task for task in self.tasks if task.exercise in chosen]
-        return Assignment(self.title, tasks, self.data_files, self.sources)
+        return replace(self, tasks=tasks)
 
 
 def assignment_of(title: str, exercises: Iterable[Exercise]) -> Assignment:
@@ -93,25 +92,17 @@ def read_assignment(path: Path) -> Assignment:
         path /= "assignment.toml"
     elif not path.exists() and not path.suffix and (hint := did_you_mean(str(path), ready_made())):
         raise InputError(f"{path}: there is no such file or ready-made assignment.{hint}")
-    if require_file(path).stat().st_size > LARGEST_FILE:
-        raise InputError(f"{path}: an assignment file may have at most 1 MB.")
-    try:
-        # Text copied from a web page has no-break spaces, which no editor shows.
-        text = decode(path.read_bytes()).replace("\N{NO-BREAK SPACE}", " ")
-        return _assignment(path, tomllib.loads(text))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: it is not valid TOML: {error}.") from None
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+    with reading_toml(path) as document:
+        return _assignment(path, document)
 
 
 def _assignment(path: Path, document: dict[str, Any]) -> Assignment:
-    sheet = _convert(document, _Sheet)
+    sheet = convert(document, _Sheet)
     if not sheet.exercises:
         raise InputError("[exercises] is empty. Add a line such as sample_exponential = 2.")
     files = [path.parent / name for name in sheet.exercise_files]
     own = [exercise for file in files for exercise in exercises_in(import_exercise_file(file))]
-    _refuse_repeats([exercise.id for exercise in own], "the exercise files declare")
+    refuse_repeats([exercise.id for exercise in own], "the exercise files declare")
     known = catalogue() | {exercise.id: exercise for exercise in own}
 
     tasks = []
@@ -119,38 +110,12 @@ def _assignment(path: Path, document: dict[str, Any]) -> Assignment:
         if id.lower() in _Sheet.__struct_fields__:
             raise InputError(f"{id} must stand above the line [exercises].")
         exercise = find(id, known)
-        options = _convert(entry if isinstance(entry, dict) else {"points": entry}, _Options, id)
+        options = convert(entry if isinstance(entry, dict) else {"points": entry}, _Options, id)
         limits = Limits(options.cpu_seconds or sheet.cpu_seconds, sheet.memory_mb)
         tasks.append(Task(exercise, options.points, limits))
-    _refuse_repeats([task.exercise.id for task in tasks], "[exercises] lists")
+    refuse_repeats([task.exercise.id for task in tasks], "[exercises] lists")
     data_files = dict(_data_files(path.parent, sheet.data_files))
-    return Assignment(sheet.title or path.stem, tasks, data_files, [path, *files])
-
-
-def _convert(table: dict[str, Any], kind: type[Table], exercise: str = "") -> Table:
-    within = f" for {exercise}" if exercise else ""
-    valid = kind.__struct_fields__
-    _refuse_repeats([key.lower() for key in table], "it sets")
-    for key in table:
-        if key.lower() not in valid:
-            hint = did_you_mean(key, valid) or f" The keys are {', '.join(valid)}."
-            raise InputError(f"unknown key {key!r}{within}.{hint}")
-    try:
-        return msgspec.convert({k.lower(): v for k, v in table.items()}, kind, strict=False)
-    except msgspec.ValidationError as error:
-        cause, _, key = re.sub("[`$]", "", str(error)).partition(" - at .")
-        if not key:
-            raise InputError(f"the key {cause.split()[-1]!r} is missing{within}.") from None
-        cause = cause.replace("float", "a number").replace("got str", "got text").lower()
-        raise InputError(f"{key}{within}: {cause}.") from None
-
-
-def _refuse_repeats(names: list[str], where: str) -> None:
-    seen: set[str] = set()
-    for name in names:
-        if name in seen:
-            raise InputError(f"{where} {name!r} twice.")
-        seen.add(name)
+    return Assignment(sheet.title or path.stem, tasks, data_files, [path, *files], sheet.manual)
 
 
 def _data_files(folder: Path, names: list[str]) -> Iterator[tuple[str, Path]]:

@@ -11,7 +11,6 @@ from fairdraw.checks.seeds import derive, stream
 from fairdraw.course.assignment import Assignment, Task
 from fairdraw.course.catalogue import blaming, exercise_file
 from fairdraw.reports.records import Confinement, ExerciseResult, Results, SubmissionResult
-from fairdraw.sandbox.messages import Load
 from fairdraw.sandbox.sandbox import Sandbox
 from fairdraw.submissions.program import Missing, Program, Unparsable, Unreadable
 from fairdraw.submissions.submission import Submission, read_submission
@@ -46,7 +45,7 @@ class Judge:
         """Judge one program, out of one point. Every student gets the same streams."""
         brief = task.exercise.brief
         seed = derive(self.seed, brief.id, "worker")
-        job = Load(program, list(brief.parameters), seed, brief.may_use, list(hidden))
+        job = brief.job(program, seed, hidden)
         with sandbox.runner(job, task.limits, stream(self.seed, brief.id, "handles")) as runner:
             result = self.compiled[brief.id].judge(runner, stream(self.seed, brief.id, "judge"))
         return replace(result, notes=[*program.notes, *runner.notes], output=runner.output)

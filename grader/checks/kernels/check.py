@@ -9,8 +9,9 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.random import Generator
 
+from fairdraw.checks.brief import Brief
 from fairdraw.checks.calls import show_call
-from fairdraw.checks.exercise import Brief, Check
+from fairdraw.checks.exercise import Check
 from fairdraw.checks.kernels.diagnostics import chain_plots
 from fairdraw.checks.kernels.reading import Stepping, outside_target
 from fairdraw.checks.kernels.target import Target

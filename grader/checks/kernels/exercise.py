@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from numpy.random import Generator
 
-from fairdraw.checks.exercise import Body, Brief, Compiled, Exercise
+from fairdraw.checks.brief import Brief
+from fairdraw.checks.exercise import Body, Compiled, Exercise
 from fairdraw.checks.kernels.check import KernelCheck, Strict
 from fairdraw.checks.kernels.reading import Stepping
 from fairdraw.checks.kernels.target import Target

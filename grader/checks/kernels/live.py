@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from fairdraw.checks.brief import Brief
 from fairdraw.checks.calls import name_of
-from fairdraw.checks.exercise import Body, Brief
+from fairdraw.checks.exercise import Body
 from fairdraw.checks.kernels.exercise import KERNEL_EFFECT, STEPS, KernelPlan
 from fairdraw.checks.kernels.target import Starts, Target, leaves
 from fairdraw.checks.live import Verdict

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from numpy.random import Generator
 
+from fairdraw.checks.brief import Brief
 from fairdraw.checks.calls import show_call
-from fairdraw.checks.exercise import Body, Brief, Check, explanation, only
+from fairdraw.checks.exercise import Body, Check, explanation, only
 from fairdraw.checks.sampling import verdicts
 from fairdraw.checks.sampling.diagnosis import LEAST_DRAWS, by_symptom, diagnose
 from fairdraw.checks.sampling.drawing import Drawing

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fairdraw.checks.exercise import Brief
+from fairdraw.checks.brief import Brief
 from fairdraw.checks.sampling import figures
 from fairdraw.checks.sampling.observations import clearest, observe, telling_pairing
 from fairdraw.reports.records import Evidence, ExerciseResult

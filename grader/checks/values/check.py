@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from fairdraw.checks.brief import Brief
 from fairdraw.checks.calls import show_call, show_value
-from fairdraw.checks.exercise import Body, Brief, Check
+from fairdraw.checks.exercise import Body, Check
 from fairdraw.checks.values.answers import Answer, as_value, conform
 from fairdraw.checks.values.diagnosis import diagnose, diagnose_extreme, diagnose_shape
 from fairdraw.checks.values.evidence import comparison, curves

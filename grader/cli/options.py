@@ -1,0 +1,23 @@
+"""Options that several commands take."""
+
+import os
+import sys
+from typing import Annotated
+
+from typer import Option
+
+Ids = Annotated[
+    list[str] | None,
+    Option("--exercise", "-e", metavar="ID", help="Only this exercise. May be repeated."),
+]
+Jobs = Annotated[
+    int | None,
+    Option("--jobs", "-j", min=1, max=256, metavar="N", help="Jobs at once. Default: one a core."),
+]
+Seed = Annotated[
+    int | None, Option(min=0, max=2**63 - 1, metavar="N", help="Replay the run with this seed.")
+]
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

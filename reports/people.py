@@ -1,0 +1,34 @@
+"""Who handed in what, and how a regrade changed it."""
+
+from msgspec import Struct
+
+
+class Person(Struct, frozen=True, kw_only=True):
+    #: The roster's id if the person is in it, else what the download calls them.
+    id: str
+    name: str = ""
+    email: str = ""
+
+
+class HandIn(Struct, frozen=True, kw_only=True):
+    #: Everyone who gets this submission's grade.
+    people: list[Person]
+    #: "canvas", "moodle", "blackboard", "gradescope" or "git"; None for plain files.
+    platform: str | None = None
+    #: The platform's own id for whoever handed in: a user id, a participant id or a username.
+    platform_id: str = ""
+    #: ISO 8601, with no offset where the download gives none.
+    time: str | None = None
+    #: Whether the platform itself marks it as late.
+    late: bool = False
+    #: The path under which the platform takes a feedback page back, in a zip.
+    feedback_name: str = ""
+
+
+class Move(Struct, frozen=True, kw_only=True):
+    """An exercise whose score is not what the last run gave it."""
+
+    submission: str
+    exercise: str
+    before: float | None
+    after: float | None
