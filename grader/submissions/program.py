@@ -1,8 +1,12 @@
 """What a worker needs to define one function, and the reasons that there may be none."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from fairdraw.reports.records import Location
+
+Language = Literal["python", "r"]
 
 
 class Statement(Struct, frozen=True):
@@ -21,16 +25,20 @@ class Statement(Struct, frozen=True):
 class Program(Struct, frozen=True):
     """The part of a submission that one function needs."""
 
+    #: As the student spells it, which in R may be with dots.
     function: str
     statements: list[Statement]
     #: The student's other modules that the statements import, by dotted name, cut down likewise.
+    #: R has none: what `source()` would run stands among the statements.
     modules: dict[str, list[Statement]] = {}
-    #: The outside modules that any of this imports, inside functions too, by dotted name.
+    #: The outside modules that any of this imports, inside functions too, by dotted name. For R,
+    #: the packages.
     imports: list[str] = []
     #: The student's data files that any of this mentions, by safe relative POSIX path.
     files: dict[str, bytes] = {}
     #: Sentences that tell the student what was skipped.
     notes: list[str] = []
+    language: Language = "python"
 
 
 class Unreadable(Exception):
