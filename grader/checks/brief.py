@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fairdraw.reports.records import ExerciseResult, Outcome
+from fairdraw.sandbox import families
 from fairdraw.sandbox.messages import Load
 from fairdraw.sandbox.runner import Stopped
 from fairdraw.submissions.program import Program
@@ -16,13 +17,25 @@ class Brief:
     """What a student is told, and all that a worker needs to know of the exercise."""
 
     id: str
-    statement: str
+    #: The statement as its author wrote it, without the rules that follow from the other fields.
+    task: str
     parameters: tuple[str, ...]
     may_use: frozenset[str] | None = None
 
     @property
     def summary(self) -> str:
-        return " ".join(self.statement.split("\n\n")[0].split())
+        return " ".join(self.task.split("\n\n")[0].split())
+
+    @property
+    def statement(self) -> str:
+        if self.may_use is None:
+            return self.task
+        rule = (
+            f"Use {families.describe(self.may_use)}, and your own functions in the same submission."
+            " A library's other samplers and quantile functions are refused. Within that, any exact"
+            " method passes."
+        )
+        return f"{self.task}\n\n{textwrap.fill(rule, 92)}"
 
     @property
     def template(self) -> str:

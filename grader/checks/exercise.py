@@ -1,7 +1,6 @@
 """What every kind of exercise has: one decorated function, its mistakes and its right answers."""
 
 import inspect
-import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -11,7 +10,6 @@ from numpy.random import Generator
 
 from fairdraw.checks.brief import Brief
 from fairdraw.reports.records import ExerciseResult
-from fairdraw.sandbox import families
 from fairdraw.sandbox.runner import Arguments, Runner
 
 Body = Callable[..., Any]
@@ -58,13 +56,6 @@ class Exercise(ABC):
         if not statement:
             raise ValueError(f"{solution.__name__} needs a docstring, which is its statement")
         allowed = None if may_use is None else frozenset(may_use)
-        if allowed is not None:
-            rule = (
-                f"Use {families.describe(allowed)}, and your own functions in the same submission."
-            )
-            rule += " A library's other samplers and quantile functions are refused. Within that,"
-            rule += " any exact method passes."
-            statement += "\n\n" + textwrap.fill(rule, 92)
         self.brief = Brief(solution.__name__, statement, _parameters(solution), allowed)
 
     @property
