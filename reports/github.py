@@ -1,0 +1,95 @@
+"""One checked submission on GitHub: annotations beside the code, and a summary in Markdown."""
+
+import re
+from pathlib import Path
+
+from fairdraw.reports.records import ExerciseResult, Results, SubmissionResult
+from fairdraw.reports.text import OUTCOMES, explain, points, printable
+
+#: GitHub shows this many annotations of a level for one step, and cuts a message at this length.
+_ANNOTATIONS, _MESSAGE = 10, 4096
+#: GitHub drops a longer step summary whole.
+_SUMMARY_BYTES = 2**20
+_EXPLANATION = 8000
+_LEFT_OUT = "The rest does not fit here. Run `fairdraw check` to see it.\n"
+
+
+def annotations(results: Results, file: Path) -> list[str]:
+    """Workflow commands, to be printed as they are. `file` is relative to the repository's root."""
+    (submission,) = results.submissions
+    problems = [result for result in submission.exercises if result.outcome != "passed"]
+    if len(problems) <= _ANNOTATIONS:
+        return [_annotation(result, Path(file)) for result in problems]
+    shown, rest = problems[: _ANNOTATIONS - 1], problems[_ANNOTATIONS - 1 :]
+    names = printable(", ".join(result.id for result in rest))
+    more = _error(names, title=f"{len(rest)} more did not pass", file=Path(file).as_posix())
+    return [*(_annotation(result, Path(file)) for result in shown), more]
+
+
+def step_summary(results: Results, limit: int = _SUMMARY_BYTES) -> str:
+    """The scores and what went wrong, in at most `limit` bytes."""
+    (submission,) = results.submissions
+    blocks = [f"## {_inline(results.title)}\n\n", _total(submission, results.at_grading)]
+    blocks.append("| Exercise | Outcome | Points |\n| --- | --- | --: |\n")
+    blocks += map(_row, submission.exercises)
+    if results.at_grading:
+        blocks.append("\n### Checked at grading\n\n")
+        blocks += (f"- {_inline(id)}: {_inline(what)}\n" for id, what in results.at_grading.items())
+    blocks += (_details(r) for r in submission.exercises if r.outcome != "passed" or r.cut_short)
+
+    room = limit - len(_LEFT_OUT) - 1
+    for number, block in enumerate(blocks):
+        room -= len(block.encode())
+        if room < 0:
+            return "".join([*blocks[:number], "\n", _LEFT_OUT])
+    return "".join(blocks)
+
+
+def _annotation(result: ExerciseResult, file: Path) -> str:
+    place = {"file": file.as_posix()}
+    where = result.location
+    # A cell's lines are not the lines of the notebook's file.
+    if where and where.cell is None and where.file == file.name:
+        place["line"] = str(where.line)
+    title = f"{OUTCOMES[result.outcome][1]}: {printable(result.id)}"
+    return _error(explain(result), title=title, **place)
+
+
+def _error(message: str, **properties: str) -> str:
+    pairs = ",".join(key + "=" + _encoded(value, "%\r\n:,") for key, value in properties.items())
+    return f"::error {pairs}::" + _encoded(_cut(message, _MESSAGE), "%\r\n")
+
+
+def _encoded(text: str, special: str) -> str:
+    return text.translate({ord(each): f"%{ord(each):02X}" for each in special})
+
+
+def _total(submission: SubmissionResult, at_grading: dict[str, str] | None) -> str:
+    passed = sum(result.outcome == "passed" for result in submission.exercises)
+    count = f"{passed} of {len(submission.exercises)} passed"
+    if submission.score is None:
+        return f"**{count}.** There is no total, because not everything could be graded.\n\n"
+    total = f"**{count}: {points(submission.score)} of {points(submission.max_score)} points.**"
+    caveat = "" if at_grading is None else " This score is provisional: grading has the last word."
+    return f"{total}{caveat}\n\n"
+
+
+def _row(result: ExerciseResult) -> str:
+    earned = "–" if result.score is None else points(result.score)
+    outcome = " ".join(OUTCOMES[result.outcome])
+    return f"| {_inline(result.id)} | {outcome} | {earned} / {points(result.max_score)} |\n"
+
+
+def _details(result: ExerciseResult) -> str:
+    text = _cut(explain(result), _EXPLANATION)
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"\n### {_inline(result.id)}\n\n{fence}text\n{text}\n{fence}\n"
+
+
+def _inline(text: str) -> str:
+    """`text` with a backslash before all ASCII punctuation, so that none of it is Markdown."""
+    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", printable(text))
+
+
+def _cut(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
