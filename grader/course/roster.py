@@ -1,0 +1,174 @@
+"""Who takes the course: a list of one's own, or a platform's gradebook or worksheet."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal
+
+from fairdraw.course.tables import Row, Table, read_table
+from fairdraw.errors import InputError
+from fairdraw.reports.people import Person
+
+Field = Literal["id", "email", "username", "lms_id", "name"]
+FIELDS: tuple[Field, ...] = "id", "email", "username", "lms_id", "name"
+
+#: The headings of each column, the most telling first.
+HEADINGS = {
+    "id": (
+        *("student id", "student number", "student no", "sis user id", "id number", "sid", "id"),
+        *("studentnummer", "studentnr", "id-nummer", "学号"),
+    ),
+    "email": ("email", "email address", "mail", "e-post", "e-postadresse", "邮箱", "电子邮件地址"),
+    "username": (
+        *("username", "sis login id", "login id", "login", "github username", "github"),
+        *("brukernavn", "用户名"),
+    ),
+    "lms_id": ("lms id", "canvas id", "canvas user id", "participant id"),
+    "name": ("name", "full name", "student name", "student", "navn", "fullt navn", "姓名", "全名"),
+    "first": ("first name", "given name", "fornavn", "名", "名字"),
+    "last": ("last name", "surname", "family name", "etternavn", "姓", "姓氏"),
+    # Not Moodle's "Groups" or Canvas's "Section": those are taught together, not graded together.
+    "group": ("group", "group name", "team", "pair", "gruppe", "小组"),
+}
+_PARTICIPANT = re.compile(r"(\D+?) ?(\d+)")
+
+
+@dataclass(frozen=True)
+class Student:
+    id: str
+    name: str = ""
+    email: str = ""
+    username: str = ""
+    #: Canvas's user id, or Moodle's participant id in one assignment.
+    lms_id: str = ""
+    group: str = ""
+    #: Their row of the roster.
+    line: int = field(default=0, compare=False)
+
+    @property
+    def person(self) -> Person:
+        return Person(id=self.id, name=self.name, email=self.email)
+
+
+class Roster:
+    def __init__(self, students: Iterable[Student], path: Path) -> None:
+        self.students, self.path = list(students), path
+        self._groups: dict[str, list[Student]] = defaultdict(list)
+        self._index: dict[tuple[Field, str], list[Student]] = defaultdict(list)
+        for student in self.students:
+            if student.group:
+                self._groups[_folded(student.group)].append(student)
+            for by in FIELDS:
+                for key in _keys(by, getattr(student, by)):
+                    self._index[by, key].append(student)
+
+    def matches(self, text: str, by: Sequence[Field] = FIELDS) -> list[Student]:
+        """Whoever `text` names, by the first of these fields that anyone has it in."""
+        exact = [(field, _letters(text) if field == "name" else _folded(text)) for field in by]
+        loose = [(field, f"~{_folded(text).lstrip('0')}") for field in by]
+        return next((self._index[key] for key in exact + loose if key in self._index), [])
+
+    def find(self, text: str, by: Sequence[Field] = FIELDS) -> Student | None:
+        """The one student whom `text` names: None if it fits nobody, or several."""
+        found = self.matches(text, by)
+        return found[0] if len(found) == 1 else None
+
+    def members(self, group: str) -> list[Student]:
+        return self._groups.get(_folded(group), [])
+
+    @property
+    def groups(self) -> dict[str, list[Student]]:
+        return {members[0].group: members for members in self._groups.values()}
+
+    def without_groups(self) -> "Roster":
+        return Roster((replace(student, group="") for student in self.students), self.path)
+
+
+def read_roster(path: Path) -> Roster:
+    table = read_table(path, [heading for known in HEADINGS.values() for heading in known])
+    students: dict[str, Student] = {}
+    for row, student in students_in(table):
+        first = students.setdefault(_folded(student.id), student)
+        if first.group and student.group and _folded(first.group) != _folded(student.group):
+            raise row.error(
+                f"{student.id} is in two groups: {student.group!r} here, and {first.group!r} in"
+                f" row {first.line}."
+            )
+        if _letters(first.name) != _letters(student.name):
+            raise row.error(f"{student.id} is also the id of {first.name!r} in row {first.line}.")
+        students[_folded(student.id)] = replace(first, group=first.group or student.group)
+    if not students:
+        raise InputError(f"{path}: it lists no students.")
+    return Roster(students.values(), path)
+
+
+def students_in(table: Table) -> Iterator[tuple[Row, Student]]:
+    """Each row that stands for a student, in a roster or in any platform's gradebook."""
+    columns = {name: table.column(*headings) for name, headings in HEADINGS.items()}
+    is_canvas = table.column("id") is not None and table.column("section") is not None
+    is_canvas &= table.column("student", "sis login id") is not None
+    is_moodle = _is_worksheet(table, columns)
+    if is_canvas:
+        columns["lms_id"] = table.column("id")
+    if is_moodle:
+        columns |= {"lms_id": 0, "name": 1 if columns["name"] is None else columns["name"]}
+    if columns["email"] is None:
+        columns["email"] = _column_of(table, lambda text: re.fullmatch(r"\S+@\S+\.\S+", text))
+    if all(columns[name] is None for name in (*FIELDS, "last")):
+        table.require("id")
+
+    for row in table.rows:
+        cells = {name: row.text(column) for name, column in columns.items()}
+        if is_canvas and (not cells["lms_id"] or cells["name"].casefold() == "student, test"):
+            continue  # "Points Possible" and the like.
+        if is_moodle:
+            cells["lms_id"] = re.sub(r"\D", "", cells["lms_id"])
+        yield row, _student(row, cells)
+
+
+def _student(row: Row, cells: dict[str, str]) -> Student:
+    name = cells["name"] or f"{cells['first']} {cells['last']}".strip()
+    id = cells["id"] or cells["username"] or cells["email"] or cells["lms_id"] or name
+    if not id:
+        raise row.error("it has no id, username, email or name.")
+    if re.fullmatch(r"\d[.,]\d+E\+\d+", id, re.I):
+        raise row.error(f"a spreadsheet has rounded the id to {id}. Format that column as text.")
+    return Student(
+        id, name, cells["email"], cells["username"], cells["lms_id"], cells["group"], row.line
+    )
+
+
+def _is_worksheet(table: Table, columns: dict[str, int | None]) -> bool:
+    """Moodle's starts every row with "Participant 123", in the teacher's language."""
+    found = [_PARTICIPANT.fullmatch(row.text(0)) for row in table.rows]
+    words = {each and each[1].casefold() for each in found}
+    return len(table.header) > 4 and 0 not in columns.values() and len(words) == 1 and all(words)
+
+
+def _column_of(table: Table, fits: Callable[[str], object]) -> int | None:
+    """The first column in which every row fits."""
+    columns = range(len(table.header) if table.rows else 0)
+    return next((c for c in columns if all(fits(row.text(c)) for row in table.rows)), None)
+
+
+def _keys(by: Field, text: str) -> set[str]:
+    """What a field is found under. A tilde marks what counts only if nothing matches exactly."""
+    if not text:
+        return set()
+    if by == "name":
+        # Canvas runs the family name into the given names, and other lists put it last.
+        words = re.split(r"[\s,]+", text)
+        return {_letters("".join(words[n:] + words[:n])) for n in range(len(words))} - {""}
+    # A spreadsheet drops leading zeros, and a username is often the start of an email address.
+    return {_folded(text), f"~{_folded(text).partition('@')[0].lstrip('0')}"} - {"~"}
+
+
+def _folded(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]+", "", _folded(name))
