@@ -23,10 +23,14 @@ class HandIn(Struct, frozen=True, kw_only=True):
     late: bool = False
     #: The path under which the platform takes a feedback page back, in a zip.
     feedback_name: str = ""
+    #: How many attempts were seen. Only the latest is graded.
+    attempts: int = 1
+    #: It was not in the latest download, and is carried over from an earlier one.
+    kept: bool = False
 
 
 class Move(Struct, frozen=True, kw_only=True):
-    """An exercise whose score is not what the last run gave it."""
+    """An exercise, or an item marked by hand, whose score is not what the last run gave it."""
 
     submission: str
     exercise: str
