@@ -4,8 +4,8 @@ import math
 from functools import partial
 
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy import stats
 
 from fairdraw import deterministic
 from fairdraw.exercises._model_inputs import numbers
@@ -108,7 +108,7 @@ def sampled_divergence(
     for x, row in zip(X, noise, strict=True):
         mean, log_sd = np.split(forward_row(encoder, x), 2)
         z = mean + np.exp(log_sd) * row
-        total += stats.norm.logpdf(x, forward_row(decoder, z), sd).sum()
+        total += scipy.stats.norm.logpdf(x, forward_row(decoder, z), sd).sum()
         total += np.sum(log_sd + row**2 / 2 - z**2 / 2)
     return total
 

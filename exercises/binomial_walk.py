@@ -9,11 +9,10 @@ from scipy import special
 
 from fairdraw import kernel
 from fairdraw.reference import hierarchical
-from fairdraw.reference.arrays import FloatArray, IntArray
+from fairdraw.reference.arrays import FloatArray, IntArray, join
 from fairdraw.reference.hierarchical import (
     binomial_log_ratio,
     draw_walk_variance,
-    join,
     logits_given_neighbours,
 )
 from fairdraw.reference.metropolis import accept_or_stay

@@ -8,9 +8,9 @@ from numpy.random import Generator
 
 from fairdraw import kernel
 from fairdraw.reference import change_point
-from fairdraw.reference.arrays import FloatArray
+from fairdraw.reference.arrays import FloatArray, join
 from fairdraw.reference.change_point import RATE_SHAPE, draw_rates, log_likelihood, parts
-from fairdraw.reference.hierarchical import draw_gamma_rate, join
+from fairdraw.reference.hierarchical import draw_gamma_rate
 from fairdraw.reference.metropolis import accept_or_stay, random_walk_step
 
 _EVENTS = 24

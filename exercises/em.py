@@ -5,8 +5,9 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy import special, stats
+from scipy import special
 
 from fairdraw import deterministic
 from fairdraw.reference import em
@@ -86,7 +87,7 @@ def split_the_first_cell(theta: float, counts: IntArray, n_steps: int) -> Fit:
         theta = (hidden + d) / (hidden + b + c + d)
         thetas.append(theta)
     cells = [[1 / 2 + t / 4, (1 - t) / 4, (1 - t) / 4, t / 4] for t in thetas]
-    return theta, stats.multinomial.logpmf(counts, a + b + c + d, cells)
+    return theta, scipy.stats.multinomial.logpmf(counts, a + b + c + d, cells)
 
 
 def _moths(rng: Generator, n_steps: int) -> dict[str, object]:
@@ -153,7 +154,7 @@ def genotype_by_genotype(
     for step in range(n_steps + 1):
         p_t = 1 - p_c - p_i
         black, mottled = p_c**2 + 2 * p_c * p_i + 2 * p_c * p_t, p_i**2 + 2 * p_i * p_t
-        trace.append(stats.multinomial.logpmf(counts, n, [black, mottled, p_t**2]))
+        trace.append(scipy.stats.multinomial.logpmf(counts, n, [black, mottled, p_t**2]))
         if step < n_steps:
             cc, ci, ct = counts[0] * np.array([p_c**2, 2 * p_c * p_i, 2 * p_c * p_t]) / black
             ii, it = counts[1] * np.array([p_i**2, 2 * p_i * p_t]) / mottled

@@ -9,7 +9,6 @@ from fairdraw import deterministic
 from fairdraw.exercises._model_inputs import numbers
 from fairdraw.reference import exponential_families
 from fairdraw.reference.arrays import FloatArray, IntArray
-from fairdraw.reference.exponential_families import Terms
 
 Split = tuple[FloatArray, FloatArray, FloatArray, FloatArray, FloatArray]
 
@@ -19,11 +18,11 @@ def _invariants(split: Split, x: FloatArray, **_: object) -> tuple[FloatArray, F
 
     Any valid T is an affine image of the first d powers of x, and d + 1 points fix that map.
     """
-    terms = Terms(*split)
-    d = terms.T.shape[1]
+    eta, T, A, log_h, grad_A = split
+    d = T.shape[1]
     powers = np.vander(x, d + 1, increasing=True)[:, 1:]
-    to_powers = np.linalg.solve(terms.T[1 : d + 1] - terms.T[0], powers[1 : d + 1] - powers[0])
-    return terms.log_density(), powers[0] + (terms.grad_A - terms.T[0]) @ to_powers
+    to_powers = np.linalg.solve(T[1 : d + 1] - T[0], powers[1 : d + 1] - powers[0])
+    return eta @ T.T - A[:, None] + log_h, powers[0] + (grad_A - T[0]) @ to_powers
 
 
 def _coins(rng: Generator) -> dict[str, object]:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy import optimize, stats
+from scipy import optimize
 
 from fairdraw import deterministic
 from fairdraw.exercises._model_inputs import numbers
@@ -173,7 +174,7 @@ def first_layer_first(U: FloatArray, W: FloatArray, b: FloatArray, X: FloatArray
 def back_and_forth(U: FloatArray, W: FloatArray, b: FloatArray, X: FloatArray) -> FloatArray:
     for j in reversed(range(len(b))):
         X = root_by_root(U[j], W[j], b[j], X)
-    log_densities: FloatArray = stats.norm.logpdf(X).sum(axis=1)
+    log_densities: FloatArray = scipy.stats.norm.logpdf(X).sum(axis=1)
     for j in range(len(b)):
         X, log_dets = whole_jacobians(U[j], W[j], b[j], X)
         log_densities -= log_dets

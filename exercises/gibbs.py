@@ -11,7 +11,6 @@ from scipy import special
 from fairdraw import kernel
 from fairdraw.reference import gibbs
 from fairdraw.reference.arrays import FloatArray, IntArray
-from fairdraw.reference.discrete import categorical_rows
 
 
 @kernel(
@@ -147,10 +146,10 @@ def _topic_joint(
     size: int, rng: Generator, n_topics: int, n_vocabulary: int, alpha: float, beta: float
 ) -> dict[str, IntArray]:
     shares = rng.dirichlet([alpha] * n_topics, (size, _DOCUMENTS)).reshape(-1, n_topics)
-    z = categorical_rows(shares.repeat(_WORDS, axis=0), rng).reshape(size, _DOCUMENTS, _WORDS)
+    z = rng.multinomial(1, shares.repeat(_WORDS, axis=0)).argmax(1).reshape(size, _DOCUMENTS, -1)
     topics = rng.dirichlet([beta] * n_vocabulary, (size, n_topics))
     of_each_word = topics[np.arange(size)[:, None, None], z].reshape(-1, n_vocabulary)
-    return {"z": z, "words": categorical_rows(of_each_word, rng).reshape(z.shape)}
+    return {"z": z, "words": rng.multinomial(1, of_each_word).argmax(1).reshape(z.shape)}
 
 
 def _of_topics(z: IntArray, words: IntArray, n_topics: int, **_: Any) -> dict[str, Any]:

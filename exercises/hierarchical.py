@@ -9,12 +9,11 @@ from scipy import special
 
 from fairdraw import kernel
 from fairdraw.reference import hierarchical
-from fairdraw.reference.arrays import FloatArray, IntArray
+from fairdraw.reference.arrays import FloatArray, IntArray, join
 from fairdraw.reference.hierarchical import (
     draw_gamma_rate,
     effects_given,
     gamma_shape_density,
-    join,
     mean_given_spread,
     spread_density,
 )

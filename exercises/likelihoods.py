@@ -4,8 +4,9 @@ import math
 from functools import partial
 
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy import special, stats
+from scipy import special
 
 from fairdraw import deterministic
 from fairdraw.exercises._model_inputs import (
@@ -74,7 +75,7 @@ def sd_as_variance(theta: FloatArray, sd: float, X: FloatArray, y: FloatArray) -
 def log_of_the_density(theta: FloatArray, sd: float, X: FloatArray, y: FloatArray) -> float:
     """Your value is −∞, as an outlier's density underflows to 0. Write out its logarithm."""
     with np.errstate(divide="ignore"):
-        return float(np.log(stats.norm.pdf(y, X @ theta, sd)).sum())
+        return float(np.log(scipy.stats.norm.pdf(y, X @ theta, sd)).sum())
 
 
 @linear_log_likelihood.also_correct
@@ -178,7 +179,7 @@ def logistic_link(theta: FloatArray, X: FloatArray, y: IntArray) -> float:
 @probit_log_likelihood.mistake
 def density_for_cdf(theta: FloatArray, X: FloatArray, y: IntArray) -> float:
     """Your value uses the normal density. Φ is the distribution function: `cdf`, not `pdf`."""
-    density = stats.norm.pdf(X @ theta)
+    density = scipy.stats.norm.pdf(X @ theta)
     with np.errstate(divide="ignore"):
         return float(np.log(np.where(y, density, 1 - density)).sum())
 
@@ -195,7 +196,7 @@ def cdf_first(theta: FloatArray, X: FloatArray, y: IntArray) -> float:
 def either_tail(theta: FloatArray, X: FloatArray, y: IntArray) -> float:
     total = 0.0
     for eta, response in zip(X @ theta, y, strict=True):
-        total += stats.norm.logcdf(eta) if response == 1 else stats.norm.logsf(eta)
+        total += scipy.stats.norm.logcdf(eta) if response == 1 else scipy.stats.norm.logsf(eta)
     return total
 
 
@@ -274,7 +275,7 @@ def component_by_component(
     weights: FloatArray, means: FloatArray, sds: FloatArray, Y: FloatArray
 ) -> float:
     log_terms = [
-        math.log(weight) + stats.norm.logpdf(Y, mean, sd).sum(axis=1)
+        math.log(weight) + scipy.stats.norm.logpdf(Y, mean, sd).sum(axis=1)
         for weight, mean, sd in zip(weights, means, sds, strict=True)
     ]
     return float(special.logsumexp(log_terms, axis=0).sum())

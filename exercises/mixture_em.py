@@ -4,8 +4,9 @@ import math
 from functools import partial
 
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy import special, stats
+from scipy import special
 
 from fairdraw import deterministic
 from fairdraw.reference import mixture_em, mixtures
@@ -145,7 +146,9 @@ def _log_terms(
 ) -> FloatArray:
     terms = np.zeros((len(Y), len(weights)))
     for k in range(len(weights)):
-        terms[:, k] = math.log(weights[k]) + stats.norm.logpdf(Y, means[k], sds[k]).sum(axis=1)
+        terms[:, k] = math.log(weights[k]) + scipy.stats.norm.logpdf(Y, means[k], sds[k]).sum(
+            axis=1
+        )
     return terms
 
 

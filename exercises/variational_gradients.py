@@ -4,8 +4,9 @@ import math
 from functools import partial
 
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy import special, stats
+from scipy import special
 
 from fairdraw import deterministic, provided
 from fairdraw.exercises._model_inputs import numbers
@@ -92,7 +93,7 @@ def score_by_score(
     sd, d_mean, d_log_sd = np.exp(log_sd), np.zeros(len(mean)), np.zeros(len(mean))
     for row in noise:
         z = mean + sd * row
-        f = log_joint(z) - stats.norm.logpdf(z, mean, sd).sum()
+        f = log_joint(z) - scipy.stats.norm.logpdf(z, mean, sd).sum()
         d_mean += f * (z - mean) / sd**2
         d_log_sd += f * ((z - mean) ** 2 / sd**2 - 1)
     return d_mean / len(noise), d_log_sd / len(noise)

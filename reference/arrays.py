@@ -1,4 +1,4 @@
-"""Names for the types that recur in signatures."""
+"""Names for the types that recur in signatures, and the packing of arrays. No method is here."""
 
 from collections.abc import Callable
 
@@ -14,3 +14,9 @@ Elementwise = Callable[[FloatArray], FloatArray]
 
 Sampler = Callable[[int, Generator], FloatArray]
 """`sample(size, rng)`, which returns `size` independent draws."""
+
+
+def join(*parts: FloatArray) -> FloatArray:
+    """The state made of some numbers and then a vector, or of a batch of each."""
+    *numbers, vector = parts
+    return np.concatenate([np.stack(numbers, axis=-1), vector], axis=-1)

@@ -19,8 +19,8 @@ from fairdraw.reference._arguments import (
     require_shape,
     require_that,
 )
-from fairdraw.reference.arrays import FloatArray
-from fairdraw.reference.hierarchical import draw_gamma_rate, join
+from fairdraw.reference.arrays import FloatArray, join
+from fairdraw.reference.hierarchical import draw_gamma_rate
 from fairdraw.reference.metropolis import random_walk_step
 
 RATE_SHAPE = 2

@@ -17,14 +17,8 @@ from fairdraw.reference._arguments import (
     require_tallies,
     require_that,
 )
-from fairdraw.reference.arrays import Elementwise, FloatArray, IntArray
+from fairdraw.reference.arrays import Elementwise, FloatArray, IntArray, join
 from fairdraw.reference.metropolis import accept_or_stay, log_scale_step
-
-
-def join(*parts: FloatArray) -> FloatArray:
-    """The state made of some numbers and then a vector, or of a batch of each."""
-    *numbers, vector = parts
-    return np.concatenate([np.stack(numbers, axis=-1), vector], axis=-1)
 
 
 def pump_step(
