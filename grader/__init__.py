@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from fairdraw.checks.sampling.exercise import sampler as sampler
     from fairdraw.checks.sampling.resampling import resampler as resampler
     from fairdraw.checks.values.exercise import deterministic as deterministic
+    from fairdraw.course.live import check as check
+    from fairdraw.pytest_plugin import Suite as Suite
     from fairdraw.sandbox.families import GAMMAS as GAMMAS
     from fairdraw.sandbox.families import NORMALS as NORMALS
     from fairdraw.sandbox.families import UNIFORMS as UNIFORMS
@@ -22,7 +24,9 @@ _HOMES = {
     "GAMMAS": "sandbox.families",
     "NORMALS": "sandbox.families",
     "UNIFORMS": "sandbox.families",
+    "Suite": "pytest_plugin",
     "Verdict": "checks.live",
+    "check": "course.live",
     "check_draws": "checks.live",
     "check_kernel": "checks.kernels.live",
     "check_sampler": "checks.live",

@@ -8,23 +8,29 @@ from fairdraw.reports.text import explain, points, printable
 
 def to_junit(results: Results) -> bytes:
     everything = [result for each in results.submissions for result in each.exercises]
-    root = Element("testsuites", _summary(results.title, everything))
+    left = [id for id in results.at_grading or {} if id not in results.statements]
+    root = Element("testsuites", _summary(results.title, everything, len(left)))
     for submission in results.submissions:
-        suite = SubElement(root, "testsuite", _summary(submission.id, submission.exercises))
+        suite = SubElement(
+            root, "testsuite", _summary(submission.id, submission.exercises, len(left))
+        )
         suite.extend([_case(submission.id, result) for result in submission.exercises])
+        for id in left:
+            case = SubElement(suite, "testcase", name=id, classname=printable(submission.id))
+            SubElement(case, "skipped", message="checked only at grading")
     indent(root)
     document: bytes = tostring(root, encoding="utf-8", xml_declaration=True)
     return document + b"\n"
 
 
-def _summary(name: str, exercises: list[ExerciseResult]) -> dict[str, str]:
+def _summary(name: str, exercises: list[ExerciseResult], skipped: int) -> dict[str, str]:
     problems = [_problem(result) for result in exercises]
     return {
         "name": printable(name),
-        "tests": str(len(exercises)),
+        "tests": str(len(exercises) + skipped),
         "failures": str(problems.count("failure")),
         "errors": str(problems.count("error")),
-        "skipped": "0",
+        "skipped": str(skipped),
     }
 
 

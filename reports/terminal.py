@@ -24,6 +24,17 @@ _STYLES: dict[Role, str] = {
 }
 
 
+def print_check(console: Console, results: Results, plots: bool) -> None:
+    """A self-check: its results, what it leaves for grading, and how to look into a failure."""
+    [submission] = results.submissions
+    print_submission(console, submission)
+    for id, left in (results.at_grading or {}).items():
+        _say(console, (printable(f"Checked only at grading, in {id}: {left}."), "dim"))
+    if any(result.outcome not in ("passed", "missing") for result in submission.exercises):
+        advice = "" if plots else " Add --html report.html to see the evidence."
+        _say(console, (f"Repeat this run with --seed {results.seed}.{advice}", "dim"))
+
+
 def print_submission(console: Console, submission: SubmissionResult) -> None:
     """A line for each pass, the details of everything else, and the total."""
     spaced = True

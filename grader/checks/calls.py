@@ -4,7 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from fairdraw.checks.brief import Brief
+from fairdraw.sandbox.provided import source_of
 from fairdraw.sandbox.runner import Arguments
+
+_LONGEST_CALL = 3000
 
 
 def show_call(function: str, arguments: Arguments) -> str:
@@ -14,6 +18,35 @@ def show_call(function: str, arguments: Arguments) -> str:
         f"{name}={text if len(text) <= 40 else '...'}" for name, text in shown.items()
     )
     return f"{function}({listed})"
+
+
+def call_source(brief: Brief, arguments: Arguments) -> str | None:
+    """The call as Python that runs, or None if an argument is too long to write out."""
+    sources = {name: _source(value) for name, value in arguments.items()}
+    if "rng" in brief.parameters:
+        sources["rng"] = "np.random.default_rng()"
+    if set(sources) != set(brief.parameters) or None in sources.values():
+        return None
+    # By position, since the student may have renamed the parameters.
+    call = f"{brief.id}({', '.join(str(sources[name]) for name in brief.parameters)})"
+    handed_in = dict.fromkeys(filter(None, map(source_of, arguments.values())))
+    return "\n\n".join([*handed_in, call]) if len(call) <= _LONGEST_CALL else None
+
+
+def _source(value: Any) -> str | None:
+    if callable(value):
+        return value.__name__ if source_of(value) else None
+    if isinstance(value, np.ndarray | np.generic):
+        if value.size > _LONGEST_CALL // 3:
+            return None
+        source = _source(value.tolist())
+        return source and (f"np.array({source})" if value.ndim else source)
+    if isinstance(value, list | tuple):
+        items = [_source(item) for item in value[:_LONGEST_CALL]]
+        return None if None in items else f"[{', '.join(map(str, items))}]"
+    if isinstance(value, float) and not np.isfinite(value):
+        return f"float('{value}')"
+    return repr(value)
 
 
 def name_of(function: object, otherwise: str) -> str:

@@ -6,10 +6,19 @@ import secrets
 import numpy as np
 from numpy.random import Generator
 
+#: What is handed out, or kept for self-checks, is compiled from this seed, which grades no one.
+PUBLIC_SEED = -1
+#: A self-check with one of these seeds draws afresh, but against the laws that were kept.
+PRACTICE_SEEDS = range(10**8, 10**9)
+
 
 def fresh_seed() -> int:
     """Of 53 bits, which any reader of JSON keeps exactly."""
     return secrets.randbits(53)
+
+
+def practice_seed() -> int:
+    return secrets.choice(PRACTICE_SEEDS)
 
 
 def derive(seed: int, *labels: object) -> int:

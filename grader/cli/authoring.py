@@ -1,5 +1,6 @@
 """The commands for choosing, writing and handing out exercises."""
 
+from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,53 @@ from typer import Argument, Option
 
 from fairdraw.cli.console import Exit, progress_bar, stdout
 from fairdraw.cli.options import Ids, Jobs, cores
+from fairdraw.reports.text import printable
+
+
+class Language(Enum):
+    PYTHON = "python"
+    R = "r"
+
+
+InLanguage = Annotated[Language, Option(case_sensitive=False, help="The students' language.")]
+
+
+def new(name: Annotated[Path, Argument(help="The folder to make.")]) -> None:
+    """Make a course folder, with one working exercise to edit."""
+    from fairdraw.course.scaffold import write_course
+
+    write_course(name)
+    stdout().print(
+        f"Wrote a course to {printable(str(name))}. Edit assignment.toml and my_exercises.py,"
+        " or go there and try it as it is:\n"
+        "  fairdraw release assignment.toml --out starter\n"
+        "  fairdraw grade assignment.toml submissions --out report"
+    )
+
+
+def release(
+    assignment: Annotated[Path, Argument(help="The assignment's TOML file.")],
+    out: Annotated[Path, Option(metavar="DIR", help="Where to write it.")],
+    language: InLanguage = Language.PYTHON,
+    jobs: Jobs = None,
+) -> None:
+    """Write the students' starter repository, and verify that it gives nothing away."""
+    from fairdraw.course.assignment import read_assignment
+    from fairdraw.course.release.release import release
+
+    bundle, kept = release(read_assignment(assignment), out, language.value, jobs or cores())
+    lines = [
+        *(f"Checked only at grading, in {id}: {left}." for id, left in bundle.at_grading.items()),
+        *bundle.reasons,
+        *(f"Kept {name} as you edited it." for name in kept),
+    ]
+    if bundle.functions:
+        lines.append(f"The checks hold the source of your {', '.join(bundle.functions)}.")
+    console = stdout()
+    for line in lines:
+        console.print(printable(line))
+    console.print("Verified: it holds no solution, the solutions pass, and the stubs do not.")
+    console.print(printable(f"Hand out {out}, with its hidden files."), style="bold")
 
 
 def list_exercises() -> None:
@@ -17,11 +65,13 @@ def list_exercises() -> None:
     print_catalogue(stdout())
 
 
-def show(id: Annotated[str, Argument(metavar="ID")]) -> None:
+def show(
+    id: Annotated[str, Argument(metavar="ID")], language: InLanguage = Language.PYTHON
+) -> None:
     """Print an exercise's template, with its statement."""
     from fairdraw.cli.listing import print_template
 
-    print_template(stdout(), id)
+    print_template(stdout(), id, language.value)
 
 
 def audit(

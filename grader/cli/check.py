@@ -1,39 +1,105 @@
-"""The command that checks one's own file."""
+"""The command that checks one's own work."""
 
+import os
+from collections.abc import Callable
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from fairdraw.cli.console import Exit, stdout
 from fairdraw.cli.options import Ids, Seed
+from fairdraw.errors import InputError
+from fairdraw.reports.text import printable
+
+if TYPE_CHECKING:
+    from fairdraw.reports.records import Results
 
 
 def check(
-    file: Annotated[Path, Argument(help="A script, notebook, document, folder or zip.")],
+    file: Annotated[
+        Path | None,
+        Argument(help="A script, notebook, document, folder or zip. Default: this starter."),
+    ] = None,
     exercise: Ids = None,
     assignment: Annotated[Path | None, Option(help="Check this assignment's exercises.")] = None,
     seed: Seed = None,
     json: Annotated[Path | None, Option(help="Also write the results as JSON.")] = None,
     html: Annotated[Path | None, Option(help="Also write a report with plots.")] = None,
     junit: Annotated[Path | None, Option(help="Also write JUnit XML.")] = None,
+    watch: Annotated[bool, Option("--watch", help="Check again whenever it is saved.")] = False,
 ) -> None:
-    """Check your own file. By default, on every exercise whose function it defines."""
+    """Check your own work. By default, on every exercise whose function it defines."""
     from fairdraw.cli.saving import refuse_to_overwrite, save
-    from fairdraw.course.assignment import read_assignment
-    from fairdraw.course.selfcheck import check_file
-    from fairdraw.reports.terminal import print_submission
+    from fairdraw.course.release.stored import release_around
+    from fairdraw.course.selfcheck import SelfCheck, assignment_for
+    from fairdraw.reports.terminal import print_check
 
-    refuse_to_overwrite([file, assignment], [json, html, junit])
-    sheet = read_assignment(assignment) if assignment else None
-    results = check_file(file, sheet, exercise or [], seed)
-    [submission] = results.submissions
-    print_submission(stdout(), submission)
-    save(results, json=json, html=html, junit=junit)
-    if any(result.grader_fault for result in submission.exercises):
+    if not (work := file or release_around(Path())):
+        raise InputError("name the file to check, as in `fairdraw check answers.py`.")
+    refuse_to_overwrite([work, assignment], [json, html, junit])
+    with closing(SelfCheck(work, assignment_for(work, assignment), seed)) as session:
+
+        def run() -> "Results":
+            results = session.run(exercise or [])
+            print_check(stdout(), results, plots=bool(html))
+            save(results, json=json, html=html, junit=junit)
+            return results
+
+        if watch:
+            _watch(work, run)
+            return
+        results = run()
+    if os.environ.get("GITHUB_ACTIONS") == "true":
+        _tell_github(results, work)
+    exercises = results.submissions[0].exercises
+    if any(result.grader_fault for result in exercises):
         raise typer.Exit(Exit.GRADER_FAULT)
-    if any(result.outcome != "passed" for result in submission.exercises):
-        plots = "" if html else " Add --html report.html to see the evidence."
-        stdout().print(f"Repeat this run with --seed {results.seed}.{plots}", style="dim")
+    if any(result.outcome != "passed" for result in exercises):
         raise typer.Exit(Exit.FAILURE)
+
+
+def _watch(work: Path, run: Callable[[], object]) -> None:
+    from watchfiles import watch
+
+    from fairdraw.submissions.documents import may_hold_code
+    from fairdraw.submissions.litter import is_litter
+
+    # Editors save by replacing the file, so it is the folder that is watched.
+    folder = (work if work.is_dir() else work.parent).resolve()
+
+    def is_work(_: object, path: str) -> bool:
+        parts = Path(path).relative_to(folder).parts
+        return (may_hold_code(path) or parts == (work.name,)) and not any(map(is_litter, parts))
+
+    changes = watch(
+        folder,
+        watch_filter=is_work,
+        recursive=work.is_dir(),
+        yield_on_timeout=True,
+        rust_timeout=200,
+    )
+    console = stdout()
+    with suppress(KeyboardInterrupt):
+        next(changes)  # It is watching from here on, so a save during the first check counts.
+        while True:
+            console.clear()
+            try:
+                run()
+            except InputError as error:
+                console.print(printable(str(error)), style="red")
+            console.print("Waiting for you to save again. Ctrl+C stops.", style="dim")
+            next(filter(None, changes))
+
+
+def _tell_github(results: "Results", work: Path) -> None:
+    from fairdraw.reports.github import annotations, step_summary
+
+    root = os.environ.get("GITHUB_WORKSPACE", ".")
+    for line in annotations(results, Path(os.path.relpath(work, root))):
+        print(line)
+    if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+        with Path(summary).open("a", encoding="utf-8") as file:
+            file.write(step_summary(results))

@@ -4,11 +4,13 @@ from rich.console import Console
 from rich.syntax import Syntax
 from rich.table import Table
 
+from fairdraw.course.cache import cached_catalogue
 from fairdraw.course.catalogue import catalogue, find, topics
+from fairdraw.submissions.program import Language
 
 
 def print_catalogue(console: Console) -> None:
-    width = max(map(len, catalogue()))
+    width = max(map(len, catalogue()), default=0)
     for topic in topics():
         console.print(topic.title, style="bold")
         table = Table(box=None, show_header=False, padding=(0, 0, 0, 2))
@@ -19,11 +21,12 @@ def print_catalogue(console: Console) -> None:
     console.print("\n`fairdraw show ID` prints an exercise's statement and template.", style="dim")
 
 
-def print_template(console: Console, id: str) -> None:
+def print_template(console: Console, id: str, language: Language) -> None:
     """Piped to a file, the output is a script that is ready to fill in."""
-    template = f"import numpy as np\n\n\n{find(id, catalogue()).brief.template}"
+    heading = "import numpy as np\n\n\n" if language == "python" else ""
+    template = heading + find(id, cached_catalogue()).brief.template_in(language)
     if console.is_terminal:
-        highlighted = Syntax(template, "python", theme="ansi_dark").highlight(template)
+        highlighted = Syntax(template, language, theme="ansi_dark").highlight(template)
         console.print(highlighted, end="")
     else:
         console.file.write(template)

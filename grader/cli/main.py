@@ -20,6 +20,8 @@ app = typer.Typer(
 app.command()(grade.demo)
 app.command("list")(authoring.list_exercises)
 app.command()(authoring.show)
+app.command()(authoring.new)
+app.command()(authoring.release)
 app.command()(check.check)
 app.command()(grade.grade)
 app.command()(authoring.audit)

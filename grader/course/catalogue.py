@@ -7,13 +7,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoints, entry_points
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
+from typing import TypeVar
 
+from fairdraw.checks.compiled import Checkable, Part
 from fairdraw.checks.exercise import Exercise
 from fairdraw.errors import InputError, did_you_mean, require_file
+
+Kind = TypeVar("Kind", bound=Checkable)
 
 _GROUP = "fairdraw.exercises"
 _FILE_PREFIX = "fairdraw_exercise_file_"
@@ -27,10 +31,15 @@ class Topic:
 
 
 @cache
+def packs() -> EntryPoints:
+    return entry_points(group=_GROUP)
+
+
+@cache
 def topics() -> list[Topic]:
     """An entry point names a module of exercises, or a package whose TOPICS lists such modules."""
     modules: list[ModuleType] = []
-    for entry in entry_points(group=_GROUP):
+    for entry in packs():
         pack = entry.load()
         names = getattr(pack, "TOPICS", [])
         modules += [import_module(f"{pack.__name__}.{name}") for name in names] or [pack]
@@ -46,11 +55,11 @@ def catalogue() -> dict[str, Exercise]:
 
 def pack_folders() -> list[Path]:
     """Where the installed packs, and so their solutions, lie."""
-    roots = [import_module(entry.module.partition(".")[0]) for entry in entry_points(group=_GROUP)]
+    roots = [import_module(entry.module.partition(".")[0]) for entry in packs()]
     return [Path(path) for root in roots for path in getattr(root, "__path__", [root.__file__])]
 
 
-def find(id: str, exercises: Mapping[str, Exercise]) -> Exercise:
+def find(id: str, exercises: Mapping[str, Kind]) -> Kind:
     by_lower_case = {name.lower(): exercise for name, exercise in exercises.items()}
     if exercise := exercises.get(id) or by_lower_case.get(id.strip().lower()):
         return exercise
@@ -79,7 +88,7 @@ def import_exercise_file(path: Path) -> ModuleType:
     with blaming(path):
         spec.loader.exec_module(module)
     if not exercises_in(module):
-        raise InputError(f"{path}: it declares no exercise with @sampler or @deterministic.")
+        raise InputError(f"{path}: it declares no exercise, as @sampler and the like do.")
     return module
 
 
@@ -90,9 +99,24 @@ def exercise_file(exercise: Exercise) -> Path | None:
     return Path(solution.__code__.co_filename) if own else None
 
 
+def compile_parts(exercise: Checkable, seed: int) -> list[Part]:
+    if not isinstance(exercise, Exercise):
+        return exercise.parts(seed)
+    context = f"{exercise.id} cannot be compiled"
+    if file := exercise_file(exercise):
+        with blaming(file, f"{context}: ", exercise.solution.__code__.co_firstlineno):
+            return exercise.parts(seed)
+    try:
+        return exercise.parts(seed)
+    except Exception as error:
+        if exercise is exercise.original:
+            raise
+        raise InputError(f"{context} as the assignment sets it: {error}") from error
+
+
 @contextmanager
-def blaming(path: Path, context: str = "") -> Iterator[None]:
-    """Report an error in an instructor's file as bad input, by its line."""
+def blaming(path: Path, context: str = "", line: int | None = None) -> Iterator[None]:
+    """Report an error in an instructor's file as bad input, by its line, or else this `line`."""
     try:
         yield
     except (Exception, SystemExit) as error:
@@ -101,7 +125,8 @@ def blaming(path: Path, context: str = "") -> Iterator[None]:
         cause = str(error)
         if isinstance(error, SyntaxError) and error.filename == str(path.resolve()):
             lines, cause = [error.lineno], error.msg
-        where = f"{path}, line {lines[-1]}" if lines else path
+        line = lines[-1] if lines else line
+        where = f"{path}, line {line}" if line else path
         raise InputError(f"{where}: {context}{type(error).__name__}: {cause}") from error
 
 

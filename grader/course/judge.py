@@ -1,15 +1,14 @@
 """The judge holds the solutions and the seed, and never runs a student's code."""
 
-from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
 
 from msgspec.structs import replace
 
-from fairdraw.checks.exercise import Compiled, Exercise
+from fairdraw.checks.compiled import Part
+from fairdraw.checks.scoring import judge_parts
 from fairdraw.checks.seeds import derive, stream
-from fairdraw.course.assignment import Assignment, Task
-from fairdraw.course.catalogue import blaming, exercise_file
+from fairdraw.course.catalogue import compile_parts
+from fairdraw.course.tasks import Assignment, Task
 from fairdraw.reports.records import Confinement, ExerciseResult, Results, SubmissionResult
 from fairdraw.sandbox.sandbox import Sandbox
 from fairdraw.submissions.program import Missing, Program, Unparsable, Unreadable
@@ -22,33 +21,45 @@ _SOLUTIONS = "fairdraw.exercises", "fairdraw.reference"
 class Judge:
     def __init__(self, assignment: Assignment, seed: int) -> None:
         self.assignment, self.seed = assignment, seed
-        self.compiled = {id: _compile(e, seed) for id, e in assignment.exercises.items()}
+        self.parts = {id: compile_parts(e, seed) for id, e in assignment.exercises.items()}
 
-    def grade_file(self, id: str, path: Path, sandbox: Sandbox) -> SubmissionResult:
+    def attempt_file(self, path: Path, tasks: list[Task], sandbox: Sandbox) -> list[ExerciseResult]:
+        """A result out of one point for each of these tasks."""
         try:
             submission = read_submission(path)
         except Exception as error:
-            return self.ungraded(id, error)
-        return self.grade(id, submission, sandbox)
+            return [ungraded(task, error) for task in tasks]
+        return [self._attempt(task, submission, sandbox) for task in tasks]
+
+    def grade_file(self, id: str, path: Path, sandbox: Sandbox) -> SubmissionResult:
+        tasks = self.assignment.tasks
+        return total(id, tasks, self.attempt_file(path, tasks, sandbox))
 
     def grade(self, id: str, submission: Submission, sandbox: Sandbox) -> SubmissionResult:
         tasks = self.assignment.tasks
-        return _total(id, tasks, [self._attempt(task, submission, sandbox) for task in tasks])
+        return total(id, tasks, [self._attempt(task, submission, sandbox) for task in tasks])
 
     def ungraded(self, id: str, error: Exception) -> SubmissionResult:
         tasks = self.assignment.tasks
-        return _total(id, tasks, [_ungraded(task, error) for task in tasks])
+        return total(id, tasks, [ungraded(task, error) for task in tasks])
 
     def run(
         self, task: Task, program: Program, sandbox: Sandbox, hidden: tuple[str, ...] = _SOLUTIONS
     ) -> ExerciseResult:
         """Judge one program, out of one point. Every student gets the same streams."""
         brief = task.exercise.brief
-        seed = derive(self.seed, brief.id, "worker")
-        job = brief.job(program, seed, hidden)
-        with sandbox.runner(job, task.limits, stream(self.seed, brief.id, "handles")) as runner:
-            result = self.compiled[brief.id].judge(runner, stream(self.seed, brief.id, "judge"))
-        return replace(result, notes=[*program.notes, *runner.notes], output=runner.output)
+        program = replace(program, modules=self.assignment.modules | program.modules)
+
+        def judge(part: Part) -> ExerciseResult:
+            labels = (brief.id, part.name) if part.name else (brief.id,)
+            job = brief.job(program, derive(self.seed, *labels, "worker"), hidden)
+            with sandbox.runner(job, task.limits, stream(self.seed, *labels, "handles")) as runner:
+                result = part.compiled.judge(runner, stream(self.seed, *labels, "judge"))
+            call = result.call if program.language == "python" else None
+            notes = [*program.notes, *runner.notes]
+            return replace(result, notes=notes, output=runner.output, call=call)
+
+        return judge_parts(self.parts[brief.id], judge, task.show_hidden)
 
     def results(
         self, submissions: list[SubmissionResult], confinement: Confinement | None = None
@@ -59,6 +70,7 @@ class Judge:
             confinement=confinement,
             statements={id: e.brief.statement for id, e in self.assignment.exercises.items()},
             submissions=submissions,
+            at_grading=self.assignment.at_grading,
         )
 
     def _attempt(self, task: Task, submission: Submission, sandbox: Sandbox) -> ExerciseResult:
@@ -70,23 +82,17 @@ class Judge:
         except Unparsable as error:
             return brief.result("crashed", str(error), location=error.location)
         except Exception as error:  # Whatever went wrong, the rest of the class is still graded.
-            return _ungraded(task, error)
+            return ungraded(task, error)
 
 
-def _compile(exercise: Exercise, seed: int) -> Compiled[Any]:
-    file = exercise_file(exercise)
-    with blaming(file, f"{exercise.id} cannot be compiled: ") if file else nullcontext():
-        return exercise.compile(seed)
-
-
-def _ungraded(task: Task, error: Exception) -> ExerciseResult:
+def ungraded(task: Task, error: Exception) -> ExerciseResult:
     if isinstance(error, Unreadable):
         return task.exercise.brief.result("ungraded", str(error))
     message = f"The grader failed, so this has no score yet ({type(error).__name__}: {error})."
     return task.exercise.brief.result("ungraded", message, grader_fault=True)
 
 
-def _total(id: str, tasks: list[Task], results: list[ExerciseResult]) -> SubmissionResult:
+def total(id: str, tasks: list[Task], results: list[ExerciseResult]) -> SubmissionResult:
     scaled = [
         replace(r, score=r.score and round(r.score * task.points, 6), max_score=task.points)
         for task, r in zip(tasks, results, strict=True)

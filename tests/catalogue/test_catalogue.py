@@ -31,7 +31,7 @@ def test_right_answers_pass_and_wrong_ones_fail_by_name(id, sandbox):
     assert len(exercise.mistakes) >= 2
     assert exercise.right_answers
     judge = Judge(assignment_of("", [exercise]), seed=0)
-    assert not judge.compiled[id].public.blind_spots()
+    assert not judge.parts[id][0].compiled.public.blind_spots()
     for candidate in declared(judge.assignment.tasks[0]):
         result = judge.run(candidate.task, candidate.program, sandbox, hidden=())
         assert Row(candidate, result).as_it_should, (candidate.name, result.message)

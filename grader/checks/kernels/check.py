@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 from numpy.random import Generator
 
 from fairdraw.checks.brief import Brief
-from fairdraw.checks.calls import show_call
-from fairdraw.checks.exercise import Check
+from fairdraw.checks.calls import call_source, show_call
+from fairdraw.checks.compiled import Check, Compiled
 from fairdraw.checks.kernels.diagnostics import chain_plots
 from fairdraw.checks.kernels.reading import Stepping, outside_target
 from fairdraw.checks.kernels.target import Target
@@ -58,7 +58,23 @@ class KernelCheck(Check[Strict]):
         ]
 
     def judge(self, runner: Runner, rng: Generator, private: Strict | None) -> ExerciseResult:
-        battery, bodies = private or (self.battery, None)
+        result = self._verdict(runner, rng, private)
+        if result.outcome in ("passed", "missing"):
+            return result
+        # The message names the case at fault, if it is any one's.
+        pairs = zip(self.reading.targets, self.inputs(), strict=True)
+        named = [given for t, given in pairs if show_call(self.brief.id, t.case) in result.message]
+        return replace(result, call=call_source(self.brief, [*named, self.inputs()[0]][0]))
+
+    def released(self, private: Strict) -> tuple[Compiled[Any], str | None]:
+        reading = private.battery.reading
+        shadows = isinstance(reading, Stepping) and reading.shadow
+        return Compiled(
+            self, None
+        ), "whether it is the very step that is asked" if shadows else None
+
+    def _verdict(self, runner: Runner, rng: Generator, private: Strict | None) -> ExerciseResult:
+        battery, bodies = (private.battery, private.bodies) if private else (self.battery, None)
         surveyed, moves = 0, False
         for target in self.reading.targets:
             call = show_call(self.brief.id, target.case)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from numpy.random import Generator
 
 from fairdraw.checks.brief import Brief
-from fairdraw.checks.exercise import Body, Compiled, Exercise
+from fairdraw.checks.compiled import Compiled
+from fairdraw.checks.exercise import Body, Exercise
 from fairdraw.checks.kernels.check import KernelCheck, Strict
 from fairdraw.checks.kernels.reading import Stepping
 from fairdraw.checks.kernels.target import Target
@@ -35,6 +36,8 @@ def kernel(
     length: str | None = None,
     effect: float = KERNEL_EFFECT,
     may_use: Iterable[str] | None = None,
+    hidden: Sequence[Arguments] = (),
+    hidden_weight: float | None = None,
 ) -> Callable[[Body], "KernelExercise"]:
     """Declare an exercise whose function takes the argument `state` and returns the next state.
 
@@ -46,9 +49,10 @@ def kernel(
     """
     if not (shadow or mixing):
         raise ValueError("give a kernel a shadow or a mixing requirement: else staying put passes")
-    targets = [Target(case, state, target, summary) for case in cases]
-    plan = KernelPlan(targets, steps, length, shadow, mixing, ALPHA, effect)
-    return lambda solution: KernelExercise(solution, may_use, plan)
+    plan = KernelPlan(
+        [Target({}, state, target, summary)], steps, length, shadow, mixing, ALPHA, effect
+    )
+    return lambda solution: KernelExercise(solution, may_use, cases, hidden, hidden_weight, plan)
 
 
 @dataclass(frozen=True)
@@ -88,19 +92,23 @@ class KernelPlan:
 
 
 class KernelExercise(Exercise):
-    def __init__(self, solution: Body, may_use: Iterable[str] | None, plan: KernelPlan) -> None:
-        super().__init__(solution, may_use)
-        self.plan = plan
-        for name in "rng", plan.targets[0].state:
-            if name not in self.brief.parameters:
-                raise ValueError(f"{self.id} must take {name}")
+    def __init__(
+        self,
+        solution: Body,
+        may_use: Iterable[str] | None,
+        cases: Sequence[Arguments],
+        hidden: Sequence[Arguments],
+        hidden_weight: float | None,
+        plan: KernelPlan,
+    ) -> None:
+        """The plan has one target, with no case, as the pattern for each case's own."""
+        self._plan, self.effect = plan, plan.effect
+        super().__init__(solution, may_use, cases, hidden, hidden_weight)
 
     def compile(self, seed: int) -> Compiled[Strict]:
-        rng = stream(seed, self.id, "compile")
-        for target in self.plan.targets:
-            supplied = {"rng", self.plan.length or "rng", *target.starts(2, rng)}
-            self._check_case(target.case, supplied)
-        compiled = self.plan.compile(self.brief, self.mistakes, rng)
+        targets = [replace(self._plan.targets[0], case=case) for case in self.cases]
+        plan = replace(self._plan, targets=targets, alpha=self.alpha, effect=self.effect)
+        compiled = plan.compile(self.brief, self.mistakes, stream(seed, self.id, "compile"))
         battery = compiled.private.battery
 
         def slipped_law(number: int, altered: Arguments, size: int) -> Law:
@@ -112,3 +120,14 @@ class KernelExercise(Exercise):
             )
 
         return Compiled(compiled.public, Strict(battery, Bodies(slips(battery.cases, slipped_law))))
+
+    def _supplied(self, case: Arguments) -> Iterable[str]:
+        starts = replace(self._plan.targets[0], case=case).starts(2, stream(0))
+        return "rng", self._plan.length or "rng", *starts
+
+    def _validate(self) -> None:
+        for name in "rng", self._plan.targets[0].state:
+            if name not in self.brief.parameters:
+                raise ValueError(f"{self.id} must take {name}")
+        super()._validate()
+        Schedule.plan(self.alpha, self.effect)

@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from msgspec import structs
 from numpy.random import Generator
 
 from fairdraw.checks.brief import Brief
-from fairdraw.checks.calls import show_call
-from fairdraw.checks.exercise import Body, Check, explanation, only
+from fairdraw.checks.calls import call_source, show_call
+from fairdraw.checks.compiled import Check, Compiled
+from fairdraw.checks.exercise import Body, explanation, only
 from fairdraw.checks.sampling import verdicts
 from fairdraw.checks.sampling.diagnosis import LEAST_DRAWS, by_symptom, diagnose
 from fairdraw.checks.sampling.drawing import Drawing
 from fairdraw.checks.sampling.readings import Reading
-from fairdraw.checks.sampling.slips import unseen_slips
+from fairdraw.checks.sampling.slips import Slip, unseen_slips
 from fairdraw.checks.sampling.suspects import Declared, Suspect
 from fairdraw.reports.records import ExerciseResult
 from fairdraw.sandbox.runner import Arguments, Runner, Stopped
@@ -47,8 +49,18 @@ class SamplerCheck(Check[Bodies]):
     rivals: Sequence[Rival] = field(default_factory=list)
 
     def judge(self, runner: Runner, rng: Generator, private: Bodies | None) -> ExerciseResult:
-        trial, private = Trial(self.laws, rng), private or Bodies()
         drawing = self.drawing(runner, rng)
+        result = self._verdict(Trial(self.laws, rng), drawing, private or Bodies())
+        if result.outcome in ("passed", "missing") or result.call:
+            return result
+        return structs.replace(result, call=call_source(self.brief, drawing.latest))
+
+    def released(self, private: Bodies) -> tuple[Compiled[Bodies], str | None]:
+        reading, left_out = self.reading.released()
+        slips = filter(None, (slip.recorded() for slip in private.slips if isinstance(slip, Slip)))
+        return Compiled(replace(self, reading=reading), Bodies(list(slips))), left_out
+
+    def _verdict(self, trial: Trial, drawing: Drawing, private: Bodies) -> ExerciseResult:
         try:
             conclusion = run_looks(trial, drawing, self.schedule, self.shares, self.rivals)
         except Stopped as error:
@@ -106,6 +118,9 @@ class SamplerCheck(Check[Bodies]):
         if not trial.rejected(findings):
             findings = conclusion.findings
         diagnosis = diagnose(trial, findings, drawing.twins.values(), self.mistakes, slips)
-        return verdicts.failure(
+        result = verdicts.failure(
             self.brief, self._calls, trial, findings, conclusion.draws, diagnosis
         )
+        case = verdicts.case_at_fault(trial, findings)
+        size = {"size": len(trial.draws(case))} if self.reading.sized else {}
+        return structs.replace(result, call=call_source(self.brief, {**self.cases[case], **size}))

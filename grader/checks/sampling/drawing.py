@@ -25,11 +25,12 @@ class Drawing:
     rng: Generator
     #: For each case, the latest results of making one call twice.
     twins: dict[int, tuple[Draws, Draws]] = field(default_factory=dict)
-    _latest: Arguments = field(default_factory=dict)
+    #: The arguments of the latest call.
+    latest: Arguments = field(default_factory=dict)
 
     @property
     def latest_call(self) -> str:
-        return show_call(self.function, self._latest)
+        return show_call(self.function, self.latest)
 
     def __call__(self, case: int, size: int, look: int) -> Draws:
         if look == 0:
@@ -48,7 +49,7 @@ class Drawing:
 
     def _call(self, case: int, size: int, tiny: bool) -> Draws:
         sized = {"size": size} if self.reading.sized else {}
-        self._latest = {**self.cases[case], **sized}
+        self.latest = {**self.cases[case], **sized}
         try:
             output = self.reading.draw(self.runner, self.cases[case], size, self.rng, tiny)
         except TimedOut as error:

@@ -3,11 +3,12 @@
 import inspect
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 from numpy.random import Generator
 
-from fairdraw.checks.exercise import Body, Compiled, Exercise
+from fairdraw.checks.compiled import Compiled
+from fairdraw.checks.exercise import Body, Exercise
 from fairdraw.checks.sampling.check import Bodies, SamplerCheck
 from fairdraw.checks.sampling.readings import Reading, Summarised
 from fairdraw.checks.sampling.slips import rationed, slips
@@ -26,6 +27,8 @@ def sampler(
     effect: float = EFFECT,
     shares: Sequence[float] | None = None,
     summary: Body | None = None,
+    hidden: Sequence[Arguments] = (),
+    hidden_weight: float | None = None,
 ) -> Callable[[Body], "SamplerExercise"]:
     """Declare an exercise whose function returns independent random draws.
 
@@ -33,8 +36,11 @@ def sampler(
     one draw. `law(**case)` is the SciPy distribution of a draw; without it, draws are ranked among
     the solution's, after `summary(draw, **case)` has reduced each to named numbers, if it is given.
     `may_use` lists the families of ready-made draws that are allowed. `effect` is the shift, and
-    the scale error, that a pass rules out. `shares` weights the cases' draws.
+    the scale error, that a pass rules out. `shares` weights the cases' draws. `hidden` cases are
+    checked only at grading, and carry `hidden_weight` of the points if that is given.
     """
+    if law is not None and not callable(law):
+        raise TypeError("law must be a function of a case, as in lambda sd: stats.norm(0, sd)")
     if law and summary:
         raise ValueError("give a sampler either a law or a summary, not both")
 
@@ -42,7 +48,15 @@ def sampler(
         sized = "size" in inspect.signature(solution).parameters
         reading = Summarised(sized, summary) if summary else Reading(sized)
         return SamplerExercise(
-            solution, may_use, cases=cases, reading=reading, effect=effect, law=law, shares=shares
+            solution,
+            may_use,
+            cases,
+            hidden,
+            hidden_weight,
+            reading=reading,
+            effect=effect,
+            law=law,
+            shares=shares,
         )
 
     return declare
@@ -53,33 +67,43 @@ class SamplerExercise(Exercise):
         self,
         solution: Body,
         may_use: Iterable[str] | None,
-        *,
         cases: Sequence[Arguments],
+        hidden: Sequence[Arguments],
+        hidden_weight: float | None,
+        *,
         reading: Reading,
         effect: float,
         law: Callable[..., Any] | None = None,
         shares: Sequence[float] | None = None,
         try_slips: bool = True,
     ) -> None:
-        super().__init__(solution, may_use)
-        self.cases, self.reading, self.law, self.try_slips = list(cases), reading, law, try_slips
-        self.shares = list(shares or [1.0] * len(cases))
-        self.schedule = Schedule.plan(effect=effect)
-        if "rng" not in self.brief.parameters:
-            raise ValueError(f"{self.id} must take an rng")
-        if not cases or len(self.shares) != len(cases) or min(self.shares) <= 0:
-            raise ValueError(f"{self.id} needs at least one case, and one positive share for each")
-        for case in cases:
-            self._check_case(case, supplied={"size", "rng"})
+        self.reading, self.effect, self.law = reading, effect, law
+        self.shares, self.try_slips = shares, try_slips
+        super().__init__(solution, may_use, cases, hidden, hidden_weight)
+
+    def with_cases(self, cases: Sequence[Arguments]) -> Self:
+        return self.altered(cases=cases, shares=None)
 
     def compile(self, seed: int) -> Compiled[Bodies]:
-        rng = stream(seed, self.id, "compile")
-        pools = [round(self.schedule.looks[-1] * s / sum(self.shares)) for s in self.shares]
+        rng, schedule = stream(seed, self.id, "compile"), Schedule.plan(self.alpha, self.effect)
+        shares = self.shares or [1.0] * len(self.cases)
+        pools = [round(schedule.looks[-1] * share / sum(shares)) for share in shares]
         laws = [self._law(case, pool, rng) for case, pool in zip(self.cases, pools, strict=True)]
-        check = SamplerCheck(self.brief, self.reading, self.cases, laws, self.shares, self.schedule)
+        check = SamplerCheck(self.brief, self.reading, self.cases, laws, shares, schedule)
         check = with_mistakes(check, self.mistakes, rng)
         altered = slips(self.cases, partial(self._slipped_law, seed)) if self.try_slips else []
         return Compiled(check, Bodies(altered, self.mistakes))
+
+    def _supplied(self, case: Arguments) -> Iterable[str]:
+        return "size", "rng"
+
+    def _validate(self) -> None:
+        if "rng" not in self.brief.parameters:
+            raise ValueError(f"{self.id} must take an rng")
+        super()._validate()
+        Schedule.plan(self.alpha, self.effect)
+        if self.shares and (len(self.shares) != len(self.cases) or min(self.shares) <= 0):
+            raise ValueError(f"{self.id} needs one positive share for each case")
 
     def _law(self, case: Arguments, pool_size: int, rng: Generator) -> Law:
         def sample(size: int, rng: Generator) -> object:

@@ -30,6 +30,10 @@ class Reading:
             return runner.call({**case, "size": size}, tiny=tiny)
         return runner.call(case, repeat=size, tiny=tiny)
 
+    def released(self) -> tuple["Reading", str | None]:
+        """The reading that a student may hold, and a phrase for what it no longer checks."""
+        return self, None
+
 
 @dataclass(frozen=True)
 class Summarised(Reading):

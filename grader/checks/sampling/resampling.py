@@ -3,7 +3,7 @@
 import inspect
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import cycle
 from typing import Any
 
@@ -30,6 +30,8 @@ def resampler(
     count: str = "n_resamples",
     effect: float = 0.05,
     may_use: Iterable[str] | None = None,
+    hidden: Sequence[Arguments] = (),
+    hidden_weight: float | None = None,
 ) -> Callable[[Body], SamplerExercise]:
     """Declare an exercise whose function calls its argument `records` on `count` resamples.
 
@@ -42,7 +44,14 @@ def resampler(
             raise ValueError(f"the cases have no {name!r}: name its like with records= or count=")
     reading = Recorded(False, records, count, summary, answers)
     return lambda solution: SamplerExercise(
-        solution, may_use, cases=cases, reading=reading, effect=effect, try_slips=False
+        solution,
+        may_use,
+        cases,
+        hidden,
+        hidden_weight,
+        reading=reading,
+        effect=effect,
+        try_slips=False,
     )
 
 
@@ -53,7 +62,11 @@ class Recorded(Reading):
     records: str
     count: str
     summary: Body
-    answers: Body
+    answers: Body | None
+
+    def released(self) -> tuple[Reading, str | None]:
+        """The formula for the result is half of the solution."""
+        return replace(self, answers=None), "whether the result follows from the resamples"
 
     def draw(
         self, runner: Runner, case: Arguments, size: int, rng: Generator, tiny: bool = False
@@ -76,6 +89,8 @@ class Recorded(Reading):
         return as_records(rows[:size])
 
     def _verify(self, result: Any, values: Draws, case: Arguments) -> None:
+        if not self.answers:
+            return
         with np.errstate(all="ignore"):
             admitted = [as_answer(answer) for answer in self.answers(values, **case)]
         answer = conform(result, admitted[0])

@@ -17,6 +17,9 @@ from fairdraw.stats.laws import Law
 #: draws. It may raise anything.
 LawOf = Callable[[int, Arguments, int], Law]
 
+#: Enough to name a glaring slip, which is found in the first 2,000 draws or so.
+_RECORDED_DRAWS = 4096
+
 _OF_NUMBERS: list[tuple[Callable[[float], float], str]] = [
     (lambda x: 1 / x, "1 / `{0}` in place of `{0}`. Did you mix up a rate and a scale?"),
     (math.sqrt, "the square root of `{0}` in its place. Did you mix up a variance and an sd?"),
@@ -46,6 +49,24 @@ class Slip:
             except Exception:  # The altered arguments make no sense, so no one made this slip.
                 self._laws[size] = None
         return self._laws[size]
+
+    def recorded(self) -> "RecordedSlip | None":
+        """The slip without the solution. Only laws of one number are small enough to hand out."""
+        glanced = self.laws(256)
+        if not glanced or any(len(law.tables) > 1 for law in glanced):
+            return None
+        laws = self.laws(_RECORDED_DRAWS) if any(law.pools for law in glanced) else glanced
+        return RecordedSlip(self.message, laws) if laws else None
+
+
+@dataclass(frozen=True)
+class RecordedSlip:
+    message: str
+    known: Sequence[Law]
+
+    def laws(self, size: int) -> Sequence[Law] | None:
+        too_many = size > _RECORDED_DRAWS and any(law.pools for law in self.known)
+        return None if too_many else self.known
 
 
 class _Rationed(Generator):

@@ -26,13 +26,14 @@ def failure(
 ) -> ExerciseResult:
     stream: Stream
     pairing = None
+    case = case_at_fault(trial, findings)
     if trial.impossible:
-        case, seen = trial.impossible
+        seen = trial.impossible.reason
         stream = case, _plainest(trial, case)
         values = _values(trial, stream)
     else:
         finding = clearest(findings)
-        stream, case = finding.stream, finding.stream[0] or 0
+        stream = finding.stream
         values = _values(trial, stream)
         seen = observe(finding, findings, trial, values)
         if finding.test.fault != "margin":
@@ -50,6 +51,10 @@ def failure(
         statistics=figures.statistics(own, [f for f in own if f.rejects] or rejections),
         evidence=evidence,
     )
+
+
+def case_at_fault(trial: Trial, findings: list[Finding]) -> int:
+    return trial.impossible.case if trial.impossible else clearest(findings).stream[0] or 0
 
 
 def success(

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.random import Generator
 
 from fairdraw.checks.brief import Brief
-from fairdraw.checks.calls import show_call, show_value
-from fairdraw.checks.exercise import Body, Check
+from fairdraw.checks.calls import call_source, show_call, show_value
+from fairdraw.checks.compiled import Check
+from fairdraw.checks.exercise import Body
 from fairdraw.checks.values.answers import Answer, as_value, conform
 from fairdraw.checks.values.diagnosis import diagnose, diagnose_extreme, diagnose_shape
 from fairdraw.checks.values.evidence import comparison, curves
@@ -63,6 +64,7 @@ class ValueCheck(Check[None]):
                     f"{self._call(example)} {error}.",
                     diagnosis=diagnose_shape(example, value),
                     evidence=[comparison(self.brief.id, example, show_value(value))],
+                    call=self._source(example),
                 )
             if first_wrong is None and not example.accepts(answers[-1]):
                 first_wrong = len(answers) - 1
@@ -108,6 +110,7 @@ class ValueCheck(Check[None]):
                     else None,
                     location=getattr(error, "location", None),
                     evidence=[comparison(self.brief.id, example, "nothing")],
+                    call=self._source(example),
                 )
             if not example.accepts(answer):
                 diagnosis = diagnose_extreme(self.ordinary, example, answer)
@@ -134,7 +137,8 @@ class ValueCheck(Check[None]):
 
     def _stopped(self, example: Example, error: Stopped) -> ExerciseResult:
         shown = [comparison(self.brief.id, example, "nothing")] * (error.outcome == "crashed")
-        return self.brief.stopped(self._call(example), error, evidence=shown)
+        source = None if error.outcome == "missing" else self._source(example)
+        return self.brief.stopped(self._call(example), error, evidence=shown, call=source)
 
     def _wrong(
         self, example: Example, result: Answer, preface: str = "", **details: Any
@@ -147,8 +151,12 @@ class ValueCheck(Check[None]):
                 comparison(self.brief.id, example, show_value(as_value(result))),
                 *curves(call, self.plot, example, result),
             ],
+            call=self._source(example),
             **details,
         )
+
+    def _source(self, example: Example) -> str | None:
+        return call_source(self.brief, example.arguments)
 
     def _call(self, example: Example) -> str:
         return show_call(self.brief.id, example.arguments)

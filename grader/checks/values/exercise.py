@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.random import Generator
 
-from fairdraw.checks.exercise import Body, Compiled, Exercise, Variant, explanation
+from fairdraw.checks.compiled import Compiled
+from fairdraw.checks.exercise import Body, Exercise, Variant, explanation
 from fairdraw.checks.seeds import stream
 from fairdraw.checks.values.answers import Answer, Tolerance, as_answer
 from fairdraw.checks.values.check import ValueCheck
@@ -33,6 +34,8 @@ def deterministic(
     up_to_constant: Sequence[str] = (),
     plot: Body | None = None,
     may_use: Iterable[str] | None = None,
+    hidden: Sequence[Case] = (),
+    hidden_weight: float | None = None,
 ) -> Callable[[Body], "ValueExercise"]:
     """Declare an exercise whose function returns the same values for the same arguments.
 
@@ -42,68 +45,96 @@ def deterministic(
 
     `compare(result, **arguments)` is applied to both results first. An error that does not depend
     on the parameters in `up_to_constant` costs only half the points. `plot(result, **arguments)`
-    names the traces and paths to draw for a wrong answer.
+    names the traces and paths to draw for a wrong answer. `hidden` cases are checked only at
+    grading, and carry `hidden_weight` of the points if that is given.
     """
-    options = _Options(cases, extreme, Tolerance(rtol, atol), compare, up_to_constant, plot)
-    return lambda solution: ValueExercise(solution, may_use, options)
-
-
-@dataclass(frozen=True)
-class _Options:
-    cases: Sequence[Case]
-    extreme: Sequence[Case]
-    tolerance: Tolerance
-    compare: Body | None
-    up_to_constant: Sequence[str]
-    plot: Body | None
+    return lambda solution: ValueExercise(
+        solution,
+        may_use,
+        cases,
+        hidden,
+        hidden_weight,
+        extreme=extreme,
+        tolerance=Tolerance(rtol, atol),
+        compare=compare,
+        up_to_constant=up_to_constant,
+        plot=plot,
+    )
 
 
 class ValueExercise(Exercise):
-    def __init__(self, solution: Body, may_use: Iterable[str] | None, options: _Options) -> None:
-        super().__init__(solution, may_use)
-        self._options = options
+    is_random = False
+
+    def __init__(
+        self,
+        solution: Body,
+        may_use: Iterable[str] | None,
+        cases: Sequence[Case],
+        hidden: Sequence[Case],
+        hidden_weight: float | None,
+        *,
+        extreme: Sequence[Case],
+        tolerance: Tolerance,
+        compare: Body | None,
+        up_to_constant: Sequence[str],
+        plot: Body | None,
+    ) -> None:
+        self.extreme, self.tolerance, self.compare = extreme, tolerance, compare
+        self.up_to_constant, self.plot = up_to_constant, plot
         self._conventions: list[Body] = []
-        if not options.cases:
-            raise ValueError(f"{self.id} needs at least one case")
-        if stray := set(options.up_to_constant) - set(self.brief.parameters):
-            raise ValueError(f"up_to_constant names {min(stray)!r}, which {self.id} does not take")
+        super().__init__(solution, may_use, cases, hidden, hidden_weight)
 
     def convention(self, body: Variant) -> Variant:
         """Declare a right answer that gives other values than the solution, and admit those."""
         self._conventions.append(self.also_correct(body))
         return body
 
+    def with_cases(self, cases: Sequence[Case]) -> Self:
+        return self.altered(cases=cases, extreme=())
+
     def compile(self, seed: int) -> Compiled[None]:
         rng = stream(seed, self.id, "compile")
-        ordinary = [self._record(given, rng, False) for given in _inputs(self._options.cases, rng)]
-        extreme = [self._record(given, rng, True) for given in _inputs(self._options.extreme, rng)]
-        if self._options.up_to_constant:
+        ordinary = [self._record(given, rng, False) for given in _inputs(self.cases, rng)]
+        extreme = [self._record(given, rng, True) for given in _inputs(self.extreme, rng)]
+        if self.up_to_constant:
             ordinary = [replace(e, sibling=self._sibling(e, rng)) for e in ordinary]
-        return Compiled(ValueCheck(self.brief, ordinary, extreme, self._options.plot), None)
+        return Compiled(ValueCheck(self.brief, ordinary, extreme, self.plot), None)
+
+    def _supplied(self, case: Arguments) -> Iterable[str]:
+        return ()
+
+    def _validate(self) -> None:
+        super()._validate()
+        for case in self.extreme:
+            self._check_case(case)
+        if stray := set(self.up_to_constant) - set(self.brief.parameters):
+            raise ValueError(f"up_to_constant names {min(stray)!r}, which {self.id} does not take")
+
+    def _check_case(self, case: Case) -> None:
+        if not callable(case):  # What a function makes is checked when it is made.
+            super()._check_case(case)
 
     def _record(self, arguments: Arguments, rng: Generator, extreme: bool) -> Example:
-        self._check_case(arguments, supplied=set())
+        super()._check_case(arguments)
         arguments = {name: arguments[name] for name in self.brief.parameters}
         result, right = self._right(arguments)
         mistaken = {explanation(body): self._attempt(body, arguments) for body in self.mistakes}
-        tolerance = replace(
-            self._options.tolerance, slack=self._slack(arguments, right[0], rng, extreme)
-        )
-        return Example(arguments, result, self._options.compare, right, mistaken, tolerance)
+        tolerance = replace(self.tolerance, slack=self._slack(arguments, right[0], rng, extreme))
+        return Example(arguments, result, self.compare, right, mistaken, tolerance)
 
     def _sibling(self, example: Example, rng: Generator) -> Example:
-        given, compare = example.arguments, self._options.compare
-        moved = {name: _jittered(given[name], 0.1, rng) for name in self._options.up_to_constant}
+        given, compare = example.arguments, self.compare
+        moved = {name: _jittered(given[name], 0.1, rng) for name in self.up_to_constant}
         arguments = {**given, **moved}
         result, right = self._right(arguments)
-        return Example(arguments, result, compare, right, {}, self._options.tolerance)
+        return Example(arguments, result, compare, right, {}, self.tolerance)
 
     def _right(self, arguments: Arguments) -> tuple[Answer, list[Answer]]:
         """The solution's result, and the answer to compare for each convention."""
         results = [_result(body, arguments) for body in (self.solution, *self._conventions)]
         if any(np.isnan(part).any() for part in results[0]):
             raise ValueError(f"the solution of {self.id} returns NaN")
-        return results[0], [through(self._options.compare, r, arguments) for r in results]
+        return results[0], [through(self.compare, r, arguments) for r in results]
 
     def _slack(self, arguments: Arguments, right: Answer, rng: Generator, extreme: bool) -> Answer:
         """How far rounding in the inputs moves each element, with a wide margin."""
@@ -139,7 +170,7 @@ class ValueExercise(Exercise):
     def _attempt(self, body: Body, arguments: Arguments) -> Answer | None:
         try:
             with np.errstate(all="ignore"):
-                return through(self._options.compare, _result(body, arguments), arguments)
+                return through(self.compare, _result(body, arguments), arguments)
         except (ArithmeticError, ValueError):
             return None
 

@@ -1,26 +1,26 @@
 """Runs every variant of every exercise through its own check."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from typing import Literal
 
-import msgspec
 import numpy as np
 
+from fairdraw.checks.compiled import Part
 from fairdraw.checks.exercise import explanation
-from fairdraw.course.assignment import Assignment, Task
 from fairdraw.course.audit import stand_ins
 from fairdraw.course.audit.mutants import Mutant, called_code, mutants
+from fairdraw.course.audit.stand_ins import stand_in_plan, under_its_own_rules
 from fairdraw.course.catalogue import exercise_file
 from fairdraw.course.grading import Progress
 from fairdraw.course.judge import Judge
 from fairdraw.course.pool import run_jobs
+from fairdraw.course.tasks import Assignment, Task
 from fairdraw.reports.records import ExerciseResult
 from fairdraw.sandbox.chains import fresh
-from fairdraw.sandbox.confinement.plan import Plan
 from fairdraw.sandbox.limits import Limits
-from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
+from fairdraw.sandbox.sandbox import Sandbox
 from fairdraw.submissions.program import Program, Statement
 
 Role = Literal["solution", "right answer", "template", "mistake", "mutant"]
@@ -92,25 +92,22 @@ def audit(
             rows[number] = Row(candidates[number], result or lost)
             progress(len(rows), len(candidates))
 
-    audits = {id: Audit(id, [], [], c.public.blind_spots()) for id, c in judge.compiled.items()}
+    audits = {id: Audit(id, [], [], _blind_spots(parts)) for id, parts in judge.parts.items()}
     for _, row in sorted(rows.items()):
         own = audits[row.result.id]
         (own.mutants if row.candidate.mutant else own.declared).append(row)
     return list(audits.values())
 
 
-@contextmanager
-def stand_in_plan(assignment: Assignment) -> Iterator[Plan]:
-    """A plan whose server imports, once, what each of the assignment's stand-ins would."""
-    packed = [e for e in assignment.exercises.values() if not exercise_file(e)]
-    kinds = {type(exercise).__module__ for exercise in assignment.exercises.values()}
-    modules = {"scipy.stats", stand_ins.__name__, *kinds, *(e.solution.__module__ for e in packed)}
-    with unconfined_plan(assignment.data_files) as bare:
-        yield msgspec.structs.replace(bare, preload=sorted(modules))
+def _blind_spots(parts: list[Part]) -> list[str]:
+    """What neither the public cases nor the hidden ones reveal."""
+    first, *others = (p.compiled.public.blind_spots() for p in parts if p.compiled.public.inputs())
+    return [spot for spot in first if all(spot in spots for spots in others)]
 
 
 def declared(task: Task) -> Iterator[Candidate]:
-    exercise = task.exercise
+    exercise = task.declared
+    task = under_its_own_rules(task)
     yield Candidate(task, "solution", "", stand_ins.program_of(exercise, exercise.solution))
     for body in exercise.right_answers:
         yield Candidate(task, "right answer", body.__name__, stand_ins.program_of(exercise, body))
@@ -122,8 +119,8 @@ def declared(task: Task) -> Iterator[Candidate]:
 
 
 def _mutants(task: Task, judge: Judge) -> Iterator[Candidate]:
-    exercise, file = task.exercise, exercise_file(task.exercise)
-    inputs = judge.compiled[exercise.id].public.inputs()
+    exercise, file = task.declared, exercise_file(task.declared)
+    inputs = judge.parts[exercise.id][0].compiled.public.inputs()
 
     def run_solution() -> None:
         supplied = {"size": 5, "rng": np.random.default_rng(0)}
@@ -141,5 +138,10 @@ def _mutants(task: Task, judge: Judge) -> Iterator[Candidate]:
         for mutant in mutants(code) if code not in handed_in else ():
             program = stand_ins.program_of(exercise, exercise.solution, mutant)
             yield Candidate(
-                replace(task, limits=limits), "mutant", mutant.place, program, None, mutant
+                replace(under_its_own_rules(task), limits=limits),
+                "mutant",
+                mutant.place,
+                program,
+                None,
+                mutant,
             )

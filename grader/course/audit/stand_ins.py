@@ -5,13 +5,39 @@ They run in workers, like any submission: a mutant may loop for ever, and `may_u
 
 import inspect
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
+
+import msgspec
 
 from fairdraw.checks.exercise import Body, Exercise
 from fairdraw.course.audit.mutants import Mutant
 from fairdraw.course.catalogue import exercise_file, exercises_in, import_exercise_file
+from fairdraw.course.tasks import Assignment, Task
+from fairdraw.sandbox.confinement.plan import Plan
+from fairdraw.sandbox.sandbox import unconfined_plan
 from fairdraw.submissions.program import Program, Statement
+
+
+@contextmanager
+def stand_in_plan(assignment: Assignment) -> Iterator[Plan]:
+    """A plan whose server imports, once, what each of the assignment's stand-ins would."""
+    exercises = [task.declared for task in assignment.tasks]
+    packed = [exercise for exercise in exercises if not exercise_file(exercise)]
+    kinds = {type(exercise).__module__ for exercise in exercises}
+    modules = {"scipy.stats", __name__, *kinds, *(e.solution.__module__ for e in packed)}
+    with unconfined_plan(assignment.data_files) as bare:
+        yield msgspec.structs.replace(bare, preload=sorted(modules))
+
+
+def under_its_own_rules(task: Task) -> Task:
+    """The author's variants need keep only to the draws that the author allowed."""
+    exercise = task.declared
+    brief = replace(exercise.brief, may_use=exercise.original.brief.may_use)
+    return replace(task, exercise=exercise.altered(brief=brief), show_hidden=True)
 
 
 def variants(exercise: Exercise) -> list[Body]:
@@ -21,7 +47,7 @@ def variants(exercise: Exercise) -> list[Body]:
 def program_of(exercise: Exercise, body: Body, mutant: Mutant | None = None) -> Program:
     origin = str(exercise_file(exercise) or exercise.solution.__module__)
     change = mutant and (mutant.module, mutant.function, mutant.source)
-    arguments = origin, exercise.id, variants(exercise).index(body), change
+    arguments = origin, exercise.original.id, variants(exercise).index(body), change
     source = f"from {__name__} import stand_in\n{exercise.id} = stand_in{arguments!r}"
     return Program(exercise.id, [Statement(source, "audit")])
 

@@ -1,0 +1,76 @@
+"""What an exercise compiles to, which is all that a judge reads."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from numpy.random import Generator
+
+from fairdraw.checks.brief import Brief
+from fairdraw.reports.records import ExerciseResult
+from fairdraw.sandbox.runner import Arguments, Runner
+
+Private = TypeVar("Private")
+
+
+class Check(ABC, Generic[Private]):
+    """The public part of a compiled exercise: what a student may hold."""
+
+    brief: Brief
+
+    @abstractmethod
+    def judge(self, runner: Runner, rng: Generator, private: Private | None) -> ExerciseResult:
+        """Call the code under test and weigh what it returns. `rng` is the judge's own."""
+
+    def inputs(self) -> Sequence[Arguments]:
+        """The arguments that the check calls with, less any size and generator."""
+        return []
+
+    def blind_spots(self) -> list[str]:
+        """Warnings of mistakes that these cases cannot tell from a right answer."""
+        return []
+
+    def released(self, private: Private) -> "tuple[Compiled[Any], str | None]":
+        """As much of the check as needs no solution, and a phrase for what that leaves out."""
+        return Compiled(self, None), None
+
+
+@dataclass(frozen=True)
+class Compiled(Generic[Private]):
+    public: Check[Private]
+    #: Whatever the check can use that needs the live solution.
+    private: Private
+
+    def judge(self, runner: Runner, rng: Generator) -> ExerciseResult:
+        return self.public.judge(runner, rng, self.private)
+
+
+@dataclass(frozen=True)
+class Part:
+    """One check of an exercise, which gets a worker and a time limit of its own."""
+
+    compiled: Compiled[Any]
+    #: The first part, on the public cases, has no name.
+    name: str = ""
+    #: Its own share of the points. The parts without one earn the rest together, or not at all.
+    weight: float | None = None
+    hidden: bool = False
+
+
+class Checkable(ABC):
+    """An exercise as a judge sees it: declared, or read back without its solution."""
+
+    brief: Brief
+
+    @property
+    def id(self) -> str:
+        return self.brief.id
+
+    @abstractmethod
+    def parts(self, seed: int) -> list[Part]:
+        """Tabulate, simulate and record all that a run with this seed needs."""
+
+    def declaration(self) -> "Checkable":
+        """The exercise as it was declared, with its solution, if that is within reach."""
+        return self

@@ -1,0 +1,58 @@
+"""A suite's exercises as pytest's items."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from fairdraw.course.assignment import ready_made
+from fairdraw.course.selfcheck import SelfCheck, assignment_for
+from fairdraw.errors import InputError
+from fairdraw.pytest_plugin import Suite
+from fairdraw.reports.text import explain, points, printable
+
+
+class Exercises(pytest.Collector):
+    def __init__(self, *, suite: Suite, **details: Any) -> None:
+        super().__init__(**details)
+        self._suite = suite
+
+    def collect(self) -> Iterator[pytest.Item]:
+        suite, folder = self._suite, self.path.parent
+        seed = self.config.getoption("fairdraw_seed")
+        named = Path(suite.assignment) if suite.assignment else None
+        if named and str(named) not in ready_made():
+            named = folder / named
+        try:
+            assignment = assignment_for(folder / suite.work, named)
+            check = SelfCheck(folder / suite.work, assignment, suite.seed if seed is None else seed)
+            self.config.add_cleanup(check.close)
+            ids = check.exercises()
+        except InputError as error:
+            raise self.CollectError(printable(str(error))) from None
+        for id in ids:
+            yield _Exercise.from_parent(self, name=id, check=check)
+
+
+class _Exercise(pytest.Item):
+    def __init__(self, *, check: SelfCheck, **details: Any) -> None:
+        super().__init__(**details)
+        self._check = check
+
+    def runtest(self) -> None:
+        try:
+            results = self._check.run([self.name])
+        except InputError as error:
+            raise pytest.fail.Exception(printable(str(error)), pytrace=False) from None
+        if not results.submissions[0].exercises:
+            pytest.skip("checked only at grading")
+        [result] = results.submissions[0].exercises
+        scores = ("score", result.score), ("max_score", result.max_score)
+        self.user_properties += [(name, points(n)) for name, n in scores if n is not None]
+        if result.outcome != "passed":
+            repeat = f"Repeat this run with --fairdraw-seed {results.seed}."
+            pytest.fail(f"{explain(result)}\n{repeat}", pytrace=False)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.name

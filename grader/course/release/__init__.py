@@ -1,0 +1,1 @@
+"""What students receive: a starter repository, with checks that hold no solution."""

@@ -1,0 +1,85 @@
+"""Writes the public checks of an assignment, and the fairdraw that runs them."""
+
+import zlib
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import msgspec
+
+from fairdraw.checks.compiled import Part
+from fairdraw.checks.seeds import PUBLIC_SEED
+from fairdraw.course.catalogue import compile_parts
+from fairdraw.course.release import portable
+from fairdraw.course.release.portable import Unportable
+from fairdraw.course.release.secrets import Secrets, refuse_unmarked
+from fairdraw.course.release.stored import (
+    MANIFEST,
+    Entry,
+    Manifest,
+    Stored,
+    checks_file,
+    this_fairdraw,
+)
+from fairdraw.course.tasks import BUNDLE, Assignment, Task
+from fairdraw.course.wheel import build_wheel
+from fairdraw.reports.files import write_atomically
+
+
+@dataclass
+class Bundle:
+    wheel: Path
+    #: The exercises that have a check in it, and what is left for grading, by exercise.
+    checked: list[str] = field(default_factory=list)
+    at_grading: dict[str, str] = field(default_factory=dict)
+    #: For the instructor: why a check was left out, and which of their functions went in.
+    reasons: list[str] = field(default_factory=list)
+    functions: list[str] = field(default_factory=list)
+
+
+def write_bundle(assignment: Assignment, folder: Path) -> Bundle:
+    """Write the checks, the wheel and the data files, and verify that they hold no secret."""
+    (folder / BUNDLE).mkdir(parents=True, exist_ok=True)
+    secrets, bundle = Secrets(assignment), Bundle(build_wheel(folder / BUNDLE, solutions=False))
+    entries = []
+    for task in assignment.tasks:
+        brief = task.exercise.brief
+        if parts := _public_parts(task, secrets, bundle):
+            stored = portable.dumps(Stored(brief, parts), secrets.note)
+            write_atomically(checks_file(folder, brief.id), zlib.compress(stored, 1))
+            entries.append(Entry(brief.id, task.points, task.limits))
+    bundle.checked, bundle.functions = [entry.id for entry in entries], sorted(secrets.released)
+    for name, source in assignment.data_files.items():
+        write_atomically(folder / name, source.read_bytes())
+    manifest = Manifest(
+        this_fairdraw(), assignment.title, entries, list(assignment.data_files), bundle.at_grading
+    )
+    write_atomically(folder / BUNDLE / MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)))
+    secrets.search(folder)
+    return bundle
+
+
+def _public_parts(task: Task, secrets: Secrets, bundle: Bundle) -> list[Part]:
+    """Each part that can do without secrets. The bundle is told of the others."""
+    id = task.exercise.id
+    parts: list[Part] = []
+    left: list[str | None] = []
+    for part in compile_parts(task.declared, PUBLIC_SEED):
+        if part.hidden:
+            left.append("hidden checks")
+            continue
+        compiled, left_out = part.compiled.public.released(part.compiled.private)
+        try:
+            refuse_unmarked(task.declared, compiled.public.inputs())
+            portable.dumps(compiled, secrets.inspect)
+        except Unportable as reason:
+            bundle.reasons.append(f"{id}: {part.name or 'its check'} is left out, as {reason}.")
+            if not part.name:
+                bundle.at_grading[id] = "everything"
+                return []
+            left.append(part.name)
+        else:
+            parts.append(replace(part, compiled=compiled))
+            left.append(left_out)
+    if any(left):
+        bundle.at_grading[id] = ", and ".join(dict.fromkeys(filter(None, left)))
+    return parts

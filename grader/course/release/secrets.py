@@ -1,0 +1,156 @@
+"""What a release must not hold: solutions, whatever they call, mistakes and hidden cases."""
+
+import ast
+import inspect
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from types import BuiltinFunctionType, FunctionType, ModuleType, NoneType, SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from fairdraw.checks.exercise import Exercise
+from fairdraw.course.catalogue import exercises_in
+from fairdraw.course.release import sources
+from fairdraw.course.release.portable import Unportable
+from fairdraw.course.tasks import Assignment
+from fairdraw.errors import InputError
+from fairdraw.sandbox.provided import source_of
+
+#: A body with fewer characters than this, such as `return x.mean()`, turns up by chance.
+_TELLING = 24
+#: The one module of the reference that solves nothing.
+_PLUMBING = "fairdraw.reference.arrays"
+_PUNCTUATION = str.maketrans("", "", "\"',\\")
+
+
+class Secrets:
+    def __init__(self, assignment: Assignment) -> None:
+        self._handed_out = {path.resolve() for path in assignment.data_files.values()}
+        #: Why each secret object is one, by its identity. The object is kept so that this lasts.
+        self._secrets: dict[int, tuple[str, object]] = {}
+        self._bodies: dict[str, str] = {}
+        chosen = [task.declared for task in assignment.tasks]
+        # Next week's exercises may stand in the same file.
+        modules = {inspect.getmodule(exercise.solution) for exercise in chosen}
+        for exercise in [*chosen, *(e for m in modules if m for e in exercises_in(m))]:
+            self._add(exercise)
+        #: The instructor's own functions that have been let through.
+        self.released: set[str] = set()
+
+    def inspect(self, value: object) -> None:
+        """Raise Unportable if this very object is secret."""
+        if isinstance(value, Exercise):
+            raise Unportable(f"it calls the solution of {value.id}")
+        if secret := self._secrets.get(id(value)):
+            raise Unportable(f"it needs {secret[0]}")
+        if not isinstance(value, FunctionType) or value.__module__ == _PLUMBING:
+            return
+        if value.__module__.startswith("fairdraw.reference"):
+            raise Unportable(f"it needs {value.__name__}, from the library of solutions")
+
+    def note(self, value: object) -> None:
+        """Inspect what is being written, and remember the instructor's own functions."""
+        self.inspect(value)
+        if isinstance(value, FunctionType) and not sources.is_library(
+            value.__module__.partition(".")[0]
+        ):
+            self.released.add(value.__name__)
+
+    def search(self, folder: Path) -> None:
+        """Look again, in the files as they were written, for the text of any secret function."""
+        for name, content in _contents(folder):
+            text = _squeezed(content.decode("latin-1"))
+            if name.startswith(("fairdraw/exercises/", "fairdraw/reference/")):
+                raise InputError(f"the release would hold {name}, so nothing was written.")
+            # fairdraw's own code is public, and may happen to have a line in common with anyone's.
+            for body, what in () if name.startswith("fairdraw/") else self._bodies.items():
+                if body in text:
+                    raise InputError(f"{name} would give away {what}, so nothing was written.")
+
+    def _add(self, exercise: Exercise) -> None:
+        answers = [(exercise.solution, f"the solution of {exercise.original.id}")]
+        answers += [(body, f"the answer {body.__name__}") for body in exercise.right_answers]
+        answers += [(body, f"the mistake {body.__name__}") for body in exercise.mistakes]
+        answers += [(c.body, "a hidden check") for c in exercise.customs if c.hidden]
+        for body, what in answers:
+            self._secrets[id(body)] = what, body
+            for text in _body_texts(body):
+                self._bodies.setdefault(text, what)
+        for helper in self._reach(exercise.solution, set()):
+            what = f"{helper.__name__}, which the solution of {exercise.original.id} calls"
+            self._secrets.setdefault(id(helper), (what, helper))
+        for case in exercise.hidden:
+            if case != {} and not any(case is shown for shown in exercise.cases):
+                self._secrets[id(case)] = "a hidden case", case
+
+    def _reach(self, value: Any, seen: set[int]) -> Iterator[FunctionType]:
+        """The course's functions that a value leads to, but those that students are given."""
+        if isinstance(value, FunctionType) and id(value) not in seen:
+            seen.add(id(value))
+            if (
+                sources.is_library(value.__module__)
+                or value.__module__ == _PLUMBING
+                or source_of(value)
+            ):
+                return
+            if Path(value.__code__.co_filename).resolve() not in self._handed_out:
+                yield value
+                yield from self._reach(sources.references(value), seen)
+        elif isinstance(value, SimpleNamespace):
+            yield from self._reach(vars(value), seen)
+        elif isinstance(value, partial):
+            yield from self._reach([value.func, *value.args, value.keywords], seen)
+        elif isinstance(value, Mapping | list | tuple):
+            for item in value.values() if isinstance(value, Mapping) else value:
+                yield from self._reach(item, seen)
+        elif hasattr(value, "__wrapped__"):
+            yield from self._reach(value.__wrapped__, seen)
+
+
+def refuse_unmarked(exercise: Exercise, inputs: Iterable[Mapping[str, Any]]) -> None:
+    """A function in a case may be the secret of the exercise. Those of the catalogue are public."""
+    if not exercise.solution.__module__.startswith("fairdraw.exercises."):
+        for name, value in (item for case in inputs for item in case.items()):
+            if callable(value) and not source_of(value) and not _is_librarys(value):
+                raise Unportable(f"its argument `{name}` is not marked @provided")
+
+
+def _is_librarys(function: object) -> bool:
+    """Whether it is a library's own, such as `np.log`, and holds no values of the course's."""
+    holds_values = not isinstance(getattr(function, "__self__", None), NoneType | ModuleType)
+    is_plain = isinstance(function, FunctionType | BuiltinFunctionType | np.ufunc) or hasattr(
+        function, "__wrapped__"
+    )
+    home = getattr(function, "__module__", None) or "builtins"
+    return is_plain and not holds_values and sources.is_library(home)
+
+
+def _body_texts(function: Any) -> Iterator[str]:
+    """Its statements after the docstring, as they were typed and as Python rewrites them."""
+    node = sources.definition(function) if isinstance(function, FunctionType) else None
+    if isinstance(node, ast.FunctionDef) and (body := node.body[bool(ast.get_docstring(node)) :]):
+        lines, first = inspect.getsourcelines(function)
+        for text in "".join(lines[body[0].lineno - first :]), "".join(map(ast.unparse, body)):
+            if len(text := _squeezed(text.encode().decode("latin-1"))) >= _TELLING:
+                yield text
+
+
+def _squeezed(text: str) -> str:
+    """Without white space, even where JSON has spelt it out and quoted each line."""
+    return "".join(text.replace("\\n", "").translate(_PUNCTUATION).split())
+
+
+def _contents(folder: Path) -> Iterator[tuple[str, bytes]]:
+    for path in sorted(path for path in folder.rglob("*") if path.is_file()):
+        name = path.relative_to(folder).as_posix()
+        if path.suffix == ".checks":
+            yield name, zlib.decompress(path.read_bytes())
+        elif zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                yield from ((member, archive.read(member)) for member in archive.namelist())
+        else:
+            yield name, path.read_bytes()

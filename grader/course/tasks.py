@@ -1,0 +1,88 @@
+"""An assignment, and each exercise as the assignment sets it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from fairdraw.checks.compiled import Checkable
+from fairdraw.checks.exercise import Exercise
+from fairdraw.course.catalogue import find
+from fairdraw.course.fingerprints import OWN_CODE, code_digest, declaration_digest
+from fairdraw.errors import InputError
+from fairdraw.sandbox.limits import Limits
+from fairdraw.submissions.program import Statement
+from fairdraw.submissions.text import decode
+
+#: A release keeps its checks in this folder.
+BUNDLE = ".fairdraw"
+
+
+@dataclass(frozen=True)
+class Task:
+    exercise: Checkable
+    points: float = 1.0
+    limits: Limits = field(default_factory=Limits)
+    #: Whether students' feedback may show the hidden cases.
+    show_hidden: bool = False
+    #: What the assignment overrides, as text.
+    overrides: str = ""
+
+    @property
+    def declared(self) -> Exercise:
+        """The exercise with its solution, which a release does not have."""
+        exercise = self.exercise.declaration()
+        if not isinstance(exercise, Exercise):
+            raise InputError("a release has no solutions: use the instructor's assignment file.")
+        return exercise
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """All that decides this task's results, but the seed, the points and the data files."""
+        code = code_digest(*OWN_CODE)
+        declaration = declaration_digest(self.declared)
+        return f"{code} {declaration} {self.limits} {self.show_hidden} {self.overrides}"
+
+
+@dataclass(frozen=True)
+class Assignment:
+    title: str
+    tasks: list[Task]
+    #: Files that students' code may read, by the name that it opens them with.
+    data_files: dict[str, Path] = field(default_factory=dict)
+    #: The assignment file and its exercise files.
+    sources: list[Path] = field(default_factory=list)
+    #: The points for each item that the instructor marks by hand.
+    manual: dict[str, float] = field(default_factory=dict)
+    #: In a release: what is checked only at grading, by exercise.
+    at_grading: dict[str, str] | None = None
+
+    @property
+    def exercises(self) -> dict[str, Checkable]:
+        return {task.exercise.id: task.exercise for task in self.tasks}
+
+    @cached_property
+    def modules(self) -> dict[str, list[Statement]]:
+        """The Python files among the data files, which students' code may import."""
+        return {
+            name.removesuffix(".py").replace("/", ".").removesuffix(".__init__"): [
+                Statement(decode(path.read_bytes()), name)
+            ]
+            for name, path in self.data_files.items()
+            if name.endswith(".py")
+        }
+
+    def only(self, ids: Iterable[str]) -> "Assignment":
+        left = self.at_grading or {}
+        ids = list(ids)
+        chosen = [find(id, self.exercises) for id in ids if id in self.exercises or id not in left]
+        kept = {*ids, *(exercise.id for exercise in chosen)}
+        return replace(
+            self,
+            tasks=[task for task in self.tasks if task.exercise in chosen],
+            at_grading=self.at_grading and {id: left[id] for id in left if id in kept},
+        )
+
+
+def assignment_of(title: str, exercises: Iterable[Checkable]) -> Assignment:
+    return Assignment(title, [Task(exercise) for exercise in exercises])
