@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from fairdraw.reports.notices import cut, feedback
 from fairdraw.reports.records import ExerciseResult, Results, SubmissionResult
 from fairdraw.reports.text import OUTCOMES, explain, points, printable
 
@@ -10,7 +11,6 @@ from fairdraw.reports.text import OUTCOMES, explain, points, printable
 _ANNOTATIONS, _MESSAGE = 10, 4096
 #: GitHub drops a longer step summary whole.
 _SUMMARY_BYTES = 2**20
-_EXPLANATION = 8000
 _LEFT_OUT = "The rest does not fit here. Run `fairdraw check` to see it.\n"
 
 
@@ -29,12 +29,12 @@ def annotations(results: Results, file: Path) -> list[str]:
 def step_summary(results: Results, limit: int = _SUMMARY_BYTES) -> str:
     """The scores and what went wrong, in at most `limit` bytes."""
     (submission,) = results.submissions
-    blocks = [f"## {_inline(results.title)}\n\n", _total(submission, results.at_grading)]
+    blocks = [f"## {inline(results.title)}\n\n", _total(submission, results.at_grading)]
     blocks.append("| Exercise | Outcome | Points |\n| --- | --- | --: |\n")
     blocks += map(_row, submission.exercises)
     if results.at_grading:
         blocks.append("\n### Checked at grading\n\n")
-        blocks += (f"- {_inline(id)}: {_inline(what)}\n" for id, what in results.at_grading.items())
+        blocks += (f"- {inline(id)}: {inline(what)}\n" for id, what in results.at_grading.items())
     blocks += (_details(r) for r in submission.exercises if r.outcome != "passed" or r.cut_short)
 
     room = limit - len(_LEFT_OUT) - 1
@@ -57,7 +57,7 @@ def _annotation(result: ExerciseResult, file: Path) -> str:
 
 def _error(message: str, **properties: str) -> str:
     pairs = ",".join(key + "=" + _encoded(value, "%\r\n:,") for key, value in properties.items())
-    return f"::error {pairs}::" + _encoded(_cut(message, _MESSAGE), "%\r\n")
+    return f"::error {pairs}::" + _encoded(cut(message, _MESSAGE), "%\r\n")
 
 
 def _encoded(text: str, special: str) -> str:
@@ -77,19 +77,15 @@ def _total(submission: SubmissionResult, at_grading: dict[str, str] | None) -> s
 def _row(result: ExerciseResult) -> str:
     earned = "–" if result.score is None else points(result.score)
     outcome = " ".join(OUTCOMES[result.outcome])
-    return f"| {_inline(result.id)} | {outcome} | {earned} / {points(result.max_score)} |\n"
+    return f"| {inline(result.id)} | {outcome} | {earned} / {points(result.max_score)} |\n"
 
 
 def _details(result: ExerciseResult) -> str:
-    text = _cut(explain(result), _EXPLANATION)
+    text = feedback(result)
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"\n### {_inline(result.id)}\n\n{fence}text\n{text}\n{fence}\n"
+    return f"\n### {inline(result.id)}\n\n{fence}text\n{text}\n{fence}\n"
 
 
-def _inline(text: str) -> str:
+def inline(text: str) -> str:
     """`text` with a backslash before all ASCII punctuation, so that none of it is Markdown."""
     return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", printable(text))
-
-
-def _cut(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"

@@ -1,0 +1,91 @@
+"""The parts that exports are made of, each as files by their names."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from importlib import resources
+from importlib.metadata import version
+from pathlib import Path
+
+from fairdraw.course.platforms.autograder import SETTINGS, Autograder
+from fairdraw.course.tasks import Assignment
+from fairdraw.course.wheel import build_wheel
+from fairdraw.errors import InputError, require_file
+from fairdraw.reports.files import write_atomically
+from fairdraw.submissions.litter import is_litter
+
+Files = dict[str, bytes]
+
+#: Verdicts rest on their draws and their rounding, so an image has the instructor's versions.
+_PINNED = "numpy", "pandas", "scipy"
+
+
+def script(name: str) -> bytes:
+    """One of `scripts/`, with the line endings of Linux wherever it was checked out."""
+    text = (resources.files(__package__) / "scripts" / name).read_text("utf-8")
+    return text.encode()
+
+
+def requirements(packages: Iterable[str]) -> bytes:
+    return "".join(f"{package}\n" for package in packages).encode()
+
+
+def installer(packages: Sequence[str]) -> Files:
+    """What makes a Debian or Ubuntu image able to grade. It holds nothing of the course's."""
+    with tempfile.TemporaryDirectory() as folder:
+        wheel = build_wheel(Path(folder), solutions=True)
+        return {
+            "setup.sh": script("setup.sh"),
+            "python-version": f"{sys.version_info.major}.{sys.version_info.minor}\n".encode(),
+            "requirements.txt": requirements([*(f"{p}=={version(p)}" for p in _PINNED), *packages]),
+            wheel.name: wheel.read_bytes(),
+        }
+
+
+def course_files(assignment: Assignment, included: Sequence[Path]) -> tuple[str, Files]:
+    """The assignment file's new name, and all that it needs, laid out as the instructor has it."""
+    sheet, *exercise_files = assignment.sources
+    # An exercise file may import its neighbours.
+    neighbours = [path for file in exercise_files for path in file.parent.glob("*.py")]
+    extra = [path for top in included for path in _tree(require_file(top))]
+    wanted = [sheet, *exercise_files, *neighbours, *assignment.data_files.values(), *extra]
+    paths = [Path(os.path.normpath(path.absolute())) for path in wanted if path.is_file()]
+    root = os.path.commonpath([path.parent for path in paths])
+    names = {path: f"course/{path.relative_to(root).as_posix()}" for path in paths}
+    return names[paths[0]], {name: path.read_bytes() for path, name in sorted(names.items())}
+
+
+def _tree(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    return [file for entry in path.iterdir() if not is_litter(entry.name) for file in _tree(entry)]
+
+
+def try_elsewhere(autograder: Autograder, course: Files) -> None:
+    """Load the copy in a fresh Python, away from the files that it may have left behind."""
+    with tempfile.TemporaryDirectory() as folder:
+        write_files(Path(folder), course | {SETTINGS: autograder.encoded()})
+        command = [sys.executable, "-X", "utf8", "-P", "-m", __package__, "."]
+        trial = subprocess.run(command, cwd=folder, capture_output=True, check=False)
+    if trial.returncode:
+        cause = trial.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise InputError(
+            f"the exported assignment would not load ({cause.removesuffix('.')})."
+            " If it needs another file or folder, add --include PATH."
+        )
+
+
+def inside(folder: str, files: Mapping[str, bytes]) -> Files:
+    return {f"{folder}/{name}": data for name, data in files.items()}
+
+
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name, data in files.items():
+        write_atomically(folder / name, data)
+
+
+def read_files(folder: Path) -> Files:
+    paths = sorted(path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}

@@ -1,0 +1,203 @@
+"""Makes each platform's autograder. Each returns what the instructor has to do next."""
+
+import json
+import tempfile
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from fairdraw.checks.seeds import fresh_seed
+from fairdraw.course.assignment import read_assignment
+from fairdraw.course.platforms import contents, question
+from fairdraw.course.platforms.autograder import HOSTS, SETTINGS, Autograder, Platform
+from fairdraw.course.platforms.contents import Files, inside, script
+from fairdraw.course.release.bundle import write_bundle
+from fairdraw.course.tasks import Assignment
+from fairdraw.course.wheel import zipped
+from fairdraw.errors import InputError
+from fairdraw.reports.files import write_atomically
+from fairdraw.reports.marks import Mark
+from fairdraw.reports.records import ExerciseResult, Results, SubmissionResult
+from fairdraw.reports.text import points
+
+#: What the judge, the fork server and the libraries that they load may take of a platform's memory.
+_OWN_MB = 400
+#: Classroom 50's runner fetches no larger bundle.
+_LARGEST_BUNDLE_MB = 10
+_NOT_REACHED = (
+    "The autograder failed before it could judge this, so it has no score yet."
+    " Tell your instructor, who can see the cause in its log."
+)
+
+
+@dataclass(frozen=True)
+class Export:
+    platform: Platform
+    assignment: Assignment
+    out: Path
+    #: The limits that are set on the platform.
+    minutes: int
+    memory_mb: int
+    seed: int | None = None
+    packages: Sequence[str] = ()
+    included: Sequence[Path] = ()
+    image: str | None = None
+    trust_submissions: bool = False
+
+
+def write_export(export: Export) -> list[str]:
+    host = HOSTS[export.platform]
+    least = host.spare_seconds // 60 + 1
+    if not least <= export.minutes <= host.most_minutes:
+        raise InputError(f"--minutes must be from {least} to {host.most_minutes} on {host.name}.")
+    if export.image and export.platform != "prairielearn":
+        raise InputError("--image is for PrairieLearn alone.")
+    if export.assignment.at_grading is not None:
+        raise InputError("a release has no solutions: export the instructor's assignment file.")
+    make = {"gradescope": _gradescope, "prairielearn": _prairielearn, "classroom50": _classroom50}
+    return make[export.platform](export)
+
+
+def _gradescope(export: Export) -> list[str]:
+    if export.out.suffix.lower() != ".zip":
+        raise InputError(f"{export.out}: Gradescope takes a zip, so --out must end in .zip.")
+    files = _private(export, _earlier_seed(export, SETTINGS))
+    files |= contents.installer(export.packages) | {"run_autograder": script("run_autograder")}
+    write_atomically(export.out, zipped(files))
+    return [
+        f"Wrote {export.out}. It holds the solutions and the seed, so keep it from students.",
+        f"Upload it under Configure Autograder, with {_worth(export)} as the autograder's points.",
+        f"It counts on a timeout of {export.minutes} minutes and {export.memory_mb:,} MB.",
+        *_by_hand(export, "Enable manual grading, and add to the outline"),
+    ]
+
+
+def _prairielearn(export: Export) -> list[str]:
+    out, assignment = export.out, export.assignment
+    seed = _earlier_seed(export, f"tests/{SETTINGS}")
+    info = question.info(out / "info.json", assignment.title, export.image, export.minutes)
+    image = contents.installer(export.packages) | {"Dockerfile": script("Dockerfile")}
+    files = inside("tests", _private(export, seed)) | inside("image", image)
+    files |= {"info.json": info, "question.html": question.page(out / "question.html", assignment)}
+    _update(out, files, owned=["tests/course", "image"])
+    name = json.loads(info)["externalGradingOptions"]["image"]
+    return [
+        f"Wrote the question {out}, which belongs in your course's questions/ folder.",
+        "Its tests/ folder holds the solutions and the seed, so keep it from students.",
+        "Build and push its image, which holds nothing of your own:",
+        f"  docker build --platform linux/amd64 --tag {name} {out / 'image'}",
+        f"  docker push {name}",
+        f"In the assessment, give it {_worth(export)} as autoPoints.",
+        *_by_hand(export, "Give it manualPoints for"),
+    ]
+
+
+def _classroom50(export: Export) -> list[str]:
+    if export.seed is not None or export.included:
+        raise InputError("Classroom 50's bundle is public, so it takes no --seed or --include.")
+    _earlier_seed(export, SETTINGS)
+    with tempfile.TemporaryDirectory() as folder:
+        bundle = write_bundle(export.assignment, Path(folder))
+        public = read_assignment(Path(folder))
+        files = inside("release", contents.read_files(Path(folder)))
+    if not public.tasks:
+        raise InputError("no exercise has a public check, so Classroom 50 could grade nothing.")
+    files[SETTINGS] = _autograder(export, public, "release", seed=None).encoded()
+    files["autograder.py"] = script("classroom50.py")
+    files["requirements.txt"] = contents.requirements(export.packages)
+    if (size := len(zipped(files)) / 2**20) > _LARGEST_BUNDLE_MB:
+        raise InputError(
+            f"the checks and data files take {size:.1f} MB, and Classroom 50 fetches at most"
+            f" {_LARGEST_BUNDLE_MB} MB. Split the assignment, or use smaller data files."
+        )
+    _update(export.out, files, owned=["release"])
+    return [
+        f"Wrote {export.out}, which belongs in your classroom50 repository as"
+        " CLASSROOM/autograders/ASSIGNMENT.",
+        "It holds only what a release holds, so its scores are provisional:"
+        " give the final ones with `fairdraw grade`.",
+        *(f"Left for grading, in {id}: {what}" for id, what in bundle.at_grading.items()),
+        *_by_hand(export, "Not in its score"),
+    ]
+
+
+def _private(export: Export, earlier_seed: int | None) -> Files:
+    """The settings and the course's files, solutions and all."""
+    seed = next(s for s in (export.seed, earlier_seed, fresh_seed()) if s is not None)
+    sheet, course = contents.course_files(export.assignment, export.included)
+    autograder = _autograder(export, export.assignment, sheet, seed)
+    contents.try_elsewhere(autograder, course)
+    return {SETTINGS: autograder.encoded()} | course
+
+
+def _autograder(export: Export, graded: Assignment, name: str, seed: int | None) -> Autograder:
+    unreached = [
+        ExerciseResult(
+            id=task.exercise.id,
+            outcome="ungraded",
+            score=None,
+            max_score=task.points,
+            message=_NOT_REACHED,
+            grader_fault=True,
+        )
+        for task in graded.tasks
+    ]
+    marks = [Mark(item=i, score=None, max_score=p) for i, p in export.assignment.manual.items()]
+    total = sum(task.points for task in graded.tasks)
+    blank = Results(
+        title=graded.title,
+        seed=0,  # Results are rendered for students, so they never hold the true one.
+        statements={id: exercise.brief.statement for id, exercise in graded.exercises.items()},
+        submissions=[
+            SubmissionResult(
+                id="Your submission", score=None, max_score=total, exercises=unreached, marks=marks
+            )
+        ],
+        at_grading=graded.at_grading,
+    )
+    return Autograder(
+        platform=export.platform,
+        assignment=name,
+        seed=seed,
+        seconds=60 * export.minutes - HOSTS[export.platform].spare_seconds,
+        memory_mb=export.memory_mb - _OWN_MB,
+        trust_submissions=export.trust_submissions,
+        blank=blank,
+    )
+
+
+def _earlier_seed(export: Export, settings: str) -> int | None:
+    """The seed of the export at `out`, so that mending it rerolls nobody. All else is refused."""
+    out = export.out
+    is_zip = export.platform == "gradescope"
+    if not out.exists() or (out.is_dir() and not is_zip and not any(out.iterdir())):
+        return None
+    try:
+        earlier = json.loads(((zipfile.Path(out) if is_zip else out) / settings).read_bytes())
+        if earlier["platform"] == export.platform:
+            seed: int | None = earlier["seed"]
+            return seed
+    except (OSError, KeyError, TypeError, ValueError, zipfile.BadZipFile):
+        pass
+    raise InputError(
+        f"{out}: it is not an earlier export for {HOSTS[export.platform].name}, and would be"
+        " overwritten. Move it away, or choose another --out."
+    )
+
+
+def _update(out: Path, files: Files, owned: list[str]) -> None:
+    """Write the files, and clear the `owned` folders of what an earlier export left there."""
+    contents.write_files(out, files)
+    for path in [path for folder in owned for path in (out / folder).rglob("*")]:
+        if path.is_file() and path.relative_to(out).as_posix() not in files:
+            path.unlink()
+
+
+def _worth(export: Export) -> str:
+    return points(sum(task.points for task in export.assignment.tasks))
+
+
+def _by_hand(export: Export, advice: str) -> list[str]:
+    items = [f"{item} ({points(worth)})" for item, worth in export.assignment.manual.items()]
+    return [f"{advice}: {', '.join(items)}."] if items else []

@@ -1,0 +1,168 @@
+"""Each export, installed by its own script and run under its platform's folders and limits.
+
+A replica is this system seen through an overlay, in namespaces and control groups of its own.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tarfile
+from contextlib import ExitStack
+from pathlib import Path
+from zipfile import ZipFile
+
+import pytest
+
+pytestmark = pytest.mark.slow
+
+GROUPS = Path("/sys/fs/cgroup")
+DOCKER_CAPABILITIES = (
+    "-all,+chown,+dac_override,+fowner,+fsetid,+kill,+setgid,+setuid,+setpcap,"
+    "+net_bind_service,+net_raw,+sys_chroot,+mknod,+audit_write,+setfcap"
+)
+ENTER = """set -e
+mount -t overlay overlay -o lowerdir=/,upperdir=upper,workdir=work root
+mount -t proc proc root/proc
+mount --rbind /dev root/dev
+mount --bind /etc/resolv.conf root/etc/resolv.conf
+mkdir -p "root/$1"
+mount --bind "$2" "root/$1"
+shift 2
+exec chroot root "$@"
+"""
+IN_R = """doubled_size <- function(x) 2 * abs(x)
+sample_exponential <- function(rate, size) -log(runif(size)) / rate
+"""
+
+
+@pytest.fixture(scope="module")
+def replica(tmp_path_factory, require):
+    """Runs a command in the one image, with a folder of the test's at the top of its files."""
+    usable = sys.platform == "linux" and os.geteuid() == 0 and shutil.which("apt-get")
+    require(usable and (GROUPS / "memory").is_dir(), "root on Debian, with version 1 cgroups")
+    image = tmp_path_factory.mktemp("image")
+    for name in "upper", "work", "root":
+        (image / name).mkdir()
+    lines = Path("/proc/self/cgroup").read_text().splitlines()
+    own = {kind: line.split(":")[2] for line in lines for kind in line.split(":")[1].split(",")}
+
+    def run(folder, *command, megabytes=4096, cores=2.0, network=True, environment=()):
+        limits = {
+            "memory": ("limit_in_bytes", megabytes * 2**20),
+            "cpu": ("cfs_quota_us", int(cores * 100_000)),
+        }
+        with ExitStack() as stack:
+            joining = ""
+            for kind, (setting, value) in limits.items():
+                group = GROUPS / kind / own[kind].lstrip("/") / f"fairdraw-{os.getpid()}"
+                group.mkdir()
+                stack.callback(group.rmdir)
+                (group / f"{kind}.{setting}").write_text(str(value))
+                joining += f"echo 0 > {group}/cgroup.procs\n"
+            apart = ["unshare", "--mount", "--pid", "--fork", *["--net"] * (not network)]
+            entering = ["sh", "-ec", joining + ENTER, "sh", folder.name, folder]
+            done = subprocess.run(
+                [*apart, *entering, "setpriv", f"--bounding-set={DOCKER_CAPABILITIES}", *command],
+                cwd=image,
+                env=os.environ | dict(environment),
+                capture_output=True,
+                text=True,
+            )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    yield run
+    shutil.rmtree(image)
+
+
+@pytest.fixture(scope="module")
+def old_python(require):
+    """The folder of a `python3` that is too old for fairdraw."""
+    asking = "python3.10 -c 'import sys; print(sys.prefix)'"
+    found = subprocess.run(
+        asking, shell=True, env=os.environ | {"PYENV_VERSION": "3.10"}, capture_output=True
+    )
+    return Path(require(found.stdout.decode().strip(), "Python 3.10"), "bin")
+
+
+@pytest.fixture(scope="module")
+def install(replica, old_python):
+    """Runs an export's `setup.sh`. Both exports have the same one, so only the first call does."""
+    done = []
+
+    def run(folder, script):
+        if not done:
+            path = {"PATH": f"{old_python}:{os.environ['PATH']}"}
+            done.append(replica(folder, "bash", script, environment=path))
+
+    return run
+
+
+def hand_in(folder, name, code):
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    (folder / name).write_text(code)
+
+
+def test_gradescope(export, course, replica, install, answers, read):
+    export("gradescope set1 --out a.zip")
+    top = course / "autograder"
+    ZipFile("a.zip").extractall(top / "source")
+    Path(shutil.copy(top / "source/run_autograder", top)).chmod(0o755)
+    install(top, "/autograder/source/setup.sh")
+
+    def graded(name, code):
+        hand_in(top / "submission", name, code)
+        log = replica(top, "/autograder/run_autograder", megabytes=768, cores=0.5)
+        assert "Confinement: Landlock" in log
+        return read("gradescope", (top / "results/results.json").read_bytes())
+
+    greedy = """import numpy as np
+def doubled_size(x):
+    return [np.ones(2**21) for _ in range(100)]
+def sample_exponential(rate, size, rng):
+    return open("/autograder/source/autograder.json").read()
+"""
+    hungry, curious = graded("work.py", greedy).tests
+    assert "ran out of memory" in hungry.output
+    assert "PermissionError" in curious.output
+    assert graded("work.py", answers.right).score == 5
+    assert graded("work.R", IN_R).score == 5
+
+
+def test_prairielearn(export, course, replica, install, answers, read):
+    export("prairielearn set1 --out question --image someone/grader")
+    install(course / "question", "/question/image/setup.sh")
+    top = course / "grade"
+    shutil.copytree("question/tests", top / "tests")
+    hand_in(top / "student", "work.py", answers.partly)
+    options = json.loads(Path("question/info.json").read_text())["externalGradingOptions"]
+    replica(top, *options["entrypoint"], megabytes=2048, cores=0.9, network=False)
+    shown = read("prairielearn", (top / "results/results.json").read_bytes())
+    assert shown.score == 0.7
+    assert "8675" not in str(shown)
+
+
+def test_classroom50(export, course, answers, read, classroom_environment):
+    """Its runner needs no container: it unpacks the bundle, and starts it in the checkout."""
+    export("classroom50 set1 --out bundle")
+    with tarfile.open("set1.tar.gz", "w:gz") as archive:
+        archive.add("bundle", "set1")
+    shutil.rmtree("set1")
+    subprocess.run(["tar", "-xf", "set1.tar.gz"], check=True)
+    hand_in(course / "checkout", "work.py", answers.partly)
+    Path("checkout/pip.py").write_text("raise SystemExit('a file of the checkout was imported')")
+    outputs = course / "outputs"
+    subprocess.run(
+        [sys.executable, course / "set1/autograder.py"],
+        cwd="checkout",
+        env=os.environ | classroom_environment | {"GITHUB_OUTPUT": str(outputs)},
+        check=True,
+    )
+    shown = read("classroom50", Path("checkout/result.json").read_bytes())
+    assert (shown.classroom, shown.score, shown.max_score) == ("stats", 5, 5)
+    assert outputs.read_text() == "status=success\nsummary=Provisional score: 5/5\n"
+    assert "Checked at grading" in Path("checkout/release-body.md").read_text("utf-8")
+    assert "sample_exponential" in Path("checkout/fairdraw-report.html").read_text("utf-8")
