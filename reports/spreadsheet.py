@@ -1,37 +1,59 @@
-"""`grades.csv`, for a spreadsheet or a gradebook."""
+"""`grades.csv`, and the means to keep users' text from acting in a spreadsheet."""
 
+import csv
+import io
 import re
+from collections.abc import Iterable, Sequence
 
 from fairdraw.reports import overview
-from fairdraw.reports.records import Results
-from fairdraw.reports.text import printable
+from fairdraw.reports.records import Results, SubmissionResult
+from fairdraw.reports.text import printable, visible
 
 # Where the list separator is a semicolon, a spreadsheet starts a new cell after each one.
 _FORMULA = re.compile(r"""(?:^|(?<=;))(?=[\s"]*[-=+@＝＋－＠])""")
+_AFTER_COMMA = re.compile(r""",(?="*[-=+@＝＋－＠])""")
 
 
 def grades_csv(results: Results) -> bytes:
-    import pandas as pd  # Slow to import, and `check` never needs it.
-
-    rows = [
+    items = list(dict.fromkeys(mark.item for each in results.submissions for mark in each.marks))
+    rows = [["id", *map(as_text, [*overview.exercise_ids(results), *items]), "score", "max_score"]]
+    rows += [
         [
-            _label(submission.id),
-            *(_score(result.score) if result else "" for result in exercises),
-            _score(submission.score),
-            _score(submission.max_score),
+            as_text(submission.id),
+            *(as_score(result.score) if result else "" for result in exercises),
+            *_marks(submission, items),
+            as_score(submission.score),
+            as_score(submission.max_score),
         ]
         for submission, exercises in overview.score_table(results)
     ]
-    columns = ["id", *map(_label, overview.exercise_ids(results)), "score", "max_score"]
-    table = pd.DataFrame(rows, columns=columns).to_csv(index=False, lineterminator="\r\n")
+    return to_csv(rows)
+
+
+def to_csv(rows: Iterable[Sequence[str]]) -> bytes:
+    table = io.StringIO()
+    csv.writer(table).writerows(rows)
+    text = table.getvalue()
     # Excel reads UTF-8 only after a byte-order mark, which some other programs stumble on.
-    return table.encode("ascii" if table.isascii() else "utf-8-sig")
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")
 
 
-def _label(text: str) -> str:
+def as_text(text: str) -> str:
+    """One line that no spreadsheet takes for a formula."""
     return _FORMULA.sub("'", printable(text))
 
 
-def _score(score: float | None) -> str:
+def as_passage(text: str) -> str:
+    """Lines that stay text even if the file is split at the wrong separator, or at every line."""
+    lines = _AFTER_COMMA.sub(", ", visible(text)).expandtabs(4).splitlines()
+    return "\n".join(_FORMULA.sub("'", re.sub(r"^ *[-+] ", "• ", line.rstrip())) for line in lines)
+
+
+def as_score(score: float | None, otherwise: str = "ungraded") -> str:
     """A word for no score, because a formula takes an empty cell for 0."""
-    return "ungraded" if score is None else f"{round(score, 6):.15g}"
+    return otherwise if score is None else f"{round(score, 6):.15g}"
+
+
+def _marks(submission: SubmissionResult, items: list[str]) -> list[str]:
+    scores = {mark.item: mark.score for mark in submission.marks}
+    return [as_score(scores.get(item), "unmarked") for item in items]
