@@ -1,18 +1,18 @@
-"""Which file holds the answer, when several define the function."""
+"""What the code of either language offers for a function, and which offer is the answer."""
 
-import ast
 import re
+from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from fairdraw.submissions.pieces import Piece
-from fairdraw.submissions.project import Project
-from fairdraw.submissions.scripts import Script
+from fairdraw.reports.records import Location
+from fairdraw.submissions.documents import Cell
+from fairdraw.submissions.faults import Fault
+from fairdraw.submissions.program import Program
 
 _SIDELINE = re.compile(
     r"(?<![a-z])(backup|bak|copy|draft|old|scratch|starter|template|tests?|untitled)(?![a-z])"
 )
-_DATA = ast.Constant | ast.List | ast.Tuple | ast.Dict | ast.Set | ast.ListComp | ast.JoinedStr
 
 
 class Standing(IntEnum):
@@ -26,57 +26,61 @@ class Standing(IntEnum):
     TEMPLATE = 5
 
 
+class Part(Protocol):
+    """A top-level statement in either language, or text that did not parse."""
+
+    cell: Cell
+    fault: Fault | None
+
+    @property
+    def location(self) -> Location: ...
+
+    @property
+    def is_declaration(self) -> bool:
+        """Whether it does no work of its own, so that nobody misses it when it is not run."""
+
+
+class Selection(NamedTuple):
+    """A program, with all the parts of the files that it was cut from and those that it kept."""
+
+    program: Program
+    parts: Sequence[Part]
+    kept: set[Part]
+
+
 class Answer(NamedTuple):
-    """A script that offers the function, and the piece that defines it, perhaps in another."""
+    """A file that offers the function, and the part that defines it, perhaps in another file."""
 
-    script: Script
-    piece: Piece
+    path: str
+    part: Part
     standing: Standing
+    is_imported: bool
+    select: Callable[[], Selection]
 
 
-def answers(project: Project, function: str) -> list[Answer]:
-    """Every file's answer, best first."""
+class Code(Protocol):
+    """All that a submission holds in one language."""
 
-    def preference(answer: Answer) -> tuple[bool, bool, Standing, bool]:
+    def add(self, cells: list[Cell]) -> set[str]:
+        """Parse one file's cells, and give the names of the files that it asks for."""
+
+    def names(self) -> Iterable[str]:
+        """The names that are bound at top level, as an exercise would spell them."""
+
+    def answers(self, function: str) -> Iterable[Answer]: ...
+
+
+def ranked(answers: Iterable[Answer], paths: list[str]) -> list[Answer]:
+    """Best first. Of equals, the one that is first among `paths`."""
+    place = {path: number for number, path in enumerate(paths)}
+
+    def preference(answer: Answer) -> tuple[bool, bool, Standing, bool, int]:
         return (
             answer.standing > Standing.BROKEN,
-            answer.standing <= Standing.BROKEN
-            and bool(_SIDELINE.search(answer.script.path.lower())),
+            answer.standing <= Standing.BROKEN and bool(_SIDELINE.search(answer.path.lower())),
             answer.standing,
-            answer.piece in answer.script.position,  # An import tells which version is meant.
+            not answer.is_imported,  # An import tells which version is meant.
+            place.get(answer.path, len(place)),
         )
 
-    found = (answer_in(project, script, function) for script in project.scripts.values())
-    return sorted(filter(None, found), key=preference)
-
-
-def answer_in(project: Project, script: Script, name: str) -> Answer | None:
-    """What a script means by a name, following imports between the student's files."""
-    holder = script
-    for _ in range(20):  # Imports may go round in a circle.
-        if name not in holder.binders:
-            starred = [source for source in project.stars(holder) if name in source.binders]
-            if not starred:
-                return None
-            holder = starred[-1]
-        binders = holder.binders[name]
-        piece = next((p for p in reversed(binders) if not p.is_placeholder), binders[-1])
-        if not isinstance(piece.node, ast.Import | ast.ImportFrom):
-            return Answer(script, piece, _standing(name, piece))
-        (found,) = piece.scope.now.imports
-        source = project.peek(found.module, holder)
-        if source is None or found.member is None:
-            return Answer(script, piece, Standing.IMPORTED)
-        holder, name = source, found.member
-    return None
-
-
-def _standing(name: str, piece: Piece) -> Standing:
-    if piece.is_placeholder:
-        return Standing.TEMPLATE
-    if piece.fault:
-        return Standing.BROKEN
-    is_literal = isinstance(getattr(piece.node, "value", None), _DATA)
-    if name in piece.scope.scratch or (is_literal and len(piece.scope.now.binds) == 1):
-        return Standing.DATA
-    return Standing.DORMANT if piece.cell.dormant else Standing.WRITTEN
+    return sorted(answers, key=preference)

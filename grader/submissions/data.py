@@ -1,21 +1,19 @@
 """The student's data files that the kept statements mention."""
 
-import ast
 import posixpath
 from collections.abc import Iterable
 
 from fairdraw.submissions import limits
 from fairdraw.submissions.documents import may_hold_code
 from fairdraw.submissions.files import File
-from fairdraw.submissions.pieces import Piece
 
 
-def data_files(files: list[File], pieces: Iterable[Piece], graded: str) -> dict[str, bytes]:
-    """Each file by its path from the `graded` file's folder, and as the code spells it."""
+def data_files(files: list[File], literals: Iterable[str], graded: str) -> dict[str, bytes]:
+    """Each file by its path from the `graded` file's folder, and as a string literal spells it."""
     candidates = [file for file in files if not may_hold_code(file.name)]
     if not candidates:
         return {}
-    strings = _strings(pieces)
+    strings = {posixpath.normpath(literal.replace("\\", "/")) for literal in literals}
     # `*.csv`, and the end of `f"{name}.csv"`, mention every file of the kind.
     endings = {posixpath.basename(string).lstrip("*") for string in strings} - {""}
     most = limits.DATA_BYTES
@@ -30,12 +28,3 @@ def data_files(files: list[File], pieces: Iterable[Piece], graded: str) -> dict[
             room.spend(file.size * len(paths), file.name)
             found |= dict.fromkeys(sorted(paths), file.read()) if paths else {}
     return found
-
-
-def _strings(pieces: Iterable[Piece]) -> set[str]:
-    nodes = (node for piece in pieces if piece.node for node in ast.walk(piece.node))
-    return {
-        posixpath.normpath(node.value.replace("\\", "/"))
-        for node in nodes
-        if isinstance(node, ast.Constant) and isinstance(node.value, str)
-    }

@@ -1,20 +1,18 @@
-"""The cells of Python in a script, a notebook or a Markdown document."""
+"""The cells of code in a script, a notebook, or a Markdown or LaTeX document."""
 
-import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-import msgspec
-
 from fairdraw.submissions import limits
-from fairdraw.submissions.program import Unreadable
+from fairdraw.submissions.languages import language_of
+from fairdraw.submissions.notebooks import notebook_cells
+from fairdraw.submissions.program import Language, Unreadable
 from fairdraw.submissions.text import decode
 
-_MARKDOWN = {".md", ".markdown", ".myst", ".rmd", ".qmd"}
-_CODE = {".py", ".pyw", ".ipy", ".ipynb", ".r", *_MARKDOWN}
+_MARKDOWN = {".md", ".markdown", ".myst", ".rmd", ".rmarkdown", ".qmd"}
+_CODE = {".py", ".pyw", ".ipy", ".ipynb", ".r", ".rnw", *_MARKDOWN}
 
 
 class Cell(NamedTuple):
@@ -26,6 +24,7 @@ class Cell(NamedTuple):
     line: int = 1
     #: The document would not run it: it is a text cell, or a chunk with evaluation switched off.
     dormant: bool = False
+    language: Language = "python"
 
 
 def extension(name: str) -> str:
@@ -40,15 +39,13 @@ def may_hold_code(name: str) -> bool:
 
 
 def read_cells(name: str, data: bytes, allowance: limits.Allowance) -> list[Cell]:
-    """The cells of a file. A document without Python has none, and an empty file has one."""
+    """The cells of a file. A document without code has none, and an empty file has one."""
     text = decode(data)
     kind = extension(name)
     if not text or text.isspace():
         return [Cell("", name)]
     if kind == ".ipynb" or re.match(r'\s*\{\s*"(cells|metadata|nbformat)"', text):
         return list(_notebook_cells(name, text, allowance)) or [Cell("", name)]
-    if kind == ".r":
-        raise Unreadable(f"{name}: it is R, and only Python can be graded.")
     if "\0" in text or text.startswith(("%PDF", "{\\rtf", "<!DOCTYPE", "<!doctype", "<html")):
         raise Unreadable(
             f"{name}: it is not a plain text file of code: it holds markup or binary data."
@@ -56,7 +53,12 @@ def read_cells(name: str, data: bytes, allowance: limits.Allowance) -> list[Cell
     allowance.text.spend(len(text), name)
     text = _tidy(text)
     allowance.lines.spend(text.count("\n"), name)
-    return list(_markdown_cells(name, text)) if kind in _MARKDOWN else [Cell(text, name)]
+    if kind in _MARKDOWN:
+        return list(_markdown_cells(name, text))
+    if kind == ".rnw":
+        return list(_noweb_cells(name, text))
+    is_r = kind == ".r" or (kind not in _CODE and language_of([text]) == "r")
+    return [Cell(text, name, language="r" if is_r else "python")]
 
 
 def _tidy(text: str) -> str:
@@ -64,88 +66,89 @@ def _tidy(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n").encode(errors="replace").decode()
 
 
-class _NotebookCell(msgspec.Struct):
-    """Fields that are not named, such as outputs and metadata, are skipped without being built."""
-
-    cell_type: object = "code"
-    source: str | list[str | None] | None = None
-    input: str | list[str | None] | None = None  # Format 3's name for a code cell's source.
-
-
-class _Notebook(msgspec.Struct):
-    cells: list[_NotebookCell | None] | None = None
-    worksheets: "list[_Notebook]" = []  # Format 3 keeps its cells here.
-
-
-def _load_notebook(name: str, text: str) -> _Notebook:
-    # Parsed JSON takes many times the room of its text.
-    objects, values = text.count("{"), text.count(",") + text.count("[")
-    if objects > limits.NOTEBOOK_OBJECTS or values > limits.NOTEBOOK_VALUES:
-        raise Unreadable(f"{name}: the notebook holds too many values. Clear its outputs.")
-    with suppress(ValueError, RecursionError):
-        return msgspec.json.decode(text, type=_Notebook)
-    if values > limits.NOTEBOOK_OBJECTS:
-        raise Unreadable(f"{name}: the notebook is damaged or cut short.")
-    try:
-        # Jupyter also opens what strict JSON forbids, such as NaN in a plot's output.
-        return msgspec.convert(json.loads(text, strict=False), _Notebook)
-    except json.JSONDecodeError as error:
-        cause = f"is damaged or cut short: its JSON breaks at line {error.lineno}"
-    except RecursionError:
-        cause = "is nested too deeply"
-    except (ValueError, MemoryError):
-        cause = "is not laid out as Jupyter saves one"
-    raise Unreadable(f"{name}: the notebook {cause}.")
+_R_MAGIC = re.compile(r"(\s*+)%%R\b.*")
 
 
 def _notebook_cells(name: str, text: str, allowance: limits.Allowance) -> Iterator[Cell]:
-    notebook = _load_notebook(name, text)
-    if notebook.cells is None and not notebook.worksheets:
-        raise Unreadable(f"{name}: the notebook has no list of cells.")
-    cells = [cell for sheet in (notebook, *notebook.worksheets) for cell in sheet.cells or []]
-    allowance.lines.spend(len(cells), name)
-    for number, cell in enumerate(cells, 1):
-        if cell is None or not (source := cell.source or cell.input):
-            continue
-        if isinstance(source, list):
-            lines = [line or "" for line in source]
-            # The oldest notebooks store their lines without line ends.
-            source = ("\n" if cell.input and "\n" not in lines[0] else "").join(lines)
-        dormant = cell.cell_type in ("markdown", "raw", "heading")
-        if not dormant or _resembles_code(source):
-            source = _tidy(source)
-            allowance.lines.spend(source.count("\n"), name)
-            yield Cell(source, name, number, dormant=dormant)
+    cells = []
+    for number, source, is_prose in notebook_cells(name, text, allowance):
+        if not is_prose or _resembles_code(source):
+            cells.append(Cell(_tidy(source), name, number, dormant=is_prose))
+            allowance.lines.spend(cells[-1].text.count("\n"), name)
+    usual = language_of(cell.text for cell in cells if not _R_MAGIC.match(cell.text)) or "python"
+    for cell in cells:
+        if magic := _R_MAGIC.match(cell.text):
+            yield cell._replace(text=magic[1] + cell.text[magic.end() :], language="r")
+        else:
+            yield cell._replace(language=language_of([cell.text]) or usual)
 
 
 def _resembles_code(text: str) -> bool:
     """Whether a text cell may be a code cell that was retyped. A long one holds a pasted image."""
-    return len(text) < 20_000 and bool(re.search(r"(?m)^(def |class |import |from |\w+ *=)", text))
+    start = r"(?m)^(def |class |import |from |[\w.]+ *(=|<-))"
+    return len(text) < 20_000 and bool(re.search(start, text))
 
 
-# R Markdown and Quarto write `{python}`, MyST `{code-cell}`, and Jupytext's Markdown `python`.
-_CHUNK = re.compile(r"\{\s*python3?\b|\{code-cell\}\s*(i?python3?)?$", re.IGNORECASE)
-_LISTING = re.compile(r"(\{\.)?(i?python3?|py)\b", re.IGNORECASE)
+# R Markdown and Quarto write `{r}`, MyST `{code-cell} r`, and Jupytext's Markdown `r`.
+_CHUNK = re.compile(r"\{\s*(python3?|r)\b|\{code-cell\}\s*(i?python3?|i?r)?$", re.IGNORECASE)
+_LISTING = re.compile(r"(?:\{\.)?(i?python3?|py|r)\b", re.IGNORECASE)
+_HEADER = re.compile(r"^([ \t>]*+`{3,}+)( *+\{ *+(?:r|python)\b.*)", re.IGNORECASE | re.MULTILINE)
+_NOWEB = re.compile(r"^[ \t]*+<<(.*)>>=.*\n((?:(?![ \t]*+(?:@\s|@$|<<.*>>=)).*\n)*+)", re.MULTILINE)
+_REFERENCE = re.compile(r"^[ \t]*+<<.*>>[ \t]*+$", re.MULTILINE)
 _EVAL = re.compile(r"""\beval["']?[ \t]*[=:][ \t]*["']?(\w+)""")
 _OPTIONS = re.compile(r"---\n.*?\n---\n|(?:(?:# ?\||:[\w-]+:)[^\n]*\n)*", re.DOTALL)
 
 
 def _markdown_cells(name: str, text: str) -> Iterator[Cell]:
+    fences = list(_fences(text))
+    has_chunks = any(_CHUNK.match(label) for label, _, _ in fences)
+    evaluated = _evaluates(_options(text), default=True)
+    for label, content, line in fences:
+        chunk = _CHUNK.match(label)
+        if engine := chunk or _LISTING.match(label):
+            options = _options(content)
+            runs = (
+                _evaluates(f"{label}\n{options}", default=evaluated) and bool(chunk) == has_chunks
+            )
+            code, line = content[len(options) :], line + options.count("\n")
+            if not engine.lastindex:
+                language = language_of([code]) or "python"
+            else:
+                language = "r" if engine[engine.lastindex].lower() in ("r", "ir") else "python"
+            yield Cell(code, name, None, line, not runs, language)
+
+
+def _fences(text: str) -> Iterator[tuple[str, str, int]]:
+    """The label, content and first line of each block of code."""
     from markdown_it import MarkdownIt
 
     # Knitr and Quarto find chunks inside HTML and at any indentation.
     parser = MarkdownIt("commonmark").disable(["inline", "html_block", "code", "reference"])
-    fences = [token for token in parser.parse(text) if token.type == "fence"]
-    has_chunks = any(_CHUNK.match(fence.info.strip()) for fence in fences)
-    evaluated = _evaluates(_options(text), default=True)
-    for fence in fences:
-        label = fence.info.strip()
-        is_chunk = _CHUNK.match(label) is not None
-        if fence.map and (is_chunk or _LISTING.match(label)):
-            options = _options(fence.content)
-            runs = _evaluates(f"{label}\n{options}", default=evaluated) and is_chunk == has_chunks
-            line = fence.map[0] + 2 + options.count("\n")
-            yield Cell(fence.content[len(options) :], name, line=line, dormant=not runs)
+    # Unlike Markdown, they allow backticks in a chunk's options, as in a caption.
+    text = _HEADER.sub(lambda header: header[1] + header[2].replace("`", "'"), text)
+    for fence in parser.parse(text):
+        if fence.type == "fence" and fence.map:
+            # And a chunk's header starts a chunk, even if the block above it was never closed.
+            label, line, start = fence.info.strip(), fence.map[0] + 2, 0
+            for header in _HEADER.finditer(fence.content):
+                if header[1].strip() == fence.markup:
+                    yield label, fence.content[start : header.start()], line
+                    line += fence.content.count("\n", start, header.end() + 1)
+                    label, start = header[2].strip(), header.end() + 1
+            yield label, fence.content[start:], line
+
+
+def _noweb_cells(name: str, text: str) -> Iterator[Cell]:
+    """The chunks of Sweave and knitr in LaTeX. One that another refers to is read where it is."""
+    line, start = 1, 0
+    for chunk in _NOWEB.finditer(f"{text}\n"):
+        line, start = line + text.count("\n", start, chunk.start(2)), chunk.start(2)
+        runs = _evaluates(f"{chunk[1]}\n{_options(chunk[2])}", default=True)
+        engine = re.search(r"""\bengine *= *["']?(\w+)""", chunk[1])
+        language = engine[1].lower() if engine else "r"
+        if language in ("r", "python"):
+            code = _REFERENCE.sub("", chunk[2])
+            yield Cell(code, name, None, line, not runs, "r" if language == "r" else "python")
 
 
 def _options(text: str) -> str:

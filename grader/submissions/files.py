@@ -19,6 +19,7 @@ from fairdraw.submissions.text import printable
 
 #: Stands in for a submission that could not be unpacked from the class's zip, and holds the reason.
 REFUSAL_SUFFIX = ".fairdraw-refusal"
+_PROJECT_FOLDERS = {"r", "code", "data", "functions", "scripts", "src"}
 
 
 class File(NamedTuple):
@@ -44,9 +45,15 @@ def list_files(path: Path) -> list[File]:
 
 
 def neighbours(path: Path) -> list[File]:
-    """The files beside a file, none of them yet opened."""
-    beside = (entry for entry in sorted(path.parent.iterdir()) if entry != path and entry.is_file())
-    return [_on_disk(entry, printable(entry.name)) for entry in beside]
+    """The files beside a file, and in the folders where R projects keep theirs. None is opened."""
+    entries = sorted(path.parent.iterdir())
+    folders = [entry for entry in entries if entry.name.lower() in _PROJECT_FOLDERS]
+    entries += [entry for folder in folders for entry in sorted(folder.glob("*"))]
+    return [
+        _on_disk(entry, printable(entry.relative_to(path.parent).as_posix()))
+        for entry in entries
+        if entry != path and entry.is_file()
+    ]
 
 
 def is_folder(path: Path) -> bool:

@@ -21,6 +21,8 @@ SIGNS = 10_000
 NOTEBOOK_OBJECTS = 2_000_000
 NOTEBOOK_VALUES = 20_000_000
 STEPS = 1_000_000
+#: Of R, which is parsed in Python. Those after a bracket that is never closed are read again.
+TOKENS = 1_000_000
 
 
 class Budget:
@@ -49,3 +51,8 @@ class Allowance:
         self.code = budget(CODE_BYTES, "MB of code", MB)
         self.lines = budget(LINES, "lines and cells")
         self.statements = budget(STATEMENTS, "top-level statements")
+        self.tokens = budget(TOKENS, "words and signs of R")
+
+
+def steps() -> Budget:
+    return Budget(STEPS, "its statements depend on one another in too many ways to follow.")

@@ -1,6 +1,9 @@
 """What systems and tools leave among a student's files."""
 
-_LITTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "node_modules", "site-packages"}
+_LITTER = {
+    *("__macosx", "__pycache__", "thumbs.db", "desktop.ini"),
+    *("node_modules", "packrat", "renv", "site-packages"),
+}
 
 #: A folder that holds one of these is a virtual environment, though work may be saved in it too.
 ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}

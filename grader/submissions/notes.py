@@ -1,30 +1,29 @@
 """The few sentences that tell a student what was left out."""
 
-import ast
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from fairdraw.submissions.answers import Answer, Standing
-from fairdraw.submissions.pieces import Definition, Piece
+from fairdraw.submissions.answers import Answer, Part, Selection, Standing
 from fairdraw.submissions.program import Unreadable
-from fairdraw.submissions.slicing import Module
 
 _MOST_FAULTS = 3
 _MOST_PLACES = 6
 
 
 def notes_on(
-    function: str, answers: list[Answer], modules: list[Module], lost: Sequence[Unreadable]
+    function: str, answers: list[Answer], selection: Selection, lost: Sequence[Unreadable]
 ) -> Iterator[str]:
-    """`answers` and `modules` each begin with the one that is graded."""
-    chosen = answers[0].piece
-    rivals = {a.piece.cell.file for a in answers if a.standing <= Standing.BROKEN}
+    """`answers` begin with the one that is graded."""
+    chosen = answers[0].part
+    rivals = {a.part.cell.file for a in answers if a.standing <= Standing.BROKEN}
     if rivals := rivals - {chosen.cell.file}:
         others = _listed(sorted(rivals))
         yield f"Graded the {function} in {chosen.cell.file}, not the one in {others}."
 
-    kept = {piece for module in modules for piece in module.kept}
-    pieces = list(dict.fromkeys(piece for module in modules for piece in module.script.pieces))
+    yield from selection.program.notes
+
+    kept = selection.kept
+    pieces = list(dict.fromkeys(selection.parts))
     if woken := [piece for piece in pieces if piece in kept and piece.cell.dormant]:
         yield f"Ran what {function} needs from cells that are not set to run: {_places(woken)}."
 
@@ -38,17 +37,16 @@ def notes_on(
         yield f"Skipped {refusal}"
 
     # Nobody misses the other exercises' functions, or an unused import.
-    silent = Definition | ast.Import | ast.ImportFrom | None
     idle = [
         piece
         for piece in pieces
-        if piece not in kept and not piece.cell.dormant and not isinstance(piece.node, silent)
+        if piece not in kept and not piece.cell.dormant and not piece.is_declaration
     ]
     if idle:
         yield f"Not run, since {function} does not need it: the top-level code in {_places(idle)}."
 
 
-def _places(pieces: list[Piece]) -> str:
+def _places(pieces: list[Part]) -> str:
     files = []
     for file, own in groupby(pieces, key=lambda piece: piece.cell.file):
         places = [piece.location for piece in own]

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from fairdraw.reports.records import Location
 from fairdraw.submissions import ipython, limits
 from fairdraw.submissions.documents import Cell
+from fairdraw.submissions.faults import Fault, fault_at
 
 MAIN_GUARD = re.compile(r"""if[ (]*(__name__ *== *.__main__.|.__main__. *== *__name__)[ )]*:""")
 _BRANCHING = re.compile(r"(if|for|while|try)\b")
@@ -18,13 +18,6 @@ _BRANCH = re.compile(r"(else|elif|except|finally)\b")
 _DEFINITION = re.compile(r"(async +)?def |class |@")
 #: parso is slow on pasted data, so longer text is first split by cheaper means.
 _MOST_TOKENISED = 100_000
-
-
-class Fault(NamedTuple):
-    """A syntax error."""
-
-    message: str
-    location: Location
 
 
 class Block(NamedTuple):
@@ -54,13 +47,6 @@ def compiled(cell: Cell, flags: int = 0) -> object:
         return fault_at(cell, 1, "the code is nested too deeply")
     except ValueError as error:
         return fault_at(cell, 1, str(error))
-
-
-def fault_at(cell: Cell, line: int, message: str) -> Fault:
-    lines = cell.text.split("\n")
-    line = max(1, min(line, len(lines)))
-    code = lines[line - 1].strip()[:200]
-    return Fault(message[:200], Location(cell.file, cell.number, cell.line + line - 1, code))
 
 
 def parse(cell: Cell) -> Iterator[Block]:

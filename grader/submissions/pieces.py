@@ -9,7 +9,8 @@ from functools import cached_property
 from fairdraw.reports.records import Location
 from fairdraw.submissions import ipython, marimo, packages
 from fairdraw.submissions.documents import Cell
-from fairdraw.submissions.parsing import MAIN_GUARD, Block, Fault, fault_at, parse
+from fairdraw.submissions.faults import Fault, fault_at
+from fairdraw.submissions.parsing import MAIN_GUARD, Block, parse
 from fairdraw.submissions.usage import CHANGING_METHODS, Scope, callee
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
@@ -41,6 +42,10 @@ class Piece:
     @property
     def location(self) -> Location:
         return Location(self.cell.file, self.cell.number, self.cell.line + self.first_line - 1)
+
+    @property
+    def is_declaration(self) -> bool:
+        return isinstance(self.node, Definition | ast.Import | ast.ImportFrom | None)
 
     @cached_property
     def is_placeholder(self) -> bool:

@@ -2,16 +2,15 @@
 
 import ast
 import builtins
-import heapq
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from graphlib import CycleError, TopologicalSorter
 
 from fairdraw.submissions.flow import Flow
 from fairdraw.submissions.history import History
 from fairdraw.submissions.limits import Budget
+from fairdraw.submissions.ordering import in_order
 from fairdraw.submissions.packages import TOP_PACKAGE
 from fairdraw.submissions.pieces import Piece
 from fairdraw.submissions.program import Statement
@@ -35,30 +34,14 @@ class Module:
     asked: set[str] = field(default_factory=set)
 
     def statements(self) -> list[Statement]:
-        statements = [*self.borrowed.values(), *map(statement_of, self._in_order())]
+        pieces = in_order(self.kept, self.script.position)
+        statements = [*self.borrowed.values(), *map(statement_of, pieces)]
         if self.script.exports is not None and self.asked:
             # The student's own list would name what was left out.
             names = sorted(self.asked & self.script.exports & self.script.binders.keys())
             place = self.script.binders["__all__"][0].location
             statements.append(Statement(f"__all__ = {names}", place.file, place.cell, place.line))
         return statements
-
-    def _in_order(self) -> list[Piece]:
-        """As they stand, except that a statement waits for what it needs from further down."""
-        position = self.script.position
-        sorter = TopologicalSorter(self.kept)
-        try:
-            sorter.prepare()
-        except CycleError:
-            return sorted(self.kept, key=position.__getitem__)
-        ready: list[int] = []
-        order = []
-        while sorter.is_active():
-            for piece in sorter.get_ready():
-                heapq.heappush(ready, position[piece])
-            order.append(self.script.pieces[heapq.heappop(ready)])
-            sorter.done(order[-1])
-        return order
 
 
 class Slice:

@@ -2,7 +2,8 @@
 
 import ast
 
-from fairdraw.submissions.parsing import Fault, compiled
+from fairdraw.submissions.faults import Fault
+from fairdraw.submissions.parsing import compiled
 from fairdraw.submissions.pieces import Piece
 from fairdraw.submissions.program import Statement, Unparsable
 

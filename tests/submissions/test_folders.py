@@ -126,7 +126,7 @@ def test_what_may_be_in_an_unreadable_file_is_not_missing(program, main):
 
 
 def test_a_report_is_no_code(program):
-    with pytest.raises(Unreadable, match=r"no Python code, only report\.pdf"):
+    with pytest.raises(Unreadable, match=r"no Python or R code, only report\.pdf"):
         program({"report.pdf": "%PDF"})
     with pytest.raises(Missing):
         program({"report.pdf": "%PDF", "main.py": "x = 1"})

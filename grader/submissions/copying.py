@@ -1,0 +1,76 @@
+"""Copies of a submission, on this disk or another, that read just as the original does."""
+
+import os
+import shutil
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from fairdraw.submissions import limits
+from fairdraw.submissions.files import is_folder
+from fairdraw.submissions.litter import ENVIRONMENT_MARKS, is_litter
+from fairdraw.submissions.program import Unreadable
+from fairdraw.submissions.text import printable
+
+
+class Item(NamedTuple):
+    """A file by its path from the submission's own name down."""
+
+    parts: tuple[str, ...]
+    #: A file's bytes or where they lie; just the size of one too large to be read; or a word.
+    content: bytes | Path | int | str
+
+
+def items(path: Path, name: str) -> Iterator[Item]:
+    """All but the litter. It raises `Unreadable` past a submission's limits."""
+    files = limits.Allowance().files
+    for item in _walk(path, (name,)):
+        files.spend(len(item.parts) > 1, printable(name))
+        yield item
+
+
+def packed(path: Path) -> list[Item]:
+    """The items with their bytes, to be sent elsewhere."""
+    room, name = limits.Allowance().expanded, printable(path.name)
+    found = list(items(path, path.name))
+    room.spend(sum(c.stat().st_size for _, c in found if isinstance(c, Path)), name)
+    return [Item(parts, c.read_bytes() if isinstance(c, Path) else c) for parts, c in found]
+
+
+def write(item: Item, home: Path) -> None:
+    target = home.joinpath(*item.parts)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if item.content == "folder":
+        target.mkdir(exist_ok=True)
+    elif isinstance(item.content, str):
+        with suppress(OSError):  # Not every disk has links, and none is ever followed.
+            target.symlink_to(".nowhere")
+    elif isinstance(item.content, Path):
+        shutil.copyfile(item.content, target, follow_symlinks=False)
+    elif isinstance(item.content, bytes):
+        target.write_bytes(item.content)
+    else:
+        with target.open("wb") as file:
+            file.truncate(item.content)
+
+
+def _walk(path: Path, parts: tuple[str, ...]) -> Iterator[Item]:
+    if not is_folder(path):
+        status = path.lstat()
+        if not stat.S_ISREG(status.st_mode):
+            yield Item(parts, "link")
+        else:
+            yield Item(parts, status.st_size if status.st_size > limits.FILE_BYTES else path)
+        return
+    if len(parts) > limits.FOLDER_DEPTH:
+        raise Unreadable(
+            f"{printable(parts[0])}: it is more than {limits.FOLDER_DEPTH} folders deep."
+        )
+    yield Item(parts, "folder")
+    names = sorted(os.listdir(path))  # noqa: PTH208
+    in_environment = any(name in ENVIRONMENT_MARKS for name in names)
+    for name in names:
+        if not is_litter(name, in_environment=in_environment):
+            yield from _walk(path / name, (*parts, name))

@@ -1,0 +1,24 @@
+"""Tells R from Python where a file's name does not. A notebook's own label is often wrong."""
+
+import re
+from collections.abc import Iterable
+
+from fairdraw.submissions.program import Language
+
+_PYTHON = re.compile(
+    r"^[ \t]*+(?:def +\w|class +\w|import +\w|from +[\w.]+ +import\b)", re.MULTILINE
+)
+_R = re.compile(
+    r"""^[ \t]*+(?:
+        [\w.`]++\ *+<-[\s(]
+        | [\w.`]++\ *+(?:<-|=)\s*+(?:function|\\)\ *+\([^\n]{0,300}?(?:\)\s*+[{\w]|,$)
+        | (?:library|require)\([\w."']++\)
+    )""",
+    re.MULTILINE | re.VERBOSE,
+)
+
+
+def language_of(texts: Iterable[str]) -> Language | None:
+    """The language that more of the texts show, if any shows one."""
+    votes = [1 if _PYTHON.search(text) else -1 if _R.search(text) else 0 for text in texts]
+    return None if not any(votes) else "python" if sum(votes) >= 0 else "r"

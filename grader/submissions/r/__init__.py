@@ -1,0 +1,1 @@
+"""R code in, the program of one function out. R itself is never run here."""
