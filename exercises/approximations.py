@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import optimize, special
 
-from fairdraw import deterministic, provided, sampler
+from fairdraw import deterministic, in_r, provided, sampler
 from fairdraw.exercises._model_inputs import numbers, responses
 from fairdraw.reference import approximations
 from fairdraw.reference.arrays import FloatArray, IntArray
@@ -118,6 +118,7 @@ def _curves(result: Smoothed, **arguments: object) -> dict[str, FloatArray]:
     return dict(zip(names, result, strict=True))
 
 
+@in_r(wording={"t = 2, …, n − 1": "t = 3, …, n"})
 @deterministic(
     cases=[partial(_series, n=4, n_grid=3), partial(_series, n=20, n_grid=12)],
     extreme=[partial(_series, n=40, n_grid=4, height=60)],

@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 from numpy.random import Generator
 
-from fairdraw import deterministic
+from fairdraw import deterministic, in_r
 from fairdraw.exercises._model_inputs import numbers
 from fairdraw.exercises._network_inputs import (
     backward_row,
@@ -39,6 +39,7 @@ def _autoencoder(
 _CASES = [partial(_autoencoder, n=2, d=2, k=1, m=2), partial(_autoencoder, n=10, d=3, k=2, m=5)]
 
 
+@in_r(wording={"noise[i]": "noise[i, ]"})
 @deterministic(
     cases=_CASES,
     extreme=[partial(_autoencoder, n=3, d=2, k=1, m=2, limit=100)],
@@ -113,6 +114,7 @@ def sampled_divergence(
     return total
 
 
+@in_r(wording={"noise[i]": "noise[i, ]"})
 @deterministic(cases=_CASES, atol=1e-9)
 def vae_gradient(
     encoder: Network, decoder: Network, sd: float, X: FloatArray, noise: FloatArray

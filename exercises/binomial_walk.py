@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import kernel
+from fairdraw import in_r, kernel
 from fairdraw.reference import hierarchical
 from fairdraw.reference.arrays import FloatArray, IntArray, join
 from fairdraw.reference.hierarchical import (
@@ -43,6 +43,14 @@ def _of_a_walk(x: FloatArray, successes: IntArray, trials: IntArray, **_: Any) -
     }
 
 
+@in_r(
+    wording={
+        "on η[0]": "on η[1]",
+        "η[0], …, η[n − 1]": "η[1], …, η[n]",
+        "the odd days t = 1, 3, 5": "the even days t = 2, 4, 6",
+        "the even days t = 0, 2, 4": "the odd days t = 1, 3, 5",
+    }
+)
 @kernel(
     cases=[{"trials": np.array([4, 2, 5, 3, 2]), "prior": np.array([3.0, 0.8])}],
     target=_joint,

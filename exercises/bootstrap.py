@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import resampler
+from fairdraw import in_r, resampler
 from fairdraw.reference import bootstrap
 from fairdraw.reference.arrays import FloatArray
 from fairdraw.reference.bootstrap import Statistic
@@ -59,6 +59,7 @@ def _sds(values: FloatArray, **case: object) -> list[float]:
     return [values.std(ddof=1), values.std()]
 
 
+@in_r(wording={"is a NumPy array of n": "holds n"})
 @resampler(cases=[_VECTOR, _MATRIX], summary=_row_counts, answers=_sds)
 def bootstrap_standard_error(
     statistic: Statistic, data: FloatArray, n_resamples: int, rng: Generator
@@ -160,6 +161,7 @@ def _percentile_intervals(values: FloatArray, level: float, **case: object) -> l
 _INTERVALS = [{**_VECTOR, "level": 0.9}, {**_MATRIX, "level": 0.8}]
 
 
+@in_r(wording={"is a NumPy array of n": "holds n"})
 @resampler(cases=_INTERVALS, summary=_row_counts, answers=_percentile_intervals)
 def percentile_interval(
     statistic: Statistic, data: FloatArray, level: float, n_resamples: int, rng: Generator
@@ -233,6 +235,7 @@ def _bca_intervals(
     return _quantiles(values, bootstrap.bca_tails(level, *_corrections(values, statistic, data)))
 
 
+@in_r(wording={"is a NumPy array of n": "holds n"})
 @resampler(cases=_INTERVALS, summary=_row_counts, answers=_bca_intervals)
 def bca_interval(
     statistic: Statistic, data: FloatArray, level: float, n_resamples: int, rng: Generator

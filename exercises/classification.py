@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import spatial, special
 
-from fairdraw import deterministic, provided
+from fairdraw import deterministic, in_r, provided
 from fairdraw.reference import classification
 from fairdraw.reference.arrays import FloatArray, IntArray
 from fairdraw.reference.classification import Classifier
@@ -61,6 +61,7 @@ def _own_covariances(scatters: FloatArray, y: IntArray, ddof: int = 1) -> FloatA
     return scatters / (np.bincount(y) - ddof)[:, None, None]
 
 
+@in_r(indices=["y"], wording={"0, 1, …, K − 1": "1, 2, …, K"})
 @_discriminant_analysis
 def linear_discriminant(X: FloatArray, y: IntArray, X_new: FloatArray) -> FloatArray:
     """Compute the class probabilities of new rows by linear discriminant analysis.
@@ -128,6 +129,7 @@ def linear_scores(X: FloatArray, y: IntArray, X_new: FloatArray) -> FloatArray:
     return np.asarray(np.exp(scores - special.logsumexp(scores, axis=1, keepdims=True)))
 
 
+@in_r(indices=["y"], wording={"0, 1, …, K − 1": "1, 2, …, K"})
 @_discriminant_analysis
 def quadratic_discriminant(X: FloatArray, y: IntArray, X_new: FloatArray) -> FloatArray:
     """Compute the class probabilities of new rows by quadratic discriminant analysis.
@@ -207,6 +209,7 @@ def _neighbourhoods(
     return {"X": X, "y": y, "X_new": np.array(X_new), "k": k}
 
 
+@in_r(indices=["y", "return"], wording={"from 0 up": "from 1 up"})
 @deterministic(
     cases=[
         partial(_neighbourhoods, counts=(2, 2), d=1, m=3, k=1),
@@ -289,6 +292,7 @@ def _folded(
     return {"classify": nearest_row, "X": X, "y": y, "folds": folds}
 
 
+@in_r(indices=["y", "folds", "classify.y", "classify.return"], wording={"from 0": "from 1"})
 @deterministic(
     cases=[
         partial(_folded, counts=(3, 4), d=2, sizes=(2, 2, 3)),

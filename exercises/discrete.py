@@ -6,12 +6,13 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special, stats
 
-from fairdraw import UNIFORMS, provided, sampler
+from fairdraw import UNIFORMS, in_r, provided, sampler
 from fairdraw.reference import discrete
 from fairdraw.reference.arrays import FloatArray, IntArray
 from fairdraw.reference.discrete import MassFunction
 
 
+@in_r(wording={"probs[0]": "probs[1]"})
 @sampler(
     law=lambda values, probs: stats.rv_discrete(values=(values, probs)),
     cases=[
@@ -80,6 +81,7 @@ def long_tailed_pmf(k: IntArray) -> FloatArray:
 _LAW_OF_PMF = {poisson_pmf: stats.poisson(2.5), long_tailed_pmf: stats.geom(0.03, loc=-1)}
 
 
+@in_r(wording={"an integer, or a NumPy array": "an integer, or a vector"})
 @sampler(
     law=lambda pmf: _LAW_OF_PMF[pmf],
     cases=[{"pmf": pmf} for pmf in _LAW_OF_PMF],

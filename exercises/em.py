@@ -9,7 +9,7 @@ import scipy
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import deterministic
+from fairdraw import deterministic, in_r
 from fairdraw.reference import em
 from fairdraw.reference.arrays import FloatArray, IntArray
 
@@ -253,6 +253,13 @@ def _maxima_at_the_optimum(rng: Generator) -> dict[str, object]:
     return {"rates": rates, "maxima": maxima, "which": which, "n_steps": 2}
 
 
+@in_r(
+    indices=["which"],
+    wording={
+        "1 with rate rates[1]": "2 with rate rates[2]",
+        "0 with rate rates[0]": "1 with rate rates[1]",
+    },
+)
 @deterministic(
     cases=[
         partial(_maxima, n=5, n_steps=3),

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from fairdraw import deterministic
+from fairdraw import deterministic, in_r
 from fairdraw.exercises._model_inputs import numbers
 from fairdraw.reference import exponential_families
 from fairdraw.reference.arrays import FloatArray, IntArray
@@ -82,6 +82,7 @@ def _normals(rng: Generator) -> dict[str, object]:
     return {"means": numbers(rng, -3, 3, 4), "sds": numbers(rng, 0.5, 3, 4), "x": x}
 
 
+@in_r(wording={"eta[i] @ T[j]": "eta[i, ] @ T[j, ]"})
 @deterministic(cases=[_normals], compare=_invariants, atol=1e-9)
 def gaussian_exponential_family(means: FloatArray, sds: FloatArray, x: FloatArray) -> Split:
     """Write the normal law as an exponential family: log f(x) = η·T(x) − A(η) + log h(x).

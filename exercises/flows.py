@@ -9,7 +9,7 @@ import scipy
 from numpy.random import Generator
 from scipy import optimize
 
-from fairdraw import deterministic
+from fairdraw import deterministic, in_r
 from fairdraw.exercises._model_inputs import numbers
 from fairdraw.exercises._network_inputs import forward_row, normals, small_network
 from fairdraw.reference import flows
@@ -121,6 +121,7 @@ def _planar_layers(rng: Generator, n: int, d: int, gains: list[float]) -> dict[s
     return {"U": U, "W": W, "b": b, "X": normals(rng, n, d)}
 
 
+@in_r(wording={"0, …, L − 1": "1, …, L", "U[j]": "U[j, ]", "W[j]": "W[j, ]"})
 @deterministic(
     cases=[
         partial(_planar_layers, n=3, d=2, gains=[0.6]),
@@ -188,6 +189,14 @@ def _coupling(rng: Generator, points: str, n: int, d: int, k: int) -> dict[str, 
 _COUPLING_SIZES = [(3, 2, 1), (6, 4, 1), (8, 5, 3)]
 
 
+_COUPLING_IN_R = {
+    "tanh(z[:k] @": "tanh(z[1:k] @",
+    "keeps z[:k]": "keeps z[1:k]",
+    "z[k:] by z[k:]": "z[-(1:k)] by z[-(1:k)]",
+}
+
+
+@in_r(wording=_COUPLING_IN_R)
 @deterministic(
     cases=[partial(_coupling, points="Z", n=n, d=d, k=k) for n, d, k in _COUPLING_SIZES], atol=1e-9
 )
@@ -229,6 +238,7 @@ def entry_by_entry(network: Network, Z: FloatArray) -> Mapped:
     return Z, np.log(determinants)
 
 
+@in_r(wording=_COUPLING_IN_R)
 @deterministic(
     cases=[partial(_coupling, points="X", n=n, d=d, k=k) for n, d, k in _COUPLING_SIZES], atol=1e-9
 )
@@ -276,6 +286,7 @@ def _coupling_layers(
     return {"networks": networks, "X": (scale * normals(rng, n, d)).round(2)}
 
 
+@in_r(wording=_COUPLING_IN_R)
 @deterministic(
     cases=[
         partial(_coupling_layers, n=3, d=2, ks=[1, 1]),

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from fairdraw import deterministic
+from fairdraw import deterministic, in_r
 from fairdraw.reference import generators
 from fairdraw.reference.arrays import FloatArray
 
@@ -18,15 +18,23 @@ def _minimal_standard(rng: Generator) -> dict[str, int]:
 
 
 def _power_of_two(rng: Generator) -> dict[str, int]:
-    return {"a": 13**13, "c": 0, "m": 2**59, "seed": int(rng.integers(2**58)) * 2 + 1, "size": 5}
+    return {"a": 13**13, "c": 0, "m": 2**59, "seed": int(rng.integers(2**52)) * 2 + 1, "size": 5}
 
 
 def _large_prime(rng: Generator) -> dict[str, int]:
-    # Wrapping at 64 bits does no harm modulo 2⁵⁹, so it takes another modulus to show.
-    m = 2**61 - 1
+    # Wrapping at 64 bits does no harm modulo 2⁵⁹, so it takes another modulus to show. R's
+    # numbers hold this one, and the seeds, exactly.
+    m = 2**53 - 111
     return {"a": 13**13, "c": 1, "m": m, "seed": int(rng.integers(2**40, m)), "size": 5}
 
 
+@in_r(
+    wording={
+        "All arguments are Python integers.": "All arguments are whole numbers, and exact.",
+        "64 bits": "the 53 bits of R's numbers",
+        "2⁵⁹.": "2⁵⁹. So keep the state in several pieces.",
+    }
+)
 @deterministic(cases=[_toy, _minimal_standard], extreme=[_power_of_two, _large_prime])
 def lcg(a: int, c: int, m: int, seed: int, size: int) -> FloatArray:
     """Run a linear congruential generator for `size` steps.

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import kernel
+from fairdraw import in_r, kernel
 from fairdraw.reference import gibbs
 from fairdraw.reference.arrays import FloatArray, IntArray
 
 
+@in_r(wording={"x[1]": "x[2]", "x[0]": "x[1]"})
 @kernel(
     cases=[{"rho": 0.5}, {"rho": -0.8}],
     target=lambda size, rng, rho: rng.multivariate_normal([0, 0], [[1, rho], [rho, 1]], size),
@@ -193,6 +194,14 @@ def _sweep(
     return np.reshape(topics, z.shape)
 
 
+@in_r(
+    indices=["words", "z", "return"],
+    wording={
+        "integer arrays": "integer matrices",
+        "0, …, n_vocabulary − 1": "1, …, n_vocabulary",
+        "0, …, n_topics − 1": "1, …, n_topics",
+    },
+)
 @kernel(
     cases=[{"n_topics": 3, "n_vocabulary": 4, "alpha": 0.8, "beta": 0.15}],
     target=_topic_joint,

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from numpy.random import Generator
 
-from fairdraw import deterministic
+from fairdraw import deterministic, in_r
 from fairdraw.reference import hidden_markov
 from fairdraw.reference.arrays import FloatArray, IntArray
 from fairdraw.reference.hidden_markov import Model
@@ -48,6 +48,7 @@ def _passes(
     return alpha, beta, scales
 
 
+@in_r(indices=["observations"], wording={"from 0 to M − 1": "from 1 to M"})
 @deterministic(cases=_CASES, extreme=[_LONG], plot=_first_state)
 def forward_backward(
     initial: FloatArray, transition: FloatArray, emission: FloatArray, observations: IntArray
@@ -126,6 +127,7 @@ _AT_THE_OPTIMUM = {
 }
 
 
+@in_r(indices=["observations"], wording={"from 0 to M − 1": "from 1 to M"})
 @deterministic(cases=[*_CASES, _AT_THE_OPTIMUM], extreme=[_LONG], atol=1e-10, compare=_in_order)
 def baum_welch_step(
     initial: FloatArray, transition: FloatArray, emission: FloatArray, observations: IntArray

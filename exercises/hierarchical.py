@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import kernel
+from fairdraw import in_r, kernel
 from fairdraw.reference import hierarchical
 from fairdraw.reference.arrays import FloatArray, IntArray, join
 from fairdraw.reference.hierarchical import (
@@ -49,6 +49,7 @@ def _of_pumps(x: FloatArray, failures: IntArray, times: FloatArray, **_: Any) ->
 
 # The usual priors, Exp(1) and Gamma(0.1, 1), simulate rates that underflow and overflow. With a
 # shape of 5 for α, a rate underflows to 0 less than once in 10¹² draws.
+@in_r(wording={"λ[0], …, λ[n − 1]": "λ[1], …, λ[n]"})
 @kernel(
     cases=[
         {
@@ -191,6 +192,7 @@ def _of_schools(
 
 
 # The priors dominate the first case and the data the second, so that a fault in either shows.
+@in_r(wording={"θ[0], …, θ[n − 1]": "θ[1], …, θ[n]"})
 @kernel(
     cases=[
         {"sds": np.array([6.0, 9.0, 12.0]), "prior_scale": 2.5, "step_size": 2.0},

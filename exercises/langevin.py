@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from fairdraw import provided, sampler
+from fairdraw import in_r, provided, sampler
 from fairdraw.reference import langevin
 from fairdraw.reference.arrays import FloatArray
 from fairdraw.reference.langevin import BatchGradient
@@ -34,6 +34,7 @@ _MODEL = {
 }
 
 
+@in_r(wording={"`data` one with": "`data` a matrix with"})
 @sampler(cases=[_MODEL], effect=0.06)
 def sgld_step(
     grad_log_prior: Field,
@@ -151,6 +152,7 @@ def _moved(draw: tuple[FloatArray, FloatArray], **case: FloatArray) -> dict[str,
     }
 
 
+@in_r(wording={"the new (x, v)": "the new `list(x, v)`"})
 @sampler(
     cases=[_MODEL | {"v": np.array([-0.7, 0.6]), "friction": 0.4}], summary=_moved, effect=0.06
 )

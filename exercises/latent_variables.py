@@ -9,12 +9,13 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import deterministic, sampler
+from fairdraw import deterministic, in_r, sampler
 from fairdraw.exercises._model_inputs import numbers, probabilities
 from fairdraw.reference import discrete, lda, mixtures
 from fairdraw.reference.arrays import FloatArray, IntArray
 
 
+@in_r(wording={"means[k]": "means[k, ]"})
 @sampler(
     cases=[
         {
@@ -104,6 +105,7 @@ def _usage(words: FloatArray, topics: FloatArray, n_words: int, **_: object) -> 
     }
 
 
+@in_r(indices=["return"], wording={"0, …, V − 1": "1, …, V", "topics[k]": "topics[k, ]"})
 @sampler(
     cases=[
         {
@@ -178,6 +180,7 @@ def _document(rng: Generator, k: int, v: int, n: int, scale: float = 1) -> dict[
     return {"alpha": alpha, "topics": topics, "words": rng.integers(v, size=n)}
 
 
+@in_r(indices=["words"], wording={"0, …, V − 1": "1, …, V"})
 @deterministic(
     cases=[
         partial(_document, k=2, v=3, n=2),

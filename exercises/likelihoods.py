@@ -8,7 +8,7 @@ import scipy
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import deterministic
+from fairdraw import deterministic, in_r
 from fairdraw.exercises._model_inputs import (
     binary_regression,
     huge_predictors,
@@ -149,6 +149,7 @@ def by_sign(theta: FloatArray, X: FloatArray, y: IntArray) -> float:
     return total
 
 
+@in_r(wording={"SciPy has a function for log Φ.": "`pnorm` can give log Φ."})
 @deterministic(
     cases=[
         partial(binary_regression, n=3, p=2, limit=1),
@@ -208,6 +209,7 @@ def _mixture(rng: Generator, n: int, k: int, d: int, outlier: float = 0.0) -> di
     return {"weights": weights, "means": means, "sds": sds, "Y": Y}
 
 
+@in_r(wording={"means[k]": "means[k, ]"})
 @deterministic(
     cases=[
         partial(_mixture, n=3, k=2, d=1),

@@ -8,7 +8,7 @@ import scipy
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import deterministic
+from fairdraw import deterministic, in_r
 from fairdraw.reference import mixture_em, mixtures
 from fairdraw.reference.arrays import FloatArray
 from fairdraw.reference.mixture_em import Mixture
@@ -54,6 +54,7 @@ def _with_an_outlier(rng: Generator) -> dict[str, FloatArray]:
     return start
 
 
+@in_r(wording={"means[k]": "means[k, ]"})
 @deterministic(
     cases=[
         partial(_clusters, size=2, k=2, d=1),
@@ -172,6 +173,7 @@ def _trace(fit: Fit, **arguments: object) -> dict[str, FloatArray]:
     return {"The log-likelihood": fit[-1]}
 
 
+@in_r(wording={"means[k]": "means[k, ]"})
 @deterministic(
     cases=[
         lambda rng: {**_clusters(rng, size=8, k=2, d=1), "n_steps": 4},

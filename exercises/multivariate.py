@@ -4,11 +4,12 @@ import numpy as np
 from numpy.random import Generator
 from scipy import stats
 
-from fairdraw import GAMMAS, NORMALS, UNIFORMS, sampler
+from fairdraw import GAMMAS, NORMALS, UNIFORMS, in_r, sampler
 from fairdraw.reference import multivariate
 from fairdraw.reference.arrays import FloatArray
 
 
+@in_r(wording={"alpha[0], …, alpha[K − 1]": "alpha[1], …, alpha[K]"})
 @sampler(
     law=lambda alpha: stats.dirichlet(alpha),
     cases=[{"alpha": np.array([2.0, 5.0, 1.5])}, {"alpha": np.array([0.5, 3.0, 0.8, 1.0])}],

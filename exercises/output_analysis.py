@@ -7,7 +7,7 @@ from itertools import accumulate
 import numpy as np
 from numpy.random import Generator
 
-from fairdraw import deterministic
+from fairdraw import deterministic, in_r
 from fairdraw.reference import output_analysis
 from fairdraw.reference.arrays import FloatArray
 
@@ -26,6 +26,7 @@ def _by_lag(correlations: FloatArray, **arguments: object) -> dict[str, FloatArr
     return {"The autocorrelation at each lag": correlations}
 
 
+@in_r(wording={"t = 0, …, n − k − 1": "t = 1, …, n − k"})
 @deterministic(
     cases=[partial(_lags, n=6, max_lag=3), partial(_lags, n=120, max_lag=119)],
     extreme=[partial(_lags, n=40, max_lag=5, offset=1e8)],
@@ -99,6 +100,7 @@ def _with_an_echo(rng: Generator) -> dict[str, object]:
     return {"chain": np.round(waves + _chain(rng, len(t), 0), 3)}
 
 
+@in_r(wording={"t = 0, …, n − k − 1": "t = 1, …, n − k"})
 @deterministic(
     cases=[
         partial(_plain, n=30, memory=0.7),
@@ -169,6 +171,7 @@ def _halves(chains: FloatArray) -> FloatArray:
     return np.vstack([chains[:, :half], chains[:, -half:]])
 
 
+@in_r(wording={"a NumPy array": "a matrix"})
 @deterministic(
     cases=[partial(_chains, m=2, n=4), partial(_chains, m=3, n=11), partial(_chains, m=4, n=60)]
 )

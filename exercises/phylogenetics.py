@@ -7,12 +7,16 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import deterministic, sampler
+from fairdraw import deterministic, in_r, sampler
 from fairdraw.exercises._model_inputs import numbers
 from fairdraw.reference import phylogenetics
 from fairdraw.reference.arrays import FloatArray, IntArray
 
 
+@in_r(
+    indices=["parents", "return"],
+    wording={"from 0,": "from 1,", "parent is −1": "parent is 0", "0, 1, 2, 3": "1, 2, 3, 4"},
+)
 @sampler(
     cases=[
         {"parents": np.array([2, 2, -1]), "branch_lengths": np.array([0.2, 0.5, 0.0])},
@@ -108,6 +112,14 @@ def _improbable_site(rng: Generator) -> dict[str, object]:
     return {"parents": parents, "branch_lengths": branch_lengths, "tips": tips}
 
 
+@in_r(
+    indices=["parents", "tips"],
+    wording={
+        "from 0,": "from 1,",
+        "parent is −1": "parent is 0",
+        "0, 1, 2, 3, and −1": "1, 2, 3, 4, and 0",
+    },
+)
 @deterministic(
     cases=[
         partial(_alignment, n_tips=2, n_sites=3),

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 from numpy.random import Generator
 
-from fairdraw import resampler
+from fairdraw import in_r, resampler
 from fairdraw.reference import bootstrap
 from fairdraw.reference.arrays import FloatArray
 from fairdraw.reference.bootstrap import Statistic, TwoSampleStatistic
@@ -151,6 +151,7 @@ def _sds(values: FloatArray, **case: object) -> list[float]:
     return [values.std(ddof=1), values.std()]
 
 
+@in_r(wording={"t = 2, …, n − 1": "t = 3, …, n", "x[0] and x[1]": "x[1] and x[2]"})
 @resampler(
     cases=[
         {"statistic": lag_one_slope, "series": _series((0.6, -0.5), 16), "n_resamples": 200},

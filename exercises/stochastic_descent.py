@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import deterministic, provided
+from fairdraw import deterministic, in_r, provided
 from fairdraw.reference import stochastic_optimisers as optimisers
 from fairdraw.reference.arrays import FloatArray
 
@@ -48,6 +48,10 @@ def _cases(**ranges: tuple[float, float]) -> list[Callable[[Generator], dict[str
 _EPSILON = (0.01, 0.05)
 
 
+_BATCHES_IN_R = {"holds T batches:": "holds T matrices, `batches[t, , ]`:"}
+
+
+@in_r(wording=_BATCHES_IN_R | {"batches[t − 1]": "batches[t, , ]"})
 @deterministic(cases=_cases(decay=(0.55, 0.95)), atol=1e-10, plot=_path)
 def sgd(
     gradient: Gradient, x0: FloatArray, batches: FloatArray, step_size: float, decay: float
@@ -104,6 +108,7 @@ def by_index(
     return path
 
 
+@in_r(wording=_BATCHES_IN_R)
 @deterministic(cases=_cases(epsilon=_EPSILON), atol=1e-10, plot=_path)
 def adagrad(
     gradient: Gradient, x0: FloatArray, batches: FloatArray, step_size: float, epsilon: float
@@ -169,6 +174,7 @@ def from_the_history(
     return np.array(path)
 
 
+@in_r(wording=_BATCHES_IN_R)
 @deterministic(cases=_cases(beta=(0.7, 0.95), epsilon=_EPSILON), atol=1e-10, plot=_path)
 def rmsprop(
     gradient: Gradient,
@@ -256,6 +262,7 @@ def by_coordinate(
     return np.array(path)
 
 
+@in_r(wording=_BATCHES_IN_R)
 @deterministic(
     cases=_cases(beta1=(0.6, 0.9), beta2=(0.92, 0.999), epsilon=_EPSILON), atol=1e-10, plot=_path
 )

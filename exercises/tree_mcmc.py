@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import kernel, provided
+from fairdraw import in_r, kernel, provided
 from fairdraw.reference import tree_mcmc
 from fairdraw.reference.arrays import FloatArray, IntArray
 from fairdraw.reference.discrete import categorical_rows
@@ -54,6 +54,7 @@ def _shadow_lengths(
     return tree_mcmc.branch_length_step(*tree, prior_rate, step_size, rng)
 
 
+@in_r(indices=["parents", "tips", "log_likelihood.parents", "log_likelihood.tips"])
 @kernel(
     cases=[{"log_likelihood": jukes_cantor, "parents": _STAR, "prior_rate": 4.0, "step_size": 5.0}],
     target=_lengths_and_tips,
@@ -204,6 +205,10 @@ def _shadow_trees(states: IntArray, rng: Generator, **case: object) -> IntArray:
     return _TREES[categorical_rows(_transitions()[_row(states)], rng)]
 
 
+@in_r(
+    indices=["parents", "tips", "log_likelihood.parents", "log_likelihood.tips", "return"],
+    wording={"parent −1": "parent 0"},
+)
 @kernel(
     cases=[{"log_likelihood": jukes_cantor, "branch_lengths": _LENGTHS, "tips": _TIPS}],
     target=_posterior_trees,

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import deterministic
+from fairdraw import deterministic, in_r
 from fairdraw.exercises._model_inputs import numbers
 from fairdraw.reference import variational_mixture as cavi
 from fairdraw.reference import variational_topics as topics
@@ -26,6 +26,7 @@ def _mixture(rng: Generator, n: int, k: int, shift: float = 0) -> dict[str, obje
     }
 
 
+@in_r(wording={"0, …, K − 1": "1, …, K"})
 @deterministic(
     cases=[partial(_mixture, n=3, k=2), partial(_mixture, n=25, k=4)],
     extreme=[partial(_mixture, n=4, k=2, shift=600)],
@@ -89,6 +90,7 @@ def label_by_label(means: FloatArray, sds: FloatArray, y: FloatArray, prior_sd: 
     return phi, means, sds
 
 
+@in_r(wording={"0, …, K − 1": "1, …, K"})
 @deterministic(
     cases=[
         lambda rng: _mixture(rng, n=5, k=2) | {"n_steps": 4},
@@ -178,6 +180,7 @@ def _with_a_new_word(rng: Generator) -> dict[str, object]:
     return _corpus(rng, d=1, k=2, v=3, n_steps=2) | {"lam": lam, "counts": counts}
 
 
+@in_r(wording={"gamma[d])": "gamma[d, ])", "lam[k])": "lam[k, ])"})
 @deterministic(
     cases=[partial(_corpus, d=2, k=2, v=3, n_steps=1), partial(_corpus, d=4, k=3, v=7, n_steps=5)],
     extreme=[_with_a_new_word],
@@ -258,6 +261,7 @@ def _batch(rng: Generator, d: int, k: int, v: int, n_steps: int) -> dict[str, ob
     }
 
 
+@in_r(wording={"gamma[d])": "gamma[d, ])", "lam[k])": "lam[k, ])"})
 @deterministic(
     cases=[partial(_batch, d=2, k=2, v=3, n_steps=2), partial(_batch, d=4, k=3, v=7, n_steps=5)]
 )

@@ -8,7 +8,7 @@ import scipy
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import deterministic, provided
+from fairdraw import deterministic, in_r, provided
 from fairdraw.exercises._model_inputs import numbers
 from fairdraw.reference import variational_gradients as estimators
 from fairdraw.reference.arrays import FloatArray
@@ -35,6 +35,7 @@ def _approximation(rng: Generator, n: int, d: int, **model: object) -> dict[str,
     }
 
 
+@in_r(wording={"noise[i]": "noise[i, ]"})
 @deterministic(
     cases=[partial(_approximation, n=n, d=d, log_joint=skew_normal) for n, d in [(3, 2), (20, 4)]],
     atol=1e-10,
@@ -124,6 +125,7 @@ def baseline_and_exact_entropy(
     return d_mean, d_log_sd + 1
 
 
+@in_r(wording={"noise[i]": "noise[i, ]"})
 @deterministic(
     cases=[
         partial(_approximation, n=n, d=d, grad_log_joint=skew_normal_gradient)

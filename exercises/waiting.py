@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import stats
 
-from fairdraw import UNIFORMS, sampler
+from fairdraw import UNIFORMS, in_r, sampler
 from fairdraw.reference import continuous, discrete
 from fairdraw.reference.arrays import IntArray
 
@@ -50,6 +50,7 @@ def until_a_success(p: float, size: int, rng: Generator) -> IntArray:
     return trials
 
 
+@in_r(wording={"SciPy's `nbinom`": "R's `rnbinom`"})
 @sampler(
     law=lambda r, p: stats.nbinom(r, p, loc=r),
     cases=[{"r": 3, "p": 0.4}, {"r": 7, "p": 0.8}],

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from fairdraw.checks.indices import in_r as in_r
     from fairdraw.checks.kernels.exercise import kernel as kernel
     from fairdraw.checks.kernels.live import check_kernel as check_kernel
     from fairdraw.checks.live import Verdict as Verdict
@@ -31,11 +32,13 @@ _HOMES = {
     "check_kernel": "checks.kernels.live",
     "check_sampler": "checks.live",
     "deterministic": "checks.values.exercise",
+    "in_r": "checks.indices",
     "kernel": "checks.kernels.exercise",
     "provided": "sandbox.provided",
     "resampler": "checks.sampling.resampling",
     "sampler": "checks.sampling.exercise",
 }
+__all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> object:
@@ -45,4 +48,4 @@ def __getattr__(name: str) -> object:
 
 
 def __dir__() -> list[str]:
-    return list(_HOMES)
+    return __all__

@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from fairdraw.checks.r_statements import for_r
 from fairdraw.reports.records import ExerciseResult, Outcome
 from fairdraw.sandbox import families
 from fairdraw.sandbox.messages import Load
 from fairdraw.sandbox.runner import Stopped
-from fairdraw.submissions.program import Program
+from fairdraw.submissions.program import Language, Program
+
+_R_RESERVED = "function repeat next TRUE FALSE NULL Inf NaN NA".split()
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,9 @@ class Brief:
     task: str
     parameters: tuple[str, ...]
     may_use: frozenset[str] | None = None
+    #: What `in_r` declared.
+    indices: frozenset[str] = frozenset()
+    r_wording: tuple[tuple[str, str], ...] = ()
 
     @property
     def summary(self) -> str:
@@ -28,14 +34,7 @@ class Brief:
 
     @property
     def statement(self) -> str:
-        if self.may_use is None:
-            return self.task
-        rule = (
-            f"Use {families.describe(self.may_use)}, and your own functions in the same submission."
-            " A library's other samplers and quantile functions are refused. Within that, any exact"
-            " method passes."
-        )
-        return f"{self.task}\n\n{textwrap.fill(rule, 92)}"
+        return self.statement_in("python")
 
     @property
     def template(self) -> str:
@@ -51,9 +50,40 @@ class Brief:
             "    raise NotImplementedError\n"
         )
 
+    def statement_in(self, language: Language) -> str:
+        task = for_r(self.task, self.r_wording) if language == "r" else self.task
+        rules = []
+        if language == "r" and self.indices:
+            # Arguments come first, then the result, then what passes through function arguments.
+            places = sorted(
+                self.indices, key=lambda place: (place.count("."), "return" in place, place)
+            )
+            listed = ", ".join(map(_in_words, places))
+            rules.append(f"As is usual in R, the numbering starts from 1 in {listed}.")
+        if self.may_use is not None:
+            rules.append(
+                f"Use {families.describe(self.may_use, language)}, and your own functions in the"
+                " same submission. A library's other samplers and quantile functions are refused."
+                " Within that, any exact method passes."
+            )
+        return "\n\n".join([task, *(textwrap.fill(rule, 92) for rule in rules)])
+
+    def template_in(self, language: Language) -> str:
+        if language == "python":
+            return self.template
+        comment = "".join(
+            f"#' {line}".rstrip() + "\n" for line in self.statement_in("r").split("\n")
+        )
+        parameters = ", ".join(_r_name(name) for name in self.parameters if name != "rng")
+        if len(self.id + parameters) > 84:
+            parameters = f"\n  {parameters}\n"
+        body = '{\n  stop("not implemented")\n}'
+        return f"{comment}{_r_name(self.id)} <- function({parameters}) {body}\n"
+
     def job(self, program: Program, seed: int, hidden: Sequence[str]) -> Load:
         """What a worker is told. It may not import the `hidden` modules."""
-        return Load(program, list(self.parameters), seed, self.may_use, list(hidden))
+        parameters = list(self.parameters)
+        return Load(program, parameters, seed, self.may_use, list(hidden), indices=self.indices)
 
     def result(
         self, outcome: Outcome, message: str, credit: float = 0.0, **details: Any
@@ -64,6 +94,20 @@ class Brief:
             id=self.id, outcome=outcome, score=score, max_score=1.0, message=message, **details
         )
 
-    def stopped(self, call: str, error: Stopped, **details: Any) -> ExerciseResult:
+    def stopped(self, call: str, error: Stopped, /, **details: Any) -> ExerciseResult:
         message = f"{call} {str(error).removesuffix('.')}."
         return self.result(error.outcome, message, location=error.location, **details)
+
+
+def _in_words(place: str) -> str:
+    """One of the places that `in_r` was told hold indices."""
+    owner, _, inner = place.partition(".")
+    if owner == "return":
+        return f"value {int(inner) + 1} of your result" if inner else "your result"
+    if inner == "return":
+        return f"the result of `{owner}`"
+    return f"the {inner} that `{owner}` takes" if inner else f"`{owner}`"
+
+
+def _r_name(name: str) -> str:
+    return f"`{name}`" if name in _R_RESERVED or name.startswith("_") else name

@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass
@@ -61,19 +61,26 @@ def can_fork() -> bool:
 class Launcher:
     """Starts one worker at a time, each a fresh Python."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, environment: Mapping[str, str] | None = None) -> None:
         self.scratch = Scratch(Path(plan.root))
+        self._environment = {**(environment or {})}
         self._latest: subprocess.Popen[bytes] | None = None
         self._closed = False
 
     def start(self, limits: Limits, imports: Iterable[str]) -> Worker:
-        if self._closed:
-            raise CancelledError
-        process = self._python("worker", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        self._latest = process
+        process = self._spawn(_python("worker"), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         assert process.stdin
         assert process.stdout
-        root, channel = psutil.Process(process.pid), Channel(process.stdout, process.stdin)
+        return self._worker(process, Channel(process.stdout, process.stdin))
+
+    def close(self) -> None:
+        """Another thread may call this, to cut a job short."""
+        self._closed = True
+        if self._latest:
+            self._latest.kill()
+
+    def _worker(self, process: subprocess.Popen[bytes], channel: Channel) -> Worker:
+        root = psutil.Process(process.pid)
 
         def processes() -> list[psutil.Process]:
             # On Windows, a virtual environment's Python is a launcher with a child.
@@ -90,13 +97,9 @@ class Launcher:
 
         return Worker(channel, processes, end)
 
-    def close(self) -> None:
-        """Another thread may call this, to cut a job short."""
-        self._closed = True
-        if self._latest:
-            self._latest.kill()
-
-    def _python(self, module: str, *arguments: str, **options: object) -> subprocess.Popen[bytes]:
+    def _spawn(self, command: list[str], **options: object) -> subprocess.Popen[bytes]:
+        if self._closed:
+            raise CancelledError
         home = str(self.scratch.path)
         environment = {name: os.environ[name] for name in _INHERITED if name in os.environ} | {
             **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), home),
@@ -107,23 +110,29 @@ class Launcher:
             "PYTHONHASHSEED": "0",
             "PYTHONUSERBASE": site.getuserbase(),
             "PYTHONUTF8": "1",
+            **self._environment,
         }
-        command = [sys.executable, "-P", "-m", f"fairdraw.sandbox.{module}", *arguments]
         popen: Callable[..., subprocess.Popen[bytes]] = subprocess.Popen
-        return popen(command, env=environment, cwd=home, start_new_session=True, **options)
+        self._latest = popen(command, env=environment, cwd=home, start_new_session=True, **options)
+        return self._latest
 
 
 class ForkLauncher(Launcher):
     """Starts one worker at a time, each a fork of a warm and confined server."""
 
-    def __init__(self, plan: Plan) -> None:
-        super().__init__(plan)
+    def __init__(
+        self,
+        plan: Plan,
+        server: str = "server",
+        arguments: Sequence[str] = (),
+        environment: Mapping[str, str] | None = None,
+    ) -> None:
+        super().__init__(plan, environment)
         self._control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
         with theirs:
-            self._server = self._python(
-                "server",
-                str(theirs.fileno()),
+            self._server = self._spawn(
+                [*_python(server), str(theirs.fileno()), *arguments],
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
@@ -168,6 +177,10 @@ class ForkLauncher(Launcher):
             self._errors.seek(0)
             cause = self._errors.read().decode(errors="replace").strip().rpartition("\n")[2]
             raise SandboxError(f"the fork server stopped: {cause or 'it was killed'}") from None
+
+
+def _python(module: str) -> list[str]:
+    return [sys.executable, "-P", "-m", f"fairdraw.sandbox.{module}"]
 
 
 def kill(processes: Iterable[psutil.Process]) -> None:

@@ -44,6 +44,8 @@ class Handle(Tagged, frozen=True):
     """A function that the judge evaluates."""
 
     number: int
+    #: Whether equal arguments always give equal results.
+    pure: bool = False
 
 
 class Source(Tagged, frozen=True):
@@ -75,6 +77,18 @@ class Load(Tagged, frozen=True):
     hidden: list[str]
     #: Statements that took an earlier worker down.
     skip: list[Location] = []
+    #: Where indices stand, for a language that counts from 1. `checks/indices.py` has the form.
+    indices: frozenset[str] = frozenset()
+
+
+class LoadR(Load, frozen=True, kw_only=True):
+    """What an R worker is told besides, so that it needs no tables of its own."""
+
+    #: The seed for the top-level code. `seed` starts the stream again once that has run.
+    loading_seed: int
+    #: The functions that `may_use` leaves out, by package, and whether `sample` may take weights.
+    refused: dict[str, list[str]]
+    weights_refused: bool
 
 
 class Call(Tagged, frozen=True):
@@ -100,7 +114,8 @@ class Running(Tagged, frozen=True):
 
 
 class Loaded(Tagged, frozen=True):
-    pass
+    #: From R, if it is a function: its parameters, and whether each has a default.
+    parameters: dict[Text, bool] | None = None
 
 
 class Skipped(Tagged, frozen=True):

@@ -1,9 +1,11 @@
 """Calls a student's function in a worker, and serves the handles that it calls back."""
 
 import inspect
+import math
 import signal
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, NoReturn
 
 import numpy as np
@@ -26,9 +28,13 @@ _MOST_RESTARTS = 3
 #: The largest `size` that a handle will draw, which the judge's memory must hold.
 _MOST_HANDLE_DRAWS = 10**7
 
+_signature = lru_cache(inspect.signature)  # Reading one takes longer than a round trip.
+
 
 class RemoteRunner(Runner):
     """One worker serves every call, so that a student's top-level generator never restarts."""
+
+    _INTERPRETER = "Python"
 
     def __init__(self, launcher: Launcher, job: Load, limits: Limits, rng: Generator) -> None:
         self._launcher, self._limits, self._rng = launcher, limits, rng
@@ -55,13 +61,10 @@ class RemoteRunner(Runner):
             raise self._death
         try:
             if not self._worker:
-                self._load()
+                self._loaded = self._load()
             self._watchdog.start_step(self._limits.tiny_seconds if tiny else None)
             self._handles.clear()
-            payload = Payload()
-            packed = [payload.pack(value, self._function) for value in (dict(arguments), chains)]
-            self._send(Call(packed[0], repeat, packed[1]), payload)
-            return self._result()
+            return self._exchange(arguments, repeat, chains)
         except ProtocolError as error:
             self.close()
             self._death = Stopped(f"sent the grader {error}")
@@ -78,7 +81,13 @@ class RemoteRunner(Runner):
         finally:
             self._launcher.scratch.empty()
 
-    def _load(self) -> None:
+    def _exchange(self, arguments: Arguments, repeat: int | None, chains: Chains | None) -> Any:
+        payload = Payload()
+        packed = [payload.pack(value, self._function) for value in (dict(arguments), chains)]
+        self._send(Call(packed[0], repeat, packed[1]), payload)
+        return self._result()
+
+    def _load(self) -> messages.Loaded:
         """Load the program, starting again without any statement that hangs or kills the worker."""
         fatal: list[str] = []
         while True:
@@ -98,7 +107,7 @@ class RemoteRunner(Runner):
                 self._job = replace(self._job, skip=skip)
             else:
                 self._watchdog.start_budget(self._limits.cpu_seconds)
-                return
+                return message
 
     def _follow_loading(self, message: messages.ToJudge) -> None:
         match message:
@@ -130,7 +139,9 @@ class RemoteRunner(Runner):
     def _stopped(self, raised: Raised) -> Stopped:
         location = raised.location and _trimmed(raised.location)
         if raised.kind == "forbidden":
-            allowed = families.describe(self._job.may_use or frozenset())
+            allowed = families.describe(
+                self._job.may_use or frozenset(), self._job.program.language
+            )
             return Forbidden(f"used `{raised.text}`, but this exercise allows {allowed}", location)
         if raised.kind == "memory":
             return Stopped(str(out_of_memory(self._limits)), location)
@@ -163,10 +174,10 @@ class RemoteRunner(Runner):
 
     def _evaluate(self, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
         code = getattr(function, "__code__", None)
-        if not code or "rng" not in code.co_varnames:  # Reading a signature is slow.
+        if not code or "rng" not in code.co_varnames:
             return function(*args, **kwargs)
-        bound = inspect.signature(function).bind_partial(*args, **kwargs)
-        if np.prod(bound.arguments.get("size", 1), dtype=float) > _MOST_HANDLE_DRAWS:
+        bound = _signature(function).bind_partial(*args, **kwargs)
+        if math.prod(np.ravel(bound.arguments.get("size", 1)).tolist()) > _MOST_HANDLE_DRAWS:
             raise ValueError(f"size is over {_MOST_HANDLE_DRAWS:,}")
         if "rng" in bound.signature.parameters:
             bound.arguments["rng"] = self._rng
@@ -193,9 +204,9 @@ class RemoteRunner(Runner):
         if self._watchdog.verdict:
             self._death = self._watchdog.verdict
         elif status < 0:
-            self._death = Stopped(f"crashed Python ({signal.strsignal(-status)})")
+            self._death = Stopped(f"crashed {self._INTERPRETER} ({signal.strsignal(-status)})")
         else:
-            self._death = Stopped(f"made Python exit (status {status})")
+            self._death = Stopped(f"made {self._INTERPRETER} exit (status {status})")
         raise self._death from None
 
 

@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,7 +13,10 @@ from fairdraw.sandbox.confinement.plan import Plan
 from fairdraw.sandbox.launch import ForkLauncher, Launcher, SandboxError, can_fork
 from fairdraw.sandbox.limits import Limits
 from fairdraw.sandbox.messages import Load
+from fairdraw.sandbox.r.launch import launch_r
+from fairdraw.sandbox.r.runner import RRunner
 from fairdraw.sandbox.remote import RemoteRunner
+from fairdraw.submissions.program import Language
 
 
 @contextmanager
@@ -31,7 +35,9 @@ def unconfined_plan(data_files: Mapping[str, Path]) -> Iterator[Plan]:
 class Sandbox:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        self._launcher = self._launch()
+        # Python warms up while the judge gets ready. R waits until there is a submission in it.
+        self._launchers: dict[Language, Launcher] = {"python": self._launch("python")}
+        self._closed = False
 
     def __enter__(self) -> "Sandbox":
         return self
@@ -40,21 +46,34 @@ class Sandbox:
         self.close()
 
     def close(self) -> None:
-        self._launcher.close()
+        self._closed = True
+        for launcher in [*self._launchers.values()]:
+            launcher.close()
 
     @contextmanager
     def runner(self, job: Load, limits: Limits, rng: Generator) -> Iterator[RemoteRunner]:
         """A runner for one job. `rng` is the judge's, for the handles that draw."""
-        runner = RemoteRunner(self._launcher, job, limits, rng)
+        language = job.program.language
+        if language not in self._launchers:
+            self._launchers[language] = self._launch(language)
+        if self._closed:  # By another thread, which may have missed this launcher.
+            self.close()
+            raise CancelledError
+        launcher = self._launchers[language]
+        if language == "r":
+            runner: RemoteRunner = RRunner(launcher, job, limits, rng, self._plan.method != "none")
+        else:
+            runner = RemoteRunner(launcher, job, limits, rng)
         try:
             try:
                 yield runner
             finally:
                 runner.close()
         except SandboxError:
-            self._launcher.close()
-            self._launcher = self._launch()
+            self._launchers.pop(language).close()
             raise
 
-    def _launch(self) -> Launcher:
+    def _launch(self, language: Language) -> Launcher:
+        if language == "r":
+            return launch_r(self._plan)
         return (ForkLauncher if can_fork() else Launcher)(self._plan)

@@ -10,6 +10,7 @@ import os
 import signal
 import socket
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
@@ -19,12 +20,19 @@ import msgspec
 from fairdraw.sandbox.confinement.plan import Plan
 from fairdraw.sandbox.confinement.restrict import Restrictions
 from fairdraw.sandbox.limits import Limits
-from fairdraw.sandbox.worker.session import serve
 
 _LONGEST_REQUEST = 2**20
 
+#: A worker's life, given the descriptors for each way of its channel, and for the null device.
+Serve = Callable[[int, int, int], NoReturn]
 
-def main() -> None:
+
+def main(serve: Serve) -> None:
+    with suppress(ConnectionError):
+        _fork_workers(serve)
+
+
+def _fork_workers(serve: Serve) -> None:
     """Each request brings the descriptor of a new worker's channel, or ends the present worker."""
     control = socket.socket(fileno=int(sys.argv[1]))
     plan = msgspec.json.decode(control.recv(_LONGEST_REQUEST), type=Plan)
@@ -42,7 +50,7 @@ def main() -> None:
         restrictions.prepare()
         if not (worker := os.fork()):
             control.close()
-            _work(descriptors[0], restrictions, limits)
+            _work(serve, descriptors[0], restrictions, limits)
         os.close(descriptors[0])
         try:
             control.send(b"%d" % worker)
@@ -56,16 +64,17 @@ def main() -> None:
         control.send(b"%d" % os.waitstatus_to_exitcode(status))
 
 
-def _work(channel: int, restrictions: Restrictions, limits: Limits) -> NoReturn:
+def _work(serve: Serve, channel: int, restrictions: Restrictions, limits: Limits) -> NoReturn:
     try:
         os.setsid()
         restrictions.impose(limits)
         os.write(channel, b"\n")  # Tells the judge that whatever happens next is the student's.
-        serve(channel, channel, nowhere=sys.stdin.fileno())
+        serve(channel, channel, sys.stdin.fileno())
     finally:
         os._exit(1)
 
 
 if __name__ == "__main__":
-    with suppress(ConnectionError):
-        main()
+    from fairdraw.sandbox.worker import session
+
+    main(session.serve)

@@ -223,6 +223,7 @@ def test_secrets_among_the_packages_stay_unreadable(packages, under, require, mo
 def test_a_jail_leaves_out_the_secrets_among_the_packages(packages, tmp_path, monkeypatch):
     secrets, _ = packages
     monkeypatch.setattr(jail, "python_folders", lambda: [secrets[0].parent])
+    monkeypatch.setattr(jail, "r_folders", list)
     monkeypatch.setattr(jail, "_shared_libraries", list)
     jail.build_jail(tmp_path / "jail", secrets)
     assert [p.name for p in (tmp_path / "jail").rglob("*") if p.is_file()] == ["library.py"]

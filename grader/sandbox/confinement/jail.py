@@ -1,4 +1,4 @@
-"""For a host without Landlock: a root folder that holds Python and nothing else.
+"""For a host without Landlock: a root folder that holds Python, R and nothing else.
 
 A separate user alone could still read every world-readable file, which classmates' submissions
 and the installed solutions usually are.
@@ -13,10 +13,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from fairdraw.sandbox.confinement.plan import hidden_paths, python_folders
+from fairdraw.sandbox.r.installation import r_folders
 
 
 def build_jail(root: Path, secrets: Iterable[Path]) -> None:
-    """Mirror Python's folders and the shared libraries under `root`, by hard links if possible."""
+    """Mirror Python, R and the shared libraries under `root`, by hard links if possible."""
     # Python's own test suite is most of its files.
     hidden = hidden_paths([*secrets, Path(sysconfig.get_path("stdlib"), "test")])
 
@@ -27,7 +28,7 @@ def build_jail(root: Path, secrets: Iterable[Path]) -> None:
 
     mask = os.umask(0o022)
     try:
-        for folder in python_folders():
+        for folder in [*python_folders(), *r_folders()]:
             shutil.copytree(
                 folder,
                 _inside(root, folder),

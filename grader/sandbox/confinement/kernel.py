@@ -9,6 +9,7 @@ from contextlib import suppress
 _libc = ctypes.CDLL(None, use_errno=True)
 
 _PR_SET_PDEATHSIG, _PR_SET_KEEPCAPS, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 8, 22, 38
+_PR_SET_SECUREBITS, _SECBIT_NO_SETUID_FIXUP = 28, 1 << 2
 _SECCOMP_MODE_FILTER = 2
 _CAPABILITY_VERSION_3 = 0x20080522
 _CAP_DAC_OVERRIDE, _CAP_DAC_READ_SEARCH = 1 << 1, 1 << 2
@@ -42,6 +43,9 @@ def leave_root(scratch: str, *, landlocked: bool) -> None:
     kept = held & _CAP_DAC_READ_SEARCH or held & _CAP_DAC_OVERRIDE
 
     user = _FIRST_USER + os.getpid() % _USERS
+    if kept:  # Or access(), by which R finds its packages, would answer without the capability.
+        with suppress(OSError):
+            _prctl(_PR_SET_SECUREBITS, _SECBIT_NO_SETUID_FIXUP)
     _prctl(_PR_SET_KEEPCAPS, 1)
     # A user namespace may map no other user. Landlock then holds root like anyone else.
     with suppress(*[OSError] * landlocked):

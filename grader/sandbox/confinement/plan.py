@@ -9,6 +9,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from fairdraw.sandbox.r.installation import r_folders
+
 Method = Literal["landlock", "jail", "none"]
 
 _SYSTEM = (
@@ -56,13 +58,14 @@ def hidden_paths(secrets: Iterable[Path]) -> set[Path]:
 
 
 def readable_paths(secrets: Iterable[Path]) -> tuple[list[str], list[str]]:
-    """Python and the system's libraries less the secrets, and the folders split to leave them out.
+    """Python, R and the system's libraries less the secrets, and the folders split to omit them.
 
     Landlock can only allow, so a folder that holds a secret is allowed entry by entry.
     """
     hidden = hidden_paths(secrets)
     # The folder above the standard library holds a Conda or pyenv build's shared libraries.
-    roots = [*python_folders(), Path(sysconfig.get_path("stdlib")).parent, *map(Path, _SYSTEM)]
+    roots = [*python_folders(), Path(sysconfig.get_path("stdlib")).parent]
+    roots += [*r_folders(), *map(Path, _SYSTEM)]
     readable: list[str] = []
     listable: list[str] = []
     for root in {root.resolve() for root in roots if root.exists()}:

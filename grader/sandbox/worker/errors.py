@@ -10,6 +10,11 @@ from fairdraw.sandbox.limits import LARGEST_FILE, MEGABYTE
 #: The environment variable by which a worker knows that it is confined.
 CONFINED = "FAIRDRAW_CONFINED"
 
+OWN_FILES_ONLY = (
+    "Graded code can open only its own files and the assignment's data, by relative path."
+)
+NOTHING_OUTSIDE = "Graded code cannot start a process, open a connection or send a signal."
+
 _DENIALS = errno.EPERM, errno.EACCES, errno.ENOENT  # In a jail, other files do not exist.
 
 
@@ -36,9 +41,7 @@ def _rule(error: BaseException | None) -> str | None:
     # `subprocess` may name the program that it could not start, as if opening that had failed.
     modules = {frame.f_globals.get("__name__") for frame, _ in walk_tb(error.__traceback__)}
     if error.errno in _DENIALS and error.filename and "subprocess" not in modules:
-        return (
-            "Graded code can open only its own files and the assignment's data, by relative path."
-        )
+        return OWN_FILES_ONLY
     if error.errno in _DENIALS or isinstance(error, socket.gaierror):
-        return "Graded code cannot start a process, open a connection or send a signal."
+        return NOTHING_OUTSIDE
     return None

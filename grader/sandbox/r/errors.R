@@ -1,0 +1,57 @@
+# Puts an error into words, and traces it back to the student's own cell and line.
+
+# NULL if `code` ran, or else the kind, text and location of its failure.
+attempt <- function(code) {
+  location <- NULL
+  tryCatch(
+    {
+      withCallingHandlers(code, error = function(error) location <<- locate())
+      NULL
+    },
+    error = function(error) {
+      list(kind = kind_of(error), text = describe(error), location = location)
+    },
+    refused = function(condition) refusal
+  )
+}
+
+kind_of <- function(error) {
+  message <- conditionMessage(error)[1L]
+  says <- function(pattern) grepl(pattern, message, ignore.case = TRUE, useBytes = TRUE)
+  if (says("cannot allocate|memory exhausted|could not allocate")) return("memory")
+  if (says("^not (yet )?implemented|is not implemented yet$")) "unanswered" else "error"
+}
+
+describe <- function(error) {
+  message <- iconv(paste(conditionMessage(error), collapse = " "), "UTF-8", "UTF-8", sub = "?")
+  call <- conditionCall(error)
+  culprit <- if (is.call(call) && is.name(call[[1L]])) as.character(call[[1L]])
+  # These are the worker's own, and say nothing of where the student should look.
+  culprit <- setdiff(culprit, c("eval", "parse", "original", "withCallingHandlers"))
+  where <- if (length(culprit)) sprintf(" in `%s`", substr(culprit, 1L, 60L))
+  paste0("an error", where, ": ", substr(message, 1L, 300L))
+}
+
+# The innermost line of the student's own code that is running, as JSON.
+locate <- function() {
+  for (call in rev(sys.calls())) {
+    reference <- attr(call, "srcref")
+    statement <- attr(reference, "srcfile")$statement
+    if (!is.null(statement)) return(location_in(statement, reference[[7L]]))
+  }
+  NULL
+}
+
+location_in <- function(statement, line) {
+  code <- c(strsplit(statement$source, "\n", fixed = TRUE)[[1L]], "")[line]
+  statement$line <- statement$line + line - 1L
+  location_json(c(statement, code = substr(trimws(code), 1L, 200L)))
+}
+
+location_json <- function(place) {
+  cell <- if (is.null(place$cell)) "null" else sprintf("%d", place$cell)
+  sprintf(
+    '{"file":%s,"cell":%s,"line":%d,"code":%s}',
+    json_string(place$file), cell, place$line, json_string(place$code)
+  )
+}

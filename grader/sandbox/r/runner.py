@@ -1,0 +1,147 @@
+"""Calls a student's R function, so that a check sees what it would of a Python one."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from msgspec.structs import asdict, replace
+from numpy.random import Generator
+
+from fairdraw.sandbox import families
+from fairdraw.sandbox.chains import Chains
+from fairdraw.sandbox.launch import Launcher
+from fairdraw.sandbox.limits import Limits
+from fairdraw.sandbox.matching import match, mismatch
+from fairdraw.sandbox.messages import Handle, Load, Loaded, LoadR, Raised, Value
+from fairdraw.sandbox.provided import source_of
+from fairdraw.sandbox.r.values import RESULT, Given, shapes_in, shifted, to_r
+from fairdraw.sandbox.remote import RemoteRunner
+from fairdraw.sandbox.runner import Arguments, Stopped
+from fairdraw.sandbox.worker.errors import NOTHING_OUTSIDE, OWN_FILES_ONLY
+
+_DENIED_OUTSIDE = re.compile(r"in `(system2?|mcfork|pipe|socketConnection|download\.file)`")
+_DENIED_FILE = re.compile(r"cannot open (the connection|file|compressed file)")
+_COUNTING = (
+    "Your function gets and returns indices that count from 1. Where a report shows them, it"
+    " counts from 0."
+)
+
+
+class RRunner(RemoteRunner):
+    _INTERPRETER = "R"
+
+    def __init__(
+        self, launcher: Launcher, job: Load, limits: Limits, rng: Generator, confined: bool
+    ) -> None:
+        super().__init__(launcher, _in_r(job), limits, rng)
+        self._confined = confined
+
+    def _load(self) -> Loaded:
+        loaded = super()._load()
+        if self._job.indices:
+            self.notes.append(_COUNTING)
+        return loaded
+
+    def _exchange(self, arguments: Arguments, repeat: int | None, chains: Chains | None) -> Any:
+        theirs = self._their_names()
+        starts = chains["starts"] if chains else {}
+        shapes = {*shapes_in([*arguments.values()]), *(rows.shape[1:] for rows in starts.values())}
+
+        def sent(values: Arguments) -> dict[str, Any]:
+            return {theirs.get(k, k): self._argument(k, v, shapes) for k, v in values.items()}
+
+        if chains:
+            own = chains | {"starts": sent(starts), "state": theirs[chains["state"]]}
+            return self._paths(super()._exchange(sent(arguments), None, own), chains)
+        result = super()._exchange(sent(arguments), repeat, None)
+        if repeat and isinstance(result, list | np.ndarray) and self._places(RESULT):
+            return [self._from_one(each) for each in result]
+        result = self._from_one(result)
+        # R drops the one row of a matrix.
+        single = np.ndim(size := arguments.get("size", 0)) == 0 and size == 1 and not repeat
+        if single and isinstance(result, np.ndarray | np.generic) and result.shape[:1] != (1,):
+            return np.asarray(result)[None]
+        return result
+
+    def _their_names(self) -> dict[str, str]:
+        """The student's name for each of the exercise's parameters."""
+        if (parameters := self._loaded.parameters) is None:
+            raise Stopped("is not a function once the top-level code has run")
+        ours = [name for name in self._job.parameters if name != "rng"]
+        # R evaluates lazily, so a parameter such as `rng` does no harm by getting nothing.
+        named = {name: parameters[name] for name in parameters if name not in ("...", "rng", "")}
+        theirs = {our: their for their, our in match(named, ours).items()}
+        if len(theirs) < len(ours) and "..." not in parameters:
+            raise Stopped(mismatch(parameters, ours))
+        return {name: theirs.get(name, name) for name in ours}
+
+    def _argument(self, name: str, value: Any, shapes: set[tuple[int, ...]]) -> Any:
+        if callable(value):
+            return Given(value, shapes, self._places(name))
+        return to_r(shifted(value, 1) if name in self._job.indices else value)
+
+    def _places(self, owner: str) -> set[str]:
+        """What is declared to hold indices within a function argument, or within the result."""
+        places = (place.partition(".") for place in self._job.indices)
+        return {inner for outer, _, inner in places if outer == owner}
+
+    def _from_one(self, result: Any) -> Any:
+        parts = self._places(RESULT)
+        if "" in parts:
+            return shifted(result, -1)
+        if parts and (isinstance(result, list) or np.ndim(result)):
+            return [shifted(part, -1) if str(i) in parts else part for i, part in enumerate(result)]
+        return result
+
+    def _paths(self, result: Any, chains: Chains) -> Any:
+        """What `run_chains` gives, from a worker that does not know the kind of the states."""
+        if not isinstance(result, dict):
+            return result
+        result = {key: self._from_one(value) for key, value in result.items()}
+        first, paths = chains["starts"][chains["state"]], result.get("paths")
+        if not isinstance(paths, np.ndarray) or paths.size != first.size * chains["steps"]:
+            return result
+        paths = paths.reshape(len(first), chains["steps"], *first.shape[1:])
+        with np.errstate(all="ignore"):
+            states = paths.astype(float if first.dtype.kind == "f" else first.dtype)
+        if len(misfits := np.argwhere(states != paths)):
+            return {"misfit": paths[tuple(misfits[0][: 1 if chains["whole"] else 2])]}
+        return {"paths": states}
+
+    def _function(self, function: Any) -> Value:
+        """R cannot run a provided function's source, so every function is a handle."""
+        if not callable(function):
+            return super()._function(function)
+        given = function if isinstance(function, Given) else Given(function, (), ())
+        self._handles.append(given)
+        return Handle(len(self._handles) - 1, bool(source_of(given.function)) and not given.draws)
+
+    def _evaluate(self, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+        assert isinstance(function, Given)
+        args = function.arguments(args, kwargs or {})
+        return function.result(super()._evaluate(function.function, args, {}))
+
+    def _stopped(self, raised: Raised) -> Stopped:
+        if raised.kind == "unanswered":
+            return super()._stopped(replace(raised, text="is not implemented yet"))
+        if raised.kind == "error":
+            raised = replace(raised, text=f"raised {self._explained(raised.text)}")
+        return super()._stopped(raised)
+
+    def _explained(self, error: str) -> str:
+        for denial, rule in (_DENIED_OUTSIDE, NOTHING_OUTSIDE), (_DENIED_FILE, OWN_FILES_ONLY):
+            if self._confined and denial.search(error):
+                return f"{error.removesuffix('.')}. {rule}"
+        return error
+
+
+def _in_r(job: Load) -> LoadR:
+    seed, loading_seed = np.random.default_rng(job.seed).integers(2**31 - 1, size=2).tolist()
+    return LoadR(
+        **asdict(job) | {"seed": seed},
+        loading_seed=loading_seed,
+        refused={} if job.may_use is None else families.refused_in_r(job.may_use),
+        weights_refused=job.may_use is not None
+        and "choice" not in map(families.family_of, job.may_use),
+    )

@@ -1,0 +1,191 @@
+# A worker's whole life: load one program, then answer calls until the judge hangs up.
+#
+# These files share an environment whose parent is base R. The student's code lives in the global
+# one, so nothing that it defines can mask what they use.
+
+KEPT_OUTPUT <- 600L
+LARGEST_PAYLOAD <- 2^27
+
+# A fork server's child has the judge's socket as its standard input.
+adopt_channel <- function() {
+  incoming <<- file("stdin", "rb")
+  outgoing <<- file("stdin", "wb")
+  # The server's temporary folder is long gone, and the way to ours may be closed but from inside.
+  Sys.setenv(TMPDIR = ".")
+}
+
+dial <- function(port, password) {
+  connection <- socketConnection("127.0.0.1", port, blocking = TRUE, open = "r+b", timeout = 1e6)
+  incoming <<- outgoing <<- connection
+  writeBin(charToRaw(password), outgoing)
+}
+
+serve <- function() {
+  job <- receive()
+  tempdir(check = TRUE)
+  printed <<- rawConnection(raw(), "wb")
+  sink(printed)
+  sink(printed, type = "message")
+  keep_seeds_from_the_clock(job$seed)
+  guard(job$refused, job$weights_refused)
+  start_stream(job$loading_seed)
+  skip <- vapply(job$skip, location_json, "")
+  for (statement in job$program$statements) run_statement(statement, skip)
+  start_stream(job$seed)
+  name <- job$program$`function`
+  send(sprintf('{"type":"loaded","parameters":%s}', parameters_json(globalenv()[[name]])))
+  repeat answer(name, receive())
+}
+
+# Each parameter's name and whether it has a default, for the judge to match with the exercise's.
+parameters_json <- function(defined) {
+  if (!is.function(defined)) return("null")
+  defaults <- as.list(formals(args(defined)))
+  optional <- tolower(!vapply(defaults, function(default) identical(default, quote(expr = )), NA))
+  names <- vapply(names(defaults), json_string, "")
+  sprintf("{%s}", paste(names, optional, sep = ":", collapse = ","))
+}
+
+run_statement <- function(statement, skip) {
+  start <- location_in(statement, 1L)
+  if (start %in% skip) return()
+  imports <- grepl("\\b(library|require|requireNamespace)\\(|::", statement$source, perl = TRUE)
+  send(sprintf('{"type":"running","location":%s,"imports":%s}', start, tolower(imports)))
+  running <<- start
+  file <- srcfilecopy(statement$file, strsplit(statement$source, "\n", fixed = TRUE)[[1L]])
+  file$statement <- statement
+  failure <- attempt(eval(parse(text = file$lines, srcfile = file), globalenv()))
+  if (!is.null(failure)) report_skip(failure$text, c(failure$location, start)[1L])
+  running <<- NULL
+}
+running <- NULL
+
+pass_over <- function(error) report_skip(describe(error), c(locate(), running, NA)[1L])
+
+report_skip <- function(text, location) {
+  if (is.na(location) || location %in% skipped) return(invisible())
+  skipped <<- c(skipped, location)
+  send(sprintf('{"type":"skipped","location":%s,"error":%s}', location, json_string(text)))
+}
+skipped <- character()
+
+answer <- function(name, request) {
+  arguments <- list2env(unpack(request$arguments), parent = globalenv())
+  chains <- unpack(request$chains)
+  given <- c(names(request$arguments$fields), names(chains$starts))
+  call <- as.call(c(as.name(name), sapply(given, as.name, simplify = FALSE)))
+  armed <<- TRUE
+  failure <- attempt({
+    value <- if (!is.null(chains)) {
+      pack_fields(run_chains(call, arguments, chains))
+    } else if (!is.null(request$`repeat`)) {
+      pack(run_repeatedly(call, arguments, request$`repeat`))
+    } else {
+      pack(plain(eval(call, arguments)))
+    }
+    if (sum(lengths(payload)) > LARGEST_PAYLOAD) stop("the result is far larger than was asked")
+  })
+  armed <<- FALSE
+  if (!is.null(refusal)) failure <- refusal
+  output <- json_string(excerpt())
+  if (is.null(failure)) {
+    return(send(sprintf('{"type":"returned","value":%s,"output":%s}', value, output)))
+  }
+  payload <<- list()
+  send(sprintf(
+    '{"type":"raised","kind":"%s","text":%s,"location":%s,"output":%s}',
+    failure$kind, json_string(failure$text), c(failure$location, "null")[1L], output
+  ))
+}
+
+run_repeatedly <- function(call, arguments, times) {
+  results <- vector("list", times)
+  for (i in seq_len(times)) {
+    result <- eval(call, arguments)
+    results[[i]] <- if (is.null(result)) numeric() else plain(result) # `c()` is an empty vector.
+  }
+  together(results, as_rows = TRUE)
+}
+
+# Either the `paths`, with a row for each result, or the first `misfit` of a result.
+run_chains <- function(call, arguments, chains) {
+  starts <- lapply(chains$starts, unstacked)
+  states <- starts[[chains$state]]
+  shape <- c(if (chains$whole) chains$steps, dim(chains$starts[[chains$state]])[-1L])
+  size <- prod(shape)
+  shape <- as.integer(shape[shape != 1L])
+  calls <- if (chains$whole) 1L else chains$steps
+  results <- vector("list", length(states) * calls)
+  for (chain in seq_along(states)) {
+    for (name in names(starts)) arguments[[name]] <- starts[[name]][[chain]]
+    for (step in seq_len(calls)) {
+      result <- plain(eval(call, arguments))
+      theirs <- if (is.array(result)) dim(result) else length(result)
+      fits <- length(result) == size && identical(unname(theirs[theirs != 1L]), shape)
+      if (!fits || !is_numbers(result) || !all(is.finite(result))) return(list(misfit = result))
+      results[[(chain - 1L) * calls + step]] <- result
+      if (step < calls) arguments[[chains$state]][] <- result
+    }
+  }
+  list(paths = stacked(results, shape))
+}
+
+# A function that the judge evaluates. If it is `pure`, it is not asked again what it said last, or
+# what it said of a whole number: leapfrog steps and searches of a mass function do both.
+given_function <- function(handle, pure) {
+  head <- sprintf('{"type":"callback","handle":%d,"positional":', handle)
+  if (!pure) return(function(...) call_back(head, list(...)))
+  asked <- said <- NULL
+  at_whole_numbers <- new.env()
+  function(...) {
+    arguments <- list(...)
+    if (!identical(arguments, asked)) {
+      key <- if (length(arguments) == 1L) small_whole_number(arguments[[1L]])
+      known <- if (!is.null(key)) at_whole_numbers[[key]]
+      said <<- if (is.null(known)) call_back(head, arguments) else known
+      asked <<- arguments
+      if (!is.null(key)) at_whole_numbers[[key]] <- said
+    }
+    said
+  }
+}
+
+small_whole_number <- function(x) {
+  single <- is.numeric(x) && length(x) == 1L && !is.array(x) && !is.na(x)
+  if (single && x == floor(x) && abs(x) < 1e4) sprintf("%d", x)
+}
+
+call_back <- function(head, arguments) {
+  for (i in seq_along(arguments)) arguments[[i]] <- plain(arguments[[i]])
+  if (is.null(names(arguments))) {
+    send(paste0(head, pack(arguments), ',"keywords":null}'))
+  } else {
+    named <- nzchar(names(arguments))
+    positional <- pack(arguments[!named])
+    send(paste0(head, positional, ',"keywords":', pack_fields(arguments[named]), "}"))
+  }
+  reply <- receive()
+  if (!is.null(reply$error)) stop(reply$error, call. = FALSE)
+  unpack(reply$value)
+}
+
+# The start and the end of all that has been printed.
+excerpt <- function() {
+  fresh <- rawConnectionValue(printed)
+  if (length(fresh)) {
+    seek(printed, 0L)
+    truncate(printed)
+    kept <<- c(kept, fresh)
+    excess <- length(kept) - 2L * KEPT_OUTPUT
+    if (excess > 0L) {
+      omitted <<- omitted + excess
+      kept <<- kept[c(seq_len(KEPT_OUTPUT), KEPT_OUTPUT + excess + seq_len(KEPT_OUTPUT))]
+    }
+  }
+  if (!omitted) return(rawToChar(kept))
+  gap <- sprintf("\n[%s bytes left out]\n", format(omitted, big.mark = ",", scientific = FALSE))
+  rawToChar(append(kept, charToRaw(gap), KEPT_OUTPUT))
+}
+printed <- NULL
+kept <- raw()
+omitted <- 0

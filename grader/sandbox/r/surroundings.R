@@ -1,0 +1,89 @@
+# Changes the few functions of R that would make a grade depend on the machine, or give the answer.
+
+# Put `make(the original)` in a function's place, for `name` and for `package::name` alike.
+override <- function(package, name, make) {
+  homes <- list(asNamespace(package))
+  attached <- match(paste0("package:", package), search())
+  if (!is.na(attached)) homes <- c(homes, as.environment(attached))
+  replacement <- make(get(name, homes[[1L]]))
+  for (home in Filter(function(home) exists(name, home, inherits = FALSE), homes)) {
+    unlockBinding(name, home)
+    assign(name, replacement, home)
+    lockBinding(name, home)
+  }
+}
+
+# What only served the student's own computer is passed over, wherever in their code it stands.
+settle_in <- function() {
+  no_device <- function(...) grDevices::pdf(NULL)
+  options(device = no_device, warn = -1)
+  devices <- c("png", "jpeg", "bmp", "tiff", "svg", "x11", "X11", "quartz", "windows")
+  stand_ins <- list(
+    View = function(...) invisible(),
+    library = function(...) {
+      call <- sys.call()
+      call[[1L]] <- quote(base::library)
+      tryCatch(eval(call, parent.frame()), packageNotFoundError = pass_over)
+    },
+    setwd = function(dir) {
+      if (!grepl("^([/\\\\~]|[.][.]|.:)", dir) && dir.exists(dir)) return(base::setwd(dir))
+      pass_over(simpleError("graded code stays in its own folder"))
+    }
+  )
+  stand_ins[devices] <- list(no_device)
+  attach(stand_ins, name = "fairdraw", warn.conflicts = FALSE)
+  override("utils", "install.packages", function(original) {
+    function(...) pass_over(simpleError("graded code cannot install packages"))
+  })
+}
+
+# Start the stream that `seed` names, whatever generator the student's top-level code has chosen.
+start_stream <- function(seed) set.seed(seed, "default", "default", "default")
+
+# `set.seed(NULL)` would ask the clock, and never replay.
+keep_seeds_from_the_clock <- function(latest) {
+  override("base", "set.seed", function(original) {
+    force(original)
+    function(seed, ...) {
+      if (is.null(seed)) seed <- latest <<- (latest + 1) %% .Machine$integer.max
+      original(seed, ...)
+    }
+  })
+}
+
+# Refuses ready-made draws as they are called. This teaches; it is no security boundary.
+guard <- function(refused, weights_refused) {
+  for (package in names(refused)) guard_package(package, unlist(refused[[package]]))
+  if (weights_refused) override("base", "sample.int", function(original) {
+    force(original)
+    function(n, size = n, replace = FALSE, prob = NULL, ...) {
+      if (!is.null(prob)) refuse("sample with weights")
+      original(n, size, replace, prob, ...)
+    }
+  })
+}
+
+guard_package <- function(package, functions) {
+  force(package)
+  force(functions)
+  now <- function(...) {
+    lapply(functions, function(name) override(package, name, function(original) {
+      force(original)
+      function(...) {
+        refuse(sub("^sample[.]int$", "sample", name))
+        original(...)
+      }
+    }))
+  }
+  if (isNamespaceLoaded(package)) now() else setHook(packageEvent(package, "onLoad"), now)
+}
+
+# The guards are off while loading. A refusal is kept even if the student's code catches it.
+armed <- FALSE
+refusal <- NULL
+
+refuse <- function(used) {
+  if (!armed) return()
+  if (is.null(refusal)) refusal <<- list(kind = "forbidden", text = used, location = locate())
+  stop(structure(class = c("refused", "condition"), list(message = used, call = NULL)))
+}
