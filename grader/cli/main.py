@@ -24,6 +24,7 @@ app.command()(authoring.new)
 app.command()(authoring.release)
 app.command()(check.check)
 app.command()(grade.grade)
+app.command()(grade.replay)
 app.command()(authoring.audit)
 for command in *term.COMMANDS, *similarity.COMMANDS, *export.COMMANDS:
     app.command()(command)

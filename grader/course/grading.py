@@ -1,22 +1,27 @@
 """Grades a class."""
 
-import sysconfig
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
-from fairdraw.course.assignment import Assignment
-from fairdraw.course.catalogue import pack_folders
-from fairdraw.course.journal import Journal
-from fairdraw.course.judge import Judge
-from fairdraw.course.pool import run_jobs
+from msgspec import structs
+
+from fairdraw.checks.seeds import fresh_seed
+from fairdraw.course.earlier import Earlier, moves, read_earlier
+from fairdraw.course.enrolment import Enrolment, enrol
+from fairdraw.course.journal import FOLDER, Journal, Memory, Verdict
+from fairdraw.course.judge import total
+from fairdraw.course.judging import Job, Judges, Order, local_judges, verdict_keys
+from fairdraw.course.roster import Roster, read_roster
+from fairdraw.course.tasks import Assignment
+from fairdraw.course.term.marks import with_marks
 from fairdraw.errors import InputError
 from fairdraw.reports.folder import write_reports
-from fairdraw.reports.records import Results, SubmissionResult
-from fairdraw.sandbox.confinement.plan import python_folders
-from fairdraw.sandbox.probe import confine
-from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
-from fairdraw.submissions.finding import find_submissions
+from fairdraw.reports.records import Confinement, Results
+from fairdraw.submissions.finding import find_hand_ins
 
 #: Told how many jobs are done, of how many.
 Progress = Callable[[int, int], None]
@@ -29,55 +34,131 @@ def grade_class(
     *,
     jobs: int,
     seed: int | None = None,
+    roster: Path | None = None,
+    individual: bool = False,
+    drop_missing: bool = False,
+    redo: bool = False,
+    scheduler: str | None = None,
     trust_submissions: bool = False,
     progress: Progress = lambda done, total: None,
 ) -> Results:
-    """Grade a folder or zip of submissions, and write the results and reports to `out`."""
+    """Grade a download, with what earlier ones left in `out`, and write the reports there."""
     if out.resolve() == submissions.resolve():
         raise InputError(f"{out}: --out must not be the folder of submissions itself.")
-    with find_submissions(submissions) as found, unconfined_plan(assignment.data_files) as bare:
-        ours = {p.resolve() for p in (out, *assignment.sources, *assignment.data_files.values())}
-        paths = {id: path for id, path in found.items() if path.resolve() not in ours}
-        plan, confinement, why_not = confine(bare, _secrets(assignment, submissions, out))
-        if not (confinement.holds or trust_submissions):
-            raise InputError(
-                f"students' code cannot be confined here ({why_not}). Grade on Linux, in a Linux"
-                " container or in WSL; or pass --trust-submissions to run it with your own rights."
-            )
-        journal = Journal(out, assignment, seed, confinement.holds)
-        judge = Judge(assignment, journal.seed)
-        entries = {id: journal.entry(id, path) for id, path in paths.items()}
-        graded = {id: kept for id, entry in entries.items() if (kept := journal.read(entry))}
-        left = [id for id in paths if id not in graded]
+    if assignment.at_grading is not None:
+        raise InputError("a release has only the public checks: grade with your assignment file.")
+    earlier, journal = read_earlier(out), Journal(out)
+    memory = journal.memory
+    # An earlier run's seed is used again, so that grading twice never rerolls a verdict.
+    seeds = seed, memory.seed, earlier.seed if earlier else None
+    seed = memory.seed = next((known for known in seeds if known is not None), fresh_seed())
+    memory.assignment = str(assignment.sources[0].absolute()) if assignment.sources else ""
+    students = _roster(memory, roster, individual)
+    ours = [out, *assignment.sources, *assignment.data_files.values()]
 
-        def work(number: int, sandbox: Sandbox) -> SubmissionResult:
-            return judge.grade_file(left[number], paths[left[number]], sandbox)
+    with find_hand_ins(submissions, [*ours, *([students.path] if students else [])]) as found:
+        has_forgotten = not memory.works
+        journal.receive(found, submissions, drop_missing=drop_missing)
+        enrolment = enrol(memory.works, students)
+        if earlier and has_forgotten and not drop_missing:
+            _refuse_to_lose(earlier, enrolment, out)
+        memory.counted = {id: work.key for id, work in enrolment.works.items()}
+        judges = _judges(scheduler, jobs, private=[submissions, out])
+        order, keys = Order(assignment, seed, trust_submissions), verdict_keys(assignment, seed)
+        _bring_up_to_date(journal, order, keys, judges, redo, progress)
+        results = _results(journal, order, keys, enrolment)
+        paths = {id: journal.path(key) for id, key in memory.counted.items()}
+        results = with_marks(results, assignment, paths, out)
 
-        progress(len(graded), len(paths))
-        with closing(run_jobs(work, len(left), plan, jobs)) as finished:
-            for number, result in finished:
-                id = left[number]
-                graded[id] = result or judge.ungraded(id, ChildProcessError("its judge was killed"))
-                journal.write(entries[id], graded[id])
-                progress(len(graded), len(paths))
-
-    results = judge.results([graded[id] for id in paths], confinement)
+    results = structs.replace(results, moved=moves(earlier, results.submissions))
     write_reports(results, out)
-    journal.close()
+    journal.tidy()
     return results
 
 
-def _secrets(assignment: Assignment, submissions: Path, out: Path) -> list[Path]:
-    """What must stay unreadable even if it lies among Python's or the system's libraries."""
-    libraries = [*python_folders(), Path(sysconfig.get_path("stdlib"), "site-packages")]
-    installed = [copy for folder in libraries for copy in folder.glob("fairdraw")]
-    folders = [source.parent for source in assignment.sources]
-    return [
-        submissions,
-        out,
-        Path.home(),
-        *assignment.sources,
-        *folders,
-        *installed,
-        *pack_folders(),
-    ]
+def _roster(memory: Memory, given: Path | None, individual: bool) -> Roster | None:
+    """The last run's roster serves until another is given, or the ids would change under it."""
+    if given:
+        memory.roster, memory.individual = str(given.absolute()), False
+    memory.individual |= individual
+    if memory.roster is None:
+        return None
+    path = given or Path(memory.roster)
+    if not given and not path.exists():
+        raise InputError(f"{path}: the last run's roster is no longer there. Pass --roster.")
+    return read_roster(path).without_groups() if memory.individual else read_roster(path)
+
+
+def _refuse_to_lose(earlier: Earlier, enrolment: Enrolment, out: Path) -> None:
+    if lost := [old.id for old in earlier.submissions if old.id not in enrolment.works]:
+        raise InputError(
+            f"{out}: the results of {lost[0]} would be lost, since this download lacks that work"
+            f" and {FOLDER} is gone. Grade the whole class, or pass --drop-missing."
+        )
+
+
+def _judges(scheduler: str | None, count: int, private: list[Path]) -> Judges:
+    if scheduler is None:
+        return partial(local_judges, count=count, private=private)
+    if not find_spec("distributed"):
+        raise InputError("--scheduler needs Dask. Install fairdraw with its extra, fairdraw[dask].")
+    from fairdraw.course.cluster.dispatch import cluster_judges
+
+    return partial(cluster_judges, address=scheduler)
+
+
+def _bring_up_to_date(
+    journal: Journal, order: Order, keys: list[str], judges: Judges, redo: bool, progress: Progress
+) -> None:
+    """Judge each exercise of each work for which the journal has no verdict that still stands."""
+    tasks = dict(zip(keys, order.assignment.tasks, strict=True))
+    works = dict.fromkeys(journal.memory.counted.values())
+    left = []
+    for work in works:
+        known = {} if redo else journal.read(work)
+        if due := [key for key in keys if not _stands(known.get(key), order.trust_submissions)]:
+            left.append((work, due))
+    if not left:
+        journal.save()
+        return
+
+    jobs = [Job(journal.path(work), [tasks[key] for key in due]) for work, due in left]
+    needed = {key for _, due in left for key in due}
+    narrowed = replace(order.assignment, tasks=[tasks[key] for key in keys if key in needed])
+    with judges(order._replace(assignment=narrowed)) as judging:
+        journal.save()
+        done = len(works) - len(left)
+        progress(done, len(works))
+        with closing(judging(jobs)) as finished:
+            for count, (number, verdicts) in enumerate(finished, done + 1):
+                work, due = left[number]
+                known = journal.read(work) | dict(zip(due, verdicts, strict=True))
+                journal.write(work, {key: known[key] for key in keys})
+                progress(count, len(works))
+
+
+def _stands(verdict: Verdict | None, trust_submissions: bool) -> bool:
+    if verdict is None or verdict.result.grader_fault:
+        return False
+    return trust_submissions or verdict.confinement is None or verdict.confinement.holds
+
+
+def _results(journal: Journal, order: Order, keys: list[str], enrolment: Enrolment) -> Results:
+    assignment = order.assignment
+    submissions = []
+    confinements: dict[bool, Confinement] = {}
+    for id, work in enrolment.works.items():
+        known = journal.read(work.key)
+        verdicts = [known[key] for key in keys]
+        confinements |= {v.confinement.holds: v.confinement for v in verdicts if v.confinement}
+        result = total(id, assignment.tasks, [verdict.result for verdict in verdicts])
+        submissions.append(structs.replace(result, hand_in=work.hand_in))
+    return Results(
+        title=assignment.title,
+        seed=order.seed,
+        confinement=confinements.get(False) or confinements.get(True),
+        statements={id: e.brief.statement for id, e in assignment.exercises.items()},
+        submissions=submissions,
+        absent=enrolment.absent,
+        unknown=enrolment.unknown,
+    )

@@ -1,78 +1,143 @@
-"""Keeps a run's seed and each finished result on disk, so that the same command resumes it."""
+"""What `grade` remembers in `--out`, so that the next run redoes only what has changed."""
 
 import hashlib
+import json
+import os
 import shutil
-from importlib.metadata import version
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
-from fairdraw.checks.seeds import fresh_seed
-from fairdraw.course.assignment import Assignment
+from fairdraw.course.enrolment import Work
 from fairdraw.errors import InputError
 from fairdraw.reports.files import write_atomically
-from fairdraw.reports.jsonfile import from_json
-from fairdraw.reports.records import SubmissionResult
+from fairdraw.reports.records import Confinement, ExerciseResult
+from fairdraw.submissions import copying
+from fairdraw.submissions.downloads.unzipping import refusal
+from fairdraw.submissions.finding import Found
+from fairdraw.submissions.program import Unreadable
 from fairdraw.submissions.submission import digest
+
+FOLDER = ".journal"
+
+
+class Memory(msgspec.Struct, kw_only=True):
+    """The last run's settings, and the work that it and the runs before it met."""
+
+    seed: int | None = None
+    assignment: str = ""
+    roster: str | None = None
+    individual: bool = False
+    works: list[Work] = []
+    #: The key of the work that counts, by the id under which it is reported.
+    counted: dict[str, str] = {}
+
+
+class Verdict(msgspec.Struct, frozen=True):
+    """An exercise's result out of one point, and the confinement under which it was reached."""
+
+    result: ExerciseResult
+    confinement: Confinement | None
 
 
 class Journal:
-    def __init__(self, out: Path, assignment: Assignment, seed: int | None, confined: bool) -> None:
-        self._folder = out / ".progress"
-        # An earlier run's seed is used again, so that grading twice never rerolls a verdict.
-        seeds = seed, self._unfinished_seed(), _finished_seed(out)
-        self.seed = next((known for known in seeds if known is not None), fresh_seed())
+    """Opening it writes nothing."""
+
+    def __init__(self, out: Path) -> None:
+        self._folder = out / FOLDER
+        self.memory = _recall(self._folder / "memory.json")
+        #: Where each work of the present download lies, by key.
+        self._present: dict[str, Path] = {}
+
+    def receive(self, found: Mapping[str, Found], source: Path, *, drop_missing: bool) -> None:
+        """Add a download to the work that is remembered."""
+        place = str(source.resolve())
+        run = 1 + max((work.run for work in self.memory.works), default=0)
+        first_met = {(w.id, w.key): w.run for w in self.memory.works if w.source == place}
+        new = {}
+        for id, (path, hand_in, serial) in found.items():
+            # A file's name shows in its results, so it counts with the contents.
+            key = hashlib.sha256(os.fsencode(f"{path.name}\0{digest(path)}")).hexdigest()[:32]
+            met = first_met.get((id, key), run)
+            new[id] = Work(id=id, hand_in=hand_in, key=key, source=place, run=met, serial=serial)
+            self._present[key] = path
+        earlier = [
+            msgspec.structs.replace(work, hand_in=msgspec.structs.replace(work.hand_in, kept=True))
+            for work in ([] if drop_missing else self.memory.works)
+            if work.id not in new or (work.source != place and work.key != new[work.id].key)
+        ]
+        self.memory.works = [*new.values(), *earlier]
+
+    def save(self) -> None:
+        """Keep the memory, and a copy of each new work: a later download may lack it."""
         try:
-            write_atomically(self._folder / "seed", str(self.seed))
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            for key, path in self._present.items():
+                if not (home := self._folder / "work" / key).exists():
+                    _copy(path, home)
+            text = json.dumps(msgspec.to_builtins(self.memory))
+            write_atomically(self._folder / "memory.json", text)
         except OSError as error:
             raise InputError(
-                f"{out}: results cannot be written there ({error.strerror})."
+                f"{self._folder.parent}: results cannot be written there ({error.strerror})."
             ) from None
 
-        self._run = hashlib.sha256(f"{version('fairdraw')} {self.seed} {confined}".encode())
-        # An exercise file may import its neighbours.
-        folders = {source.parent for source in assignment.sources if source.suffix == ".py"}
-        neighbours = sorted(path for f in folders for path in f.glob("*.py") if path.is_file())
-        for path in [*assignment.sources, *neighbours, *assignment.data_files.values()]:
-            with path.open("rb") as file:
-                self._run.update(hashlib.file_digest(file, "sha256").digest())
+    def path(self, key: str) -> Path:
+        home = self._folder / "work" / key
+        if path := self._present.get(key) or next(home.glob("*"), None):
+            return path
+        raise InputError(
+            f"{home}: this copy of an earlier submission is gone. Grade the download that holds"
+            " it, or pass --drop-missing."
+        )
 
-    def entry(self, id: str, submission: Path) -> Path:
-        """Where this submission's result is kept. Whatever could change it changes the name."""
-        key = self._run.copy()
-        key.update(f"{id}\0{digest(submission)}".encode())
-        return self._folder / key.hexdigest()
-
-    def read(self, entry: Path) -> SubmissionResult | None:
+    def read(self, key: str) -> dict[str, Verdict]:
+        """A work's verdicts, each by the digest of what else decided it."""
         try:
-            return msgspec.msgpack.decode(entry.read_bytes(), type=SubmissionResult)
-        except (FileNotFoundError, msgspec.DecodeError):
-            return None
+            stored = (self._folder / "verdicts" / key).read_bytes()
+            return msgspec.msgpack.decode(stored, type=dict[str, Verdict])
+        except (OSError, msgspec.DecodeError):
+            return {}
 
-    def write(self, entry: Path, result: SubmissionResult) -> None:
-        if not any(exercise.grader_fault for exercise in result.exercises):
-            write_atomically(entry, msgspec.msgpack.encode(result))
+    def write(self, key: str, verdicts: dict[str, Verdict]) -> None:
+        write_atomically(self._folder / "verdicts" / key, encoded(verdicts))
 
-    def close(self) -> None:
-        """Call once the reports, which record the seed, are written."""
-        shutil.rmtree(self._folder)
-
-    def _unfinished_seed(self) -> int | None:
-        try:
-            return int((self._folder / "seed").read_text())
-        except (OSError, ValueError):
-            return None
+    def tidy(self) -> None:
+        """Delete the copies and verdicts of work that is no longer remembered."""
+        keys = {work.key for work in self.memory.works}
+        for path in list(self._folder.glob("*/*")):
+            if path.name not in keys:
+                with suppress(OSError):
+                    shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
-def _finished_seed(out: Path) -> int | None:
-    """The seed of the results in `out`. Files there that are not ours are not to be replaced."""
-    results, advice = out / "results.json", "Move it away, or choose another --out."
-    if results.exists():
-        try:
-            return from_json(results.read_bytes()).seed
-        except ValueError as error:
-            raise InputError(f"{results}: {str(error).removesuffix('.')}. {advice}") from None
-    for name in "grades.csv", "index.html":
-        if (out / name).exists():
-            raise InputError(f"{out / name}: grading would overwrite this file. {advice}")
-    return None
+def encoded(record: object) -> bytes:
+    # A NumPy scalar that strayed into one record must not cost a class its results.
+    return msgspec.msgpack.encode(record, enc_hook=lambda scalar: scalar.item())
+
+
+def _recall(path: Path) -> Memory:
+    try:
+        return msgspec.convert(json.loads(path.read_bytes()), Memory)
+    except (FileNotFoundError, NotADirectoryError):
+        return Memory()
+    except (ValueError, msgspec.ValidationError) as error:
+        raise InputError(
+            f"{path}: it is damaged ({error}). Delete it, and grade the whole class again."
+        ) from None
+
+
+def _copy(path: Path, home: Path) -> None:
+    draft = home.with_suffix(".draft")
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir(parents=True)
+    try:
+        for item in copying.items(path, path.name):
+            copying.write(item, draft)
+    except (Unreadable, PermissionError, FileNotFoundError) as error:
+        shutil.rmtree(draft)
+        draft.mkdir()
+        refusal(draft / "copy", f"No copy could be kept: {error}")
+    draft.rename(home)

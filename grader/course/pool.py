@@ -49,8 +49,9 @@ def _until_broken(
         futures = {executor.submit(_do, number): number for number in pending}
         for future in as_completed(futures):
             if not isinstance(future.exception(), BrokenExecutor):
-                pending.remove(futures[future])
-                yield futures[future], future.result()
+                number = futures.pop(future)  # Or every result would stay in memory.
+                pending.remove(number)
+                yield number, future.result()
     except BrokenExecutor:
         return
     finally:

@@ -10,7 +10,7 @@ from typing import Literal
 
 from fairdraw.course.tables import Row, Table, read_table
 from fairdraw.errors import InputError
-from fairdraw.reports.people import Person
+from fairdraw.reports.people import HandIn, Person
 
 Field = Literal["id", "email", "username", "lms_id", "name"]
 FIELDS: tuple[Field, ...] = "id", "email", "username", "lms_id", "name"
@@ -45,6 +45,8 @@ class Student:
     #: Canvas's user id, or Moodle's participant id in one assignment.
     lms_id: str = ""
     group: str = ""
+    #: When they handed in, which a Moodle worksheet says and Moodle's download does not.
+    time: str | None = None
     #: Their row of the roster.
     line: int = field(default=0, compare=False)
 
@@ -76,6 +78,18 @@ class Roster:
         found = self.matches(text, by)
         return found[0] if len(found) == 1 else None
 
+    def identify(self, person: Person, hand_in: HandIn) -> Student | None:
+        """The student whom a download, or an earlier run with this roster, calls `person`."""
+        if (student := self.find(person.id, ["id"])) and student.id == person.id:
+            return student
+        if hand_in.platform in ("canvas", "moodle"):
+            by_name = self.find(person.name, ["name"])
+            # Moodle gives new ids for each assignment. Canvas's ids tell namesakes apart.
+            is_namesake = by_name and by_name.lms_id and hand_in.platform == "canvas"
+            return self.find(hand_in.platform_id, ["lms_id"]) or (None if is_namesake else by_name)
+        found = (self.find(text, by) for text, by in _clues(person, hand_in.platform))
+        return next(filter(None, found), None)
+
     def members(self, group: str) -> list[Student]:
         return self._groups.get(_folded(group), [])
 
@@ -85,6 +99,24 @@ class Roster:
 
     def without_groups(self) -> "Roster":
         return Roster((replace(student, group="") for student in self.students), self.path)
+
+
+def _clues(person: Person, platform: str | None) -> Iterator[tuple[str, Sequence[Field]]]:
+    """What to look a person up by, the surest first."""
+    yield person.email, ["email", "username"]
+    yield person.id, ["username", "id", "email"]
+    yield person.name or person.id, ["name"]
+    if platform in (None, "git"):
+        for number in re.findall(r"\d{5,}", person.id):
+            yield number, ["id"]
+        for end in endings(person.id):
+            yield end, ["username", "id"]
+
+
+def endings(name: str) -> list[str]:
+    """Whom `course-ps1-ada` may name, the longest first. The 2 of `ada-2` names nobody."""
+    ends = (name[hyphen.end() :] for hyphen in re.finditer("-", name))
+    return [end for end in ends if not re.fullmatch(r"\d{0,4}", end)]
 
 
 def read_roster(path: Path) -> Roster:
@@ -120,25 +152,30 @@ def students_in(table: Table) -> Iterator[tuple[Row, Student]]:
     if all(columns[name] is None for name in (*FIELDS, "last")):
         table.require("id")
 
+    modified = table.column("last modified (submission)") if is_moodle else None
     for row in table.rows:
         cells = {name: row.text(column) for name, column in columns.items()}
         if is_canvas and (not cells["lms_id"] or cells["name"].casefold() == "student, test"):
             continue  # "Points Possible" and the like.
         if is_moodle:
             cells["lms_id"] = re.sub(r"\D", "", cells["lms_id"])
-        yield row, _student(row, cells)
+        yield row, _student(row, cells, modified)
 
 
-def _student(row: Row, cells: dict[str, str]) -> Student:
+def _student(row: Row, cells: dict[str, str], modified: int | None) -> Student:
     name = cells["name"] or f"{cells['first']} {cells['last']}".strip()
     id = cells["id"] or cells["username"] or cells["email"] or cells["lms_id"] or name
     if not id:
         raise row.error("it has no id, username, email or name.")
     if re.fullmatch(r"\d[.,]\d+E\+\d+", id, re.I):
         raise row.error(f"a spreadsheet has rounded the id to {id}. Format that column as text.")
-    return Student(
-        id, name, cells["email"], cells["username"], cells["lms_id"], cells["group"], row.line
-    )
+    known = {key: cells[key] for key in ("email", "username", "lms_id", "group")}
+    return Student(id, name, **known, time=_time(row, modified), line=row.line)
+
+
+def _time(row: Row, column: int | None) -> str | None:
+    time = None if row.text(column) == "-" else row.time(column)
+    return time.isoformat() if time else None
 
 
 def _is_worksheet(table: Table, columns: dict[str, int | None]) -> bool:

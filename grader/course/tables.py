@@ -38,10 +38,13 @@ class Dialect:
 
     def encode(self, rows: Iterable[Sequence[str]]) -> bytes:
         text = io.StringIO()
-        quoting = csv.QUOTE_ALL if self.quotes_all else csv.QUOTE_MINIMAL
-        csv.writer(
-            text, delimiter=self.separator, lineterminator=self.newline, quoting=quoting
-        ).writerows(rows)
+        writer = csv.writer(
+            text,
+            delimiter=self.separator,
+            lineterminator=self.newline,
+            quoting=csv.QUOTE_ALL if self.quotes_all else csv.QUOTE_MINIMAL,
+        )
+        writer.writerows(rows)
         return text.getvalue().encode(self.encoding)
 
 

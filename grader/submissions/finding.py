@@ -1,48 +1,74 @@
-"""The submissions of a class, from a folder or a zip."""
+"""The submissions of a class, from a folder or a zip: plain files, or a platform's download."""
 
 import io
 import tempfile
-import zipfile
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from os.path import realpath
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from fairdraw.errors import InputError, did_you_mean
-from fairdraw.submissions import archives, limits
-from fairdraw.submissions.archives import Member
+from fairdraw.reports.people import HandIn, Person
+from fairdraw.submissions import archives, copying
+from fairdraw.submissions.downloads import blackboard, canvas, gradescope, moodle, repositories
+from fairdraw.submissions.downloads.parcels import Entry, Parcel, Sorted
+from fairdraw.submissions.downloads.unzipping import refusal, unpack_class
 from fairdraw.submissions.files import REFUSAL_SUFFIX, is_folder
 from fairdraw.submissions.litter import is_litter
 from fairdraw.submissions.program import Unreadable
 from fairdraw.submissions.text import printable
 
+_PLATFORMS = gradescope, moodle, blackboard, canvas, repositories
 
-class _Entry(NamedTuple):
-    name: str
-    is_folder: bool
+
+class Found(NamedTuple):
+    """One submission's latest attempt, and who the download says handed it in."""
+
     path: Path
+    hand_in: HandIn
+    #: Rises with each upload, on a platform that gives no time.
+    serial: int
 
 
 @contextmanager
 def find_submissions(path: Path) -> Iterator[dict[str, Path]]:
     """Each submission's path by its id, in order of id. The paths last as long as the context."""
+    with find_hand_ins(path) as found:
+        yield {id: submission.path for id, submission in found.items()}
+
+
+@contextmanager
+def find_hand_ins(path: Path, ignoring: Collection[Path] = ()) -> Iterator[dict[str, Found]]:
+    """As `find_submissions`, with all that the download says of each."""
     shown = printable(str(path))
+    ignored = {other.resolve() for other in ignoring}
     with tempfile.TemporaryDirectory(prefix="fairdraw-class-") as scratch:
         try:
             entries = _entries(path, shown, Path(scratch))
-        except Unreadable as refusal:
-            raise InputError(str(refusal)) from refusal
+            parcels = _parcels([e for e in entries if Path(realpath(e.path)) not in ignored])
+        except Unreadable as error:
+            raise InputError(str(error)) from error
         except OSError as error:
             raise InputError(f"{shown}: {error.strerror}.") from error
-        if not entries:
+        if not parcels:
             raise InputError(f"{shown} holds no submissions.")
-        yield _by_id(entries)
+        found: dict[str, Found] = {}
+        for number, parcel in enumerate(parcels):
+            id = printable(parcel.id)
+            while id in found:  # Spelling out a stray byte can imitate another name.
+                id += "+"
+            gathered = _gathered(parcel, Path(scratch, f"parcel-{number}"))
+            found[id] = Found(gathered, _printable(parcel.hand_in), parcel.serial)
+        yield dict(sorted(found.items()))
 
 
-def _entries(path: Path, shown: str, scratch: Path) -> list[_Entry]:
+def _entries(path: Path, shown: str, scratch: Path) -> list[Entry]:
     if path.is_dir():
-        return [_Entry(e.name, is_folder(e), e) for e in path.iterdir() if not is_litter(e.name)]
+        return _listing(path)
     if not path.exists():
         siblings = []
         with suppress(OSError):
@@ -51,79 +77,65 @@ def _entries(path: Path, shown: str, scratch: Path) -> list[_Entry]:
     if not path.is_file() or path.suffix.lower() != ".zip":
         raise InputError(f"{shown} is not a folder or a zip of submissions.")
     with io.FileIO(path) as stream, archives.open_zip(stream, shown) as archive:
-        return _unpack_class(archive, path, scratch)
+        return unpack_class(archive, path, scratch)
 
 
-def _by_id(entries: list[_Entry]) -> dict[str, Path]:
-    stems = {e: e.name if e.is_folder else PurePath(e.name).stem for e in sorted(entries)}
+def _listing(folder: Path) -> list[Entry]:
+    return [Entry(e.name, is_folder(e), e) for e in folder.iterdir() if not is_litter(e.name)]
+
+
+def _parcels(entries: list[Entry]) -> list[Parcel]:
+    parcels, others = _by_platform(entries)
+    if not parcels and len(entries) == 1 and entries[0].is_folder and is_folder(entries[0].path):
+        # Unzipping often leaves a download inside one more folder.
+        inner = _by_platform(_listing(entries[0].path))
+        parcels, others = inner if inner[0] else (parcels, others)
+    return parcels + _plain(others)
+
+
+def _by_platform(entries: list[Entry]) -> Sorted:
+    parcels, others = [], sorted(entries)
+    for platform in _PLATFORMS:
+        found, others = platform.read(others)
+        parcels += found
+    return parcels, others
+
+
+def _plain(entries: list[Entry]) -> list[Parcel]:
+    stems = {e: e.name if e.is_folder else PurePath(e.name).stem for e in entries}
     claims = Counter(claim for entry, stem in stems.items() for claim in {entry.name, stem})
-    found: dict[str, Path] = {}
-    for entry, stem in stems.items():
-        identifier = printable(stem if claims[stem] == 1 else entry.name)
-        while identifier in found:  # Spelling out a stray byte can imitate another name.
-            identifier += "+"
-        found[identifier] = entry.path
-    return dict(sorted(found.items()))
+    ids = {entry: stem if claims[stem] == 1 else entry.name for entry, stem in stems.items()}
+    return [Parcel(id, HandIn(people=[Person(id=id)]), [("", e)]) for e, id in ids.items()]
 
 
-def _unpack_class(archive: zipfile.ZipFile, path: Path, scratch: Path) -> list[_Entry]:
-    members = archives.members(archive)
-    if _is_wrapped(members, path.stem):
-        members = [
-            member._replace(parts=member.parts[1:]) if len(member.parts) > 1 else member
-            for member in members
-            if len(member.parts) > 1 or not member.is_folder
-        ]
-    submissions = defaultdict(list)
-    for member in members:
-        submissions[member.parts[0]].append(member)
-
-    sizes = [sum(member.info.file_size for member in own) for own in submissions.values()]
-    if sum(size for size in sizes if size <= limits.EXPANDED_BYTES) > limits.CLASS_BYTES:
-        most = limits.CLASS_BYTES // limits.MB
-        raise InputError(f"{printable(str(path))} expands to over {most:,} MB. Unzip it first.")
-
-    entries = []
-    for number, (name, own) in enumerate(submissions.items()):
-        # A folder each, since a disk may not tell `Ada.py` from `ada.py`.
-        home = scratch / str(number)
-        try:
-            _check(own, printable(name))
-            _unpack(archive, own, home)
-            unpacked = home / name
-        except Unreadable as refusal:
-            unpacked = home.with_suffix(REFUSAL_SUFFIX)
-            unpacked.write_text(str(refusal), encoding="utf-8")
-        entries.append(_Entry(name, own[0].is_folder or len(own[0].parts) > 1, unpacked))
-    return entries
+def _gathered(parcel: Parcel, home: Path) -> Path:
+    """A parcel's files in one place, under the names that the student gave them."""
+    if [name for name, _ in parcel.contents] == [""]:
+        return parcel.contents[0][1].path
+    folder = home / "submission"
+    folder.mkdir(parents=True)
+    try:
+        for name, entry in parcel.contents:
+            if entry.path.suffix == REFUSAL_SUFFIX:
+                return entry.path
+            if name in (".", ".."):
+                raise Unreadable(f"{printable(entry.name)}: it points outside the download.")
+            for item in copying.items(entry.path, name or ("" if entry.is_folder else entry.name)):
+                copying.write(item, folder)
+    except (Unreadable, OSError) as error:
+        cause = f"{printable(name)}: {error.strerror}." if isinstance(error, OSError) else error
+        return refusal(home, str(cause))
+    return folder
 
 
-def _is_wrapped(members: list[Member], zip_name: str) -> bool:
-    """Whether all is in one folder, which is named as the zip is or holds several entries."""
-    paths = [member.parts for member in members if not member.escapes]
-    tops = {parts[0] for parts in paths}
-    inner = {parts[1] for parts in paths if len(parts) > 1}
-    return len(tops) == 1 and (len(inner) > 1 or (bool(inner) and tops == {zip_name}))
-
-
-def _check(members: list[Member], name: str) -> None:
-    allowance = limits.Allowance()
-    allowance.files.spend(len(members), name)
-    allowance.expanded.spend(sum(member.info.file_size for member in members), name)
-    for member in members:
-        member.check(name)
-
-
-def _unpack(archive: zipfile.ZipFile, members: list[Member], home: Path) -> None:
-    for member in members:
-        name = printable("/".join(member.parts))
-        target = home.joinpath(*member.parts)
-        if not target.is_relative_to(home):  # On Windows, a part such as `C:` starts afresh.
-            raise Unreadable(f"{name}: it points outside the zip.")
-        try:
-            (target if member.is_folder else target.parent).mkdir(parents=True, exist_ok=True)
-            if not member.is_folder:
-                with target.open("wb") as stream:
-                    archives.extract(archive, member, stream, name)
-        except OSError as error:
-            raise Unreadable(f"{name}: it could not be unpacked ({error.strerror}).") from error
+def _printable(hand_in: HandIn) -> HandIn:
+    people = [
+        Person(id=printable(person.id), name=printable(person.name), email=printable(person.email))
+        for person in hand_in.people
+    ]
+    return replace(
+        hand_in,
+        people=people,
+        platform_id=printable(hand_in.platform_id),
+        feedback_name=printable(hand_in.feedback_name),
+    )

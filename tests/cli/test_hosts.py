@@ -53,7 +53,7 @@ def test_grade_confines_by_default(host, course, start, add_student, request):
         attempts = {
             "classmate": f"open({str(course / 'class/ada.py')!r})",
             "assignment": f"open({str(course / 'a.toml')!r})",
-            "seed": f"open({str(course / 'out/.progress/seed')!r})",
+            "seed": f"open({str(course / 'out/.journal/memory.json')!r})",
             "home": f"open({str(course / 'home/decoy')!r})",
             "write": f"open({str(course / 'planted')!r}, 'w')",
             "socket": f"import socket; socket.create_connection({listener.getsockname()})",
@@ -112,5 +112,5 @@ def test_without_fork_trusted_work_gets_the_same_results(course, start, fairdraw
     assert not any(confinement["stopped"].values())
     assert unforked.pop("modules")["outcome"] == "passed"
     Path("class/modules.py").unlink()
-    fairdraw(f"{GRADE} --trust-submissions")
+    fairdraw(f"{GRADE} --trust-submissions --drop-missing --redo")
     assert results()[1] == unforked

@@ -36,7 +36,7 @@ def test_nothing_is_lost_or_left_behind(
     add_student("zed", "open('started', 'w'); time.sleep(9999)")
     monkeypatch.setenv("FAIRDRAW_NO_FORK", no_fork)
     process = start(f"{GRADE} --seed 7", INTERRUPTIBLE)
-    wait_until(lambda: len(list(course.glob("out/.progress/[!.]*"))) == 3)
+    wait_until(lambda: len(list(course.glob("out/.journal/verdicts/[!.]*"))) == 2)
     wait_until(lambda: list(course.glob("temporary/*/*/root/*/started")))
     family = psutil.Process(process.pid).children(recursive=True)
 

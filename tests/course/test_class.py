@@ -61,36 +61,38 @@ def test_a_seed_gives_the_same_results_whatever_the_jobs_and_the_order(course):
     assert [s.score for s in first.submissions[::2]] == [2, 0]
     for id, name in zip(BODIES, "4321", strict=True):
         (course / "class" / f"{id}.py").rename(course / "class" / f"{name}.py")
-    second, _ = run(course, jobs=3)  # Regrading takes the recorded seed.
+    second, found_done = run(course, jobs=3, drop_missing=True)  # It takes the recorded seed.
+    assert found_done == 0
     assert [s.exercises for s in second.submissions[::-1]] == [
         s.exercises for s in first.submissions
     ]
 
 
-@pytest.mark.parametrize(
-    ("changed", "kept"), [(None, 2), ("class/ada.py", 1), ("a.toml", 0), ("neighbour.py", 0)]
-)
+@pytest.mark.parametrize(("changed", "kept"), [(None, 2), ("class/ada.py", 1), ("unit.py", 0)])
 def test_resuming_keeps_what_is_finished_unless_it_has_changed(course, changed, kept):
     with pytest.raises(Interrupted):
         run(course, seed=5, stop_at=2)
     if changed:
         with (course / changed).open("a") as file:
-            file.write("\n# Changed.\n")
+            file.write("\nCHANGED = True\n")
     results, found_done = run(course)
     assert (found_done, results.seed, len(results.submissions)) == (kept, 5, 4)
-    assert not (course / "out" / ".progress").exists()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="judges are threads elsewhere")
 def test_a_judge_that_dies_costs_one_submission(course, monkeypatch):
-    grade_file = Judge.grade_file
+    attempt_file = Judge.attempt_file
 
-    def fatal(judge, id, *rest):
-        if id == "bob":
+    def fatal(judge, path, *rest):
+        if path.stem == "bob":
             os.kill(os.getpid(), signal.SIGKILL)
-        return grade_file(judge, id, *rest)
+        return attempt_file(judge, path, *rest)
 
-    monkeypatch.setattr(Judge, "grade_file", fatal)
+    monkeypatch.setattr(Judge, "attempt_file", fatal)
     results, _ = run(course, seed=5, jobs=2)
     assert [s.score for s in results.submissions] == [2, None, 0, 2]
     assert results.submissions[1].exercises[0].grader_fault
+
+    monkeypatch.undo()
+    results, found_done = run(course)
+    assert (found_done, results.submissions[1].exercises[0].outcome) == (3, "failed")

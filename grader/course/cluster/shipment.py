@@ -1,0 +1,61 @@
+"""An order as it travels to a worker: the assignment's own files, for it to compile there."""
+
+import os
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from pathlib import Path
+
+from fairdraw.course.assignment import read_assignment
+from fairdraw.course.fingerprints import named_neighbours
+from fairdraw.course.judging import Order
+from fairdraw.errors import InputError
+from fairdraw.reports.files import write_atomically
+
+#: Another version of one of these may turn the same seed into other draws.
+_PINNED = "fairdraw", "numpy", "scipy"
+MOST_BYTES = 1_000_000_000
+
+
+@dataclass(frozen=True)
+class Shipment:
+    #: By their paths from a folder that holds them all. The assignment file is the first.
+    files: dict[str, bytes]
+    #: Of each exercise with work left, by id.
+    fingerprints: dict[str, str]
+    versions: dict[str, str]
+    seed: int
+    trust_submissions: bool
+
+    @classmethod
+    def of(cls, order: Order) -> "Shipment":
+        sheet, *sources = order.assignment.sources
+        neighbours = [path for source in sources for path in named_neighbours(source)]
+        needed = [sheet, *sources, *neighbours, *order.assignment.data_files.values()]
+        paths = dict.fromkeys(Path(os.path.normpath(path.absolute())) for path in needed)
+        if sum(path.stat().st_size for path in paths) > MOST_BYTES:
+            raise InputError(f"{sheet}: its files are over 1 GB, too much to send to a cluster.")
+        top = os.path.commonpath([path.parent for path in paths])
+        return cls(
+            {path.relative_to(top).as_posix(): path.read_bytes() for path in paths},
+            {task.exercise.id: task.fingerprint for task in order.assignment.tasks},
+            {name: version(name) for name in _PINNED},
+            order.seed,
+            order.trust_submissions,
+        )
+
+    def unpack(self, home: Path) -> Order:
+        """The order again, or an InputError if it would not give the same results here."""
+        for name, wanted in self.versions.items():
+            if version(name) != wanted:
+                raise InputError(f"it has {name} {version(name)}. Install {wanted}, as here.")
+        for name, content in self.files.items():
+            write_atomically(home / name, content)
+        assignment = read_assignment(home / next(iter(self.files)))
+        tasks = [task for task in assignment.tasks if task.exercise.id in self.fingerprints]
+        for task in tasks:
+            if task.fingerprint != self.fingerprints[task.exercise.id]:
+                raise InputError(
+                    f"its code for {task.exercise.id} differs from this machine's. Install the same"
+                    " fairdraw and packs of exercises on both."
+                )
+        return Order(replace(assignment, tasks=tasks), self.seed, self.trust_submissions)

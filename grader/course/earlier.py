@@ -1,0 +1,66 @@
+"""The scores that the last run reported, and which of them a regrade has moved."""
+
+from pathlib import Path
+
+import msgspec
+
+from fairdraw.course.term.scores import RESULTS, Scores, SubmissionScore
+from fairdraw.errors import InputError
+from fairdraw.reports.jsonfile import from_json
+from fairdraw.reports.people import Move
+from fairdraw.reports.records import FORMAT, SubmissionResult
+
+_ADVICE = "Move it away, or choose another --out."
+
+
+class Earlier(Scores, frozen=True):
+    seed: int
+
+
+def read_earlier(out: Path) -> Earlier | None:
+    """The results in `out`, if any. Files there that are not ours are not to be replaced."""
+    path = out / RESULTS
+    if not path.exists():
+        for name in "grades.csv", "index.html":
+            if (out / name).exists():
+                raise InputError(f"{out / name}: grading would overwrite this file. {_ADVICE}")
+        return None
+    data = path.read_bytes()
+    try:
+        earlier = msgspec.json.decode(data, type=Earlier)
+        if earlier.format == FORMAT:
+            return earlier
+    except (msgspec.DecodeError, RecursionError):
+        pass
+    try:  # The whole reader knows every format, and can say what is wrong.
+        return msgspec.convert(from_json(data), Earlier, from_attributes=True)
+    except ValueError as error:
+        raise InputError(f"{path}: {str(error).removesuffix('.')}. {_ADVICE}") from None
+
+
+def moves(earlier: Earlier | None, submissions: list[SubmissionResult]) -> list[Move]:
+    known = {name: old for old in (earlier.submissions if earlier else []) for name in _names(old)}
+    moved = []
+    for new in submissions:
+        if old := next((known[name] for name in _names(new) if name in known), None):
+            before, after = _scores(old), _scores(new)
+            moved += [
+                Move(submission=new.id, exercise=id, before=before.get(id), after=after.get(id))
+                for id in after | before
+                if before.get(id) != after.get(id)
+            ]
+    return moved
+
+
+def _names(submission: SubmissionScore | SubmissionResult) -> list[tuple[str | None, str]]:
+    """What it is known by from run to run: a new roster may change its id."""
+    names: list[tuple[str | None, str]] = [("id", submission.id)]
+    if hand_in := submission.hand_in:
+        names += [(hand_in.platform, hand_in.platform_id)] if hand_in.platform_id else []
+        names += [("person", person.id) for person in hand_in.people]
+    return names
+
+
+def _scores(submission: SubmissionScore | SubmissionResult) -> dict[str, float | None]:
+    marks = {mark.item: mark.score for mark in submission.marks}
+    return {exercise.id: exercise.score for exercise in submission.exercises} | marks

@@ -1,0 +1,168 @@
+"""Decides whose each submission is, which attempt counts, and who is missing."""
+
+import re
+from collections import defaultdict
+from datetime import datetime
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from fairdraw.course.roster import Roster, Student, endings
+from fairdraw.errors import InputError
+from fairdraw.reports.people import HandIn, Person
+
+
+class Work(Struct, frozen=True, kw_only=True):
+    """One attempt, as one download gave it."""
+
+    #: What the download calls it.
+    id: str
+    hand_in: HandIn
+    #: A digest of its files.
+    key: str
+    #: Where the download lay, and the number of the run that first met it there.
+    source: str
+    run: int
+    #: Rises with each upload, on a platform that gives no time.
+    serial: int = 0
+
+
+class Enrolment(NamedTuple):
+    #: The work that counts, by the id under which it is reported.
+    works: dict[str, Work]
+    absent: list[Person]
+    unknown: list[str]
+
+
+def enrol(works: list[Work], roster: Roster | None) -> Enrolment:
+    by_id = defaultdict(list)
+    for work in works:
+        by_id[work.id].append(work)
+    latest = [_latest(attempts) for attempts in by_id.values()]
+    if roster is None:
+        return Enrolment({work.id: work for work in sorted(latest, key=lambda w: w.id)}, [], [])
+
+    teams, unmatched = _teams(latest, roster)
+    _refuse_overlaps(teams)
+    _refuse_other_groups(teams, roster)
+    enrolled: dict[str, Work] = {}
+    unknown = []
+    for team, attempts in [*teams.items(), *(((), [work]) for work in unmatched)]:
+        work = _latest(attempts)
+        strangers = _strangers(work, roster) if team else work.hand_in.people
+        id = _name(team, roster) or work.id
+        while id in enrolled:
+            id += "+"
+        people = [*(student.person for student in team), *strangers]
+        time = work.hand_in.time or _worksheet_time(work.hand_in, team)
+        enrolled[id] = replace(work, hand_in=replace(work.hand_in, people=people, time=time))
+        unknown += [id] if strangers else []
+    present = {student for team in teams for student in team}
+    absent = [student.person for student in roster.students if student not in present]
+    return Enrolment(dict(sorted(enrolled.items())), absent, sorted(unknown))
+
+
+_Team = tuple[Student, ...]
+
+
+def _teams(works: list[Work], roster: Roster) -> tuple[dict[_Team, list[Work]], list[Work]]:
+    """The attempts of each student or group of the roster, and the work that is nobody's."""
+    senders = {work.id: _senders(work.hand_in, roster) for work in works}
+    # Two accounts are two people, even if the roster has only one of that name.
+    accounts = defaultdict(set)
+    for work in works:
+        accounts[senders[work.id], _venue(work)].add(work.hand_in.platform_id or work.id)
+    teams, unmatched = defaultdict(list), []
+    for work in works:
+        found = senders[work.id]
+        is_doubtful = len(found) == 1 and len(accounts[found, _venue(work)]) > 1
+        if not found or (is_doubtful and work.hand_in.platform != "gradescope"):
+            unmatched.append(work)
+            continue
+        team = {mate for student in found for mate in roster.members(student.group) or [student]}
+        teams[tuple(sorted(team, key=lambda student: student.id))].append(work)
+    return teams, unmatched
+
+
+def _venue(work: Work) -> object:
+    """Within what nobody has two names. A file, though, may be renamed between downloads."""
+    platform = work.hand_in.platform
+    return (work.source, work.hand_in.kept) if platform in (None, "git") else platform
+
+
+def _senders(hand_in: HandIn, roster: Roster) -> _Team:
+    if hand_in.platform == "gradescope":
+        return tuple(filter(None, (roster.identify(p, hand_in) for p in hand_in.people)))
+    [person] = hand_in.people
+    # Moodle gives a group's id where a participant's would stand, so its name is tried first.
+    if hand_in.platform == "moodle" and (group := roster.members(person.name)):
+        return tuple(group)
+    if student := roster.identify(person, hand_in):
+        return (student,)
+    names = [person.name, person.id, *endings(person.id)]
+    if hand_in.platform == "moodle":  # Older versions write `<group>-<full name>`.
+        names += [person.name[: hyphen.start()] for hyphen in re.finditer("-", person.name)]
+    return tuple(next(filter(None, map(roster.members, names)), []))
+
+
+def _strangers(work: Work, roster: Roster) -> list[Person]:
+    """The partners whom Gradescope lists, and the roster does not."""
+    listed = work.hand_in.people if work.hand_in.platform == "gradescope" else []
+    return [person for person in listed if not roster.identify(person, work.hand_in)]
+
+
+def _name(team: _Team, roster: Roster) -> str:
+    if len(team) > 1 and set(team) == set(roster.members(team[0].group)):
+        return roster.members(team[0].group)[0].group
+    return "+".join(student.id for student in team)
+
+
+def _worksheet_time(hand_in: HandIn, team: _Team) -> str | None:
+    """A worksheet is this assignment's only if it has the download's participant id."""
+    return next((s.time for s in team if s.lms_id == hand_in.platform_id), None)
+
+
+def _latest(attempts: list[Work]) -> Work:
+    """By the platform's own order where it has one, and else from the latest download."""
+    platforms = {work.hand_in.platform for work in attempts}
+    # A commit's time is whatever the student's clock said.
+    is_ordered = len(platforms) == 1 and "git" not in platforms
+
+    def order(work: Work) -> tuple[float, int]:
+        if is_ordered and work.hand_in.time:
+            return datetime.fromisoformat(work.hand_in.time).timestamp(), work.run
+        return work.serial if is_ordered else 0, work.run
+
+    last = max(attempts, key=order)
+    for rival in attempts:
+        if rival.key != last.key and order(rival) == order(last):
+            raise InputError(
+                f"{last.id} and {rival.id} are one group's but differ, and the download does not"
+                " say which is later. Remove one, or pass --individual to grade each student alone."
+            )
+    count = max(len({work.key for work in attempts}), *(w.hand_in.attempts for w in attempts))
+    return replace(last, hand_in=replace(last.hand_in, attempts=count))
+
+
+def _refuse_overlaps(teams: dict[_Team, list[Work]]) -> None:
+    seen: dict[Student, Work] = {}
+    for team, (work, *_) in teams.items():
+        for student in team:
+            if (other := seen.setdefault(student, work)) is not work:
+                advice = " --drop-missing forgets earlier downloads." * (other.run != work.run)
+                raise InputError(
+                    f"{student.id} is in two groups: those of the submissions {other.id} and"
+                    f" {work.id}.{advice}"
+                )
+
+
+def _refuse_other_groups(teams: dict[_Team, list[Work]], roster: Roster) -> None:
+    """The teams of a project must not be made to share a problem set that each did alone."""
+    groups = [{work.key for work in attempts} for team, attempts in teams.items() if len(team) > 1]
+    divided = sum(len(keys) > 1 for keys in groups)
+    if divided >= 3 and divided * 2 > len(groups):
+        raise InputError(
+            f"{roster.path}: in {divided} of {len(groups)} groups, members handed in different"
+            " work. Pass --individual to grade each student alone, or leave one submission a group."
+        )

@@ -1,0 +1,75 @@
+"""Has submissions judged on this machine, and tells when a verdict can be used again."""
+
+import hashlib
+import shutil
+import sys
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from fairdraw.course.confining import confined_plan
+from fairdraw.course.journal import Verdict
+from fairdraw.course.judge import Judge, ungraded
+from fairdraw.course.pool import run_jobs
+from fairdraw.course.tasks import Assignment, Task
+from fairdraw.sandbox.confinement.plan import python_folders
+from fairdraw.sandbox.sandbox import Sandbox
+
+
+class Job(NamedTuple):
+    path: Path
+    tasks: list[Task]
+
+
+class Order(NamedTuple):
+    """What the judges need, wherever they are. The assignment has only the tasks with work left."""
+
+    assignment: Assignment
+    seed: int
+    trust_submissions: bool
+
+
+#: Yields each job's number and verdicts, as they come.
+Judging = Callable[[Sequence[Job]], Generator[tuple[int, list[Verdict]], None, None]]
+#: Makes judges ready, or refuses before anything is written.
+Judges = Callable[[Order], AbstractContextManager[Judging]]
+
+
+@contextmanager
+def local_judges(order: Order, *, count: int, private: Sequence[Path]) -> Iterator[Judging]:
+    assignment, seed, trust = order
+    with confined_plan(assignment, private, trust_submissions=trust) as (plan, confinement):
+        judge = Judge(assignment, seed)
+
+        def judging(jobs: Sequence[Job]) -> Generator[tuple[int, list[Verdict]], None, None]:
+            def work(number: int, sandbox: Sandbox) -> list[Verdict]:
+                results = judge.attempt_file(*jobs[number], sandbox)
+                return [Verdict(result, confinement) for result in results]
+
+            with closing(run_jobs(work, len(jobs), plan, count)) as finished:
+                for number, verdicts in finished:
+                    yield number, verdicts or unjudged(jobs[number], KILLED)
+
+        yield judging
+
+
+KILLED = ChildProcessError("its judge was killed")
+
+
+def unjudged(job: Job, error: Exception) -> list[Verdict]:
+    return [Verdict(ungraded(task, error), None) for task in job.tasks]
+
+
+def verdict_keys(assignment: Assignment, seed: int) -> list[str]:
+    """For each task, a digest of all that decides a verdict but the submission."""
+    # A student's import may fail today and work once the instructor has installed the package.
+    packages = sorted(p.name for folder in python_folders() for p in folder.glob("*.dist-info"))
+    shared = hashlib.sha256(ascii((seed, sys.version, packages, shutil.which("Rscript"))).encode())
+    for name, path in assignment.data_files.items():
+        with path.open("rb") as file:
+            shared.update(ascii(name).encode() + hashlib.file_digest(file, "sha256").digest())
+    return [
+        hashlib.sha256(f"{shared.hexdigest()} {t.exercise.id} {t.fingerprint}".encode()).hexdigest()
+        for t in assignment.tasks
+    ]

@@ -1,0 +1,1 @@
+"""Tells from a platform's bulk download who handed in which files."""

@@ -1,0 +1,121 @@
+"""Grading on a real Dask cluster: a scheduler and worker processes that the tests start."""
+
+import json
+import socket
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="confines")]
+
+OWN = '''
+from fairdraw import deterministic
+from factor import FACTOR
+
+@deterministic(cases=[{"x": 3.0}])
+def scale(x):
+    """Scale it."""
+    return FACTOR * x
+'''
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    from distributed import LocalCluster
+
+    temporary = tmp_path_factory.mktemp("workers")
+    with LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
+        local_directory=str(tmp_path_factory.mktemp("dask")),
+        env={"TMPDIR": str(temporary)},
+    ) as cluster:
+        cluster.temporary = temporary
+        yield cluster
+
+
+def results(out):
+    return json.loads(Path(out, "results.json").read_bytes())
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return found
+
+
+def test_workers_confine_and_agree_with_this_machine(cluster, course, fairdraw, add_student):
+    Path("exercises").mkdir()
+    Path("exercises/own.py").write_text(OWN)
+    Path("exercises/factor.py").write_text("FACTOR = 2")
+    Path("given.csv").write_text("2")
+    Path("a.toml").write_text(
+        "exercise_files = ['exercises/own.py']\ndata_files = ['given.csv']\n"
+        "[exercises]\nsample_exponential = 2\nscale = 1"
+    )
+    Path("class/cy").mkdir()
+    Path("class/cy/main.py").write_text("from tools import by\ndef scale(x): return by() * x")
+    Path("class/cy/tools.py").write_text("def by(): return float(open('given.csv').read())")
+    Path("class/di.pdf").write_text("%PDF")
+    add_student("reader", f"open({str(course / 'a.toml')!r})")
+    on_cluster = f"grade a.toml class --out far --seed 5 --scheduler {cluster.scheduler_address}"
+
+    assert fairdraw("grade a.toml class --out near --seed 5").status == 0
+    assert fairdraw(on_cluster).status == 0
+    assert results("far") == results("near")
+    assert all(results("far")["confinement"]["stopped"].values())
+    assert [s["score"] for s in results("far")["submissions"]] == [2, 0, 1, None, 0]
+    assert not list(cluster.temporary.glob("fairdraw-*"))
+    assert not [name for name in cluster.scheduler.worker_plugins if "fairdraw" in name]
+
+    # The workers live on, and must not remember the module as it was.
+    Path("exercises/factor.py").write_text("FACTOR = 3")
+    assert "cy, scale: from 1 to 0" in fairdraw(on_cluster).out
+
+
+def test_killing_a_worker_loses_nothing(cluster, start, add_student):
+    for number in range(6):
+        add_student(f"s{number}", "open('started', 'w'); time.sleep(0.3 * (size < 100))")
+    process = start(f"grade a.toml class --out far --scheduler {cluster.scheduler_address}")
+
+    def busy_worker():
+        for nanny in cluster.workers.values():
+            worker = psutil.Process(nanny.pid)
+            try:
+                if any(Path(p.cwd(), "started").exists() for p in worker.children(recursive=True)):
+                    return worker
+            except (psutil.Error, OSError):
+                pass
+        return None
+
+    wait_until(busy_worker).kill()
+    assert (process.communicate(timeout=200)[1], process.returncode) == ("", 0)
+    assert [s["score"] for s in results("far")["submissions"]] == [2, 0, *[2] * 6]
+    wait_until(lambda: not list(cluster.temporary.glob("fairdraw-*")))
+
+
+def test_a_worker_with_other_code_is_refused(cluster, fairdraw, monkeypatch):
+    monkeypatch.setattr("fairdraw.course.tasks.code_digest", lambda *_: "other")
+    run = fairdraw(f"grade a.toml class --out far --scheduler {cluster.scheduler_address}")
+    assert run.status == 2
+    assert "its code for sample_exponential differs" in run.err
+
+
+def test_no_scheduler(fairdraw):
+    import dask
+
+    with socket.socket() as ours, dask.config.set({"distributed.comm.timeouts.connect": "0.2s"}):
+        ours.bind(("127.0.0.1", 0))
+        run = fairdraw(
+            f"grade a.toml class --out far --scheduler 127.0.0.1:{ours.getsockname()[1]}"
+        )
+    assert (run.status, "no Dask scheduler answers" in run.err) == (2, True)
+    assert not Path("far").exists()

@@ -1,0 +1,153 @@
+"""An instructor's week: a download, a late one, a corrected exercise, and an appeal."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from fairdraw.course import judge
+
+EXERCISES = '''
+from fairdraw import deterministic
+
+@deterministic(cases=[{"x": 3.0}])
+def twice(x):
+    """Double it."""
+    return 2 * x
+
+@deterministic(cases=[{"x": 3.0}])
+def square(x):
+    """Square it."""
+    return x * 2
+'''
+SHEET = "exercise_files = ['own.py']\n[exercises]\ntwice = 1\nsquare = 2\n"
+RIGHT = "def twice(x): return x + x\ndef square(x): return x * x\n"
+WRONG = RIGHT.replace("*", "+")
+
+
+def download(name, files):
+    shutil.rmtree(name, ignore_errors=True)
+    Path(name).mkdir()
+    for file, code in files.items():
+        Path(name, file).write_text(code)
+
+
+def scores():
+    submissions = json.loads(Path("out/results.json").read_bytes())["submissions"]
+    return {submission["id"]: submission["score"] for submission in submissions}
+
+
+@pytest.fixture
+def grade(fairdraw, monkeypatch):
+    """Grades a download. The run also says which exercises were compiled, and what was judged."""
+    Path("own.py").write_text(EXERCISES)
+    Path("a.toml").write_text(SHEET)
+    download("week", {"kingada_11_500_ps1.py": RIGHT, "libo_12_501_ps1.py": WRONG})
+    monkeypatch.setattr("sys.dont_write_bytecode", True)
+    compile_parts, attempt_file = judge.compile_parts, judge.Judge.attempt_file
+
+    def log(*lines):
+        with Path("log").open("a") as file:  # The judges are other processes.
+            file.writelines(f"{line}\n" for line in lines)
+
+    def compiling(exercise, seed):
+        log(f"compile {exercise.id}")
+        return compile_parts(exercise, seed)
+
+    def attempting(self, path, tasks, sandbox):
+        log(*(task.exercise.id for task in tasks))
+        return attempt_file(self, path, tasks, sandbox)
+
+    monkeypatch.setattr(judge, "compile_parts", compiling)
+    monkeypatch.setattr(judge.Judge, "attempt_file", attempting)
+
+    def run(arguments="week", status=0):
+        Path("log").write_text("")
+        done = fairdraw(f"grade a.toml {arguments} --out out --jobs 1 --trust-submissions")
+        assert done.status == status, done.err
+        done.work = Path("log").read_text().splitlines()
+        return done
+
+    return run
+
+
+def test_only_what_changed_is_redone_and_every_move_is_listed(grade):
+    grade()
+    first = Path("out/results.json").read_bytes()
+    assert (grade().work, Path("out/results.json").read_bytes()) == ([], first)
+
+    Path("own.py").write_text(EXERCISES.replace("x * 2", "x**2"))
+    corrected = grade()
+    assert corrected.work == ["compile square", "square", "square"]
+    assert "2 grades moved:\n  kingada_11, square: from 0 to 2\n  libo_12, square" in corrected.out
+
+    Path("a.toml").write_text(SHEET.replace("square = 2", "square = 5"))
+    reweighted = grade()
+    assert (reweighted.work, scores()) == ([], {"kingada_11": 6, "libo_12": 1})
+    assert "1 grade moved" in reweighted.out
+
+
+@pytest.mark.slow
+def test_a_late_download_loses_nobody_and_is_never_lost(grade):
+    Path("roster.csv").write_text("Student ID;Name\n007;Ada King\n008;Bo Li\n009;Cy Ng\n010;Di Om")
+    assert "by 2 students:\n  009 (Cy Ng)" in grade("week --roster roster.csv").out
+    download("late", {"libo_LATE_12_600_ps1.py": RIGHT, "guest_LATE_99_601_ps2.py": WRONG})
+    late = grade("late")
+    assert scores() == {"007": 1, "008": 1, "guest_99": 3}
+    assert "Kept from earlier downloads: 007." in late.out
+    assert "not matched to the roster:\n  guest_99" in late.out
+
+    shutil.rmtree("late")
+    Path("own.py").write_text(EXERCISES.replace("x * 2", "x**2"))
+    grade("week")
+    assert scores() == {"007": 3, "008": 3, "guest_99": 1}
+    grade("week --drop-missing")
+    assert scores() == {"007": 3, "008": 1}
+    assert len(list(Path("out/.journal/work").iterdir())) == 2
+
+
+@pytest.mark.slow
+def test_without_times_the_download_that_brought_news_counts(grade):
+    download("week", {"ada.py": RIGHT, "bo.py": RIGHT})
+    download("late", {"ada.py": WRONG})
+    for source in "week", "late", "week":
+        grade(source)
+    assert scores() == {"ada": 3, "bo": 1}
+
+
+def test_results_are_not_lost_with_the_journal(grade):
+    grade()
+    shutil.rmtree("out/.journal")
+    Path("week/libo_12_501_ps1.py").unlink()
+    assert "the results of libo_12 would be lost" in grade(status=2).err
+
+
+@pytest.mark.slow
+def test_a_changed_seed_or_data_file_redoes_everything_as_does_redo(grade):
+    Path("a.toml").write_text(f"data_files = ['given.csv']\n{SHEET}")
+    Path("given.csv").write_text("1")
+    everything = grade().work
+    Path("given.csv").write_text("2")
+    assert grade().work == grade("week --seed 1").work == grade("week --redo").work == everything
+
+
+@pytest.mark.slow
+def test_what_was_graded_on_trust_does_not_pass_for_confined(grade, fairdraw, monkeypatch):
+    monkeypatch.setenv("FAIRDRAW_NO_FORK", "1")
+    grade()
+    assert "cannot be confined" in fairdraw("grade a.toml week --out out").err
+
+
+@pytest.mark.slow
+def test_an_appeal_replays_the_verdict_without_the_download(fairdraw, add_student):
+    add_student("clock", "raise ValueError(time.time_ns())")
+    fairdraw("grade a.toml class --out out --trust-submissions")
+    shutil.rmtree("class")
+    replayed = fairdraw("replay out BOB --trust-submissions")
+    assert replayed.status == 0
+    assert "Likely mistake" in replayed.out
+    assert "exactly the recorded result" in replayed.out
+    unsteady = fairdraw("replay out clock --trust-submissions")
+    assert (unsteady.status, "depends on the clock" in unsteady.out) == (1, True)
+    assert "Did you mean 'bob'?" in fairdraw("replay out bobb").err

@@ -1,0 +1,159 @@
+"""Synthetic rosters, and whose work is whose."""
+
+import pytest
+
+from fairdraw.course.enrolment import Work, enrol
+from fairdraw.course.roster import Student, read_roster
+from fairdraw.errors import InputError
+from fairdraw.reports.people import HandIn, Person
+
+CLASS = """Student ID,Name,Email,Username,Canvas ID,Group
+00071,Ada King,ada@example.edu,ada-k,11,Red
+00072,Bo Li,bo@example.edu,bo,12,red
+00073,Cy Ng,cy@example.edu,cy,13,
+00074,Di Om,di@example.edu,di,14,
+"""
+
+
+@pytest.fixture
+def roster(tmp_path):
+    def read(text=CLASS):
+        (tmp_path / "roster.csv").write_text(text, "utf-8")
+        return read_roster(tmp_path / "roster.csv")
+
+    return read
+
+
+def work(id, platform=None, account="", name="", time=None, people=None, run=1, **fields):
+    people = people or [Person(id=id, name=name)]
+    hand_in = HandIn(people=people, platform=platform, platform_id=account, time=time)
+    return Work(id=id, hand_in=hand_in, source=f"{run}", run=run, **{"key": id} | fields)
+
+
+def people(enrolment):
+    return {id: [p.id for p in w.hand_in.people] for id, w in enrolment.works.items()}
+
+
+@pytest.mark.parametrize(
+    ("text", "student"),
+    [
+        (
+            "Student,ID,SIS User ID,SIS Login ID,Section,PS1 (9)\n,,,,,Manual Posting\n"
+            '    Points Possible,,,,,10\n"King, Ada",11,007,ada,A,\n"Student, Test",99,,f0,A,',
+            Student("007", "King, Ada", username="ada", lms_id="11"),
+        ),
+        (
+            "Identifier,Full name,Email address,Status,Grade,Last modified (submission)\n"
+            'Participant 11,Ada King,a@example.edu,,,"Monday, 5 October 2026, 3:04 PM"',
+            Student(
+                "a@example.edu", "Ada King", "a@example.edu", "", "11", "", "2026-10-05T15:04:00"
+            ),
+        ),
+        (
+            "Kennung;Vollständiger Name;Adresse;Status;Bewertung\n"
+            "Teilnehmer/in11;Ada King;a@example.edu;;",
+            Student("a@example.edu", "Ada King", "a@example.edu", lms_id="11"),
+        ),
+        (
+            '"Last Name"\t"First Name"\t"Username"\t"Student ID"\n"King"\t"Ada"\t"ada"\t"007"',
+            Student("007", "Ada King", username="ada"),
+        ),
+        ("计算统计 名单\n学号,姓名,小组\n007,张三,甲", Student("007", "张三", group="甲")),
+    ],
+)
+def test_a_platforms_file_serves_as_a_roster(roster, text, student):
+    assert roster(text).students == [student]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("id,group\n1,A\n\n1,B", "row 4: 1 is in two groups: 'B' here, and 'A' in row 2"),
+        ("id,name\n1,Ada\n1,Bo", "row 3: 1 is also the id of 'Ada'"),
+        ("id,name\n2.1E+09,Ada", "row 2: a spreadsheet has rounded"),
+        ("id,group\n,A", "row 2: it has no id"),
+        ("id,name", "lists no students"),
+        ("007,Ada\n008,Bo", "no column is called 'id'"),
+    ],
+)
+def test_a_bad_roster(roster, text, message):
+    with pytest.raises(InputError, match=message):
+        roster(text)
+
+
+@pytest.mark.parametrize(
+    "handed",
+    [
+        *map(work, ["00073", "73", "CY", "Cy Ng", "ng_cy", "ps1_00073_final"]),
+        work("course-ps1-cy", "git"),
+        work("other_13", "canvas", "13", "other"),
+        work("Cy Ng_900", "moodle", "900", "Cy Ng"),
+        work("cy", "blackboard", "cy"),
+        work("x", "gradescope", people=[Person(id="x", email="Cy@example.edu")]),
+    ],
+    ids=lambda handed: handed.id,
+)
+def test_each_way_to_name_a_student(roster, handed):
+    enrolment = enrol([handed], roster())
+    assert (people(enrolment), enrolment.unknown) == ({"00073": ["00073"]}, [])
+    assert [person.id for person in enrolment.absent] == ["00071", "00072", "00074"]
+
+
+@pytest.mark.parametrize(
+    "works",
+    [
+        [work("ps1-73")],
+        [work("ngcy_99", "canvas", "99", "ngcy")],
+        [work("Cy Ng_1", "moodle", "1", "Cy Ng"), work("Cy Ng_2", "moodle", "2", "Cy Ng", run=2)],
+        [work("00073_a"), work("00073_b")],
+    ],
+)
+def test_doubtful_work_is_graded_and_given_to_nobody(roster, works):
+    enrolment = enrol(works, roster())
+    assert enrolment.unknown == list(enrolment.works) == [w.id for w in works]
+    assert len(enrolment.absent) == 4
+
+
+@pytest.mark.parametrize(
+    "works",
+    [
+        [work("libo_12", "canvas", "12")],
+        [work("Red_13", "moodle", "13", "Red")],
+        [work("Red-Bo Li_900", "moodle", "900", "Red-Bo Li")],
+        [work("ps1-red", "git")],
+        [work("ada-k", key="same"), work("bo", key="same")],
+    ],
+)
+def test_a_group_shares_one_submission(roster, works):
+    assert people(enrol(works, roster())) == {"Red": ["00071", "00072"]}
+
+
+def test_a_groups_latest_attempt_counts_even_from_an_older_download(roster):
+    early = work("bo", "blackboard", "bo", time="2026-10-01T10:00:00", run=2)
+    late = work("ada-k", "blackboard", "ada-k", time="2026-10-02T10:00:00")
+    counted = enrol([early, late], roster()).works["Red"]
+    assert (counted.key, counted.hand_in.attempts) == ("ada-k", 2)
+
+
+def test_a_group_with_no_known_latest_is_refused_unless_graded_individually(roster):
+    works = [work("ada-k"), work("bo")]
+    with pytest.raises(InputError, match="ada-k and bo are one group's but differ"):
+        enrol(works, roster())
+    assert list(enrol(works, roster().without_groups()).works) == ["00071", "00072"]
+
+
+def test_teams_that_worked_alone_are_not_made_to_share(roster):
+    teams = roster("username,team\n" + "".join(f"s{n},T{n // 2}\n" for n in range(6)))
+    works = [work(f"s{n}", "blackboard", f"s{n}", time=f"2026-10-0{n + 1}") for n in range(6)]
+    with pytest.raises(InputError, match="in 3 of 3 groups"):
+        enrol(works, teams)
+
+
+def test_partners_on_gradescope(roster):
+    def pair(*ids):
+        return work("+".join(ids), "gradescope", ids[0], people=[Person(id=id) for id in ids])
+
+    enrolment = enrol([pair("00073", "guest")], roster())
+    assert (people(enrolment), enrolment.unknown) == ({"00073": ["00073", "guest"]}, ["00073"])
+    with pytest.raises(InputError, match="00074 is in two groups"):
+        enrol([pair("00073", "00074"), pair("00074", "00071")], roster())

@@ -1,0 +1,201 @@
+"""Synthetic bulk downloads, each read both zipped and unzipped."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from fairdraw.errors import InputError
+from fairdraw.submissions import copying, limits
+from fairdraw.submissions.files import list_files
+from fairdraw.submissions.finding import find_hand_ins
+from fairdraw.submissions.program import Unreadable
+from fairdraw.submissions.submission import digest
+
+
+def contents(path):
+    return {file.name: file.read().decode() for file in list_files(path)}
+
+
+@pytest.fixture(params=["zip", "folder", "wrapped zip", "wrapped folder"])
+def read(request, save, zipped):
+    """The files and the hand-in of each submission, by id."""
+
+    def read(files):
+        files = {"export/" * ("wrapped" in request.param) + name: files[name] for name in files}
+        path = save(zipped(files), "class.zip") if "zip" in request.param else save(files)
+        with find_hand_ins(path) as found:
+            return (
+                {id: contents(each.path) for id, each in found.items()},
+                {id: each.hand_in for id, each in found.items()},
+            )
+
+    return read
+
+
+def test_canvas(read):
+    files, hand_ins = read(
+        {
+            "nordmannkåre_LATE_4711_90210_ps_1-1.py": "import tools; open('set-2.csv')",
+            "nordmannkåre_LATE_4711_90211_tools-1.py": "b",
+            "nordmannkåre_LATE_4711_90212_set-2.csv": "c",
+            "liwei_12_800_ps1.py": "old",
+            "liwei_12_1000_ps1.py": "new",
+            "liwei_13_text.html": "d",
+            "LATE_anon_x7Gq2_55_ps1.py": "e",
+            "emailed.py": "f",
+        }
+    )
+    assert files == {
+        "anon_x7Gq2": {"ps1.py": "e"},
+        "emailed": {"emailed.py": "f"},
+        "liwei_12": {"ps1.py": "new"},
+        "liwei_13": {"text.html": "d"},
+        "nordmannkåre_4711": {
+            "ps_1-1.py": "import tools; open('set-2.csv')",
+            "tools.py": "b",
+            "set-2.csv": "c",
+        },
+    }
+    assert [id for id, h in hand_ins.items() if h.late] == ["anon_x7Gq2", "nordmannkåre_4711"]
+    assert hand_ins["liwei_12"].platform_id == "12"
+    assert hand_ins["liwei_12"].feedback_name == "liwei_12_1000_feedback.html"
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["hw_2026_10_ada.py", "hw_2026_10_bo.py"],
+        ["ada_2026_10_hw.py", "bo_2026_11_hw.py"],
+        ["ps_1_20260001_ada.py", "ps_1_20260002_bo.py"],
+        ["ada_ps1_final_2026-10-01-10-00-00.txt", "bo_ps1_final_2026-10-01-10-00-00.txt"],
+    ],
+)
+def test_plain_names_that_look_like_a_platforms(save, names):
+    with find_hand_ins(save(dict.fromkeys(names, ""))) as found:
+        assert [each.hand_in.platform for each in found.values()] == [None, None]
+
+
+@pytest.mark.parametrize("joint", ["/", "_/", "_"])
+def test_moodle(read, joint):
+    files, hand_ins = read(
+        {
+            f"Ada King_31_assignsubmission_file{joint}ps_1.py": "a",
+            f"Ada King_31_assignsubmission_file{joint}tools.py": "b",
+            f"Ada King_31_assignsubmission_onlinetext{joint}onlinetext.html": "c",
+            f"Ada King_32_assignsubmission_file{joint}ps_1.py": "d",
+        }
+    )
+    assert files == {
+        "Ada King_31": {"ps_1.py": "a", "tools.py": "b", "onlinetext.html": "c"},
+        "Ada King_32": {"ps_1.py": "d"},
+    }
+    first = hand_ins["Ada King_31"]
+    assert (first.platform_id, first.people[0].name) == ("31", "Ada King")
+    assert first.feedback_name == f"Ada King_31_assignsubmission_file{joint}feedback.html"
+
+
+def test_a_moodle_download_of_one_student(read):
+    files, _ = read({f"张三_31_assignsubmission_file/{name}": "" for name in ("a.py", "b.py")})
+    assert files == {"张三_31": {"a.py": "", "b.py": ""}}
+
+
+@pytest.mark.parametrize(("word", "colon"), [("attempt", ": "), ("尝试", "："), ("forsøk", ": ")])
+def test_blackboard(read, word, colon):
+    first, last = (f"PS_1_s_ada_{word}_2026-10-0{day}-23-59-01" for day in (4, 5))
+    receipt = f"N{colon}Ada (s_ada)\n\nF{colon}\n\tO{colon}øving.py\n\tF{colon}{last}_c3b8ving.py"
+    files, hand_ins = read(
+        {
+            f"{first}_old.py": "a",
+            f"{last}_c3b8ving.py": "b",
+            f"{last}_data_1.txt": "c",
+            f"{last}.txt": receipt,
+            f"PS_1_bo_li_{word}_2026-10-01-08-00-00_ps1.py": "d",
+        }
+    )
+    assert files == {"bo_li": {"ps1.py": "d"}, "s_ada": {"øving.py": "b", "data_1.txt": "c"}}
+    ada = hand_ins["s_ada"]
+    assert (ada.time, ada.attempts, ada.people[0].name) == ("2026-10-05T23:59:01", 2, "Ada")
+
+
+METADATA = """---
+submission_101:
+  :submitters:
+  - :name: Ada King
+    :sid: 0071
+    :email: ada@example.edu
+  - :name: Bo Li
+    :sid:
+    :email: bo@example.edu
+  :results:
+    tests:
+    - output: 'two lines
+
+'
+    - output: |
+        submission_102:
+          :created_at: never
+  :created_at: 2026-10-05 23:10:11.123456000 -07:00
+  :history:
+  - :created_at: 2026-10-01 10:00:00.000000000 Z
+submission_102:
+  :submitters:
+  - :name: Cy Ng
+  :created_at: 2026-10-06 01:00:00.000000000 Z
+"""
+
+
+def test_gradescope(read):
+    export = {"submission_101/a.py": "a", "submission_102/src/b.py": "b"}
+    files, hand_ins = read(export | {"submission_metadata.yml": METADATA})
+    assert files == {"0071+bo@example.edu": {"a.py": "a"}, "Cy Ng": {"src/b.py": "b"}}
+    assert [h.time for h in hand_ins.values()] == [
+        "2026-10-05T23:10:11-07:00",
+        "2026-10-06T01:00:00+00:00",
+    ]
+    with pytest.raises(InputError, match=r"submission_metadata\.yml is damaged"):
+        read(export | {"submission_metadata.yml": "a: ["})
+
+
+def test_a_gradescope_submission_without_files_spoils_no_other(save):
+    export = save({"submission_101/a.py": "a", "submission_metadata.yml": METADATA})
+    with find_hand_ins(export) as found:
+        assert [contents(each.path) for each in found.values()] == [{"a.py": "a"}, {}]
+
+
+def test_repositories_give_their_time_and_run_nothing(save, require):
+    git = require(shutil.which("git"), "git")
+    folder = save({"ps1-ada/a.py": "a", "ps1-bo/.git/HEAD": "damaged", "ps1-bo/b.py": "b"})
+    when = {"GIT_COMMITTER_DATE": "2026-10-05T23:10:11+08:00", "GIT_CONFIG_GLOBAL": os.devnull}
+    for command in "init", "add .", "-c user.name=A -c user.email=a@b commit -m Answer", "gc":
+        arguments = [git, "-C", folder / "ps1-ada", *command.split()]
+        subprocess.run(arguments, env=os.environ | when, check=True, capture_output=True)
+    with (folder / "ps1-ada/.git/config").open("a") as config:
+        config.write(f'[core]\nfsmonitor = "touch {folder}/ran"\n[whoever reads this fails')
+    with find_hand_ins(folder) as found:
+        assert {id: (each.hand_in.time, contents(each.path)) for id, each in found.items()} == {
+            "ps1-ada": ("2026-10-05T23:10:11+08:00", {"a.py": "a"}),
+            "ps1-bo": (None, {"b.py": "b"}),
+        }
+    assert not (folder / "ran").exists()
+
+
+def test_a_bad_member_spoils_one_students_work(save, zipped):
+    files = {f"{name}_assignsubmission_file/a.py": "a" for name in ("Ada_1", "Bo_2")}
+    files |= {"Bo_2_assignsubmission_onlinetext/../../x": ""}
+    with find_hand_ins(save(zipped(files), "class.zip")) as found:
+        assert contents(found["Ada_1"].path) == {"a.py": "a"}
+        with pytest.raises(Unreadable, match="outside"):
+            list_files(found["Bo_2"].path)
+
+
+def test_a_copy_reads_as_the_original_and_follows_no_link(save, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "FILE_BYTES", 10)
+    original = save({"a.py": "a", "src/large.csv": "1" * 11, ".git/config": "litter"})
+    (original / "link.py").symlink_to(save("secret"))
+    items = copying.packed(original)
+    assert [item.content for item in items if isinstance(item.content, bytes)] == [b"a"]
+    for item in items:
+        copying.write(item, tmp_path)
+    assert digest(tmp_path / original.name) == digest(original)
