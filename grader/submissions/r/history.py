@@ -42,6 +42,7 @@ class History:
         events = self._events(name, is_called)
         if reader is None:
             return self._back(name, events)
+        self._steps.spend(len(events), self._script.path)
         early = events[: self._count_above(events, self._position[reader] + 1)]
         is_bound = any(name in piece.scope.binds for piece in early)
         late = [p for p in events[len(early) :] if self._is_meant(name, p, reader, is_bound)]
@@ -133,5 +134,5 @@ def _demos(script: Script, function: str) -> tuple[set[Piece], list[Piece]]:
             tries += [piece] * is_try
             results |= scope.binds.keys() - {function}
         else:
-            results -= scope.certain
+            results.difference_update(scope.certain)
     return demos, tries

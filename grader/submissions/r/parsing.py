@@ -128,7 +128,7 @@ def _fault(part: Cell, token: Token, offset: int) -> Fault:
 def _cut_short(found: list[Expression], stray: Token) -> int:
     """How far back the expression is that a stray `else` or `}` belongs to, or 0."""
     if stray.kind == "ELSE":
-        return min(len(found), 1)
+        return int(bool(found) and "if" in found[-1].cell.text)
     for back, earlier in enumerate(reversed(found[-100:] if stray.kind == "RBRACE" else []), 1):
         match earlier.node:
             # A brace too many has closed a function early, and left the rest of its body outside.

@@ -108,7 +108,7 @@ def _broken(cell: Cell, fault: Fault) -> Piece:
             scope.binds[assigned[1]] = None
         scope.now.changes = set(_CHANGED.findall(cell.text))
         scope.now.calls = dict.fromkeys(_CALLED.findall(cell.text), 0)
-    scope.certain = set(scope.binds)
+    scope.certain = dict.fromkeys(scope.binds)
     return Piece(cell, scope, fault)
 
 

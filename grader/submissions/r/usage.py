@@ -1,6 +1,7 @@
 """What an expression does with global names, as far as its syntax shows."""
 
 from dataclasses import dataclass, field
+from itertools import islice
 
 from fairdraw.submissions.r.names import SOURCING
 from fairdraw.submissions.r.syntax import Call, Function, Name, Node, Text, callee
@@ -56,8 +57,8 @@ class Scope:
         self.later = Usage()
         #: Each name that is bound, with the last value given to the whole of it.
         self.binds: dict[str, Node | None] = {}
-        #: Bound on every way through.
-        self.certain: set[str] = set()
+        #: Bound on every way through, in order of binding.
+        self.certain: dict[str, None] = {}
         #: Bound afresh in each pass of a loop.
         self.scratch: set[str] = set()
         self._is_top = is_top
@@ -91,7 +92,7 @@ class Scope:
             case "if", [test, *branches]:
                 self._visit(test)
                 outcomes = [self._maybe(branch) for branch in (*branches, None)[:2]]
-                self.certain |= set.intersection(*outcomes)
+                self.certain |= dict.fromkeys(set.intersection(*outcomes))
             case "for", [Name(variable), values, body]:
                 self._visit(values)
                 self._loop(Call(Name("<-"), [Name(variable), Call(Name("["), [])]), body)
@@ -110,7 +111,7 @@ class Scope:
             self.now.call(name, len(arguments))
         if name in _ENCLOSING:
             inner = Scope(*arguments)
-            self.now.absorb(inner.now, self.certain)
+            self.now.absorb(inner.now, self.certain.keys() & {*inner.now.reads, *inner.now.calls})
             self.later.absorb(inner.later, set(inner.binds))
         elif name in ATTACHING and "character.only" not in call.named:
             words = [*call.arguments[: None if name == "p_load" else 1], call.named.get("package")]
@@ -159,21 +160,20 @@ class Scope:
             self.now.changes |= {name} if self._is_top else set()
         else:
             self.binds[name] = value
-            self.certain.add(name)
+            self.certain[name] = None
 
     def _maybe(self, *nodes: Node | None) -> set[str]:
         """Visit code that may not run, and give what it would have bound for certain."""
-        before = set(self.certain)
+        before = len(self.certain)
         self._visit(*nodes)
-        bound, self.certain = self.certain - before, before
-        return bound
+        return {self.certain.popitem()[0] for _ in range(before, len(self.certain))}
 
     def _loop(self, *nodes: Node) -> None:
-        before = set(self.binds)
+        before = len(self.binds)
         self.scratch |= self._maybe(*nodes)
         if not self._is_top:
             # A function that reads what its loop assigned does not mean a global of that name.
-            self.certain |= self.binds.keys() - before
+            self.certain |= dict.fromkeys(islice(reversed(self.binds), len(self.binds) - before))
 
 
 def _word(node: Node | None) -> str | None:
