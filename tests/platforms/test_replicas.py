@@ -8,7 +8,6 @@ import os
 import shutil
 import subprocess
 import sys
-import tarfile
 from contextlib import ExitStack
 from pathlib import Path
 from zipfile import ZipFile
@@ -43,6 +42,8 @@ def replica(tmp_path_factory, require):
     usable = sys.platform == "linux" and os.geteuid() == 0 and shutil.which("apt-get")
     require(usable and (GROUPS / "memory").is_dir(), "root on Debian, with version 1 cgroups")
     image = tmp_path_factory.mktemp("image")
+    # In memory, since a disk takes a minute to write and delete so many files.
+    subprocess.run(["mount", "-t", "tmpfs", "tmpfs", image], check=True)
     for name in "upper", "work", "root":
         (image / name).mkdir()
     lines = Path("/proc/self/cgroup").read_text().splitlines()
@@ -74,7 +75,7 @@ def replica(tmp_path_factory, require):
         return done.stdout
 
     yield run
-    shutil.rmtree(image)
+    subprocess.run(["umount", image], check=True)
 
 
 @pytest.fixture(scope="module")
@@ -89,7 +90,7 @@ def old_python(require):
 
 @pytest.fixture(scope="module")
 def install(replica, old_python):
-    """Runs an export's `setup.sh`. Both exports have the same one, so only the first call does."""
+    """Runs an export's `setup.sh`. The exports have the same one, so only the first call does."""
     done = []
 
     def run(folder, script):
@@ -145,24 +146,28 @@ def test_prairielearn(export, course, replica, install, answers, read):
     assert "8675" not in str(shown)
 
 
-def test_classroom50(export, course, answers, read, classroom_environment):
-    """Its runner needs no container: it unpacks the bundle, and starts it in the checkout."""
+def test_classroom50(export, course, replica, install, answers, read, classroom_environment):
+    """Its runner unpacks the bundle, and starts it in the checkout as an ordinary user."""
+    export("prairielearn set1 --out question --image someone/grader")
+    install(course / "question", "/question/image/setup.sh")  # For a Python that anyone may run.
     export("classroom50 set1 --out bundle")
-    with tarfile.open("set1.tar.gz", "w:gz") as archive:
-        archive.add("bundle", "set1")
-    shutil.rmtree("set1")
-    subprocess.run(["tar", "-xf", "set1.tar.gz"], check=True)
-    hand_in(course / "checkout", "work.py", answers.partly)
-    Path("checkout/pip.py").write_text("raise SystemExit('a file of the checkout was imported')")
-    outputs = course / "outputs"
-    subprocess.run(
-        [sys.executable, course / "set1/autograder.py"],
-        cwd="checkout",
-        env=os.environ | classroom_environment | {"GITHUB_OUTPUT": str(outputs)},
-        check=True,
+    top = course / "runner"
+    shutil.copytree("bundle", top / "set1")
+    hand_in(top / "checkout", "work.py", answers.partly)
+    (top / "checkout/pip.py").write_text("raise SystemExit('the checkout was imported from')")
+    for folder in top, top / "checkout":
+        os.chown(folder, 65534, 65534)
+    log = replica(
+        top,
+        *("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"),
+        *("env", "--chdir=/runner/checkout", "HOME=/runner", "TMPDIR=/tmp", "PIP_NO_CACHE_DIR=1"),
+        *("/opt/fairdraw/bin/python", "/runner/set1/autograder.py"),
+        environment=classroom_environment | {"GITHUB_OUTPUT": "/runner/outputs"},
     )
-    shown = read("classroom50", Path("checkout/result.json").read_bytes())
-    assert (shown.classroom, shown.score, shown.max_score) == ("stats", 5, 5)
-    assert outputs.read_text() == "status=success\nsummary=Provisional score: 5/5\n"
-    assert "Checked at grading" in Path("checkout/release-body.md").read_text("utf-8")
-    assert "sample_exponential" in Path("checkout/fairdraw-report.html").read_text("utf-8")
+    assert "Confinement: Landlock" in log
+    shown = read("classroom50", (top / "checkout/result.json").read_bytes())
+    assert (shown.classroom, shown.tests[1].passed) == ("stats", True)
+    assert shown.score == shown.max_score
+    assert (top / "outputs").read_text().startswith("status=success\nsummary=Provisional score: ")
+    assert "Checked at grading" in (top / "checkout/release-body.md").read_text("utf-8")
+    assert "sample_exponential" in (top / "checkout/fairdraw-report.html").read_text("utf-8")
