@@ -42,11 +42,10 @@ def _reduce(value: Any) -> Any:
     named = isinstance(value, type | FunctionType | BuiltinFunctionType)
     if isinstance(value, ModuleType):
         return import_module, (value.__name__,)
+    # What `functools.cache` makes would be stored as a name to import.
+    if not named and hasattr(type(value), "cache_info"):
+        return _same, (value.__wrapped__,)
     if sources.is_library((value if named else type(value)).__module__ or "builtins"):
-        wrapped = getattr(value, "__wrapped__", None) if callable(value) else None
-        # A course's function behind `functools.cache` would be stored as a name to import.
-        if isinstance(wrapped, FunctionType) and not sources.is_library(wrapped.__module__):
-            return _same, (wrapped,)
         return NotImplemented
     name = (value if named else type(value)).__name__
     source = sources.bare_source(value) if isinstance(value, FunctionType) else None

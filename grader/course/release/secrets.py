@@ -122,9 +122,7 @@ def refuse_unmarked(exercise: Exercise, inputs: Iterable[Mapping[str, Any]]) -> 
 def _is_librarys(function: object) -> bool:
     """Whether it is a library's own, such as `np.log`, and holds no values of the course's."""
     holds_values = not isinstance(getattr(function, "__self__", None), NoneType | ModuleType)
-    is_plain = isinstance(function, FunctionType | BuiltinFunctionType | np.ufunc) or hasattr(
-        function, "__wrapped__"
-    )
+    is_plain = isinstance(function, FunctionType | BuiltinFunctionType | np.ufunc | type(np.mean))
     home = getattr(function, "__module__", None) or "builtins"
     return is_plain and not holds_values and sources.is_library(home)
 

@@ -58,7 +58,7 @@ def definition(function: FunctionType) -> Definition | None:
     for node in reversed(candidates.get((code.co_name, code.co_firstlineno), [])):
         body = node.body
         if isinstance(body, list) or all(
-            (node.lineno, node.col_offset) <= (line, column)
+            (body.lineno, body.col_offset) <= (line, column)
             and (end_line, end_column) <= (body.end_lineno, body.end_col_offset)
             for line, end_line, column, end_column in spans
         ):

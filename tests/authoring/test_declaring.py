@@ -1,0 +1,151 @@
+"""An instructor's own exercises: hidden cases, custom checks, weights and provided code."""
+
+import msgspec
+import numpy as np
+import pytest
+
+from fairdraw.errors import InputError
+from fairdraw.reports.text import explain
+
+HALVE = '''
+@deterministic(cases=[{"x": 3.0}], hidden=[{"x": -4321.5}]%s)
+def halve(x):
+    """Return half of x."""
+    return x / 2
+'''
+RIGHT = "def halve(x): return x / 2"
+ABSOLUTE = "def halve(x):\n    print(x)\n    return abs(x) / 2"
+CHECKED = (
+    HALVE % ""
+    + '''
+@halve.check(weight=0.25)
+def takes_vectors(halve):
+    """It halves each element of a vector."""
+    assert list(halve(np.array([2.0, 4.0]))) == [1, 2], "other values"
+'''
+)
+
+
+def shown(result):
+    return msgspec.json.encode(msgspec.structs.replace(result, withheld=None)).decode()
+
+
+def test_a_hidden_case_fails_an_answer_and_shows_only_to_the_instructor(course, grade):
+    raising = "def halve(x):\n    assert x > 0, x\n    return x / 2"
+    right, *wrong = grade(course("halve = 4", HALVE % ""), RIGHT, ABSOLUTE, raising)
+    assert (right.score, right.withheld) == (4, None)
+    assert [(result.outcome, result.score) for result in wrong] == [("failed", 0), ("crashed", 0)]
+    for result in wrong:
+        assert "4321" not in shown(result)
+        assert "4321" in result.withheld.message
+
+
+def test_the_instructor_may_show_hidden_cases(course, grade):
+    [result] = grade(course("halve = 4", HALVE % "", "show_hidden = true"), ABSOLUTE)
+    assert "halve(x=-4321.5)" in result.message
+
+
+def test_weights_share_out_the_points(course, grade):
+    only_negative = "def halve(x): return -abs(x) / 2"
+    results = grade(course("halve = 4", HALVE % ", hidden_weight=0.25"), ABSOLUTE, only_negative)
+    assert [result.score for result in results] == [3, 1]
+
+
+def test_a_custom_check_earns_its_own_share(course, grade):
+    scalar, first = "def halve(x): return float(x) / 2", "def halve(x): return np.min(x) / 2"
+    right, crashed, failed = grade(course("halve = 4", CHECKED), RIGHT, scalar, first)
+    assert [(r.outcome, r.score) for r in (right, crashed, failed)] == [
+        ("passed", 4),
+        ("crashed", 3),
+        ("failed", 3),
+    ]
+    assert "It halves each element of a vector." in failed.message
+    assert failed.call == "halve(np.array([2.0, 4.0]))"
+
+
+def test_a_custom_check_that_the_solution_fails_is_the_authors_error(course, grade):
+    with pytest.raises(InputError, match=r"own.py, line 12: halve cannot be compiled"):
+        grade(course("halve = 1", CHECKED.replace("[1, 2]", "[1, 3]")), RIGHT)
+
+
+def test_hidden_cases_of_a_sampler_share_its_chance_of_a_false_alarm(course, grade):
+    source = '''
+    @sampler(cases=[{"sd": 1.0}], hidden=[{"sd": 2.5}], effect=0.1)
+    def noise(sd, size, rng):
+        """Normal draws."""
+        return rng.normal(0, sd, size)
+    '''
+    assignment = course("noise = 1", source)
+    parts = assignment.tasks[0].exercise.parts(1)
+    assert sum(part.compiled.public.schedule.alpha for part in parts) == 1e-6
+    answer = "def noise(sd, size, rng): return rng.normal(0, %s, size)"
+    right, wrong = grade(assignment, answer % "sd", answer % "sd**2")
+    assert (right.score, wrong.score, wrong.diagnosis, wrong.evidence) == (1, 0, None, [])
+    assert "square of `sd`" in wrong.withheld.diagnosis
+
+
+def test_students_import_the_code_that_they_were_given(course, grade):
+    tools = "def half(x):\n    return x / 2\n"
+    assignment = course("halve = 1", HALVE % "", 'data_files = ["tools.py"]', tools=tools)
+    answers = [f"{line}\ndef halve(x): return {name}(x)" for line, name in _IMPORTS]
+    assert [result.score for result in grade(assignment, *answers)] == [1, 1, 1]
+
+
+_IMPORTS = [
+    ("import tools", "tools.half"),
+    ("from tools import half", "half"),
+    ("from tools import *", "half"),
+]
+
+
+def test_a_failure_gives_a_call_that_runs(course, grade):
+    answer = "def sample_exponential(scale, n, g): return -np.log(g.random(n)) * scale"
+    [result] = grade(course("sample_exponential = 1"), answer)
+    exec(answer, scope := {"np": np})
+    assert len(eval(result.call, scope)) > 500
+    assert result.call in explain(result)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ('cases=[{"y": 1}]', "gives (y), but needs (x)"),
+        ('cases={"x": 1}', "must be a list of dictionaries"),
+        ('cases=[{"x": 1}], hidden=[3]', "a case must be a dictionary"),
+        ('cases=[{"x": 1}], hidden_weight=2', "stay below 1"),
+        ('cases=[{"x": 1}], may_use=["uniforms"]', "Did you mean 'uniform'?"),
+        ('case=[{"x": 1}]', "unexpected keyword argument 'case'"),
+        ('cases=[{"x": 1}]]', "SyntaxError"),
+    ],
+)
+def test_a_faulty_declaration_is_reported_by_file_and_line_as_it_loads(course, options, words):
+    source = f'\n@deterministic({options})\ndef halve(x):\n    "Halve."\n    return x / 2'
+    with pytest.raises(InputError) as error:
+        course("halve = 1", source)
+    assert "own.py, line 4: " in str(error.value)
+    assert words in str(error.value)
+
+
+def test_tex_that_python_would_garble_is_refused(course):
+    with pytest.raises(InputError, match="begin it with r"):
+        course("halve = 1", (HALVE % "").replace("half of x", r"$\frac{x}{2}$"))
+
+
+def test_the_solutions_cannot_be_listed_as_data(course):
+    with pytest.raises(InputError, match=r"would let students read own\.py"):
+        course("halve = 1", HALVE % "", 'data_files = ["own.py"]')
+
+
+def test_correcting_one_exercise_leaves_the_fingerprint_of_another(course):
+    def fingerprints(source, helper="FACTOR = 2"):
+        source = "import helpers\n" + source + (HALVE % "").replace("halve", "bisect")
+        return [
+            t.fingerprint for t in course("halve = 1\nbisect = 1", source, helpers=helper).tasks
+        ]
+
+    first = fingerprints(CHECKED)
+    assert fingerprints(CHECKED + "# A comment.") == first
+    for change in ("4321", "1234"), ("x / 2", "x * 0.5"), ("other values", "wrong"):
+        halve, bisect = fingerprints(CHECKED.replace(*change))
+        assert (halve != first[0], bisect) == (True, first[1])
+    assert not set(fingerprints(CHECKED, "FACTOR = 3")) & set(first)

@@ -1,0 +1,165 @@
+"""A release checks what it can, and gives nothing away."""
+
+import pickle
+import struct
+import zipfile
+import zlib
+from functools import cache, partial
+
+import numpy as np
+import pytest
+from scipy import special
+
+from fairdraw.course.assignment import assignment_from, read_assignment
+from fairdraw.course.catalogue import topics
+from fairdraw.course.release import portable
+from fairdraw.course.release.bundle import write_bundle
+from fairdraw.course.release.release import release
+from fairdraw.errors import InputError
+
+SOURCE = '''
+import helpers
+
+def _secret_formula(x):
+    return x * 31.25 + helpers.offset(x)
+
+@deterministic(cases=[{"x": 3.0}], hidden=[{"x": -4321.5}], %s)
+def stretch(x):
+    """Stretch x."""
+    return _secret_formula(x) - _secret_formula(0.0)
+
+@stretch.mistake
+def unshifted(x):
+    """You forgot to subtract."""
+    return _secret_formula(x) + 0 * np.cos(x)
+'''
+HELPERS = "def offset(x):\n    return 77.125\n\ndef rounded(v, x):\n    return round(float(v))\n"
+
+
+def all_bytes(folder):
+    """Everything in a release but its wheel, uncompressed."""
+    files = [path for path in folder.rglob("*") if path.is_file() and path.suffix != ".whl"]
+    return b"".join(
+        zlib.decompress(p.read_bytes()) if p.suffix == ".checks" else p.read_bytes() for p in files
+    )
+
+
+def test_a_release_holds_no_secret_and_still_names_mistakes(course, grade, tmp_path):
+    assignment = course("stretch = 2", SOURCE % "compare=helpers.rounded", helpers=HELPERS)
+    bundle, _ = release(assignment, out := tmp_path / "out", "python", jobs=1)
+    assert (bundle.at_grading, bundle.functions) == ({"stretch": "hidden checks"}, ["rounded"])
+    held = all_bytes(out)
+    assert b"round(float(v))" in held
+    hidden = [struct.pack(f"{order}d", -4321.5) for order in "<>"]
+    for secret in b"_secret_formula", b"31.25", b"77.125", b"4321", b"np.cos", *hidden:
+        assert secret not in held
+    names = zipfile.ZipFile(next(out.glob(".fairdraw/*.whl"))).namelist()
+    assert not [name for name in names if "/exercises/" in name or "/reference/" in name]
+
+    answer = "def stretch(x): return 31.25 * x + %s"
+    right, wrong = grade(read_assignment(out), answer % 0, answer % 77.125)
+    assert (right.score, wrong.diagnosis) == (2, "You forgot to subtract.")
+
+
+@pytest.mark.parametrize(
+    ("option", "reason"),
+    [
+        ("compare=lambda v, x: v - _secret_formula(x)", "it needs _secret_formula"),
+        ("compare=lambda v, x: v - helpers.offset(x)", "it needs offset"),
+        ("compare=lambda v, x: v - stretch(x)", "it calls the solution of stretch"),
+        ("compare=lambda v, x: v - unshifted(x)", "it needs the mistake unshifted"),
+    ],
+)
+def test_a_check_that_needs_a_secret_is_left_for_grading(course, tmp_path, option, reason):
+    assignment = course("stretch = 2", SOURCE % option, helpers=HELPERS)
+    bundle = write_bundle(assignment, tmp_path / "out")
+    assert (bundle.checked, bundle.at_grading) == ([], {"stretch": "everything"})
+    assert reason in bundle.reasons[0]
+
+
+@pytest.mark.parametrize(
+    ("mark", "function", "is_released"),
+    [("", "mystery", False), ("@provided", "mystery", True), ("", "np.log", True)],
+)
+def test_a_function_in_a_case_is_secret_unless_marked(
+    course, tmp_path, mark, function, is_released
+):
+    source = f'''
+    {mark}
+    def mystery(x):
+        return 17.5 * x
+
+    @deterministic(cases=[lambda rng: {{"f": {function}}}])
+    def at_two(f):
+        """Evaluate f at 2."""
+        return f(2.0)
+    '''
+    assert bool(write_bundle(course("at_two = 1", source), tmp_path / "out").checked) == is_released
+
+
+def test_a_solution_copied_into_a_data_file_stops_the_release(course, tmp_path):
+    notes = "def mine(x):\n  return _secret_formula( x ) - _secret_formula(0.0)\n"
+    settings = 'data_files = ["notes.py"]'
+    assignment = course("stretch = 2", SOURCE % "", settings, helpers=HELPERS, notes=notes)
+    with pytest.raises(InputError, match=r"notes\.py would give away the solution of stretch"):
+        release(assignment, tmp_path / "out", "python", jobs=1)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_solution_that_fails_its_own_law_stops_the_release(course, tmp_path):
+    source = '''
+    from scipy import stats
+
+    @sampler(law=stats.norm, effect=0.1)
+    def noise(size, rng):
+        """Standard normals."""
+        return rng.random(size)
+    '''
+    with pytest.raises(InputError, match="the solution of noise does not pass"):
+        release(course("noise = 1", source), tmp_path / "out", "python", jobs=1)
+
+
+def test_releasing_again_overwrites_no_edit(course, tmp_path):
+    again = partial(release, out=(out := tmp_path / "out"), language="python", jobs=1)
+    again(course("lcg = 1\nadam = 1"))
+    (out / "README.md").write_text("Mine")
+    assert again(course("lcg = 2"))[1] == ["README.md"]
+    assert (out / "README.md").read_text() == "Mine"
+    assert [path.stem for path in out.glob(".fairdraw/*.checks")] == ["lcg"]
+    (out / "answers.py").write_text("solved = True")
+    with pytest.raises(InputError, match=r"answers\.py: it was edited"):
+        again(course("lcg = 2"))
+    with pytest.raises(InputError, match="holds other files"):
+        again(course("lcg = 2"), out=tmp_path / "course")
+
+
+@cache
+def _factorial(n, base=1):
+    return n * _factorial(n - 1) if n else base
+
+
+def test_functions_travel_as_source_with_what_they_refer_to():
+    scale, pair = np.array([2.0]), (lambda x: x + 1, lambda x: lambda y: x * y)
+    functions = [*pair, lambda n: special.gamma(n + 1) * scale / _factorial(n)]
+    plus, times, ratio = pickle.loads(portable.dumps(functions))
+    assert (plus(1), times(2)(3), ratio(4).tolist()) == (2, 6, [2.0])
+    assert plus.__module__ != __name__
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("topic", topics(), ids=lambda topic: topic.name)
+def test_the_whole_catalogue_is_released(topic, tmp_path):
+    """`release` itself requires that the solutions pass, the stubs do not, and no secret is in."""
+    ids = [exercise.id for exercise in topic.exercises]
+    bundle, _ = release(assignment_from(None).only(ids), tmp_path / "out", "python", jobs=1)
+    assert set(ids) - set(bundle.checked) == set(ids) & _ONLY_AT_GRADING
+
+
+# What they test is computed by a part of the solution, or by that of another exercise.
+_ONLY_AT_GRADING = {
+    "ar2_residual_bootstrap",
+    "branch_length_step",
+    "change_point_block_step",
+    "change_point_step",
+    "topology_step",
+}
