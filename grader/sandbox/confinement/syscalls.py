@@ -6,6 +6,7 @@ Left out are sockets, signals, new processes, tracing, links, mounts, namespaces
 import errno
 import fcntl
 import os
+import tempfile
 import termios
 from contextlib import suppress
 from typing import Any
@@ -61,7 +62,7 @@ def compile_filter() -> bytes:
             condition = seccomp.Arg(flags, seccomp.MASKED_EQ, os.O_TRUNC | 3, os.O_TRUNC | mode)
             add(seccomp.ALLOW, name, condition)
 
-    with os.fdopen(os.memfd_create("filter"), "w+b") as program:
+    with tempfile.TemporaryFile() as program:
         rules.export_bpf(program)
         program.seek(0)
         return program.read()
