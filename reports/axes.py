@@ -5,6 +5,7 @@ The arithmetic is decimal, so that no range overflows and every label is exactly
 
 import math
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 #: Labels with more digits than this would collide, so they count from a round origin instead.
@@ -26,7 +27,7 @@ def round_axis(title: str, low: float, high: float, *, whole: bool = False) -> A
     if low >= high:
         return Axis(title, [(0.5, label(low))])
     start, end = Decimal(str(low)), Decimal(str(high))
-    step = _round_step(max((end - start) / 7, Decimal(whole)))
+    step = round_step(max((end - start) / 7, Decimal(whole)))
     ticks = [k * step for k in range(math.ceil(start / step), math.floor(end / step) + 1)]
     origin = Decimal(0)
     if max(-start, end) >= step.scaleb(_MOST_DIGITS - 1):
@@ -44,6 +45,7 @@ def thinned(axis: Axis) -> Axis:
     return Axis(axis.title, axis.ticks[:: math.ceil((widest + 1) / room)])
 
 
+@lru_cache(maxsize=4096)
 def label(number: float | Decimal) -> str:
     """Every digit of `number`, with an exponent where that saves many zeros."""
     exact = Decimal(str(number)).normalize()
@@ -53,6 +55,6 @@ def label(number: float | Decimal) -> str:
     return format(exact, ",f" if plain else "e").replace("e+", "e").replace("-", "−")
 
 
-def _round_step(least: Decimal) -> Decimal:
+def round_step(least: Decimal) -> Decimal:
     steps = (Decimal(digit).scaleb(least.adjusted()) for digit in (1, 2, 5, 10))
     return next(step for step in steps if step >= least)

@@ -1,43 +1,55 @@
-"""Results as HTML that needs no network and no script. The templates are in `pages/`."""
+"""Results as HTML that needs no network. The templates are in `pages/`."""
 
+import base64
+import hashlib
 import math
 import re
-from functools import cache, lru_cache
+from functools import cache
 from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
+from msgspec.structs import replace
 
-from fairdraw.reports import overview, plots, text
-from fairdraw.reports.names import page_names
+from fairdraw.reports import plots, text
+from fairdraw.reports.dashboard import dashboard
 from fairdraw.reports.records import Comparison, ExerciseResult, Results, SubmissionResult
+from fairdraw.reports.statements import statement_html
 
 
 def student_page(results: Results, submission: SubmissionResult) -> str:
-    # The template is given neither the seed nor the other submissions, so it cannot show them.
-    return _render(
-        "student.html", title=results.title, statements=results.statements, submission=submission
-    )
+    return render("student.html", **student_view(results, submission))
+
+
+def student_view(results: Results, submission: SubmissionResult) -> dict[str, object]:
+    """All that a student's page is given, and so all that it can show.
+
+    It has no seed, no hidden case, no other submission, and of group mates only their names.
+    """
+    exercises = [replace(result, withheld=None) for result in submission.exercises]
+    return {
+        "title": results.title,
+        "statements": results.statements,
+        "at_grading": results.at_grading,
+        "name": _name(submission),
+        "time": submission.hand_in and submission.hand_in.time,
+        "submission": replace(submission, exercises=exercises, hand_in=None),
+    }
 
 
 def class_page(results: Results) -> str:
-    return _render(
-        "class.html",
-        results=results,
-        links={id: f"students/{quote(name)}" for id, name in page_names(results).items()},
-        scores=overview.scores(results),
-        concerns=overview.concerns(results),
-        table=overview.score_table(results),
-        rates=overview.pass_rates(results),
-    )
+    script = render("class.js")
+    # The page's policy lets this one script run, and no other.
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return render("class.html", script=Markup(script), script_digest=digest, **dashboard(results))
 
 
 def exercise_fragment(result: ExerciseResult) -> str:
     """One verdict for a notebook's output, with styles that apply to nothing else."""
-    return _render("fragment.html", result=result)
+    return render("fragment.html", result=replace(result, withheld=None))
 
 
-def _render(template: str, **context: object) -> str:
+def render(template: str, **context: object) -> str:
     return text.visible(_environment().get_template(template).render(context))
 
 
@@ -58,7 +70,9 @@ def _environment() -> Environment:
         anchor=lambda id: quote(text.visible(id), safe=""),
         breakable=lambda id: escape(id).replace("_", Markup("_<wbr>")),
         counted=text.counted,
-        markdown=_markdown,
+        markdown=statement_html,
+        name=_name,
+        moment=lambda time: time.replace("T", " "),
         number=_number,
         plot=plots.plot,
         points=text.points,
@@ -67,17 +81,14 @@ def _environment() -> Environment:
     return environment
 
 
+def _name(submission: SubmissionResult) -> str:
+    people = submission.hand_in.people if submission.hand_in else []
+    return ", ".join(person.name for person in people if person.name) or submission.id
+
+
 def _prose(sentence: str) -> Markup:
     """Plain text, with what stands between backticks as code."""
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(sentence))))
-
-
-@lru_cache(maxsize=1024)
-def _markdown(statement: str) -> Markup:
-    from markdown_it import MarkdownIt  # A verdict in a notebook has no statement.
-
-    parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
-    return Markup(parser.render(statement))
 
 
 def _number(value: float) -> str:

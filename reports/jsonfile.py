@@ -1,7 +1,12 @@
-"""`results.json`, in both directions. docs/results.md describes it."""
+"""`results.json`, in both directions. docs/results.md describes it.
 
-import json
-import math
+Neither direction builds a second copy of the records, which for a large class fill much memory.
+"""
+
+import codecs
+import io
+import re
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -10,22 +15,25 @@ from fairdraw.reports.records import FORMAT, Results
 
 #: The depth of a figure or a statistic, each of which takes one line.
 _ONE_LINE = 6
+#: JSON has no infinity or NaN, so a statistic that is not finite is written as null.
+_NOT_FINITE = re.compile(rb'value"\s*:\s*null')
+
+
+class _Versioned(msgspec.Struct):
+    format: int
 
 
 def to_json(results: Results) -> bytes:
-    # A NumPy scalar that strayed into one record must not cost a class its results.
-    document = msgspec.to_builtins(results, enc_hook=lambda scalar: scalar.item())
-    return _laid_out(document, 0) + b"\n"
+    file = io.BytesIO()
+    _lay_out(results, 0, file.write)
+    file.write(b"\n")
+    return file.getvalue()
 
 
 def from_json(data: bytes) -> Results:
     """Read what `to_json` wrote, or raise a ValueError that says what is wrong with it."""
-    try:
-        document = json.loads(data, object_hook=_restore_nan)
-    except (ValueError, RecursionError) as error:
-        raise ValueError(f"it is not valid JSON ({error})") from None
-    version = document.get("format") if isinstance(document, dict) else None
-    if not isinstance(version, int) or version < 1:
+    data = data.removeprefix(codecs.BOM_UTF8)
+    if (version := _version(data)) < 1:
         raise ValueError('it is not a file of results (it has no "format" number)')
     if version > FORMAT:
         raise ValueError(
@@ -33,30 +41,51 @@ def from_json(data: bytes) -> Results:
             "upgrade fairdraw"
         )
     try:
-        return msgspec.convert(document, Results)
-    except msgspec.ValidationError as error:
+        data = _NOT_FINITE.sub(b'value":"nan"', data)
+        return msgspec.json.decode(data, type=Results, strict=False)
+    except (ValueError, RecursionError) as error:
         raise ValueError(f"it is damaged ({error})") from None
 
 
-def _laid_out(value: Any, depth: int) -> bytes:
-    if not value or not isinstance(value, dict | list) or depth == _ONE_LINE:
-        return _compact(value)
-    if isinstance(value, dict):
-        items = [_compact(key) + b": " + _laid_out(item, depth + 1) for key, item in value.items()]
-        shape = b"{%b%b%b}"
-    else:
-        items = [_laid_out(item, depth + 1) for item in value]
-        shape = b"[%b%b%b]"
-    outer = b"\n" + b"  " * depth
-    inner = outer + b"  "
-    return shape % (inner, (b"," + inner).join(items), outer)
-
-
-def _compact(value: Any) -> bytes:
+def compact(value: Any) -> bytes:
+    """Any record, or any nest of them, on one line."""
     try:
-        return msgspec.json.encode(value)
+        return msgspec.json.encode(value, enc_hook=_plain)
     except UnicodeEncodeError:
-        return msgspec.json.encode(_without_surrogates(value))
+        return compact(_without_surrogates(msgspec.to_builtins(value, enc_hook=_plain)))
+
+
+def _version(data: bytes) -> int:
+    try:
+        return msgspec.json.decode(
+            msgspec.json.decode(data, type=msgspec.Raw), type=_Versioned
+        ).format
+    except msgspec.ValidationError:
+        return 0
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"it is not valid JSON ({error})") from None
+
+
+def _lay_out(value: Any, depth: int, write: Callable[[bytes], object]) -> None:
+    if not isinstance(value, msgspec.Struct | dict | list) or not value or depth == _ONE_LINE:
+        write(compact(value))
+        return
+    if isinstance(value, list):
+        brackets, items = b"[]", [(b"", item) for item in value]
+    else:
+        fields = value if isinstance(value, dict) else msgspec.structs.asdict(value)
+        brackets, items = b"{}", [(compact(key) + b": ", item) for key, item in fields.items()]
+    indent, lead = b"\n" + b"  " * depth, brackets[:1]
+    for label, item in items:
+        write(b"%b%b  %b" % (lead, indent, label))
+        _lay_out(item, depth + 1, write)
+        lead = b","
+    write(indent + brackets[1:])
+
+
+def _plain(scalar: Any) -> Any:
+    """A NumPy scalar that strayed into one record must not cost a class its results."""
+    return scalar.item()
 
 
 def _without_surrogates(value: Any) -> Any:
@@ -68,10 +97,3 @@ def _without_surrogates(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return list(map(_without_surrogates, value))
     return value
-
-
-def _restore_nan(record: dict[str, Any]) -> dict[str, Any]:
-    """JSON has no infinity or NaN, so a statistic that is not finite was written as null."""
-    if "p_value" not in record:
-        return record
-    return {key: math.nan if value is None else value for key, value in record.items()}

@@ -4,6 +4,7 @@ import hashlib
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable
 
 from fairdraw.reports.records import Results
 from fairdraw.reports.text import visible
@@ -15,8 +16,12 @@ _DEVICE = re.compile(r"(?=(con|conin\$|conout\$|prn|aux|nul|(com|lpt)[\d¹²³])
 
 
 def page_names(results: Results) -> dict[str, str]:
+    return file_names(submission.id for submission in results.submissions)
+
+
+def file_names(ids: Iterable[str]) -> dict[str, str]:
     """By id: the id itself where it is safe and distinct, and else its likeness and a digest."""
-    ids = [submission.id for submission in results.submissions]
+    ids = list(ids)
     spellings = Counter(map(_folded, ids))
     return {id: f"{_stem(id, shared=spellings[_folded(id)] > 1)}.html" for id in ids}
 

@@ -1,10 +1,13 @@
 """What is said of a class as a whole, on its page and in the terminal alike."""
 
+import math
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import Literal, NamedTuple
 
+from fairdraw.reports.axes import round_step
 from fairdraw.reports.records import ExerciseResult, Outcome, Results, SubmissionResult
 from fairdraw.reports.text import CUT_SHORT
 
@@ -31,6 +34,14 @@ class Scores(NamedTuple):
     median: float
     max_score: float
     full_marks: int
+
+
+class Band(NamedTuple):
+    """The submissions whose total is at least `low`, and below `high`."""
+
+    low: float
+    high: float
+    submissions: list[SubmissionResult]
 
 
 class PassRate(NamedTuple):
@@ -62,12 +73,41 @@ def score_table(results: Results) -> list[tuple[SubmissionResult, list[ExerciseR
 
 
 def scores(results: Results) -> Scores | None:
-    totals = [each.score for each in results.submissions if each.score is not None]
+    totalled = _totalled(results)
+    totals = [each.score for each in totalled if each.score is not None]
     if not totals:
         return None
-    most = max(each.max_score for each in results.submissions)
+    most = max(each.max_score for each in totalled)
     mean, median = statistics.fmean(totals), statistics.median(totals)
     return Scores(len(totals), mean, median, most, totals.count(most))
+
+
+def is_unmarked(results: Results) -> bool:
+    return any(mark.score is None for each in results.submissions for mark in each.marks)
+
+
+def _totalled(results: Results) -> list[SubmissionResult]:
+    """Until the marking is done few have a total, so the exercises alone are summed up."""
+    if is_unmarked(results):
+        return [SubmissionResult.total(each.id, each.exercises) for each in results.submissions]
+    return results.submissions
+
+
+def distribution(results: Results) -> list[Band]:
+    """At most 21 bands of a round width, from zero to full marks."""
+    if not (summary := scores(results)):
+        return []
+    step = float(round_step(Decimal(str(summary.max_score or 20)) / 20))
+    step = max(step, 1.0) if summary.max_score >= 4 else step
+
+    def place(score: float) -> int:
+        return math.floor(round(min(max(score, 0), summary.max_score) / step, 6))
+
+    bands = [Band(k * step, (k + 1) * step, []) for k in range(place(summary.max_score) + 1)]
+    for each in _totalled(results):
+        if each.score is not None:
+            bands[place(each.score)].submissions.append(each)
+    return bands
 
 
 def pass_rates(results: Results) -> list[PassRate]:
@@ -89,11 +129,11 @@ def _concerns(submission: SubmissionResult) -> Iterator[Concern]:
     # An unreadable file fails every exercise for one reason, which is told once.
     ungraded = defaultdict(list)
     for result in exercises:
-        if result.outcome == "ungraded":
+        if result.score is None:
             ungraded[result.message].append(result.id)
     for reason, ids in ungraded.items():
         yield Concern("ungraded", submission, ids, reason)
-    if {result.outcome for result in exercises} == {"missing"}:
+    if exercises and all(r.outcome == "missing" and not r.override for r in exercises):
         messages = {result.message for result in exercises}
         reason = messages.pop() if len(messages) == 1 else "Was the right file handed in?"
         yield Concern("nothing found", submission, [result.id for result in exercises], reason)

@@ -112,7 +112,7 @@ class Statistic(Struct, frozen=True):
 class ExerciseResult(Struct, frozen=True, kw_only=True):
     id: str
     outcome: Outcome
-    #: None exactly when the outcome is "ungraded".
+    #: None exactly when the outcome is "ungraded", unless it is overridden.
     score: float | None
     max_score: float
     #: Draws seen until the verdict; 0 for a function that draws nothing.
@@ -144,7 +144,7 @@ class ExerciseResult(Struct, frozen=True, kw_only=True):
 
 class SubmissionResult(Struct, frozen=True, kw_only=True):
     id: str
-    #: None when any exercise is ungraded.
+    #: None while any exercise or mark has no score.
     score: float | None
     max_score: float
     exercises: list[ExerciseResult]

@@ -4,7 +4,10 @@ from html.parser import HTMLParser
 
 import pytest
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
+from fairdraw.reports.marks import Mark, Override
+from fairdraw.reports.people import HandIn, Move, Person
 from fairdraw.reports.records import (
     Comparison,
     Confinement,
@@ -60,13 +63,31 @@ def build_saying(words):
             location=Location(words, 1, 1, words),
             notes=[words],
             output=words,
+            call=words,
+            override=Override(automatic=0.0, reason=words) if outcome == "failed" else None,
             statistics=[Statistic(words, 1.0, 0.5, 0.1)],
             evidence=[*build_evidence(words), Comparison(words, {words: words}, words, words)],
         )
         for outcome in ["passed", "failed", "ungraded"]
     ]
     confinement = Confinement(words, {words: False})
-    return build_results({words: exercises}, title=words, confinement=confinement)
+    person = Person(id=words, name=words, email=words)
+    results = build_results(
+        {words: exercises},
+        title=words,
+        confinement=confinement,
+        absent=[person],
+        unknown=[words],
+        moved=[Move(submission=words, exercise=words, before=None, after=1.0)],
+        at_grading={words: words},
+    )
+    submission = replace(
+        results.submissions[0],
+        hand_in=HandIn(people=[person], time=words),
+        marks=[Mark(item=words, score=None, max_score=1.0, comment=words)],
+        comment=words,
+    )
+    return replace(results, submissions=[submission])
 
 
 class Page(HTMLParser):
@@ -79,7 +100,7 @@ class Page(HTMLParser):
         self.elements.append((tag, dict(attrs)))
 
     def handle_data(self, data):
-        if self.cdata_elem != "style":
+        if self.cdata_elem not in ("style", "script"):
             self.text += data
 
     def all(self, tag):
@@ -147,4 +168,42 @@ def course():
         },
         statements={"sample_exponential": "Invert the **CDF**.", "log_likelihood": "Add `logs`."},
         confinement=Confinement("Landlock", {"read": True, "connect": True}),
+    )
+
+
+@pytest.fixture(scope="session")
+def term(course):
+    """The course after a regrade with a roster, hidden cases, marks and an override."""
+    ada, bond, cyrus, zoe, eve = course.submissions
+    pair = [
+        Person(id="s-101", name="Ada Åberg", email="ada@example.org"),
+        Person(id="s-102", name="Bo Berg", email="bo@example.org"),
+    ]
+    secret = build_result(outcome="failed", message="On rate=77.5 it fails.", call="f(77.5)")
+    veiled = build_result(outcome="failed", message="It failed a hidden check.", withheld=secret)
+    excused = replace(
+        zoe.exercises[0], score=1.5, override=Override(automatic=None, reason="Shown in person.")
+    )
+    submissions = [
+        replace(
+            ada,
+            hand_in=HandIn(people=pair, time="2027-03-01T12:30:00", late=True, attempts=2),
+            comment="Well argued.",
+        ),
+        replace(bond, hand_in=HandIn(people=[Person(id="007")], kept=True)),
+        cyrus,
+        replace(zoe, exercises=[excused, zoe.exercises[1]]),
+        replace(eve, exercises=[veiled, eve.exercises[1]]),
+    ]
+    marks = [Mark(item="clarity", score=None, max_score=3.0)] * 5
+    marks[0] = Mark(item="clarity", score=2.5, max_score=3.0, comment="Label the axes.")
+    return replace(
+        course,
+        submissions=[
+            replace(each, marks=[mark], score=mark.score and each.score + mark.score, max_score=7.0)
+            for each, mark in zip(submissions, marks, strict=True)
+        ],
+        absent=[Person(id="s-103", name="Dee Dahl", email="dee@example.org")],
+        unknown=["eve_x"],
+        moved=[Move(submission="007", exercise="sample_exponential", before=2.0, after=0.5)],
     )

@@ -1,32 +1,145 @@
+"""The pages in real Chromium."""
+
+import re
 import shutil
 
+import pytest
 from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
 
 from fairdraw.reports.folder import write_reports
+from fairdraw.reports.html import class_page
 
-PHONE = {"width": 320, "height": 640}
 ADD_SCRIPT = "document.body.appendChild(document.createElement('script')).text = 'ran = 1'"
+#: The least contrast of any text with what lies behind it, by the formula of WCAG 2.
+CONTRAST = """() => {
+  const pen = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+  const paint = (colours) => {
+    for (const colour of colours) { pen.fillStyle = colour; pen.fillRect(0, 0, 1, 1); }
+    const [r, g, b] = [...pen.getImageData(0, 0, 1, 1).data].map((byte) =>
+      byte <= 10 ? byte / 255 / 12.92 : ((byte / 255 + 0.055) / 1.055) ** 2.4);
+    return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+  };
+  const behind = (e) => e ? [...behind(e.parentElement), getComputedStyle(e).backgroundColor] : [];
+  const texts = [...document.querySelectorAll("main :is(p, a, b, small, span, td)")];
+  return Math.min(...texts.map((e) => {
+    const ratio = paint(behind(e)) / paint([getComputedStyle(e).color]);
+    return Math.max(ratio, 1 / ratio);
+  }));
+}"""
 
 
-def test_pages_fit_a_phone_and_ask_for_nothing(course, saying, require, tmp_path):
+@pytest.fixture(scope="module")
+def browser(require):
     names = ["chromium", "chromium-browser", "google-chrome"]
     chromium = require(next(filter(None, map(shutil.which, names)), None), "Chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    def visit(results, **options):
+        (tmp_path / "index.html").write_text(class_page(results), "utf-8")
+        page = browser.new_page(**options)
+        page.goto((tmp_path / "index.html").as_uri())
+        return page
+
+    yield visit
+    for context in browser.contexts:
+        context.close()
+
+
+def rows(page):
+    return page.locator(".scores tbody th a:visible").all_inner_texts()
+
+
+@pytest.mark.parametrize(
+    ("width", "scheme"),
+    [
+        (320, "light"),
+        pytest.param(320, "dark", marks=pytest.mark.slow),
+        pytest.param(1280, "light", marks=pytest.mark.slow),
+        pytest.param(1280, "dark", marks=pytest.mark.slow),
+    ],
+)
+def test_pages_fit_are_legible_and_ask_for_nothing(browser, term, saying, tmp_path, width, scheme):
     wide = saying("W" * 100)
-    write_reports(replace(wide, submissions=course.submissions + wide.submissions), tmp_path)
+    write_reports(replace(wide, submissions=term.submissions + wide.submissions), tmp_path)
     addresses = [path.as_uri() for path in tmp_path.rglob("*.html")]
     requests, complaints = [], []
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page(viewport=PHONE)
-        page.on("request", lambda request: requests.append(request.url))
-        # A request that the page's policy blocks, or a malformed path, is logged here.
-        page.on("console", lambda message: complaints.append(message.text))
-        for address in addresses:
-            page.goto(address)
-            page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
-            assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"], address
-        assert complaints == []
+    page = browser.new_page(viewport={"width": width, "height": 640}, color_scheme=scheme)
+    page.on("request", lambda request: requests.append(request.url))
+    # A request that the page's policy blocks, or a malformed path, is logged here.
+    page.on("console", lambda message: complaints.append(message.text))
+    page.on("pageerror", complaints.append)
+    for address in addresses:
+        page.goto(address)
+        page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+        assert page.evaluate("document.documentElement.scrollWidth") == width, address
+        assert page.evaluate(CONTRAST) >= 4.5, address
+    assert complaints == []
+    for address in addresses[:2]:
+        page.goto(address)
         page.evaluate(ADD_SCRIPT)
         assert page.evaluate("typeof ran") == "undefined"
     assert len(addresses) == 7
-    assert requests == addresses
+    assert requests == addresses + addresses[:2]
+
+
+def test_the_table_sorts_and_filters_by_keyboard(visit, term, tmp_path):
+    write_reports(term, tmp_path)
+    page, pair = visit(term), "Ada Åberg, Bo Berg"
+
+    def press(*keys):
+        for key in keys:
+            page.keyboard.press(key)
+
+    for words in "aberg", "BO@example", "Berg, Bo", "s-102":
+        page.fill("input", words)
+        assert rows(page) == [pair]
+    assert page.inner_text("[role=status]") == "1 of 5 · s-102"
+    page.fill("input", "")
+    press("Tab", "ArrowDown")
+    assert rows(page) == ["Zoë #2"]
+    press("Home", "Tab", "Tab", "Enter")
+    assert rows(page) == ["007", pair, "cyrus", "eve_x", "Zoë #2"]
+    press("Tab", "Enter", "Enter")
+    assert rows(page) == [pair, "cyrus", "Zoë #2", "007", "eve_x"]
+    assert page.inner_text("[aria-sort=descending]") == "Total"
+    press(*["Tab"] * 5, "ArrowDown", "ArrowUp", "ArrowRight", "ArrowRight", "Enter")
+    page.wait_for_url("**/students/cyrus.html#log_likelihood", wait_until="commit")
+
+
+@pytest.mark.slow
+def test_findings_lead_to_their_rows(visit, term):
+    page = visit(term)
+    page.press(".mistake summary", "Enter")
+    page.press(".mistake .show", "Enter")
+    assert rows(page) == ["007"]
+    assert page.evaluate("document.activeElement.tagName") == "SELECT"
+    page.press(".bands button", "Enter")
+    assert rows(page) == ["007", "eve_x"]
+    page.press(".rate .show", "Enter")
+    assert rows(page) == ["007", "Zoë #2", "eve_x"]
+
+
+@pytest.mark.slow
+def test_a_long_table_is_short_on_screen_and_whole_on_paper(visit, result, results):
+    graded = results({f"s{n}": [result(outcome="crashed")] for n in range(250)})
+    page = visit(graded)
+    assert len(rows(page)) == 100
+    assert not page.is_visible(".crashed .entries")
+    page.emulate_media(media="print")
+    assert len(rows(page)) == 250
+    assert page.evaluate("document.querySelector('.crashed .entries').checkVisibility()")
+    assert not page.is_visible("input")
+    assert 5 < len(re.findall(rb"/Type /Page\b", page.pdf())) < 25
+    page.emulate_media(media="screen")
+    page.press(".rest", "Enter")
+    assert len(rows(page)) == 250
+    assert page.inner_text(":focus") == "s100"
+
+    bare = visit(graded, java_script_enabled=False)
+    assert len(rows(bare)) == 250
+    assert not bare.is_visible("input")

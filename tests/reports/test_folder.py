@@ -6,6 +6,7 @@ from urllib.parse import unquote, urldefrag
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from fairdraw.reports import folder
 from fairdraw.reports.folder import write_reports
@@ -24,7 +25,7 @@ def test_every_link_of_the_class_page_reaches_its_student_and_exercise(
     written = {path.name for path in tmp_path.iterdir()}
     assert written == {"results.json", "grades.csv", "index.html", "students"}
     links = [link["href"] for link in parse((tmp_path / "index.html").read_text("utf-8")).all("a")]
-    targets = [urldefrag(link) for link in links if "#" in link]
+    targets = [urldefrag(link) for link in links if "#" in link[1:]]
     assert len(targets) == len(AWKWARD)
     for number, (path, anchor) in enumerate(targets):
         page = parse((tmp_path / unquote(path)).read_text("utf-8"))
@@ -60,6 +61,26 @@ def test_grading_again_removes_our_stale_pages_and_nothing_else(result, results,
     write_reports(results({"ada": [result()]}), tmp_path)
     left = {path.name for path in students.iterdir()}
     assert left == {"ada.html", "bo-appeal.html", "notes.html", "old.html"}
+
+
+def test_grading_again_renders_only_the_pages_that_would_change(course, tmp_path, monkeypatch):
+    def rendered(results):
+        ids = []
+        monkeypatch.setattr(folder, "student_page", lambda _, each: ids.append(each.id) or "page")
+        write_reports(results, tmp_path)
+        return ids
+
+    ada, *others = course.submissions
+    assert len(rendered(course)) == 5
+    assert rendered(replace(course, seed=2)) == []
+    commented = replace(course, submissions=[replace(ada, comment="Good."), *others])
+    assert rendered(commented) == ["ada"]
+    (tmp_path / "students" / "007.html").write_text("cut sh")
+    (tmp_path / "students" / "cyrus.html").unlink()
+    assert rendered(commented) == ["007", "cyrus"]
+    assert len(rendered(replace(commented, statements={}))) == 5
+    monkeypatch.setattr(folder, "_renderer", lambda: b"a later version")
+    assert len(rendered(replace(commented, statements={}))) == 5
 
 
 def test_a_fault_in_rendering_loses_no_result(course, tmp_path, monkeypatch):

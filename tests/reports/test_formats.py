@@ -16,7 +16,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fairdraw.reports import records
+from fairdraw.reports import marks, people, records
 from fairdraw.reports.jsonfile import from_json, to_json
 from fairdraw.reports.junit import to_junit
 from fairdraw.reports.spreadsheet import grades_csv
@@ -24,8 +24,8 @@ from fairdraw.reports.spreadsheet import grades_csv
 MANUAL = (Path(__file__).parents[2] / "docs" / "results.md").read_text(encoding="utf-8")
 
 
-def test_json_gives_back_the_same_records(course):
-    assert from_json(to_json(course)) == course
+def test_json_gives_back_the_same_records(term):
+    assert from_json(to_json(term)) == term
 
 
 def test_json_has_a_line_for_each_field_and_each_figure(course):
@@ -142,7 +142,12 @@ def test_printed_output_cannot_attach_a_file_to_a_ci_report(result, results):
 
 @pytest.mark.parametrize(
     "record",
-    [each for each in vars(records).values() if getattr(each, "__struct_fields__", None)],
+    dict.fromkeys(
+        each
+        for module in (records, people, marks)
+        for each in vars(module).values()
+        if getattr(each, "__struct_fields__", None)
+    ),
     ids=lambda record: record.__name__,
 )
 def test_the_manual_names_every_field_and_no_other(record):

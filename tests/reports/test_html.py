@@ -5,8 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from fairdraw.reports.html import class_page, exercise_fragment, student_page
+from fairdraw.reports.html import class_page, exercise_fragment, student_page, student_view
+from fairdraw.reports.jsonfile import compact
 from fairdraw.reports.records import Confinement
+from fairdraw.reports.statements import statement_html
 from fairdraw.reports.text import CUT_SHORT
 
 
@@ -36,6 +38,61 @@ def test_a_students_page_depends_on_neither_the_seed_nor_classmates(course, pars
         page = student_page(course, submission)
         assert page == student_page(replace(course, seed=1, submissions=[]), submission)
         assert all(link["href"].startswith("#") for link in parse(page).all("a"))
+
+
+def test_a_students_page_has_the_instructors_marks_and_reasons(term, parse):
+    ada, _, _, zoe, _ = (parse(student_page(term, each)).text for each in term.submissions)
+    wanted = ["6.5 / 7", "Well argued.", "clarity", "Label the axes.", "2.5 / 3", "01 12:30"]
+    assert [words for words in wanted if words not in ada] == []
+    wanted = ["Score set by the instructor", "Shown in person.", "1.5 / 2", "Not marked yet"]
+    assert [words for words in wanted if words not in zoe] == []
+
+
+def test_a_group_sees_its_names_and_nothing_else_of_anyone(term):
+    page = student_page(term, term.submissions[0])
+    assert "Ada Åberg, Bo Berg" in page
+    others = ["example.org", "s-10", "Dee", "cyrus", "eve_x", "Zoë"]
+    assert [words for words in others if words in page] == []
+
+
+def test_hidden_cases_reach_the_class_page_alone(term):
+    eve = term.submissions[-1]
+    assert "77.5" in class_page(term)
+    assert "77.5" not in student_page(term, eve) + exercise_fragment(eve.exercises[0])
+    assert b"77.5" not in compact(student_view(term, eve))
+
+
+def test_the_call_that_shows_a_failure_is_given(result, results, parse):
+    graded = results({"ada": [result(outcome="failed", call="f(x < 1)")]})
+    [ada] = graded.submissions
+    for page in student_page(graded, ada), exercise_fragment(ada.exercises[0]):
+        assert "f(x < 1)" in parse(page).text
+
+
+@pytest.mark.parametrize("left", [None, {}, {"f": "the hidden cases"}])
+def test_a_check_against_a_release_is_provisional(course, parse, left):
+    text = parse(student_page(replace(course, at_grading=left), course.submissions[0])).text
+    assert ("score is provisional" in text) == (left is not None)
+    assert ("f: the hidden cases" in text) == bool(left)
+
+
+@pytest.mark.parametrize(
+    ("statement", "tags", "text"),
+    [
+        (r"Let $x_i < \lambda$.", {"math", "msub"}, "Let xi<λ."),
+        ("$$\n\\frac{a}{b}\n$$", {"math", "mfrac"}, "ab"),
+        ("From $5 to $10.", set(), "From $5 to $10."),
+        ("In R, `a$b + c$d`.", set(), "In R, a$b + c$d."),
+        (r"Broken $\frac{$.", set(), r"Broken \frac{."),
+        (r"$\text{<img>}\href{javascript:x}{a}$", {"math"}, "<img>a"),
+    ],
+)
+def test_tex_between_dollars_becomes_mathml(parse, statement, tags, text):
+    html = str(statement_html(statement))
+    page = parse(html)
+    assert {tag for tag, _ in page.elements} & {"math", "msub", "mfrac", "img"} == tags
+    assert page.text.strip() == text
+    assert "javascript" not in html
 
 
 def test_evidence_is_open_for_a_failure_and_folded_for_a_pass(course, parse):
@@ -70,8 +127,7 @@ def test_a_fragment_has_no_points_and_styles_only_itself(result, parse):
 
 def test_the_class_page_gives_the_concerns_the_rates_and_the_seed(course, parse):
     text = " ".join(parse(class_page(course)).text.split())
-    assert "Ungraded Zoë #2 every exercise The notebook is truncated." in text
-    assert "Cut short cyrus sample_exponential" in text
+    assert "Zoë #2 every exercise The notebook is truncated." in text
     assert "sample_exponential 50% 2 of 4 1 failed, 1 timed out, 1 ungraded" in text
     assert "connect: stopped" in text
     assert str(course.seed) in text
