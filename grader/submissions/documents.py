@@ -75,7 +75,8 @@ def _notebook_cells(name: str, text: str, allowance: limits.Allowance) -> Iterat
         if not is_prose or _resembles_code(source):
             cells.append(Cell(_tidy(source), name, number, dormant=is_prose))
             allowance.lines.spend(cells[-1].text.count("\n"), name)
-    usual = language_of(cell.text for cell in cells if not _R_MAGIC.match(cell.text)) or "python"
+    plain = (cell.text for cell in cells if not cell.dormant and not _R_MAGIC.match(cell.text))
+    usual = language_of(plain) or "python"
     for cell in cells:
         if magic := _R_MAGIC.match(cell.text):
             yield cell._replace(text=magic[1] + cell.text[magic.end() :], language="r")

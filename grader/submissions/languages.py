@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from fairdraw.submissions.program import Language
 
 _PYTHON = re.compile(
-    r"^[ \t]*+(?:def +\w|class +\w|import +\w|from +[\w.]+ +import\b)", re.MULTILINE
+    r"^[ \t]*+(?:def +\w+ *\(|class +\w+ *[:(]|import +[\w.]+ *(?:as |[,;#]|$)|from +\S+ +import\b)",
+    re.MULTILINE,
 )
 _R = re.compile(
     r"""^[ \t]*+(?:

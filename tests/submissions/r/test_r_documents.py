@@ -120,6 +120,12 @@ def test_a_notebook_is_r_by_its_code_and_not_its_label(program, run, notebook):
     assert [(s.cell, s.line) for s in kept.statements] == [(1, 1), (3, 1)]
 
 
+def test_arrows_in_text_cells_do_not_make_a_notebook_r(program, notebook):
+    sketch = {"cell_type": "markdown", "source": "x <- x + 1"}
+    kept = program(notebook(sketch, sketch, "K = 7", "def f(): return K"), "a.ipynb")
+    assert [s.source for s in kept.statements] == ["K = 7", "def f(): return K"]
+
+
 def test_each_function_is_graded_in_the_language_that_answers_it(save, notebook):
     cells = "def f(): ...\ndef g(): return 1", f"%%R -o x\n{ANSWER}{TEMPLATE.replace('f ', 'g ')}"
     submission = read_submission(save(notebook(*cells), "ada.ipynb"))
