@@ -16,7 +16,9 @@ def to_junit(results: Results) -> bytes:
         )
         suite.extend([_case(submission.id, result) for result in submission.exercises])
         for id in left:
-            case = SubElement(suite, "testcase", name=id, classname=printable(submission.id))
+            case = SubElement(
+                suite, "testcase", name=printable(id), classname=printable(submission.id)
+            )
             SubElement(case, "skipped", message="checked only at grading")
     indent(root)
     document: bytes = tostring(root, encoding="utf-8", xml_declaration=True)

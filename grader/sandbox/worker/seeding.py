@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from fairdraw.sandbox.worker.buffered import Buffered
+
 
 class Seeding:
     def __init__(self, seed: int) -> None:
         given, hidden = np.random.SeedSequence(seed).spawn(2)
         #: The generator that the function is handed.
-        self.rng: Generator = np.random.default_rng(given)
+        self.rng: Generator = Buffered(np.random.PCG64(given))
         self._entropy = np.random.default_rng(hidden)
 
         # Unseeded generators would otherwise ask the operating system, and never replay.
