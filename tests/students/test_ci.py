@@ -57,7 +57,7 @@ def test_the_r_console_checks_a_function(tmp_path, require, monkeypatch):
     filled = (
         (out / "answers.Rmd")
         .read_text()
-        .replace('stop("Not written yet")', "-log(runif(size)) / rate")
+        .replace('stop("not implemented")', "-log(runif(size)) / rate")
     )
     (out / "answers.Rmd").write_text(filled)
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
