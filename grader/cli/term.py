@@ -1,5 +1,99 @@
-"""The commands for marks and final grades."""
+"""The commands for final grades, and for the files that go back to a learning platform."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Annotated
 
-COMMANDS: list[Callable[..., None]] = []
+from typer import Argument, Option
+
+from fairdraw.cli.console import stdout
+from fairdraw.errors import InputError
+from fairdraw.reports.files import write_atomically
+from fairdraw.reports.text import counted, printable
+
+
+def gradebook(
+    course: Annotated[Path, Argument(help="The course's TOML file.")],
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Default: gradebook/ beside the course file.")
+    ] = None,
+) -> None:
+    """Apply a course's policy across its assignments, and explain each total."""
+    from fairdraw.course.term.gradebook import Term
+    from fairdraw.course.term.syllabus import read_syllabus
+    from fairdraw.reports.gradebook import foreign_file, summary, write_gradebook
+
+    syllabus = read_syllabus(course)
+    out = out or syllabus.beside("gradebook")
+    if file := foreign_file(out):
+        raise InputError(f"{file}: the gradebook would overwrite it. Choose another --out.")
+    book = Term(syllabus).gradebook()
+    write_gradebook(book, out)
+    _say(summary(book), f"Open {out / 'index.html'}")
+
+
+def fill(
+    source: Annotated[Path, Argument(help="A folder that grade wrote, or a course file.")],
+    download: Annotated[Path, Argument(help="The gradebook from Canvas, Moodle or Blackboard.")],
+    out: Annotated[Path, Option(metavar="FILE", help="Where to write the file to upload.")],
+    item: Annotated[str, Option(metavar="ID", help="Only this item of the course.")] = "",
+    column: Annotated[str, Option(metavar="TITLE", help="The column to fill in.")] = "",
+    out_of: Annotated[
+        float | None, Option(min=0.01, max=1e6, metavar="N", help="Scale the grades to this.")
+    ] = None,
+    skip_unmatched: Annotated[
+        bool, Option("--skip-unmatched", help="Go on if a graded student is not in the file.")
+    ] = False,
+) -> None:
+    """Fill grades into a gradebook file that you downloaded, ready to upload."""
+    from fairdraw.course.term.filling import Filler
+    from fairdraw.course.term.gradebook import Term
+    from fairdraw.course.term.scores import RESULTS
+    from fairdraw.course.term.syllabus import read_syllabus
+
+    is_course = source.suffix.lower() == ".toml" or (source / "course.toml").is_file()
+    if item and not is_course:
+        raise InputError("--item needs a course file.")
+    filler = Filler(download, out_of, skip_unmatched=skip_unmatched)
+    if is_course:
+        filler.course(Term(read_syllabus(source)), item, column)
+    else:
+        filler.assignment(source.parent if source.name == RESULTS else source, column)
+    content = filler.content()
+    # Nothing tells an earlier upload from a roster, or from a file that was edited since.
+    if out.exists() and (not out.is_file() or out.read_bytes() != content):
+        raise InputError(f"{out}: it exists. Remove it, or choose another --out.")
+    write_atomically(out, content)
+    _say(filler.report, f"Upload {out}")
+
+
+def feedback(
+    results: Annotated[Path, Argument(help="A folder that grade wrote.")],
+    out: Annotated[Path, Option(metavar="ZIP", help="Where to write the zip.")],
+) -> None:
+    """Zip the students' pages, named for upload to Canvas or Moodle."""
+    from fairdraw.course.term.feedback import feedback_zip, is_replaceable
+    from fairdraw.course.term.marks import current_results
+    from fairdraw.reports.gradebook import some_of
+
+    if not is_replaceable(out):
+        raise InputError(f"{out}: it exists, and is no zip of feedback. Choose another --out.")
+    graded = current_results(results)
+    content, nameless = feedback_zip(graded)
+    write_atomically(out, content)
+    notes = []
+    if unfinished := [each.id for each in graded.submissions if each.score is None]:
+        notes.append(f"With no total yet: {some_of(unfinished)}.")
+    if nameless:
+        notes.append(f"Named by id, since no platform takes them in a zip: {some_of(nameless)}.")
+    _say(notes, f"Wrote {counted(len(graded.submissions), 'page')} to {out}")
+
+
+def _say(lines: Iterable[str], last: str) -> None:
+    console = stdout()
+    for line in lines:
+        console.print(printable(line))
+    console.print(printable(last), style="bold")
+
+
+COMMANDS: list[Callable[..., None]] = [gradebook, fill, feedback]

@@ -1,5 +1,6 @@
 """The little of `results.json` that a gradebook needs, read without building the evidence."""
 
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 
 import msgspec
@@ -43,7 +44,9 @@ class Scores(Struct, frozen=True):
 def read_scores(folder: Path) -> Scores:
     path = require_file(require_file(folder) / RESULTS)
     try:
-        scores = msgspec.json.decode(path.read_bytes(), type=Scores)
+        # Most of the file is skipped, so copying it would be much of the work.
+        with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as content:
+            scores = msgspec.json.decode(content, type=Scores)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: it is damaged, or not a file of results ({error}).") from None
     if scores.format > FORMAT:

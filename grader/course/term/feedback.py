@@ -1,0 +1,34 @@
+"""A zip of the students' pages, each under the name by which its platform takes it back."""
+
+import io
+import zipfile
+from pathlib import Path, PurePosixPath
+
+from fairdraw.reports.html import student_page
+from fairdraw.reports.names import file_names
+from fairdraw.reports.records import Results
+
+_STAMP = b"fairdraw feedback"
+
+
+def feedback_zip(results: Results) -> tuple[bytes, list[str]]:
+    """The zip, and the submissions that no platform has a name for. They go by their ids."""
+    plain = file_names(submission.id for submission in results.submissions)
+    content, nameless = io.BytesIO(), []
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.comment = _STAMP
+        for submission in results.submissions:
+            name = submission.hand_in.feedback_name if submission.hand_in else ""
+            if not name or ".." in PurePosixPath(name.replace("\\", "/")).parts:
+                name = plain[submission.id]
+                nameless.append(submission.id)
+            archive.writestr(name, student_page(results, submission))
+    return content.getvalue(), nameless
+
+
+def is_replaceable(path: Path) -> bool:
+    """Whether nothing is there but an earlier zip of feedback: not the download, above all."""
+    if not zipfile.is_zipfile(path):
+        return not path.exists()
+    with zipfile.ZipFile(path) as archive:
+        return archive.comment == _STAMP

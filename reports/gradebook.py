@@ -1,0 +1,145 @@
+"""A gradebook as a table, as pages, and in the terminal."""
+
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
+
+from fairdraw.reports.files import write_atomically
+from fairdraw.reports.html import render
+from fairdraw.reports.names import file_names
+from fairdraw.reports.spreadsheet import as_score, as_text, to_csv
+from fairdraw.reports.standings import UNTIMED, Entry, Gradebook, Standing
+from fairdraw.reports.text import counted, points
+
+_TOTALS = "totals.csv"
+_TIMES = (
+    'Enter it under "handed in" in the adjustments file. If the download has no times, and you'
+    " have entered the late ones, set assume_on_time = true under [late]."
+)
+
+
+class Wait(NamedTuple):
+    """One reason why an item has no score yet, and the students whom it holds up."""
+
+    item: str
+    reason: str
+    students: list[str]
+
+    @property
+    def advice(self) -> str:
+        return _TIMES if self.reason == UNTIMED else ""
+
+
+def write_gradebook(book: Gradebook, out: Path) -> None:
+    names = file_names(standing.person.id for standing in book.standings)
+    links = {id: f"students/{quote(name)}" for id, name in names.items()}
+    page = render("gradebook.html", book=book, links=links, waits=waits(book), tiles=_tiles(book))
+    write_atomically(out / "index.html", page + _stamp("index.html"))
+    write_atomically(out / _TOTALS, totals_csv(book))
+    for standing in book.standings:
+        name = names[standing.person.id]
+        write_atomically(out / "students" / name, standing_page(book, standing) + _stamp(name))
+    current = set(names.values())
+    for left in list(out.glob("students/*.html")):
+        if left.name not in current and _is_ours(left):
+            left.unlink()
+
+
+def foreign_file(out: Path) -> Path | None:
+    """What stands in the way in `out`, unless it is an earlier gradebook."""
+    if out.is_file() or _is_ours(out / "index.html"):
+        return out if out.is_file() else None
+    return next(filter(Path.exists, (out / "index.html", out / _TOTALS, out / "students")), None)
+
+
+def standing_page(book: Gradebook, standing: Standing) -> str:
+    # The template is not given the book, so it cannot show anyone else.
+    return render(
+        "standing.html",
+        title=book.title,
+        items=book.items,
+        free_days=book.free_days,
+        standing=standing,
+    )
+
+
+def totals_csv(book: Gradebook) -> bytes:
+    header = ["id", "name", *map(as_text, book.items), *_outcome(book, book.standings[0])]
+    rows = (
+        [
+            as_text(standing.person.id),
+            as_text(standing.person.name),
+            *(as_score(entry.score, entry.state) for entry in standing.entries),
+            *_outcome(book, standing).values(),
+        ]
+        for standing in book.standings
+    )
+    return to_csv([header, *rows])
+
+
+def waits(book: Gradebook) -> list[Wait]:
+    held_up: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for number, title in enumerate(book.items.values()):
+        for standing in book.standings:
+            if reason := standing.entries[number].awaits:
+                held_up[title, reason].append(standing.person.id)
+    return [Wait(*cause, students) for cause, students in held_up.items()]
+
+
+def summary(book: Gradebook, most: int = 10) -> Iterator[str]:
+    counts = Counter(standing.status for standing in book.standings)
+    tally = ", ".join(f"{number:,} {status}" for status, number in sorted(counts.items()))
+    yield f"{book.title}: {counted(len(book.standings), 'student')}, {tally}."
+    waiting = waits(book)
+    for wait in waiting[:most]:
+        yield f"  {wait.item}, {some_of(wait.students)}: {wait.reason}"
+    if waiting[most:]:
+        yield f"  And {len(waiting) - most} more."
+    yield from {wait.advice for wait in waiting if wait.advice}
+
+
+def some_of(names: list[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")
+
+
+def _outcome(book: Gradebook, standing: Standing) -> dict[str, str]:
+    """The columns after the items', each only if the course has a use for it."""
+    cells = {"total": as_score(standing.total, standing.status)}
+    if book.has_grades:
+        cells["grade"] = as_text(standing.grade)
+    cells["so far"] = as_score(standing.so_far, "pending")
+    if book.has_admission:
+        cells["admitted"] = {True: "yes", False: "no", None: "pending"}[standing.admitted]
+    if book.free_days:
+        cells["free days left"] = str(book.free_days - standing.free_days_spent)
+    return cells | {"explanation": as_text(" | ".join(map(_explanation, standing.entries)))}
+
+
+def _explanation(entry: Entry) -> str:
+    if entry.score is None:
+        return " ".join([f"{entry.item}:", *entry.notes])
+    score, most, weight = map(points, (entry.score, entry.max_score, entry.weight))
+    earned = "" if entry.earned in (None, entry.score) else f" (earned {points(entry.earned or 0)})"
+    sum_up = f"{entry.item}: {score}{earned} of {most} × {weight}% = {points(entry.share or 0)}."
+    return " ".join([sum_up, *entry.notes])
+
+
+def _tiles(book: Gradebook) -> dict[str, str]:
+    counts = Counter(standing.status for standing in book.standings)
+    tiles = {status.capitalize(): f"{number:,}" for status, number in sorted(counts.items())}
+    if totals := [standing.total for standing in book.standings if standing.total is not None]:
+        tiles["Mean total"] = f"{statistics.fmean(totals):.1f}"
+        tiles["Median total"] = f"{statistics.median(totals):.1f}"
+    return tiles
+
+
+def _is_ours(page: Path) -> bool:
+    return page.is_file() and page.read_bytes().endswith(_stamp(page.name).encode())
+
+
+def _stamp(name: str) -> str:
+    """A page's last line. It holds the name, so a copy under another name is the user's own."""
+    return f"<!-- fairdraw gradebook wrote {quote(name, errors='replace')} -->\n"
