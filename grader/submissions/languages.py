@@ -6,8 +6,11 @@ from collections.abc import Iterable
 from fairdraw.submissions.program import Language
 
 _PYTHON = re.compile(
-    r"^[ \t]*+(?:def +\w+ *\(|class +\w+ *[:(]|import +[\w.]+ *(?:as |[,;#]|$)|from +\S+ +import\b)",
-    re.MULTILINE,
+    r"""^[ \t]*+(?:
+        def\ +\w+\ *\( | class\ +\w+\ *[:(]
+        | import\ +[\w.]+\ *(?:as\ |[,;\#]|$) | from\ +\S+\ +import\b
+    )""",
+    re.MULTILINE | re.VERBOSE,
 )
 _R = re.compile(
     r"""^[ \t]*+(?:

@@ -7,6 +7,7 @@ from fairdraw.submissions.r.names import MASKED
 from fairdraw.submissions.r.pieces import Piece
 from fairdraw.submissions.r.scripts import Script, is_function
 from fairdraw.submissions.r.syntax import Function
+from fairdraw.submissions.r.usage import ANY_NAME
 
 
 class History:
@@ -22,7 +23,13 @@ class History:
         self._steps = steps
         self._demos, tries = _demos(script, function)
         self._known: dict[tuple[str, bool], list[Piece]] = {}
+        self._removals: list[Piece] = []
         defined = max(map(self._position.__getitem__, self._events(function, True)), default=-1)
+        self._removals = [
+            piece
+            for piece in script.pieces[: max(defined, 0)]
+            if piece.scope.removes and not piece.cell.dormant
+        ]
         tried = max((self._position[p] for p in tries if not p.cell.dormant), default=-1)
         self._tried_at = tried if tried > defined else None
 
@@ -84,6 +91,7 @@ class History:
         """Demos count only if nothing else binds the name."""
         if (name, is_called) not in self._known:
             every = self._script.events.get(name, [])
+            every = every[self._count_above(every, self._unmasked_at(name)) :]
             if is_called:
                 functions = set(self._script.functions(name))
                 every = [p for p in every if p in functions or _equips(name, p, functions)]
@@ -92,6 +100,12 @@ class History:
             self._known[name, is_called] = real if is_bound else every
         self._steps.spend(1 + len(self._known[name, is_called]) // 100, self._script.path)
         return self._known[name, is_called]
+
+    def _unmasked_at(self, name: str) -> int:
+        """Where `rm` last brings back a name of R's own. Elsewhere it is taken to do nothing."""
+        removals = self._removals if name in MASKED else []
+        places = (self._position[p] for p in removals if p.scope.removes & {name, ANY_NAME})
+        return max(places, default=0)
 
     def _count_above(self, events: list[Piece], position: int) -> int:
         return bisect_left(events, position, key=self._position.__getitem__)

@@ -23,8 +23,11 @@ GIVES_DATA = re.compile(
     r"|[dpqr](beta|binom|cauchy|chisq|exp|gamma|geom|lnorm|nbinom|norm|pois|t|unif|weibull)"
 )
 #: Calls whose result is always one.
-GIVES_FUNCTION = {"Vectorize", "Negate", "approxfun", "splinefun", "stepfun", "cmpfun", "memoise"}
-#: A function in whose text this stands a second time may return a function.
+GIVES_FUNCTION = {
+    *("Vectorize", "Negate", "approxfun", "splinefun", "stepfun", "ecdf", "match.fun"),
+    *("cmpfun", "compose", "memoise", "partial"),
+}
+#: Code that may make a function.
 MAKES_FUNCTION = re.compile(rf"function|\\\(|{'|'.join(sorted(GIVES_FUNCTION))}")
 #: Calls whose result may be an environment, which changes in place.
 GIVES_ENVIRONMENT = {"new.env", "environment", "as.environment", "list2env"}

@@ -8,10 +8,10 @@ from functools import cached_property
 from fairdraw.reports.records import Location
 from fairdraw.submissions.documents import Cell
 from fairdraw.submissions.faults import Fault, fault_at
-from fairdraw.submissions.limits import Allowance
+from fairdraw.submissions.limits import Allowance, Budget
 from fairdraw.submissions.program import Statement, Unparsable
 from fairdraw.submissions.r.parsing import DEFINITION, Expression, parse
-from fairdraw.submissions.r.syntax import Call, Constant, Function, Name, Node, Text
+from fairdraw.submissions.r.syntax import Call, Constant, Function, Name, Node, Text, callee
 from fairdraw.submissions.r.usage import ATTACHING, Scope
 
 _PACKAGE = re.compile(r"[A-Za-z][A-Za-z0-9.]*[A-Za-z0-9]")
@@ -79,7 +79,7 @@ def pieces_of(cells: Iterable[Cell], allowance: Allowance) -> list[Piece]:
     pieces: list[Piece] = []
     strings: dict[str, Iterable[str]] = {}
     for cell in cells:
-        for expression in parse(cell, allowance.tokens):
+        for expression in _expressions(cell, allowance.tokens):
             allowance.statements.spend(1, cell.file)
             piece = _piece(expression)
             if piece.fault and cell.dormant and not piece.is_definition:
@@ -88,6 +88,15 @@ def pieces_of(cells: Iterable[Cell], allowance: Allowance) -> list[Piece]:
             pieces += attached + [piece] * bool(piece.scope.binds or not attached)
             strings |= dict.fromkeys(piece.scope.binds, piece.scope.now.strings.values())
     return pieces
+
+
+def _expressions(cell: Cell, tokens: Budget) -> Iterator[Expression]:
+    """Braces at top level only make several expressions run at one keystroke."""
+    for whole in parse(cell, tokens):
+        text = whole.cell.text
+        is_block = text.startswith("{") and callee(whole.node) == "{"
+        inside = parse(whole.cell._replace(text=text[1:-1]), tokens) if is_block else [whole]
+        yield from [whole] if any(part.fault for part in inside) else inside
 
 
 def _piece(expression: Expression) -> Piece:

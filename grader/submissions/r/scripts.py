@@ -91,6 +91,8 @@ class Script:
         makers = [p for p in self.binders.get(callee(value), []) if p.is_definition]
         if makers:
             return len(names.MAKES_FUNCTION.findall(makers[-1].cell.text)) > 1
+        if has_sure:  # Unlike `integrate(f, 0, 1)`, a wrapper holds a function of its own.
+            return bool(names.MAKES_FUNCTION.search(piece.cell.text))
         return not names.GIVES_DATA.fullmatch(callee(value))
 
     @cached_property

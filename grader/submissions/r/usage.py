@@ -13,7 +13,7 @@ _LOOKING_UP = {"get", "get0", "mget", "exists"}
 _DECLARING = {"setClass", "setGeneric", "setMethod", "setRefClass", "setValidity"}
 #: These bind names that only running them would tell.
 _SPILLING = {"attach", "data", "list2env", "load"}
-#: Stands for the names that they bind.
+#: Stands for the names that they bind, or that `rm(list = ls())` removes.
 ANY_NAME = "any name"
 
 
@@ -61,6 +61,8 @@ class Scope:
         self.certain: dict[str, None] = {}
         #: Bound afresh in each pass of a loop.
         self.scratch: set[str] = set()
+        #: Removed by `rm`.
+        self.removes: set[str] = set()
         self._is_top = is_top
         self._visit(*body)
 
@@ -136,6 +138,9 @@ class Scope:
                 self.now.changes.add(place.name)
             else:
                 self._assign(target, value, is_far=bool(place))
+        elif name in ("rm", "remove"):
+            self.removes.update(filter(None, map(_word, call.arguments)))
+            self.removes |= {ANY_NAME} if callee(call.named.get("list")) == "ls" else set()
         elif name in _SPILLING:
             self.now.changes.add(ANY_NAME)
         elif name in _DECLARING and isinstance(first, Text):
