@@ -70,7 +70,7 @@ def prior_not_normalised(X: FloatArray, y: IntArray, prior_sd: float) -> Laplace
 
 @laplace_logistic.mistake
 def determinant_underflows(X: FloatArray, y: IntArray, prior_sd: float) -> Laplace:
-    """Your determinant is out of a float's range. Take its log directly, by np.linalg.slogdet."""
+    """Your determinant is out of a float's range. Take its log directly, from a Cholesky factor."""
     mode, covariance, log_evidence = approximations.laplace_logistic(X, y, prior_sd)
     return mode, covariance, log_evidence if np.linalg.det(covariance) else -math.inf
 

@@ -120,7 +120,7 @@ def variance_for_sd(
 def precision_returned(
     successes: IntArray, trials: IntArray, prior: FloatArray, x: FloatArray, rng: Generator
 ) -> FloatArray:
-    """Your x[0] is the gamma draw, which is 1 / σ². Return its reciprocal."""
+    """Your state starts with the gamma draw, which is 1 / σ². Return its reciprocal."""
     logits = _sweep(successes, trials, x, rng)
     return join(1 / draw_walk_variance(prior, logits, rng), logits)
 

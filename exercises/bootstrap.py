@@ -111,7 +111,7 @@ def columns_apart(
 def last_row_never_drawn(
     statistic: Statistic, data: FloatArray, n_resamples: int, rng: Generator
 ) -> float:
-    """You never draw the last row. `rng.integers(n)` already stops at n − 1."""
+    """You never draw the last row. Each of the n rows must be as likely as the others."""
     draws = rng.integers(len(data) - 1, size=(n_resamples, len(data)))
     return float(np.std([statistic(data[rows]) for rows in draws]))
 
@@ -191,7 +191,7 @@ def tails_not_halved(
 def fractions_as_percentages(
     statistic: Statistic, data: FloatArray, level: float, n_resamples: int, rng: Generator
 ) -> FloatArray:
-    """Both ends lie in the lowest 1%. `np.percentile` counts to 100, and `np.quantile` to 1."""
+    """Both ends lie in the lowest 1%. A percentile counts to 100, and a quantile to 1."""
     values = bootstrap.replicates(statistic, data, n_resamples, rng)
     return np.percentile(values, bootstrap.equal_tails(level))
 

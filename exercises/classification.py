@@ -247,7 +247,7 @@ def nearest_skipped(X: FloatArray, y: IntArray, X_new: FloatArray, k: int) -> In
 
 @nearest_neighbours.mistake
 def farthest_rows(X: FloatArray, y: IntArray, X_new: FloatArray, k: int) -> IntArray:
-    """Your vote is among the k farthest rows. `np.argsort` puts the smallest distance first."""
+    """Your vote is among the k farthest rows. Take the k smallest distances."""
     return _vote(_nearest_first(X, y, X_new)[:, -k:])
 
 

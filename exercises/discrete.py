@@ -37,7 +37,7 @@ def sample_discrete(values: FloatArray, probs: FloatArray, size: int, rng: Gener
 
 @sample_discrete.mistake
 def positions(values: FloatArray, probs: FloatArray, size: int, rng: Generator) -> FloatArray:
-    """Your draws are the positions 0, 1, 2, … in `values`. Return `values[i]`, not i."""
+    """Your draws are the positions in `values`. Return `values[i]`, not i."""
     return discrete.categorical(probs, size, rng).astype(float)
 
 
@@ -204,7 +204,7 @@ def sample_binomial(n: int, p: float, size: int, rng: Generator) -> IntArray:
 
 @sample_binomial.mistake
 def one_trial_short(n: int, p: float, size: int, rng: Generator) -> IntArray:
-    """Your draws match n − 1 trials. Does your loop run over `range(1, n)`?"""
+    """Your draws match n − 1 trials. Does your loop stop one short, as `range(1, n)` does?"""
     return discrete.binomial(n - 1, p, size, rng)
 
 

@@ -215,7 +215,7 @@ def coupling_flow(network: Network, Z: FloatArray) -> Mapped:
 
 @coupling_flow.mistake
 def shifted_first(network: Network, Z: FloatArray) -> Mapped:
-    """Your layer shifts and then scales. It should give z[k:]·exp(s) + t."""
+    """Your layer shifts and then scales. It should multiply by exp(s), and then add t."""
     kept, rest, s, t = flows.coupling_parts(network, Z)
     return np.hstack([kept, (rest + t) * np.exp(s)]), s.sum(axis=1)
 

@@ -33,7 +33,7 @@ def gaps_have_mean_rate(shape: int, rate: float, size: int, rng: Generator) -> F
 
 @sample_erlang.mistake
 def one_term_short(shape: int, rate: float, size: int, rng: Generator) -> FloatArray:
-    """Your draws match shape − 1 exponentials. Does your loop run over `range(1, shape)`?"""
+    """Your draws match shape − 1 exponentials. Does your loop stop one short?"""
     return continuous.erlang(shape - 1, rate, size, rng)
 
 

@@ -68,7 +68,7 @@ def no_increment(a: int, c: int, m: int, seed: int, size: int) -> FloatArray:
 
 @lcg.mistake
 def states_as_floats(a: int, c: int, m: int, seed: int, size: int) -> FloatArray:
-    """Your states lose digits, as floats do beyond 2⁵³. Keep the state in a Python integer."""
+    """Your states lose digits, as floats do beyond 2⁵³. Keep the state as an exact integer."""
     states = np.full(size + 1, seed, dtype=np.float64)
     for i in range(size):
         states[i + 1] = (a * states[i] + c) % m

@@ -31,13 +31,13 @@ def gibbs_bivariate_normal_step(rho: float, x: FloatArray, rng: Generator) -> Fl
 
 @gibbs_bivariate_normal_step.mistake
 def stale_value(rho: float, x: FloatArray, rng: Generator) -> FloatArray:
-    """You draw x[1] given the old x[0], which loses the correlation. Use the one just drawn."""
+    """You draw the second value given the old first, which loses the correlation. Use the new."""
     return rng.normal(rho * x[::-1], math.sqrt(1 - rho**2))
 
 
 @gibbs_bivariate_normal_step.mistake
 def variance_for_sd(rho: float, x: FloatArray, rng: Generator) -> FloatArray:
-    """Your draws spread too little. 1 − rho² is the variance, and `rng.normal` takes its root."""
+    """Your draws spread too little. 1 − rho² is the variance, and a sampler takes its root."""
     first = rng.normal(rho * x[1], 1 - rho**2)
     return np.array([first, rng.normal(rho * first, 1 - rho**2)])
 
@@ -50,7 +50,7 @@ def wrong_sign(rho: float, x: FloatArray, rng: Generator) -> FloatArray:
 
 @gibbs_bivariate_normal_step.mistake
 def second_coordinate_first(rho: float, x: FloatArray, rng: Generator) -> FloatArray:
-    """You update x[1] first. That is a valid sampler, but the exercise asks for x[0] first."""
+    """You update the second value first. That is a valid sampler, but not the one asked for."""
     return gibbs.bivariate_normal_step(rho, x[::-1], rng)[::-1]
 
 

@@ -113,7 +113,7 @@ def rate_as_scale(
     x: FloatArray,
     rng: Generator,
 ) -> FloatArray:
-    """Your gamma draws are far too large. `rng.gamma` takes a scale, which is 1 / rate."""
+    """Your gamma draws are far too large. You passed the rate where the scale, 1 / rate, goes."""
     rates = rng.gamma(x[0] + failures, x[1] + times)
     beta = np.asarray(rng.gamma(beta_prior[0] + len(rates) * x[0], beta_prior[1] + rates.sum()))
     alpha = log_scale_step(gamma_shape_density(alpha_prior, beta, rates), x[0], step_size, rng)

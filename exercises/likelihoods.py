@@ -110,14 +110,14 @@ def logistic_log_likelihood(theta: FloatArray, X: FloatArray, y: IntArray) -> fl
 
 @logistic_log_likelihood.mistake
 def exp_overflows(theta: FloatArray, X: FloatArray, y: IntArray) -> float:
-    """Your value is −∞, as exp(η) overflows. `np.logaddexp(0, η)` is a safe log(1 + exp(η))."""
+    """Your value is −∞, as exp(η) overflows. Instead take max(η, 0) + log(1 + exp(−|η|))."""
     with np.errstate(over="ignore"):
         return float(np.sum(y * (X @ theta) - np.log(1 + np.exp(X @ theta))))
 
 
 @logistic_log_likelihood.mistake
 def probabilities_first(theta: FloatArray, X: FloatArray, y: IntArray) -> float:
-    """Your value is NaN, as probabilities round to 0 or 1. Sum y·η − `np.logaddexp(0, η)`."""
+    """Your value is NaN, as probabilities round to 0 or 1. Find their logs directly from η."""
     p = special.expit(X @ theta)
     with np.errstate(divide="ignore", invalid="ignore"):
         return float(np.sum(y * np.log(p) + (1 - y) * np.log(1 - p)))

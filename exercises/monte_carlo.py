@@ -95,7 +95,7 @@ def no_root_of_n(h: Elementwise, sample: Sampler, n: int, rng: Generator) -> Pai
 
 @monte_carlo_estimate.mistake
 def divides_by_n(h: Elementwise, sample: Sampler, n: int, rng: Generator) -> Pair:
-    """Your standard error is a little small: `np.std` divides by n unless you pass `ddof=1`."""
+    """Your standard error is a little small: divide the variance by n − 1 (NumPy: `ddof=1`)."""
     estimate, error = monte_carlo.plain(h, sample, n, rng)
     return estimate, error * math.sqrt(1 - 1 / n)
 
@@ -146,7 +146,7 @@ def core_for_density(threshold: float, rate: float, n: int, rng: Generator) -> P
 
 @importance_normal_tail.mistake
 def rate_as_scale(threshold: float, rate: float, n: int, rng: Generator) -> Pair:
-    """Your proposals exceed the threshold by `rate` on average. NumPy's scale is 1 / rate."""
+    """Your proposals exceed the threshold by `rate` on average, not by 1 / rate."""
     x = threshold + continuous.exponential(1 / rate, n, rng)
     return monte_carlo.average(monte_carlo.normal_tail_weights(x, threshold, rate))
 
@@ -160,7 +160,7 @@ def spread_of_one_weight(threshold: float, rate: float, n: int, rng: Generator) 
 
 @importance_normal_tail.mistake
 def weights_divided_by_n(threshold: float, rate: float, n: int, rng: Generator) -> Pair:
-    """Your standard error is a little small: `np.std` divides by n unless you pass `ddof=1`."""
+    """Your standard error is a little small: divide the variance by n − 1 (NumPy: `ddof=1`)."""
     estimate, error = monte_carlo.normal_tail(threshold, rate, n, rng)
     return estimate, error * math.sqrt(1 - 1 / n)
 
@@ -220,7 +220,7 @@ def values_counted(h: Elementwise, n_pairs: int, rng: Generator) -> Pair:
 
 @antithetic_estimate.mistake
 def pairs_divided_by_n(h: Elementwise, n_pairs: int, rng: Generator) -> Pair:
-    """Your standard error is a little small: `np.std` divides by n unless you pass `ddof=1`."""
+    """Your standard error is a little small: divide the variance by n − 1 (NumPy: `ddof=1`)."""
     estimate, error = monte_carlo.antithetic(h, n_pairs, rng)
     return estimate, error * math.sqrt(1 - 1 / n_pairs)
 

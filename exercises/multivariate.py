@@ -85,7 +85,7 @@ def sample_multivariate_normal(
 
 @sample_multivariate_normal.mistake
 def factor_transposed(mean: FloatArray, cov: FloatArray, size: int, rng: Generator) -> FloatArray:
-    """Your draws have covariance Aᵀ·A, not A·Aᵀ. With one draw per row, compute `Z @ A.T`."""
+    """Your draws have covariance Aᵀ·A, not A·Aᵀ. For rows, take Z·Aᵀ. R's `chol` gives Aᵀ."""
     return mean + rng.standard_normal((size, len(mean))) @ np.linalg.cholesky(cov)
 
 

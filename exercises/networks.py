@@ -78,7 +78,7 @@ def mean_cross_entropy(
 def probabilities_first(
     W: FloatArray, b: FloatArray, v: FloatArray, c: float, X: FloatArray, y: IntArray
 ) -> float:
-    """Your value is NaN, as probabilities round to 0 or 1. Sum y·η − `np.logaddexp(0, η)`."""
+    """Your value is NaN, as probabilities round to 0 or 1. Find their logs directly from η."""
     p = special.expit(mlp.forward(W, b, v, c, X)[1])
     with np.errstate(divide="ignore", invalid="ignore"):
         return float(np.sum(y * np.log(p) + (1 - y) * np.log(1 - p)))

@@ -132,7 +132,7 @@ def any_decrease(
     alpha: float,
     beta: float,
 ) -> FloatArray:
-    """Your search accepts any fall in f. It must fall by alpha·s·|gradient(x) @ Δ| or more."""
+    """Your search accepts any fall in f. It must fall by alpha·s·|gradient(x)ᵀΔ| or more."""
     return optimisers.newton(f, gradient, hessian, x0, n_steps, 1e-300, beta)
 
 

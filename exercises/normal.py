@@ -92,7 +92,7 @@ def sample_chi_square(df: int, size: int, rng: Generator) -> FloatArray:
 
 @sample_chi_square.mistake
 def one_square_short(df: int, size: int, rng: Generator) -> FloatArray:
-    """Your draws have df − 1 degrees of freedom. Does your loop run over `range(1, df)`?"""
+    """Your draws have df − 1 degrees of freedom. Does your loop stop one short?"""
     return continuous.chi_square(df - 1, size, rng) if df > 1 else np.zeros(size)
 
 

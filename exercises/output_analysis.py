@@ -61,7 +61,7 @@ def not_centred(chain: FloatArray, max_lag: int) -> FloatArray:
 
 @autocorrelation.mistake
 def wraps_round(chain: FloatArray, max_lag: int) -> FloatArray:
-    """Your sums pair the chain's end with its start, as np.roll or an unpadded FFT does."""
+    """Your sums pair the chain's end with its start, as a rotation or an unpadded FFT does."""
     centred = chain - chain.mean()
     sums: FloatArray = np.array([centred @ np.roll(centred, lag) for lag in range(max_lag + 1)])
     return sums / float(sums[0])
@@ -201,7 +201,7 @@ def no_square_root(chains: FloatArray) -> float:
 
 @split_r_hat.mistake
 def biased_variances(chains: FloatArray) -> float:
-    """Your variances divide by the number of values, as np.var does. Pass ddof=1."""
+    """Your variances divide by the number of values, not by one less (NumPy: ddof=1)."""
     halves = _halves(chains)
     return math.sqrt(1 - 1 / halves.shape[1] + halves.mean(1).var() / halves.var(1).mean())
 
@@ -259,7 +259,7 @@ def interleaved(chain: FloatArray, batch_size: int) -> float:
 
 @batch_means_standard_error.mistake
 def biased_variance(chain: FloatArray, batch_size: int) -> float:
-    """Your variance divides by a, as np.var and np.std do. Pass ddof=1."""
+    """Your variance divides by a, not by a − 1. In NumPy, pass ddof=1."""
     shrinkage = math.sqrt(1 - 1 / (len(chain) // batch_size))
     return shrinkage * output_analysis.batch_means_standard_error(chain, batch_size)
 

@@ -158,7 +158,7 @@ def no_root_law(parents: IntArray, branch_lengths: FloatArray, tips: IntArray) -
 
 @phylo_log_likelihood.mistake
 def unknown_as_three(parents: IntArray, branch_lengths: FloatArray, tips: IntArray) -> float:
-    """Your value reads −1 as base 3, as a negative index does. An unknown tip has four 1s."""
+    """Your value reads an unknown base as the last of the four. An unknown tip has four 1s."""
     return phylogenetics.phylo_log_likelihood(parents, branch_lengths, tips % 4)
 
 

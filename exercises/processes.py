@@ -132,7 +132,7 @@ def backlog_forgotten(
 def arrival_rate_as_mean_gap(
     arrival_rate: float, sample_service: Sampler, n_customers: int, rng: Generator
 ) -> FloatArray:
-    """Your gaps have mean `arrival_rate`. `rng.exponential` takes the mean, 1 / arrival_rate."""
+    """Your gaps have mean `arrival_rate`. NumPy's sampler takes the mean, and R's the rate."""
     return processes.mg1_waiting_times(1 / arrival_rate, sample_service, n_customers, rng)
 
 
@@ -203,7 +203,7 @@ def nobody_leaves(
 def arrivals_at_the_inverse_rate(
     arrival_rate: float, sample_service: Sampler, level: int, rng: Generator
 ) -> float:
-    """Your gaps have mean `arrival_rate`. `rng.exponential` takes the mean, 1 / arrival_rate."""
+    """Your gaps have mean `arrival_rate`. NumPy's sampler takes the mean, and R's the rate."""
     return processes.mg1_first_passage(1 / arrival_rate, sample_service, level, rng)
 
 

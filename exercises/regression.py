@@ -72,7 +72,7 @@ def variance_for_sd(X: FloatArray, y: FloatArray) -> tuple[FloatArray, float]:
 
 @fit_linear.mistake
 def residuals_centred(X: FloatArray, y: FloatArray) -> tuple[FloatArray, float]:
-    """Your `sd` subtracts the residuals' mean, as `np.std` does. Take their root mean square."""
+    """Your `sd` subtracts the residuals' mean, as an sd does. Take their root mean square."""
     theta = regression.least_squares(X, y)
     return theta, float(np.std(y - X @ theta))
 
@@ -142,7 +142,7 @@ def slope_kept(theta: FloatArray, X: FloatArray, y: IntArray) -> FloatArray:
 
 @logistic_gradient.mistake
 def exp_overflows(theta: FloatArray, X: FloatArray, y: IntArray) -> FloatArray:
-    """Your gradient is NaN, as exp(η) / (1 + exp(η)) becomes ∞ / ∞. Use `scipy.special.expit`."""
+    """Your gradient is NaN, as exp(η) / (1 + exp(η)) becomes ∞ / ∞. Use 1 / (1 + exp(−η))."""
     with np.errstate(over="ignore", invalid="ignore"):
         odds: FloatArray = np.exp(X @ theta)
         return X.T @ (y - odds / (1 + odds))

@@ -84,7 +84,7 @@ def _bias_and_sd(statistic: Statistic, data: FloatArray, resamples: FloatArray) 
 
 @parametric_bootstrap.mistake
 def rate_as_scale(statistic: Statistic, data: FloatArray, n_resamples: int, rng: Generator) -> Pair:
-    """Your draws have mean 1 / mean(data). NumPy's `exponential` takes the mean, not the rate."""
+    """Your draws have mean 1 / mean(data). NumPy's sampler takes the mean, and R's the rate."""
     return _bias_and_sd(statistic, data, rng.exponential(1 / data.mean(), (n_resamples, len(data))))
 
 

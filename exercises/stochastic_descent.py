@@ -141,7 +141,7 @@ def no_memory(
 def one_sum_for_all(
     gradient: Gradient, x0: FloatArray, batches: FloatArray, step_size: float, epsilon: float
 ) -> FloatArray:
-    """Your G is one number for all coordinates. Add `g * g`, not `g @ g`."""
+    """Your G is one number for all coordinates. Add the squares `g * g`, not their sum."""
     path, total = [x0], 0.0
     for batch in batches:
         g = gradient(path[-1], batch)

@@ -87,7 +87,7 @@ def counts_failures(r: int, p: float, size: int, rng: Generator) -> IntArray:
 
 @sample_negative_binomial.mistake
 def one_success_short(r: int, p: float, size: int, rng: Generator) -> IntArray:
-    """Your draws match the wait for r − 1 successes. Does your loop run over `range(1, r)`?"""
+    """Your draws match the wait for r − 1 successes. Does your loop stop one short?"""
     return discrete.negative_binomial(r - 1, p, size, rng)
 
 
