@@ -10,7 +10,7 @@ from fairdraw.submissions.program import Language
 
 
 def print_catalogue(console: Console) -> None:
-    width = max(map(len, catalogue()), default=0)
+    width = max(map(len, catalogue()))
     for topic in topics():
         console.print(topic.title, style="bold")
         table = Table(box=None, show_header=False, padding=(0, 0, 0, 2))

@@ -38,6 +38,11 @@ def packs() -> EntryPoints:
 @cache
 def topics() -> list[Topic]:
     """An entry point names a module of exercises, or a package whose TOPICS lists such modules."""
+    if not packs():
+        raise InputError(
+            "this fairdraw came with a starter repository. It checks work in that folder, and has"
+            " no catalogue."
+        )
     modules: list[ModuleType] = []
     for entry in packs():
         pack = entry.load()
@@ -63,7 +68,7 @@ def find(id: str, exercises: Mapping[str, Kind]) -> Kind:
     by_lower_case = {name.lower(): exercise for name, exercise in exercises.items()}
     if exercise := exercises.get(id) or by_lower_case.get(id.strip().lower()):
         return exercise
-    if id in catalogue():
+    if not packs() or id in catalogue():
         raise InputError(f"{id} is not in this assignment, which has {', '.join(exercises)}.")
     hint = did_you_mean(id, exercises) or " `fairdraw list` shows the catalogue."
     raise InputError(f"there is no exercise {id!r}.{hint}")

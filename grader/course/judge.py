@@ -39,10 +39,6 @@ class Judge:
         tasks = self.assignment.tasks
         return total(id, tasks, [self._attempt(task, submission, sandbox) for task in tasks])
 
-    def ungraded(self, id: str, error: Exception) -> SubmissionResult:
-        tasks = self.assignment.tasks
-        return total(id, tasks, [ungraded(task, error) for task in tasks])
-
     def run(
         self, task: Task, program: Program, sandbox: Sandbox, hidden: tuple[str, ...] = _SOLUTIONS
     ) -> ExerciseResult:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from fairdraw.checks.live import Verdict
 from fairdraw.checks.seeds import practice_seed
-from fairdraw.course.judge import Judge
+from fairdraw.course.judge import Judge, total
 from fairdraw.course.selfcheck import assignment_for, whole_catalogue
 from fairdraw.errors import InputError
 from fairdraw.reports.records import ExerciseResult
@@ -35,9 +35,10 @@ def check(
     if not callable(function):
         raise TypeError(f"check takes the function itself, not {function!r:.60}")
     script = Path(getattr(function, "__globals__", {}).get("__file__", ""))
-    named = Path(assignment) if assignment else None
-    sheet = assignment_for(script, named) or assignment_for(Path(), None) or whole_catalogue()
-    sheet = sheet.only([exercise or getattr(function, "__name__", "")])
+    sheet = assignment_for(Path(), Path(assignment) if assignment else None)
+    if not sheet and script.is_file():
+        sheet = assignment_for(script, None)
+    sheet = (sheet or whole_catalogue()).only([exercise or getattr(function, "__name__", "")])
     seed = practice_seed() if seed is None else seed
     left = sheet.at_grading or {}
     if not sheet.tasks:
@@ -50,10 +51,8 @@ def check(
     with unconfined_plan(sheet.data_files) as plan, Sandbox(plan) as sandbox:
         result = judge.run(task, _program(function, task.exercise.id), sandbox)
     notes = [*result.notes, *(f"Checked only at grading: {what}." for what in left.values())]
-    score = result.score and round(result.score * task.points, 6)
-    return Verdict(
-        replace(result, notes=notes, withheld=None, score=score, max_score=task.points), seed
-    )
+    [scaled] = total(task.exercise.id, [task], [result]).exercises
+    return Verdict(replace(scaled, notes=notes, withheld=None), seed)
 
 
 def _program(function: Callable[..., Any], id: str) -> Program:

@@ -28,10 +28,6 @@ def assignment_for(work: Path, named: Path | None) -> Assignment | None:
 
 
 def whole_catalogue() -> Assignment:
-    if not cached_catalogue():
-        raise InputError(
-            "this fairdraw came with a starter repository, and checks only work in that folder."
-        )
     return assignment_of("Self-check", cached_catalogue().values())
 
 

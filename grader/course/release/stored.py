@@ -12,7 +12,7 @@ from fairdraw.checks.brief import Brief
 from fairdraw.checks.compiled import Checkable, Part
 from fairdraw.course.fingerprints import code_digest
 from fairdraw.course.tasks import BUNDLE, Assignment, Task
-from fairdraw.errors import InputError
+from fairdraw.errors import InputError, require_file
 from fairdraw.sandbox.limits import Limits
 
 MANIFEST = "release.json"
@@ -53,8 +53,13 @@ def checks_file(folder: Path, id: str) -> Path:
 
 def release_around(path: Path) -> Path | None:
     """The folder of the release that a file or folder lies in."""
-    path = path.absolute()
-    return next((up for up in (path, *path.parents) if (up / BUNDLE / MANIFEST).is_file()), None)
+    path = require_file(path).absolute()
+    for folder in path, *path.parents:
+        manifest = folder / BUNDLE / MANIFEST
+        # Its checks are code, which someone else could have left in a shared folder above.
+        if manifest.is_file() and manifest.stat().st_uid == path.stat().st_uid:
+            return folder
+    return None
 
 
 def read_release(folder: Path) -> Assignment:
