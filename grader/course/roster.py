@@ -140,13 +140,15 @@ def read_roster(path: Path) -> Roster:
 def students_in(table: Table) -> Iterator[tuple[Row, Student]]:
     """Each row that stands for a student, in a roster or in any platform's gradebook."""
     columns = {name: table.column(*headings) for name, headings in HEADINGS.items()}
-    is_canvas = table.column("id") is not None and table.column("section") is not None
-    is_canvas &= table.column("student", "sis login id") is not None
-    is_moodle = _is_worksheet(table, columns)
+    is_canvas, participants = _is_canvas(table), _participants(table, columns)
+    is_moodle = participants is not None
     if is_canvas:
         columns["lms_id"] = table.column("id")
     if is_moodle:
-        columns |= {"lms_id": 0, "name": 1 if columns["name"] is None else columns["name"]}
+        columns |= {
+            "lms_id": participants,
+            "name": 1 if columns["name"] is None else columns["name"],
+        }
     if columns["email"] is None:
         columns["email"] = _column_of(table, lambda text: re.fullmatch(r"\S+@\S+\.\S+", text))
     if all(columns[name] is None for name in (*FIELDS, "last")):
@@ -178,11 +180,20 @@ def _time(row: Row, column: int | None) -> str | None:
     return time.isoformat() if time else None
 
 
-def _is_worksheet(table: Table, columns: dict[str, int | None]) -> bool:
-    """Moodle's starts every row with "Participant 123", in the teacher's language."""
-    found = [_PARTICIPANT.fullmatch(row.text(0)) for row in table.rows]
+def _is_canvas(table: Table) -> bool:
+    if table.column("id") is None or table.column("section") is None:
+        return False
+    has_maxima = any("points possible" in _folded(" ".join(row.cells)) for row in table.rows[:3])
+    return has_maxima or table.column("sis login id") is not None
+
+
+def _participants(table: Table, columns: dict[str, int | None]) -> int | None:
+    """The column of a Moodle worksheet that says "Participant 123", in the teacher's language."""
+    column = table.column("identifier") or 0
+    found = [_PARTICIPANT.fullmatch(row.text(column)) for row in table.rows]
     words = {each and each[1].casefold() for each in found}
-    return len(table.header) > 4 and 0 not in columns.values() and len(words) == 1 and all(words)
+    fits = len(table.header) > 4 and len(words) == 1 and all(words)
+    return column if fits and column not in columns.values() else None
 
 
 def _column_of(table: Table, fits: Callable[[str], object]) -> int | None:

@@ -11,6 +11,7 @@ import pytest
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="confines")]
 
+ON_LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 OWN = '''
 from fairdraw import deterministic
 from factor import FACTOR
@@ -30,11 +31,9 @@ def cluster(tmp_path_factory):
     with LocalCluster(
         n_workers=2,
         threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
         local_directory=str(tmp_path_factory.mktemp("dask")),
         env={"TMPDIR": str(temporary)},
+        **ON_LOOPBACK,
     ) as cluster:
         cluster.temporary = temporary
         yield cluster
@@ -119,3 +118,13 @@ def test_no_scheduler(fairdraw):
         )
     assert (run.status, "no Dask scheduler answers" in run.err) == (2, True)
     assert not Path("far").exists()
+
+
+def test_a_lost_scheduler_gets_one_line(start):
+    from distributed import LocalCluster
+
+    with LocalCluster(n_workers=0, **ON_LOOPBACK) as idle:
+        process = start(f"grade a.toml class --out far --scheduler {idle.scheduler_address}")
+        wait_until(lambda: len(idle.scheduler.tasks) == 2)
+    [line] = process.communicate(timeout=200)[1].splitlines()
+    assert (process.returncode, "the scheduler was lost" in line) == (2, True)

@@ -58,6 +58,11 @@ def people(enrolment):
             '"Last Name"\t"First Name"\t"Username"\t"Student ID"\n"King"\t"Ada"\t"ada"\t"007"',
             Student("007", "Ada King", username="ada"),
         ),
+        (
+            "Status,Grade,Full name,Identifier,ID number\n,,Ada King,Participant 11,007",
+            Student("007", "Ada King", lms_id="11"),
+        ),
+        ("Student,ID,Section\nAda King,007,A", Student("007", "Ada King")),
         ("计算统计 名单\n学号,姓名,小组\n007,张三,甲", Student("007", "张三", group="甲")),
     ],
 )

@@ -1,6 +1,7 @@
 """Sends jobs to a Dask scheduler, a few at a time, and takes their verdicts back."""
 
 import asyncio
+import logging
 import secrets
 import socket
 import threading
@@ -12,6 +13,8 @@ from functools import partial
 from typing import Any
 
 from distributed import Client, Future, KilledWorker, WorkerPlugin, as_completed, get_worker
+from distributed.client import ClosedClientError
+from distributed.comm.core import CommClosedError
 
 from fairdraw.course.cluster.outpost import Outpost, Request
 from fairdraw.course.cluster.shipment import Shipment
@@ -66,6 +69,8 @@ def _judge(run: str, request: Request) -> list[Verdict] | None:
 @contextmanager
 def cluster_judges(order: Order, *, address: str) -> Iterator[Judging]:
     shipment, run = Shipment.of(order), f"fairdraw-{secrets.token_hex(8)}"
+    # It logs tracebacks for a lost connection, which is reported here in one line.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         client = Client(address, set_as_default=False)
     except (OSError, ValueError, RuntimeError, TypeError) as error:
@@ -74,6 +79,10 @@ def cluster_judges(order: Order, *, address: str) -> Iterator[Judging]:
         try:
             _install(client, shipment, run)
             yield partial(_judging, client, run)
+        except (CancelledError, CommClosedError, ClosedClientError):
+            raise InputError(
+                f"{address}: the scheduler was lost. The same command resumes where this stopped."
+            ) from None
         finally:
             if client.status == "running":
                 with suppress(OSError, ValueError):
@@ -127,10 +136,6 @@ def _verdicts(future: "Future[Any]") -> list[Verdict] | None:
         verdicts: list[Verdict] | None = future.result()
     except KilledWorker:
         return None
-    except (CancelledError, OSError) as error:
-        raise InputError(
-            f"the cluster was lost ({error}). The same command resumes where this stopped."
-        ) from None
     finally:
         future.release()
     return verdicts
