@@ -27,10 +27,20 @@ def program_of(source, files):
     return Program("f", statements, imports=imports, files=files)
 
 
-def caller(sandbox):
+def r_program_of(source, files):
+    """Blank lines part the statements."""
+    statements, line = [], 1
+    for text in textwrap.dedent(source).lstrip("\n").split("\n\n"):
+        statements.append(Statement(text, "ada.R", None, line))
+        line += text.count("\n") + 2
+    return Program("f", statements, files=files, language="r")
+
+
+def caller(sandbox, program_of=program_of):
     @contextmanager
-    def load(source, parameters=(), *, may_use=None, seed=0, files=None, **limits):
-        job = Load(program_of(source, files or {}), [*parameters], seed, may_use, [])
+    def load(source, parameters=(), *, may_use=None, seed=0, files=None, indices=(), **limits):
+        program = program_of(source, files or {})
+        job = Load(program, [*parameters], seed, may_use, [], indices=frozenset(indices))
         with sandbox.runner(job, Limits(**limits), np.random.default_rng(seed)) as runner:
             yield runner
 
@@ -38,7 +48,7 @@ def caller(sandbox):
         with load(source, [*(arguments or {}), "rng"], **options) as runner:
             return runner.call(arguments or {}, tiny=tiny)
 
-    return SimpleNamespace(load=load, call=call)
+    return SimpleNamespace(load=load, call=call, in_r=lambda: caller(sandbox, r_program_of))
 
 
 @pytest.fixture(scope="session")

@@ -18,7 +18,7 @@ attempt <- function(code) {
 kind_of <- function(error) {
   message <- conditionMessage(error)[1L]
   says <- function(pattern) grepl(pattern, message, ignore.case = TRUE, useBytes = TRUE)
-  if (says("cannot allocate|memory exhausted|could not allocate")) return("memory")
+  if (says("^cannot allocate|memory exhausted|could not allocate")) return("memory")
   if (says("^not (yet )?implemented|is not implemented yet$")) "unanswered" else "error"
 }
 

@@ -20,6 +20,7 @@ settle_in <- function() {
   devices <- c("png", "jpeg", "bmp", "tiff", "svg", "x11", "X11", "quartz", "windows")
   stand_ins <- list(
     View = function(...) invisible(),
+    closeAllConnections = function() invisible(), # The channel is among them.
     library = function(...) {
       call <- sys.call()
       call[[1L]] <- quote(base::library)

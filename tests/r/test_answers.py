@@ -1,0 +1,91 @@
+"""Synthetic R answers, written from the R templates: a right one for every exercise, and slips."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from fairdraw.course.catalogue import catalogue, topics
+from fairdraw.course.judge import Judge
+from fairdraw.course.tasks import assignment_of
+from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
+
+ANSWERS = {
+    exercise.id: Path(__file__).with_name("answers") / f"{topic.name}.R"
+    for topic in topics()
+    for exercise in topic.exercises
+}
+QUICK = {"sample_exponential", "phylo_log_likelihood", "gibbs_bivariate_normal_step"}
+
+# An exercise, a passage of its right answer, what a slip makes of that, and what must be said.
+SLIPS = [
+    ("lcg", "digits(c %% m)", "digits(0)", "c = 0"),
+    ("sample_exponential", "log(runif(size)) / rate", "log(runif(size)) * rate", "mean `rate`"),
+    (
+        "sample_cauchy",
+        "data.frame(x = tan(pi * (runif(size) - 0.5)))",
+        "rcauchy(size)",
+        "`rcauchy`",
+    ),
+    ("sample_bernoulli", "runif(size) < p\n", "{ set.seed(1); runif(size) < p }\n", "seed"),
+    ("sample_geometric", "ceiling(", "floor(", "failures"),
+    ("sample_normal", "radius * sin(angle)", "radius * cos(angle)", "repeat"),
+    ("sample_multivariate_normal", "t(chol(cov))", "chol(cov)", "Aᵀ·A"),
+    ("poisson_process", "times <- c()", "times <- 0", "time 0"),
+    ("mg1_waiting_times", "rexp(1, arrival_rate)", "rexp(1, 1 / arrival_rate)", "gaps have mean"),
+    ("transformed_density", "abs(inverse_derivative(y))", "inverse_derivative(y)", "absolute"),
+    ("linear_log_likelihood", "sum(dnorm(y, X", "mean(dnorm(y, X", "mean"),
+    ("fit_linear", "sqrt(mean((y - X %*% theta)^2))", "mean((y - X %*% theta)^2)", "variance"),
+    ("simulate_alignment", "sample(4, size, replace = TRUE)", "sample(0:3, size, TRUE)", "-1"),
+    ("sample_lda_corpus", "rgamma(length(alpha), alpha)", "alpha", "shares"),
+    ("monte_carlo_estimate", "sqrt(length(values))", "length(values)", "standard error"),
+    ("nesterov", "path[i, ] + momentum * v", "path[i, ]", "momentum"),
+    ("adam", " / (1 - beta1^t)", "", "right"),
+    ("nearest_neighbours", "[1:k]])))", "[1:k]])) - 1)", "right"),
+    ("bootstrap_standard_error", "replace = TRUE", "replace = FALSE", "replacement"),
+    ("percentile_interval", "(1 + c(-level, level)) / 2)\n}", "c(1 - level, level))\n}", "halve"),
+    ("log_scale_metropolis_step", " + log(y / x)", "", "Jacobian"),
+    ("gibbs_bivariate_normal_step", "sqrt(1 - rho^2)", "1 - rho^2", "variance"),
+    ("hmc_step", "sum(p^2) / 2 - log_target(x)", "-log_target(x)", "kinetic"),
+    ("collapsed_gibbs_step", "z[d, i] <- NA", "", "word"),
+]
+
+
+@pytest.mark.parametrize(
+    "id", [pytest.param(id, marks=[] if id in QUICK else pytest.mark.slow) for id in ANSWERS]
+)
+def test_a_right_answer_passes(grade, id):
+    result = grade(id, ANSWERS[id])
+    assert (result.outcome, result.cut_short) == ("passed", False), result.message
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("id", "right", "wrong", "said"), SLIPS, ids=[slip[0] for slip in SLIPS])
+def test_a_slip_fails_and_is_named(grade, tmp_path, id, right, wrong, said):
+    source = ANSWERS[id].read_text("utf-8")
+    assert right in source
+    (path := tmp_path / "ada.R").write_text(source.replace(right, wrong), "utf-8")
+    result = grade(id, path)
+    assert result.outcome == "failed", result.message
+    assert said in f"{result.message} {result.diagnosis}"
+
+
+def test_without_r_its_submissions_are_ungraded_and_pythons_are_graded(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert not shutil.which("Rscript")
+    (path := tmp_path / "ada.py").write_text(
+        "def sample_bernoulli(p, size, rng): return rng.random(size) < p"
+    )
+    judge = Judge(assignment_of("", [catalogue()["sample_bernoulli"]]), seed=0)
+    with unconfined_plan({}) as plan, Sandbox(plan) as sandbox:
+        [r], [python] = (
+            judge.grade_file("ada", file, sandbox).exercises
+            for file in (ANSWERS["sample_bernoulli"], path)
+        )
+    assert (r.outcome, r.score, r.grader_fault, python.outcome) == (
+        "ungraded",
+        None,
+        False,
+        "passed",
+    )
+    assert "Install R with `" in r.message
