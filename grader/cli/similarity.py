@@ -1,5 +1,51 @@
 """The command that compares submissions."""
 
 from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
 
-COMMANDS: list[Callable[..., None]] = []
+from typer import Argument, Option
+
+from fairdraw.cli.console import progress_bar, stdout
+from fairdraw.errors import InputError
+from fairdraw.reports.text import printable
+
+
+def similarity(
+    assignment: Annotated[Path, Argument(help="The assignment's TOML file.")],
+    submissions: Annotated[Path, Argument(help="A folder, zip or download, as for `grade`.")],
+    out: Annotated[Path, Option(metavar="DIR", help="Where to write similarity.html.")],
+    template: Annotated[
+        list[Path] | None,
+        Option(metavar="PATH", help="Other code that you handed out. May be repeated."),
+    ] = None,
+    roster: Annotated[
+        Path | None, Option(metavar="CSV", help="Members of one group may share their code.")
+    ] = None,
+) -> None:
+    """Show which submissions share code with each other or the solutions. No grade changes."""
+    from fairdraw.course.assignment import read_assignment
+    from fairdraw.course.roster import read_roster
+    from fairdraw.course.similarity.comparing import compare_class
+    from fairdraw.reports.files import write_atomically
+    from fairdraw.reports.similarity import similarity_page, summary
+    from fairdraw.submissions.finding import find_hand_ins
+
+    if out.resolve() == submissions.resolve():
+        raise InputError(f"{out}: --out must not be the folder of submissions itself.")
+    if out.is_file() or out.suffix.lower() == ".html":
+        raise InputError(f"{out}: --out names a folder, in which similarity.html is written.")
+    sheet, templates = read_assignment(assignment), template or []
+    students = read_roster(roster) if roster else None
+    ours = [out, *sheet.sources, *sheet.data_files.values(), *templates, *filter(None, [roster])]
+    with find_hand_ins(submissions, ours) as found, progress_bar("Reading") as progress:
+        report = compare_class(
+            sheet, found, templates=templates, roster=students, progress=progress
+        )
+    page = out / "similarity.html"
+    write_atomically(page, similarity_page(report))
+    stdout().print(summary(report))
+    stdout().print(printable(f"Open {page}"), style="bold")
+
+
+COMMANDS: list[Callable[..., None]] = [similarity]

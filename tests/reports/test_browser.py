@@ -9,6 +9,8 @@ from playwright.sync_api import sync_playwright
 
 from fairdraw.reports.folder import write_reports
 from fairdraw.reports.html import class_page
+from fairdraw.reports.records import Location
+from fairdraw.reports.similarity import Excerpt, Likeness, Side, Similarity, similarity_page
 
 ADD_SCRIPT = "document.body.appendChild(document.createElement('script')).text = 'ran = 1'"
 #: The least contrast of any text with what lies behind it, by the formula of WCAG 2.
@@ -21,7 +23,7 @@ CONTRAST = """() => {
     return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
   };
   const behind = (e) => e ? [...behind(e.parentElement), getComputedStyle(e).backgroundColor] : [];
-  const texts = [...document.querySelectorAll("main :is(p, a, b, small, span, td)")];
+  const texts = [...document.querySelectorAll("main :is(p, a, b, small, span, td, mark)")];
   return Math.min(...texts.map((e) => {
     const ratio = paint(behind(e)) / paint([getComputedStyle(e).color]);
     return Math.max(ratio, 1 / ratio);
@@ -66,7 +68,12 @@ def rows(page):
 def test_pages_fit_are_legible_and_ask_for_nothing(browser, term, saying, tmp_path, width, scheme):
     wide = saying("W" * 100)
     write_reports(replace(wide, submissions=term.submissions + wide.submissions), tmp_path)
-    addresses = [path.as_uri() for path in tmp_path.rglob("*.html")]
+    runs = [("match", "W" * 100), ("common", "b"), ("own", "c")]
+    side = Side("W" * 100, 0.5, [Excerpt(Location("a.py", None, 1), runs)])
+    pairs = [Likeness(200, side, side)] * 2
+    report = Similarity("Set 1", 3, [pairs], pairs, {"a": "It is damaged."})
+    (tmp_path / "similarity.html").write_text(similarity_page(report), "utf-8")
+    addresses = sorted(path.as_uri() for path in tmp_path.rglob("*.html"))
     requests, complaints = [], []
     page = browser.new_page(viewport={"width": width, "height": 640}, color_scheme=scheme)
     page.on("request", lambda request: requests.append(request.url))
@@ -79,12 +86,12 @@ def test_pages_fit_are_legible_and_ask_for_nothing(browser, term, saying, tmp_pa
         assert page.evaluate("document.documentElement.scrollWidth") == width, address
         assert page.evaluate(CONTRAST) >= 4.5, address
     assert complaints == []
-    for address in addresses[:2]:
+    for address in addresses[:3]:
         page.goto(address)
         page.evaluate(ADD_SCRIPT)
         assert page.evaluate("typeof ran") == "undefined"
-    assert len(addresses) == 7
-    assert requests == addresses + addresses[:2]
+    assert len(addresses) == 8
+    assert requests == addresses + addresses[:3]
 
 
 def test_the_table_sorts_and_filters_by_keyboard(visit, term, tmp_path):

@@ -1,0 +1,104 @@
+"""The code to compare: what students handed in, what they were given, and the solutions."""
+
+import ast
+import inspect
+import sys
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from fairdraw.checks.exercise import Exercise
+from fairdraw.course.tasks import Assignment
+from fairdraw.sandbox.provided import source_of
+from fairdraw.submissions.documents import Cell, extension, may_hold_code, read_cells
+from fairdraw.submissions.files import Refused, list_files
+from fairdraw.submissions.limits import Allowance
+from fairdraw.submissions.program import Unreadable
+
+
+def code_in(path: Path) -> tuple[list[Cell], list[str]]:
+    """The cells of a file, folder or zip, and why any could not be read.
+
+    `read_submission` would also parse them, which takes longer than all of the comparison.
+    """
+    try:
+        files = list_files(path)
+    except Unreadable as reason:
+        return [], [str(reason)]
+    cells, problems, allowance = [], [], Allowance()
+    for file in files:
+        is_lone_text = len(files) == 1 and extension(file.name) in ("", ".txt")
+        if may_hold_code(file.name) or isinstance(file, Refused) or is_lone_text:
+            try:
+                allowance.expanded.spend(file.size, file.name)
+                found = read_cells(file.name, file.read(), allowance)
+                allowance.code.spend(sum(len(cell.text) for cell in found), file.name)
+                cells += found
+            except Unreadable as reason:
+                problems.append(str(reason))
+    return cells, problems or [f"{path.name}: it holds no Python or R code."] * (not cells)
+
+
+def given_cells(assignment: Assignment) -> Iterator[Cell]:
+    """The code in statements and data files, and the functions that checks pass to students'."""
+    for task in assignment.tasks:
+        yield Cell(task.exercise.brief.statement, task.exercise.id)
+        functions = filter(inspect.isfunction, _globals(task.declared.solution).values())
+        yield from (Cell(source, "") for source in filter(None, map(source_of, functions)))
+    for name, path in assignment.data_files.items():
+        if may_hold_code(name):
+            yield from code_in(path)[0]
+
+
+def solution_cells(assignment: Assignment) -> list[Cell]:
+    """Each solution and other right answer, and whatever of ours or the instructor's they use."""
+    cells: dict[Any, Cell] = {}
+
+    def add(definition: Any, home: Path) -> None:
+        lines, first = inspect.getsourcelines(definition)
+        [node] = ast.parse(textwrap.dedent("".join(lines))).body
+        assert isinstance(node, ast.FunctionDef | ast.ClassDef)
+        source = textwrap.dedent("".join(lines[node.lineno - 1 :]))  # Less the decorators.
+        path = Path(inspect.getfile(definition))
+        name = f"{path.parent.name}/{path.name}"
+        cells[definition] = Cell(source, name, line=first + node.lineno - 1)
+        for used in _used(node.body, _globals(definition)):
+            if used not in cells and _is_ours(used, home):
+                add(used, home)
+
+    for task in assignment.tasks:
+        for body in task.declared.solution, *task.declared.right_answers:
+            add(inspect.unwrap(body), Path(inspect.getfile(inspect.unwrap(body))).parent)
+    return list(cells.values())
+
+
+def _globals(definition: Any) -> dict[str, Any]:
+    module = sys.modules.get(definition.__module__)
+    return getattr(definition, "__globals__", vars(module) if module else {})
+
+
+def _used(body: list[ast.stmt], namespace: dict[str, Any]) -> Iterator[Any]:
+    """The functions and classes that these statements name, alone or as a module's attributes."""
+
+    def resolved(node: ast.AST) -> Any:
+        if isinstance(node, ast.Attribute) and inspect.ismodule(module := resolved(node.value)):
+            return vars(module).get(node.attr)
+        return namespace.get(node.id) if isinstance(node, ast.Name) else None
+
+    for node in (node for statement in body for node in ast.walk(statement)):
+        value = resolved(node)
+        value = value.solution if isinstance(value, Exercise) else value
+        value = inspect.unwrap(value) if callable(value) else value
+        if inspect.isfunction(value) or inspect.isclass(value):
+            yield value
+
+
+def _is_ours(definition: Any, home: Path) -> bool:
+    """Whether it is written with `def` or `class`, in the reference or beside the exercise."""
+    try:
+        folder = Path(inspect.getfile(definition)).parent
+        is_ours = folder == home or definition.__module__.startswith("fairdraw.reference")
+        return is_ours and definition.__name__ != "<lambda>" and bool(inspect.getsource(definition))
+    except (TypeError, OSError):  # It is built in, or was made at run time.
+        return False
