@@ -118,7 +118,7 @@ def _curves(result: Smoothed, **arguments: object) -> dict[str, FloatArray]:
     return dict(zip(names, result, strict=True))
 
 
-@in_r(wording={"t = 2, …, n − 1": "t = 3, …, n"})
+@in_r(wording={"t = 2, …, n − 1": "t = 3, …, n", "three arrays": "three vectors"})
 @deterministic(
     cases=[partial(_series, n=4, n_grid=3), partial(_series, n=20, n_grid=12)],
     extreme=[partial(_series, n=40, n_grid=4, height=60)],

@@ -292,7 +292,13 @@ def _folded(
     return {"classify": nearest_row, "X": X, "y": y, "folds": folds}
 
 
-@in_r(indices=["y", "folds", "classify.y", "classify.return"], wording={"from 0": "from 1"})
+@in_r(
+    indices=["y", "folds", "classify.y", "classify.return"],
+    wording={
+        "from 0": "from 1",
+        "`X_test`.": "`X_test`. Keep a single row a matrix, with `drop = FALSE`.",
+    },
+)
 @deterministic(
     cases=[
         partial(_folded, counts=(3, 4), d=2, sizes=(2, 2, 3)),

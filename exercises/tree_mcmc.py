@@ -54,7 +54,10 @@ def _shadow_lengths(
     return tree_mcmc.branch_length_step(*tree, prior_rate, step_size, rng)
 
 
-@in_r(indices=["parents", "tips", "log_likelihood.parents", "log_likelihood.tips"])
+@in_r(
+    indices=["parents", "tips", "log_likelihood.parents", "log_likelihood.tips"],
+    wording={"NumPy array": "vector"},
+)
 @kernel(
     cases=[{"log_likelihood": jukes_cantor, "parents": _STAR, "prior_rate": 4.0, "step_size": 5.0}],
     target=_lengths_and_tips,

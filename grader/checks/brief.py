@@ -54,12 +54,7 @@ class Brief:
         task = for_r(self.task, self.r_wording) if language == "r" else self.task
         rules = []
         if language == "r" and self.indices:
-            # Arguments come first, then the result, then what passes through function arguments.
-            places = sorted(
-                self.indices, key=lambda place: (place.count("."), "return" in place, place)
-            )
-            listed = ", ".join(map(_in_words, places))
-            rules.append(f"As is usual in R, the numbering starts from 1 in {listed}.")
+            rules.append(f"As is usual in R, numbering starts from 1 in {_in_words(self.indices)}.")
         if self.may_use is not None:
             rules.append(
                 f"Use {families.describe(self.may_use, language)}, and your own functions in the"
@@ -99,14 +94,19 @@ class Brief:
         return self.result(error.outcome, message, location=error.location, **details)
 
 
-def _in_words(place: str) -> str:
-    """One of the places that `in_r` was told hold indices."""
-    owner, _, inner = place.partition(".")
-    if owner == "return":
-        return f"value {int(inner) + 1} of your result" if inner else "your result"
-    if inner == "return":
-        return f"the result of `{owner}`"
-    return f"the {inner} that `{owner}` takes" if inner else f"`{owner}`"
+def _in_words(places: frozenset[str]) -> str:
+    """The places that `in_r` was told hold indices: arguments, functions, and then the result."""
+    named: dict[str, None] = {}
+    for place in sorted(
+        places, key=lambda place: (place.startswith("return"), "." in place, place)
+    ):
+        owner, _, inner = place.partition(".")
+        if owner == "return":
+            named[f"value {int(inner) + 1} of your result" if inner else "your result"] = None
+        else:
+            named[f"calls of `{owner}`" if inner else f"`{owner}`"] = None
+    *others, last = named
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _r_name(name: str) -> str:

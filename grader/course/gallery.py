@@ -10,7 +10,8 @@ from fairdraw.reports.files import write_atomically
 _HEADING = """\
 # The catalogue
 
-`fairdraw show ID` prints an exercise's whole statement. The solutions are in
+`fairdraw show ID` prints an exercise's whole statement, and with `--language r` the one
+[for R](r.md). The solutions are in
 [`reference/`](../reference), which is a library in its own right (`fairdraw.reference`).
 This page is generated, by `make generated`.
 """

@@ -60,7 +60,7 @@ def test_in_r_rewords_the_statement_and_states_the_convention(largest):
     brief = in_r(indices=["return"], wording={"value, from 0": "value"})(largest).brief
     assert brief.statement_in("r") == (
         "Return the position of the largest value.\n\n"
-        "As is usual in R, the numbering starts from 1 in your result."
+        "As is usual in R, numbering starts from 1 in your result."
     )
     assert brief.statement.endswith("from 0.")
 

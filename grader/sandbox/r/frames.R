@@ -5,10 +5,12 @@ payload <- list()
 
 send <- function(header) {
   header <- charToRaw(header)
-  sizes <- writeBin(c(length(header), sum(lengths(payload))), raw(), endian = "little")
-  frame <- unlist(c(list(sizes, header), payload))
+  size <- sum(lengths(payload))
+  parts <- c(list(writeBin(c(length(header), size), raw(), endian = "little"), header), payload)
   payload <<- list()
-  writeBin(frame, outgoing)
+  # A socket would hold back all but the first piece of a small frame, so that is joined.
+  if (size < 2^17) parts <- list(unlist(parts))
+  for (part in parts) writeBin(part, outgoing)
   flush(outgoing)
 }
 
