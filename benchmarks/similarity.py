@@ -180,7 +180,7 @@ def found_copies(report, sources):
 
 
 if __name__ == "__main__":
-    board, rng = Scoreboard(), random.Random(3)
+    board, rng = Scoreboard(), random.Random(4)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         assignment = read_assignment(Path("peking-2-monte-carlo"))

@@ -13,7 +13,7 @@ from fairdraw.reports.text import printable
 
 def similarity(
     assignment: Annotated[Path, Argument(help="The assignment's TOML file.")],
-    submissions: Annotated[Path, Argument(help="A folder, zip or download, as for `grade`.")],
+    submissions: Annotated[Path, Argument(help="What `grade` reads, or the folder it wrote.")],
     out: Annotated[Path, Option(metavar="DIR", help="Where to write similarity.html.")],
     template: Annotated[
         list[Path] | None,
@@ -27,18 +27,16 @@ def similarity(
     from fairdraw.course.assignment import read_assignment
     from fairdraw.course.roster import read_roster
     from fairdraw.course.similarity.comparing import compare_class
+    from fairdraw.course.similarity.sources import class_in
     from fairdraw.reports.files import write_atomically
     from fairdraw.reports.similarity import similarity_page, summary
-    from fairdraw.submissions.finding import find_hand_ins
 
-    if out.resolve() == submissions.resolve():
-        raise InputError(f"{out}: --out must not be the folder of submissions itself.")
     if out.is_file() or out.suffix.lower() == ".html":
         raise InputError(f"{out}: --out names a folder, in which similarity.html is written.")
     sheet, templates = read_assignment(assignment), template or []
     students = read_roster(roster) if roster else None
-    ours = [out, *sheet.sources, *sheet.data_files.values(), *templates, *filter(None, [roster])]
-    with find_hand_ins(submissions, ours) as found, progress_bar("Reading") as progress:
+    ours = [*sheet.sources, *sheet.data_files.values(), *templates, *filter(None, [roster])]
+    with class_in(submissions, out, ours) as found, progress_bar("Reading") as progress:
         report = compare_class(
             sheet, found, templates=templates, roster=students, progress=progress
         )

@@ -9,6 +9,7 @@ from fairdraw.cli.main import app
 from fairdraw.course.assignment import read_assignment
 from fairdraw.course.catalogue import catalogue
 from fairdraw.course.demo import write_demo
+from fairdraw.course.grading import grade_class
 from fairdraw.course.roster import read_roster
 from fairdraw.course.similarity.comparing import compare_class
 from fairdraw.course.similarity.sources import solution_cells
@@ -139,3 +140,18 @@ def test_the_command_writes_one_page_where_code_stays_text(folder, answers, tmp_
     assert "<b>b&amp;</b>" in page.read_text("utf-8")
     for bad in [str(submissions)], ["page.html"], [str(tmp_path), "--template", "absent.py"]:
         assert isinstance(CliRunner().invoke(app, [*command, *bad]).exception, InputError)
+
+
+@pytest.mark.slow
+def test_a_graded_folder_is_compared_whole_and_left_as_it_was(folder, answers, tmp_path):
+    sheet, out = tmp_path / "assignment.toml", tmp_path / "report"
+    sheet.write_text("[exercises]\nlcg = 1")
+    submissions = folder({"a.py": answers["py"]})
+    options = {"jobs": 1, "trust_submissions": True}
+    grade_class(read_assignment(sheet), submissions, out, **options)
+    (submissions / "a.py").rename(submissions / "late.py")
+    grade_class(read_assignment(sheet), submissions, out, **options)
+    before = {path: path.read_bytes() for path in out.rglob("*") if path.is_file()}
+    run = CliRunner().invoke(app, ["similarity", str(sheet), str(out), "--out", str(out)])
+    assert "Compared 2 submissions. Like another: 2" in run.output
+    assert {path: path.read_bytes() for path in before} == before

@@ -17,10 +17,12 @@ def prints(text, language="python"):
     ("language", "one", "other"),
     [
         ("python", "a = b * b", "import os\n# it's squared\n\ntotal=n*n"),
-        ("python", "a = helper(b, 'x', 1.0)", 'a = step(b, "x", 1)'),
+        ("python", "a = helper(b, 'x', 1.0, .5)", 'a = step(b, "x", 1, 5e-01)'),
         ("python", "def f(a):\n return a", 'def g(b: list[int]) -> int:\n """Doc."""\n return b'),
         ("python", "a = self.count", "%matplotlib inline\na = self.n"),
         ("python", "a = f(size=size)", "a = f(size=n)"),
+        ("python", "a = f(b, c), d\nz", "a = (\n    f(b, c,),\n    d,\n)  # wrapped\nz"),
+        ("python", "print(f'got {a:.2f}', a)", "print(f'got {b:.2f}', b)"),
         ("r", "a <- mean(b)$x", "mean = mean(c)$x"),
         ("r", "f <- function(g) { g(1L) }", "h = \\(log)\n  log(1)"),
     ],
@@ -33,6 +35,7 @@ def test_what_costs_a_copier_nothing_changes_no_fingerprint(language, one, other
     ("language", "one", "other"),
     [
         ("python", "a = b * b", "a = b * c"),
+        ("python", "a = (b + c) * d", "a = b + c * d"),
         ("python", "a = np.log(b)", "a = np.exp(b)"),
         ("python", "a = min(b)", "a = max(b)"),
         ("python", "a = '# one'", "a = '# two'"),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from keyword import kwlist
 from typing import NamedTuple
 
@@ -58,7 +59,9 @@ def _r(source: str) -> Iterator[tuple[str, str, int]]:
 def _spelling(kind: str, text: str) -> str:
     """One for each meaning: `1` and `1.0`, either kind of quote, R's `<-` and `=`."""
     if kind == "NUMBER":
-        return re.sub(r"\.0*$|L$", "", text)
+        with suppress(ValueError):  # R has hexadecimal and imaginary numbers too.
+            return str(float(text.removesuffix("L")))
     if kind == "STRING":
-        return text.replace("'", '"')
+        # The fields of an f-string hold names.
+        return re.sub(r"{[^{}]*}", "{}", text).replace("'", '"')
     return _SYNONYMS.get(text, text)

@@ -5,6 +5,7 @@ parameterised matching). So renaming changes no fingerprint, yet `a + a` differs
 """
 
 import builtins
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -22,6 +23,7 @@ Integers = NDArray[np.int64]
 RUNS = 12, 36
 _BUILTINS = frozenset(dir(builtins))
 _DEFINITIONS = {"def", "class", "function"}
+_LINE_END = re.compile(r"[ \t]*(#|$)", re.MULTILINE)
 _POWERS = np.cumprod(np.full(max(RUNS), 6364136223846793005))  # Modulo 2⁶⁴.
 
 
@@ -54,12 +56,13 @@ def passages_of(cells: Iterable[Cell]) -> list[Passage]:
 
 
 def _passage(cell: Cell, tokens: list[Token], r_functions: set[str]) -> Passage | None:
-    body = _without_signatures(tokens)
+    unsigned = _without_signatures(tokens)
+    body = _without_wrapping(cell.text, unsigned)
     if len(body) < RUNS[0]:
         return None
     if cell.language == "r":
         # R's library has too many functions to list, so the author's own are listed instead.
-        own = r_functions | {token.text for token in {*tokens} - {*body}}
+        own = r_functions | {token.text for token in {*tokens} - {*unsigned}}
         symbols = _symbols(body, lambda name: name not in own)
     else:
         symbols = _symbols(body, _BUILTINS.__contains__)
@@ -104,6 +107,22 @@ def _without_signatures(tokens: list[Token]) -> list[Token]:
             kept.append(token)
             ending = "" if token.is_name else {"def": ":", "function": ")"}.get(token.text, "")
     return kept
+
+
+def _without_wrapping(source: str, tokens: list[Token]) -> list[Token]:
+    """Formatters add and remove last commas, and parentheses around the whole of a value."""
+    idle, opened = set(), []
+    for index, token in enumerate(tokens):
+        if token.text == "(":
+            opened.append(index)
+        elif token.text in (")", "]", "}"):
+            if tokens[index - 1].text == ",":
+                idle.add(index - 1)
+            if token.text == ")" and opened:
+                start = opened.pop()
+                if tokens[start - 1].text in ("=", "return") and _LINE_END.match(source, token.end):
+                    idle |= {start, index}
+    return [token for index, token in enumerate(tokens) if index not in idle]
 
 
 def _symbols(tokens: list[Token], is_library: Callable[[str], bool]) -> Integers:

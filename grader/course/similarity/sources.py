@@ -5,16 +5,36 @@ import inspect
 import sys
 import textwrap
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from fairdraw.checks.exercise import Exercise
+from fairdraw.course.journal import FOLDER, Journal
 from fairdraw.course.tasks import Assignment
+from fairdraw.course.term.scores import read_scores
+from fairdraw.errors import InputError
 from fairdraw.sandbox.provided import source_of
 from fairdraw.submissions.documents import Cell, extension, may_hold_code, read_cells
 from fairdraw.submissions.files import Refused, list_files
+from fairdraw.submissions.finding import Found, find_hand_ins
 from fairdraw.submissions.limits import Allowance
 from fairdraw.submissions.program import Unreadable
+
+
+@contextmanager
+def class_in(path: Path, out: Path, ignoring: list[Path]) -> Iterator[dict[str, Found]]:
+    """The submissions of a download, or all that count in a folder that `grade` wrote."""
+    if (path / FOLDER).is_dir():
+        journal = Journal(path)
+        origins = {each.id: each.origin for each in read_scores(path).submissions}
+        counted = journal.memory.counted.items()
+        yield {id: Found(journal.path(key), origins[id], 0) for id, key in counted if id in origins}
+    elif out.resolve() == path.resolve():
+        raise InputError(f"{out}: --out must not be the folder of submissions itself.")
+    else:
+        with find_hand_ins(path, [out, *ignoring]) as found:
+            yield found
 
 
 def code_in(path: Path) -> tuple[list[Cell], list[str]]:
