@@ -8,7 +8,8 @@ from zipfile import ZipFile
 
 import pytest
 
-from fairdraw.course.platforms import contents
+from fairdraw.course.platforms import contents, public
+from fairdraw.course.wheel import zipped
 
 
 @pytest.fixture
@@ -106,6 +107,23 @@ def test_the_classroom_bundle_holds_no_secret(export):
             assert b"secret_magnitude" not in plain
             assert b"8675.309" not in plain
             assert struct.pack(">d", -8675.309) not in plain
+
+
+def test_checks_that_do_not_fit_the_classroom_bundle_are_left_for_grading(export, monkeypatch):
+    export("classroom50 set1 --out bundle")
+    monkeypatch.setattr(
+        public, "_ROOM", len(zipped(contents.read_files(Path("bundle/release")))) - 2000
+    )
+    assert (
+        "sample_exponential would take the bundle past"
+        in export("classroom50 set1 --out bundle").out
+    )
+    assert [path.stem for path in Path("bundle").rglob("*.checks")] == ["doubled_size"]
+    blank = json.loads(Path("bundle/autograder.json").read_text("utf-8"))["blank"]
+    assert blank["at_grading"]["sample_exponential"] == "everything"
+    assert blank["submissions"][0]["max_score"] <= 3
+    monkeypatch.setattr(public, "_ROOM", 1000)
+    assert "no exercise's checks fit" in export("classroom50 set1 --out bundle").err
 
 
 @pytest.mark.parametrize(

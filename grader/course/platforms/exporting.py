@@ -1,18 +1,16 @@
 """Makes each platform's autograder. Each returns what the instructor has to do next."""
 
 import json
-import tempfile
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from fairdraw.checks.seeds import fresh_seed
-from fairdraw.course.assignment import read_assignment
 from fairdraw.course.platforms import contents, question
 from fairdraw.course.platforms.autograder import HOSTS, SETTINGS, Autograder, Platform
 from fairdraw.course.platforms.contents import Files, inside, script
-from fairdraw.course.release.bundle import write_bundle
+from fairdraw.course.platforms.public import public_bundle
 from fairdraw.course.tasks import Assignment
 from fairdraw.course.wheel import zipped
 from fairdraw.errors import InputError
@@ -23,8 +21,6 @@ from fairdraw.reports.text import points
 
 #: What the judge, the fork server and the libraries that they load may take of a platform's memory.
 _OWN_MB = 400
-#: Classroom 50's runner fetches no larger bundle.
-_LARGEST_BUNDLE_MB = 10
 _NOT_REACHED = (
     "The autograder failed before it could judge this, so it has no score yet."
     " Tell your instructor, who can see the cause in its log."
@@ -97,27 +93,19 @@ def _classroom50(export: Export) -> list[str]:
     if export.seed is not None or export.included:
         raise InputError("Classroom 50's bundle is public, so it takes no --seed or --include.")
     _earlier_seed(export, SETTINGS)
-    with tempfile.TemporaryDirectory() as folder:
-        bundle = write_bundle(export.assignment, Path(folder))
-        public = read_assignment(Path(folder))
-        files = inside("release", contents.read_files(Path(folder)))
-    if not public.tasks:
-        raise InputError("no exercise has a public check, so Classroom 50 could grade nothing.")
+    public, release, too_large = public_bundle(export.assignment)
+    files = inside("release", release)
     files[SETTINGS] = _autograder(export, public, "release", seed=None).encoded()
     files["autograder.py"] = script("classroom50.py")
     files["requirements.txt"] = contents.requirements(export.packages)
-    if (size := len(zipped(files)) / 2**20) > _LARGEST_BUNDLE_MB:
-        raise InputError(
-            f"the checks and data files take {size:.1f} MB, and Classroom 50 fetches at most"
-            f" {_LARGEST_BUNDLE_MB} MB. Split the assignment, or use smaller data files."
-        )
     _update(export.out, files, owned=["release"])
     return [
         f"Wrote {export.out}, which belongs in your classroom50 repository as"
         " CLASSROOM/autograders/ASSIGNMENT.",
         "It holds only what a release holds, so its scores are provisional:"
         " give the final ones with `fairdraw grade`.",
-        *(f"Left for grading, in {id}: {what}" for id, what in bundle.at_grading.items()),
+        *(f"Left for grading, in {id}: {what}" for id, what in (public.at_grading or {}).items()),
+        *(f"The checks of {id} would take the bundle past its 10 MB." for id in too_large),
         *_by_hand(export, "Not in its score"),
     ]
 
