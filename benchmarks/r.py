@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -49,14 +50,16 @@ def overheads(board: Scoreboard, sandbox: Sandbox, report: Path) -> None:
             for size in sizes:
                 assert np.size(runner.call({"rate": 2.0, "size": size})) == size
 
+    time.sleep(2)  # Python's own fork server is starting, and would be counted as R's start.
     bare = milliseconds(lambda: subprocess.run(["Rscript", "-e", "0"], capture_output=True), 5)
     first = milliseconds(lambda: job(1))
     print(f"R alone starts in {bare:.0f} ms. The first job of a run starts it, in {first:.0f} ms.")
     reading = milliseconds(lambda: read_submission(report).program(BRIEF.id), 20)
     board.at_most("ms per submission, to read a report of 40 chunks", reading, 300)
-    board.at_most("ms per submission checked alone, beyond R's start", first + reading - bare, 300)
     per_job = milliseconds(lambda: job(1), 100)
     board.at_most("ms per exercise", per_job, 30)
+    alone = first + reading - bare - per_job
+    board.at_most("ms per submission checked alone, beyond R's start", alone, 300)
     handing = (milliseconds(lambda: job(*[10**6] * 40)) - per_job) / 40
     print(f"A million doubles are made, handed over and unpacked in {handing:.0f} ms.")
 

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from fairdraw.checks.r_statements import for_r
+from msgspec.structs import replace
+
+from fairdraw.checks.r_statements import for_r, result_names
 from fairdraw.reports.records import ExerciseResult, Outcome
 from fairdraw.sandbox import families
 from fairdraw.sandbox.messages import Load
@@ -77,8 +79,10 @@ class Brief:
 
     def job(self, program: Program, seed: int, hidden: Sequence[str]) -> Load:
         """What a worker is told. It may not import the `hidden` modules."""
-        parameters = list(self.parameters)
-        return Load(program, parameters, seed, self.may_use, list(hidden), indices=self.indices)
+        job = Load(program, list(self.parameters), seed, self.may_use, list(hidden))
+        if program.language == "python":
+            return job
+        return replace(job, indices=self.indices, result_names=result_names(self.statement_in("r")))
 
     def result(
         self, outcome: Outcome, message: str, credit: float = 0.0, **details: Any

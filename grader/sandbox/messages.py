@@ -79,6 +79,8 @@ class Load(Tagged, frozen=True):
     skip: list[Location] = []
     #: Where indices stand, for a language that counts from 1. `checks/indices.py` has the form.
     indices: frozenset[str] = frozenset()
+    #: What the statement calls each of several results, for a language that returns them by name.
+    result_names: list[str] = []
 
 
 class LoadR(Load, frozen=True, kw_only=True):

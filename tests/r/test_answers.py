@@ -1,5 +1,6 @@
 """Synthetic R answers, written from the R templates: a right one for every exercise, and slips."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -15,7 +16,21 @@ ANSWERS = {
     for topic in topics()
     for exercise in topic.exercises
 }
-QUICK = {"sample_exponential", "phylo_log_likelihood", "gibbs_bivariate_normal_step"}
+QUICK = {"sample_exponential", "phylo_log_likelihood"}
+
+# Each takes 3 to 40 CPU seconds, and brings no form of argument or result that the others lack.
+HEAVY = set()
+if not os.environ.get("FAIRDRAW_EVERY_R_ANSWER"):
+    HEAVY = {
+        "ar2_residual_bootstrap",
+        "branch_length_step",
+        "change_point_block_step",
+        "independence_step",
+        "metropolis_chain",
+        "mg1_first_passage",
+        "parametric_bootstrap",
+        "rejection_sample",
+    }
 
 # An exercise, a passage of its right answer, what a slip makes of that, and what must be said.
 SLIPS = [
@@ -46,13 +61,18 @@ SLIPS = [
     ("percentile_interval", "(1 + c(-level, level)) / 2)\n}", "c(1 - level, level))\n}", "halve"),
     ("log_scale_metropolis_step", " + log(y / x)", "", "Jacobian"),
     ("gibbs_bivariate_normal_step", "sqrt(1 - rho^2)", "1 - rho^2", "variance"),
-    ("hmc_step", "sum(p^2) / 2 - log_target(x)", "-log_target(x)", "kinetic"),
+    ("leapfrog", "p + step_size / 2 *", "p - step_size / 2 *", "pushed away"),
     ("collapsed_gibbs_step", "z[d, i] <- NA", "", "word"),
 ]
 
 
 @pytest.mark.parametrize(
-    "id", [pytest.param(id, marks=[] if id in QUICK else pytest.mark.slow) for id in ANSWERS]
+    "id",
+    [
+        pytest.param(id, marks=[] if id in QUICK else pytest.mark.slow)
+        for id in ANSWERS
+        if id not in HEAVY
+    ],
 )
 def test_a_right_answer_passes(grade, id):
     result = grade(id, ANSWERS[id])
@@ -68,6 +88,20 @@ def test_a_slip_fails_and_is_named(grade, tmp_path, id, right, wrong, said):
     result = grade(id, path)
     assert result.outcome == "failed", result.message
     assert said in f"{result.message} {result.diagnosis}"
+
+
+@pytest.mark.parametrize(
+    ("result", "outcome"),
+    [
+        ("list(SD = s, theta = theta)", "passed"),
+        ("list(beta = theta, sigma = s)", "passed"),
+        ("list(s, theta)", "failed"),
+    ],
+)
+def test_results_go_by_the_statements_names_or_else_by_order(grade, tmp_path, result, outcome):
+    body = f"theta <- qr.solve(X, y, 1e-14); s <- sqrt(mean((y - X %*% theta)^2)); {result}"
+    (path := tmp_path / "ada.R").write_text(f"fit_linear <- function(X, y) {{ {body} }}")
+    assert grade("fit_linear", path).outcome == outcome
 
 
 def test_without_r_its_submissions_are_ungraded_and_pythons_are_graded(tmp_path, monkeypatch):

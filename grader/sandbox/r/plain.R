@@ -57,3 +57,13 @@ unstacked <- function(numbers) {
   if (length(shape) == 1L) shape <- NULL
   lapply(seq_len(nrow(rows)), function(i) `dim<-`(rows[i, ], shape))
 }
+
+# Several results, in the statement's order if they bear just its names.
+in_order <- function(result) {
+  if (length(result_names) < 2L || length(names(result)) != length(result_names)) return(result)
+  places <- match(result_names, bare(names(result)))
+  if (anyNA(places) || anyDuplicated(places)) result else result[places]
+}
+result_names <- character()
+
+bare <- function(names) tolower(gsub("[_. ]", "", names, perl = TRUE))

@@ -11,11 +11,6 @@ from typing import NoReturn
 from fairdraw.sandbox import server
 from fairdraw.sandbox.r.installation import WORKER
 
-# Compiled here once, the worker is not compiled again in every fork.
-_COMPILE = (
-    "for (name in ls()) if (is.function(get(name))) assign(name, compiler::cmpfun(get(name)))"
-)
-
 
 class EmbeddedR:
     def __init__(self, library: str) -> None:
@@ -29,7 +24,7 @@ class EmbeddedR:
         r.setup_Rmainloop()
         self._worker = r.R_ParseEvalString(WORKER.encode(), ctypes.c_void_p.in_dll(r, "R_BaseEnv"))
         r.R_PreserveObject(ctypes.c_void_p(self._worker))
-        self._run(_COMPILE)
+        self._run("warm_up()")
 
     def serve(self, incoming: int, outgoing: int, nowhere: int) -> NoReturn:
         """The only descriptor that base R can open by number is standard input."""

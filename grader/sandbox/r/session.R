@@ -6,6 +6,21 @@
 KEPT_OUTPUT <- 600L
 LARGEST_PAYLOAD <- 2^27
 
+# What a fork server does once, or each child would: compile, unpack R's samplers, and tidy up.
+warm_up <- function() {
+  worker <- parent.env(environment())
+  # R compiles a function at its second call, which these seldom have.
+  once <- c(
+    "warm_up", "settle_in", "dial", "adopt_channel", "serve", "parameters_json", "guard",
+    "keep_seeds_from_the_clock", "describe", "kind_of", "locate", "refuse", "report_skip"
+  )
+  for (name in setdiff(utils::lsf.str(worker), once)) {
+    worker[[name]] <- compiler::cmpfun(worker[[name]])
+  }
+  mget(ls("package:stats", pattern = "^[qr]"), asNamespace("stats"))
+  gc(full = FALSE)
+}
+
 # A fork server's child has the judge's socket as its standard input.
 adopt_channel <- function() {
   incoming <<- file("stdin", "rb")
@@ -22,6 +37,7 @@ dial <- function(port, password) {
 
 serve <- function() {
   job <- receive()
+  result_names <<- bare(unlist(job$result_names))
   tempdir(check = TRUE)
   printed <<- rawConnection(raw(), "wb")
   sink(printed)
@@ -81,7 +97,7 @@ answer <- function(name, request) {
     } else if (!is.null(request$`repeat`)) {
       pack(run_repeatedly(call, arguments, request$`repeat`))
     } else {
-      pack(plain(eval(call, arguments)))
+      pack(plain(in_order(eval(call, arguments))))
     }
     if (sum(lengths(payload)) > LARGEST_PAYLOAD) stop("the result is far larger than was asked")
   })
@@ -101,7 +117,7 @@ answer <- function(name, request) {
 run_repeatedly <- function(call, arguments, times) {
   results <- vector("list", times)
   for (i in seq_len(times)) {
-    result <- eval(call, arguments)
+    result <- in_order(eval(call, arguments))
     results[[i]] <- if (is.null(result)) numeric() else plain(result) # `c()` is an empty vector.
   }
   together(results, as_rows = TRUE)
