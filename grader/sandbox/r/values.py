@@ -97,7 +97,8 @@ class Given:
 
     def _read(self, value: Any, name: str) -> Any:
         if isinstance(value, np.ndarray | np.generic):
-            if value.ndim == 2 and 1 in value.shape and np.shape(value)[1] not in self._widths:
+            shape: tuple[int, ...] = value.shape
+            if len(shape) == 2 and 1 in shape and shape[1] not in self._widths:
                 value = value.ravel()
             if value.size == 1 and value.ndim <= 1:
                 value = value.reshape(1) if self._is_vector(name) else _number(value.item())
