@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from fairdraw.checks.exercise import Compiled
+from fairdraw.checks.compiled import Compiled
 from fairdraw.course.catalogue import catalogue
 from fairdraw.course.demo import demo_submissions
 

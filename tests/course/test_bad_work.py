@@ -115,7 +115,7 @@ def test_what_cannot_be_read_is_never_a_silent_zero(grade, name, content, outcom
 
 
 def test_a_grader_fault_is_ungraded_and_costs_one_exercise(grade, judge, monkeypatch):
-    monkeypatch.setitem(judge.compiled, "sample_exponential", None)
+    monkeypatch.setitem(judge.parts, "sample_exponential", None)
     first, second = grade(script("return 1"))
     assert (first.outcome, first.score, first.grader_fault) == ("ungraded", None, True)
     assert second.outcome == "passed"
