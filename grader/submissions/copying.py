@@ -1,16 +1,15 @@
 """Copies of a submission, on this disk or another, that read just as the original does."""
 
-import os
 import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from fairdraw.submissions import limits
 from fairdraw.submissions.files import is_folder
-from fairdraw.submissions.litter import ENVIRONMENT_MARKS, is_litter
+from fairdraw.submissions.litter import without_litter
 from fairdraw.submissions.program import Unreadable
 from fairdraw.submissions.text import printable
 
@@ -19,8 +18,8 @@ class Item(NamedTuple):
     """A file by its path from the submission's own name down."""
 
     parts: tuple[str, ...]
-    #: A file's bytes or where they lie; just the size of one too large to be read; or a word.
-    content: bytes | Path | int | str
+    #: A file's bytes or where they lie; just the size of one too large to be read; or its kind.
+    content: bytes | Path | int | Literal["folder", "link"]
 
 
 def items(path: Path, name: str) -> Iterator[Item]:
@@ -69,8 +68,5 @@ def _walk(path: Path, parts: tuple[str, ...]) -> Iterator[Item]:
             f"{printable(parts[0])}: it is more than {limits.FOLDER_DEPTH} folders deep."
         )
     yield Item(parts, "folder")
-    names = sorted(os.listdir(path))  # noqa: PTH208
-    in_environment = any(name in ENVIRONMENT_MARKS for name in names)
-    for name in names:
-        if not is_litter(name, in_environment=in_environment):
-            yield from _walk(path / name, (*parts, name))
+    for entry in without_litter(path):
+        yield from _walk(entry, (*parts, entry.name))

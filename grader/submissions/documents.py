@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from fairdraw.submissions import limits
+from fairdraw.submissions.files import File, Refused
 from fairdraw.submissions.languages import language_of
 from fairdraw.submissions.notebooks import notebook_cells
 from fairdraw.submissions.program import Language, Unreadable
@@ -36,6 +37,26 @@ def extension(name: str) -> str:
 
 def may_hold_code(name: str) -> bool:
     return extension(name) in _CODE and PurePosixPath(name.lower()).name != "readme.md"
+
+
+def is_lone_text(files: list[File]) -> bool:
+    """Whether they are one file, of a name that leaves open whether it is code."""
+    return len(files) == 1 and extension(files[0].name) in ("", ".txt")
+
+
+def code_files(files: list[File]) -> list[File]:
+    """Those of a submission's files in which to look for code."""
+    if is_lone_text(files):
+        return [*files]
+    return [file for file in files if may_hold_code(file.name) or isinstance(file, Refused)]
+
+
+def cells_of(file: File, allowance: limits.Allowance) -> list[Cell]:
+    """Read a file within the allowance, or raise `Unreadable`."""
+    allowance.expanded.spend(file.size, file.name)
+    cells = read_cells(file.name, file.read(), allowance)
+    allowance.code.spend(sum(len(cell.text) for cell in cells), file.name)
+    return cells
 
 
 def read_cells(name: str, data: bytes, allowance: limits.Allowance) -> list[Cell]:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fairdraw.submissions import archives, limits
-from fairdraw.submissions.litter import ENVIRONMENT_MARKS, is_litter
+from fairdraw.submissions.litter import without_litter
 from fairdraw.submissions.program import Unreadable
 from fairdraw.submissions.text import printable
 
@@ -81,14 +81,11 @@ class _Lister:
         if prefix.count("/") >= limits.FOLDER_DEPTH:
             raise Unreadable(f"{self._name}: it is more than {limits.FOLDER_DEPTH} folders deep.")
         try:
-            entries = sorted(path.iterdir())
+            entries = without_litter(path)
         except OSError as error:
             yield _refused(name, Unreadable(f"{name}: {error.strerror}."))
             return
-        in_environment = any(entry.name in ENVIRONMENT_MARKS for entry in entries)
         for entry in entries:
-            if is_litter(entry.name, in_environment=in_environment):
-                continue
             self._allowance.files.spend(1, self._name)
             name = prefix + printable(entry.name)
             if is_folder(entry):

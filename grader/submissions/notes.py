@@ -7,6 +7,7 @@ from fairdraw.submissions.answers import Answer, Part, Selection, Standing
 from fairdraw.submissions.program import Unreadable
 
 _MOST_FAULTS = 3
+_MOST_FILES = 3
 _MOST_PLACES = 6
 
 
@@ -53,7 +54,7 @@ def _places(pieces: list[Part]) -> str:
         unit = "line" if places[0].cell is None else "cell"
         numbers = sorted({place.cell or place.line for place in places})
         files.append(f"{file}, {unit}{'s' * (len(numbers) > 1)} {_listed(_ranges(numbers))}")
-    return "; ".join(files[:_MOST_FAULTS]) + ("; and others" if files[_MOST_FAULTS:] else "")
+    return "; ".join(files[:_MOST_FILES]) + ("; and others" if files[_MOST_FILES:] else "")
 
 
 def _ranges(numbers: list[int]) -> list[str]:

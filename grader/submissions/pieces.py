@@ -11,7 +11,8 @@ from fairdraw.submissions import ipython, marimo, packages
 from fairdraw.submissions.documents import Cell
 from fairdraw.submissions.faults import Fault, fault_at
 from fairdraw.submissions.parsing import MAIN_GUARD, Block, parse
-from fairdraw.submissions.usage import CHANGING_METHODS, Scope, callee
+from fairdraw.submissions.scope import CHANGING_METHODS, Scope
+from fairdraw.submissions.usage import callee
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 

@@ -21,6 +21,10 @@ class Statement(Struct, frozen=True):
     cell: int | None = None
     line: int = 1
 
+    @classmethod
+    def at(cls, place: Location, source: str) -> "Statement":
+        return cls(source, place.file, place.cell, place.line)
+
 
 class Program(Struct, frozen=True):
     """The part of a submission that one function needs."""

@@ -40,7 +40,7 @@ class Module:
             # The student's own list would name what was left out.
             names = sorted(self.asked & self.script.exports & self.script.binders.keys())
             place = self.script.binders["__all__"][0].location
-            statements.append(Statement(f"__all__ = {names}", place.file, place.cell, place.line))
+            statements.append(Statement.at(place, f"__all__ = {names}"))
         return statements
 
 
@@ -166,9 +166,8 @@ class Slice:
                 lender = self.modules.get(alias) or self._module(script)
                 self.modules[alias] = lender
                 self._ask(lender, name)
-                place = reader.location
                 source = f"from {alias} import {name}"
-                module.borrowed[name] = Statement(source, place.file, place.cell, place.line)
+                module.borrowed[name] = Statement.at(reader.location, source)
                 return
         for star in sorted(module.script.imports.get("*", ())):
             project.find(star.module, module.script)  # Raises if the name may be in a lost file.

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from fairdraw.errors import did_you_mean
 from fairdraw.submissions import limits
 from fairdraw.submissions.answers import Answer, Code, Standing, ranked
-from fairdraw.submissions.documents import Cell, extension, may_hold_code, read_cells
-from fairdraw.submissions.files import File, Refused, list_files, neighbours
+from fairdraw.submissions.documents import Cell, cells_of, code_files, is_lone_text
+from fairdraw.submissions.files import File, list_files, neighbours
 from fairdraw.submissions.languages import language_of
 from fairdraw.submissions.notes import notes_on
 from fairdraw.submissions.program import Language, Missing, Program, Unreadable
@@ -58,9 +58,7 @@ class Submission:
     def read(self, file: File, *, must_define: bool = False) -> set[str]:
         """Add a file's code, and give the names of the files that it asks for."""
         try:
-            self._allowance.expanded.spend(file.size, file.name)
-            cells = read_cells(file.name, file.read(), self._allowance)
-            self._allowance.code.spend(sum(len(cell.text) for cell in cells), file.name)
+            cells = cells_of(file, self._allowance)
             if must_define and file.size and not any(language_of([cell.text]) for cell in cells):
                 return set()
             wanted = set()
@@ -114,18 +112,12 @@ def read_submission(path: Path, *, own: bool = False) -> Submission:
     is_one_file = [file.name for file in files] == [name]
     submission = Submission(name, files)
     wanted = set()
-    for file in files:
-        is_lone_text = len(files) == 1 and extension(file.name) in ("", ".txt")
-        if may_hold_code(file.name) or isinstance(file, Refused) or is_lone_text:
-            wanted |= submission.read(file, must_define=is_lone_text)
+    for file in code_files(files):
+        wanted |= submission.read(file, must_define=is_lone_text(files))
     if not submission.cells:
         for reason in submission.unreadable.values():
             raise reason
-        nothing = f"{name}: it holds no Python or R code"
-        if is_one_file:
-            raise Unreadable(f"{nothing}. Hand in a script or a notebook.")
-        held = ", ".join(file.name for file in files[:3]) + (" and others" if files[3:] else "")
-        raise Unreadable(f"{nothing}{f', only {held}' if held else ''}.")
+        raise _no_code(name, files, is_one_file=is_one_file)
     if own and is_one_file:
         files += neighbours(path)
         unread = files[1:]
@@ -133,6 +125,14 @@ def read_submission(path: Path, *, own: bool = False) -> Submission:
             unread = [file for file in unread if file not in asked]
             wanted = set().union(*map(submission.read, asked))
     return submission
+
+
+def _no_code(name: str, files: list[File], *, is_one_file: bool) -> Unreadable:
+    nothing = f"{name}: it holds no Python or R code"
+    if is_one_file:
+        return Unreadable(f"{nothing}. Hand in a script or a notebook.")
+    held = ", ".join(file.name for file in files[:3]) + (" and others" if files[3:] else "")
+    return Unreadable(f"{nothing}, only {held}." if held else f"{nothing}.")
 
 
 def _is_among(name: str, names: set[str]) -> bool:

@@ -72,9 +72,8 @@ class RCode:
         absent = self._absent(script)
         files = data_files(self._files, usage.strings.values(), script.path)
         unbound = {name for part in slices for name in part.unbound}
-        place = kept[-1].location
         stubs = [
-            Statement(f"{name} <- function(...) invisible()", place.file, place.cell, place.line)
+            Statement.at(kept[-1].location, f"{name} <- function(...) invisible()")
             for name in SOURCING
             if name in unbound
         ]

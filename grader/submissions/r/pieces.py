@@ -60,7 +60,7 @@ class Piece:
     def statement(self) -> Statement:
         if self.fault:
             raise Unparsable(f"Syntax error: {self.fault.message}", self.fault.location)
-        return Statement(self.cell.text, self.cell.file, self.cell.number, self.cell.line)
+        return Statement.at(self.location, self.cell.text)
 
 
 def _is_filler(node: Node) -> bool:
