@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from fairdraw.sandbox.worker.buffered import Buffered
 
+KINDS = Buffered, np.random.Generator
 NUMBERS = st.floats() | st.integers(-9, 9) | st.floats(-9, 9).map(np.float64)
 
 
@@ -22,11 +23,8 @@ def outcome(rng, method, arguments):
 @pytest.mark.filterwarnings("ignore:overflow")
 @given(st.sampled_from(["uniform", "normal"]), st.lists(NUMBERS, max_size=2))
 def test_single_draws_and_errors_are_numpys(method, arguments):
-    ours, numpys = (outcome(kind(np.random.PCG64(1)), method, arguments) for kind in _KINDS)
+    ours, numpys = (outcome(kind(np.random.PCG64(1)), method, arguments) for kind in KINDS)
     assert ours == (numpys if isinstance(numpys, str) else pytest.approx(numpys, nan_ok=True))
-
-
-_KINDS = Buffered, np.random.Generator
 
 
 def test_no_draw_is_served_twice():

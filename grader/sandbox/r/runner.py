@@ -58,11 +58,7 @@ class RRunner(RemoteRunner):
         if repeat and isinstance(result, list | np.ndarray) and self._places(RESULT):
             return [self._from_one(each) for each in result]
         result = self._from_one(result)
-        # R drops the one row of a matrix.
-        single = np.ndim(size := arguments.get("size", 0)) == 0 and size == 1 and not repeat
-        if single and isinstance(result, np.ndarray | np.generic) and result.shape[:1] != (1,):
-            return np.asarray(result)[None]
-        return result
+        return result if repeat else _with_row(result, arguments.get("size"))
 
     def _their_names(self) -> dict[str, str]:
         """The student's name for each of the exercise's parameters."""
@@ -134,6 +130,14 @@ class RRunner(RemoteRunner):
             if self._confined and denial.search(error):
                 return f"{error.removesuffix('.')}. {rule}"
         return error
+
+
+def _with_row(result: Any, size: Any) -> Any:
+    """A single draw as a batch of one, since R drops the only row of a matrix."""
+    is_single = np.ndim(size) == 0 and size == 1
+    if is_single and isinstance(result, np.ndarray | np.generic) and result.shape[:1] != (1,):
+        return np.asarray(result)[None]
+    return result
 
 
 def _in_r(job: Load) -> LoadR:

@@ -3,7 +3,6 @@
 # These files share an environment whose parent is base R. The student's code lives in the global
 # one, so nothing that it defines can mask what they use.
 
-KEPT_OUTPUT <- 600L
 LARGEST_PAYLOAD <- 2^27
 
 # What a fork server does once, or each child would: compile, unpack R's samplers, and tidy up.
@@ -145,63 +144,3 @@ run_chains <- function(call, arguments, chains) {
   }
   list(paths = stacked(results, shape))
 }
-
-# A function that the judge evaluates. If it is `pure`, it is not asked again what it said last, or
-# what it said of a whole number: leapfrog steps and searches of a mass function do both.
-given_function <- function(handle, pure) {
-  head <- sprintf('{"type":"callback","handle":%d,"positional":', handle)
-  if (!pure) return(function(...) call_back(head, list(...)))
-  asked <- said <- NULL
-  at_whole_numbers <- new.env()
-  function(...) {
-    arguments <- list(...)
-    if (!identical(arguments, asked)) {
-      key <- if (length(arguments) == 1L) small_whole_number(arguments[[1L]])
-      known <- if (!is.null(key)) at_whole_numbers[[key]]
-      said <<- if (is.null(known)) call_back(head, arguments) else known
-      asked <<- arguments
-      if (!is.null(key)) at_whole_numbers[[key]] <- said
-    }
-    said
-  }
-}
-
-small_whole_number <- function(x) {
-  single <- is.numeric(x) && length(x) == 1L && !is.array(x) && !is.na(x)
-  if (single && x == floor(x) && abs(x) < 1e4) sprintf("%d", x)
-}
-
-call_back <- function(head, arguments) {
-  for (i in seq_along(arguments)) arguments[[i]] <- plain(arguments[[i]])
-  if (is.null(names(arguments))) {
-    send(paste0(head, pack(arguments), ',"keywords":null}'))
-  } else {
-    named <- nzchar(names(arguments))
-    positional <- pack(arguments[!named])
-    send(paste0(head, positional, ',"keywords":', pack_fields(arguments[named]), "}"))
-  }
-  reply <- receive()
-  if (!is.null(reply$error)) stop(reply$error, call. = FALSE)
-  unpack(reply$value)
-}
-
-# The start and the end of all that has been printed.
-excerpt <- function() {
-  fresh <- rawConnectionValue(printed)
-  if (length(fresh)) {
-    seek(printed, 0L)
-    truncate(printed)
-    kept <<- c(kept, fresh)
-    excess <- length(kept) - 2L * KEPT_OUTPUT
-    if (excess > 0L) {
-      omitted <<- omitted + excess
-      kept <<- kept[c(seq_len(KEPT_OUTPUT), KEPT_OUTPUT + excess + seq_len(KEPT_OUTPUT))]
-    }
-  }
-  if (!omitted) return(rawToChar(kept))
-  gap <- sprintf("\n[%s bytes left out]\n", format(omitted, big.mark = ",", scientific = FALSE))
-  rawToChar(append(kept, charToRaw(gap), KEPT_OUTPUT))
-}
-printed <- NULL
-kept <- raw()
-omitted <- 0
