@@ -7,9 +7,9 @@ from typing import Any
 
 import msgspec
 
-from fairdraw.reports.github import inline, step_summary
+from fairdraw.reports.github import escaped, step_summary
 from fairdraw.reports.notices import heading, notices
-from fairdraw.reports.records import Results, SubmissionResult
+from fairdraw.reports.records import ExerciseResult, Results, SubmissionResult
 
 #: GitHub refuses a release whose text is longer than 125,000 characters. Notices follow this.
 _BODY_BYTES = 100_000
@@ -19,19 +19,7 @@ def result_json(results: Results, environment: Mapping[str, str]) -> bytes:
     """The runner puts its own values in `owner`, `assignment_type` and `datetime`."""
     (submission,) = results.submissions
     scale = _scale(submission)
-    tests: list[dict[str, Any]] = [
-        {
-            # The top level allows no key of ours, and only a test's name is sure to be shown.
-            "test-name": f"{heading(result)} (provisional)",
-            "passed": result.outcome == "passed",
-            "score": math.floor(round((result.score or 0) * scale, 4)),
-            "max-score": math.floor(round(result.max_score * scale, 4)),
-            "outcome": result.outcome,
-            "points": result.score,
-            "provisional": True,
-        }
-        for result in submission.exercises
-    ]
+    tests = [_test(result, scale) for result in submission.exercises]
     document = {
         "schema": "classroom50/result/v1",
         "classroom": environment["CLASSROOM"],
@@ -54,7 +42,20 @@ def release_body(results: Results) -> str:
     remarks = notices(submission)
     if (scale := _scale(submission)) > 1:
         remarks.append(f"Classroom 50 takes whole numbers, so it shows {scale} for each point.")
-    return step_summary(results, _BODY_BYTES) + "".join(f"\n{inline(r)}\n" for r in remarks)
+    return step_summary(results, _BODY_BYTES) + "".join(f"\n{escaped(r)}\n" for r in remarks)
+
+
+def _test(result: ExerciseResult, scale: int) -> dict[str, Any]:
+    return {
+        # The top level allows no key of ours, and only a test's name is sure to be shown.
+        "test-name": f"{heading(result)} (provisional)",
+        "passed": result.outcome == "passed",
+        "score": math.floor(round((result.score or 0) * scale, 4)),
+        "max-score": math.floor(round(result.max_score * scale, 4)),
+        "outcome": result.outcome,
+        "points": result.score,
+        "provisional": True,
+    }
 
 
 def _scale(submission: SubmissionResult) -> int:

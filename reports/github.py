@@ -19,22 +19,22 @@ def annotations(results: Results, file: Path) -> list[str]:
     (submission,) = results.submissions
     problems = [result for result in submission.exercises if result.outcome != "passed"]
     if len(problems) <= _ANNOTATIONS:
-        return [_annotation(result, Path(file)) for result in problems]
+        return [_annotation(result, file) for result in problems]
     shown, rest = problems[: _ANNOTATIONS - 1], problems[_ANNOTATIONS - 1 :]
     names = printable(", ".join(result.id for result in rest))
-    more = _error(names, title=f"{len(rest)} more did not pass", file=Path(file).as_posix())
-    return [*(_annotation(result, Path(file)) for result in shown), more]
+    more = _error(names, title=f"{len(rest)} more did not pass", file=file.as_posix())
+    return [*(_annotation(result, file) for result in shown), more]
 
 
 def step_summary(results: Results, limit: int = _SUMMARY_BYTES) -> str:
     """The scores and what went wrong, in at most `limit` bytes."""
     (submission,) = results.submissions
-    blocks = [f"## {inline(results.title)}\n\n", _total(submission, results.at_grading)]
+    blocks = [f"## {escaped(results.title)}\n\n", _total(submission, results.at_grading)]
     blocks.append("| Exercise | Outcome | Points |\n| --- | --- | --: |\n")
     blocks += map(_row, submission.exercises)
     if results.at_grading:
         blocks.append("\n### Checked at grading\n\n")
-        blocks += (f"- {inline(id)}: {inline(what)}\n" for id, what in results.at_grading.items())
+        blocks += (f"- {escaped(id)}: {escaped(what)}\n" for id, what in results.at_grading.items())
     blocks += (_details(r) for r in submission.exercises if r.outcome != "passed" or r.cut_short)
 
     room = limit - len(_LEFT_OUT) - 1
@@ -77,15 +77,15 @@ def _total(submission: SubmissionResult, at_grading: dict[str, str] | None) -> s
 def _row(result: ExerciseResult) -> str:
     earned = "–" if result.score is None else points(result.score)
     outcome = " ".join(OUTCOMES[result.outcome])
-    return f"| {inline(result.id)} | {outcome} | {earned} / {points(result.max_score)} |\n"
+    return f"| {escaped(result.id)} | {outcome} | {earned} / {points(result.max_score)} |\n"
 
 
 def _details(result: ExerciseResult) -> str:
     text = feedback(result)
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"\n### {inline(result.id)}\n\n{fence}text\n{text}\n{fence}\n"
+    return f"\n### {escaped(result.id)}\n\n{fence}text\n{text}\n{fence}\n"
 
 
-def inline(text: str) -> str:
+def escaped(text: str) -> str:
     """`text` with a backslash before all ASCII punctuation, so that none of it is Markdown."""
     return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", printable(text))

@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -58,7 +58,7 @@ def write_export(export: Export) -> list[str]:
 def _gradescope(export: Export) -> list[str]:
     if export.out.suffix.lower() != ".zip":
         raise InputError(f"{export.out}: Gradescope takes a zip, so --out must end in .zip.")
-    files = _private(export, _earlier_seed(export, SETTINGS))
+    files = _private(export, _claim_out(export, SETTINGS))
     files |= contents.installer(export.packages) | {"run_autograder": script("run_autograder")}
     write_atomically(export.out, zipped(files))
     return [
@@ -71,10 +71,10 @@ def _gradescope(export: Export) -> list[str]:
 
 def _prairielearn(export: Export) -> list[str]:
     out, assignment = export.out, export.assignment
-    seed = _earlier_seed(export, f"tests/{SETTINGS}")
+    earlier_seed = _claim_out(export, f"tests/{SETTINGS}")
     info = question.info(out / "info.json", assignment.title, export.image, export.minutes)
     image = contents.installer(export.packages) | {"Dockerfile": script("Dockerfile")}
-    files = inside("tests", _private(export, seed)) | inside("image", image)
+    files = inside("tests", _private(export, earlier_seed)) | inside("image", image)
     files |= {"info.json": info, "question.html": question.page(out / "question.html", assignment)}
     _update(out, files, owned=["tests/course", "image"])
     name = json.loads(info)["externalGradingOptions"]["image"]
@@ -92,7 +92,7 @@ def _prairielearn(export: Export) -> list[str]:
 def _classroom50(export: Export) -> list[str]:
     if export.seed is not None or export.included:
         raise InputError("Classroom 50's bundle is public, so it takes no --seed or --include.")
-    _earlier_seed(export, SETTINGS)
+    _claim_out(export, SETTINGS)
     public, release, too_large = public_bundle(export.assignment)
     files = inside("release", release)
     files[SETTINGS] = _autograder(export, public, "release", seed=None).encoded()
@@ -120,6 +120,19 @@ def _private(export: Export, earlier_seed: int | None) -> Files:
 
 
 def _autograder(export: Export, graded: Assignment, name: str, seed: int | None) -> Autograder:
+    return Autograder(
+        platform=export.platform,
+        assignment=name,
+        seed=seed,
+        seconds=60 * export.minutes - HOSTS[export.platform].spare_seconds,
+        memory_mb=export.memory_mb - _OWN_MB,
+        trust_submissions=export.trust_submissions,
+        blank=_blank(graded, export.assignment.manual),
+    )
+
+
+def _blank(graded: Assignment, manual: Mapping[str, float]) -> Results:
+    """The results that stand if the autograder gets no further."""
     unreached = [
         ExerciseResult(
             id=task.exercise.id,
@@ -131,9 +144,9 @@ def _autograder(export: Export, graded: Assignment, name: str, seed: int | None)
         )
         for task in graded.tasks
     ]
-    marks = [Mark(item=i, score=None, max_score=p) for i, p in export.assignment.manual.items()]
+    marks = [Mark(item=item, score=None, max_score=worth) for item, worth in manual.items()]
     total = sum(task.points for task in graded.tasks)
-    blank = Results(
+    return Results(
         title=graded.title,
         seed=0,  # Results are rendered for students, so they never hold the true one.
         statements={id: exercise.brief.statement for id, exercise in graded.exercises.items()},
@@ -144,19 +157,10 @@ def _autograder(export: Export, graded: Assignment, name: str, seed: int | None)
         ],
         at_grading=graded.at_grading,
     )
-    return Autograder(
-        platform=export.platform,
-        assignment=name,
-        seed=seed,
-        seconds=60 * export.minutes - HOSTS[export.platform].spare_seconds,
-        memory_mb=export.memory_mb - _OWN_MB,
-        trust_submissions=export.trust_submissions,
-        blank=blank,
-    )
 
 
-def _earlier_seed(export: Export, settings: str) -> int | None:
-    """The seed of the export at `out`, so that mending it rerolls nobody. All else is refused."""
+def _claim_out(export: Export, settings: str) -> int | None:
+    """Refuse to overwrite anything but an earlier export, whose seed it gives, to reroll nobody."""
     out = export.out
     is_zip = export.platform == "gradescope"
     if not out.exists() or (out.is_dir() and not is_zip and not any(out.iterdir())):
