@@ -1,5 +1,6 @@
 """Calls and their arguments, written as a student would type them."""
 
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,25 @@ from fairdraw.sandbox.provided import source_of
 from fairdraw.sandbox.runner import Arguments
 
 _LONGEST_CALL = 3000
+
+
+def require_plain(name: str, value: Any) -> None:
+    """Refuse an argument that would not reach a student's function as it is."""
+    if isinstance(value, list | tuple):
+        for item in value:
+            require_plain(name, item)
+    elif isinstance(value, dict) and all(isinstance(key, str) for key in value):
+        require_plain(name, list(value.values()))
+    elif not (
+        callable(value)
+        or isinstance(value, NoneType | int | float | str | np.number | np.bool_)
+        or (isinstance(value, np.ndarray) and value.dtype.kind in "biuf")
+    ):
+        hint = " Try `.to_numpy()`." if hasattr(value, "to_numpy") else ""
+        raise TypeError(
+            f"`{name}` cannot be handed to a student. An argument is made of numbers, arrays of"
+            f" them, text, lists, dictionaries with text keys, and functions.{hint}"
+        )
 
 
 def show_call(function: str, arguments: Arguments) -> str:

@@ -10,6 +10,7 @@ from typing import Any, Self, TypeVar, overload
 from numpy.random import Generator
 
 from fairdraw.checks.brief import Brief
+from fairdraw.checks.calls import require_plain
 from fairdraw.checks.compiled import Checkable, Compiled, Part
 from fairdraw.checks.custom import Custom
 from fairdraw.checks.seeds import derive
@@ -137,6 +138,8 @@ class Exercise(Checkable):
     def _check_case(self, case: Any) -> None:
         if not isinstance(case, Mapping):
             raise TypeError(f"a case must be a dictionary of arguments, not {case!r:.60}")
+        for name, value in case.items():
+            require_plain(name, value)
         supplied = set(self._supplied(case))
         wanted = [name for name in self.brief.parameters if name not in supplied]
         if set(case) != set(wanted):

@@ -4,7 +4,7 @@ from rich.console import Console
 from rich.syntax import Syntax
 from rich.table import Table
 
-from fairdraw.course.cache import cached_catalogue
+from fairdraw.course.cache import indexed_catalogue
 from fairdraw.course.catalogue import catalogue, find, topics
 from fairdraw.submissions.program import Language
 
@@ -24,7 +24,7 @@ def print_catalogue(console: Console) -> None:
 def print_template(console: Console, id: str, language: Language) -> None:
     """Piped to a file, the output is a script that is ready to fill in."""
     heading = "import numpy as np\n\n\n" if language == "python" else ""
-    template = heading + find(id, cached_catalogue()).brief.template_in(language)
+    template = heading + find(id, indexed_catalogue()).brief.template_in(language)
     if console.is_terminal:
         highlighted = Syntax(template, language, theme="ansi_dark").highlight(template)
         console.print(highlighted, end="")

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from fairdraw.checks.compiled import Checkable
+from fairdraw.course.cache import indexed_catalogue
 from fairdraw.course.catalogue import catalogue, exercises_in, find, import_exercise_file
 from fairdraw.course.overrides import Overrides, overridden
 from fairdraw.course.settings import convert, reading_toml, refuse_repeats
@@ -55,7 +56,7 @@ def ready_made() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.toml"))}
 
 
-def read_assignment(path: Path, built_in: Catalogue = catalogue) -> Assignment:
+def read_assignment(path: Path, built_in: Catalogue = indexed_catalogue) -> Assignment:
     """Read a file, a release, a folder's assignment.toml, or the ready-made one of that name."""
     if not path.is_file() and str(path) in ready_made():
         path = ready_made()[str(path)]

@@ -1,7 +1,4 @@
-"""The catalogue as a self-check sees it: compiled once, and then read from the user's cache.
-
-A pass then needs neither `scipy.stats` nor the solutions, which take a second to import.
-"""
+"""The catalogue by way of the user's cache, which spares importing it: that takes a second."""
 
 import hashlib
 import pickle
@@ -24,8 +21,8 @@ from fairdraw.checks.brief import Brief
 from fairdraw.checks.compiled import Checkable, Compiled, Part
 from fairdraw.checks.exercise import Exercise
 from fairdraw.checks.seeds import PRACTICE_SEEDS, PUBLIC_SEED
-from fairdraw.course.catalogue import catalogue, compile_parts, exercises_in, packs
-from fairdraw.course.fingerprints import OWN_CODE, code_digest
+from fairdraw.course.catalogue import catalogue, compile_parts, exercises_in
+from fairdraw.course.fingerprints import installed_code
 from fairdraw.course.release.portable import Unportable, dumps
 from fairdraw.reports.files import write_atomically
 
@@ -34,19 +31,18 @@ _KEPT_SECONDS = 30 * 86_400
 Value = TypeVar("Value")
 
 
-@cache
-def cached_catalogue() -> dict[str, Checkable]:
-    return _remembered(
-        "index",
-        lambda: {
-            id: _Cached(exercise.brief, exercise.solution.__module__, exercise.is_random)
-            for id, exercise in catalogue().items()
-        },
-    )
+def indexed_catalogue() -> dict[str, Checkable]:
+    """Each exercise's brief. Its module is imported only once more is asked of it."""
+    return {entry.id: entry for entry in _index()}
+
+
+def practice_catalogue() -> dict[str, Checkable]:
+    """For self-checks: the random exercises are compiled once, and then read back."""
+    return {e.id: _Practised(**vars(e)) if e.is_random else e for e in _index()}
 
 
 @dataclass(eq=False)
-class _Cached(Checkable):
+class _Indexed(Checkable):
     brief: Brief
     module: str
     #: The others compile at once, and to fresh inputs for every seed.
@@ -56,8 +52,23 @@ class _Cached(Checkable):
         return next(e for e in exercises_in(import_module(self.module)) if e.id == self.id)
 
     def parts(self, seed: int) -> list[Part]:
-        if not self.is_random or seed not in PRACTICE_SEEDS:
-            return compile_parts(self.declaration(), seed)
+        return compile_parts(self.declaration(), seed)
+
+
+@cache
+def _index() -> list[_Indexed]:
+    return _remembered(
+        "index",
+        lambda: [
+            _Indexed(e.brief, e.solution.__module__, e.is_random) for e in catalogue().values()
+        ],
+    )
+
+
+class _Practised(_Indexed):
+    def parts(self, seed: int) -> list[Part]:
+        if seed not in PRACTICE_SEEDS:
+            return super().parts(seed)
         whole = cache(lambda: compile_parts(self.declaration(), PUBLIC_SEED))
         public = _remembered(self.id, lambda: [_with_private(part, None) for part in whole()])
         return [_with_private(part, _Private(whole, i)) for i, part in enumerate(public)]
@@ -96,8 +107,7 @@ def _remembered(name: str, make: Callable[[], Value]) -> Value:
 @cache
 def _folder() -> Path:
     """One for each state of all that a compiled exercise depends on."""
-    code = code_digest(*OWN_CODE, *sorted({entry.module.partition(".")[0] for entry in packs()}))
-    state = f"{code} {sys.version} {np.__version__} {scipy.__version__}"
+    state = f"{installed_code()} {sys.version} {np.__version__} {scipy.__version__}"
     return (
         user_cache_path("fairdraw") / "compiled" / hashlib.sha256(state.encode()).hexdigest()[:16]
     )

@@ -9,8 +9,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from fairdraw.checks.exercise import Exercise
+from fairdraw.course.catalogue import packs
 
-OWN_CODE = "fairdraw", "fairdraw.exercises", "fairdraw.reference", "fairdraw.reports"
+_OWN_CODE = "fairdraw", "fairdraw.exercises", "fairdraw.reference", "fairdraw.reports"
 
 
 @cache
@@ -22,6 +23,11 @@ def code_digest(*packages: str) -> str:
         inside = [path for folder in folders for path in sorted(folder.rglob("*.py"))]
         files |= dict.fromkeys(inside or [Path(spec.origin or "")])
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
+
+
+def installed_code() -> str:
+    """A digest of fairdraw and of every pack of exercises."""
+    return code_digest(*_OWN_CODE, *sorted({entry.module.partition(".")[0] for entry in packs()}))
 
 
 def declaration_digest(exercise: Exercise) -> str:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from fairdraw.checks.seeds import practice_seed
 from fairdraw.course.assignment import read_assignment
-from fairdraw.course.cache import cached_catalogue
+from fairdraw.course.cache import practice_catalogue
 from fairdraw.course.judge import Judge
 from fairdraw.course.release.stored import read_release, release_around
 from fairdraw.course.tasks import Assignment, assignment_of
@@ -22,13 +22,13 @@ from fairdraw.submissions.submission import Submission, read_submission
 def assignment_for(work: Path, named: Path | None) -> Assignment | None:
     """The assignment that was named, or else that of the release in which the work lies."""
     if named:
-        return read_assignment(named, cached_catalogue)
+        return read_assignment(named, practice_catalogue)
     release = release_around(work)
     return read_release(release) if release else None
 
 
 def whole_catalogue() -> Assignment:
-    return assignment_of("Self-check", cached_catalogue().values())
+    return assignment_of("Self-check", practice_catalogue().values())
 
 
 class SelfCheck:

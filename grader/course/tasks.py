@@ -7,8 +7,8 @@ from pathlib import Path
 
 from fairdraw.checks.compiled import Checkable
 from fairdraw.checks.exercise import Exercise
-from fairdraw.course.catalogue import find
-from fairdraw.course.fingerprints import OWN_CODE, code_digest, declaration_digest
+from fairdraw.course.catalogue import exercise_file, find
+from fairdraw.course.fingerprints import declaration_digest, installed_code
 from fairdraw.errors import InputError
 from fairdraw.sandbox.limits import Limits
 from fairdraw.submissions.program import Statement
@@ -39,9 +39,10 @@ class Task:
     @cached_property
     def fingerprint(self) -> str:
         """All that decides this task's results, but the seed, the points and the data files."""
-        code = code_digest(*OWN_CODE)
-        declaration = declaration_digest(self.declared)
-        return f"{code} {declaration} {self.limits} {self.show_hidden} {self.overrides}"
+        is_own = isinstance(self.exercise, Exercise) and exercise_file(self.exercise)
+        source = declaration_digest(self.declared) if is_own else ""
+        settings = self.exercise.id, self.limits, self.show_hidden, self.overrides
+        return f"{installed_code()} {source} {settings}"
 
 
 @dataclass(frozen=True)

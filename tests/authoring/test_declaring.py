@@ -114,6 +114,8 @@ def test_a_failure_gives_a_call_that_runs(course, grade):
         ('cases=[{"x": 1}], hidden=[3]', "a case must be a dictionary"),
         ('cases=[{"x": 1}], hidden_weight=2', "stay below 1"),
         ('cases=[{"x": 1}], may_use=["uniforms"]', "Did you mean 'uniform'?"),
+        ('cases=[{"x": {0: 0.5}}]', "`x` cannot be handed to a student"),
+        ('cases=[{"x": range(3)}]', "`x` cannot be handed to a student"),
         ('case=[{"x": 1}]', "unexpected keyword argument 'case'"),
         ('cases=[{"x": 1}]]', "SyntaxError"),
     ],
@@ -149,3 +151,52 @@ def test_correcting_one_exercise_leaves_the_fingerprint_of_another(course):
         halve, bisect = fingerprints(CHECKED.replace(*change))
         assert (halve != first[0], bisect) == (True, first[1])
     assert not set(fingerprints(CHECKED, "FACTOR = 3")) & set(first)
+
+
+def test_a_custom_check_may_return_its_verdict_and_rely_on_defaults(course, grade):
+    source = """
+    @deterministic(cases=[{"x": 3.0, "by": 2.0}])
+    def divide(x, by=4.0):
+        "Divide x."
+        return x / by
+
+    @divide.check
+    def quarters(divide):
+        "It divides by 4."
+        return divide(1.0) == 0.25
+    """
+    answers = "def divide(x, by): return x / by", "def divide(x, by): return x / 2"
+    assert [result.score for result in grade(course("divide = 1", source), *answers)] == [1, 0]
+
+
+def test_a_lone_number_may_stand_for_a_draw_of_length_one(course, grade):
+    source = """
+    @sampler(summary=lambda times: {"the count": len(times)}, effect=0.2)
+    def arrivals(rng):
+        "One or two uniforms."
+        return rng.random(rng.integers(1, 3))
+    """
+    answer = "def arrivals(rng): return rng.random() if rng.random() < 0.5 else rng.random(2)"
+    assert grade(course("arrivals = 1", source), answer)[0].outcome == "passed"
+
+
+def test_a_custom_check_may_expect_an_error(course, grade):
+    source = """
+    import pytest
+
+    @deterministic(cases=[{"x": 4.0}])
+    def root(x):
+        "The square root. Refuse a negative x."
+        if x < 0:
+            raise ValueError("negative")
+        return x**0.5
+
+    @root.check
+    def refuses(root):
+        "It raises ValueError for a negative x."
+        with pytest.raises(ValueError):
+            root(-1.0)
+    """
+    bodies = "__import__('math').sqrt(x)", "abs(x) ** 0.5", "{4.0: 2}[x]"
+    results = grade(course("root = 1", source), *(f"def root(x): return {b}" for b in bodies))
+    assert [result.outcome for result in results] == ["passed", "failed", "crashed"]

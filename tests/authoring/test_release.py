@@ -1,9 +1,9 @@
 """A release checks what it can, and gives nothing away."""
 
+import lzma
 import pickle
 import struct
 import zipfile
-import zlib
 from functools import cache, partial
 
 import numpy as np
@@ -40,7 +40,7 @@ def all_bytes(folder):
     """Everything in a release but its wheel, uncompressed."""
     files = [path for path in folder.rglob("*") if path.is_file() and path.suffix != ".whl"]
     return b"".join(
-        zlib.decompress(p.read_bytes()) if p.suffix == ".checks" else p.read_bytes() for p in files
+        lzma.decompress(p.read_bytes()) if p.suffix == ".checks" else p.read_bytes() for p in files
     )
 
 
@@ -163,3 +163,23 @@ _ONLY_AT_GRADING = {
     "change_point_step",
     "topology_step",
 }
+
+
+@pytest.mark.parametrize(
+    ("preamble", "body"),
+    [
+        ("", "from helpers import offset; return offset(x)"),
+        ("each = np.vectorize(helpers.offset)", "return each(x)"),
+        ("class Model:\n    def at(self, x): return helpers.offset(x)", "return Model().at(x)"),
+        ("def inner(x, f=helpers.offset): return f(x)", "return inner(x)"),
+    ],
+)
+def test_a_helper_is_secret_however_the_solution_reaches_it(course, tmp_path, preamble, body):
+    source = f"""import helpers\n{preamble}
+@deterministic(cases=[{{"x": 3.0}}], compare=lambda v, x: v - helpers.offset(x))
+def shifted(x):
+    "Shift x."
+    {body}
+"""
+    bundle = write_bundle(course("shifted = 1", source, helpers=HELPERS), tmp_path / "out")
+    assert "it needs offset" in bundle.reasons[0]

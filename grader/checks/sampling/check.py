@@ -58,7 +58,8 @@ class SamplerCheck(Check[Bodies]):
     def released(self, private: Bodies) -> tuple[Compiled[Bodies], str | None]:
         reading, left_out = self.reading.released()
         slips = filter(None, (slip.recorded() for slip in private.slips if isinstance(slip, Slip)))
-        return Compiled(replace(self, reading=reading), Bodies(list(slips))), left_out
+        public = replace(self, reading=reading, mistakes=[m.packed() for m in self.mistakes])
+        return Compiled(public, Bodies(list(slips))), left_out
 
     def _verdict(self, trial: Trial, drawing: Drawing, private: Bodies) -> ExerciseResult:
         try:

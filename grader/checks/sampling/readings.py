@@ -1,6 +1,7 @@
 """Readings: the ways in which calls of a function become draws for the battery."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from traceback import extract_tb
 from typing import Any
@@ -48,8 +49,17 @@ class Summarised(Reading):
         for start in range(0, size, _MOST_AT_ONCE):
             count = min(_MOST_AT_ONCE, size - start)
             output = require_count(super().draw(runner, case, count, rng, tiny), count)
-            rows += [summarise(self.summary, [_numeric(draw)], case) for draw in output]
+            rows += [self._summarised(_numeric(draw), case) for draw in output]
         return as_records(rows)
+
+    def _summarised(self, draw: Any, case: Arguments) -> Any:
+        if isinstance(draw, np.floating):
+            # R cannot tell a number from a vector of one, such as a run with a single arrival.
+            with suppress(Malformed):
+                return summarise(self.summary, [draw], case)
+            with suppress(Malformed):
+                return summarise(self.summary, [draw.reshape(1)], case)
+        return summarise(self.summary, [draw], case)
 
 
 def summarise(summary: Body, values: Sequence[Any], case: Arguments, noun: str = "draw") -> Any:

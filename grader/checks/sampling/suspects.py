@@ -37,8 +37,31 @@ class Declared:
     def laws(self, size: int) -> Sequence[Law] | None:
         # A pool is costly to sort, and most runs never need it.
         if not self._laws:
-            self._laws.extend(law_of_sample(s, np.random.default_rng(0)) for s in self.samples)
+            self._laws.extend(law_of_sample(s, np.random.default_rng(0)) for s in self._draws())
         return self._laws or None
+
+    def packed(self) -> "Declared":
+        """With half the draws, in a form that compresses well. It serves only to name a failure."""
+        return _Packed(
+            self.message, self.symptom, [_packed(s[: len(s) // 2]) for s in self.samples]
+        )
+
+    def _draws(self) -> list[Draws]:
+        return self.samples
+
+
+class _Packed(Declared):
+    def _draws(self) -> list[Draws]:
+        return [np.random.default_rng(0).permutation(sample) for sample in self.samples]
+
+
+def _packed(draws: Draws) -> Draws:
+    """Rounded to single precision's digits, but not to its range. Plain numbers are sorted."""
+    if draws.dtype.hasobject or draws.dtype.kind not in "fV" or draws.itemsize % 8:
+        return draws
+    fractions, exponents = np.frexp(np.ascontiguousarray(draws).view(float))
+    rounded = np.ldexp(fractions.astype(np.float32).astype(float), exponents).view(draws.dtype)
+    return np.sort(rounded) if rounded.ndim == 1 else rounded
 
 
 def fits(suspect: Suspect, draws: Sequence[Draws], rng: Generator) -> bool:

@@ -1,6 +1,6 @@
 """Writes the public checks of an assignment, and the fairdraw that runs them."""
 
-import zlib
+import lzma
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -45,7 +45,7 @@ def write_bundle(assignment: Assignment, folder: Path) -> Bundle:
         brief = task.exercise.brief
         if parts := _public_parts(task, secrets, bundle):
             stored = portable.dumps(Stored(brief, parts), secrets.note)
-            write_atomically(checks_file(folder, brief.id), zlib.compress(stored, 1))
+            write_atomically(checks_file(folder, brief.id), lzma.compress(stored, preset=1))
             entries.append(Entry(brief.id, task.points, task.limits))
     bundle.checked, bundle.functions = [entry.id for entry in entries], sorted(secrets.released)
     for name, source in assignment.data_files.items():

@@ -2,12 +2,11 @@
 
 import ast
 import inspect
+import lzma
 import zipfile
-import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from functools import partial
 from pathlib import Path
-from types import BuiltinFunctionType, FunctionType, ModuleType, NoneType, SimpleNamespace
+from types import BuiltinFunctionType, FunctionType, ModuleType, NoneType
 from typing import Any
 
 import numpy as np
@@ -80,35 +79,25 @@ class Secrets:
             self._secrets[id(body)] = what, body
             for text in _body_texts(body):
                 self._bodies.setdefault(text, what)
-        for helper in self._reach(exercise.solution, set()):
+        for helper in self._reach(exercise.solution, {}):
             what = f"{helper.__name__}, which the solution of {exercise.original.id} calls"
             self._secrets.setdefault(id(helper), (what, helper))
         for case in exercise.hidden:
             if case != {} and not any(case is shown for shown in exercise.cases):
                 self._secrets[id(case)] = "a hidden case", case
 
-    def _reach(self, value: Any, seen: set[int]) -> Iterator[FunctionType]:
+    def _reach(self, value: Any, seen: dict[int, object]) -> Iterator[FunctionType]:
         """The course's functions that a value leads to, but those that students are given."""
-        if isinstance(value, FunctionType) and id(value) not in seen:
-            seen.add(id(value))
-            if (
-                sources.is_library(value.__module__)
-                or value.__module__ == _PLUMBING
-                or source_of(value)
-            ):
+        if id(value) in seen:
+            return
+        seen[id(value)] = value
+        if isinstance(value, FunctionType) and not sources.is_library(value.__module__):
+            is_given = Path(value.__code__.co_filename).resolve() in self._handed_out
+            if is_given or source_of(value) or value.__module__ == _PLUMBING:
                 return
-            if Path(value.__code__.co_filename).resolve() not in self._handed_out:
-                yield value
-                yield from self._reach(sources.references(value), seen)
-        elif isinstance(value, SimpleNamespace):
-            yield from self._reach(vars(value), seen)
-        elif isinstance(value, partial):
-            yield from self._reach([value.func, *value.args, value.keywords], seen)
-        elif isinstance(value, Mapping | list | tuple):
-            for item in value.values() if isinstance(value, Mapping) else value:
-                yield from self._reach(item, seen)
-        elif hasattr(value, "__wrapped__"):
-            yield from self._reach(value.__wrapped__, seen)
+            yield value
+        for part in sources.leads(value):
+            yield from self._reach(part, seen)
 
 
 def refuse_unmarked(exercise: Exercise, inputs: Iterable[Mapping[str, Any]]) -> None:
@@ -146,7 +135,7 @@ def _contents(folder: Path) -> Iterator[tuple[str, bytes]]:
     for path in sorted(path for path in folder.rglob("*") if path.is_file()):
         name = path.relative_to(folder).as_posix()
         if path.suffix == ".checks":
-            yield name, zlib.decompress(path.read_bytes())
+            yield name, lzma.decompress(path.read_bytes())
         elif zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
                 yield from ((member, archive.read(member)) for member in archive.namelist())

@@ -2,16 +2,19 @@
 
 import ast
 import dis
+import gc
 import linecache
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
 from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 #: What every student has, besides the standard library.
-_INSTALLED = {"fairdraw", "numpy", "pandas", "scipy"}
+_INSTALLED = {"fairdraw", "numpy", "pandas", "pytest", "scipy"}
 _SOLUTIONS = {"exercises", "reference"}
 
 Definition = ast.FunctionDef | ast.Lambda
@@ -38,6 +41,30 @@ def references(function: FunctionType) -> dict[str, Any]:
 def imported(function: FunctionType) -> list[str]:
     """The modules that it imports as it runs."""
     return list(_operands(function.__code__, "IMPORT_NAME"))
+
+
+def leads(value: Any) -> list[Any]:
+    """Whatever code could be reached by way of a value, one step on."""
+    if isinstance(value, FunctionType):
+        if is_library(value.__module__):  # It may be a library's wrapper round the course's own.
+            return [getattr(value, "__wrapped__", None)]
+        code = value.__code__
+        names = {
+            n for kind in ("IMPORT_FROM", "LOAD_ATTR", "LOAD_METHOD") for n in _operands(code, kind)
+        }
+        modules = [
+            name for name in imported(value) if name and not is_library(name) and find_spec(name)
+        ]
+        inner = [_narrowed(import_module(name), names) for name in modules]
+        return [references(value), value.__defaults__, value.__kwdefaults__, inner]
+    if isinstance(value, type):
+        return [] if is_library(value.__module__) else [vars(value), value.__bases__]
+    if isinstance(value, Mapping | list | tuple | set):
+        return list(value.values() if isinstance(value, Mapping) else value)
+    if isinstance(value, ModuleType):
+        return []
+    # Instances, partials, bound methods, properties and vectorised functions.
+    return gc.get_referents(value)
 
 
 def bare_source(function: FunctionType) -> str | None:
