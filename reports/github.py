@@ -14,16 +14,16 @@ _SUMMARY_BYTES = 2**20
 _LEFT_OUT = "The rest does not fit here. Run `fairdraw check` to see it.\n"
 
 
-def annotations(results: Results, file: Path) -> list[str]:
-    """Workflow commands, to be printed as they are. `file` is relative to the repository's root."""
+def annotations(results: Results, work: Path, is_folder: bool = False) -> list[str]:
+    """Workflow commands, to be printed as they are. `work` is relative to the repository's root."""
     (submission,) = results.submissions
     problems = [result for result in submission.exercises if result.outcome != "passed"]
     if len(problems) <= _ANNOTATIONS:
-        return [_annotation(result, file) for result in problems]
+        return [_annotation(result, work, is_folder) for result in problems]
     shown, rest = problems[: _ANNOTATIONS - 1], problems[_ANNOTATIONS - 1 :]
     names = printable(", ".join(result.id for result in rest))
-    more = _error(names, title=f"{len(rest)} more did not pass", file=file.as_posix())
-    return [*(_annotation(result, file) for result in shown), more]
+    more = _error(names, title=f"{len(rest)} more did not pass")
+    return [*(_annotation(result, work, is_folder) for result in shown), more]
 
 
 def step_summary(results: Results, limit: int = _SUMMARY_BYTES) -> str:
@@ -45,12 +45,12 @@ def step_summary(results: Results, limit: int = _SUMMARY_BYTES) -> str:
     return "".join(blocks)
 
 
-def _annotation(result: ExerciseResult, file: Path) -> str:
-    place = {"file": file.as_posix()}
-    where = result.location
-    # A cell's lines are not the lines of the notebook's file.
-    if where and where.cell is None and where.file == file.name:
-        place["line"] = str(where.line)
+def _annotation(result: ExerciseResult, work: Path, is_folder: bool) -> str:
+    place = {} if is_folder else {"file": work.as_posix()}
+    if where := result.location:
+        place = {"file": ((work if is_folder else work.parent) / where.file).as_posix()}
+        if where.cell is None:  # A cell's lines are not the lines of the notebook's file.
+            place["line"] = str(where.line)
     title = f"{OUTCOMES[result.outcome][1]}: {printable(result.id)}"
     return _error(explain(result), title=title, **place)
 

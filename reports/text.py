@@ -50,6 +50,10 @@ def points(score: float) -> str:
     return f"{round(score, 3):.10g}"
 
 
+def worth(score: float) -> str:
+    return f"{points(score)} point{'s' * (score != 1)}"
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

@@ -26,6 +26,8 @@ class Brief:
     task: str
     parameters: tuple[str, ...]
     may_use: frozenset[str] | None = None
+    #: Set where an assignment fixes the parameters' order, which then outranks their names.
+    by_position: bool = False
     #: What `in_r` declared.
     indices: frozenset[str] = frozenset()
     r_wording: tuple[tuple[str, str], ...] = ()
@@ -79,7 +81,9 @@ class Brief:
 
     def job(self, program: Program, seed: int, hidden: Sequence[str]) -> Load:
         """What a worker is told. It may not import the `hidden` modules."""
-        job = Load(program, list(self.parameters), seed, self.may_use, list(hidden))
+        job = Load(
+            program, list(self.parameters), seed, self.may_use, list(hidden), self.by_position
+        )
         if program.language == "python":
             return job
         return replace(job, indices=self.indices, result_names=result_names(self.statement_in("r")))

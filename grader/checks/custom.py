@@ -4,9 +4,10 @@ import builtins
 import inspect
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 from numpy.random import Generator
 
 from fairdraw.checks.brief import Brief
@@ -16,6 +17,8 @@ from fairdraw.checks.seeds import stream
 from fairdraw.reports.records import ExerciseResult
 from fairdraw.sandbox.runner import Arguments, LocalRunner, Runner, Stopped
 from fairdraw.sandbox.worker.plain import plain
+
+Shape = tuple[int, ...] | None
 
 
 @dataclass(frozen=True)
@@ -34,11 +37,17 @@ class Custom:
         taken = [p for p in inspect.signature(solution).parameters.values() if p.name != "rng"]
         defaults = {p.name: p.default for p in taken if p.default is not p.empty}
         check = CustomCheck(brief, self.body, [p.name for p in taken], defaults)
-        # The solution passes, so that whatever goes wrong later is not the check's own fault.
-        rng = stream(seed, brief.id, self.body.__name__)
-        own = rng if "rng" in brief.parameters else None
-        check.run(LocalRunner(lambda **given: plain(solution(**given)), own), rng, [])
         name = f"the check {self.body.__name__}"
+        # The solution passes, so that whatever goes wrong later is not the check's own fault.
+        rng = stream(seed, brief.id, name)
+        own = rng if "rng" in brief.parameters else None
+        rehearsal = _Calls(check, LocalRunner(lambda **given: plain(solution(**given)), own))
+        try:
+            rehearsal.run(rng)
+        except _failures() as error:
+            cause = AssertionError(f"the solution fails {name}. {error}".strip())
+            raise cause.with_traceback(error.__traceback__) from None
+        check = replace(check, shapes=rehearsal.shapes)
         return Part(Compiled(check, None), name, self.weight, self.hidden)
 
 
@@ -49,45 +58,71 @@ class CustomCheck(Check[None]):
     #: The parameters that the body may pass by position, and what those that it leaves out get.
     order: list[str]
     defaults: Arguments
+    #: The shape of the solution's result in each call, where that was an array.
+    shapes: list[Shape] = field(default_factory=list)
 
     def judge(self, runner: Runner, rng: Generator, private: None) -> ExerciseResult:
-        import pytest
-
-        wanted = " ".join((self.body.__doc__ or "").split())
-        calls: list[Arguments] = [{}]
+        wanted, calls = " ".join((self.body.__doc__ or "").split()), _Calls(self, runner)
         try:
-            self.run(runner, rng, calls)
+            calls.run(rng)
         except Stopped as error:
-            call = show_call(self.brief.id, calls[-1])
-            return self.brief.stopped(call, error, call=call_source(self.brief, calls[-1]))
-        except (AssertionError, pytest.fail.Exception) as error:
+            call = show_call(self.brief.id, calls.latest)
+            return self.brief.stopped(call, error, call=call_source(self.brief, calls.latest))
+        except _failures() as error:
             seen = str(error).removesuffix(".")
         except Exception as error:
             seen = f"its result could not be used ({error})"
         else:
             return self.brief.result("passed", wanted)
-        message = f"{show_call(self.brief.id, calls[-1])} fails this check: {wanted}"
+        message = f"{show_call(self.brief.id, calls.latest)} fails this check: {wanted}"
         return self.brief.result(
             "failed",
             f"{message} Seen: {seen:.500}." if seen else message,
-            call=call_source(self.brief, calls[-1]),
+            call=call_source(self.brief, calls.latest),
         )
 
-    def run(self, runner: Runner, rng: Generator, calls: list[Arguments]) -> None:
-        def function(*args: Any, **kwargs: Any) -> Any:
-            given = {**self.defaults, **dict(zip(self.order, args, strict=False)), **kwargs}
-            # The student's function has a generator of its own.
-            calls[:] = [{name: value for name, value in given.items() if name != "rng"}]
-            for name, value in calls[0].items():
-                require_plain(name, value)
-            try:
-                return runner.call(calls[0])
-            except Stopped as error:
-                raise _as_raised(error) from None
 
-        held = self.body(*[function, rng][: len(inspect.signature(self.body).parameters)])
+class _Calls:
+    """The function as a check's body sees it."""
+
+    def __init__(self, check: CustomCheck, runner: Runner) -> None:
+        self._check, self._runner = check, runner
+        self.latest: Arguments = {}
+        self.shapes: list[Shape] = []
+
+    def run(self, rng: Generator) -> None:
+        body = self._check.body
+        held = body(*[self, rng][: len(inspect.signature(body).parameters)])
         if held is not None and not held:
             raise AssertionError
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        check = self._check
+        given = {**check.defaults, **dict(zip(check.order, args, strict=False)), **kwargs}
+        given.pop("rng", None)  # The function has a generator of its own.
+        for name, value in given.items():
+            require_plain(name, value)
+        self.latest, turn = given, len(self.shapes)
+        self.shapes.append(None)
+        try:
+            result = self._runner.call(given)
+        except Stopped as error:
+            raise _as_raised(error) from None
+        if not isinstance(result, np.ndarray | np.generic | int | float):
+            return result
+        array = np.asarray(result)
+        self.shapes[turn] = array.shape
+        # As in every other check, axes of length 1 make no difference.
+        wanted = check.shapes[turn] if turn < len(check.shapes) else None
+        if wanted is not None and array.squeeze().shape == tuple(n for n in wanted if n != 1):
+            array = array.reshape(wanted)
+        return array if array.ndim else array.item()
+
+
+def _failures() -> tuple[type[BaseException], ...]:
+    import pytest
+
+    return AssertionError, pytest.fail.Exception
 
 
 def _as_raised(error: Stopped) -> Stopped:
@@ -101,7 +136,5 @@ def _as_raised(error: Stopped) -> Stopped:
     kind = getattr(builtins, name, None)
     if not (isinstance(kind, type) and issubclass(kind, Exception)) or kind is Exception:
         kind = ValueError
-    both: Stopped = type(name, (Stopped, kind), {"__str__": Stopped.__str__})(
-        str(error), error.location
-    )
-    return both
+    both: type[Stopped] = type(name, (Stopped, kind), {"__str__": Stopped.__str__})
+    return both(str(error), error.location)

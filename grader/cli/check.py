@@ -98,7 +98,7 @@ def _tell_github(results: "Results", work: Path) -> None:
     from fairdraw.reports.github import annotations, step_summary
 
     root = os.environ.get("GITHUB_WORKSPACE", ".")
-    for line in annotations(results, Path(os.path.relpath(work, root))):
+    for line in annotations(results, Path(os.path.relpath(work, root)), work.is_dir()):
         print(line)
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         with Path(summary).open("a", encoding="utf-8") as file:

@@ -15,6 +15,7 @@ from typing import TypeVar
 
 from fairdraw.checks.compiled import Checkable, Part
 from fairdraw.checks.exercise import Exercise
+from fairdraw.course.reads import noting_reads
 from fairdraw.errors import InputError, did_you_mean, require_file
 
 Kind = TypeVar("Kind", bound=Checkable)
@@ -90,7 +91,7 @@ def import_exercise_file(path: Path) -> ModuleType:
     module = sys.modules[spec.name] = module_from_spec(spec)
     if (folder := str(path.resolve().parent)) not in sys.path:
         sys.path.append(folder)
-    with blaming(path):
+    with blaming(path), noting_reads(path):
         spec.loader.exec_module(module)
     if not exercises_in(module):
         raise InputError(f"{path}: it declares no exercise, as @sampler and the like do.")

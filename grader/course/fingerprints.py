@@ -10,6 +10,7 @@ from pathlib import Path
 
 from fairdraw.checks.exercise import Exercise
 from fairdraw.course.catalogue import packs
+from fairdraw.course.reads import files_read_by
 
 _OWN_CODE = "fairdraw", "fairdraw.exercises", "fairdraw.reference", "fairdraw.reports"
 
@@ -20,7 +21,7 @@ def code_digest(*packages: str) -> str:
     files: dict[Path, None] = {}
     for spec in filter(None, map(find_spec, dict.fromkeys(packages))):
         folders = map(Path, spec.submodule_search_locations or [])
-        inside = [path for folder in folders for path in sorted(folder.rglob("*.py"))]
+        inside = [p for f in folders for p in sorted(f.rglob("*")) if p.suffix in (".py", ".R")]
         files |= dict.fromkeys(inside or [Path(spec.origin or "")])
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
 
@@ -42,9 +43,9 @@ def declaration_digest(exercise: Exercise) -> str:
 
 
 def named_neighbours(path: Path, source: str | None = None) -> list[Path]:
-    """The files beside an exercise file that it, or this `source` of it, imports or names."""
+    """The files that an exercise file read, and those beside it that its `source` names."""
     source = source or ast.unparse(ast.parse(path.read_bytes()))
-    return list(_named(source, set(path.parent.iterdir()) - {path}))
+    return [*_named(source, set(path.parent.iterdir()) - {path}), *files_read_by(path)]
 
 
 def _without_others(module: ast.Module, name: str) -> str:

@@ -54,7 +54,7 @@ def _with(exercise: Exercise, name: str, value: Any) -> Exercise:
             order = [*value, *["rng"] * ("rng" in brief.parameters and "rng" not in value)]
             if sorted(order) != sorted(brief.parameters):
                 raise ValueError(f"it must list {', '.join(brief.parameters)}, in any order")
-            return exercise.altered(brief=replace(brief, parameters=tuple(order)))
+            return exercise.altered(brief=replace(brief, parameters=tuple(order), by_position=True))
         case "may_use":
             allowed = families(None if value == "any" else value)
             return exercise.altered(brief=replace(brief, may_use=allowed))

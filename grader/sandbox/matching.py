@@ -7,9 +7,24 @@ _RNG_NAMES = {"rng", "gen", "generator", "random_generator", "random_state", "se
 _SIZE_NAMES = re.compile(r"(n|num)(samples|draws|sims?)|samplesize")
 
 
-def match(theirs: Mapping[str, bool], ours: list[str]) -> dict[str, str]:
+def match(theirs: Mapping[str, bool], ours: list[str], by_position: bool) -> dict[str, str]:
     """Our name for each of `theirs` that gets an argument. Those marked True are optional."""
     names = list(theirs)
+    matches = {} if by_position else _by_name(names, ours)
+    free = [name for name in names if name not in matches]
+    if "rng" in ours and "rng" not in matches:
+        for name in [name for name in free if name.lower() in _RNG_NAMES][:1]:
+            matches[name] = "rng"
+            free.remove(name)
+    wanted = [our for our in ours if our not in matches.values()]
+    for name, our in zip(free, wanted, strict=False):
+        # An optional parameter of their own is no place for the generator.
+        if our != "rng" or not theirs[name]:
+            matches[name] = our
+    return matches
+
+
+def _by_name(names: list[str], ours: list[str]) -> dict[str, str]:
     matches = {name: name for name in names if name in ours}
     for name in names:
         alike = [our for our in ours if _bare(our) == _bare(name) and our not in matches.values()]
@@ -22,17 +37,6 @@ def match(theirs: Mapping[str, bool], ours: list[str]) -> dict[str, str]:
         in_its_place = names[ours.index("size")]
         if in_its_place.lower() == "n":
             matches.pop(in_its_place, None)
-
-    free = [name for name in names if name not in matches]
-    if "rng" in ours and "rng" not in matches:
-        for name in [name for name in free if name.lower() in _RNG_NAMES][:1]:
-            matches[name] = "rng"
-            free.remove(name)
-    wanted = [our for our in ours if our not in matches.values()]
-    for name, our in zip(free, wanted, strict=False):
-        # An optional parameter of their own is no place for the generator.
-        if our != "rng" or not theirs[name]:
-            matches[name] = our
     return matches
 
 

@@ -75,6 +75,8 @@ class Load(Tagged, frozen=True):
     may_use: frozenset[str] | None
     #: Modules that must not be imported.
     hidden: list[str]
+    #: Whether the order of the parameters counts, whatever the student calls them.
+    by_position: bool = False
     #: Statements that took an earlier worker down.
     skip: list[Location] = []
     #: Where indices stand, for a language that counts from 1. `checks/indices.py` has the form.

@@ -12,8 +12,8 @@ from fairdraw.submissions.notebooks import notebook_cells
 from fairdraw.submissions.program import Language, Unreadable
 from fairdraw.submissions.text import decode
 
-_MARKDOWN = {".md", ".markdown", ".myst", ".rmd", ".rmarkdown", ".qmd"}
-_CODE = {".py", ".pyw", ".ipy", ".ipynb", ".r", ".rnw", *_MARKDOWN}
+MARKDOWN = {".md", ".markdown", ".myst", ".rmd", ".rmarkdown", ".qmd"}
+_CODE = {".py", ".pyw", ".ipy", ".ipynb", ".r", ".rnw", *MARKDOWN}
 
 
 class Cell(NamedTuple):
@@ -74,7 +74,7 @@ def read_cells(name: str, data: bytes, allowance: limits.Allowance) -> list[Cell
     allowance.text.spend(len(text), name)
     text = _tidy(text)
     allowance.lines.spend(text.count("\n"), name)
-    if kind in _MARKDOWN:
+    if kind in MARKDOWN:
         return list(_markdown_cells(name, text))
     if kind == ".rnw":
         return list(_noweb_cells(name, text))

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
 
-from fairdraw.submissions.documents import extension
+from fairdraw.submissions.documents import MARKDOWN, extension
 from fairdraw.submissions.files import File, list_files
 from fairdraw.submissions.limits import Allowance
 from fairdraw.submissions.notebooks import notebook_cells
@@ -13,7 +13,7 @@ from fairdraw.submissions.program import Unreadable
 from fairdraw.submissions.text import decode
 
 _SCRIPTS = {".py", ".r"}
-_DOCUMENTS = {".md", ".markdown", ".myst", ".rmd", ".qmd", ".rnw", ".tex", ".txt"}
+_DOCUMENTS = {*MARKDOWN, ".rnw", ".tex", ".txt"}
 #: These may hold answers too, but only the instructor can read them.
 _OPAQUE = {".pdf", ".doc", ".docx", ".odt", ".rtf", ".html", ".pptx", ".png", ".jpg", ".jpeg"}
 

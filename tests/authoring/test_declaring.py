@@ -200,3 +200,21 @@ def test_a_custom_check_may_expect_an_error(course, grade):
     bodies = "__import__('math').sqrt(x)", "abs(x) ** 0.5", "{4.0: 2}[x]"
     results = grade(course("root = 1", source), *(f"def root(x): return {b}" for b in bodies))
     assert [result.outcome for result in results] == ["passed", "failed", "crashed"]
+
+
+def test_correcting_a_file_that_an_exercise_reads_changes_its_fingerprint(course, tmp_path):
+    source = f"X = np.loadtxt({str(tmp_path)!r} + '/x' + '.txt')\n" + HALVE % ""
+    fingerprints = set()
+    for value in "3", "30":
+        (tmp_path / "x.txt").write_text(value)
+        fingerprints.add(course("halve = 1", source).tasks[0].fingerprint)
+    assert len(fingerprints) == 2
+
+
+def test_a_custom_check_takes_a_column_for_a_vector(course, grade):
+    column = "def halve(x): return np.reshape(x, (-1, 1)) / 2"
+    source = CHECKED.replace(
+        "list(halve(np.array([2.0, 4.0]))) == [1, 2]",
+        "np.allclose(halve(np.array([2.0, 4.0])), [1, 2])",
+    )
+    assert grade(course("halve = 4", source), column)[0].score == 4

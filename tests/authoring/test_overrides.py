@@ -71,3 +71,9 @@ def test_a_faulty_override_names_the_file_the_key_and_the_cause(course, option, 
 def test_cases_that_the_law_refuses_are_bad_input(course, grade):
     with pytest.raises(InputError, match="cannot be compiled as the assignment sets it"):
         grade(course("sample_exponential = { points = 1, cases = [{ rate = -1 }] }"), "")
+
+
+def test_a_sheets_order_outranks_names_that_mean_something_else_there(course, grade):
+    options = 'parameters = ["size", "n", "p"], may_use = "any", effect = 0.1'
+    answer = "def sample_binomial(n, size, p): return np.random.binomial(size, p, n)"
+    assert grade(course(f"sample_binomial = {{ points = 1, {options} }}"), answer)[0].score == 1

@@ -66,6 +66,7 @@ def test_a_release_holds_no_secret_and_still_names_mistakes(course, grade, tmp_p
     [
         ("compare=lambda v, x: v - _secret_formula(x)", "it needs _secret_formula"),
         ("compare=lambda v, x: v - helpers.offset(x)", "it needs offset"),
+        ("compare=lambda v, x: v + len(__file__)", "looks beside its own file"),
         ("compare=lambda v, x: v - stretch(x)", "it calls the solution of stretch"),
         ("compare=lambda v, x: v - unshifted(x)", "it needs the mistake unshifted"),
     ],

@@ -89,6 +89,8 @@ def test_the_workflows_steps_run_in_a_new_environment(answer, tmp_path):
     assert shell(check).returncode == 1
     answer("wrong")
     assert "\n::error " in shell(check).stdout
+    Path("answers.py").write_text("def sample_exponential(rate, size, rng):\n    return 1 / 0")
+    assert "file=answers.py,line=2::" in shell(check).stdout
     assert "sample" in summary.read_text()
     answer("right")
     assert [shell(command).returncode for command in (check, "pytest")] == [0, 0]

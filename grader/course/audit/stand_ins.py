@@ -34,9 +34,9 @@ def stand_in_plan(assignment: Assignment) -> Iterator[Plan]:
 
 
 def under_its_own_rules(task: Task) -> Task:
-    """The author's variants need keep only to the draws that the author allowed."""
+    """The author's variants need keep only to the draws and the order that the author declared."""
     exercise = task.declared
-    brief = replace(exercise.brief, may_use=exercise.original.brief.may_use)
+    brief = replace(exercise.original.brief, id=exercise.id)
     return replace(task, exercise=exercise.altered(brief=brief), show_hidden=True)
 
 

@@ -1,18 +1,15 @@
 """An order as it travels to a worker: the assignment's own files, for it to compile there."""
 
-import os
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
 from fairdraw.course.assignment import read_assignment
-from fairdraw.course.fingerprints import named_neighbours
 from fairdraw.course.judging import Order
+from fairdraw.course.packing import PINNED, files_of
 from fairdraw.errors import InputError
 from fairdraw.reports.files import write_atomically
 
-#: Another version of one of these may turn the same seed into other draws.
-_PINNED = "fairdraw", "numpy", "scipy"
 MOST_BYTES = 1_000_000_000
 
 
@@ -28,17 +25,14 @@ class Shipment:
 
     @classmethod
     def of(cls, order: Order) -> "Shipment":
-        sheet, *sources = order.assignment.sources
-        neighbours = [path for source in sources for path in named_neighbours(source)]
-        needed = [sheet, *sources, *neighbours, *order.assignment.data_files.values()]
-        paths = dict.fromkeys(Path(os.path.normpath(path.absolute())) for path in needed)
-        if sum(path.stat().st_size for path in paths) > MOST_BYTES:
+        files = files_of(order.assignment)
+        if sum(path.stat().st_size for path in files.values()) > MOST_BYTES:
+            sheet = order.assignment.sources[0]
             raise InputError(f"{sheet}: its files are over 1 GB, too much to send to a cluster.")
-        top = os.path.commonpath([path.parent for path in paths])
         return cls(
-            {path.relative_to(top).as_posix(): path.read_bytes() for path in paths},
+            {name: path.read_bytes() for name, path in files.items()},
             {task.exercise.id: task.fingerprint for task in order.assignment.tasks},
-            {name: version(name) for name in _PINNED},
+            {name: version(name) for name in ("fairdraw", *PINNED)},
             order.seed,
             order.trust_submissions,
         )

@@ -1,6 +1,5 @@
 """The parts that exports are made of, each as files by their names."""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -9,6 +8,7 @@ from importlib import resources
 from importlib.metadata import version
 from pathlib import Path
 
+from fairdraw.course.packing import PINNED, files_of
 from fairdraw.course.platforms.autograder import SETTINGS, Autograder
 from fairdraw.course.tasks import Assignment
 from fairdraw.course.wheel import build_wheel
@@ -17,9 +17,6 @@ from fairdraw.reports.files import write_atomically
 from fairdraw.submissions.litter import is_litter
 
 Files = dict[str, bytes]
-
-#: Verdicts rest on their draws and their rounding, so an image has the instructor's versions.
-_PINNED = "numpy", "pandas", "scipy"
 
 
 def script(name: str) -> bytes:
@@ -39,22 +36,16 @@ def installer(packages: Sequence[str]) -> Files:
         return {
             "setup.sh": script("setup.sh"),
             "python-version": f"{sys.version_info.major}.{sys.version_info.minor}\n".encode(),
-            "requirements.txt": requirements([*(f"{p}=={version(p)}" for p in _PINNED), *packages]),
+            "requirements.txt": requirements([*(f"{p}=={version(p)}" for p in PINNED), *packages]),
             wheel.name: wheel.read_bytes(),
         }
 
 
 def course_files(assignment: Assignment, included: Sequence[Path]) -> tuple[str, Files]:
     """The assignment file's new name, and all that it needs, laid out as the instructor has it."""
-    sheet, *exercise_files = assignment.sources
-    # An exercise file may import its neighbours.
-    neighbours = [path for file in exercise_files for path in file.parent.glob("*.py")]
     extra = [path for top in included for path in _tree(require_file(top))]
-    wanted = [sheet, *exercise_files, *neighbours, *assignment.data_files.values(), *extra]
-    paths = [Path(os.path.normpath(path.absolute())) for path in wanted if path.is_file()]
-    root = os.path.commonpath([path.parent for path in paths])
-    names = {path: f"course/{path.relative_to(root).as_posix()}" for path in paths}
-    return names[paths[0]], {name: path.read_bytes() for path, name in sorted(names.items())}
+    files = {f"course/{name}": path for name, path in files_of(assignment, extra).items()}
+    return next(iter(files)), {name: files[name].read_bytes() for name in sorted(files)}
 
 
 def _tree(path: Path) -> list[Path]:

@@ -9,7 +9,7 @@ from typing import Any
 from fairdraw.course.platforms.contents import script
 from fairdraw.course.tasks import Assignment, Task
 from fairdraw.errors import InputError
-from fairdraw.reports.text import points
+from fairdraw.reports.text import worth
 
 _ENTRYPOINT = [
     *("/opt/fairdraw/bin/python", "-I", "-m", "fairdraw.course.platforms"),
@@ -54,5 +54,5 @@ def page(path: Path, assignment: Assignment) -> bytes:
 
 def _statement(task: Task) -> str:
     brief = task.exercise.brief
-    worth = f"{points(task.points)} point{'s' * (task.points != 1)}"
-    return f"### `{brief.id}({', '.join(brief.parameters)})` ({worth})\n\n{brief.statement}"
+    signature = f"{brief.id}({', '.join(brief.parameters)})"
+    return f"### `{signature}` ({worth(task.points)})\n\n{brief.statement}"

@@ -8,7 +8,7 @@ from nbformat import v4
 
 from fairdraw.course.release.bundle import Bundle
 from fairdraw.course.tasks import Assignment, Task
-from fairdraw.reports.text import points
+from fairdraw.reports.text import worth
 from fairdraw.submissions.program import Language
 
 #: The document and the script that students fill in.
@@ -30,7 +30,7 @@ class _Section:
 
 def starter_files(assignment: Assignment, bundle: Bundle, language: Language) -> dict[str, str]:
     sections = [_section(task, bundle, language) for task in assignment.tasks]
-    manual = {item: _worth(most) for item, most in assignment.manual.items()}
+    manual = {item: worth(most) for item, most in assignment.manual.items()}
     title = " ".join(assignment.title.split())
     document, script = ANSWERS[language]
     context = {
@@ -63,17 +63,13 @@ def _section(task: Task, bundle: Bundle, language: Language) -> _Section:
     brief = task.exercise.brief
     return _Section(
         brief.id,
-        _worth(task.points),
+        worth(task.points),
         brief.statement_in(language),
         brief.template_in(language),
         replace(brief, task=brief.summary, may_use=None).template_in(language),
         brief.id in bundle.checked,
         bundle.at_grading.get(brief.id, ""),
     )
-
-
-def _worth(most: float) -> str:
-    return f"{points(most)} point{'s' * (most != 1)}"
 
 
 def _notebook(title: str, sections: list[_Section], manual: dict[str, str]) -> str:
@@ -92,8 +88,8 @@ def _notebook(title: str, sections: list[_Section], manual: dict[str, str]) -> s
         cells.append(v4.new_code_cell(section.stub.strip()))
         if section.is_checked:
             cells.append(v4.new_code_cell(f"fairdraw.check({section.id})"))
-    for item, worth in manual.items():
-        cells.append(v4.new_markdown_cell(f"## {item} ({worth}, marked by hand)"))
+    for item, most in manual.items():
+        cells.append(v4.new_markdown_cell(f"## {item} ({most}, marked by hand)"))
     for number, cell in enumerate(cells):
         cell.id = f"cell-{number}"  # Random ids would make each release differ from the last.
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}

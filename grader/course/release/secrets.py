@@ -46,8 +46,12 @@ class Secrets:
             raise Unportable(f"it calls the solution of {value.id}")
         if secret := self._secrets.get(id(value)):
             raise Unportable(f"it needs {secret[0]}")
+        if isinstance(value, Path) and value.is_absolute():
+            raise Unportable(f"it needs {value.name}, by a path of this machine")
         if not isinstance(value, FunctionType) or value.__module__ == _PLUMBING:
             return
+        if not sources.is_library(value.__module__) and "__file__" in sources.references(value):
+            raise Unportable(f"{value.__name__} looks beside its own file")
         if value.__module__.startswith("fairdraw.reference"):
             raise Unportable(f"it needs {value.__name__}, from the library of solutions")
 

@@ -67,7 +67,7 @@ class RRunner(RemoteRunner):
         ours = [name for name in self._job.parameters if name != "rng"]
         # R evaluates lazily, so a parameter such as `rng` does no harm by getting nothing.
         named = {name: parameters[name] for name in parameters if name not in ("...", "rng", "")}
-        theirs = {our: their for their, our in match(named, ours).items()}
+        theirs = {our: their for their, our in match(named, ours, self._job.by_position).items()}
         if len(theirs) < len(ours) and "..." not in parameters:
             raise Stopped(mismatch(parameters, ours))
         return {name: theirs.get(name, name) for name in ours}

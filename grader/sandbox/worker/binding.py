@@ -17,12 +17,12 @@ class Mismatch(TypeError):
 
 
 def bind(
-    function: Callable[..., Any], ours: list[str], rng: Generator
+    function: Callable[..., Any], ours: list[str], by_position: bool, rng: Generator
 ) -> Callable[[dict[str, Any]], Any]:
     """A caller that passes arguments by name where the names allow it, and else by position."""
     signature = _signature(function)
     named = [p for p in signature.parameters.values() if p.kind not in _VARIADIC]
-    matches = match({p.name: p.default is not p.empty for p in named}, ours)
+    matches = match({p.name: p.default is not p.empty for p in named}, ours, by_position)
     rest = [name for name in ours if name not in matches.values()]
     variadic = {p.kind: p.name for p in signature.parameters.values() if p.kind in _VARIADIC}
     unfilled = [p for p in named if p.name not in matches and p.default is p.empty]

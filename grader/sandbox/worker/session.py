@@ -78,7 +78,7 @@ class Session:
         function = getattr(self._module, self._job.program.function, None)
         if not callable(function):
             raise Mismatch("is not a function once the top-level code has run")
-        call = bind(function, self._job.parameters, self._seeding.rng)
+        call = bind(function, self._job.parameters, self._job.by_position, self._seeding.rng)
         self._guard.armed = True
         if chains:
             results = [plain(run_chains(call, arguments, chains))]
