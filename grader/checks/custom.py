@@ -108,12 +108,14 @@ class _Calls:
             result = self._runner.call(given)
         except Stopped as error:
             raise _as_raised(error) from None
+        wanted = check.shapes[turn] if turn < len(check.shapes) else None
+        if result is None and wanted is not None:
+            raise AssertionError("it returned nothing")
         if not isinstance(result, np.ndarray | np.generic | int | float):
             return result
         array = np.asarray(result)
         self.shapes[turn] = array.shape
         # As in every other check, axes of length 1 make no difference.
-        wanted = check.shapes[turn] if turn < len(check.shapes) else None
         if wanted is not None and array.squeeze().shape == tuple(n for n in wanted if n != 1):
             array = array.reshape(wanted)
         return array if array.ndim else array.item()

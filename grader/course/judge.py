@@ -26,7 +26,7 @@ class Judge:
     def attempt_file(self, path: Path, tasks: list[Task], sandbox: Sandbox) -> list[ExerciseResult]:
         """A result out of one point for each of these tasks."""
         try:
-            submission = read_submission(path)
+            submission = read_submission(path, given=self.assignment.r_scripts)
         except Exception as error:
             return [ungraded(task, error) for task in tasks]
         return [self._attempt(task, submission, sandbox) for task in tasks]

@@ -80,6 +80,9 @@ def _like(pattern: Any, cases: Sequence[Mapping[str, Any]]) -> list[dict[str, An
 
 
 def _as(pattern: Any, name: str, value: Any) -> Any:
+    if isinstance(pattern, list | tuple) and pattern and isinstance(value, list):
+        patterns = pattern if len(pattern) == len(value) else [pattern[0]] * len(value)
+        return [_as(like, name, item) for like, item in zip(patterns, value, strict=True)]
     if not isinstance(pattern, np.ndarray | int | float | np.number):
         return value
     array, kind = np.array(value), np.asarray(pattern).dtype

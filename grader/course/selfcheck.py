@@ -65,7 +65,8 @@ class SelfCheck:
         raise InputError(f"{self._path}: it defines no exercise's function.{hint}")
 
     def _read(self) -> Submission:
+        given = self._assignment.r_scripts if self._assignment else []
         try:
-            return read_submission(require_file(self._path).resolve(), own=True)
+            return read_submission(require_file(self._path).resolve(), own=True, given=given)
         except Unreadable as error:
             raise InputError(str(error)) from None

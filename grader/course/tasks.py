@@ -11,6 +11,7 @@ from fairdraw.course.catalogue import exercise_file, find
 from fairdraw.course.fingerprints import declaration_digest, installed_code
 from fairdraw.errors import InputError
 from fairdraw.sandbox.limits import Limits
+from fairdraw.submissions.files import File
 from fairdraw.submissions.program import Statement
 from fairdraw.submissions.text import decode
 
@@ -72,6 +73,15 @@ class Assignment:
             for name, path in self.data_files.items()
             if name.endswith(".py")
         }
+
+    @property
+    def r_scripts(self) -> list[File]:
+        """The R files among the data files, which students' code may `source`."""
+        return [
+            File(name, path.stat().st_size, path.read_bytes)
+            for name, path in self.data_files.items()
+            if name.lower().endswith(".r")
+        ]
 
     def only(self, ids: Iterable[str]) -> "Assignment":
         left = self.at_grading or {}

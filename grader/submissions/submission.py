@@ -1,6 +1,7 @@
 """One student's work: what it defines, and the program that each function needs."""
 
 import hashlib
+from collections.abc import Sequence
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
@@ -102,10 +103,11 @@ def _is_near(name: str, function: str) -> bool:
     return bool(get_close_matches(function, [name], cutoff=0.8))
 
 
-def read_submission(path: Path, *, own: bool = False) -> Submission:
+def read_submission(path: Path, *, own: bool = False, given: Sequence[File] = ()) -> Submission:
     """Read a file, folder or zip. Raises `Unreadable` if none of its code can be read.
 
     One's `own` file may use the code and data beside it. In a class, those are classmates'.
+    The instructor's `given` scripts are there for any submission that asks for them.
     """
     name = printable(path.name or path.absolute().name)
     files = list_files(path)
@@ -118,12 +120,13 @@ def read_submission(path: Path, *, own: bool = False) -> Submission:
         for reason in submission.unreadable.values():
             raise reason
         raise _no_code(name, files, is_one_file=is_one_file)
-    if own and is_one_file:
-        files += neighbours(path)
-        unread = files[1:]
-        while asked := [file for file in unread if _is_among(file.name, wanted)]:
-            unread = [file for file in unread if file not in asked]
-            wanted = set().union(*map(submission.read, asked))
+    unread = neighbours(path) if own and is_one_file else []
+    held = {file.name.rpartition("/")[2] for file in (*files, *unread)}
+    unread += [file for file in given if not _is_among(file.name, held)]
+    files += unread
+    while asked := [file for file in unread if _is_among(file.name, wanted)]:
+        unread = [file for file in unread if file not in asked]
+        wanted = set().union(*map(submission.read, asked))
     return submission
 
 

@@ -1,9 +1,12 @@
 """An instructor's own exercises: hidden cases, custom checks, weights and provided code."""
 
+import shutil
+
 import msgspec
 import numpy as np
 import pytest
 
+from fairdraw.course.judge import Judge
 from fairdraw.errors import InputError
 from fairdraw.reports.text import explain
 
@@ -218,3 +221,12 @@ def test_a_custom_check_takes_a_column_for_a_vector(course, grade):
         "np.allclose(halve(np.array([2.0, 4.0])), [1, 2])",
     )
     assert grade(course("halve = 4", source), column)[0].score == 4
+
+
+def test_an_r_answer_sources_the_script_that_it_was_given(course, sandbox, tmp_path, require):
+    require(shutil.which("Rscript"), "R")
+    (tmp_path / "course").mkdir()
+    (tmp_path / "course" / "given.R").write_text("half <- function(x) x / 2")
+    (tmp_path / "work.R").write_text('source("given.R")\nhalve <- function(x) half(x)')
+    judge = Judge(course("halve = 1", HALVE % "", 'data_files = ["given.R"]'), seed=1)
+    assert judge.grade_file("work", tmp_path / "work.R", sandbox).score == 1
