@@ -112,7 +112,8 @@ def _gathered(parcel: Parcel, home: Path) -> Path:
     """A parcel's files in one place, under the names that the student gave them."""
     if [name for name, _ in parcel.contents] == [""]:
         return parcel.contents[0][1].path
-    folder = home / "submission"
+    lone = _lone_file(parcel)
+    folder = home if lone else home / "submission"
     folder.mkdir(parents=True)
     try:
         for name, entry in parcel.contents:
@@ -125,7 +126,15 @@ def _gathered(parcel: Parcel, home: Path) -> Path:
     except (Unreadable, OSError) as error:
         cause = f"{printable(name)}: {error.strerror}." if isinstance(error, OSError) else error
         return refusal(home, str(cause))
-    return folder
+    return folder / lone
+
+
+def _lone_file(parcel: Parcel) -> str:
+    """The name of a file that was handed in by itself, and so needs no folder around it."""
+    match parcel.contents:
+        case [(name, entry)] if not entry.is_folder and not is_litter(name):
+            return name
+    return ""
 
 
 def _printable(hand_in: HandIn) -> HandIn:

@@ -199,3 +199,14 @@ def test_a_copy_reads_as_the_original_and_follows_no_link(save, tmp_path, monkey
     for item in items:
         copying.write(item, tmp_path)
     assert digest(tmp_path / original.name) == digest(original)
+
+
+def test_names_that_the_disk_cannot_tell_apart_are_unpacked_apart(save, zipped, monkeypatch):
+    def ignoring_case(path):
+        return path.name.lower() in {each.name.lower() for each in path.parent.glob("*")}
+
+    monkeypatch.setattr("fairdraw.submissions.downloads.unzipping.lexists", ignoring_case)
+    download = save(zipped({"Ada.py": "a", "ada.py": "b", "bo.py": "c"}), "class.zip")
+    with find_hand_ins(download) as found:
+        homes = {id: each.path.parent for id, each in found.items()}
+    assert homes["Ada"] == homes["bo"] != homes["ada"]

@@ -2,6 +2,7 @@
 
 import zipfile
 from collections import defaultdict
+from os.path import lexists
 from pathlib import Path
 
 from fairdraw.errors import InputError
@@ -31,16 +32,17 @@ def unpack_class(archive: zipfile.ZipFile, path: Path, scratch: Path) -> list[En
         most = limits.CLASS_BYTES // limits.MB
         raise InputError(f"{printable(str(path))} expands to over {most:,} MB. Unzip it first.")
 
-    entries = []
+    entries, shared = [], scratch / "class"
     for number, (name, own) in enumerate(submissions.items()):
-        # A folder each, since a disk may not tell `Ada.py` from `ada.py`.
-        home = scratch / str(number)
+        # Folders are slow to delete, but a disk may not tell `Ada.py` from `ada.py`.
+        apart = scratch / str(number)
+        home = apart if lexists(shared / name) else shared
         try:
             _check(own, printable(name))
             _unpack(archive, own, home)
             unpacked = home / name
         except Unreadable as error:
-            unpacked = refusal(home, str(error))
+            unpacked = refusal(apart, str(error))
         entries.append(Entry(name, own[0].is_folder or len(own[0].parts) > 1, unpacked))
     return entries
 
