@@ -79,8 +79,10 @@ if __name__ == "__main__":
         for students in 200, 2000:
             folder = root / str(students)
             write_course(folder, demo, students, random.Random(students))
-            seconds[students], clock = min(fairdraw("gradebook", folder) for _ in range(3))
-            assert (folder / "gradebook/totals.csv").read_bytes().count(b"incomplete") == 0
+            seconds[students], clock = min(
+                fairdraw("gradebook", folder, "--out", folder / f"book{run}") for run in range(3)
+            )
+            assert (folder / "book0/totals.csv").read_bytes().count(b"incomplete") == 0
             size = sum(path.stat().st_size for path in folder.glob("ps*/*")) / 1e6
             print(f"{students} students, {size:.0f} MB read: {clock:.2f} s on the clock")
     board = Scoreboard()

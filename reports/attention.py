@@ -18,9 +18,18 @@ _KINDS = {
     ),
     "unknown": (
         "Not on the roster",
-        "These grades reach nobody. Add the student to the roster, or rename the submission.",
+        "These grades reach nobody. Add the student to the roster, or give their row the name or id"
+        " that the download uses.",
     ),
     "unmarked": ("Not marked yet", "Fill in `marks.csv` beside this page, and grade again."),
+    "held-down": (
+        "Held down by an override",
+        "If the work or the exercise has changed since, delete the row from `overrides.csv`.",
+    ),
+    "rewritten": (
+        "Changed since it was marked",
+        "The old marks stand. Read the new answers in `marks.csv`, and delete the line above them.",
+    ),
     "hard": (
         "Few passed",
         "Read the exercise beside its commonest mistake: its statement may allow another reading.",
@@ -82,12 +91,14 @@ def _entries(results: Results) -> Iterator[tuple[str, Entry]]:
         if tried >= _ENOUGH and passed < _HARD * tried:
             yield "hard", Entry(rate.exercise, f"{passed:,} of the {tried:,} who tried it")
 
-    unknown, moves = set(results.unknown), defaultdict(list)
+    unknown, rewritten, moves = set(results.unknown), set(results.rewritten), defaultdict(list)
     for move in results.moved:
         moves[move.submission].append(_change(move))
     for submission in results.submissions:
         if submission.id in unknown:
             yield "unknown", Entry(submission, submission.id)
+        if submission.id in rewritten:
+            yield "rewritten", Entry(submission)
         if submission.id in moves:
             yield "moved", Entry(submission, detail="; ".join(moves[submission.id]))
         yield from _own_entries(submission)

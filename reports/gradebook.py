@@ -3,6 +3,7 @@
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -11,14 +12,21 @@ from fairdraw.reports.files import write_atomically
 from fairdraw.reports.html import render
 from fairdraw.reports.names import file_names
 from fairdraw.reports.spreadsheet import as_score, as_text, to_csv
-from fairdraw.reports.standings import UNTIMED, Entry, Gradebook, Standing
+from fairdraw.reports.standings import SUPERSEDED, UNTIMED, Entry, Gradebook, Standing
 from fairdraw.reports.text import counted, points
 
 _TOTALS = "totals.csv"
-_TIMES = (
-    'Enter it under "handed in" in the adjustments file. If the download has no times, and you'
-    " have entered the late ones, set assume_on_time = true under [late]."
-)
+_points = lru_cache(4096)(points)
+#: What the instructor can do about a wait, where its reason does not say.
+_ADVICE = {
+    UNTIMED: (
+        'Enter it under "handed in" in the adjustments file. If the download has no times, and you'
+        " have entered the late ones, set assume_on_time = true under [late]."
+    ),
+    SUPERSEDED: (
+        'Enter the earlier attempt\'s "score" in the adjustments file, or "days late" to refuse it.'
+    ),
+}
 
 
 class Wait(NamedTuple):
@@ -30,7 +38,7 @@ class Wait(NamedTuple):
 
     @property
     def advice(self) -> str:
-        return _TIMES if self.reason == UNTIMED else ""
+        return _ADVICE.get(self.reason, "")
 
 
 def write_gradebook(book: Gradebook, out: Path) -> None:
@@ -41,7 +49,7 @@ def write_gradebook(book: Gradebook, out: Path) -> None:
     write_atomically(out / _TOTALS, totals_csv(book))
     for standing in book.standings:
         name = names[standing.person.id]
-        write_atomically(out / "students" / name, standing_page(book, standing) + _stamp(name))
+        _update(out / "students" / name, (standing_page(book, standing) + _stamp(name)).encode())
     current = set(names.values())
     for left in list(out.glob("students/*.html")):
         if left.name not in current and _is_ours(left):
@@ -98,7 +106,7 @@ def summary(book: Gradebook, most: int = 10) -> Iterator[str]:
         yield f"  {wait.item}, {some_of(wait.students)}: {wait.reason}"
     if waiting[most:]:
         yield f"  And {len(waiting) - most} more."
-    yield from {wait.advice for wait in waiting if wait.advice}
+    yield from dict.fromkeys(wait.advice for wait in waiting if wait.advice)
 
 
 def some_of(names: list[str], most: int = 5) -> str:
@@ -121,9 +129,10 @@ def _outcome(book: Gradebook, standing: Standing) -> dict[str, str]:
 def _explanation(entry: Entry) -> str:
     if entry.score is None:
         return " ".join([f"{entry.item}:", *entry.notes])
-    score, most, weight = map(points, (entry.score, entry.max_score, entry.weight))
+    figures = entry.score, entry.max_score, entry.weight, entry.share or 0
+    score, most, weight, share = map(_points, figures)
     earned = "" if entry.earned in (None, entry.score) else f" (earned {points(entry.earned or 0)})"
-    sum_up = f"{entry.item}: {score}{earned} of {most} × {weight}% = {points(entry.share or 0)}."
+    sum_up = f"{entry.item}: {score}{earned} of {most} × {weight}% = {share}."
     return " ".join([sum_up, *entry.notes])
 
 
@@ -134,6 +143,12 @@ def _tiles(book: Gradebook) -> dict[str, str]:
         tiles["Mean total"] = f"{statistics.fmean(totals):.1f}"
         tiles["Median total"] = f"{statistics.median(totals):.1f}"
     return tiles
+
+
+def _update(page: Path, content: bytes) -> None:
+    """Replacing a file makes some file systems wait for the disk, and reading one does not."""
+    if not (page.is_file() and page.read_bytes() == content):
+        write_atomically(page, content)
 
 
 def _is_ours(page: Path) -> bool:

@@ -4,7 +4,7 @@ import base64
 import hashlib
 import math
 import re
-from functools import cache
+from functools import cache, lru_cache
 from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -75,7 +75,7 @@ def _environment() -> Environment:
         moment=lambda time: time.replace("T", " "),
         number=_number,
         plot=plots.plot,
-        points=text.points,
+        points=lru_cache(4096)(text.points),  # A class has many scores, and few that differ.
         prose=_prose,
     )
     return environment

@@ -9,13 +9,13 @@ from typing import Literal, NamedTuple
 
 from fairdraw.reports.axes import round_step
 from fairdraw.reports.records import ExerciseResult, Outcome, Results, SubmissionResult
-from fairdraw.reports.text import CUT_SHORT
+from fairdraw.reports.text import CUT_SHORT, points
 
 
 class Concern(NamedTuple):
     """Something that the instructor should look at before returning grades."""
 
-    kind: Literal["ungraded", "nothing found", "cut short"]
+    kind: Literal["ungraded", "nothing found", "cut short", "held down"]
     submission: SubmissionResult
     exercises: list[str]
     reason: str
@@ -137,5 +137,11 @@ def _concerns(submission: SubmissionResult) -> Iterator[Concern]:
         messages = {result.message for result in exercises}
         reason = messages.pop() if len(messages) == 1 else "Was the right file handed in?"
         yield Concern("nothing found", submission, [result.id for result in exercises], reason)
+    # An override outlasts the resubmission, or the corrected exercise, that made it needless.
+    for result in exercises:
+        earned = result.override and result.override.automatic
+        if earned and result.score is not None and earned > result.score:
+            reason = f"It earns {points(earned)}, and its override gives {points(result.score)}."
+            yield Concern("held down", submission, [result.id], reason)
     if hurried := [result.id for result in exercises if result.cut_short]:
         yield Concern("cut short", submission, hurried, CUT_SHORT)

@@ -17,6 +17,8 @@ class HandIn(Struct, frozen=True, kw_only=True):
     platform: str | None = None
     #: The platform's own id for whoever handed in: a user id, a participant id or a username.
     platform_id: str = ""
+    #: What the download calls the submission, whatever id a roster has given it.
+    download_id: str = ""
     #: ISO 8601, with no offset where the download gives none.
     time: str | None = None
     #: Whether the platform itself marks it as late.

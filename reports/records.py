@@ -190,6 +190,8 @@ class Results(Struct, frozen=True, kw_only=True):
     unknown: list[str] = []
     #: What this run changed, if it regraded an earlier one.
     moved: list[Move] = []
+    #: The submissions whose written answers have changed since they were marked.
+    rewritten: list[str] = []
     #: For a check against a release: what is left for grading, by exercise. Such a score is
     #: provisional, even when nothing is left.
     at_grading: dict[str, str] | None = None

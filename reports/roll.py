@@ -56,6 +56,8 @@ def _moves(results: Results) -> Iterator[str]:
 def _unmarked(results: Results) -> Iterator[str]:
     if left := sum(any(mark.score is None for mark in s.marks) for s in results.submissions):
         yield f"Still to be marked in marks.csv: {counted(left, 'submission')}."
+    if results.rewritten:
+        yield f"Changed since they were marked in marks.csv: {_some(results.rewritten)}."
 
 
 def _move(move: Move) -> str:

@@ -22,7 +22,7 @@ def grades_csv(results: Results) -> bytes:
             as_text(submission.id),
             *(as_score(result.score) if result else "" for result in exercises),
             *_marks(submission, items),
-            as_score(submission.score),
+            as_score(submission.score, "unmarked" if _is_graded(submission) else "ungraded"),
             as_score(submission.max_score),
         ]
         for submission, exercises in overview.score_table(results)
@@ -52,6 +52,10 @@ def as_passage(text: str) -> str:
 def as_score(score: float | None, otherwise: str = "ungraded") -> str:
     """A word for no score, because a formula takes an empty cell for 0."""
     return otherwise if score is None else f"{round(score, 6):.15g}"
+
+
+def _is_graded(submission: SubmissionResult) -> bool:
+    return all(result.score is not None for result in submission.exercises)
 
 
 def _marks(submission: SubmissionResult, items: list[str]) -> list[str]:

@@ -11,6 +11,7 @@ State = Literal["pending", "excused", "not admitted", "counted", "missing", "too
 Status = Literal["complete", "incomplete", "not admitted"]
 
 UNTIMED = "Its time of handing in has not been recorded yet."
+SUPERSEDED = "The last attempt came too late to be accepted, but an earlier one may count."
 
 
 class Entry(Struct, kw_only=True):

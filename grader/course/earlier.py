@@ -44,10 +44,12 @@ def moves(earlier: Earlier | None, submissions: list[SubmissionResult]) -> list[
     for new in submissions:
         if old := next((known[name] for name in _names(new) if name in known), None):
             before, after = _scores(old), _scores(new)
+            # The first mark for an item is no news, and a class's would bury what is.
+            first = {mark.item for mark in new.marks if before.get(mark.item) is None}
             moved += [
                 Move(submission=new.id, exercise=id, before=before.get(id), after=after.get(id))
                 for id in after | before
-                if before.get(id) != after.get(id)
+                if before.get(id) != after.get(id) and id not in first
             ]
     return moved
 

@@ -55,8 +55,11 @@ def enrol(works: list[Work], roster: Roster | None) -> Enrolment:
         while id in enrolled:
             id += "+"
         people = [*(student.person for student in team), *strangers]
-        time = work.hand_in.time or _worksheet_time(work.hand_in, team)
-        enrolled[id] = replace(work, hand_in=replace(work.hand_in, people=people, time=time))
+        hand_in = replace(work.hand_in, people=people, download_id=work.id)
+        if _moodle_group(work.hand_in, roster):
+            hand_in = replace(hand_in, platform_id="")  # It could pass for a participant's.
+        time = hand_in.time or _worksheet_time(hand_in, team)
+        enrolled[id] = replace(work, hand_in=replace(hand_in, time=time))
         unknown += [id] if strangers else []
     present = {student for team in teams for student in team}
     absent = [student.person for student in roster.students if student not in present]
@@ -95,15 +98,20 @@ def _senders(hand_in: HandIn, roster: Roster) -> _Team:
     if hand_in.platform == "gradescope":
         return tuple(filter(None, (roster.identify(p, hand_in) for p in hand_in.people)))
     [person] = hand_in.people
-    # Moodle gives a group's id where a participant's would stand, so its name is tried first.
-    if hand_in.platform == "moodle" and (group := roster.members(person.name)):
+    if group := _moodle_group(hand_in, roster):
         return tuple(group)
     if student := roster.identify(person, hand_in):
         return (student,)
     names = [person.name, person.id, *endings(person.id)]
     if hand_in.platform == "moodle":  # Older versions write `<group>-<full name>`.
         names += [person.name[: hyphen.start()] for hyphen in re.finditer("-", person.name)]
-    return tuple(next(filter(None, map(roster.members, names)), []))
+    return tuple(next(filter(None, map(roster.members_as_downloaded, names)), []))
+
+
+def _moodle_group(hand_in: HandIn, roster: Roster) -> list[Student]:
+    """Moodle gives a group's name and id where a participant's would stand."""
+    is_moodle = hand_in.platform == "moodle"
+    return roster.members_as_downloaded(hand_in.people[0].name) if is_moodle else []
 
 
 def _strangers(work: Work, roster: Roster) -> list[Person]:
@@ -120,7 +128,20 @@ def _name(team: _Team, roster: Roster) -> str:
 
 def _worksheet_time(hand_in: HandIn, team: _Team) -> str | None:
     """A worksheet is this assignment's only if it has the download's participant id."""
-    return next((s.time for s in team if s.lms_id == hand_in.platform_id), None)
+    return next((s.time for s in team if s.lms_id and s.lms_id == hand_in.platform_id), None)
+
+
+def without_stale_times(enrolment: Enrolment, dated: dict[str, str]) -> Enrolment:
+    """An old worksheet must not give a resubmission the time of the attempt before it.
+
+    `dated` remembers the key of the work that each participant's time first went with.
+    """
+    works = dict(enrolment.works)
+    for id, work in enrolment.works.items():
+        is_dated = work.hand_in.platform == "moodle" and work.hand_in.time
+        if is_dated and dated.setdefault(f"{work.id} {work.hand_in.time}", work.key) != work.key:
+            works[id] = replace(work, hand_in=replace(work.hand_in, time=None))
+    return enrolment._replace(works=works)
 
 
 def _latest(attempts: list[Work]) -> Work:

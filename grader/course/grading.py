@@ -11,7 +11,7 @@ from msgspec import structs
 
 from fairdraw.checks.seeds import fresh_seed
 from fairdraw.course.earlier import Earlier, moves, read_earlier
-from fairdraw.course.enrolment import Enrolment, enrol
+from fairdraw.course.enrolment import Enrolment, enrol, without_stale_times
 from fairdraw.course.journal import FOLDER, Journal, Memory, Verdict
 from fairdraw.course.judge import total
 from fairdraw.course.judging import Job, Judges, Order, local_judges, verdict_keys
@@ -59,7 +59,7 @@ def grade_class(
     with find_hand_ins(submissions, [*ours, *([students.path] if students else [])]) as found:
         has_forgotten = not memory.works
         journal.receive(found, submissions, drop_missing=drop_missing)
-        enrolment = enrol(memory.works, students)
+        enrolment = without_stale_times(enrol(memory.works, students), memory.dated)
         if earlier and has_forgotten and not drop_missing:
             _refuse_to_lose(earlier, enrolment, out)
         memory.counted = {id: work.key for id, work in enrolment.works.items()}

@@ -33,6 +33,8 @@ class Memory(msgspec.Struct, kw_only=True):
     works: list[Work] = []
     #: The key of the work that counts, by the id under which it is reported.
     counted: dict[str, str] = {}
+    #: The key of the work that each time in a Moodle worksheet belongs to.
+    dated: dict[str, str] = {}
 
 
 class Verdict(msgspec.Struct, frozen=True):

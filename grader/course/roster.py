@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -82,16 +83,31 @@ class Roster:
         """The student whom a download, or an earlier run with this roster, calls `person`."""
         if (student := self.find(person.id, ["id"])) and student.id == person.id:
             return student
-        if hand_in.platform in ("canvas", "moodle"):
+        # The platform's id is the uploader's, which says nothing of who else is in the group.
+        if hand_in.platform in ("canvas", "moodle") and len(hand_in.people) == 1:
             by_name = self.find(person.name, ["name"])
             # Moodle gives new ids for each assignment. Canvas's ids tell namesakes apart.
             is_namesake = by_name and by_name.lms_id and hand_in.platform == "canvas"
-            return self.find(hand_in.platform_id, ["lms_id"]) or (None if is_namesake else by_name)
+            by_account = self.find(hand_in.platform_id, ["lms_id"])
+            by_email = self.find(person.email, ["email"])
+            return by_email or by_account or (None if is_namesake else by_name)
         found = (self.find(text, by) for text, by in _clues(person, hand_in.platform))
         return next(filter(None, found), None)
 
     def members(self, group: str) -> list[Student]:
         return self._groups.get(_folded(group), [])
+
+    def members_as_downloaded(self, group: str) -> list[Student]:
+        """Canvas drops the spaces from a group's name, and Moodle its underscores."""
+        alike = self._groups_by_letters.get(_letters(group), [])
+        return self.members(group) or (alike[0] if len(alike) == 1 else [])
+
+    @cached_property
+    def _groups_by_letters(self) -> dict[str, list[list[Student]]]:
+        groups = defaultdict(list)
+        for name, members in self._groups.items():
+            groups[_letters(name) or name].append(members)
+        return groups
 
     @property
     def groups(self) -> dict[str, list[Student]]:

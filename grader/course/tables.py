@@ -20,6 +20,8 @@ MOST_ROWS = 200_000
 #: The header is looked for among this many filled rows.
 _TOP = 30
 _SEPARATORS = ",;\t|"
+#: A fence, or the rule below a header, that came along when a table was pasted from Markdown.
+_MARKUP = re.compile(r"(```|~~~)[`~]* ?\w*|:?---[-: ]*")
 
 
 @dataclass(frozen=True)
@@ -207,4 +209,4 @@ def _decimal_mark(rows: list[list[str]], separator: str) -> str:
 
 
 def _is_filled(cells: list[str]) -> bool:
-    return any(map(str.strip, cells))
+    return any(text and not _MARKUP.fullmatch(text) for text in map(str.strip, cells))

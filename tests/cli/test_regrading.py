@@ -151,3 +151,31 @@ def test_an_appeal_replays_the_verdict_without_the_download(fairdraw, add_studen
     unsteady = fairdraw("replay out clock --trust-submissions")
     assert (unsteady.status, "depends on the clock" in unsteady.out) == (1, True)
     assert "Did you mean 'bob'?" in fairdraw("replay out bobb").err
+
+
+@pytest.mark.slow
+def test_an_old_worksheet_does_not_date_a_resubmission(grade):
+    def time_of(code, modified):
+        download("week", {"Ada King_31_assignsubmission_file_ps1.py": code})
+        Path("sheet.csv").write_text(
+            "Identifier,Full name,Status,Grade,Last modified (submission)\n"
+            f"Participant 31,Ada King,,,{modified}"
+        )
+        grade("week --roster sheet.csv")
+        [ada] = json.loads(Path("out/results.json").read_bytes())["submissions"]
+        return ada["hand_in"]["time"]
+
+    assert time_of(WRONG, "2026-10-05 12:00") == "2026-10-05T12:00:00"
+    assert time_of(RIGHT, "2026-10-05 12:00") is None
+    assert time_of(RIGHT, "2026-10-09 12:00") == "2026-10-09T12:00:00"
+
+
+def test_marks_follow_a_submission_to_its_new_id_and_move_only_once_given(grade):
+    Path("a.toml").write_text(f"{SHEET}[manual]\nclarity = 5\n")
+    grade()
+    Path("out/marks.csv").write_text("id,clarity\nkingada_11,4\n")
+    Path("roster.csv").write_text("id,name\n007,Ada King\n008,Bo Li\n")
+    assert "moved" not in grade("week --roster roster.csv").out
+    assert scores() == {"007": 5, "008": None}
+    Path("out/marks.csv").write_text("id,clarity\nkingada_11,3\n")
+    assert "1 grade moved:\n  007, clarity: from 4 to 3" in grade().out

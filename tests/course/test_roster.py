@@ -162,3 +162,34 @@ def test_partners_on_gradescope(roster):
     assert (people(enrolment), enrolment.unknown) == ({"00073": ["00073", "guest"]}, ["00073"])
     with pytest.raises(InputError, match="00074 is in two groups"):
         enrol([pair("00073", "00074"), pair("00074", "00071")], roster())
+
+
+def test_a_roster_pasted_from_markdown_gains_no_students(roster):
+    plain = roster().students
+    assert roster(f"```csv\n{CLASS}```\n").students == plain
+    header, *rows = (f"| {line.replace(',', ' | ')} |\n" for line in CLASS.splitlines())
+    assert roster("".join([header, "| --- " * 6 + "|\n", *rows])).students == plain
+
+
+@pytest.mark.parametrize(("platform", "name"), [("canvas", "teamred"), ("moodle", "Team Red")])
+def test_a_group_is_known_as_the_platform_spells_it(roster, platform, name):
+    listed = roster("id,group\n1,Team_Red\n2,Team_Red\n3,")
+    assert people(enrol([work("x", platform, "9", name)], listed)) == {"Team_Red": ["1", "2"]}
+
+
+def test_a_moodle_groups_number_is_not_taken_for_a_participants(roster):
+    listed = roster("id,participant id,group\n1,3,Solo\n2,4,")
+    [solo] = enrol([work("Solo_4", "moodle", "4", "Solo")], listed).works.values()
+    assert listed.identify(Person(id="someone"), solo.hand_in) is None
+
+
+def test_another_roster_finds_each_member_and_not_the_uploader_twice(roster):
+    pair = [Person(id="ada-k"), Person(id="bo")]
+    hand_in = HandIn(people=pair, platform="canvas", platform_id="11")
+    assert [roster().identify(each, hand_in).id for each in pair] == ["00071", "00072"]
+
+
+def test_an_email_tells_namesakes_apart_in_another_roster(roster):
+    listed = roster("id,name,email\n1,Wei Li,a@example.edu\n2,Wei Li,b@example.edu")
+    person = Person(id="b@example.edu", name="Wei Li", email="b@example.edu")
+    assert listed.identify(person, HandIn(people=[person], platform="moodle")).id == "2"

@@ -17,7 +17,9 @@ from fairdraw.course.release.documents import starter_files
 from fairdraw.course.term import sheets
 from fairdraw.course.term.marks import current_scores, with_marks
 from fairdraw.errors import InputError
+from fairdraw.reports.attention import matters
 from fairdraw.reports.marks import Mark, Override
+from fairdraw.reports.roll import roll_call
 from fairdraw.reports.spreadsheet import as_passage, grades_csv
 
 SHEET, OVERRIDES, CLARITY = "out/marks.csv", "out/overrides.csv", "clarity (out of 5)"
@@ -57,7 +59,7 @@ def mark(folder):
 def test_unmarked_is_no_zero(grade, folder):
     graded = grade()
     assert [(each.score, each.max_score) for each in graded.submissions] == [(None, 25)] * 2
-    assert b"007,12,unmarked,ungraded,25" in grades_csv(graded)
+    assert b"007,12,unmarked,unmarked,25" in grades_csv(graded)
     assert folder.rows(SHEET)[0]["answers"] == "[notes.md]\nIt is biased."
 
 
@@ -226,3 +228,24 @@ def test_the_answers_are_the_students_words_alone(folder, assignment, submission
     shown = folder.rows(SHEET)[0]["answers"].splitlines()
     words = [line for line in shown if line and not line.startswith("#") and "----" not in line]
     assert words == [f"[{name}]", "My mean is 2.", "[plot.pdf: open it to read it]"]
+
+
+def test_answers_that_changed_under_a_mark_are_listed_until_they_are_read(grade, mark):
+    grade()
+    mark()
+    again = {"007": "Second try.", "008": "It is."}
+    grade(again)
+    graded = grade(again)
+    assert _attention(graded)["rewritten"] == ["007"]
+    assert "Changed since they were marked in marks.csv: 007." in roll_call(graded)
+    mark(0, {"answers": "[notes.md]\nSecond try."})
+    assert "rewritten" not in _attention(grade(again))
+
+
+def test_an_override_below_what_the_work_earns_is_pointed_out(grade, folder):
+    folder.write(OVERRIDES, "id,exercise,score,reason\n007,f,10,Close\n008,f,15,Appeal\n")
+    assert _attention(grade())["held-down"] == ["007"]
+
+
+def _attention(results):
+    return {each.kind: [entry.subject.id for entry in each.entries] for each in matters(results)}

@@ -174,3 +174,11 @@ def test_no_way_of_spending_free_days_is_better_or_as_good_and_cheaper(sets, fre
     assert (worth(taken), sum(taken)) == (worth(best), sum(best))
     total = worth(best) / 20 / sum(weight for weight, *_ in sets)
     assert standing.total == pytest.approx(total, abs=0.00501)
+
+
+def test_a_refused_resubmission_does_not_wipe_out_the_attempt_before(peking, results, submission):
+    peking.record("ps1", results(submission("001", time="2025-10-20T12:00:00", attempts=2)))
+    entry = peking.entry("001", "ps1")
+    assert (entry.state, entry.score, entry.free_days) == ("pending", None, 0)
+    peking.write("adjustments.csv", "id,item,days late\n001,ps1,10\n")
+    assert peking.entry("001", "ps1").state == "too late"

@@ -145,3 +145,13 @@ def test_feedback_is_named_for_upload_and_has_the_latest_marks(folder, results, 
         assert b"Typed since grading" in archive.read(moodle)
         assert b"Typed since grading" not in archive.read("002.html")
         assert b"987654321" not in archive.read(moodle)
+
+
+def test_a_second_gradebook_rewrites_only_the_pages_that_change(peking, run):
+    def pages():
+        run("gradebook", peking.path)
+        return {page.stem: page.stat().st_ino for page in peking.path.glob("gradebook/students/*")}
+
+    before = pages()
+    peking.edit("project.csv", "absent", "50")
+    assert {id for id, page in pages().items() if page != before[id]} == {"005", "006"}

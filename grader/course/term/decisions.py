@@ -67,8 +67,15 @@ class Submissions:
             return submission
         if not (text := row.text(column)):
             raise row.error("it has no id.")
+        # The row may have been filled in before a roster gave the submission its id.
+        if text in self._as_downloaded:
+            return self._as_downloaded[text]
         hint = rounding_hint(text) or did_you_mean(text, self._exactly)
         raise row.error(f"{text!r} matches no submission.{hint}")
+
+    @cached_property
+    def _as_downloaded(self) -> dict[str, Graded]:
+        return {each.hand_in.download_id: each for each in self._graded if each.hand_in}
 
     @cached_property
     def _loosely(self) -> Roster:

@@ -68,7 +68,8 @@ class Enrolment:
             team = self._team_of(person, hand_in, self._teams[item])
             if not team and not any(map(self._ignored.matches, (person.id, submission.id))):
                 raise InputError(
-                    f"{source}: {person.id!r} matches nobody in {self._roster.path.name}. {_ADVICE}"
+                    f"{source}: {person.id!r} matches nobody in {self._roster.path.name}. If the"
+                    f" work is a student's, add or mend their row, and grade again. {_ADVICE}"
                 )
             students |= {member.id: member for member in team}
         self._refuse_crowd(item, list(students.values()), f"{source}: {submission.id!r}")

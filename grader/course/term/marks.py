@@ -35,11 +35,12 @@ def with_marks(
     try:
         decisions = Decisions(out, results.submissions, assignment.manual, recorded)
         marked = _marked(results, decisions)
-        Sheet(out, decisions).update(results.submissions, paths, _answer_reader(assignment))
+        sheet = Sheet(out, decisions)
+        rewritten = sheet.update(results.submissions, paths, _answer_reader(assignment))
     except InputError as error:
         raise InputError(f"{error} The grading is kept: run the same command again.") from None
     write_overrides(out, decisions)
-    return marked
+    return replace(marked, rewritten=rewritten)
 
 
 def current_scores(folder: Path) -> Scores:

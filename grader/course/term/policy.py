@@ -10,7 +10,7 @@ from fairdraw.course.term.lateness import after_penalty, best_spending, days_lat
 from fairdraw.course.term.syllabus import Late, Syllabus, moment
 from fairdraw.course.term.work import Work
 from fairdraw.reports.people import HandIn, Person
-from fairdraw.reports.standings import UNTIMED, Entry, Standing, State, Status, fraction
+from fairdraw.reports.standings import SUPERSEDED, UNTIMED, Entry, Standing, State, Status, fraction
 from fairdraw.reports.text import counted, points
 
 #: What free days take a weightless item to weigh, so that it gets those that nothing else wants.
@@ -107,8 +107,12 @@ class Policy:
             entry.notes.append(f"Handed in {counted(days, 'day')} late.")
         elif days is None and not _is_taken_as_on_time(hand_in, rule):
             _settle(entry, "pending", UNTIMED)
+        is_refused = rule.most_days is not None and (days or 0) > rule.most_days
+        if is_refused and hand_in and hand_in.attempts > 1 and case.adjustment.days_late is None:
+            _settle(entry, "pending", SUPERSEDED)
+            return
         entry.days_late = days or 0
-        if rule.most_days is not None and entry.days_late > rule.most_days:
+        if is_refused:
             limit = f"Work over {counted(rule.most_days, 'day')} late" if rule.most_days else ""
             _settle(entry, "too late", f"{limit or 'Late work'} is not accepted.")
 

@@ -57,16 +57,21 @@ class Sheet:
         submissions: Sequence[SubmissionResult],
         paths: Mapping[str, Path],
         answers_in: Callable[[Path], str],
-    ) -> None:
+    ) -> list[str]:
+        """Save it, and return the submissions whose answers have changed under their marks."""
+        rewritten = []
         for submission in submissions:
             found = self._decisions.rows.get(submission.id)
             decision = self._decisions.by_id[submission.id]
             row = self._rows[found.line - 1] if found else self._new_row(submission, decision)
             if submission.id in paths:
                 self._show_answers(row, paths[submission.id], answers_in, decision.is_marked)
+            if Row(self._table, 0, row).text(self._answers).startswith(_CHANGED.strip()):
+                rewritten.append(submission.id)
         rows = self._without_leftovers()
         if rows != self._table.raw or not self._decisions.sheet:
             self._save(rows)
+        return rewritten
 
     def _column(self, *headings: str) -> int:
         found = self._table.column(*headings)

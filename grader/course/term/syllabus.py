@@ -1,5 +1,6 @@
 """Reads a course file: what counts, for how much, by when, and on what conditions."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from functools import cached_property
@@ -190,6 +191,8 @@ def _zone(name: str, *, needed: bool) -> ZoneInfo:
     advice = 'Write a city, such as time_zone = "Europe/Oslo".'
     if needed and not name:
         raise InputError(f"deadlines need a time zone. {advice}")
+    with suppress(LookupError, ValueError, OSError):  # Listing every zone takes a while.
+        return ZoneInfo(name or "UTC")
     zones = {zone.lower(): zone for zone in available_timezones()}
     if (zone := zones.get(name.strip().lower().replace(" ", "_") or "utc")) is None:
         hint = did_you_mean(name, zones.values()) or f" {advice}"
