@@ -1,11 +1,16 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import os
 import re
+import shutil
+import subprocess
+import sysconfig
 from pathlib import Path
 
 import pytest
 
-from fairdraw.course.assignment import read_assignment
+from fairdraw.course.assignment import assignment_from, read_assignment
+from fairdraw.course.audit.audit import audit
 
 ROOT = Path(__file__).parents[1]
 
@@ -21,10 +26,45 @@ def test_the_python_examples_pass(page):
     exec("\n".join(blocks(page, "python")), {})
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/instructors.md"])
-def test_the_assignment_example_loads(page, tmp_path):
-    (tmp_path / "assignment.toml").write_text(blocks(page, "toml")[0], "utf-8")
-    assert read_assignment(tmp_path).tasks
+@pytest.mark.parametrize("page", ["README.md", "docs/instructors.md", "docs/assignments.md"])
+def test_the_assignment_examples_load(page, tmp_path):
+    for block in blocks(page, "toml"):
+        (tmp_path / "assignment.toml").write_text(block, "utf-8")
+        assert read_assignment(tmp_path).tasks
+
+
+@pytest.mark.parametrize("number", range(len(blocks("docs/authoring.md", "python"))))
+def test_the_authors_examples_pass_an_audit(number, tmp_path):
+    source = blocks("docs/authoring.md", "python")[number]
+    (path := tmp_path / "example.py").write_text(source, "utf-8")
+    [found] = audit(assignment_from(path), seed=0, jobs=1, mutate=False)
+    assert found.sound
+
+
+@pytest.mark.slow
+def test_the_commands_run_as_they_are_written(tmp_path):
+    def commands(page):
+        lines = "".join(blocks(page, "console")).splitlines()
+        return [line[2:] for line in lines if line.startswith("$ fairdraw")]
+
+    def run(lines, folder):
+        script = "\n".join(line for line in lines if "--watch" not in line)
+        path = f"{sysconfig.get_path('scripts')}{os.pathsep}{os.environ['PATH']}"
+        (folder := tmp_path / folder).mkdir(exist_ok=True)
+        environment = os.environ | {"PATH": path}
+        done = subprocess.run(["bash", "-ec", script], cwd=folder, env=environment, check=False)
+        return done.returncode
+
+    assert run(commands("README.md"), "readme") == 0
+    assert run(commands("docs/assignments.md"), ".") == 0
+    in_starter, _, *practice = commands("docs/students.md")
+    # The templates are untouched, so the checks run to the end, and fail.
+    assert [run([in_starter], "course/starter"), run(practice, "practice")] == [1, 1]
+    assert (tmp_path / "practice/report.html").exists()
+
+    shutil.make_archive(tmp_path / "course/submissions", "zip", tmp_path / "course/submissions")
+    (tmp_path / "course/roster.csv").write_text("id,username\n00071,synthetic_right\n")
+    assert run(commands("docs/instructors.md"), "course") == 0
 
 
 @pytest.mark.parametrize(

@@ -122,9 +122,9 @@ def test_a_grader_fault_is_ungraded_and_costs_one_exercise(grade, judge, monkeyp
 
 
 def test_a_fork_server_that_dies_is_replaced(grade, sandbox):
-    if not hasattr(sandbox._launcher, "_server"):
+    if not hasattr(sandbox._launchers["python"], "_server"):
         pytest.skip("there is no fork server")
-    sandbox._launcher._server.kill()
+    sandbox._launchers["python"]._server.kill()
     first, second = grade(script("return 1"))
     assert (first.outcome, first.grader_fault, second.outcome) == ("ungraded", True, "passed")
 

@@ -62,7 +62,8 @@ def compile_filter() -> bytes:
             condition = seccomp.Arg(flags, seccomp.MASKED_EQ, os.O_TRUNC | 3, os.O_TRUNC | mode)
             add(seccomp.ALLOW, name, condition)
 
-    with tempfile.TemporaryFile() as program:
+    # With no `dir`, tempfile would remember a folder that a jail is about to put out of reach.
+    with tempfile.TemporaryFile(dir=".") as program:
         rules.export_bpf(program)
         program.seek(0)
         return program.read()
