@@ -182,7 +182,9 @@ def _refuse_other_groups(teams: dict[_Team, list[Work]], roster: Roster) -> None
     """The teams of a project must not be made to share a problem set that each did alone."""
     groups = [{work.key for work in attempts} for team, attempts in teams.items() if len(team) > 1]
     divided = sum(len(keys) > 1 for keys in groups)
-    if divided >= 3 and divided * 2 > len(groups):
+    # Counted in submissions, since a "group" may be a tutorial of fifty.
+    passed_over = sum(len(keys) - 1 for keys in groups)
+    if passed_over >= 3 and divided * 2 > len(groups):
         raise InputError(
             f"{roster.path}: in {divided} of {len(groups)} groups, members handed in different"
             " work. Pass --individual to grade each student alone, or leave one submission a group."

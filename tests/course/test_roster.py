@@ -193,3 +193,11 @@ def test_an_email_tells_namesakes_apart_in_another_roster(roster):
     listed = roster("id,name,email\n1,Wei Li,a@example.edu\n2,Wei Li,b@example.edu")
     person = Person(id="b@example.edu", name="Wei Li", email="b@example.edu")
     assert listed.identify(person, HandIn(people=[person], platform="moodle")).id == "2"
+
+
+def test_a_tutorial_group_is_not_given_its_last_members_grade(roster):
+    listed = roster("id,gruppe\na,1\nb,1\nc,1\nd,1")
+    works = [work(id, "blackboard", id, time=f"2026-10-0{n}") for n, id in enumerate("abcd", 1)]
+    with pytest.raises(InputError, match="--individual"):
+        enrol(works, listed)
+    assert people(enrol(works[:2], listed)) == {"1": [*"abcd"]}

@@ -10,6 +10,7 @@ from fairdraw.course.assignment import read_assignment
 from fairdraw.course.catalogue import catalogue
 from fairdraw.course.demo import write_demo
 from fairdraw.course.grading import grade_class
+from fairdraw.course.handouts import handouts
 from fairdraw.course.roster import read_roster
 from fairdraw.course.similarity.comparing import compare_class
 from fairdraw.course.similarity.sources import solution_cells
@@ -155,3 +156,8 @@ def test_a_graded_folder_is_compared_whole_and_left_as_it_was(folder, answers, t
     run = CliRunner().invoke(app, ["similarity", str(sheet), str(out), "--out", str(out)])
     assert "Compared 2 submissions. Like another: 2" in run.output
     assert {path: path.read_bytes() for path in before} == before
+
+
+def test_the_starters_own_code_is_no_copy(compare):
+    helper = handouts(assignment_of("Set", [catalogue()["sample_gamma"]]))["r/check.R"]
+    assert compare({"a.R": helper, "b.R": helper}, others=9).groups == []

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from fairdraw.checks.exercise import Exercise
+from fairdraw.course.handouts import handouts
 from fairdraw.course.journal import FOLDER, Journal
 from fairdraw.course.tasks import Assignment
 from fairdraw.course.term.scores import read_scores
@@ -61,7 +62,10 @@ def code_in(path: Path) -> tuple[list[Cell], list[str]]:
 
 
 def given_cells(assignment: Assignment) -> Iterator[Cell]:
-    """The code in statements and data files, and the functions that checks pass to students'."""
+    """The code in starters, statements and data files, and what checks pass to students'."""
+    for name, text in handouts(assignment).items():
+        if may_hold_code(name):
+            yield from read_cells(name, text.encode(), Allowance())
     for task in assignment.tasks:
         yield Cell(task.exercise.brief.statement, task.exercise.id)
         functions = filter(inspect.isfunction, _globals(task.declared.solution).values())

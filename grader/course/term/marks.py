@@ -103,15 +103,9 @@ def _answer_reader(assignment: "Assignment") -> Callable[[Path], str]:
 
     @cache
     def given() -> Given:
-        from fairdraw.course.release.bundle import Bundle
-        from fairdraw.course.release.documents import starter_files
+        from fairdraw.course.handouts import handouts
 
-        bundle = Bundle(Path("any.whl"))
-        python, r = (
-            starter_files(assignment, bundle, "python"),
-            starter_files(assignment, bundle, "r"),
-        )
-        return Given(python | {f"r/{name}": text for name, text in r.items()})
+        return Given(handouts(assignment))
 
     ignored = {"requirements.txt", *(Path(name).name for name in assignment.data_files)}
     return lambda path: written_answers(path, given(), ignored)
