@@ -60,9 +60,10 @@ def print_class(console: Console, results: Results) -> None:
     size = counted(len(results.submissions), "submission")
     _say(console, (f"{printable(results.title)}: {size}", "bold"))
     if scores := overview.scores(results):
+        scope = " on the exercises alone" * overview.is_unmarked(results)
         summary = (
             f"Mean {points(round(scores.mean, 2))} and median {points(scores.median)} "
-            f"out of {points(scores.max_score)}; {scores.full_marks} with full marks."
+            f"out of {points(scores.max_score)}{scope}; {scores.full_marks} with full marks."
         )
         _say(console, (summary, ""))
     if results.confinement and not results.confinement.holds:

@@ -1,5 +1,6 @@
 """The few sentences that tell a student what was left out."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -9,6 +10,9 @@ from fairdraw.submissions.program import Unreadable
 _MOST_FAULTS = 3
 _MOST_FILES = 3
 _MOST_PLACES = 6
+_SELF_CHECK = re.compile(
+    r'\s*((print\()?fairdraw\.check\(|if \(interactive\(\)\)|source\("check\.R)'
+)
 
 
 def notes_on(
@@ -37,14 +41,22 @@ def notes_on(
     for refusal in lost[:1]:
         yield f"Skipped {refusal}"
 
-    # Nobody misses the other exercises' functions, or an unused import.
+    # Nobody misses the other exercises' functions, an unused import, or the starter's checks.
     idle = [
         piece
         for piece in pieces
-        if piece not in kept and not piece.cell.dormant and not piece.is_declaration
+        if piece not in kept
+        and not piece.cell.dormant
+        and not piece.is_declaration
+        and not _is_a_self_check(piece)
     ]
     if idle:
         yield f"Not run, since {function} does not need it: the top-level code in {_places(idle)}."
+
+
+def _is_a_self_check(piece: Part) -> bool:
+    lines = piece.cell.text.split("\n", piece.location.line - piece.cell.line)
+    return bool(_SELF_CHECK.match(lines[-1]))
 
 
 def _places(pieces: list[Part]) -> str:

@@ -25,7 +25,13 @@ def sandbox():
         yield sandbox
 
 
-@pytest.mark.parametrize("id", catalogue())
+def _audited(exercise):
+    """Those that draw, and are ranked among a solution's draws, take seconds each."""
+    is_quick = not exercise.is_random or getattr(exercise, "law", None)
+    return pytest.param(exercise.id, marks=[] if is_quick else [pytest.mark.slow])
+
+
+@pytest.mark.parametrize("id", [_audited(exercise) for exercise in catalogue().values()])
 def test_right_answers_pass_and_wrong_ones_fail_by_name(id, sandbox):
     exercise = catalogue()[id]
     assert len(exercise.mistakes) >= 2

@@ -1,5 +1,6 @@
 """A student's checks: in the terminal, as they save, and on a live function."""
 
+import re
 import signal
 import subprocess
 import sys
@@ -12,9 +13,13 @@ from nbclient import NotebookClient
 
 import fairdraw
 from fairdraw.course import cache
+from fairdraw.course.assignment import assignment_from
+from fairdraw.course.release.bundle import Bundle
+from fairdraw.course.release.documents import ANSWERS, starter_files
 from fairdraw.course.selfcheck import SelfCheck
 from fairdraw.course.tasks import BUNDLE
 from fairdraw.errors import InputError
+from fairdraw.submissions.submission import read_submission
 
 CHECK = "-m", "fairdraw", "check"
 # Tells, as the command exits, whether it had to import SciPy's laws.
@@ -123,3 +128,16 @@ def test_the_released_notebook_runs_in_a_real_kernel_and_draws_its_plots(starter
     assert "Failed" in wrong
     assert "<svg" in wrong
     assert "Missing" in untouched
+
+
+@pytest.mark.parametrize("language", ["python", "r"])
+def test_the_starters_own_cells_earn_no_note(language, tmp_path):
+    assignment = assignment_from(None).only(["sample_exponential"])
+    bundle = Bundle(Path("any.whl"), checked=["sample_exponential"])
+    files = starter_files(assignment, bundle, language)
+    for name in ANSWERS[language]:
+        filled = re.sub(
+            r'raise NotImplementedError|stop\("not implemented"\)', "rate(size)", files[name]
+        )
+        (tmp_path / name).write_text(filled, "utf-8")
+        assert read_submission(tmp_path / name).program("sample_exponential").notes == []

@@ -23,6 +23,9 @@ from fairdraw.submissions.r.usage import Usage
 
 _ELSEWHERE = re.compile(r"[/\\~]|[A-Za-z]:[/\\]|\.\.[/\\]")
 
+#: It serves self-checks from the console, and nobody need hand it in.
+_STARTERS_OWN = "check.R"
+
 
 class RCode:
     def __init__(
@@ -82,7 +85,11 @@ class RCode:
             stubs + [_relocated(piece, files) for piece in kept],
             imports=sorted(usage.packages | {piece.package for piece in kept if piece.package}),
             files=files,
-            notes=[f"Did not source {name}, which was not handed in." for name in absent],
+            notes=[
+                f"Did not source {name}, which was not handed in."
+                for name in absent
+                if name != _STARTERS_OWN
+            ],
             language="r",
         )
         return Selection(program, [p for part in slices for p in part.script.pieces], set(kept))
