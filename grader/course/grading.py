@@ -10,8 +10,8 @@ from pathlib import Path
 from msgspec import structs
 
 from fairdraw.checks.seeds import fresh_seed
+from fairdraw.course.attribution import Attribution, attribute, without_stale_times
 from fairdraw.course.earlier import Earlier, moves, read_earlier
-from fairdraw.course.enrolment import Enrolment, enrol, without_stale_times
 from fairdraw.course.journal import FOLDER, Journal, Memory, Verdict
 from fairdraw.course.judge import total
 from fairdraw.course.judging import Job, Judges, Order, local_judges, verdict_keys
@@ -59,14 +59,14 @@ def grade_class(
     with find_hand_ins(submissions, [*ours, *([students.path] if students else [])]) as found:
         has_forgotten = not memory.works
         journal.receive(found, submissions, drop_missing=drop_missing)
-        enrolment = without_stale_times(enrol(memory.works, students), memory.dated)
+        attribution = without_stale_times(attribute(memory.works, students), memory.dated)
         if earlier and has_forgotten and not drop_missing:
-            _refuse_to_lose(earlier, enrolment, out)
-        memory.counted = {id: work.key for id, work in enrolment.works.items()}
+            _refuse_to_lose(earlier, attribution, out)
+        memory.counted = {id: work.key for id, work in attribution.works.items()}
         judges = _judges(scheduler, jobs, private=[submissions, out])
         order, keys = Order(assignment, seed, trust_submissions), verdict_keys(assignment, seed)
         _bring_up_to_date(journal, order, keys, judges, redo, progress)
-        results = _results(journal, order, keys, enrolment)
+        results = _results(journal, order, keys, attribution)
         paths = {id: journal.path(key) for id, key in memory.counted.items()}
         results = with_marks(results, assignment, paths, out)
 
@@ -89,8 +89,8 @@ def _roster(memory: Memory, given: Path | None, individual: bool) -> Roster | No
     return read_roster(path).without_groups() if memory.individual else read_roster(path)
 
 
-def _refuse_to_lose(earlier: Earlier, enrolment: Enrolment, out: Path) -> None:
-    if lost := [old.id for old in earlier.submissions if old.id not in enrolment.works]:
+def _refuse_to_lose(earlier: Earlier, attribution: Attribution, out: Path) -> None:
+    if lost := [old.id for old in earlier.submissions if old.id not in attribution.works]:
         raise InputError(
             f"{out}: the results of {lost[0]} would be lost, since this download lacks that work"
             f" and {FOLDER} is gone. Grade the whole class, or pass --drop-missing."
@@ -143,11 +143,11 @@ def _stands(verdict: Verdict | None, trust_submissions: bool) -> bool:
     return trust_submissions or verdict.confinement is None or verdict.confinement.holds
 
 
-def _results(journal: Journal, order: Order, keys: list[str], enrolment: Enrolment) -> Results:
+def _results(journal: Journal, order: Order, keys: list[str], attribution: Attribution) -> Results:
     assignment = order.assignment
     submissions = []
     confinements: dict[bool, Confinement] = {}
-    for id, work in enrolment.works.items():
+    for id, work in attribution.works.items():
         known = journal.read(work.key)
         verdicts = [known[key] for key in keys]
         confinements |= {v.confinement.holds: v.confinement for v in verdicts if v.confinement}
@@ -159,6 +159,6 @@ def _results(journal: Journal, order: Order, keys: list[str], enrolment: Enrolme
         confinement=confinements.get(False) or confinements.get(True),
         statements={id: e.brief.statement for id, e in assignment.exercises.items()},
         submissions=submissions,
-        absent=enrolment.absent,
-        unknown=enrolment.unknown,
+        absent=attribution.absent,
+        unknown=attribution.unknown,
     )

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from fairdraw.course.enrolment import Work
+from fairdraw.course.attribution import Attempt
 from fairdraw.errors import InputError
 from fairdraw.reports.files import write_atomically
 from fairdraw.reports.records import Confinement, ExerciseResult
@@ -30,7 +30,7 @@ class Memory(msgspec.Struct, kw_only=True):
     assignment: str = ""
     roster: str | None = None
     individual: bool = False
-    works: list[Work] = []
+    works: list[Attempt] = []
     #: The key of the work that counts, by the id under which it is reported.
     counted: dict[str, str] = {}
     #: The key of the work that each time in a Moodle worksheet belongs to.
@@ -63,7 +63,7 @@ class Journal:
             # A file's name shows in its results, so it counts with the contents.
             key = hashlib.sha256(os.fsencode(f"{path.name}\0{digest(path)}")).hexdigest()[:32]
             met = first_met.get((id, key), run)
-            new[id] = Work(id=id, hand_in=hand_in, key=key, source=place, run=met, serial=serial)
+            new[id] = Attempt(id=id, hand_in=hand_in, key=key, source=place, run=met, serial=serial)
             self._present[key] = path
         earlier = [
             msgspec.structs.replace(work, hand_in=msgspec.structs.replace(work.hand_in, kept=True))

@@ -63,15 +63,15 @@ class Roster:
         self._index: dict[tuple[Field, str], list[Student]] = defaultdict(list)
         for student in self.students:
             if student.group:
-                self._groups[_folded(student.group)].append(student)
+                self._groups[folded(student.group)].append(student)
             for by in FIELDS:
                 for key in _keys(by, getattr(student, by)):
                     self._index[by, key].append(student)
 
     def matches(self, text: str, by: Sequence[Field] = FIELDS) -> list[Student]:
         """Whoever `text` names, by the first of these fields that anyone has it in."""
-        exact = [(field, _letters(text) if field == "name" else _folded(text)) for field in by]
-        loose = [(field, f"~{_folded(text).lstrip('0')}") for field in by]
+        exact = [(field, _letters(text) if field == "name" else folded(text)) for field in by]
+        loose = [(field, f"~{folded(text).lstrip('0')}") for field in by]
         return next((self._index[key] for key in exact + loose if key in self._index), [])
 
     def find(self, text: str, by: Sequence[Field] = FIELDS) -> Student | None:
@@ -95,7 +95,7 @@ class Roster:
         return next(filter(None, found), None)
 
     def members(self, group: str) -> list[Student]:
-        return self._groups.get(_folded(group), [])
+        return self._groups.get(folded(group), [])
 
     def members_as_downloaded(self, group: str) -> list[Student]:
         """Canvas drops the spaces from a group's name, and Moodle its underscores."""
@@ -139,15 +139,15 @@ def read_roster(path: Path) -> Roster:
     table = read_table(path, [heading for known in HEADINGS.values() for heading in known])
     students: dict[str, Student] = {}
     for row, student in students_in(table):
-        first = students.setdefault(_folded(student.id), student)
-        if first.group and student.group and _folded(first.group) != _folded(student.group):
+        first = students.setdefault(folded(student.id), student)
+        if first.group and student.group and folded(first.group) != folded(student.group):
             raise row.error(
                 f"{student.id} is in two groups: {student.group!r} here, and {first.group!r} in"
                 f" row {first.line}."
             )
         if _letters(first.name) != _letters(student.name):
             raise row.error(f"{student.id} is also the id of {first.name!r} in row {first.line}.")
-        students[_folded(student.id)] = replace(first, group=first.group or student.group)
+        students[folded(student.id)] = replace(first, group=first.group or student.group)
     if not students:
         raise InputError(f"{path}: it lists no students.")
     return Roster(students.values(), path)
@@ -155,9 +155,8 @@ def read_roster(path: Path) -> Roster:
 
 def students_in(table: Table) -> Iterator[tuple[Row, Student]]:
     """Each row that stands for a student, in a roster or in any platform's gradebook."""
-    columns = {name: table.column(*headings) for name, headings in HEADINGS.items()}
-    is_canvas, participants = _is_canvas(table), _participants(table, columns)
-    is_moodle = participants is not None
+    columns, participants = _columns(table), participants_column(table)
+    is_canvas, is_moodle = is_from_canvas(table), participants is not None
     if is_canvas:
         columns["lms_id"] = table.column("id")
     if is_moodle:
@@ -185,10 +184,16 @@ def _student(row: Row, cells: dict[str, str], modified: int | None) -> Student:
     id = cells["id"] or cells["username"] or cells["email"] or cells["lms_id"] or name
     if not id:
         raise row.error("it has no id, username, email or name.")
-    if re.fullmatch(r"\d[.,]\d+E\+\d+", id, re.I):
-        raise row.error(f"a spreadsheet has rounded the id to {id}. Format that column as text.")
+    if hint := rounding_hint(id):
+        raise row.error(f"{id} is not an id.{hint}")
     known = {key: cells[key] for key in ("email", "username", "lms_id", "group")}
     return Student(id, name, **known, time=_time(row, modified), line=row.line)
+
+
+def rounding_hint(id: str) -> str:
+    """What to say if a spreadsheet has turned a long student number into the like of 2.1E+09."""
+    is_rounded = re.fullmatch(r"\d([.,]\d+)?E\+\d+", id, re.IGNORECASE)
+    return " A spreadsheet has rounded it: format that column as text." if is_rounded else ""
 
 
 def _time(row: Row, column: int | None) -> str | None:
@@ -196,20 +201,24 @@ def _time(row: Row, column: int | None) -> str | None:
     return time.isoformat() if time else None
 
 
-def _is_canvas(table: Table) -> bool:
+def _columns(table: Table) -> dict[str, int | None]:
+    return {name: table.column(*headings) for name, headings in HEADINGS.items()}
+
+
+def is_from_canvas(table: Table) -> bool:
     if table.column("id") is None or table.column("section") is None:
         return False
-    has_maxima = any("points possible" in _folded(" ".join(row.cells)) for row in table.rows[:3])
+    has_maxima = any("points possible" in folded(" ".join(row.cells)) for row in table.rows[:3])
     return has_maxima or table.column("sis login id") is not None
 
 
-def _participants(table: Table, columns: dict[str, int | None]) -> int | None:
+def participants_column(table: Table) -> int | None:
     """The column of a Moodle worksheet that says "Participant 123", in the teacher's language."""
     column = table.column("identifier") or 0
     found = [_PARTICIPANT.fullmatch(row.text(column)) for row in table.rows]
     words = {each and each[1].casefold() for each in found}
     fits = len(table.header) > 4 and len(words) == 1 and all(words)
-    return column if fits and column not in columns.values() else None
+    return column if fits and column not in _columns(table).values() else None
 
 
 def _column_of(table: Table, fits: Callable[[str], object]) -> int | None:
@@ -227,12 +236,12 @@ def _keys(by: Field, text: str) -> set[str]:
         words = re.split(r"[\s,]+", text)
         return {_letters("".join(words[n:] + words[:n])) for n in range(len(words))} - {""}
     # A spreadsheet drops leading zeros, and a username is often the start of an email address.
-    return {_folded(text), f"~{_folded(text).partition('@')[0].lstrip('0')}"} - {"~"}
+    return {folded(text), f"~{folded(text).partition('@')[0].lstrip('0')}"} - {"~"}
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def _letters(name: str) -> str:
-    return re.sub(r"[\W_]+", "", _folded(name))
+    return re.sub(r"[\W_]+", "", folded(name))

@@ -13,7 +13,7 @@ from typing import IO, NamedTuple
 from fairdraw.submissions import limits
 from fairdraw.submissions.litter import ENVIRONMENT_MARKS, is_litter
 from fairdraw.submissions.program import Unreadable
-from fairdraw.submissions.text import printable
+from fairdraw.submissions.text import spelt_out
 
 
 class Member(NamedTuple):
@@ -37,7 +37,7 @@ class Member(NamedTuple):
             fault = f"is more than {limits.FOLDER_DEPTH} folders deep"
         else:
             return
-        raise Unreadable(f"{archive_name}: {printable(self.info.filename[:100])} {fault}.")
+        raise Unreadable(f"{archive_name}: {spelt_out(self.info.filename[:100])} {fault}.")
 
 
 class _ShortReads(io.BufferedReader):
@@ -61,7 +61,7 @@ def _refusing_damage(name: str) -> Iterator[None]:
         RuntimeError,
         ValueError,
     ) as error:
-        cause = printable(str(error)[:100]) or "it ends early"
+        cause = spelt_out(str(error)[:100]) or "it ends early"
         raise Unreadable(f"{name}: the zip is damaged or cut short ({cause}).") from error
 
 

@@ -11,7 +11,7 @@ from fairdraw.submissions import limits
 from fairdraw.submissions.files import is_folder
 from fairdraw.submissions.litter import without_litter
 from fairdraw.submissions.program import Unreadable
-from fairdraw.submissions.text import printable
+from fairdraw.submissions.text import spelt_out
 
 
 class Item(NamedTuple):
@@ -26,13 +26,13 @@ def items(path: Path, name: str) -> Iterator[Item]:
     """All but the litter. It raises `Unreadable` past a submission's limits."""
     files = limits.Allowance().files
     for item in _walk(path, (name,)):
-        files.spend(len(item.parts) > 1, printable(name))
+        files.spend(len(item.parts) > 1, spelt_out(name))
         yield item
 
 
 def packed(path: Path) -> list[Item]:
     """The items with their bytes, to be sent elsewhere."""
-    room, name = limits.Allowance().expanded, printable(path.name)
+    room, name = limits.Allowance().expanded, spelt_out(path.name)
     found = list(items(path, path.name))
     room.spend(sum(c.stat().st_size for _, c in found if isinstance(c, Path)), name)
     return [Item(parts, c.read_bytes() if isinstance(c, Path) else c) for parts, c in found]
@@ -65,7 +65,7 @@ def _walk(path: Path, parts: tuple[str, ...]) -> Iterator[Item]:
         return
     if len(parts) > limits.FOLDER_DEPTH:
         raise Unreadable(
-            f"{printable(parts[0])}: it is more than {limits.FOLDER_DEPTH} folders deep."
+            f"{spelt_out(parts[0])}: it is more than {limits.FOLDER_DEPTH} folders deep."
         )
     yield Item(parts, "folder")
     for entry in without_litter(path):

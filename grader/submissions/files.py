@@ -15,7 +15,7 @@ from typing import NamedTuple
 from fairdraw.submissions import archives, limits
 from fairdraw.submissions.litter import without_litter
 from fairdraw.submissions.program import Unreadable
-from fairdraw.submissions.text import printable
+from fairdraw.submissions.text import spelt_out
 
 #: Stands in for a submission that could not be unpacked from the class's zip, and holds the reason.
 REFUSAL_SUFFIX = ".fairdraw-refusal"
@@ -36,9 +36,9 @@ class Refused(File):
 
 def list_files(path: Path) -> list[File]:
     """The files of a submission, shallowest first, with zips opened as if they were folders."""
-    name = printable(path.name or path.absolute().name)
+    name = spelt_out(path.name or path.absolute().name)
     if path.suffix == REFUSAL_SUFFIX:
-        raise Unreadable(printable(_read(path, name)[:1000].decode(errors="replace")))
+        raise Unreadable(spelt_out(_read(path, name)[:1000].decode(errors="replace")))
     lister = _Lister(name)
     files = list(lister.submission(path))
     return sorted(files, key=lambda file: (file.name.count("/"), file.name))
@@ -50,7 +50,7 @@ def neighbours(path: Path) -> list[File]:
     folders = [entry for entry in entries if entry.name.lower() in _PROJECT_FOLDERS]
     entries += [entry for folder in folders for entry in sorted(folder.glob("*"))]
     return [
-        _on_disk(entry, printable(entry.relative_to(path.parent).as_posix()))
+        _on_disk(entry, spelt_out(entry.relative_to(path.parent).as_posix()))
         for entry in entries
         if entry != path and entry.is_file()
     ]
@@ -87,7 +87,7 @@ class _Lister:
             return
         for entry in entries:
             self._allowance.files.spend(1, self._name)
-            name = prefix + printable(entry.name)
+            name = prefix + spelt_out(entry.name)
             if is_folder(entry):
                 yield from self._folder(entry, f"{name}/")
             else:
@@ -103,7 +103,7 @@ class _Lister:
         for member in members:
             member.check(file.name)
             if not member.is_folder:
-                name = prefix + printable("/".join(member.parts))
+                name = prefix + spelt_out("/".join(member.parts))
                 read = partial(_unzip, archive, member, name)
                 yield from self._with_contents(File(name, member.info.file_size, read), depth)
 

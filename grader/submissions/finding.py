@@ -20,7 +20,7 @@ from fairdraw.submissions.downloads.unzipping import refusal, unpack_class
 from fairdraw.submissions.files import REFUSAL_SUFFIX, is_folder
 from fairdraw.submissions.litter import is_litter
 from fairdraw.submissions.program import Unreadable
-from fairdraw.submissions.text import printable
+from fairdraw.submissions.text import spelt_out
 
 _PLATFORMS = gradescope, moodle, blackboard, canvas, repositories
 
@@ -35,16 +35,9 @@ class Found(NamedTuple):
 
 
 @contextmanager
-def find_submissions(path: Path) -> Iterator[dict[str, Path]]:
-    """Each submission's path by its id, in order of id. The paths last as long as the context."""
-    with find_hand_ins(path) as found:
-        yield {id: submission.path for id, submission in found.items()}
-
-
-@contextmanager
 def find_hand_ins(path: Path, ignoring: Collection[Path] = ()) -> Iterator[dict[str, Found]]:
-    """As `find_submissions`, with all that the download says of each."""
-    shown = printable(str(path))
+    """Each submission by its id, in order of id. The paths last as long as the context."""
+    shown = spelt_out(str(path))
     ignored = {other.resolve() for other in ignoring}
     with tempfile.TemporaryDirectory(prefix="fairdraw-class-") as scratch:
         try:
@@ -58,11 +51,11 @@ def find_hand_ins(path: Path, ignoring: Collection[Path] = ()) -> Iterator[dict[
             raise InputError(f"{shown} holds no submissions.")
         found: dict[str, Found] = {}
         for number, parcel in enumerate(parcels):
-            id = printable(parcel.id)
+            id = spelt_out(parcel.id)
             while id in found:  # Spelling out a stray byte can imitate another name.
                 id += "+"
             gathered = _gathered(parcel, Path(scratch, f"parcel-{number}"))
-            found[id] = Found(gathered, _printable(parcel.hand_in), parcel.serial)
+            found[id] = Found(gathered, _spelt_out(parcel.hand_in), parcel.serial)
         yield dict(sorted(found.items()))
 
 
@@ -120,11 +113,11 @@ def _gathered(parcel: Parcel, home: Path) -> Path:
             if entry.path.suffix == REFUSAL_SUFFIX:
                 return entry.path
             if name in (".", ".."):
-                raise Unreadable(f"{printable(entry.name)}: it points outside the download.")
+                raise Unreadable(f"{spelt_out(entry.name)}: it points outside the download.")
             for item in copying.items(entry.path, name or ("" if entry.is_folder else entry.name)):
                 copying.write(item, folder)
     except (Unreadable, OSError) as error:
-        cause = f"{printable(name)}: {error.strerror}." if isinstance(error, OSError) else error
+        cause = f"{spelt_out(name)}: {error.strerror}." if isinstance(error, OSError) else error
         return refusal(home, str(cause))
     return folder / lone
 
@@ -137,14 +130,14 @@ def _lone_file(parcel: Parcel) -> str:
     return ""
 
 
-def _printable(hand_in: HandIn) -> HandIn:
+def _spelt_out(hand_in: HandIn) -> HandIn:
     people = [
-        Person(id=printable(person.id), name=printable(person.name), email=printable(person.email))
+        Person(id=spelt_out(person.id), name=spelt_out(person.name), email=spelt_out(person.email))
         for person in hand_in.people
     ]
     return replace(
         hand_in,
         people=people,
-        platform_id=printable(hand_in.platform_id),
-        feedback_name=printable(hand_in.feedback_name),
+        platform_id=spelt_out(hand_in.platform_id),
+        feedback_name=spelt_out(hand_in.feedback_name),
     )

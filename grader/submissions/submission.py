@@ -17,7 +17,7 @@ from fairdraw.submissions.languages import language_of
 from fairdraw.submissions.notes import notes_on
 from fairdraw.submissions.program import Language, Missing, Program, Unreadable
 from fairdraw.submissions.python import PythonCode
-from fairdraw.submissions.text import printable
+from fairdraw.submissions.text import spelt_out
 
 
 class Submission:
@@ -54,7 +54,7 @@ class Submission:
         except RecursionError:
             raise Unreadable(f"{self._name}: its imports are nested too deeply.") from None
         notes = notes_on(function, found, selection, list(self.unreadable.values()))
-        return replace(selection.program, notes=[printable(note) for note in notes])
+        return replace(selection.program, notes=[spelt_out(note) for note in notes])
 
     def read(self, file: File, *, must_define: bool = False) -> set[str]:
         """Add a file's code, and give the names of the files that it asks for."""
@@ -109,7 +109,7 @@ def read_submission(path: Path, *, own: bool = False, given: Sequence[File] = ()
     One's `own` file may use the code and data beside it. In a class, those are classmates'.
     The instructor's `given` scripts are there for any submission that asks for them.
     """
-    name = printable(path.name or path.absolute().name)
+    name = spelt_out(path.name or path.absolute().name)
     files = list_files(path)
     is_one_file = [file.name for file in files] == [name]
     submission = Submission(name, files)

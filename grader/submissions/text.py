@@ -20,6 +20,6 @@ def decode(data: bytes) -> str:
     return data.decode(found["encoding"] or "utf-8", errors="replace")
 
 
-def printable(name: str) -> str:
+def spelt_out(name: str) -> str:
     """A name as one line of valid Unicode: control characters and stray bytes are spelt out."""
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1].replace("udc", "x"), name)

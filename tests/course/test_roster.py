@@ -2,7 +2,7 @@
 
 import pytest
 
-from fairdraw.course.enrolment import Work, enrol
+from fairdraw.course.attribution import Attempt, attribute
 from fairdraw.course.roster import Student, read_roster
 from fairdraw.errors import InputError
 from fairdraw.reports.people import HandIn, Person
@@ -27,11 +27,11 @@ def roster(tmp_path):
 def work(id, platform=None, account="", name="", time=None, people=None, run=1, **fields):
     people = people or [Person(id=id, name=name)]
     hand_in = HandIn(people=people, platform=platform, platform_id=account, time=time)
-    return Work(id=id, hand_in=hand_in, source=f"{run}", run=run, **{"key": id} | fields)
+    return Attempt(id=id, hand_in=hand_in, source=f"{run}", run=run, **{"key": id} | fields)
 
 
-def people(enrolment):
-    return {id: [p.id for p in w.hand_in.people] for id, w in enrolment.works.items()}
+def people(attribution):
+    return {id: [p.id for p in w.hand_in.people] for id, w in attribution.works.items()}
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_a_platforms_file_serves_as_a_roster(roster, text, student):
     [
         ("id,group\n1,A\n\n1,B", "row 4: 1 is in two groups: 'B' here, and 'A' in row 2"),
         ("id,name\n1,Ada\n1,Bo", "row 3: 1 is also the id of 'Ada'"),
-        ("id,name\n2.1E+09,Ada", "row 2: a spreadsheet has rounded"),
+        ("id,name\n2.1E+09,Ada", "row 2: .* A spreadsheet has rounded it"),
         ("id,group\n,A", "row 2: it has no id"),
         ("id,name", "lists no students"),
         ("007,Ada\n008,Bo", "no column is called 'id'"),
@@ -99,9 +99,9 @@ def test_a_bad_roster(roster, text, message):
     ids=lambda handed: handed.id,
 )
 def test_each_way_to_name_a_student(roster, handed):
-    enrolment = enrol([handed], roster())
-    assert (people(enrolment), enrolment.unknown) == ({"00073": ["00073"]}, [])
-    assert [person.id for person in enrolment.absent] == ["00071", "00072", "00074"]
+    attribution = attribute([handed], roster())
+    assert (people(attribution), attribution.unknown) == ({"00073": ["00073"]}, [])
+    assert [person.id for person in attribution.absent] == ["00071", "00072", "00074"]
 
 
 @pytest.mark.parametrize(
@@ -114,9 +114,9 @@ def test_each_way_to_name_a_student(roster, handed):
     ],
 )
 def test_doubtful_work_is_graded_and_given_to_nobody(roster, works):
-    enrolment = enrol(works, roster())
-    assert enrolment.unknown == list(enrolment.works) == [w.id for w in works]
-    assert len(enrolment.absent) == 4
+    attribution = attribute(works, roster())
+    assert attribution.unknown == list(attribution.works) == [w.id for w in works]
+    assert len(attribution.absent) == 4
 
 
 @pytest.mark.parametrize(
@@ -130,38 +130,38 @@ def test_doubtful_work_is_graded_and_given_to_nobody(roster, works):
     ],
 )
 def test_a_group_shares_one_submission(roster, works):
-    assert people(enrol(works, roster())) == {"Red": ["00071", "00072"]}
+    assert people(attribute(works, roster())) == {"Red": ["00071", "00072"]}
 
 
 def test_a_groups_latest_attempt_counts_even_from_an_older_download(roster):
     early = work("bo", "blackboard", "bo", time="2026-10-01T10:00:00", run=2)
     late = work("ada-k", "blackboard", "ada-k", time="2026-10-02T10:00:00")
-    counted = enrol([early, late], roster()).works["Red"]
+    counted = attribute([early, late], roster()).works["Red"]
     assert (counted.key, counted.hand_in.attempts) == ("ada-k", 2)
 
 
 def test_a_group_with_no_known_latest_is_refused_unless_graded_individually(roster):
     works = [work("ada-k"), work("bo")]
     with pytest.raises(InputError, match="ada-k and bo are one group's but differ"):
-        enrol(works, roster())
-    assert list(enrol(works, roster().without_groups()).works) == ["00071", "00072"]
+        attribute(works, roster())
+    assert list(attribute(works, roster().without_groups()).works) == ["00071", "00072"]
 
 
 def test_teams_that_worked_alone_are_not_made_to_share(roster):
     teams = roster("username,team\n" + "".join(f"s{n},T{n // 2}\n" for n in range(6)))
     works = [work(f"s{n}", "blackboard", f"s{n}", time=f"2026-10-0{n + 1}") for n in range(6)]
     with pytest.raises(InputError, match="in 3 of 3 groups"):
-        enrol(works, teams)
+        attribute(works, teams)
 
 
 def test_partners_on_gradescope(roster):
     def pair(*ids):
         return work("+".join(ids), "gradescope", ids[0], people=[Person(id=id) for id in ids])
 
-    enrolment = enrol([pair("00073", "guest")], roster())
-    assert (people(enrolment), enrolment.unknown) == ({"00073": ["00073", "guest"]}, ["00073"])
+    attribution = attribute([pair("00073", "guest")], roster())
+    assert (people(attribution), attribution.unknown) == ({"00073": ["00073", "guest"]}, ["00073"])
     with pytest.raises(InputError, match="00074 is in two groups"):
-        enrol([pair("00073", "00074"), pair("00074", "00071")], roster())
+        attribute([pair("00073", "00074"), pair("00074", "00071")], roster())
 
 
 def test_a_roster_pasted_from_markdown_gains_no_students(roster):
@@ -174,12 +174,12 @@ def test_a_roster_pasted_from_markdown_gains_no_students(roster):
 @pytest.mark.parametrize(("platform", "name"), [("canvas", "teamred"), ("moodle", "Team Red")])
 def test_a_group_is_known_as_the_platform_spells_it(roster, platform, name):
     listed = roster("id,group\n1,Team_Red\n2,Team_Red\n3,")
-    assert people(enrol([work("x", platform, "9", name)], listed)) == {"Team_Red": ["1", "2"]}
+    assert people(attribute([work("x", platform, "9", name)], listed)) == {"Team_Red": ["1", "2"]}
 
 
 def test_a_moodle_groups_number_is_not_taken_for_a_participants(roster):
     listed = roster("id,participant id,group\n1,3,Solo\n2,4,")
-    [solo] = enrol([work("Solo_4", "moodle", "4", "Solo")], listed).works.values()
+    [solo] = attribute([work("Solo_4", "moodle", "4", "Solo")], listed).works.values()
     assert listed.identify(Person(id="someone"), solo.hand_in) is None
 
 
@@ -199,5 +199,5 @@ def test_a_tutorial_group_is_not_given_its_last_members_grade(roster):
     listed = roster("id,gruppe\na,1\nb,1\nc,1\nd,1")
     works = [work(id, "blackboard", id, time=f"2026-10-0{n}") for n, id in enumerate("abcd", 1)]
     with pytest.raises(InputError, match="--individual"):
-        enrol(works, listed)
-    assert people(enrol(works[:2], listed)) == {"1": [*"abcd"]}
+        attribute(works, listed)
+    assert people(attribute(works[:2], listed)) == {"1": [*"abcd"]}

@@ -1,8 +1,8 @@
 """What `fairdraw export` writes, and what it refuses."""
 
 import json
-import struct
 import lzma
+import struct
 from pathlib import Path
 from zipfile import ZipFile
 

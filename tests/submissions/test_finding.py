@@ -1,10 +1,11 @@
 import os
 import sys
+from contextlib import contextmanager
 
 import pytest
 
 from fairdraw.errors import InputError
-from fairdraw.submissions.finding import find_submissions
+from fairdraw.submissions.finding import find_hand_ins
 from fairdraw.submissions.program import Unreadable
 from fairdraw.submissions.submission import digest, read_submission
 
@@ -18,6 +19,12 @@ CLASS = {
     **dict.fromkeys([".DS_Store", "Thumbs.db", "__MACOSX/._ada.py", "__pycache__/a.pyc"], ""),
 }
 IDS = ["ada.py", "ada.qmd", "bo", "cy.v2", "zoë"]
+
+
+@contextmanager
+def find_submissions(path):
+    with find_hand_ins(path) as found:
+        yield {id: submission.path for id, submission in found.items()}
 
 
 def ids(path):

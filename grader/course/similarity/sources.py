@@ -16,8 +16,8 @@ from fairdraw.course.tasks import Assignment
 from fairdraw.course.term.scores import read_scores
 from fairdraw.errors import InputError
 from fairdraw.sandbox.provided import source_of
-from fairdraw.submissions.documents import Cell, extension, may_hold_code, read_cells
-from fairdraw.submissions.files import Refused, list_files
+from fairdraw.submissions.documents import Cell, cells_of, code_files, may_hold_code, read_cells
+from fairdraw.submissions.files import list_files
 from fairdraw.submissions.finding import Found, find_hand_ins
 from fairdraw.submissions.limits import Allowance
 from fairdraw.submissions.program import Unreadable
@@ -48,16 +48,11 @@ def code_in(path: Path) -> tuple[list[Cell], list[str]]:
     except Unreadable as reason:
         return [], [str(reason)]
     cells, problems, allowance = [], [], Allowance()
-    for file in files:
-        is_lone_text = len(files) == 1 and extension(file.name) in ("", ".txt")
-        if may_hold_code(file.name) or isinstance(file, Refused) or is_lone_text:
-            try:
-                allowance.expanded.spend(file.size, file.name)
-                found = read_cells(file.name, file.read(), allowance)
-                allowance.code.spend(sum(len(cell.text) for cell in found), file.name)
-                cells += found
-            except Unreadable as reason:
-                problems.append(str(reason))
+    for file in code_files(files):
+        try:
+            cells += cells_of(file, allowance)
+        except Unreadable as reason:
+            problems.append(str(reason))
     return cells, problems or [f"{path.name}: it holds no Python or R code."] * (not cells)
 
 

@@ -45,8 +45,3 @@ def mark_in(row: Row, column: int | None, most: float) -> float | None:
     if mark is not None and mark < 0:
         raise row.error(f"{row.text(column)} is below 0.", column)
     return mark
-
-
-def rounding_hint(id: str) -> str:
-    is_rounded = re.fullmatch(r"\d([.,]\d+)?E\+\d+", id, re.IGNORECASE)
-    return " A spreadsheet has rounded it: format that column as text." if is_rounded else ""

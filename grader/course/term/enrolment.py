@@ -6,9 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from fairdraw.course.roster import HEADINGS, Roster, Student, read_roster
+from fairdraw.course.roster import HEADINGS, Roster, Student, folded, read_roster, rounding_hint
 from fairdraw.course.tables import Row, Table
-from fairdraw.course.term.cells import read_filled_in, rounding_hint
+from fairdraw.course.term.cells import read_filled_in
 from fairdraw.course.term.scores import SubmissionScore
 from fairdraw.course.term.syllabus import Syllabus
 from fairdraw.errors import InputError, did_you_mean
@@ -103,7 +103,7 @@ class Enrolment:
             for student in self.named(row, name, None)[0] if row.text(column) else ():
                 joined = replace(student, group=row.text(column), line=row.line)
                 first = members.setdefault(student.id, joined)
-                if first.group.casefold() != joined.group.casefold():
+                if folded(first.group) != folded(joined.group):
                     raise row.error(
                         f"{student.id} is also in {first.group!r}, in row {first.line}."
                     )

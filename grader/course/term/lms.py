@@ -5,7 +5,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from fairdraw.course.roster import HEADINGS, Roster, Student, students_in
+from fairdraw.course.roster import (
+    HEADINGS,
+    Roster,
+    Student,
+    is_from_canvas,
+    participants_column,
+    students_in,
+)
 from fairdraw.course.spellings import parse_number
 from fairdraw.course.tables import Row, heading_key, read_table
 from fairdraw.errors import InputError, did_you_mean
@@ -28,11 +35,10 @@ class LmsFile:
             raise InputError(f"{path}: it lists no students.")
         self.rows = {row.line: row for row, _ in listed}
         self.students = Roster((student for _, student in listed), path)
-        first_row, first = listed[0]
         self.kind: Kind = "other"
-        if first.lms_id and table.column("section") is not None and table.column("id") is not None:
+        if is_from_canvas(table):
             self.kind = "canvas"
-        elif first.lms_id and re.fullmatch(rf"\D+{re.escape(first.lms_id)}", first_row.text(0)):
+        elif participants_column(table) is not None:
             self.kind = "worksheet"
         elif any(map(_BLACKBOARD.fullmatch, table.header)):
             self.kind = "blackboard"

@@ -12,7 +12,7 @@ from fairdraw.submissions.downloads import moodle
 from fairdraw.submissions.downloads.parcels import Entry
 from fairdraw.submissions.files import REFUSAL_SUFFIX
 from fairdraw.submissions.program import Unreadable
-from fairdraw.submissions.text import printable
+from fairdraw.submissions.text import spelt_out
 
 
 def unpack_class(archive: zipfile.ZipFile, path: Path, scratch: Path) -> list[Entry]:
@@ -30,7 +30,7 @@ def unpack_class(archive: zipfile.ZipFile, path: Path, scratch: Path) -> list[En
     sizes = [sum(member.info.file_size for member in own) for own in submissions.values()]
     if sum(size for size in sizes if size <= limits.EXPANDED_BYTES) > limits.CLASS_BYTES:
         most = limits.CLASS_BYTES // limits.MB
-        raise InputError(f"{printable(str(path))} expands to over {most:,} MB. Unzip it first.")
+        raise InputError(f"{spelt_out(str(path))} expands to over {most:,} MB. Unzip it first.")
 
     entries, shared = [], scratch / "class"
     for number, (name, own) in enumerate(submissions.items()):
@@ -38,7 +38,7 @@ def unpack_class(archive: zipfile.ZipFile, path: Path, scratch: Path) -> list[En
         apart = scratch / str(number)
         home = apart if lexists(shared / name) else shared
         try:
-            _check(own, printable(name))
+            _check(own, spelt_out(name))
             _unpack(archive, own, home)
             unpacked = home / name
         except Unreadable as error:
@@ -67,7 +67,7 @@ def _check(members: list[Member], name: str) -> None:
 
 def _unpack(archive: zipfile.ZipFile, members: list[Member], home: Path) -> None:
     for member in members:
-        name = printable("/".join(member.parts))
+        name = spelt_out("/".join(member.parts))
         target = home.joinpath(*member.parts)
         if not target.is_relative_to(home):  # On Windows, a part such as `C:` starts afresh.
             raise Unreadable(f"{name}: it points outside the zip.")

@@ -13,7 +13,7 @@ from fairdraw.errors import InputError
 from fairdraw.reports.people import HandIn, Person
 
 
-class Work(Struct, frozen=True, kw_only=True):
+class Attempt(Struct, frozen=True, kw_only=True):
     """One attempt, as one download gave it."""
 
     #: What the download calls it.
@@ -28,48 +28,50 @@ class Work(Struct, frozen=True, kw_only=True):
     serial: int = 0
 
 
-class Enrolment(NamedTuple):
+class Attribution(NamedTuple):
     #: The work that counts, by the id under which it is reported.
-    works: dict[str, Work]
+    works: dict[str, Attempt]
     absent: list[Person]
     unknown: list[str]
 
 
-def enrol(works: list[Work], roster: Roster | None) -> Enrolment:
+def attribute(works: list[Attempt], roster: Roster | None) -> Attribution:
     by_id = defaultdict(list)
     for work in works:
         by_id[work.id].append(work)
     latest = [_latest(attempts) for attempts in by_id.values()]
     if roster is None:
-        return Enrolment({work.id: work for work in sorted(latest, key=lambda w: w.id)}, [], [])
+        return Attribution({work.id: work for work in sorted(latest, key=lambda w: w.id)}, [], [])
 
     teams, unmatched = _teams(latest, roster)
     _refuse_overlaps(teams)
     _refuse_other_groups(teams, roster)
-    enrolled: dict[str, Work] = {}
+    counted: dict[str, Attempt] = {}
     unknown = []
     for team, attempts in [*teams.items(), *(((), [work]) for work in unmatched)]:
         work = _latest(attempts)
         strangers = _strangers(work, roster) if team else work.hand_in.people
         id = _name(team, roster) or work.id
-        while id in enrolled:
+        while id in counted:
             id += "+"
         people = [*(student.person for student in team), *strangers]
         hand_in = replace(work.hand_in, people=people, download_id=work.id)
         if _moodle_group(work.hand_in, roster):
             hand_in = replace(hand_in, platform_id="")  # It could pass for a participant's.
         time = hand_in.time or _worksheet_time(hand_in, team)
-        enrolled[id] = replace(work, hand_in=replace(hand_in, time=time))
+        counted[id] = replace(work, hand_in=replace(hand_in, time=time))
         unknown += [id] if strangers else []
     present = {student for team in teams for student in team}
     absent = [student.person for student in roster.students if student not in present]
-    return Enrolment(dict(sorted(enrolled.items())), absent, sorted(unknown))
+    return Attribution(dict(sorted(counted.items())), absent, sorted(unknown))
 
 
 _Team = tuple[Student, ...]
 
 
-def _teams(works: list[Work], roster: Roster) -> tuple[dict[_Team, list[Work]], list[Work]]:
+def _teams(
+    works: list[Attempt], roster: Roster
+) -> tuple[dict[_Team, list[Attempt]], list[Attempt]]:
     """The attempts of each student or group of the roster, and the work that is nobody's."""
     senders = {work.id: _senders(work.hand_in, roster) for work in works}
     # Two accounts are two people, even if the roster has only one of that name.
@@ -88,7 +90,7 @@ def _teams(works: list[Work], roster: Roster) -> tuple[dict[_Team, list[Work]], 
     return teams, unmatched
 
 
-def _venue(work: Work) -> object:
+def _venue(work: Attempt) -> object:
     """Within what nobody has two names. A file, though, may be renamed between downloads."""
     platform = work.hand_in.platform
     return (work.source, work.hand_in.kept) if platform in (None, "git") else platform
@@ -114,7 +116,7 @@ def _moodle_group(hand_in: HandIn, roster: Roster) -> list[Student]:
     return roster.members_as_downloaded(hand_in.people[0].name) if is_moodle else []
 
 
-def _strangers(work: Work, roster: Roster) -> list[Person]:
+def _strangers(work: Attempt, roster: Roster) -> list[Person]:
     """The partners whom Gradescope lists, and the roster does not."""
     listed = work.hand_in.people if work.hand_in.platform == "gradescope" else []
     return [person for person in listed if not roster.identify(person, work.hand_in)]
@@ -131,26 +133,26 @@ def _worksheet_time(hand_in: HandIn, team: _Team) -> str | None:
     return next((s.time for s in team if s.lms_id and s.lms_id == hand_in.platform_id), None)
 
 
-def without_stale_times(enrolment: Enrolment, dated: dict[str, str]) -> Enrolment:
+def without_stale_times(attribution: Attribution, dated: dict[str, str]) -> Attribution:
     """An old worksheet must not give a resubmission the time of the attempt before it.
 
     `dated` remembers the key of the work that each participant's time first went with.
     """
-    works = dict(enrolment.works)
-    for id, work in enrolment.works.items():
+    works = dict(attribution.works)
+    for id, work in attribution.works.items():
         is_dated = work.hand_in.platform == "moodle" and work.hand_in.time
         if is_dated and dated.setdefault(f"{work.id} {work.hand_in.time}", work.key) != work.key:
             works[id] = replace(work, hand_in=replace(work.hand_in, time=None))
-    return enrolment._replace(works=works)
+    return attribution._replace(works=works)
 
 
-def _latest(attempts: list[Work]) -> Work:
+def _latest(attempts: list[Attempt]) -> Attempt:
     """By the platform's own order where it has one, and else from the latest download."""
     platforms = {work.hand_in.platform for work in attempts}
     # A commit's time is whatever the student's clock said.
     is_ordered = len(platforms) == 1 and "git" not in platforms
 
-    def order(work: Work) -> tuple[float, int]:
+    def order(work: Attempt) -> tuple[float, int]:
         if is_ordered and work.hand_in.time:
             return datetime.fromisoformat(work.hand_in.time).timestamp(), work.run
         return work.serial if is_ordered else 0, work.run
@@ -166,8 +168,8 @@ def _latest(attempts: list[Work]) -> Work:
     return replace(last, hand_in=replace(last.hand_in, attempts=count))
 
 
-def _refuse_overlaps(teams: dict[_Team, list[Work]]) -> None:
-    seen: dict[Student, Work] = {}
+def _refuse_overlaps(teams: dict[_Team, list[Attempt]]) -> None:
+    seen: dict[Student, Attempt] = {}
     for team, (work, *_) in teams.items():
         for student in team:
             if (other := seen.setdefault(student, work)) is not work:
@@ -178,7 +180,7 @@ def _refuse_overlaps(teams: dict[_Team, list[Work]]) -> None:
                 )
 
 
-def _refuse_other_groups(teams: dict[_Team, list[Work]], roster: Roster) -> None:
+def _refuse_other_groups(teams: dict[_Team, list[Attempt]], roster: Roster) -> None:
     """The teams of a project must not be made to share a problem set that each did alone."""
     groups = [{work.key for work in attempts} for team, attempts in teams.items() if len(team) > 1]
     divided = sum(len(keys) > 1 for keys in groups)
