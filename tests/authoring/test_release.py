@@ -162,6 +162,7 @@ _ONLY_AT_GRADING = {
     "branch_length_step",
     "change_point_block_step",
     "change_point_step",
+    "eight_schools_step",
     "topology_step",
 }
 

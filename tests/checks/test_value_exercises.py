@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairdraw import deterministic
+from fairdraw.exercises.regression import fit_linear
 from fairdraw.reports.html import exercise_fragment
 
 
@@ -160,3 +161,13 @@ def test_a_wrong_path_is_drawn_beside_the_right_one(judge, rate):
     result = judge(halve.compile(1), lambda mean, y: y * rate ** np.arange(6.0)[:, None])
     assert [figure.is_path for figure in result.evidence[1:]] == [True, False]
     assert exercise_fragment(result).count("<svg") == 2
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_an_unstable_formula_is_named_however_it_is_phrased(judge, seed):
+    def by_the_inverse(X, y):
+        solved = np.linalg.inv(X.T @ X) @ X.T @ y
+        return solved, fit_linear.solution(X, y)[1]
+
+    result = judge(fit_linear.compile(seed), by_the_inverse)
+    assert (result.score, "normal equations" in result.diagnosis) == (0.75, True)

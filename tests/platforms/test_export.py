@@ -56,10 +56,21 @@ def test_exercise_files_keep_their_place_beside_the_assignment(export, untried):
     assert {"course/set2/a.toml", "course/set1/own.py"} <= set(ZipFile("a.zip").namelist())
 
 
+#: The path of factor.txt, in a form that no search of the source would find.
+_UNSPELT = "__file__.replace('units.py', 'factor') + '.txt'"
+
+
+def test_a_file_that_is_read_at_loading_is_packed(export, untried):
+    Path("set1/factor.txt").write_text("2")
+    Path("set1/units.py").write_text(f"FACTOR = float(open({_UNSPELT}).read())")
+    export("gradescope set1 --out a.zip")
+    assert "course/factor.txt" in ZipFile("a.zip").namelist()
+
+
 @pytest.mark.slow
 def test_a_file_that_would_be_left_behind_is_named(export):
-    Path("set1/factor.txt").write_text("2")
-    Path("set1/units.py").write_text("FACTOR = float(open(__file__[:-8] + 'factor.txt').read())")
+    Path("set1/factor.txt").write_text("..")
+    Path("set1/units.py").write_text(f"import os\nFACTOR = os.path.getsize({_UNSPELT})")
     refused = export("gradescope set1 --out a.zip")
     assert (refused.status, Path("a.zip").exists()) == (2, False)
     assert "factor.txt" in refused.err

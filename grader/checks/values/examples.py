@@ -1,6 +1,6 @@
 """One recorded input of a deterministic function, with the answers that it gets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -23,6 +23,8 @@ class Example:
     #: Each declared mistake's answer, by its message; None where it raises.
     mistaken: dict[str, Answer | None]
     tolerance: Tolerance
+    #: How far rounding alone may move each mistake's answer, on an extreme input.
+    noise: dict[str, Answer] = field(default_factory=dict)
     #: The same data with other parameters, which reveals an error that is only a constant.
     sibling: "Example | None" = None
 
@@ -30,7 +32,8 @@ class Example:
         return any(self.tolerance.agree(answer, right) for right in self.right)
 
     def gives(self, mistake: str, answer: Answer | None) -> bool:
-        return self.tolerance.agree(answer, self.mistaken[mistake])
+        noisy = replace(self.tolerance, slack=self.noise.get(mistake, ()))
+        return any(t.agree(answer, self.mistaken[mistake]) for t in (self.tolerance, noisy))
 
     def changes_rightly(self, answer: Answer, at_sibling: Answer) -> bool:
         """Whether two answers differ as right ones do, by some one convention."""

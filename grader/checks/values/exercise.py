@@ -120,7 +120,12 @@ class ValueExercise(Exercise):
         result, right = self._right(arguments)
         mistaken = {explanation(body): self._attempt(body, arguments) for body in self.mistakes}
         tolerance = replace(self.tolerance, slack=self._slack(arguments, right[0], rng, extreme))
-        return Example(arguments, result, self.compare, right, mistaken, tolerance)
+        noise = {
+            explanation(body): self._noise(body, arguments, answer)
+            for body in self.mistakes
+            if extreme and (answer := mistaken[explanation(body)])
+        }
+        return Example(arguments, result, self.compare, right, mistaken, tolerance, noise)
 
     def _sibling(self, example: Example, rng: Generator) -> Example:
         given, compare = example.arguments, self.compare
@@ -142,11 +147,9 @@ class ValueExercise(Exercise):
         # What should cancel to zero is only as exact as the numbers around it, or behind it.
         noise = 0 if extreme else 1e-15 * max(map(_largest, inputs.values()), default=0)
         moves = [np.maximum(1e-15 * _largest(part), noise * (abs(part) <= noise)) for part in right]
-        # Counts and labels are exact, even when they come as floats.
-        inexact = [name for name, floats in inputs.items() if np.any(floats != floats.round())]
-        for seed in rng.integers(2**32, size=2 if inexact else 0):
+        for seed in rng.integers(2**32, size=2 if _inexact(arguments) else 0):
             small, large = (
-                self._moves(arguments, inexact, right, size, np.random.default_rng(seed))
+                self._moves(self.solution, arguments, right, size, seed)
                 for size in (_BACKWARD_ERROR, 100 * _BACKWARD_ERROR)
             )
             # A move that does not grow with its cause is a jump, as at a tie, and excuses nothing.
@@ -155,16 +158,22 @@ class ValueExercise(Exercise):
             ]
         return tuple(100 * move for move in moves)
 
+    def _noise(self, mistake: Body, arguments: Arguments, answer: Answer) -> Answer:
+        """An unstable formula's digits differ by processor and phrasing. Its error's size lasts."""
+        moves = [self._moves(mistake, arguments, answer, 1e-15, seed) for seed in range(4)]
+        return tuple(20 * np.max(part, axis=0) for part in zip(*moves, strict=True))
+
     def _moves(
-        self, arguments: Arguments, inexact: list[str], right: Answer, size: float, rng: Generator
+        self, body: Body, arguments: Arguments, before: Answer, size: float, seed: int
     ) -> Answer:
-        nudged = {name: _jittered(arguments[name], size, rng) for name in inexact}
-        answer = self._attempt(self.solution, {**arguments, **nudged})
-        if not answer or [part.shape for part in answer] != [part.shape for part in right]:
-            answer = right
+        rng = np.random.default_rng(seed)
+        nudged = {name: _jittered(arguments[name], size, rng) for name in _inexact(arguments)}
+        after = self._attempt(body, {**arguments, **nudged})
+        if not after or [part.shape for part in after] != [part.shape for part in before]:
+            after = before
         with np.errstate(all="ignore"):
             return tuple(
-                np.nan_to_num(abs(a - r), posinf=0) for a, r in zip(answer, right, strict=True)
+                np.nan_to_num(abs(a - b), posinf=0) for a, b in zip(after, before, strict=True)
             )
 
     def _attempt(self, body: Body, arguments: Arguments) -> Answer | None:
@@ -192,6 +201,12 @@ def _floats(value: Any) -> FloatArray:
         if (array := np.asarray(value)).dtype == np.float64:
             return array.ravel()
     return np.empty(0)
+
+
+def _inexact(arguments: Arguments) -> list[str]:
+    """Counts and labels are exact, even when they come as floats."""
+    floats = {name: _floats(value) for name, value in arguments.items()}
+    return [name for name, values in floats.items() if np.any(values != values.round())]
 
 
 def _largest(values: FloatArray) -> float:
