@@ -1,5 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that `--help` answers at once."""
 
+import atexit
+import gc
 import os
 
 import typer
@@ -33,6 +35,9 @@ for command in *term.COMMANDS, *similarity.COMMANDS, *export.COMMANDS:
 def main() -> None:
     # The judge's arrays are small, and its cores are already shared out by job.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # SciPy's import makes objects that all stay, and Python would search them again and again.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         with own_temporary_folder():
             app(prog_name="fairdraw")

@@ -4,7 +4,8 @@ import hashlib
 import shutil
 import sys
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,8 +40,13 @@ Judges = Callable[[Order], AbstractContextManager[Judging]]
 @contextmanager
 def local_judges(order: Order, *, count: int, private: Sequence[Path]) -> Iterator[Judging]:
     assignment, seed, trust = order
-    with confined_plan(assignment, private, trust_submissions=trust) as (plan, confinement):
-        judge = Judge(assignment, seed)
+    with ExitStack() as stack:
+        confining = confined_plan(assignment, private, trust_submissions=trust)
+        # The probe only waits for another process, so the exercises are compiled meanwhile.
+        with ThreadPoolExecutor(1) as aside:
+            probed = aside.submit(stack.enter_context, confining)
+            judge = Judge(assignment, seed)
+        plan, confinement = probed.result()
 
         def judging(jobs: Sequence[Job]) -> Generator[tuple[int, list[Verdict]], None, None]:
             def work(number: int, sandbox: Sandbox) -> list[Verdict]:
