@@ -29,7 +29,7 @@ COMMANDS = [
     "check answers.R --assignment sheet.toml",
     "audit sheet.toml",
     "export gradescope sheet.toml --out gradescope.zip",
-    "export prairielearn sheet.toml --out question",
+    "export prairielearn sheet.toml --out question --image course/grader",
     "export classroom50 sheet.toml --out classroom",
     "grade assignment.toml submissions.zip --roster roster.csv --out report",
     "replay report 000003",
@@ -81,9 +81,9 @@ def sample_exponential(rate, size, rng):
     return -np.log(rng.random(size)) / rate
 
 
-def metropolis_step(log_density, x, step_size, rng):
+def metropolis_step(log_target, x, step_size, rng):
     new = x + step_size * rng.standard_normal(np.shape(x))
-    return new if np.log(rng.random()) < log_density(new) - log_density(x) else x
+    return new if np.log(rng.random()) < log_target(new) - log_target(x) else x
 
 
 FUNCTIONS = {
