@@ -16,7 +16,7 @@ from scoreboard import Scoreboard, cpu_seconds
 
 from fairdraw.course.assignment import read_assignment
 from fairdraw.course.demo import write_demo
-from fairdraw.course.grading import grade_class
+from fairdraw.course.grading.run import grade_class
 from fairdraw.reports.folder import write_reports
 from fairdraw.reports.html import class_page, student_page
 from fairdraw.reports.records import SubmissionResult

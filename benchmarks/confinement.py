@@ -19,7 +19,7 @@ from scoreboard import Scoreboard
 from fairdraw import UNIFORMS
 from fairdraw.course.assignment import Assignment, Task
 from fairdraw.course.catalogue import catalogue
-from fairdraw.course.grading import grade_class
+from fairdraw.course.grading.run import grade_class
 from fairdraw.sandbox.limits import Limits
 from fairdraw.sandbox.messages import Load
 from fairdraw.sandbox.probe import confine

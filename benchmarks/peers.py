@@ -20,7 +20,7 @@ from scoreboard import Scoreboard, print_heading, print_row
 CORES = sorted(os.sched_getaffinity(0))
 SEEDS = range(1, 6)
 #: With this effect a pass takes about 10,000 draws, as the peers' tests do.
-SETTINGS = {"at 10,000 draws": ", effect = 0.046", "by default": ""}
+SETTINGS = {"at 10,000 draws": ", effect = 0.042", "by default": ""}
 
 
 def timed(commands: list[tuple[Command, Path]], cores: int) -> float:

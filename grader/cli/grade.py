@@ -55,7 +55,7 @@ def grade(
 ) -> None:
     """Grade a class. Run it again to resume, or to redo only what has changed."""
     from fairdraw.course.assignment import read_assignment
-    from fairdraw.course.grading import grade_class
+    from fairdraw.course.grading.run import grade_class
     from fairdraw.reports.roll import roll_call
     from fairdraw.reports.terminal import print_class
 
@@ -91,7 +91,7 @@ def replay(
     trust_submissions: Trust = False,
 ) -> None:
     """Judge one submission again with the recorded seed, for an appeal."""
-    from fairdraw.course.replay import replay_submission
+    from fairdraw.course.grading.replay import replay_submission
     from fairdraw.reports.terminal import print_submission
 
     submission, differences = replay_submission(

@@ -25,7 +25,7 @@ def similarity(
 ) -> None:
     """Show which submissions share code with each other or the solutions. No grade changes."""
     from fairdraw.course.assignment import read_assignment
-    from fairdraw.course.roster import read_roster
+    from fairdraw.course.roster_file import read_roster
     from fairdraw.course.similarity.comparing import compare_class
     from fairdraw.course.similarity.sources import class_in
     from fairdraw.reports.files import write_atomically

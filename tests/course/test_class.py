@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from fairdraw.course.assignment import read_assignment
-from fairdraw.course.grading import grade_class
+from fairdraw.course.grading.run import grade_class
 from fairdraw.course.judge import Judge
 
 EXERCISE = '''

@@ -2,8 +2,9 @@
 
 import pytest
 
-from fairdraw.course.attribution import Attempt, attribute
-from fairdraw.course.roster import Student, read_roster
+from fairdraw.course.grading.attribution import Attempt, attribute
+from fairdraw.course.roster import Student
+from fairdraw.course.roster_file import read_roster
 from fairdraw.errors import InputError
 from fairdraw.reports.people import HandIn, Person
 

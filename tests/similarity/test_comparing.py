@@ -9,9 +9,9 @@ from fairdraw.cli.main import app
 from fairdraw.course.assignment import read_assignment
 from fairdraw.course.catalogue import catalogue
 from fairdraw.course.demo import write_demo
-from fairdraw.course.grading import grade_class
+from fairdraw.course.grading.run import grade_class
 from fairdraw.course.handouts import handouts
-from fairdraw.course.roster import read_roster
+from fairdraw.course.roster_file import read_roster
 from fairdraw.course.similarity.comparing import compare_class
 from fairdraw.course.similarity.sources import solution_cells
 from fairdraw.course.tasks import assignment_of

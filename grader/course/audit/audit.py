@@ -13,7 +13,7 @@ from fairdraw.course.audit import stand_ins
 from fairdraw.course.audit.mutants import Mutant, called_code, mutants
 from fairdraw.course.audit.stand_ins import stand_in_plan, under_its_own_rules
 from fairdraw.course.catalogue import exercise_file
-from fairdraw.course.grading import Progress
+from fairdraw.course.grading.run import Progress
 from fairdraw.course.judge import Judge
 from fairdraw.course.pool import run_jobs
 from fairdraw.course.tasks import Assignment, Task

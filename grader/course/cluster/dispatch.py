@@ -18,8 +18,8 @@ from distributed.comm.core import CommClosedError
 
 from fairdraw.course.cluster.outpost import Outpost, Request
 from fairdraw.course.cluster.shipment import Shipment
-from fairdraw.course.journal import Verdict
-from fairdraw.course.judging import KILLED, Job, Judging, Order, unjudged
+from fairdraw.course.grading.journal import Verdict
+from fairdraw.course.grading.judging import KILLED, Job, Judging, Order, unjudged
 from fairdraw.errors import InputError
 from fairdraw.submissions import copying
 from fairdraw.submissions.program import Unreadable

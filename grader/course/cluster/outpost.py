@@ -17,7 +17,7 @@ from typing import IO, NamedTuple
 
 from fairdraw.course.cluster.shipment import Shipment
 from fairdraw.course.confining import confined_plan
-from fairdraw.course.journal import Verdict
+from fairdraw.course.grading.journal import Verdict
 from fairdraw.course.judge import Judge
 from fairdraw.errors import InputError
 from fairdraw.sandbox.sandbox import Sandbox

@@ -5,7 +5,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from fairdraw.course.assignment import read_assignment
-from fairdraw.course.judging import Order
+from fairdraw.course.grading.judging import Order
 from fairdraw.course.packing import PINNED, files_of
 from fairdraw.errors import InputError
 from fairdraw.reports.files import write_atomically

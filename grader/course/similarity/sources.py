@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from fairdraw.checks.exercise import Exercise
+from fairdraw.course.grading.journal import FOLDER, Journal
 from fairdraw.course.handouts import handouts
-from fairdraw.course.journal import FOLDER, Journal
 from fairdraw.course.tasks import Assignment
 from fairdraw.course.term.scores import read_scores
 from fairdraw.errors import InputError

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from fairdraw.course.roster import Roster, Student, rounding_hint
+from fairdraw.course.roster import Roster, Student
+from fairdraw.course.roster_file import rounding_hint
 from fairdraw.course.tables import Row, Table, heading_key
 from fairdraw.course.term.cells import column_for, mark_in, read_filled_in
 from fairdraw.course.term.scores import SubmissionScore

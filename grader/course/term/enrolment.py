@@ -6,7 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from fairdraw.course.roster import HEADINGS, Roster, Student, folded, read_roster, rounding_hint
+from fairdraw.course.roster import Roster, Student, folded
+from fairdraw.course.roster_file import HEADINGS, read_roster, rounding_hint
 from fairdraw.course.tables import Row, Table
 from fairdraw.course.term.cells import read_filled_in
 from fairdraw.course.term.scores import SubmissionScore

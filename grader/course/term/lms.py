@@ -5,14 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from fairdraw.course.roster import (
-    HEADINGS,
-    Roster,
-    Student,
-    is_from_canvas,
-    participants_column,
-    students_in,
-)
+from fairdraw.course.roster import Roster, Student
+from fairdraw.course.roster_file import HEADINGS, is_from_canvas, participants_column, students_in
 from fairdraw.course.spellings import parse_number
 from fairdraw.course.tables import Row, heading_key, read_table
 from fairdraw.errors import InputError, did_you_mean

@@ -10,12 +10,13 @@ from pathlib import Path
 from msgspec import structs
 
 from fairdraw.checks.seeds import fresh_seed
-from fairdraw.course.attribution import Attribution, attribute, without_stale_times
-from fairdraw.course.earlier import Earlier, moves, read_earlier
-from fairdraw.course.journal import FOLDER, Journal, Memory, Verdict
+from fairdraw.course.grading.attribution import Attribution, attribute, without_stale_times
+from fairdraw.course.grading.earlier import Earlier, moves, read_earlier
+from fairdraw.course.grading.journal import FOLDER, Journal, Memory, Verdict
+from fairdraw.course.grading.judging import Job, Judges, Order, local_judges, verdict_keys
 from fairdraw.course.judge import total
-from fairdraw.course.judging import Job, Judges, Order, local_judges, verdict_keys
-from fairdraw.course.roster import Roster, read_roster
+from fairdraw.course.roster import Roster
+from fairdraw.course.roster_file import read_roster
 from fairdraw.course.tasks import Assignment
 from fairdraw.course.term.marks import with_marks
 from fairdraw.errors import InputError

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from fairdraw.course.attribution import Attempt
+from fairdraw.course.grading.attribution import Attempt
 from fairdraw.errors import InputError
 from fairdraw.reports.files import write_atomically
 from fairdraw.reports.records import Confinement, ExerciseResult

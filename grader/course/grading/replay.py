@@ -6,10 +6,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from fairdraw.course.assignment import read_assignment
-from fairdraw.course.earlier import read_earlier
-from fairdraw.course.journal import Journal, encoded
+from fairdraw.course.grading.earlier import read_earlier
+from fairdraw.course.grading.journal import Journal, encoded
+from fairdraw.course.grading.judging import Job, Order, local_judges, verdict_keys
 from fairdraw.course.judge import total
-from fairdraw.course.judging import Job, Order, local_judges, verdict_keys
 from fairdraw.errors import InputError, did_you_mean
 from fairdraw.reports.records import ExerciseResult, SubmissionResult
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fairdraw.course.confining import confined_plan
-from fairdraw.course.journal import Verdict
+from fairdraw.course.grading.journal import Verdict
 from fairdraw.course.judge import Judge, ungraded
 from fairdraw.course.pool import run_jobs
 from fairdraw.course.tasks import Assignment, Task
