@@ -42,6 +42,9 @@ def grade(
     individual: Annotated[
         bool, Option("--individual", help="Take no notice of the roster's groups.")
     ] = False,
+    regroup: Annotated[
+        bool, Option("--regroup", help="Accept that groups have changed since the last run.")
+    ] = False,
     drop_missing: Annotated[
         bool, Option("--drop-missing", help="Forget earlier downloads, and report only this one.")
     ] = False,
@@ -69,6 +72,7 @@ def grade(
             seed=seed,
             roster=roster,
             individual=individual,
+            regroup=regroup,
             drop_missing=drop_missing,
             redo=redo,
             scheduler=scheduler,

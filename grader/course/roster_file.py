@@ -27,6 +27,7 @@ HEADINGS = {
     # Not Moodle's "Groups" or Canvas's "Section": those are taught together, not graded together.
     "group": ("group", "group name", "team", "pair", "gruppe", "小组"),
 }
+_NO_GROUP = "", "na", "none", "nogroup", "alone", "solo", "individual", "ingen", "alene", "无"
 _PARTICIPANT = re.compile(r"(\D+?) ?(\d+)")
 
 
@@ -81,8 +82,14 @@ def _student(row: Row, cells: dict[str, str], modified: int | None) -> Student:
         raise row.error("it has no id, username, email or name.")
     if hint := rounding_hint(id):
         raise row.error(f"{id} is not an id.{hint}")
-    known = {key: cells[key] for key in ("email", "username", "lms_id", "group")}
-    return Student(id, name, **known, time=_time(row, modified), line=row.line)
+    known = {key: cells[key] for key in ("email", "username", "lms_id")}
+    group = group_name(cells["group"])
+    return Student(id, name, **known, group=group, time=_time(row, modified), line=row.line)
+
+
+def group_name(cell: str) -> str:
+    """Those who work alone are often given a dash or the like, which must not unite them."""
+    return "" if letters(cell) in _NO_GROUP else cell
 
 
 def rounding_hint(id: str) -> str:
@@ -112,7 +119,8 @@ def participants_column(table: Table) -> int | None:
     column = table.column("identifier") or 0
     found = [_PARTICIPANT.fullmatch(row.text(column)) for row in table.rows]
     words = {each and each[1].casefold() for each in found}
-    fits = len(table.header) > 4 and len(words) == 1 and all(words)
+    is_distinct = len({each[2] for each in found if each}) == len(found)
+    fits = len(table.header) > 4 and len(words) == 1 and is_distinct
     return column if fits and column not in _columns(table).values() else None
 
 

@@ -22,6 +22,8 @@ _TOP = 30
 _SEPARATORS = ",;\t|"
 #: A fence, or the rule below a header, that came along when a table was pasted from Markdown.
 _MARKUP = re.compile(r"(```|~~~)[`~]* ?\w*|:?---[-: ]*")
+#: A few Chinese or Russian words among much English are taken for Western letters, and look so.
+_GARBLED = re.compile(r"[¡-ÿ]{4}|^[¡-ÿ]{2}$")
 
 
 @dataclass(frozen=True)
@@ -155,7 +157,12 @@ def read_table(path: Path, headings: Collection[str] = ()) -> Table:
         separator.join(f'"{cell}"' for cell in raw[top]) in text,
         _decimal_mark(raw[top + 1 :], separator),
     )
-    return Table(path, dialect, raw, top)
+    table = Table(path, dialect, raw, top)
+    if not data.isascii() and data == text.encode("cp1252", "replace"):
+        for row in table.rows:
+            if any(map(_GARBLED.search, row.cells)):
+                raise row.error("its letters cannot be made out. Save the file as CSV UTF-8.")
+    return table
 
 
 def _read(path: Path) -> bytes:

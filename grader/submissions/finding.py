@@ -23,6 +23,7 @@ from fairdraw.submissions.program import Unreadable
 from fairdraw.submissions.text import spelt_out
 
 _PLATFORMS = gradescope, moodle, blackboard, canvas, repositories
+_PROSE = ".pdf", ".html", ".doc", ".docx", ".odt", ".tex"
 
 
 class Found(NamedTuple):
@@ -96,9 +97,19 @@ def _by_platform(entries: list[Entry]) -> Sorted:
 
 def _plain(entries: list[Entry]) -> list[Parcel]:
     stems = {e: e.name if e.is_folder else PurePath(e.name).stem for e in entries}
-    claims = Counter(claim for entry, stem in stems.items() for claim in {entry.name, stem})
-    ids = {entry: stem if claims[stem] == 1 else entry.name for entry, stem in stems.items()}
-    return [Parcel(id, HandIn(people=[Person(id=id)]), [("", e)]) for e, id in ids.items()]
+    works = {stem: e for e, stem in stems.items() if PurePath(e.name).suffix.lower() not in _PROSE}
+    # A report goes with the code of the same name.
+    reports: dict[Entry, list[Entry]] = {}
+    for entry, stem in stems.items():
+        is_report = PurePath(entry.name).suffix.lower() in _PROSE and stem in works
+        reports.setdefault(works[stem] if is_report else entry, []).extend([entry] * is_report)
+    claims = Counter(claim for entry in reports for claim in {entry.name, stems[entry]})
+    parcels = []
+    for entry, beside in reports.items():
+        id = stems[entry] if claims[stems[entry]] == 1 else entry.name
+        contents = [("", entry), *((report.name, report) for report in beside)]
+        parcels.append(Parcel(id, HandIn(people=[Person(id=id)]), contents))
+    return parcels
 
 
 def _gathered(parcel: Parcel, home: Path) -> Path:

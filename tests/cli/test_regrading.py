@@ -179,3 +179,54 @@ def test_marks_follow_a_submission_to_its_new_id_and_move_only_once_given(grade)
     assert scores() == {"007": 5, "008": None}
     Path("out/marks.csv").write_text("id,clarity\nkingada_11,3\n")
     assert "1 grade moved:\n  007, clarity: from 4 to 3" in grade().out
+
+
+def pairs(*groups):
+    rows = (f"{id},{group}\n" for id, group in zip(["ada", "bo", "cy", "di"], groups, strict=True))
+    Path("roster.csv").write_text("".join(["id,group\n", *rows]))
+
+
+def test_new_pairs_rewrite_an_assignment_only_when_told_and_every_move_is_listed(grade):
+    download("week", {"ada.py": RIGHT, "cy.py": WRONG})
+    pairs("P1", "", "P2", "P2")
+    grade("week --roster roster.csv")
+    pairs("P1", "P1", "P2", "P2")
+    grade()
+    pairs("P1", "P2", "P2", "P1")
+    assert "ada was graded with bo, and would now be with di" in grade(status=2).err
+    moved = "2 grades moved:\n  P1, square: from 2 to 0\n  P2, square: from 0 to 2"
+    assert moved in grade("week --regroup").out
+
+
+def test_a_mark_does_not_pass_to_another_group_with_the_name(grade):
+    download("week", {"ada.py": RIGHT, "cy.py": WRONG})
+    pairs("P1", "P1", "P2", "P2")
+    grade("week --roster roster.csv")
+    Path("out/marks.csv").write_text("id,comment\nP1,\nP2,See me\n")
+    grade()
+    pairs("P2", "P2", "P1", "P1")
+    assert "row 3: it was written for the work that is now 'P1'" in grade(status=2).err
+    Path("out/marks.csv").write_text("id,comment\nP1,\ncy,See me\n")
+    assert "moved" not in grade().out
+    pages = [Path(f"out/students/{id}.html").read_text() for id in ("P1", "P2")]
+    assert ["See me" in page for page in pages] == [True, False]
+
+
+def test_canvas_groups_that_the_roster_lacks_are_not_left_with_nothing(grade):
+    download("week", {"pair1_11_500_ps1.py": RIGHT})
+    Path("roster.csv").write_text("id,name,canvas id\n007,Ada King,11\n008,Bo Li,12")
+    assert "names such as 'pair1'" in grade("week --roster roster.csv", status=2).err
+    grade("week --roster roster.csv --individual")
+    assert scores() == {"007": 1}
+
+
+def test_an_attempt_that_was_replaced_is_counted_and_old_files_are_no_new_one(grade):
+    download("week", {"ada.py": RIGHT, "bo.py": RIGHT})
+    grade()
+    download("week", {"ada.py": RIGHT, "bo.py": WRONG})
+    assert "several attempts: bo." in grade().out
+    download("late", {"ada.py": WRONG})
+    grade("late")
+    shutil.copytree("week", "again")
+    assert "several attempts: ada, bo." in grade("again").out
+    assert scores() == {"ada": 3, "bo": 3}

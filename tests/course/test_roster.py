@@ -179,8 +179,8 @@ def test_a_group_is_known_as_the_platform_spells_it(roster, platform, name):
 
 
 def test_a_moodle_groups_number_is_not_taken_for_a_participants(roster):
-    listed = roster("id,participant id,group\n1,3,Solo\n2,4,")
-    [solo] = attribute([work("Solo_4", "moodle", "4", "Solo")], listed).works.values()
+    listed = roster("id,participant id,group\n1,3,Lone\n2,4,")
+    [solo] = attribute([work("Lone_4", "moodle", "4", "Lone")], listed).works.values()
     assert listed.identify(Person(id="someone"), solo.hand_in) is None
 
 
@@ -202,3 +202,13 @@ def test_a_tutorial_group_is_not_given_its_last_members_grade(roster):
     with pytest.raises(InputError, match="--individual"):
         attribute(works, listed)
     assert people(attribute(works[:2], listed)) == {"1": [*"abcd"]}
+
+
+@pytest.mark.parametrize("nothing", ["-", "–", "#N/A", "None", "no group"])
+def test_those_without_a_group_are_not_one(roster, nothing):
+    assert list(roster(f"id,group\n1,Red\n2,{nothing}\n3,{nothing}").groups) == ["Red"]
+
+
+def test_a_course_code_is_not_a_participants_number(roster):
+    listed = roster("Course,ID,Name,Email,Year\nTMA4300,1,Ada,,4\nTMA4300,2,Bo,,4")
+    assert [student.lms_id for student in listed.students] == ["", ""]

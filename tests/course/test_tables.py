@@ -126,3 +126,18 @@ def test_what_is_no_clear_date(text):
 def test_a_column_settles_the_order_of_day_and_month(table):
     assert table("id,due\na,1/2/2026\nb,13/2/2026").rows[0].time(1) == date(2026, 2, 1)
     assert table("id,due\na,1/2/2026\nb,2/13/2026").rows[0].time(1) == date(2026, 1, 2)
+
+
+@pytest.mark.parametrize(
+    ("words", "encoding"),
+    [("很好", "gbk"), ("好", "gbk"), ("Хорошо", "cp1251"), ("Sæbø", "cp1252")],
+)
+def test_a_few_words_among_much_english_are_read_rightly_or_refused(tmp_path, words, encoding):
+    rows = [f"{n},The estimate is biased since the chain mixes slowly.," for n in range(20)]
+    path = tmp_path / "marks.csv"
+    path.write_text("\n".join(["id,answers,comment", *rows]) + words, encoding)
+    if encoding == "cp1252":
+        assert read_table(path).rows[-1].text(2) == words
+    else:
+        with pytest.raises(InputError, match=r"row 21.*UTF-8"):
+            read_table(path)

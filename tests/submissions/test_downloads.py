@@ -69,6 +69,7 @@ def test_canvas(read):
         ["hw_2026_10_ada.py", "hw_2026_10_bo.py"],
         ["ada_2026_10_hw.py", "bo_2026_11_hw.py"],
         ["ps_1_20260001_ada.py", "ps_1_20260002_bo.py"],
+        ["ps_1_2026_20260001_ada.py", "ps_1_2026_20260002_bo.py"],
         ["ada_ps1_final_2026-10-01-10-00-00.txt", "bo_ps1_final_2026-10-01-10-00-00.txt"],
     ],
 )
@@ -150,6 +151,7 @@ def test_gradescope(read):
     export = {"submission_101/a.py": "a", "submission_102/src/b.py": "b"}
     files, hand_ins = read(export | {"submission_metadata.yml": METADATA})
     assert files == {"0071+bo@example.edu": {"a.py": "a"}, "Cy Ng": {"src/b.py": "b"}}
+    assert [h.attempts for h in hand_ins.values()] == [2, 1]
     assert [h.time for h in hand_ins.values()] == [
         "2026-10-05T23:10:11-07:00",
         "2026-10-06T01:00:00+00:00",
@@ -210,3 +212,13 @@ def test_names_that_the_disk_cannot_tell_apart_are_unpacked_apart(save, zipped, 
     with find_hand_ins(download) as found:
         homes = {id: each.path.parent for id, each in found.items()}
     assert homes["Ada"] == homes["bo"] != homes["ada"]
+
+
+def test_a_canvas_groups_name_may_end_in_a_number(read):
+    names = "team_1_4711_9001_a.py", "team_12_LATE_4713_9002_a.py", "bo_4715_9003_2026_a.py"
+    files, _ = read(dict.fromkeys(names, ""))
+    assert {id: [*each] for id, each in files.items()} == {
+        "bo_4715": ["2026_a.py"],
+        "team_12_4713": ["a.py"],
+        "team_1_4711": ["a.py"],
+    }

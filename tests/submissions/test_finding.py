@@ -95,3 +95,13 @@ def test_what_is_not_a_class(save):
     ]:
         with pytest.raises(InputError, match=f"{path.name}.*{message}"):
             ids(path)
+
+
+def test_a_report_goes_with_the_code_of_its_name(save):
+    files = {"007.PDF": "%PDF", "007.py": ANSWER, "008/a.py": ANSWER, "008.html": "<html>"}
+    with find_submissions(save(files)) as found:
+        assert [sorted(os.listdir(path)) for path in found.values()] == [  # noqa: PTH208
+            ["007.PDF", "007.py"],
+            ["008.html", "a.py"],
+        ]
+        assert list(found) == ["007", "008"]

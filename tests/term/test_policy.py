@@ -13,6 +13,7 @@ from fairdraw.course.term.lateness import days_late
 from fairdraw.course.term.policy import Case, Policy
 from fairdraw.course.term.syllabus import Item, Late, Syllabus
 from fairdraw.course.term.work import Work
+from fairdraw.errors import InputError
 from fairdraw.reports.people import Person
 
 
@@ -182,3 +183,26 @@ def test_a_refused_resubmission_does_not_wipe_out_the_attempt_before(peking, res
     assert (entry.state, entry.score, entry.free_days) == ("pending", None, 0)
     peking.write("adjustments.csv", "id,item,days late\n001,ps1,10\n")
     assert peking.entry("001", "ps1").state == "too late"
+
+
+def test_with_no_last_day_missing_work_is_awaited_while_it_could_earn_anything(peking):
+    peking.edit("course.toml", "most_days = 3", "")
+    tenth_day = datetime(2025, 12, 22, 15, 59, tzinfo=UTC)  # Seven are free, and three cost 75%.
+    assert peking.entry("007", "ps4", tenth_day).state == "pending"
+    assert peking.entry("007", "ps4", tenth_day.replace(day=23)).state == "missing"
+
+
+def test_what_is_said_of_a_student_never_goes_to_a_team(peking):
+    peking.write("roster.csv", "id,name\n" + "".join(f"00{n},Student {n}\n" for n in range(1, 9)))
+    peking.write("adjustments.csv", "name,team,item,excused\nStudent 2,A,talk,yes\n")
+    assert [peking.entry(id, "talk").state for id in ("001", "002")] == ["counted", "excused"]
+    peking.write("teams.csv", "id,team\n001,A\n002,A\n005,B\n007,C\n008,2\n")
+    peking.write("adjustments.csv", "id,item,excused\n2,talk,yes\n")
+    with pytest.raises(InputError, match="'2' fits both 002 and a team"):
+        peking.totals()
+
+
+def test_an_adjustment_may_name_a_group_that_was_graded_as_one(peking, results, submission):
+    peking.record("ps1", results(submission("P1", people=["001", "002"])))
+    peking.write("adjustments.csv", "team,item,days late\nP1,ps1,1\n")
+    assert [peking.entry(id, "ps1").days_late for id in ("001", "002")] == [1, 1]

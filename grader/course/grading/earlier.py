@@ -39,10 +39,15 @@ def read_earlier(out: Path) -> Earlier | None:
 
 
 def moves(earlier: Earlier | None, submissions: list[SubmissionResult]) -> list[Move]:
-    known = {name: old for old in (earlier.submissions if earlier else []) for name in _names(old)}
+    olds = earlier.submissions if earlier else []
+    by_person = {person.id: old for old in olds for person in old.origin.people}
+    by_name = {name: old for old in olds for name in _names(old)}
     moved = []
     for new in submissions:
-        if old := next((known[name] for name in _names(new) if name in known), None):
+        people = new.hand_in.people if new.hand_in else []
+        # A group's members may come from several, and its name may have been another's.
+        theirs = [by_person[person.id] for person in people if person.id in by_person]
+        for old in theirs or [by_name[name] for name in _names(new) if name in by_name][:1]:
             before, after = _scores(old), _scores(new)
             # The first mark for an item is no news, and a class's would bury what is.
             first = {mark.item for mark in new.marks if before.get(mark.item) is None}
@@ -51,15 +56,14 @@ def moves(earlier: Earlier | None, submissions: list[SubmissionResult]) -> list[
                 for id in after | before
                 if before.get(id) != after.get(id) and id not in first
             ]
-    return moved
+    return list(dict.fromkeys(moved))
 
 
 def _names(submission: SubmissionScore | SubmissionResult) -> list[tuple[str | None, str]]:
-    """What it is known by from run to run: a new roster may change its id."""
+    """What it is known by from run to run: a new roster may change its id and its people's."""
     names: list[tuple[str | None, str]] = [("id", submission.id)]
-    if hand_in := submission.hand_in:
-        names += [(hand_in.platform, hand_in.platform_id)] if hand_in.platform_id else []
-        names += [("person", person.id) for person in hand_in.people]
+    if (hand_in := submission.hand_in) and hand_in.platform_id:
+        names.append((hand_in.platform, hand_in.platform_id))
     return names
 
 

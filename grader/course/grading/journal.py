@@ -4,11 +4,13 @@ import hashlib
 import json
 import os
 import shutil
+from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from fairdraw.course.grading.attribution import Attempt
 from fairdraw.errors import InputError
@@ -57,18 +59,25 @@ class Journal:
         """Add a download to the work that is remembered."""
         place = str(source.resolve())
         run = 1 + max((work.run for work in self.memory.works), default=0)
-        first_met = {(w.id, w.key): w.run for w in self.memory.works if w.source == place}
+        first_met = {(w.id, w.key): w.run for w in self.memory.works}
+        remembered = defaultdict(list)
+        for work in [] if drop_missing else self.memory.works:
+            remembered[work.id].append(work)
         new = {}
         for id, (path, hand_in, serial) in found.items():
             # A file's name shows in its results, so it counts with the contents.
             key = hashlib.sha256(os.fsencode(f"{path.name}\0{digest(path)}")).hexdigest()[:32]
+            replaced = [old for old in remembered[id] if old.source == place or old.key == key]
+            counts = (old.hand_in.attempts + (old.key != key) for old in replaced)
+            hand_in = replace(hand_in, attempts=max([hand_in.attempts, *counts]))
             met = first_met.get((id, key), run)
             new[id] = Attempt(id=id, hand_in=hand_in, key=key, source=place, run=met, serial=serial)
             self._present[key] = path
         earlier = [
-            msgspec.structs.replace(work, hand_in=msgspec.structs.replace(work.hand_in, kept=True))
-            for work in ([] if drop_missing else self.memory.works)
-            if work.id not in new or (work.source != place and work.key != new[work.id].key)
+            replace(work, hand_in=replace(work.hand_in, kept=True))
+            for id, works in remembered.items()
+            for work in works
+            if id not in new or (work.source != place and work.key != new[id].key)
         ]
         self.memory.works = [*new.values(), *earlier]
 

@@ -10,9 +10,10 @@ from pathlib import Path
 from msgspec import structs
 
 from fairdraw.checks.seeds import fresh_seed
+from fairdraw.course.grading import guards
 from fairdraw.course.grading.attribution import Attribution, attribute, without_stale_times
-from fairdraw.course.grading.earlier import Earlier, moves, read_earlier
-from fairdraw.course.grading.journal import FOLDER, Journal, Memory, Verdict
+from fairdraw.course.grading.earlier import moves, read_earlier
+from fairdraw.course.grading.journal import Journal, Memory, Verdict
 from fairdraw.course.grading.judging import Job, Judges, Order, local_judges, verdict_keys
 from fairdraw.course.judge import total
 from fairdraw.course.roster import Roster
@@ -37,6 +38,7 @@ def grade_class(
     seed: int | None = None,
     roster: Path | None = None,
     individual: bool = False,
+    regroup: bool = False,
     drop_missing: bool = False,
     redo: bool = False,
     scheduler: str | None = None,
@@ -62,7 +64,11 @@ def grade_class(
         journal.receive(found, submissions, drop_missing=drop_missing)
         attribution = without_stale_times(attribute(memory.works, students), memory.dated)
         if earlier and has_forgotten and not drop_missing:
-            _refuse_to_lose(earlier, attribution, out)
+            guards.refuse_to_lose(earlier, attribution, out)
+        if students and earlier and not (regroup or individual):
+            guards.refuse_regrouping(earlier, attribution, students)
+        if students and not memory.individual:
+            guards.refuse_unlisted_groups(attribution, students)
         memory.counted = {id: work.key for id, work in attribution.works.items()}
         judges = _judges(scheduler, jobs, private=[submissions, out])
         order, keys = Order(assignment, seed, trust_submissions), verdict_keys(assignment, seed)
@@ -88,14 +94,6 @@ def _roster(memory: Memory, given: Path | None, individual: bool) -> Roster | No
     if not given and not path.exists():
         raise InputError(f"{path}: the last run's roster is no longer there. Pass --roster.")
     return read_roster(path).without_groups() if memory.individual else read_roster(path)
-
-
-def _refuse_to_lose(earlier: Earlier, attribution: Attribution, out: Path) -> None:
-    if lost := [old.id for old in earlier.submissions if old.id not in attribution.works]:
-        raise InputError(
-            f"{out}: the results of {lost[0]} would be lost, since this download lacks that work"
-            f" and {FOLDER} is gone. Grade the whole class, or pass --drop-missing."
-        )
 
 
 def _judges(scheduler: str | None, count: int, private: list[Path]) -> Judges:

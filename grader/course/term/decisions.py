@@ -49,12 +49,21 @@ class Decision:
 class Submissions:
     """Finds the submission that a row names, whatever a spreadsheet did to its id."""
 
-    def __init__(self, graded: Sequence[Graded]) -> None:
+    def __init__(self, graded: Sequence[Graded], recorded: Sequence[Graded]) -> None:
         self._graded = graded
         self._exactly = {each.id: each for each in graded}
+        #: The ids that have passed to other work since the last run, each with its old work's new.
+        self.reassigned = {
+            old.id: same.id
+            for old in recorded
+            if old.id in self._exactly and old.hand_in and old.hand_in.download_id
+            if (same := self._as_downloaded.get(old.hand_in.download_id)) and same.id != old.id
+        }
 
     def named_in(self, row: Row, column: int) -> Graded | None:
         text = row.text(column)
+        if text in self.reassigned:
+            return None
         if text in self._exactly:
             return self._exactly[text]
         numbers = sorted({match.line for match in self._loosely.matches(text.removeprefix("'"))})
@@ -68,6 +77,11 @@ class Submissions:
             return submission
         if not (text := row.text(column)):
             raise row.error("it has no id.")
+        if text in self.reassigned:
+            raise row.error(
+                f"it was written for the work that is now {self.reassigned[text]!r}, and {text!r}"
+                " is other work. Put the id of one of its students in place of the group's name."
+            )
         # The row may have been filled in before a roster gave the submission its id.
         if text in self._as_downloaded:
             return self._as_downloaded[text]
@@ -103,8 +117,8 @@ class Decisions:
         recorded: Sequence[Graded],
     ) -> None:
         self.items = items
-        self._submissions = Submissions(graded)
-        earlier = {each.id: each for each in recorded}
+        self._submissions = Submissions(graded, recorded)
+        earlier = {self._submissions.reassigned.get(each.id, each.id): each for each in recorded}
         self.by_id = {
             each.id: Decision.recorded_in(earlier[each.id]) if each.id in earlier else Decision()
             for each in graded

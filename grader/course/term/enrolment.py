@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fairdraw.course.roster import Roster, Student, folded
-from fairdraw.course.roster_file import HEADINGS, read_roster, rounding_hint
+from fairdraw.course.roster_file import HEADINGS, group_name, read_roster, rounding_hint
 from fairdraw.course.tables import Row, Table
 from fairdraw.course.term.cells import read_filled_in
 from fairdraw.course.term.scores import SubmissionScore
@@ -16,7 +16,7 @@ from fairdraw.errors import InputError, did_you_mean
 from fairdraw.reports.people import HandIn, Person
 
 #: The columns that can say whom a row is about. The first that is filled in does.
-_WHO = "id", "username", "email", "group", "name"
+_WHO = "id", "username", "email", "name", "group"
 WHO_HEADINGS = [heading for kind in _WHO for heading in HEADINGS[kind]]
 
 _ADVICE = "If they have left the course, list them under ignore in the course file."
@@ -37,6 +37,8 @@ class Enrolment:
         if not self.students:
             raise InputError(f"{syllabus.path}: it ignores every student.")
         self._ids = {student.id: student for student in self._roster.students}
+        #: The groups that `grade` found, by item and name.
+        self._graded_together: dict[tuple[str | None, str], list[Student]] = {}
         read_teams = cache(self._read_teams)
         self._teams = {id: read_teams(item.teams) for id, item in syllabus.items.items()}
         for id, teams in self._teams.items():
@@ -48,11 +50,13 @@ class Enrolment:
         if not name.is_team and name.text in self._ids:
             return [self._ids[name.text]], False
         teams = self._teams[item] if item else Roster([], Path())
-        if members := teams.members(name.text):
-            return members, True
+        members = teams.members(name.text) or self._graded_together.get((item, folded(name.text)))
         found = [] if name.is_team else self._roster.matches(name.text.removeprefix("'"))
-        if len(found) > 1:
-            raise row.error(f"{name.text!r} fits both {found[0].id} and {found[1].id}.")
+        fitting = [student.id for student in found] + ["a team"] * bool(members)
+        if len(fitting) > 1:
+            raise row.error(f"{name.text!r} fits both {fitting[0]} and {fitting[1]}.")
+        if members:
+            return members, True
         if found or self._ignored.matches(name.text):
             return found, False
         if name.is_team:
@@ -74,6 +78,8 @@ class Enrolment:
                 )
             students |= {member.id: member for member in team}
         self._refuse_crowd(item, list(students.values()), f"{source}: {submission.id!r}")
+        if len(hand_in.people) > 1:
+            self._graded_together[item, folded(submission.id)] = list(students.values())
         return list(students.values())
 
     def _team_of(self, person: Person, hand_in: HandIn, teams: Roster) -> list[Student]:
@@ -101,8 +107,9 @@ class Enrolment:
         column = table.require("team", *HEADINGS["group"])
         members: dict[str, Student] = {}
         for row, name in names_in(table, teams=False):
-            for student in self.named(row, name, None)[0] if row.text(column) else ():
-                joined = replace(student, group=row.text(column), line=row.line)
+            team = group_name(row.text(column))
+            for student in self.named(row, name, None)[0] if team else ():
+                joined = replace(student, group=team, line=row.line)
                 first = members.setdefault(student.id, joined)
                 if folded(first.group) != folded(joined.group):
                     raise row.error(

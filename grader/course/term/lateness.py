@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from fairdraw.course.term.syllabus import Late
+from fairdraw.course.term.syllabus import MOST_DAYS, Late
 
 
 def days_late(handed_in: datetime, due: datetime, rule: Late) -> int:
@@ -16,6 +16,14 @@ def days_late(handed_in: datetime, due: datetime, rule: Late) -> int:
     # Within one zone Python subtracts clock readings, so a day may have 23 or 25 hours.
     overdue = when - due - timedelta(minutes=rule.grace_minutes)
     return max(1, math.ceil(overdue / timedelta(days=1)))
+
+
+def days_open(rule: Late) -> int:
+    """For how long after the deadline missing work is awaited."""
+    if rule.most_days is not None:
+        return rule.most_days
+    worth_something = math.ceil(100 / rule.percent_per_day) - 1 if rule.percent_per_day else 0
+    return rule.free_days + min(worth_something, MOST_DAYS)
 
 
 def after_penalty(score: float, max_score: float, days: int, rule: Late) -> float:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from fairdraw.course.term.adjustments import Adjustment
-from fairdraw.course.term.lateness import after_penalty, best_spending, days_late
+from fairdraw.course.term.lateness import after_penalty, best_spending, days_late, days_open
 from fairdraw.course.term.syllabus import Late, Syllabus, moment
 from fairdraw.course.term.work import Work
 from fairdraw.reports.people import HandIn, Person
@@ -86,7 +86,7 @@ class Policy:
         return entry
 
     def _note_absence(self, entry: Entry, case: Case, due: datetime | None) -> None:
-        last_call = timedelta(days=self.syllabus.late[entry.item].most_days or 0, minutes=1)
+        last_call = timedelta(days=days_open(self.syllabus.late[entry.item]), minutes=1)
         if case.adjustment.handed_in or case.adjustment.days_late is not None:
             _settle(entry, "pending", "It was handed in, but is not among the graded work.")
         elif due and self.now < due + last_call:
@@ -108,7 +108,8 @@ class Policy:
         elif days is None and not _is_taken_as_on_time(hand_in, rule):
             _settle(entry, "pending", UNTIMED)
         is_refused = rule.most_days is not None and (days or 0) > rule.most_days
-        if is_refused and hand_in and hand_in.attempts > 1 and case.adjustment.days_late is None:
+        has_earlier = hand_in and (hand_in.attempts > 1 or hand_in.platform == "git")
+        if is_refused and has_earlier and case.adjustment.days_late is None:
             _settle(entry, "pending", SUPERSEDED)
             return
         entry.days_late = days or 0

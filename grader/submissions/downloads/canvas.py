@@ -8,7 +8,9 @@ from fairdraw.submissions.downloads.parcels import Entry, Parcel, Sorted
 
 _REST = r"_(?:(?P<attachment>\d{1,20})_(?P<original>.+)|(?P<entry>text|link)\.html)"
 _ANONYMOUS = re.compile(rf"(?P<late>(?i:late)_)?(?P<name>anon)_(?P<user>[^\W_]+){_REST}", re.S)
-_NAMED = re.compile(rf"(?P<name>[^\sA-Z]*?)_(?P<late>(?i:late)_)?(?P<user>[1-9]\d*){_REST}", re.S)
+# A group may be called Team_1, and that number is too short for a user's.
+_NAME = r"(?P<name>[^\sA-Z]*?(?P<number>_\d\d?(?=_\d{3,}_\d{3,}_))?)"
+_NAMED = re.compile(rf"{_NAME}_(?P<late>(?i:late)_)?(?P<user>[1-9]\d*){_REST}", re.S)
 _RESUBMITTED = re.compile(r"(.+)-\d{1,2}(\.\w+)")
 
 _Upload = tuple[re.Match[str], Entry]
@@ -25,6 +27,9 @@ def read(entries: list[Entry]) -> Sorted:
             others.append(entry)
     # Canvas's ids are long. `ps_1_20260042_ada.py` is the first problem set, not the first user.
     is_numbered = bool(by_user) and all(len(user) == 1 for user in by_user)
+    if len(by_user) == 1:  # Nor is `ps_1_2026_20260042_ada.py` by one user, of the group ps_1.
+        [[(first, _), *_]] = by_user.values()
+        is_numbered |= bool(first.groupdict().get("number"))
     if (
         is_numbered
         or len(others) * 2 > len(entries)

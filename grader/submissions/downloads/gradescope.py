@@ -11,7 +11,7 @@ from fairdraw.submissions.downloads.parcels import Entry, Parcel, Sorted
 
 METADATA = "submission_metadata.yml"
 # Earlier autograders' output is nearly all of the file, and would take seconds to parse.
-_BULK = re.compile(r"^  :(?:results|history):.*\n(?:(?!  :\w+:|[^\s'\"].*:\r?$).*\n)*+", re.M)
+_BULK = re.compile(r"^  :(results|history):.*\n(?:(?!  :\w+:|[^\s'\"].*:\r?$).*\n)*+", re.M)
 
 
 class _Submitter(msgspec.Struct, rename=":{}".format):
@@ -23,6 +23,8 @@ class _Submitter(msgspec.Struct, rename=":{}".format):
 class _Record(msgspec.Struct, rename=":{}".format):
     submitters: list[_Submitter] = []
     created_at: str = ""
+    #: Ours, in place of the history.
+    earlier_attempts: str = "0"
 
 
 def read(entries: list[Entry]) -> Sorted:
@@ -42,6 +44,7 @@ def read(entries: list[Entry]) -> Sorted:
             platform="gradescope",
             platform_id=name.removeprefix("submission_").removesuffix(".pdf"),
             time=_time(record.created_at),
+            attempts=1 + int(record.earlier_attempts),
         )
         id = "+".join(sorted(person.id for person in people))
         contents = [("" if entry.is_folder else name, entry)] if entry else []
@@ -55,11 +58,16 @@ def _records(metadata: Entry) -> dict[str, _Record]:
     # This loader leaves every value as text, so a student number keeps its leading zeros.
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     try:
-        document = yaml.load(_BULK.sub("", metadata.text()), loader)
+        document = yaml.load(_BULK.sub(_in_brief, metadata.text()), loader)
         return msgspec.convert(document, dict[str, _Record])
     except (yaml.YAMLError, msgspec.ValidationError) as error:
         cause = " ".join(str(error).split())[:200]
         raise InputError(f"{METADATA} is damaged ({cause}). Export it again.") from None
+
+
+def _in_brief(bulk: re.Match[str]) -> str:
+    count = bulk[0].count("\n  - ")
+    return f"  :earlier_attempts: {count}\n" if bulk[1] == "history" else ""
 
 
 def _time(text: str) -> str | None:
