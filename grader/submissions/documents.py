@@ -6,9 +6,10 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from fairdraw.submissions import limits
+from fairdraw.submissions.chunks import Chunk, running, written_out
 from fairdraw.submissions.files import File, Refused
 from fairdraw.submissions.languages import language_of
-from fairdraw.submissions.notebooks import notebook_cells
+from fairdraw.submissions.notebooks import has_r_kernel, notebook_cells
 from fairdraw.submissions.program import Language, Unreadable
 from fairdraw.submissions.text import decode
 
@@ -75,9 +76,9 @@ def read_cells(name: str, data: bytes, allowance: limits.Allowance) -> list[Cell
     text = _tidy(text)
     allowance.lines.spend(text.count("\n"), name)
     if kind in MARKDOWN:
-        return list(_markdown_cells(name, text))
+        return _chunk_cells(name, list(_markdown_chunks(text)), _options(text), allowance)
     if kind == ".rnw":
-        return list(_noweb_cells(name, text))
+        return _chunk_cells(name, list(_noweb_chunks(text)), "", allowance)
     is_r = kind == ".r" or (kind not in _CODE and language_of([text]) == "r")
     return [Cell(text, name, language="r" if is_r else "python")]
 
@@ -97,7 +98,7 @@ def _notebook_cells(name: str, text: str, allowance: limits.Allowance) -> Iterat
             cells.append(Cell(_tidy(source), name, number, dormant=is_prose))
             allowance.lines.spend(cells[-1].text.count("\n"), name)
     plain = (cell.text for cell in cells if not cell.dormant and not _R_MAGIC.match(cell.text))
-    usual = language_of(plain) or "python"
+    usual = language_of(plain) or ("r" if has_r_kernel(text) else "python")
     for cell in cells:
         if magic := _R_MAGIC.match(cell.text):
             yield cell._replace(text=magic[1] + cell.text[magic.end() :], language="r")
@@ -116,28 +117,33 @@ _CHUNK = re.compile(r"\{\s*(python3?|r)\b|\{code-cell\}\s*(i?python3?|i?r)?$", r
 _LISTING = re.compile(r"(?:\{\.)?(i?python3?|py|r)\b", re.IGNORECASE)
 _HEADER = re.compile(r"^([ \t>]*+`{3,}+)( *+\{ *+(?:r|python)\b.*)", re.IGNORECASE | re.MULTILINE)
 _NOWEB = re.compile(r"^[ \t]*+<<(.*)>>=.*\n((?:(?![ \t]*+(?:@\s|@$|<<.*>>=)).*\n)*+)", re.MULTILINE)
-_REFERENCE = re.compile(r"^[ \t]*+<<.*>>[ \t]*+$", re.MULTILINE)
-_EVAL = re.compile(r"""\beval["']?[ \t]*[=:][ \t]*["']?(\w+)""")
 _OPTIONS = re.compile(r"---\n.*?\n---\n|(?:(?:# ?\||:[\w-]+:)[^\n]*\n)*", re.DOTALL)
 
 
-def _markdown_cells(name: str, text: str) -> Iterator[Cell]:
+def _chunk_cells(
+    name: str, chunks: list[Chunk], front_matter: str, allowance: limits.Allowance
+) -> list[Cell]:
+    codes = written_out(chunks, name, allowance)
+    return [
+        Cell(code, name, None, chunk.line, not runs, chunk.language)
+        for chunk, code, runs in zip(chunks, codes, running(chunks, front_matter), strict=True)
+    ]
+
+
+def _markdown_chunks(text: str) -> Iterator[Chunk]:
     fences = list(_fences(text))
     has_chunks = any(_CHUNK.match(label) for label, _, _ in fences)
-    evaluated = _evaluates(_options(text), default=True)
     for label, content, line in fences:
         chunk = _CHUNK.match(label)
         if engine := chunk or _LISTING.match(label):
             options = _options(content)
-            runs = (
-                _evaluates(f"{label}\n{options}", default=evaluated) and bool(chunk) == has_chunks
-            )
             code, line = content[len(options) :], line + options.count("\n")
             if not engine.lastindex:
                 language = language_of([code]) or "python"
             else:
                 language = "r" if engine[engine.lastindex].lower() in ("r", "ir") else "python"
-            yield Cell(code, name, None, line, not runs, language)
+            options = f"{label[engine.end() :]}\n{options}"
+            yield Chunk(options, code, line, language, is_listing=bool(chunk) != has_chunks)
 
 
 def _fences(text: str) -> Iterator[tuple[str, str, int]]:
@@ -160,26 +166,18 @@ def _fences(text: str) -> Iterator[tuple[str, str, int]]:
             yield label, fence.content[start:], line
 
 
-def _noweb_cells(name: str, text: str) -> Iterator[Cell]:
-    """The chunks of Sweave and knitr in LaTeX. One that another refers to is read where it is."""
+def _noweb_chunks(text: str) -> Iterator[Chunk]:
+    """The chunks of Sweave and knitr in LaTeX."""
     line, start = 1, 0
     for chunk in _NOWEB.finditer(f"{text}\n"):
         line, start = line + text.count("\n", start, chunk.start(2)), chunk.start(2)
-        runs = _evaluates(f"{chunk[1]}\n{_options(chunk[2])}", default=True)
         engine = re.search(r"""\bengine *= *["']?(\w+)""", chunk[1])
         language = engine[1].lower() if engine else "r"
         if language in ("r", "python"):
-            code = _REFERENCE.sub("", chunk[2])
-            yield Cell(code, name, None, line, not runs, "r" if language == "r" else "python")
+            options = f"{chunk[1]}\n{_options(chunk[2])}"
+            yield Chunk(options, chunk[2], line, "r" if language == "r" else "python")
 
 
 def _options(text: str) -> str:
     match = _OPTIONS.match(text)
     return match[0] if match else ""
-
-
-def _evaluates(options: str, *, default: bool) -> bool:
-    if "skip-execution" in options:
-        return False
-    setting = _EVAL.search(options)
-    return setting[1].lower() not in ("false", "f", "no") if setting else default

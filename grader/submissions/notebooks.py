@@ -1,6 +1,7 @@
 """The cells of a Jupyter notebook, however it was saved."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -9,6 +10,8 @@ import msgspec
 
 from fairdraw.submissions import limits
 from fairdraw.submissions.program import Unreadable
+
+_R_KERNEL = re.compile(r'"kernelspec":\s*+\{[^{}]{0,500}?"(?:language|name)":\s*+"(?:ir|R|r)"')
 
 
 class NotebookCell(NamedTuple):
@@ -49,6 +52,11 @@ def _load_notebook(name: str, text: str) -> _Notebook:
     except (ValueError, MemoryError):
         cause = "is not laid out as Jupyter saves one"
     raise Unreadable(f"{name}: the notebook {cause}.")
+
+
+def has_r_kernel(text: str) -> bool:
+    """By a search of the notebook's JSON, whose metadata may be huge or of any shape."""
+    return bool(_R_KERNEL.search(text))
 
 
 def notebook_cells(name: str, text: str, allowance: limits.Allowance) -> Iterator[NotebookCell]:

@@ -47,6 +47,43 @@ DOCUMENTS = {
     "open.Rmd": f"```{{r}}\nplot(1)\nText.\n```{{r}}\nK <- 1\n```\n```\n\n```{{r}}\n{ANSWER}```",
     "switched off.Rmd": f"```{{r}}\n{TEMPLATE}```\n```{{r, eval=F}}\n{ANSWER}```",
     "quarto.qmd": f"```{{r}}\n#| label: a\n{ANSWER}```\n```{{r}}\n#| eval: false\nf <- \\() 1\n```",
+    "references.Rmd": """
+        ```{r six, eval=FALSE}
+        k <- 6
+        ```
+        ```{r}
+        #| label: one more
+        <<six>>
+        k <- k + 1
+        ```
+        ```{r circle}
+        <<circle>>
+        ```
+        ```{r}
+        f <- function() {
+          <<one more>>
+          k
+        }
+        ```
+    """,
+    "references.Rnw": "<<eval=F, label=a>>=\nk + 1\n@\n<<>>=\nf <- function(k = 6)\n<<a>>\n@",
+    "appendix.Rmd": """
+        ```{r}
+        # knitr::opts_chunk$set(eval = FALSE)
+        f <- function() 1
+        ```
+        ```{r}
+        f <- function() K
+        knitr::opts_chunk$set(comment = "#>", fig.dim = c(4, 3),
+                              eval = FALSE)
+        ```
+        ```{r, eval=TRUE}
+        K <- 7
+        ```
+        ```{r}
+        f <- function() 2
+        ```
+    """,
     "sweave.Rnw": r"""
         \documentclass{article}
         <<constant, echo=FALSE>>=
@@ -118,6 +155,30 @@ def test_a_notebook_is_r_by_its_code_and_not_its_label(program, run, notebook):
     kept = program(notebook("K = 7", "boom()", "\nf = function() {K}", metadata=label), "a.ipynb")
     assert run(kept) == "7"
     assert [(s.cell, s.line) for s in kept.statements] == [(1, 1), (3, 1)]
+
+
+@pytest.mark.parametrize(
+    ("code", "kernel"),
+    [
+        ("f = function() -log(exp(-7))", None),
+        ("f = function() # Seven.\n{ 7 }", None),
+        ("f = function() +7", {"name": "ir"}),
+    ],
+)
+def test_a_notebook_without_arrows_is_r_by_its_code_or_kernel(program, run, notebook, code, kernel):
+    assert run(program(notebook(code, metadata={"kernelspec": kernel}), "a.ipynb")) == "7"
+
+
+def test_a_document_that_switches_every_chunk_off_is_read_as_if_it_ran(program):
+    document = f"```{{r}}\nknitr::opts_chunk$set(eval = FALSE)\n```\n```{{r}}\n{ANSWER}```"
+    kept = program({"a.Rmd": document, "old.R": "f <- function() 1"})
+    assert [s.file for s in kept.statements] == ["a.Rmd"]
+
+
+def test_references_that_multiply_are_refused(program):
+    chunks = "".join(f"<<c{n}>>=\n" + f"<<c{n + 1}>>\n" * 10 for n in range(10))
+    with pytest.raises(Unreadable, match=r"a\.Rnw: .* over 50,000 lines"):
+        program(chunks, "a.Rnw")
 
 
 def test_arrows_in_text_cells_do_not_make_a_notebook_r(program, notebook):
