@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property, partial
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -17,7 +18,7 @@ from fairdraw.submissions.files import File
 from fairdraw.submissions.program import Program, Statement, Unreadable
 from fairdraw.submissions.r.names import MASKED, SOURCING
 from fairdraw.submissions.r.pieces import Piece, pieces_of
-from fairdraw.submissions.r.scripts import Script, meant_path
+from fairdraw.submissions.r.scripts import Script, is_function, meant_path
 from fairdraw.submissions.r.slicing import Slice
 from fairdraw.submissions.r.usage import Usage
 
@@ -60,10 +61,13 @@ class RCode:
 
     @cached_property
     def _spellings(self) -> dict[str, list[tuple[Script, str]]]:
-        spellings = defaultdict(list)
+        spellings: dict[str, list[tuple[Script, str]]] = defaultdict(list)
         for script in self._scripts:
+            alike = defaultdict(list)
             for name in sorted(script.binders, key=lambda name: name.count(".")):
-                spellings[name.replace(".", "_")].append((script, name))
+                alike[name.replace(".", "_")].append(name)
+            for function, names in alike.items():
+                spellings[function] += [(script, name) for name in _latest_first(script, names)]
         return dict(spellings)
 
     def _select(self, script: Script, function: str) -> Selection:
@@ -80,16 +84,21 @@ class RCode:
             for name in SOURCING
             if name in unbound
         ]
+        notes = [
+            f"Did not source {name}, which was not handed in."
+            for name in absent
+            if name != _STARTERS_OWN
+        ]
+        notes += [
+            f"{name[:100]} is defined more than once. Used the one at {piece.location}."
+            for name, piece in islice(slices[0].choices(), 3)
+        ]
         program = Program(
             function,
             stubs + [_relocated(piece, files) for piece in kept],
             imports=sorted(usage.packages | {piece.package for piece in kept if piece.package}),
             files=files,
-            notes=[
-                f"Did not source {name}, which was not handed in."
-                for name in absent
-                if name != _STARTERS_OWN
-            ],
+            notes=notes,
             language="r",
         )
         return Selection(program, [p for part in slices for p in part.script.pieces], set(kept))
@@ -117,6 +126,21 @@ class RCode:
             if lost := meant_path(spelt, script.path, list(self._unreadable)):
                 raise Unreadable(*self._unreadable[lost].args)
         return sorted({_file_name(spelt)[:100] for spelt in absent})[:3]
+
+
+def _latest_first(script: Script, spellings: list[str]) -> list[str]:
+    """The spelling of the last definition leads, unless one spelling is a helper of another."""
+    if len(spellings) == 1:
+        return spellings
+    alike = set(spellings)
+    found = [(piece, name) for name in spellings for piece in script.functions(name)]
+    for piece, name in found:
+        for usage in (piece.scope.now, piece.scope.later):
+            if ({*usage.calls, *usage.reads} - {name}) & alike:
+                return spellings
+    found.sort(key=lambda pair: script.position[pair[0]])
+    latest = [name for piece, name in found[-1:] if is_function(name, piece)]
+    return list(dict.fromkeys(latest + spellings))
 
 
 def _standing(piece: Piece) -> Standing:

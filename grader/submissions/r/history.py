@@ -5,26 +5,28 @@ from bisect import bisect_left
 from fairdraw.submissions.limits import Budget
 from fairdraw.submissions.r.names import MASKED
 from fairdraw.submissions.r.pieces import Piece
-from fairdraw.submissions.r.scripts import Script, is_function
-from fairdraw.submissions.r.syntax import Function
-from fairdraw.submissions.r.usage import ANY_NAME
+from fairdraw.submissions.r.scripts import Script, binds_anew, is_function
+from fairdraw.submissions.r.syntax import Constant, Function
+from fairdraw.submissions.r.usage import ANY_NAME, Shape
 
 
 class History:
     """The *events* of a name are the expressions that bind or change it.
 
     A document reuses its names from one question to the next. So the function gets the values
-    that it had when the student last tried it, or else the last ones.
+    that it had when the student last tried it, or else the last that are not another function's.
     """
 
     def __init__(self, script: Script, function: str, steps: Budget) -> None:
         self._script = script
+        self._function = function
         self._position = script.position
         self._steps = steps
         self._demos, tries = _demos(script, function)
         self._known: dict[tuple[str, bool], list[Piece]] = {}
         self._removals: list[Piece] = []
         defined = max(map(self._position.__getitem__, self._events(function, True)), default=-1)
+        self._defined_at = defined
         self._removals = [
             piece
             for piece in script.pieces[: max(defined, 0)]
@@ -58,6 +60,8 @@ class History:
             if name in MASKED or any(name in piece.scope.binds for piece in seen):
                 unseen = (early + late)[len(seen) :]
                 return self._back(name, seen + [p for p in unseen if seen and self._mends(name, p)])
+        if is_bound and early[-1].scope.binds.get(name) not in (Constant("NULL"), Constant("NA")):
+            late = self._until_reused(name, late)
         found = self._back(name, early + late)
         if late and not late[-1].is_definition:
             # Should a later assignment fail for want of a file or of time, this one stands.
@@ -69,10 +73,29 @@ class History:
         if is_bound:
             return name not in piece.scope.scratch or name in piece.scope.now.reads
         value = piece.scope.binds.get(name)
-        if name in MASKED and isinstance(value, Function):
-            required = [p for p, default in value.parameters.items() if not default and p != "..."]
-            return len(required) <= reader.scope.later.calls.get(name, len(required))
+        uses = reader.scope.later
+        if name in uses.flags:
+            return False
+        if name in MASKED and isinstance(value, Function) and not piece.fault:
+            return all(_accepts(value, shape) for shape in uses.calls.get(name, ()))
         return name != "pi"
+
+    def _until_reused(self, name: str, late: list[Piece]) -> list[Piece]:
+        """Those above the piece that binds a name anew for the sake of a later function.
+
+        A use at top level shows nothing, since the student may be trying a correction.
+        """
+        places = (self._position[piece] for piece in late if binds_anew(name, piece))
+        anew = [place for place in places if place > self._defined_at]
+        below = self._script.pieces[anew[0] :] if anew else []
+        self._steps.spend(len(below), self._script.path)
+        for other in below:
+            uses = {*other.scope.later.calls, *other.scope.later.reads} - other.scope.binds.keys()
+            is_apart = other.is_definition and not other.cell.dormant and self._function not in uses
+            if is_apart and name in uses:
+                theirs = max(place for place in anew if place <= self._position[other])
+                return late[: self._count_above(late, theirs)]
+        return late
 
     def _mends(self, name: str, piece: Piece) -> bool:
         """Whether a helper is defined anew for no other question's sake."""
@@ -123,6 +146,16 @@ class History:
                 break
         self._steps.spend(len(found), self._script.path)
         return found
+
+
+def _accepts(function: Function, shape: Shape) -> bool:
+    """Whether R can match a call's arguments, whose names may be cut short, to a function."""
+    count, labels = shape
+    parameters = function.parameters
+    if count < sum(not default for name, default in parameters.items() if name != "..."):
+        return False
+    is_known = (any(name.startswith(label) for name in parameters) for label in labels)
+    return "..." in parameters or (count <= len(parameters) and all(is_known))
 
 
 def _equips(name: str, piece: Piece, functions: set[Piece]) -> bool:

@@ -15,6 +15,9 @@ MASKED = frozenset(
     """.split()
 )
 
+#: `T` and `F` stand for TRUE and FALSE in these calls, and as a named argument of any.
+TAKES_FLAGS = {"sample", "sample.int", "while", "if", "ifelse", "rep", "return", "<-", "="}
+
 #: Calls whose result is never a function.
 GIVES_DATA = re.compile(
     r"a chain|[-+!~]|c|t|abs|array|cbind|cumsum|data\.frame|density|diag|exp|floor|integer|length"

@@ -116,7 +116,7 @@ def _broken(cell: Cell, fault: Fault) -> Piece:
         if assigned := _ASSIGNED.match(cell.text):
             scope.binds[assigned[1]] = None
         scope.now.changes = set(_CHANGED.findall(cell.text))
-        scope.now.calls = dict.fromkeys(_CALLED.findall(cell.text), 0)
+        scope.now.calls = {name: set() for name in _CALLED.findall(cell.text)}
     scope.certain = dict.fromkeys(scope.binds)
     return Piece(cell, scope, fault)
 

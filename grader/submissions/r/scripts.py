@@ -153,6 +153,11 @@ class Script:
         return dict(events)
 
 
+def binds_anew(name: str, piece: Piece) -> bool:
+    """Whether a piece is sure to give a name a value that owes nothing to its last."""
+    return name in piece.scope.certain and name not in piece.scope.now.reads
+
+
 def is_function(name: str, piece: Piece) -> bool:
     """Whether a piece is sure to bind a name to a function."""
     value = piece.scope.binds.get(name)

@@ -8,7 +8,7 @@ from fairdraw.submissions.ordering import in_order
 from fairdraw.submissions.r import names
 from fairdraw.submissions.r.history import History
 from fairdraw.submissions.r.pieces import Piece
-from fairdraw.submissions.r.scripts import Script
+from fairdraw.submissions.r.scripts import Script, binds_anew
 from fairdraw.submissions.r.usage import ANY_NAME, Usage
 
 
@@ -42,6 +42,13 @@ class Slice:
             if piece.package and (displays or piece.package not in names.DISPLAY_PACKAGES):
                 packages.setdefault(piece.package, piece)
         return [*packages.values(), *in_order(self._kept, self.script.position)]
+
+    def choices(self) -> Iterator[tuple[str, Piece]]:
+        """Each name that the functions use and that has several definitions, with the one kept."""
+        for name in sorted({name for p in self._kept for name, _ in _lookups(p.scope.later)}):
+            rivals = [p for p in self.script.binders.get(name, []) if binds_anew(name, p)]
+            if rivals[1:] and (kept := [piece for piece in rivals if piece in self._kept]):
+                yield name, kept[-1]
 
     def _keep(self, pieces: list[Piece]) -> None:
         self._steps.spend(1 + len(pieces), self.script.path)

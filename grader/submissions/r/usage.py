@@ -1,9 +1,10 @@
 """What an expression does with global names, as far as its syntax shows."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
 
-from fairdraw.submissions.r.names import SOURCING
+from fairdraw.submissions.r.names import SOURCING, TAKES_FLAGS
 from fairdraw.submissions.r.syntax import Call, Function, Name, Node, Text, callee
 
 ATTACHING = {"library", "require", "p_load"}
@@ -16,14 +17,19 @@ _SPILLING = {"attach", "data", "list2env", "load"}
 #: Stands for the names that they bind, or that `rm(list = ls())` removes.
 ANY_NAME = "any name"
 
+#: How many arguments a call gives, and the names among them.
+Shape = tuple[int, frozenset[str]]
+
 
 @dataclass
 class Usage:
     """R looks up a name that is called apart from one that is read: it passes over data."""
 
     reads: set[str] = field(default_factory=set)
-    #: Each name that is called, with the fewest arguments that it is given.
-    calls: dict[str, int] = field(default_factory=dict)
+    #: Each name that is called, with the shapes of its calls.
+    calls: dict[str, set[Shape]] = field(default_factory=dict)
+    #: Those of `T` and `F` that it reads as TRUE and FALSE.
+    flags: set[str] = field(default_factory=set)
     #: Called, though a parameter or a local has the name. If that is data, R looks further.
     shadowed: set[str] = field(default_factory=set)
     #: Assigned from afar, by `<<-` or `assign`.
@@ -34,12 +40,13 @@ class Usage:
     #: The files that are sourced, as they are spelt.
     sources: list[str] = field(default_factory=list)
 
-    def call(self, name: str, arguments: int) -> None:
-        self.calls[name] = min(arguments, self.calls.get(name, arguments))
+    def call(self, name: str, shapes: Iterable[Shape] = ()) -> None:
+        self.calls.setdefault(name, set()).update(shapes)
 
     def absorb(self, other: "Usage", hidden: set[str]) -> None:
         """Add what an inner scope does, except to its own `hidden` names."""
         self.reads |= other.reads - hidden
+        self.flags |= other.flags - hidden
         self.changes |= other.changes - hidden
         self.shadowed |= other.shadowed | (other.calls.keys() & hidden)
         for name in other.calls.keys() - hidden:
@@ -63,6 +70,8 @@ class Scope:
         self.scratch: set[str] = set()
         #: Removed by `rm`.
         self.removes: set[str] = set()
+        #: The functions that it defines from afar.
+        self._exports: dict[str, Function] = {}
         self._is_top = is_top
         self._visit(*body)
 
@@ -83,6 +92,8 @@ class Scope:
                     self._call(node)
 
     def _call(self, call: Call) -> None:
+        settings = [*call.named.values(), *(call.arguments if callee(call) in TAKES_FLAGS else [])]
+        self.now.flags |= {flag for flag in "TF" if Name(flag) in settings}
         match callee(call), call.arguments:
             case "<-" | "=" | "<<-" as arrow, [target, value]:
                 self._visit(value)
@@ -110,11 +121,12 @@ class Scope:
         elif name in self.certain:
             self.now.shadowed.add(name)
         else:
-            self.now.call(name, len(arguments))
+            self.now.call(name, [(len(arguments), frozenset(call.named))])
         if name in _ENCLOSING:
             inner = Scope(*arguments)
             self.now.absorb(inner.now, self.certain.keys() & {*inner.now.reads, *inner.now.calls})
             self.later.absorb(inner.later, set(inner.binds))
+            self.binds |= inner._exports if self._is_top else {}
         elif name in ATTACHING and "character.only" not in call.named:
             words = [*call.arguments[: None if name == "p_load" else 1], call.named.get("package")]
             self.now.packages.update(filter(None, map(_word, words)))
@@ -152,7 +164,7 @@ class Scope:
     def _assign(self, target: Node, value: Node | None, *, is_far: bool) -> None:
         whole = target
         while isinstance(whole, Call) and whole.arguments:  # As in `names(x)[2] <- value`.
-            self.now.call(f"{callee(whole)}<-", len(whole.arguments) + 1)
+            self.now.call(f"{callee(whole)}<-")
             whole = whole.arguments[0]
         if whole is not target:
             self._visit(target)
@@ -160,6 +172,8 @@ class Scope:
             return
         if is_far and not self._is_top:
             self.now.changes.add(name)
+            if whole is target and isinstance(value, Function):
+                self._exports[name] = value
         elif whole is not target or name == ANY_NAME:
             # Within a function this changes a copy, or an environment, which is followed apart.
             self.now.changes |= {name} if self._is_top else set()

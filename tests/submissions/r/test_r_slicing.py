@@ -20,6 +20,8 @@ DEFINITIONS = {
     "wrapped": "f <- function() 6\nmore <- function(g) { g; function() g() + 1 }\nf <- more(f)",
     "made": "make <- function(k) function() k\nf <- make(7)",
     "local": "f <- local({ k <- 7; function() k })\nk <- boom()",
+    "from within local": "f <- \\() 1\nlocal({ k <- 7; f <<- function() k })\nk <- boom()",
+    "only within local": "K <- 7\nlocal({ f <<- function() K })",
     "new default": "f <- function(k = 1) k\nformals(f)$k <- 7",
     "twice": "f <- function() 1\nf <- function() 7",
     "template below": "f <- function() 7\nf <- function() stop('Not written yet')",
@@ -62,6 +64,15 @@ NEEDS = {
     "global unless set": "K <- 7\nf <- function() { if (FALSE) K <- 1; K }",
     "parameter named like a helper": "g <- function(k) k\nf <- function(g = 7) g(g)",
     "read, then local": "K <- 6\nf <- function() { K <- K + 1; K }",
+    "helper mended and tried": "g <- \\() 1\nf <- \\() g()\ng <- \\() 7\nx <- g()",
+    "mended for a test": "K <- 1\nf <- \\() K\nK <- 7\ntest <- \\() f() == K",
+    "mended for its own helper": "K <- 1\nf <- \\() K + g()\nK <- 7\ng <- \\() K - 7",
+    "mended above it": "K <- 1\ng <- \\() K\nK <- 7\nf <- \\() g()\nh <- \\() K",
+    "declared, then shared": "K <- NULL\nf <- \\() K\nK <- 7\nh <- \\() K",
+    "summed below": "K <- 1\nf <- \\() K\nK <- 0\nfor (i in 3:4) K <- K + i",
+    "T and F are its own": "f <- \\() sapply(T, F)\nT <- 6\nF <- \\(x) x + 1",
+    "a mask that fits": "f <- \\() sample(1, rep = 7)\nsample <- \\(x, replace) replace",
+    "a mask with dots": "f <- \\() sample(1, 2, size = 3)\nsample <- \\(...) 7",
     "helper mended later": "g <- function() 1\nf <- function() g()\nf()\ng <- function() 7",
 }
 CLUTTER = {
@@ -88,6 +99,12 @@ CLUTTER = {
     "helper reused as data": "g <- function() 7\nf <- function() g()\ng <- boom()",
     "next question's constant": "M <- 7\nf <- function() M\nhist(f())\nM <- 2\nboom(M)",
     "next question's helper": "g <- \\() 7\nf <- \\() g()\nf()\ng <- \\() 1\nh <- \\() g()",
+    "next helper, untried": "g <- \\() 7\nf <- \\() g()\ng <- \\() 1\nh <- \\() g()",
+    "next constant, untried": "K <- 7\nf <- \\() K\nK <- 1\nh <- \\() K\nK <- 2",
+    "T is the next draws": "f <- \\() sample(c(7, 7), 3, T)[3]\nT <- boom()",
+    "F is the next function": "f <- \\() sort(7:8, decreasing = F)[1]\nF <- \\(x) x",
+    "a mask that takes fewer": "f <- \\() sample(c(7, 7), 1)\nsample <- \\(n) 1",
+    "a mask with other names": "f <- \\() sample(c(7, 7), size = 1)\nsample <- \\(n, rate) 1",
     "tried again": "M <- 1\nf <- function() M\nf()\nM <- 7\nf()",
     "braces": "{\n  f <- function() 7\n  boom(f())\n}",
     "braces that an else needs": "{\n  if (FALSE) K <- 1\n  else K <- 7\n}\nf <- function() K",
@@ -116,6 +133,25 @@ def test_dots_stand_for_underscores_and_beat_the_template(save):
     submission = read_submission(save(f"sample.normal <- rnorm\nn <- 3\n{template}", "ada.R"))
     assert submission.functions == {"sample_normal"}
     assert submission.program("sample_normal").function == "sample.normal"
+
+
+@pytest.mark.parametrize(
+    ("source", "graded"),
+    [
+        ("a_b <- \\() 1\na.b <- \\() 7", "a.b"),
+        ("a.b <- \\() 1\na_b <- \\() 7", "a_b"),
+        ("a_b <- \\() a.b() + 1\na.b <- \\() 6", "a_b"),
+        ("a_b <- \\() 7\na.b <- boom()", "a_b"),
+    ],
+)
+def test_the_last_spelling_counts_unless_it_is_a_helper_or_data(program, source, graded):
+    assert program(source, function="a_b").function == graded
+
+
+@pytest.mark.parametrize(("below", "line"), [("h <- \\() g()", 1), ("", 3)])
+def test_the_notes_say_which_definition_was_used(program, below, line):
+    notes = program(f"g <- \\() 1\nf <- \\() g()\ng <- \\() 2\n{below}").notes
+    assert notes == [f"g is defined more than once. Used the one at ada.R, line {line}."]
 
 
 @pytest.mark.parametrize(
