@@ -5,13 +5,32 @@ from collections.abc import Iterable, Mapping
 
 _RNG_NAMES = {"rng", "gen", "generator", "random_generator", "random_state", "seed"}
 _SIZE_NAMES = re.compile(r"(n|num)(samples|draws|sims?)|samplesize")
+_NEVER_COUNTS = re.compile(
+    r"rate|scale|mean|sd|cov|low|high|p|probs?|pmf|values|alpha|beta|lam(bda?)?|mu|sigma|theta"
+)
 
 
 def match(theirs: Mapping[str, bool], ours: list[str], by_position: bool) -> dict[str, str]:
     """Our name for each of `theirs` that gets an argument. Those marked True are optional."""
-    names = list(theirs)
-    matches = {} if by_position else _by_name(names, ours)
-    free = [name for name in names if name not in matches]
+    if by_position:
+        return _completed({}, theirs, ours)
+    named = _by_name(list(theirs), ours)
+    matches = _completed(named, theirs, ours)
+    # R's own samplers take n first. Yet n may be another count, as in `(n, m)` for `(df, size)`.
+    placed = {our: name for name, our in matches.items() if name not in named}
+    for our, name in placed.items():
+        is_free_n = name.lower() == "n" and "size" in placed
+        if is_free_n and any(map(_NEVER_COUNTS.fullmatch, (our, _bare(placed["size"])))):
+            return _completed(named | {name: "size"}, theirs, ours)
+    return matches
+
+
+def _completed(
+    named: dict[str, str], theirs: Mapping[str, bool], ours: list[str]
+) -> dict[str, str]:
+    """The matches by name, and the rest by position."""
+    matches = dict(named)
+    free = [name for name in theirs if name not in matches]
     if "rng" in ours and "rng" not in matches:
         for name in [name for name in free if name.lower() in _RNG_NAMES][:1]:
             matches[name] = "rng"

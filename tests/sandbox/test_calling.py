@@ -15,6 +15,8 @@ from fairdraw.sandbox.runner import Forbidden, Overflowed, Stopped, Unanswered
         ("rate, size", "rate", "size"),
         ("lam, n, gen", "lam", "n"),
         ("n, rate", "rate", "n"),
+        ("n, lam", "lam", "n"),
+        ("N, r, gen", "r", "N"),
         ("Size, Rate", "Rate", "Size"),
         ("num_samples, lam", "lam", "num_samples"),
         ("lam, n=1, verbose=False", "lam", "n"),
@@ -36,6 +38,11 @@ def test_an_optional_parameter_of_their_own_keeps_its_default(worker):
 def test_their_n_is_the_size_when_it_stands_in_its_place(worker):
     result = worker.call("def f(trials, p, n): return trials, n", {"n": 3, "p": 0.5, "size": 7})
     assert result.tolist() == [3, 7]
+
+
+@pytest.mark.parametrize(("parameters", "n"), [("n, lam, m", 3), ("n, k, lam", 7)])
+def test_their_n_may_rename_another_count(worker, parameters, n):
+    assert worker.call(f"def f({parameters}): return n", {"shape": 3, "rate": 0.5, "size": 7}) == n
 
 
 def test_a_decorator_does_not_hide_the_parameters(worker):
