@@ -95,6 +95,7 @@ def test_a_slip_fails_and_is_named(grade, tmp_path, id, right, wrong, said):
     [
         ("list(SD = s, theta = theta)", "passed"),
         ("list(beta = theta, sigma = s)", "passed"),
+        ("list(n = length(y), theta = theta, sd = s)", "passed"),
         ("list(s, theta)", "failed"),
     ],
 )
@@ -102,6 +103,17 @@ def test_results_go_by_the_statements_names_or_else_by_order(grade, tmp_path, re
     body = f"theta <- qr.solve(X, y, 1e-14); s <- sqrt(mean((y - X %*% theta)^2)); {result}"
     (path := tmp_path / "ada.R").write_text(f"fit_linear <- function(X, y) {{ {body} }}")
     assert grade("fit_linear", path).outcome == outcome
+
+
+def test_a_data_frame_with_the_statements_names_is_read_by_columns(grade, tmp_path):
+    (path := tmp_path / "ada.R").write_text("""
+        leapfrog <- function(grad_log_target, x, p, step_size, n_steps) {
+          kick <- function() p + step_size / 2 * grad_log_target(x)
+          for (i in 1:n_steps) { p <- kick(); x <- x + step_size * p; p <- kick() }
+          data.frame(p = p, x = x)
+        }
+    """)
+    assert grade("leapfrog", path).outcome == "passed"
 
 
 def test_without_r_its_submissions_are_ungraded_and_pythons_are_graded(tmp_path, monkeypatch):

@@ -58,11 +58,15 @@ unstacked <- function(numbers) {
   lapply(seq_len(nrow(rows)), function(i) `dim<-`(rows[i, ], shape))
 }
 
-# Several results, in the statement's order if they bear just its names.
+# Several results, picked in the statement's order if each of its names is borne by one of them.
 in_order <- function(result) {
-  if (length(result_names) < 2L || length(names(result)) != length(result_names)) return(result)
-  places <- match(result_names, bare(names(result)))
-  if (anyNA(places) || anyDuplicated(places)) result else result[places]
+  if (length(result_names) < 2L || is.null(names(result))) return(result)
+  theirs <- bare(names(result))
+  places <- match(result_names, theirs)
+  if (anyNA(places) || anyDuplicated(places) || sum(theirs %in% result_names) > length(places)) {
+    return(result)
+  }
+  if (is.data.frame(result)) as.list(result)[places] else result[places]
 }
 result_names <- character()
 
