@@ -13,7 +13,7 @@ ANOTHER_LAW = "another law"
 #: The symptoms whose cause is plain enough to need no declared mistake.
 ADVICE = {
     "reseeded": "Two calls returned the very same draws. Do you set a seed, or make a seeded"
-    " generator, inside the function? Draw from `rng` instead.",
+    " generator, inside the function? Leave the seeding to the grader.",
     "constant": "Every draw of a call is the same. Do you draw once and reuse the value, or set a"
     " seed before each draw?",
     "too even": "Your draws fill the quantiles evenly, as a grid or a stratified sample does. Each"
