@@ -21,6 +21,8 @@ class History:
         self._known: dict[str, tuple[list[Piece], int]] = {}
         definitions = (p for p in self._events(function)[0] if _binds(function, p))
         self._defined_at = max(map(self._position.__getitem__, definitions), default=-1)
+        tries = (p for p in self._demos if function in flow.effects[p].reads)
+        self._tried_at = max(map(self._position.__getitem__, tries), default=-1)
 
     def on_running(self, name: str, reader: Piece) -> list[Piece]:
         """What gives a name the value that a statement sees as it runs."""
@@ -45,11 +47,25 @@ class History:
         early, late = events[:defined], events[defined:]
         bound = [piece for piece in early if _binds(name, piece) and not piece.is_placeholder]
         late = [p for p in late if not self._is_borrowing(name, p, reader, bound)]
+        late = self._until_reused(name, late) if bound else late
         found = self._back(name, early + late, defined + len(late), first)
         if late and not _is_declaration(late[-1]):
             # Should a later assignment fail for want of a file or of time, this one stands.
             found += self._back(name, early, defined, first)
         return found
+
+    def _until_reused(self, name: str, late: list[Piece]) -> list[Piece]:
+        """Less what a later function has of the name, once this one was tried for the last time."""
+        if self._tried_at < self._defined_at:
+            return late
+        for index, piece in enumerate(late):
+            is_anew = _replaces(name, piece) and name not in self._flow.effects[piece].reads
+            if is_anew and self._position[piece] > self._tried_at:
+                below = self._script.pieces[self._position[piece] + 1 :]
+                self._steps.spend(len(below), self._script.path)
+                is_theirs = any(name in other.scope.later.reads for other in below)
+                return late[:index] if is_theirs else late
+        return late
 
     def _events(self, name: str) -> tuple[list[Piece], int]:
         """The events, with the index of the first that binds. Demos count if nothing else binds."""

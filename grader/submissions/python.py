@@ -3,7 +3,7 @@
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
 
 from fairdraw.submissions import ipython, limits
@@ -12,6 +12,7 @@ from fairdraw.submissions.data import data_files
 from fairdraw.submissions.documents import Cell
 from fairdraw.submissions.files import File
 from fairdraw.submissions.flow import Flow
+from fairdraw.submissions.given import Given
 from fairdraw.submissions.packages import package_folders
 from fairdraw.submissions.pieces import Piece, pieces_of
 from fairdraw.submissions.program import Program, Unreadable
@@ -24,8 +25,13 @@ _DATA = ast.Constant | ast.List | ast.Tuple | ast.Dict | ast.Set | ast.ListComp 
 
 class PythonCode:
     def __init__(
-        self, files: list[File], unreadable: dict[str, Unreadable], allowance: limits.Allowance
+        self,
+        files: list[File],
+        unreadable: dict[str, Unreadable],
+        allowance: limits.Allowance,
+        given: Mapping[str, str],
     ) -> None:
+        self._given = given
         self._files = files
         self._unreadable = unreadable
         self._allowance = allowance
@@ -89,14 +95,17 @@ class PythonCode:
         needed = Slice(function, script, self._project, self._flow, limits.steps())
         modules = [needed.main, *filter(None, needed.modules.values())]
         kept = [piece for module in modules for piece in module.kept]
+        given = Given(self._given, function, script.path)
         program = Program(
             function,
-            needed.main.statements(),
-            {name: m.statements() if m else [] for name, m in sorted(needed.modules.items())},
+            given.statements(needed.main),
+            {name: given.statements(m) if m else [] for name, m in sorted(needed.modules.items())},
             sorted(needed.imports),
             data_files(self._files, _literals(kept), script.path),
+            list(dict.fromkeys(given.notes)),
         )
-        return Selection(program, [p for m in modules for p in m.script.pieces], set(kept))
+        pieces = [p for m in modules for p in m.script.pieces if p not in given.replaced]
+        return Selection(program, pieces, set(kept))
 
     def _flow(self, script: Script) -> Flow:
         if script not in self._flows:

@@ -3,7 +3,7 @@
 import ast
 import builtins
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -33,8 +33,8 @@ class Module:
     borrowed: dict[str, Statement] = field(default_factory=dict)
     asked: set[str] = field(default_factory=set)
 
-    def statements(self) -> list[Statement]:
-        pieces = in_order(self.kept, self.script.position)
+    def statements(self, without: Container[Piece] = ()) -> list[Statement]:
+        pieces = [p for p in in_order(self.kept, self.script.position) if p not in without]
         statements = [*self.borrowed.values(), *map(statement_of, pieces)]
         if self.script.exports is not None and self.asked:
             # The student's own list would name what was left out.

@@ -1,7 +1,7 @@
 """One student's work: what it defines, and the program that each function needs."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
@@ -23,10 +23,11 @@ from fairdraw.submissions.text import spelt_out
 class Submission:
     """The code of a submission, parsed once for all its exercises."""
 
-    def __init__(self, name: str, files: list[File]) -> None:
+    def __init__(self, name: str, files: list[File], modules: Mapping[str, str]) -> None:
         """`read_submission` makes one, and reads its files into it."""
         self._name = name
         self._files = files
+        self._modules = modules
         self._allowance = limits.Allowance()
         self._code: dict[Language, Code] = {}
         #: Every cell of code, in either language, file by file.
@@ -79,7 +80,7 @@ class Submission:
 
                 self._code[language] = RCode(*shared)
             else:
-                self._code[language] = PythonCode(*shared)
+                self._code[language] = PythonCode(*shared, self._modules)
         return self._code[language]
 
     def _require_answer(self, function: str, found: list[Answer]) -> None:
@@ -103,16 +104,23 @@ def _is_near(name: str, function: str) -> bool:
     return bool(get_close_matches(function, [name], cutoff=0.8))
 
 
-def read_submission(path: Path, *, own: bool = False, given: Sequence[File] = ()) -> Submission:
+def read_submission(
+    path: Path,
+    *,
+    own: bool = False,
+    given: Sequence[File] = (),
+    modules: Mapping[str, str] | None = None,
+) -> Submission:
     """Read a file, folder or zip. Raises `Unreadable` if none of its code can be read.
 
     One's `own` file may use the code and data beside it. In a class, those are classmates'.
-    The instructor's `given` scripts are there for any submission that asks for them.
+    The instructor's `given` scripts are there for any submission that asks for them, and
+    their Python `modules`, by file name, stand in for the submission's copies.
     """
     name = spelt_out(path.name or path.absolute().name)
     files = list_files(path)
     is_one_file = [file.name for file in files] == [name]
-    submission = Submission(name, files)
+    submission = Submission(name, files, modules or {})
     wanted = set()
     for file in code_files(files):
         wanted |= submission.read(file, must_define=is_lone_text(files))

@@ -1,9 +1,9 @@
 """One R file with the files that it sources, as the run of expressions that R would see."""
 
-import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import takewhile
 
 from fairdraw.submissions.limits import Budget
 from fairdraw.submissions.r import names
@@ -18,11 +18,16 @@ def meant_path(spelt: str, reader: str, paths: list[str]) -> str | None:
 
     def fit(path: str) -> tuple[int, int]:
         parts = path.lower().removesuffix(".txt").split("/")[::-1]
-        shared = len(posixpath.commonprefix([wanted, parts]))
-        return shared, len(posixpath.commonprefix([reader.split("/"), path.split("/")]))
+        shared = _agreement(wanted, parts)
+        return shared, _agreement(reader.split("/"), path.split("/"))
 
     best = max((path for path in paths if path != reader), key=fit, default=None)
     return best if best and fit(best)[0] else None
+
+
+def _agreement(one: list[str], other: list[str]) -> int:
+    """How many parts are the same, from the first on."""
+    return sum(takewhile(bool, map(str.__eq__, one, other)))
 
 
 class Script:
