@@ -20,15 +20,18 @@ def provided(function: Function) -> Function:
 
     It may use only its arguments, builtins, `np`, `math` and `special` (scipy.special).
     """
-    outside = {*_global_names(function.__code__), *function.__code__.co_freevars}
+    definition = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
+    if not isinstance(definition, ast.FunctionDef):
+        raise ValueError("a provided function must be written with def")
+    # The worker evaluates the defaults too.
+    defaults = filter(None, [*definition.args.defaults, *definition.args.kw_defaults])
+    outside = {n.id for default in defaults for n in ast.walk(default) if isinstance(n, ast.Name)}
+    outside |= {*_global_names(function.__code__), *function.__code__.co_freevars}
     if stray := sorted(outside - {*MODULES, *dir(builtins), function.__name__}):
         raise ValueError(
             f"the provided function {function.__name__} uses {stray[0]!r}, but may use only its"
             f" arguments, builtins and {', '.join(MODULES)}"
         )
-    definition = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
-    if not isinstance(definition, ast.FunctionDef):
-        raise ValueError("a provided function must be written with def")
     definition.decorator_list = []
     function.__dict__["provided_source"] = ast.unparse(definition)
     return function

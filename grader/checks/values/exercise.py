@@ -107,6 +107,9 @@ class ValueExercise(Exercise):
         super()._validate()
         for case in self.extreme:
             self._check_case(case)
+        for name, value in ("rtol", self.tolerance.rtol), ("atol", self.tolerance.atol):
+            if np.asarray(value).dtype.kind not in "iuf" or not np.all(np.asarray(value) >= 0):
+                raise ValueError(f"{name} must be a number from 0 up, not {value!r}")
         if stray := set(self.up_to_constant) - set(self.brief.parameters):
             raise ValueError(f"up_to_constant names {min(stray)!r}, which {self.id} does not take")
 
