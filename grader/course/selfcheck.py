@@ -65,8 +65,8 @@ class SelfCheck:
         raise InputError(f"{self._path}: it defines no exercise's function.{hint}")
 
     def _read(self) -> Submission:
-        given = self._assignment.r_scripts if self._assignment else []
+        read = self._assignment.read if self._assignment else read_submission
         try:
-            return read_submission(require_file(self._path).resolve(), own=True, given=given)
+            return read(require_file(self._path).resolve(), own=True)
         except Unreadable as error:
             raise InputError(str(error)) from None

@@ -13,6 +13,7 @@ from fairdraw.errors import InputError
 from fairdraw.sandbox.limits import Limits
 from fairdraw.submissions.files import File
 from fairdraw.submissions.program import Statement
+from fairdraw.submissions.submission import Submission, read_submission
 from fairdraw.submissions.text import decode
 
 #: A release keeps its checks in this folder.
@@ -64,24 +65,28 @@ class Assignment:
         return {task.exercise.id: task.exercise for task in self.tasks}
 
     @cached_property
+    def python_files(self) -> dict[str, str]:
+        """The text of the Python files among the data files, which students' code may import."""
+        files = self.data_files.items()
+        return {name: decode(path.read_bytes()) for name, path in files if name.endswith(".py")}
+
+    @cached_property
     def modules(self) -> dict[str, list[Statement]]:
-        """The Python files among the data files, which students' code may import."""
         return {
             name.removesuffix(".py").replace("/", ".").removesuffix(".__init__"): [
-                Statement(decode(path.read_bytes()), name)
+                Statement(text, name)
             ]
-            for name, path in self.data_files.items()
-            if name.endswith(".py")
+            for name, text in self.python_files.items()
         }
 
-    @property
-    def r_scripts(self) -> list[File]:
-        """The R files among the data files, which students' code may `source`."""
-        return [
+    def read(self, path: Path, *, own: bool = False) -> Submission:
+        """A submission, with the code among the data files, which it may import or `source`."""
+        r_scripts = [
             File(name, path.stat().st_size, path.read_bytes)
             for name, path in self.data_files.items()
             if name.lower().endswith(".r")
         ]
+        return read_submission(path, own=own, given=r_scripts, modules=self.python_files)
 
     def only(self, ids: Iterable[str]) -> "Assignment":
         left = self.at_grading or {}

@@ -3,6 +3,7 @@
 import __future__
 
 import ast
+import os
 import sys
 from collections.abc import Sequence
 from importlib.abc import Loader, MetaPathFinder
@@ -53,7 +54,12 @@ class Loading(MetaPathFinder, Loader):
         return None
 
     def _run(self, statements: list[Statement], module: ModuleType) -> None:
-        module.__file__ = str(Path(f"{module.__name__}.py").absolute())
+        file = Path(f"{module.__name__}.py")
+        # The assignment's modules lie in the working folder, with their data beside them.
+        if statements and os.path.isfile(statements[0].file):  # noqa: PTH113 (never raises)
+            file = Path(statements[0].file)
+            module.__package__ = module.__package__ or ".".join(file.parent.parts)
+        module.__file__ = str(file.absolute())
         for statement in statements:
             location = _location(statement, 1)
             if location in self._job.skip:
