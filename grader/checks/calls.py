@@ -1,13 +1,16 @@
 """Calls and their arguments, written as a student would type them."""
 
+import ast
 from types import NoneType
 from typing import Any
 
 import numpy as np
 
 from fairdraw.checks.brief import Brief
+from fairdraw.sandbox.matching import match
 from fairdraw.sandbox.provided import source_of
 from fairdraw.sandbox.runner import Arguments
+from fairdraw.submissions.program import Program
 
 _LONGEST_CALL = 3000
 
@@ -51,6 +54,28 @@ def call_source(brief: Brief, arguments: Arguments) -> str | None:
     call = f"{brief.id}({', '.join(str(sources[name]) for name in brief.parameters)})"
     handed_in = dict.fromkeys(filter(None, map(source_of, arguments.values())))
     return "\n\n".join([*handed_in, call]) if len(call) <= _LONGEST_CALL else None
+
+
+def fitted(call: str, brief: Brief, program: Program) -> str:
+    """What `call_source` wrote, with the arguments that the student's plain `def` takes."""
+    defined = [s.source for s in program.statements if s.source.startswith(f"def {brief.id}(")]
+    *handed_in, last = call.split("\n\n")
+    match [ast.parse(source).body[0] for source in (*defined[-1:], last)]:
+        case [ast.FunctionDef(args=taken), ast.Expr(value=ast.Call(args=values))]:
+            names = [argument.arg for argument in taken.args]
+        case _:
+            return call
+    optional = {name: i >= len(names) - len(taken.defaults) for i, name in enumerate(names)}
+    matches = match(optional, list(brief.parameters), brief.by_position)
+    if taken.posonlyargs or set(brief.parameters) - {"rng", *matches.values()}:
+        return call
+    sources = dict(zip(brief.parameters, map(ast.unparse, values), strict=True))
+    listed: list[str] = []
+    for place, name in enumerate(names):
+        if name in matches:
+            source = "0" if (name, matches[name]) == ("seed", "rng") else sources[matches[name]]
+            listed.append(source if place == len(listed) else f"{name}={source}")
+    return "\n\n".join([*handed_in, f"{brief.id}({', '.join(listed)})"])
 
 
 def _source(value: Any) -> str | None:

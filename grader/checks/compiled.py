@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from numpy.random import Generator
@@ -62,6 +63,8 @@ class Checkable(ABC):
     """An exercise as a judge sees it: declared, or read back without its solution."""
 
     brief: Brief
+    #: The working folder of its code, if an instructor wrote that.
+    folder: Path | None = None
 
     @property
     def id(self) -> str:

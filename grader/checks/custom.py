@@ -68,6 +68,8 @@ class CustomCheck(Check[None]):
         except Stopped as error:
             call = show_call(self.brief.id, calls.latest)
             return self.brief.stopped(call, error, call=call_source(self.brief, calls.latest))
+        except OSError:  # The check's own: whatever the function raises is Stopped.
+            raise
         except _failures() as error:
             seen = str(error).removesuffix(".")
         except Exception as error:

@@ -5,6 +5,7 @@ import re
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
+from pathlib import Path
 from typing import Any, Self, TypeVar, overload
 
 from numpy.random import Generator
@@ -48,8 +49,9 @@ class Exercise(Checkable):
         self.customs: list[Custom] = []
         #: The chance that the check of `cases` fails a right answer.
         self.alpha = ALPHA
-        #: The exercise before an assignment altered it.
+        #: The exercise before an assignment altered it, and that assignment's file.
         self.original = self
+        self.altered_by: Path | None = None
         self._validate()
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from importlib import resources
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,6 +11,7 @@ from msgspec import Meta, Struct
 from fairdraw.checks.compiled import Checkable
 from fairdraw.course.cache import indexed_catalogue
 from fairdraw.course.catalogue import catalogue, exercises_in, find, import_exercise_file
+from fairdraw.course.fingerprints import named_neighbours
 from fairdraw.course.overrides import Overrides, overridden
 from fairdraw.course.settings import convert, reading_toml, refuse_repeats
 from fairdraw.course.tasks import BUNDLE, Assignment, Task, assignment_of
@@ -43,7 +45,7 @@ def assignment_from(source: Path | None) -> Assignment:
     if source is None:
         return assignment_of("The catalogue", catalogue().values())
     if source.suffix.lower() == ".py":
-        return assignment_of(source.stem, exercises_in(import_exercise_file(source)))
+        return assignment_of(source.stem, exercises_in(import_exercise_file(source, source.parent)))
     return read_assignment(source)
 
 
@@ -76,7 +78,8 @@ def _assignment(path: Path, sheet: _Sheet, built_in: Catalogue) -> Assignment:
     if not sheet.exercises:
         raise InputError("[exercises] is empty. Add a line such as sample_exponential = 2.")
     files = [path.parent / name for name in sheet.exercise_files]
-    own = [exercise for file in files for exercise in exercises_in(import_exercise_file(file))]
+    own = [e for file in files for e in exercises_in(import_exercise_file(file, path.parent))]
+    _refuse_namesakes(files)
     refuse_repeats([exercise.id for exercise in own], "the exercise files declare")
     known: dict[str, Checkable] = {exercise.id: exercise for exercise in own}
     if not sheet.exercises.keys() <= known.keys():
@@ -89,13 +92,28 @@ def _assignment(path: Path, sheet: _Sheet, built_in: Catalogue) -> Assignment:
         exercise = find(id, known)
         options = convert(entry if isinstance(entry, dict) else {"points": entry}, _Options, id)
         if overrides := options.given():
-            exercise = overridden(Task(exercise).declared, options)
+            exercise = overridden(Task(exercise).declared, options).altered(altered_by=path)
         limits = Limits(options.cpu_seconds or sheet.cpu_seconds, sheet.memory_mb)
         show_hidden = sheet.show_hidden if options.show_hidden is None else options.show_hidden
         tasks.append(Task(exercise, options.points, limits, show_hidden, repr(overrides)))
     refuse_repeats([task.exercise.id for task in tasks], "[exercises] lists")
     data_files = dict(_data_files(path.parent, sheet.data_files, secret=[path, *files]))
-    return Assignment(sheet.title or path.stem, tasks, data_files, [path, *files], sheet.manual)
+    sources = [source.absolute() for source in (path, *files)]
+    return Assignment(sheet.title or path.stem, tasks, data_files, sources, sheet.manual)
+
+
+def _refuse_namesakes(files: list[Path]) -> None:
+    """Python holds one module of a name, so an exercise file could get another folder's."""
+    folders = {file.resolve().parent for file in files}
+    for file in map(Path.resolve, files if len(folders) > 1 else []):
+        for entry in {path.relative_to(file.parent).parts[0] for path in named_neighbours(file)}:
+            name = entry.removesuffix(".py")
+            spec = find_spec(name) if name.isidentifier() else None
+            origin = Path(spec.origin if spec and spec.origin else "")
+            if any(origin.is_relative_to(other / entry) for other in folders - {file.parent}):
+                raise InputError(
+                    f"{file.parent / entry} and {origin} are both the module {name}. Rename one."
+                )
 
 
 def _data_files(folder: Path, names: list[str], secret: list[Path]) -> Iterator[tuple[str, Path]]:
@@ -111,4 +129,4 @@ def _data_files(folder: Path, names: list[str], secret: list[Path]) -> Iterator[
             if file.resolve() in secret:
                 raise InputError(f"data_files would let students read {relative.as_posix()}.")
             if file.is_file() and "__pycache__" not in relative.parts:
-                yield relative.as_posix(), file
+                yield relative.as_posix(), file.absolute()

@@ -57,7 +57,7 @@ class _Indexed(Checkable):
 
 @cache
 def _index() -> list[_Indexed]:
-    return _remembered(
+    return remembered(
         "index",
         lambda: [
             _Indexed(e.brief, e.solution.__module__, e.is_random) for e in catalogue().values()
@@ -70,7 +70,7 @@ class _Practised(_Indexed):
         if seed not in PRACTICE_SEEDS:
             return super().parts(seed)
         whole = cache(lambda: compile_parts(self.declaration(), PUBLIC_SEED))
-        public = _remembered(self.id, lambda: [_with_private(part, None) for part in whole()])
+        public = remembered(self.id, lambda: [_with_private(part, None) for part in whole()])
         return [_with_private(part, _Private(whole, i)) for i, part in enumerate(public)]
 
 
@@ -89,12 +89,15 @@ def _with_private(part: Part, private: _Private | None) -> Part:
     return replace(part, compiled=Compiled(part.compiled.public, private))
 
 
-def _remembered(name: str, make: Callable[[], Value]) -> Value:
+def remembered(
+    name: str, make: Callable[[], Value], is_current: Callable[[Value], bool] = lambda kept: True
+) -> Value:
     """A cache that cannot be read or written costs time, and nothing else."""
     path = _folder() / name
     with suppress(OSError, EOFError, pickle.UnpicklingError):
         kept: Value = pickle.loads(path.read_bytes())
-        return kept
+        if is_current(kept):
+            return kept
     value = make()
     with suppress(OSError, Unportable):
         write_atomically(path, dumps(value))

@@ -1,5 +1,6 @@
 """Finds exercises: in installed packs, through their entry points, and in an instructor's files."""
 
+import ast
 import sys
 import traceback
 from collections.abc import Iterator, Mapping
@@ -13,15 +14,19 @@ from pathlib import Path
 from types import ModuleType
 from typing import TypeVar
 
+from fairdraw.checks.calls import show_call
 from fairdraw.checks.compiled import Checkable, Part
 from fairdraw.checks.exercise import Exercise
+from fairdraw.course.folders import working_in
 from fairdraw.course.reads import noting_reads
 from fairdraw.errors import InputError, did_you_mean, require_file
+from fairdraw.submissions.usage import callee
 
 Kind = TypeVar("Kind", bound=Checkable)
 
 _GROUP = "fairdraw.exercises"
 _FILE_PREFIX = "fairdraw_exercise_file_"
+_KINDS = "deterministic", "kernel", "resampler", "sampler"
 
 
 @dataclass(frozen=True)
@@ -83,19 +88,37 @@ def exercises_in(module: ModuleType) -> list[Exercise]:
     ]
 
 
-def import_exercise_file(path: Path) -> ModuleType:
-    """Import an instructor's file, which may import its neighbours."""
+def import_exercise_file(path: Path, folder: Path) -> ModuleType:
+    """Import an instructor's file, which may import its neighbours, and works in `folder`."""
     spec = spec_from_file_location(_FILE_PREFIX + path.stem, require_file(path).resolve())
     if not spec or not spec.loader:
         raise InputError(f"{path}: an exercise file must be a .py file.")
     module = sys.modules[spec.name] = module_from_spec(spec)
-    if (folder := str(path.resolve().parent)) not in sys.path:
-        sys.path.append(folder)
-    with blaming(path), noting_reads(path):
+    if (beside := str(path.resolve().parent)) not in sys.path:
+        sys.path.append(beside)
+    folder = folder.resolve()
+    with blaming(path), noting_reads(path), working_in(folder):
         spec.loader.exec_module(module)
+    _refuse_reused_names(path)
+    for exercise in exercises_in(module):
+        exercise.folder = folder
     if not exercises_in(module):
         raise InputError(f"{path}: it declares no exercise, as @sampler and the like do.")
     return module
+
+
+def _refuse_reused_names(path: Path) -> None:
+    """A later function of an exercise's name would take its place unseen."""
+    lines: dict[str, int] = {}
+    for node in ast.parse(path.read_bytes()).body:
+        if isinstance(node, ast.FunctionDef):
+            if node.name in lines:
+                raise InputError(
+                    f"{path}, line {node.lineno}: {node.name} is already the name of the exercise"
+                    f" on line {lines[node.name]}. Give this function another."
+                )
+            if any(callee(decorator) in _KINDS for decorator in node.decorator_list):
+                lines[node.name] = node.lineno
 
 
 def exercise_file(exercise: Exercise) -> Path | None:
@@ -108,16 +131,32 @@ def exercise_file(exercise: Exercise) -> Path | None:
 def compile_parts(exercise: Checkable, seed: int) -> list[Part]:
     if not isinstance(exercise, Exercise):
         return exercise.parts(seed)
-    context = f"{exercise.id} cannot be compiled"
-    if file := exercise_file(exercise):
-        with blaming(file, f"{context}: ", exercise.solution.__code__.co_firstlineno):
-            return exercise.parts(seed)
+    failure = f"{exercise.id} cannot be compiled"
+    failure += " as the assignment sets it" if exercise.altered_by else ""
     try:
-        return exercise.parts(seed)
-    except Exception as error:
-        if exercise is exercise.original:
-            raise
-        raise InputError(f"{context} as the assignment sets it: {error}") from error
+        with running(exercise, failure):
+            return exercise.parts(seed)
+    except InputError:
+        # If one case alone is enough to cause it, that makes the better message.
+        for case in *exercise.cases, *exercise.hidden, *getattr(exercise, "extreme", ()):
+            call = "" if callable(case) else f", in the case {show_call(exercise.id, case)}"
+            with running(exercise, failure + call):
+                exercise.with_cases([case]).compile(seed)
+        raise
+
+
+@contextmanager
+def running(exercise: Exercise, failure: str) -> Iterator[None]:
+    """Where an exercise's code runs: in its folder, with any error laid on the file at fault."""
+    if file := exercise_file(exercise):
+        line = exercise.solution.__code__.co_firstlineno
+        with blaming(file, f"{failure}: ", line), noting_reads(file), working_in(exercise.folder):
+            yield
+    elif exercise.altered_by:
+        with blaming(exercise.altered_by, f"{failure}: "):
+            yield
+    else:
+        yield
 
 
 @contextmanager

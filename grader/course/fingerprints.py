@@ -10,7 +10,6 @@ from pathlib import Path
 
 from fairdraw.checks.exercise import Exercise
 from fairdraw.course.catalogue import packs
-from fairdraw.course.reads import files_read_by
 
 _OWN_CODE = "fairdraw", "fairdraw.exercises", "fairdraw.reference", "fairdraw.reports"
 
@@ -43,9 +42,9 @@ def declaration_digest(exercise: Exercise) -> str:
 
 
 def named_neighbours(path: Path, source: str | None = None) -> list[Path]:
-    """The files that an exercise file read, and those beside it that its `source` names."""
+    """The files beside an exercise file that its `source` names."""
     source = source or ast.unparse(ast.parse(path.read_bytes()))
-    return [*_named(source, set(path.parent.iterdir()) - {path}), *files_read_by(path)]
+    return list(_named(source, set(path.parent.iterdir()) - {path}))
 
 
 def _without_others(module: ast.Module, name: str) -> str:

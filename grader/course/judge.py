@@ -4,15 +4,17 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from fairdraw.checks.calls import fitted
 from fairdraw.checks.compiled import Part
 from fairdraw.checks.scoring import judge_parts
 from fairdraw.checks.seeds import derive, stream
 from fairdraw.course.catalogue import compile_parts
+from fairdraw.course.folders import working_in
 from fairdraw.course.tasks import Assignment, Task
 from fairdraw.reports.records import Confinement, ExerciseResult, Results, SubmissionResult
 from fairdraw.sandbox.sandbox import Sandbox
 from fairdraw.submissions.program import Missing, Program, Unparsable, Unreadable
-from fairdraw.submissions.submission import Submission, read_submission
+from fairdraw.submissions.submission import Submission
 
 #: Grading cannot import these, so a self-check must not either.
 _SOLUTIONS = "fairdraw.exercises", "fairdraw.reference"
@@ -22,11 +24,14 @@ class Judge:
     def __init__(self, assignment: Assignment, seed: int) -> None:
         self.assignment, self.seed = assignment, seed
         self.parts = {id: compile_parts(e, seed) for id, e in assignment.exercises.items()}
+        # Judges that need not change folder need not take turns.
+        exercises = assignment.exercises.items()
+        self._folders = {id: e.folder for id, e in exercises if e.folder and e.folder != Path.cwd()}
 
     def attempt_file(self, path: Path, tasks: list[Task], sandbox: Sandbox) -> list[ExerciseResult]:
         """A result out of one point for each of these tasks."""
         try:
-            submission = read_submission(path, given=self.assignment.r_scripts)
+            submission = self.assignment.read(path)
         except Exception as error:
             return [ungraded(task, error) for task in tasks]
         return [self._attempt(task, submission, sandbox) for task in tasks]
@@ -44,18 +49,22 @@ class Judge:
     ) -> ExerciseResult:
         """Judge one program, out of one point. Every student gets the same streams."""
         brief = task.exercise.brief
-        program = replace(program, modules=self.assignment.modules | program.modules)
+        # A mere folder of the student's does not hide a package of the assignment's.
+        with_code = {name: code for name, code in program.modules.items() if code}
+        program = replace(program, modules=program.modules | self.assignment.modules | with_code)
 
         def judge(part: Part) -> ExerciseResult:
             labels = (brief.id, part.name) if part.name else (brief.id,)
             job = brief.job(program, derive(self.seed, *labels, "worker"), hidden)
             with sandbox.runner(job, task.limits, stream(self.seed, *labels, "handles")) as runner:
                 result = part.compiled.judge(runner, stream(self.seed, *labels, "judge"))
-            call = result.call if program.language == "python" else None
+            is_python = program.language == "python"
+            call = fitted(result.call, brief, program) if result.call and is_python else None
             notes = [*program.notes, *runner.notes]
             return replace(result, notes=notes, output=runner.output, call=call)
 
-        return judge_parts(self.parts[brief.id], judge, task.show_hidden)
+        with working_in(self._folders.get(brief.id)):
+            return judge_parts(self.parts[brief.id], judge, task.show_hidden)
 
     def results(
         self, submissions: list[SubmissionResult], confinement: Confinement | None = None

@@ -1,12 +1,13 @@
-"""Notes which data files an instructor's module reads as it loads, wherever they lie."""
+"""Notes which files an instructor's module imports and reads, wherever they lie."""
 
 import os
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
+from importlib.util import source_from_cache
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +15,12 @@ _reader: ContextVar[Path | None] = ContextVar("reader", default=None)
 _opened: defaultdict[Path, set[str]] = defaultdict(set)
 
 _SYSTEM = sys.prefix, sys.base_prefix, "/dev", "/etc", "/proc", "/sys", "/usr"
+_LIBRARIES = {"fairdraw", *sys.stdlib_module_names}
 
 
 @contextmanager
 def noting_reads(module: Path) -> Iterator[None]:
     _listen()
-    _opened[module.resolve()].clear()
     token = _reader.set(module.resolve())
     try:
         yield
@@ -28,12 +29,10 @@ def noting_reads(module: Path) -> Iterator[None]:
 
 
 def files_read_by(module: Path) -> list[Path]:
-    paths = map(Path, sorted(_opened[module.resolve()]))
-    return [
-        path
-        for path in paths
-        if path.is_file() and path.suffix not in (".py", ".pyc") and _is_the_courses(path, module)
-    ]
+    libraries = [m for name, m in sys.modules.items() if name.partition(".")[0] in _LIBRARIES]
+    known = {str(module.resolve()), *(getattr(m, "__file__", None) for m in libraries)}
+    paths = map(Path, sorted(_opened[module.resolve()] - known))
+    return [path for path in paths if path.is_file() and _is_the_courses(path, module)]
 
 
 def _is_the_courses(path: Path, module: Path) -> bool:
@@ -50,6 +49,10 @@ def _is_the_courses(path: Path, module: Path) -> bool:
 def _listen() -> None:
     def note(event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open" and (module := _reader.get()) and not isinstance(arguments[0], int):
-            _opened[module].add(os.path.abspath(os.fsdecode(arguments[0])))  # noqa: PTH100
+            path = os.path.abspath(os.fsdecode(arguments[0]))  # noqa: PTH100
+            with suppress(ValueError):  # An import may open the bytecode alone.
+                path = source_from_cache(path) if path.endswith(".pyc") else path
+            if not arguments[2] & os.O_WRONLY:
+                _opened[module].add(path)
 
     sys.addaudithook(note)

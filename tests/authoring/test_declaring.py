@@ -119,6 +119,7 @@ def test_a_failure_gives_a_call_that_runs(course, grade):
         ('cases=[{"x": 1}], may_use=["uniforms"]', "Did you mean 'uniform'?"),
         ('cases=[{"x": {0: 0.5}}]', "`x` cannot be handed to a student"),
         ('cases=[{"x": range(3)}]', "`x` cannot be handed to a student"),
+        ('cases=[{"x": 1}], rtol="1e-3"', "rtol must be a number from 0 up, not '1e-3'"),
         ('case=[{"x": 1}]', "unexpected keyword argument 'case'"),
         ('cases=[{"x": 1}]]', "SyntaxError"),
     ],
@@ -129,6 +130,34 @@ def test_a_faulty_declaration_is_reported_by_file_and_line_as_it_loads(course, o
         course("halve = 1", source)
     assert "own.py, line 4: " in str(error.value)
     assert words in str(error.value)
+
+
+@pytest.mark.parametrize("mark", ["@halve.mistake", '@deterministic(cases=[{"x": 1.0}])'])
+def test_a_second_function_of_an_exercises_name_is_refused(course, mark):
+    with pytest.raises(InputError, match=r"own.py, line 9: halve is already .* on line 5"):
+        course("halve = 1", HALVE % "" + f'{mark}\ndef halve(x):\n    "Other."\n    return x')
+
+
+def test_a_provided_function_has_no_global_for_a_default(course):
+    with pytest.raises(InputError, match=r"own.py, line 4: .* lp uses 'S'"):
+        course("halve = 1", "S = 2\n@provided\ndef lp(x, t=np.pi, *, s=S): return x" + HALVE % "")
+
+
+def test_the_case_that_cannot_be_compiled_is_named_with_its_file(course):
+    assignment = course("sample_exponential = { points = 1, hidden = [{ rate = -1 }] }")
+    with pytest.raises(InputError, match=r"assignment.toml: .* sample_exponential\(rate=-1.0\)"):
+        Judge(assignment, seed=1)
+
+
+@pytest.mark.parametrize(
+    ("options", "parameters"),
+    [(', parameters = ["size", "rate"]', "n, rate"), ("", "n, rate, own=1, rng=None")],
+)
+def test_the_call_shown_fits_the_students_own_parameters(course, grade, options, parameters):
+    answer = f"def sample_exponential({parameters}): return -np.log(np.random.rand(n)) * rate"
+    [result] = grade(course(f"sample_exponential = {{ points = 1{options} }}"), answer)
+    exec(answer, scope := {"np": np})
+    assert len(eval(result.call, scope)) > 500
 
 
 def test_tex_that_python_would_garble_is_refused(course):
@@ -203,15 +232,6 @@ def test_a_custom_check_may_expect_an_error(course, grade):
     bodies = "__import__('math').sqrt(x)", "abs(x) ** 0.5", "{4.0: 2}[x]"
     results = grade(course("root = 1", source), *(f"def root(x): return {b}" for b in bodies))
     assert [result.outcome for result in results] == ["passed", "failed", "crashed"]
-
-
-def test_correcting_a_file_that_an_exercise_reads_changes_its_fingerprint(course, tmp_path):
-    source = f"X = np.loadtxt({str(tmp_path)!r} + '/x' + '.txt')\n" + HALVE % ""
-    fingerprints = set()
-    for value in "3", "30":
-        (tmp_path / "x.txt").write_text(value)
-        fingerprints.add(course("halve = 1", source).tasks[0].fingerprint)
-    assert len(fingerprints) == 2
 
 
 def test_a_custom_check_takes_a_column_for_a_vector(course, grade):

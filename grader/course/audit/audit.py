@@ -13,6 +13,7 @@ from fairdraw.course.audit import stand_ins
 from fairdraw.course.audit.mutants import Mutant, called_code, mutants
 from fairdraw.course.audit.stand_ins import stand_in_plan, under_its_own_rules
 from fairdraw.course.catalogue import exercise_file
+from fairdraw.course.folders import working_in
 from fairdraw.course.grading.run import Progress
 from fairdraw.course.judge import Judge
 from fairdraw.course.pool import run_jobs
@@ -126,7 +127,8 @@ def _mutants(task: Task, judge: Judge) -> Iterator[Candidate]:
         supplied = {"size": 5, "rng": np.random.default_rng(0)}
         supplied = {name: supplied[name] for name in supplied if name in exercise.brief.parameters}
         for arguments in inputs:
-            with suppress(Exception):  # The solution's own row reports this.
+            # The solution's own row reports any error.
+            with suppress(Exception), working_in(exercise.folder):
                 exercise.solution(**supplied | fresh(arguments))
 
     called = [exercise.solution.__code__, *called_code(run_solution, file and file.parent)]

@@ -4,6 +4,7 @@ They run in workers, like any submission: a mutant may loop for ever, and `may_u
 """
 
 import inspect
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -47,14 +48,24 @@ def variants(exercise: Exercise) -> list[Body]:
 def program_of(exercise: Exercise, body: Body, mutant: Mutant | None = None) -> Program:
     origin = str(exercise_file(exercise) or exercise.solution.__module__)
     change = mutant and (mutant.module, mutant.function, mutant.source)
-    arguments = origin, exercise.original.id, variants(exercise).index(body), change
+    arguments = (
+        origin,
+        str(exercise.folder or ""),
+        exercise.original.id,
+        variants(exercise).index(body),
+        change,
+    )
     source = f"from {__name__} import stand_in\n{exercise.id} = stand_in{arguments!r}"
     return Program(exercise.id, [Statement(source, "audit")])
 
 
-def stand_in(origin: str, id: str, variant: int, change: tuple[str, str, str] | None) -> Body:
+def stand_in(
+    origin: str, folder: str, id: str, variant: int, change: tuple[str, str, str] | None
+) -> Body:
     """In a worker: one of an exercise's variants, after a mutant's change if there is one."""
-    module = import_exercise_file(Path(origin)) if origin.endswith(".py") else import_module(origin)
+    if folder:
+        os.chdir(folder)
+    module = import_exercise_file(Path(origin), Path()) if folder else import_module(origin)
     exercise = next(exercise for exercise in exercises_in(module) if exercise.id == id)
     if change:
         home, name, source = change

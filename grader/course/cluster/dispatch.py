@@ -20,6 +20,7 @@ from fairdraw.course.cluster.outpost import Outpost, Request
 from fairdraw.course.cluster.shipment import Shipment
 from fairdraw.course.grading.journal import Verdict
 from fairdraw.course.grading.judging import KILLED, Job, Judging, Order, unjudged
+from fairdraw.course.rehearsal import try_solutions
 from fairdraw.errors import InputError
 from fairdraw.submissions import copying
 from fairdraw.submissions.program import Unreadable
@@ -68,6 +69,7 @@ def _judge(run: str, request: Request) -> list[Verdict] | None:
 
 @contextmanager
 def cluster_judges(order: Order, *, address: str) -> Iterator[Judging]:
+    try_solutions(order.assignment.exercises.values(), order.seed)
     shipment, run = Shipment.of(order), f"fairdraw-{secrets.token_hex(8)}"
     # It logs tracebacks for a lost connection, which is reported here in one line.
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)

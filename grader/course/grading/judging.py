@@ -10,9 +10,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fairdraw.course.confining import confined_plan
+from fairdraw.course.folders import working_in
 from fairdraw.course.grading.journal import Verdict
 from fairdraw.course.judge import Judge, ungraded
+from fairdraw.course.needs import needed_files
 from fairdraw.course.pool import run_jobs
+from fairdraw.course.rehearsal import try_solution
 from fairdraw.course.tasks import Assignment, Task
 from fairdraw.sandbox.confinement.plan import python_folders
 from fairdraw.sandbox.sandbox import Sandbox
@@ -40,22 +43,28 @@ Judges = Callable[[Order], AbstractContextManager[Judging]]
 @contextmanager
 def local_judges(order: Order, *, count: int, private: Sequence[Path]) -> Iterator[Judging]:
     assignment, seed, trust = order
+    # The working folder changes while an instructor's code runs, and other threads carry on.
+    here = Path.cwd()
+    private = [here / path for path in private]
     with ExitStack() as stack:
         confining = confined_plan(assignment, private, trust_submissions=trust)
         # The probe only waits for another process, so the exercises are compiled meanwhile.
         with ThreadPoolExecutor(1) as aside:
             probed = aside.submit(stack.enter_context, confining)
             judge = Judge(assignment, seed)
+            for id, exercise in assignment.exercises.items():
+                try_solution(exercise, seed, judge.parts[id])
         plan, confinement = probed.result()
 
         def judging(jobs: Sequence[Job]) -> Generator[tuple[int, list[Verdict]], None, None]:
             def work(number: int, sandbox: Sandbox) -> list[Verdict]:
-                results = judge.attempt_file(*jobs[number], sandbox)
+                results = judge.attempt_file(here / jobs[number].path, jobs[number].tasks, sandbox)
                 return [Verdict(result, confinement) for result in results]
 
             with closing(run_jobs(work, len(jobs), plan, count)) as finished:
                 for number, verdicts in finished:
-                    yield number, verdicts or unjudged(jobs[number], KILLED)
+                    with working_in(here):
+                        yield number, verdicts or unjudged(jobs[number], KILLED)
 
         yield judging
 
@@ -75,7 +84,9 @@ def verdict_keys(assignment: Assignment, seed: int) -> list[str]:
     for name, path in assignment.data_files.items():
         with path.open("rb") as file:
             shared.update(ascii(name).encode() + hashlib.file_digest(file, "sha256").digest())
-    return [
-        hashlib.sha256(f"{shared.hexdigest()} {t.exercise.id} {t.fingerprint}".encode()).hexdigest()
+    needed = list(needed_files(assignment).values())
+    states = [
+        f"{shared.hexdigest()} {t.exercise.id} {t.fingerprint} {t.exercise.folder and needed}"
         for t in assignment.tasks
     ]
+    return [hashlib.sha256(state.encode()).hexdigest() for state in states]

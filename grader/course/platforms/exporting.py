@@ -11,6 +11,7 @@ from fairdraw.course.platforms import contents, question
 from fairdraw.course.platforms.autograder import HOSTS, SETTINGS, Autograder, Platform
 from fairdraw.course.platforms.contents import Files, inside, script
 from fairdraw.course.platforms.public import public_bundle
+from fairdraw.course.rehearsal import try_solutions
 from fairdraw.course.tasks import Assignment
 from fairdraw.course.wheel import zipped
 from fairdraw.errors import InputError
@@ -113,6 +114,7 @@ def _classroom50(export: Export) -> list[str]:
 def _private(export: Export, earlier_seed: int | None) -> Files:
     """The settings and the course's files, solutions and all."""
     seed = next(s for s in (export.seed, earlier_seed, fresh_seed()) if s is not None)
+    try_solutions(export.assignment.exercises.values(), seed)
     sheet, course = contents.course_files(export.assignment, export.included)
     autograder = _autograder(export, export.assignment, sheet, seed)
     contents.try_elsewhere(autograder, course)

@@ -3,12 +3,15 @@
 import lzma
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
-from fairdraw.checks.compiled import Part
+from fairdraw.checks.compiled import Compiled, Part
 from fairdraw.checks.seeds import PUBLIC_SEED
 from fairdraw.course.catalogue import compile_parts
+from fairdraw.course.folders import working_in
+from fairdraw.course.rehearsal import judge_solution, try_solution
 from fairdraw.course.release import portable
 from fairdraw.course.release.portable import Unportable
 from fairdraw.course.release.secrets import Secrets, refuse_unmarked
@@ -40,16 +43,16 @@ def write_bundle(assignment: Assignment, folder: Path) -> Bundle:
     """Write the checks, the wheel and the data files, and verify that they hold no secret."""
     (folder / BUNDLE).mkdir(parents=True, exist_ok=True)
     secrets, bundle = Secrets(assignment), Bundle(build_wheel(folder / BUNDLE, solutions=False))
+    for name, source in assignment.data_files.items():
+        write_atomically(folder / name, source.read_bytes())
     entries = []
     for task in assignment.tasks:
         brief = task.exercise.brief
-        if parts := _public_parts(task, secrets, bundle):
+        if parts := _public_parts(task, secrets, bundle, folder):
             stored = portable.dumps(Stored(brief, parts), secrets.note)
             write_atomically(checks_file(folder, brief.id), lzma.compress(stored, preset=1))
             entries.append(Entry(brief.id, task.points, task.limits))
     bundle.checked, bundle.functions = [entry.id for entry in entries], sorted(secrets.released)
-    for name, source in assignment.data_files.items():
-        write_atomically(folder / name, source.read_bytes())
     manifest = Manifest(
         this_fairdraw(), assignment.title, entries, list(assignment.data_files), bundle.at_grading
     )
@@ -58,12 +61,14 @@ def write_bundle(assignment: Assignment, folder: Path) -> Bundle:
     return bundle
 
 
-def _public_parts(task: Task, secrets: Secrets, bundle: Bundle) -> list[Part]:
+def _public_parts(task: Task, secrets: Secrets, bundle: Bundle, folder: Path) -> list[Part]:
     """Each part that can do without secrets. The bundle is told of the others."""
     id = task.exercise.id
     parts: list[Part] = []
     left: list[str | None] = []
-    for part in compile_parts(task.declared, PUBLIC_SEED):
+    every_part = compile_parts(task.declared, PUBLIC_SEED)
+    try_solution(task.declared, PUBLIC_SEED, every_part)
+    for part in every_part:
         if part.hidden:
             left.append("hidden checks")
             continue
@@ -71,6 +76,7 @@ def _public_parts(task: Task, secrets: Secrets, bundle: Bundle) -> list[Part]:
         try:
             refuse_unmarked(task.declared, compiled.public.inputs())
             portable.dumps(compiled, secrets.inspect)
+            _require_its_files(task, compiled, folder)
         except Unportable as reason:
             bundle.reasons.append(f"{id}: {part.name or 'its check'} is left out, as {reason}.")
             if not part.name:
@@ -83,3 +89,13 @@ def _public_parts(task: Task, secrets: Secrets, bundle: Bundle) -> list[Part]:
     if any(left):
         bundle.at_grading[id] = ", and ".join(dict.fromkeys(filter(None, left)))
     return parts
+
+
+def _require_its_files(task: Task, check: Compiled[Any], folder: Path) -> None:
+    """An instructor's check must run among the files that students get."""
+    if task.exercise.folder:
+        try:
+            with working_in(folder):
+                judge_solution(task.declared, check, PUBLIC_SEED)
+        except OSError as error:
+            raise Unportable(f"it reads a file that is not in data_files ({error})") from error

@@ -71,6 +71,8 @@ def read_release(folder: Path) -> Assignment:
             " environment of its own, run `pip install --force-reinstall -r requirements.txt`."
         )
     tasks = [Task(_read(checks_file(folder, e.id)), e.points, e.limits) for e in manifest.exercises]
+    for task in tasks:
+        task.exercise.folder = folder.resolve()
     data_files = {name: folder / name for name in manifest.data_files}
     for path in data_files.values():
         if not path.is_file():
