@@ -120,6 +120,41 @@ def test_a_solution_that_fails_its_own_law_stops_the_release(course, tmp_path):
         release(course("noise = 1", source), tmp_path / "out", "python", jobs=1)
 
 
+@pytest.mark.parametrize(
+    ("data", "hidden"),
+    [
+        ("[[1.0, 4.0], [31337.5]]", '{"x": DATA[1]}'),
+        ("{0: [1.0, 4.0], 1: [31337.5]}", 'lambda rng: {"x": DATA[1]}'),
+        ("np.array([[1.0], [31337.5]])", '{"x": DATA[1]}'),
+    ],
+)
+def test_a_check_takes_neither_hidden_values_nor_missing_files_along(
+    course, tmp_path, data, hidden
+):
+    source = f"""
+    DATA = {data}
+    SHOWN = DATA[0]
+
+    @deterministic(cases=[{{"x": SHOWN}}], hidden=[{hidden}, {{"x": SHOWN}}])
+    def total(x):
+        "The sum."
+        return sum(x)
+    """
+    reads = [f"np.loadtxt('{name}.txt')" for name in ("given", "private")]
+    for number, x in enumerate(["DATA[0]", "SHOWN", *reads]):
+        source += f"\n    @total.check\n    def c{number}(f):\n        'Positive.'\n"
+        source += f"        assert f({x}) > 0\n"
+    (tmp_path / "course").mkdir()
+    for name in "given", "private":
+        (tmp_path / "course" / f"{name}.txt").write_text("1 2")
+    assignment = course("total = 1", source, 'data_files = ["given.txt"]')
+    bundle = write_bundle(assignment, out := tmp_path / "out")
+    assert bundle.functions == ["c1", "c2"]
+    assert "c0 is left out, as it needs a hidden case" in bundle.reasons[0]
+    assert "private.txt" in bundle.reasons[1]
+    assert not any(struct.pack(f"{order}d", 31337.5) in all_bytes(out) for order in "<>")
+
+
 def test_releasing_again_overwrites_no_edit(course, tmp_path):
     again = partial(release, out=(out := tmp_path / "out"), language="python", jobs=1)
     again(course("lcg = 1\nadam = 1"))

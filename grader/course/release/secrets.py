@@ -5,6 +5,7 @@ import inspect
 import lzma
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from types import BuiltinFunctionType, FunctionType, ModuleType, NoneType
 from typing import Any
@@ -13,6 +14,7 @@ import numpy as np
 
 from fairdraw.checks.exercise import Exercise
 from fairdraw.course.catalogue import exercises_in
+from fairdraw.course.folders import working_in
 from fairdraw.course.release import sources
 from fairdraw.course.release.portable import Unportable
 from fairdraw.course.tasks import Assignment
@@ -35,8 +37,14 @@ class Secrets:
         chosen = [task.declared for task in assignment.tasks]
         # Next week's exercises may stand in the same file.
         modules = {inspect.getmodule(exercise.solution) for exercise in chosen}
-        for exercise in [*chosen, *(e for m in modules if m for e in exercises_in(m))]:
+        exercises = [*chosen, *(e for m in modules if m for e in exercises_in(m))]
+        for exercise in exercises:
             self._add(exercise)
+        if hidden := [part for e in exercises for part in _collections(e, e.hidden)]:
+            shown = {id(part): part for e in chosen for part in _collections(e, e.cases)}
+            # A check that names the whole of an array would take its hidden rows along.
+            hidden += [p.base for p in hidden if isinstance(getattr(p, "base", None), np.ndarray)]
+            self._secrets |= {id(p): ("a hidden case", p) for p in hidden if id(p) not in shown}
         #: The instructor's own functions that have been let through.
         self.released: set[str] = set()
 
@@ -86,9 +94,6 @@ class Secrets:
         for helper in self._reach(exercise.solution, {}):
             what = f"{helper.__name__}, which the solution of {exercise.original.id} calls"
             self._secrets.setdefault(id(helper), (what, helper))
-        for case in exercise.hidden:
-            if case != {} and not any(case is shown for shown in exercise.cases):
-                self._secrets[id(case)] = "a hidden case", case
 
     def _reach(self, value: Any, seen: dict[int, object]) -> Iterator[FunctionType]:
         """The course's functions that a value leads to, but those that students are given."""
@@ -102,6 +107,28 @@ class Secrets:
             yield value
         for part in sources.leads(value):
             yield from self._reach(part, seen)
+
+
+def _collections(exercise: Exercise, cases: Iterable[Any]) -> list[Any]:
+    """The cases, and the lists, arrays and dictionaries within them."""
+    found = []
+    for case in cases:
+        if callable(case):
+            # Compiling reports a faulty case, if it is this assignment's.
+            with suppress(Exception), working_in(exercise.folder):
+                found += [case, *_within(case(np.random.default_rng(0)))]
+        else:
+            found += _within(case)
+    return found
+
+
+def _within(value: Any) -> Iterator[Any]:
+    if isinstance(value, np.ndarray):
+        yield value
+    elif isinstance(value, Mapping | list | tuple) and value:
+        yield value
+        for part in sources.leads(value):
+            yield from _within(part)
 
 
 def refuse_unmarked(exercise: Exercise, inputs: Iterable[Mapping[str, Any]]) -> None:
