@@ -85,10 +85,7 @@ def _passages(result: ExerciseResult) -> Iterator[tuple[Role, str]]:
         if isinstance(figure, Comparison) and result.outcome != "passed":
             yield "detail", _comparison(figure)
     if result.call:
-        yield (
-            "detail",
-            f"To see it yourself, with the template's parameters:\n{_gutter(result.call)}",
-        )
+        yield "detail", f"To see it yourself:\n{_gutter(result.call)}"
     for note in result.notes:
         yield "aside", f"Note: {note}"
     if result.output.strip():

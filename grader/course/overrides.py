@@ -3,7 +3,7 @@
 import keyword
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import numpy as np
 from msgspec import Meta, Struct
@@ -22,7 +22,7 @@ class Overrides(Struct, kw_only=True):
     extreme: Cases = None
     hidden: Cases = None
     hidden_weight: float | None = None
-    may_use: list[str] | Literal["any"] | None = None
+    may_use: list[str] | str | None = None
     effect: float | None = None
     rtol: Tolerance = None
     atol: Tolerance = None
@@ -56,7 +56,8 @@ def _with(exercise: Exercise, name: str, value: Any) -> Exercise:
                 raise ValueError(f"it must list {', '.join(brief.parameters)}, in any order")
             return exercise.altered(brief=replace(brief, parameters=tuple(order), by_position=True))
         case "may_use":
-            allowed = families(None if value == "any" else value)
+            names = [name.lower() for name in ([value] if isinstance(value, str) else value)]
+            allowed = families(None if names == ["any"] else names)
             return exercise.altered(brief=replace(brief, may_use=allowed))
         case "cases":
             return exercise.with_cases(_like(exercise.original.cases[0], value))

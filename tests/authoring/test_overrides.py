@@ -13,7 +13,7 @@ def test_an_existing_sheet_is_graded_unchanged(course, grade):
         function = "my_exp"
         parameters = ["size", "rate"]
         cases = [{ rate = 2 }]
-        may_use = "any"
+        may_use = "Any"
         effect = 0.1
         """
     )
