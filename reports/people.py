@@ -23,11 +23,11 @@ class HandIn(Struct, frozen=True, kw_only=True):
     time: str | None = None
     #: Whether the platform itself marks it as late.
     late: bool = False
-    #: The path under which the platform takes a feedback page back, in a zip.
-    feedback_name: str = ""
+    #: For each who uploaded, the path under which the platform takes a page back, in a zip.
+    feedback_names: list[str] = []
     #: How many attempts were seen. Only the latest is graded.
     attempts: int = 1
-    #: It was not in the latest download, and is carried over from an earlier one.
+    #: It is from an earlier download, since the latest had nothing newer.
     kept: bool = False
 
 

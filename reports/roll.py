@@ -31,7 +31,7 @@ def _hand_ins(results: Results) -> Iterator[str]:
         parts = (f"{count:,} from {_SOURCES.get(p, p)}" for p, count in sources.most_common())
         yield f"Read {' and '.join(parts)}."
     if kept := [id for id, hand_in in hand_ins.items() if hand_in.kept]:
-        yield f"Kept from earlier downloads: {_some(kept)}. --drop-missing would leave them out."
+        yield f"Kept from earlier downloads: {_some(kept)}. --drop-missing goes by this one alone."
     if repeated := [id for id, hand_in in hand_ins.items() if hand_in.attempts > 1]:
         yield f"Graded on the latest of several attempts: {_some(repeated)}."
     if late := [id for id, hand_in in hand_ins.items() if hand_in.late]:

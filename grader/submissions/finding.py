@@ -150,5 +150,5 @@ def _spelt_out(hand_in: HandIn) -> HandIn:
         hand_in,
         people=people,
         platform_id=spelt_out(hand_in.platform_id),
-        feedback_name=spelt_out(hand_in.feedback_name),
+        feedback_names=[*map(spelt_out, hand_in.feedback_names)],
     )

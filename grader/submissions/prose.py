@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
 
+from fairdraw.submissions.digests import file_digest
 from fairdraw.submissions.documents import MARKDOWN, extension
 from fairdraw.submissions.files import File, list_files
 from fairdraw.submissions.limits import Allowance
@@ -64,7 +65,7 @@ def written_answers(path: Path, given: Given, ignored: Collection[str] = ()) -> 
 def _passage(file: File, given: Given, allowance: Allowance) -> str:
     kind = extension(file.name)
     if kind in _OPAQUE:
-        return f"[{file.name}: open it to read it]"
+        return f"[{file.name}, version {file_digest(file, allowance)[:6]}: open it to read it]"
     if kind not in {".ipynb", *_SCRIPTS, *_DOCUMENTS}:
         return ""
     try:

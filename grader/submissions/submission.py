@@ -1,6 +1,5 @@
 """One student's work: what it defines, and the program that each function needs."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from functools import cached_property
@@ -149,22 +148,3 @@ def _no_code(name: str, files: list[File], *, is_one_file: bool) -> Unreadable:
 def _is_among(name: str, names: set[str]) -> bool:
     """Letter case is ignored, as on the computers of most students."""
     return name.rpartition("/")[2].lower() in {other.lower() for other in names}
-
-
-def digest(path: Path) -> str:
-    """A hash of the names and contents in a submission, litter aside. It never raises."""
-    total = hashlib.sha256()
-    room = limits.Allowance().expanded
-    try:
-        files = list_files(path)
-    except Unreadable as refusal:
-        return hashlib.sha256(str(refusal).encode()).hexdigest()
-    for file in files:
-        try:
-            room.spend(file.size, file.name)
-            content = file.read()
-        except Unreadable as refusal:
-            content = f"{refusal} {file.size}".encode()
-        total.update(f"{file.name}\0{len(content)}\0".encode())
-        total.update(content)
-    return total.hexdigest()

@@ -3,6 +3,7 @@
 import json
 import shutil
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 
@@ -191,7 +192,8 @@ def test_new_pairs_rewrite_an_assignment_only_when_told_and_every_move_is_listed
     pairs("P1", "", "P2", "P2")
     grade("week --roster roster.csv")
     pairs("P1", "P1", "P2", "P2")
-    grade()
+    assert "ada was graded alone" in grade(status=2).err
+    grade("week --regroup")
     pairs("P1", "P2", "P2", "P1")
     assert "ada was graded with bo, and would now be with di" in grade(status=2).err
     moved = "2 grades moved:\n  P1, square: from 2 to 0\n  P2, square: from 0 to 2"
@@ -230,3 +232,40 @@ def test_an_attempt_that_was_replaced_is_counted_and_old_files_are_no_new_one(gr
     shutil.copytree("week", "again")
     assert "several attempts: ada, bo." in grade("again").out
     assert scores() == {"ada": 3, "bo": 3}
+
+
+def test_a_backup_does_not_undo_a_resubmission_but_a_file_put_back_does(grade):
+    download("week", {"ada.py": RIGHT})
+    grade()
+    shutil.copytree("week", "backup")
+    download("week", {"ada.py": WRONG})
+    for source in "week", "backup":
+        grade(source)
+    assert scores() == {"ada": 3}
+    download("week", {"ada.py": RIGHT})
+    grade()
+    assert scores() == {"ada": 1}
+
+
+def test_partners_who_both_upload_the_work_share_a_row_and_each_get_the_page(grade, fairdraw):
+    shutil.rmtree("week")
+    for who in "ada_31", "bo_32":
+        Path(f"week/{who}_assignsubmission_file").mkdir(parents=True)
+        Path(f"week/{who}_assignsubmission_file/hw.py").write_text(RIGHT)
+    Path("roster.csv").write_text("name,group\nada,P1\nbo,P1")
+    grade("week --roster roster.csv --individual")
+    grade("week --roster roster.csv --regroup")
+    assert scores() == {"P1": 1}
+    assert len(Path("out/marks.csv").read_text().splitlines()) == 2
+    fairdraw("feedback out --out pages.zip")
+    assert [name[:2] for name in ZipFile("pages.zip").namelist()] == ["ad", "bo"]
+
+
+def test_a_new_report_under_an_old_mark_is_flagged(grade):
+    Path("a.toml").write_text(f"{SHEET}[manual]\nreport = 5\n")
+    download("week", {"ada.py": RIGHT, "ada.pdf": "%PDF draft"})
+    grade()
+    sheet = Path("out/marks.csv")
+    sheet.write_bytes(sheet.read_bytes().replace(b",,,,", b",1,,,"))
+    download("week", {"ada.py": RIGHT, "ada.pdf": "%PDF final"})
+    assert "Changed since they were marked in marks.csv: ada." in grade().out

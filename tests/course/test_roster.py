@@ -28,7 +28,8 @@ def roster(tmp_path):
 def work(id, platform=None, account="", name="", time=None, people=None, run=1, **fields):
     people = people or [Person(id=id, name=name)]
     hand_in = HandIn(people=people, platform=platform, platform_id=account, time=time)
-    return Attempt(id=id, hand_in=hand_in, source=f"{run}", run=run, **{"key": id} | fields)
+    key = fields.pop("key", id)
+    return Attempt(id=id, hand_in=hand_in, source=f"{run}", run=run, key=key, content=key, **fields)
 
 
 def people(attribution):
@@ -212,3 +213,9 @@ def test_those_without_a_group_are_not_one(roster, nothing):
 def test_a_course_code_is_not_a_participants_number(roster):
     listed = roster("Course,ID,Name,Email,Year\nTMA4300,1,Ada,,4\nTMA4300,2,Bo,,4")
     assert [student.lms_id for student in listed.students] == ["", ""]
+
+
+def test_a_partners_late_copy_does_not_make_the_work_late(roster):
+    times = {"ada-k": "2026-10-01T10:00:00", "bo": "2026-10-09T10:00:00"}
+    works = [work(id, "blackboard", id, time=time, key="same") for id, time in times.items()]
+    assert attribute(works, roster()).works["Red"].hand_in.time == times["ada-k"]

@@ -8,10 +8,10 @@ import pytest
 
 from fairdraw.errors import InputError
 from fairdraw.submissions import copying, limits
+from fairdraw.submissions.digests import digests
 from fairdraw.submissions.files import list_files
 from fairdraw.submissions.finding import find_hand_ins
 from fairdraw.submissions.program import Unreadable
-from fairdraw.submissions.submission import digest
 
 
 def contents(path):
@@ -60,7 +60,7 @@ def test_canvas(read):
     }
     assert [id for id, h in hand_ins.items() if h.late] == ["anon_x7Gq2", "nordmannkåre_4711"]
     assert hand_ins["liwei_12"].platform_id == "12"
-    assert hand_ins["liwei_12"].feedback_name == "liwei_12_1000_feedback.html"
+    assert hand_ins["liwei_12"].feedback_names == ["liwei_12_1000_feedback.html"]
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_moodle(read, joint):
     }
     first = hand_ins["Ada King_31"]
     assert (first.platform_id, first.people[0].name) == ("31", "Ada King")
-    assert first.feedback_name == f"Ada King_31_assignsubmission_file{joint}feedback.html"
+    assert first.feedback_names == [f"Ada King_31_assignsubmission_file{joint}feedback.html"]
 
 
 def test_a_moodle_download_of_one_student(read):
@@ -200,7 +200,7 @@ def test_a_copy_reads_as_the_original_and_follows_no_link(save, tmp_path, monkey
     assert [item.content for item in items if isinstance(item.content, bytes)] == [b"a"]
     for item in items:
         copying.write(item, tmp_path)
-    assert digest(tmp_path / original.name) == digest(original)
+    assert digests(tmp_path / original.name) == digests(original)
 
 
 def test_names_that_the_disk_cannot_tell_apart_are_unpacked_apart(save, zipped, monkeypatch):

@@ -5,9 +5,10 @@ from contextlib import contextmanager
 import pytest
 
 from fairdraw.errors import InputError
+from fairdraw.submissions.digests import digests
 from fairdraw.submissions.finding import find_hand_ins
 from fairdraw.submissions.program import Unreadable
-from fairdraw.submissions.submission import digest, read_submission
+from fairdraw.submissions.submission import read_submission
 
 ANSWER = "def f(): return 7"
 CLASS = {
@@ -41,7 +42,7 @@ def test_a_zip_is_as_its_folder_while_the_context_lasts(save, zipped, run, wrapp
     archive = save(zipped({wrapper + name: code for name, code in CLASS.items()}), "class.zip")
     with find_submissions(archive) as found, find_submissions(save(CLASS)) as plain:
         assert list(found) == IDS
-        assert list(map(digest, found.values())) == list(map(digest, plain.values()))
+        assert list(map(digests, found.values())) == list(map(digests, plain.values()))
         assert run(read_submission(found["cy.v2"]).program("f")) == 7
     assert not any(path.exists() for path in found.values())
 

@@ -7,8 +7,9 @@ import zipfile
 import pytest
 
 from fairdraw.submissions import limits
+from fairdraw.submissions.digests import digests
 from fairdraw.submissions.program import Missing, Unparsable, Unreadable
-from fairdraw.submissions.submission import digest, read_submission
+from fairdraw.submissions.submission import read_submission
 
 ANSWER = "def f(): return 7"
 WRONG = "def f(): return 1"
@@ -140,9 +141,9 @@ def test_links_and_special_files_are_never_read(save):
     (own / "folder").symlink_to(decoy)
     (own / "link.py").symlink_to(decoy / "main.py")
     os.mkfifo(own / "pipe.py")
-    before = digest(own)
+    before = digests(own)
     (decoy / "main.py").write_text(WRONG)
-    assert digest(own) == before
+    assert digests(own) == before
     assert read_submission(own).functions == {"g"}
     for function in "fg":
         with pytest.raises(Unreadable, match="links are never followed"):
@@ -220,7 +221,7 @@ def test_absurdly_deep_folders(program):
 
 def test_the_digest_follows_content_alone(save, tmp_path):
     files = {"main.py": ANSWER, "data.csv": "1"}
-    assert digest(save(files)) == digest(save({**files, ".DS_Store": "x"}))
+    assert digests(save(files)) == digests(save({**files, ".DS_Store": "x"}))
     others = [{**files, "data.csv": "2"}, {"main.py": ANSWER, "other.csv": "1"}, {}]
     paths = [save(files), *map(save, others), save("PK", "ada.zip"), tmp_path / "absent"]
-    assert len(set(map(digest, paths))) == len(paths)
+    assert len(set(map(digests, paths))) == len(paths)

@@ -8,9 +8,10 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from fairdraw.errors import InputError
+from fairdraw.submissions.digests import digests
 from fairdraw.submissions.finding import find_hand_ins
 from fairdraw.submissions.program import Missing, Unparsable, Unreadable
-from fairdraw.submissions.submission import digest, read_submission
+from fairdraw.submissions.submission import read_submission
 
 START = """
 a, b, c = 1, 2, 3
@@ -125,7 +126,7 @@ def mutated(data, edits):
 
 def load(path):
     """Only the declared exceptions escape, and whatever comes out can be sent and compiled."""
-    assert len(digest(path)) == 64
+    assert all(digests(path))
     try:
         program = read_submission(path).program("f")
     except (Missing, Unparsable, Unreadable) as refusal:

@@ -6,6 +6,7 @@ import json
 import os
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 from hypothesis import given
@@ -21,6 +22,7 @@ from fairdraw.reports.attention import matters
 from fairdraw.reports.marks import Mark, Override
 from fairdraw.reports.roll import roll_call
 from fairdraw.reports.spreadsheet import as_passage, grades_csv
+from fairdraw.submissions.digests import Digests
 
 SHEET, OVERRIDES, CLARITY = "out/marks.csv", "out/overrides.csv", "clarity (out of 5)"
 
@@ -144,11 +146,12 @@ def test_edits_count_without_a_regrade(grade, mark, folder):
         ({CLARITY: "good"}, "row 3.*'good' is not a number"),
         ({"id": "999", CLARITY: "1"}, "row 3: '999' matches no submission"),
         ({"id": "2.1E+11", CLARITY: "1"}, "row 3.*has rounded it"),
-        ({"id": "7"}, "row 3: '007' already has row 2"),
+        ({"id": "7", CLARITY: "1"}, "row 3: '007' already has row 2"),
     ],
 )
 def test_a_bad_row_is_named_and_nothing_is_written(grade, mark, folder, cells, cause):
     grade()
+    mark(0, {CLARITY: "2"})
     mark(1, cells)
     before = (folder / SHEET).read_bytes()
     with pytest.raises(InputError, match=cause):
@@ -191,7 +194,7 @@ def test_marks_saved_to_a_workbook_are_not_missed(grade, folder):
 def test_a_save_during_grading_is_not_overwritten(grade, mark, folder, monkeypatch):
     grade()
     os.utime(folder / SHEET, (1, 1))
-    monkeypatch.setattr(sheets, "digest", lambda path: mark() or "00000000")
+    monkeypatch.setattr(sheets, "digests", lambda path: mark() or Digests("00000000", ""))
     with pytest.raises(InputError, match="saved just as"):
         grade()
     assert folder.rows(SHEET)[0][CLARITY] == "4.5"
@@ -227,7 +230,8 @@ def test_the_answers_are_the_students_words_alone(folder, assignment, submission
     with_marks(results(submission("1")), assignment, {"1": folder / "in"}, folder / "out")
     shown = folder.rows(SHEET)[0]["answers"].splitlines()
     words = [line for line in shown if line and not line.startswith("#") and "----" not in line]
-    assert words == [f"[{name}]", "My mean is 2.", "[plot.pdf: open it to read it]"]
+    assert words == [f"[{name}]", "My mean is 2.", ANY]
+    assert words[2].startswith("[plot.pdf, version ")
 
 
 def test_answers_that_changed_under_a_mark_are_listed_until_they_are_read(grade, mark):

@@ -135,7 +135,10 @@ def test_no_file_of_the_instructors_is_overwritten(folder, results, submission, 
 
 def test_feedback_is_named_for_upload_and_has_the_latest_marks(folder, results, submission, run):
     moodle = "S One_71_assignsubmission_file/feedback.html"
-    graded = submission("001", feedback_name=moodle), submission("002", feedback_name="../x.html")
+    graded = (
+        submission("001", feedback_names=[moodle]),
+        submission("002", feedback_names=["../x.html"]),
+    )
     folder.record("set", results(*graded))
     run("feedback", folder / "set", "--out", folder / "feedback.zip")
     folder.write("set/marks.csv", "id,comment\n1,Typed since grading\n")

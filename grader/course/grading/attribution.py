@@ -19,9 +19,10 @@ class Attempt(Struct, frozen=True, kw_only=True):
     #: What the download calls it.
     id: str
     hand_in: HandIn
-    #: A digest of its files.
+    #: A digest of its files, and one that leaves out their names.
     key: str
-    #: Where the download lay, and the number of the run that first met it there.
+    content: str
+    #: Where the download lay, and the number of the run that first met it.
     source: str
     run: int
     #: Rises with each upload, on a platform that gives no time.
@@ -55,7 +56,8 @@ def attribute(works: list[Attempt], roster: Roster | None) -> Attribution:
         while id in counted:
             id += "+"
         people = [*(student.person for student in team), *strangers]
-        hand_in = replace(work.hand_in, people=people, download_id=work.id)
+        names = [name for each in attempts for name in each.hand_in.feedback_names]
+        hand_in = replace(work.hand_in, people=people, download_id=work.id, feedback_names=names)
         if _moodle_group(work.hand_in, roster):
             hand_in = replace(hand_in, platform_id="")  # It could pass for a participant's.
         time = hand_in.time or _worksheet_time(hand_in, team)
@@ -136,12 +138,13 @@ def _worksheet_time(hand_in: HandIn, team: _Team) -> str | None:
 def without_stale_times(attribution: Attribution, dated: dict[str, str]) -> Attribution:
     """An old worksheet must not give a resubmission the time of the attempt before it.
 
-    `dated` remembers the key of the work that each participant's time first went with.
+    `dated` remembers the content of the work that each participant's time first went with.
     """
     works = dict(attribution.works)
     for id, work in attribution.works.items():
         is_dated = work.hand_in.platform == "moodle" and work.hand_in.time
-        if is_dated and dated.setdefault(f"{work.id} {work.hand_in.time}", work.key) != work.key:
+        when = f"{work.id} {work.hand_in.time}"
+        if is_dated and dated.setdefault(when, work.content) != work.content:
             works[id] = replace(work, hand_in=replace(work.hand_in, time=None))
     return attribution._replace(works=works)
 
@@ -157,15 +160,28 @@ def _latest(attempts: list[Attempt]) -> Attempt:
             return datetime.fromisoformat(work.hand_in.time).timestamp(), work.run
         return work.serial if is_ordered else 0, work.run
 
-    last = max(attempts, key=order)
+    last = max(attempts, key=lambda work: (order(work), not work.hand_in.kept))
     for rival in attempts:
-        if rival.key != last.key and order(rival) == order(last):
+        if rival.content != last.content and order(rival) == order(last):
             raise InputError(
                 f"{last.id} and {rival.id} are one group's but differ, and the download does not"
-                " say which is later. Remove one, or pass --individual to grade each student alone."
+                " say which is later. Remove one and pass --drop-missing, or pass --individual to"
+                " grade each student alone."
             )
-    count = max(len({work.key for work in attempts}), *(w.hand_in.attempts for w in attempts))
-    return replace(last, hand_in=replace(last.hand_in, attempts=count))
+    count = max(len({w.content for w in attempts}), *(w.hand_in.attempts for w in attempts))
+    same = [work.hand_in for work in attempts if work.content == last.content]
+    return replace(last, hand_in=replace(as_first_handed_in(last.hand_in, same), attempts=count))
+
+
+def as_first_handed_in(hand_in: HandIn, copies: list[HandIn]) -> HandIn:
+    """Handing the same work in again does not make it late."""
+    every = [hand_in, *(copy for copy in copies if copy.platform == hand_in.platform)]
+    times = [each.time for each in every if each.time]
+    return replace(
+        hand_in,
+        time=min(times, key=lambda time: datetime.fromisoformat(time).timestamp(), default=None),
+        late=all(each.late for each in every),
+    )
 
 
 def _refuse_overlaps(teams: dict[_Team, list[Attempt]]) -> None:
@@ -182,10 +198,12 @@ def _refuse_overlaps(teams: dict[_Team, list[Attempt]]) -> None:
 
 def _refuse_other_groups(teams: dict[_Team, list[Attempt]], roster: Roster) -> None:
     """The teams of a project must not be made to share a problem set that each did alone."""
-    groups = [{work.key for work in attempts} for team, attempts in teams.items() if len(team) > 1]
-    divided = sum(len(keys) > 1 for keys in groups)
+    groups = [
+        {work.content for work in attempts} for team, attempts in teams.items() if len(team) > 1
+    ]
+    divided = sum(len(contents) > 1 for contents in groups)
     # Counted in submissions, since a "group" may be a tutorial of fifty.
-    passed_over = sum(len(keys) - 1 for keys in groups)
+    passed_over = sum(len(contents) - 1 for contents in groups)
     if passed_over >= 3 and divided * 2 > len(groups):
         raise InputError(
             f"{roster.path}: in {divided} of {len(groups)} groups, members handed in different"

@@ -7,7 +7,7 @@ import msgspec
 from fairdraw.course.term.scores import RESULTS, Scores, SubmissionScore
 from fairdraw.errors import InputError
 from fairdraw.reports.jsonfile import from_json
-from fairdraw.reports.people import Move
+from fairdraw.reports.people import Move, Person
 from fairdraw.reports.records import FORMAT, SubmissionResult
 
 _ADVICE = "Move it away, or choose another --out."
@@ -15,6 +15,7 @@ _ADVICE = "Move it away, or choose another --out."
 
 class Earlier(Scores, frozen=True):
     seed: int
+    absent: tuple[Person, ...] = ()
 
 
 def read_earlier(out: Path) -> Earlier | None:

@@ -20,12 +20,12 @@ def refuse_to_lose(earlier: Earlier, attribution: Attribution, out: Path) -> Non
 
 
 def refuse_regrouping(earlier: Earlier, attribution: Attribution, roster: Roster) -> None:
-    """The roster may have been edited for the next assignment. A forgotten partner may join."""
+    """The roster may have been edited for the next assignment."""
     before = _partners(old.origin for old in earlier.submissions)
     now = _partners(work.hand_in for work in attribution.works.values())
     now |= {person.id: {person.id} for person in attribution.absent}
-    known = before.keys() & now.keys()
-    for id in sorted(known):
+    known = now.keys() & {*before, *(person.id for person in earlier.absent)}
+    for id in sorted(known & before.keys()):
         if before[id] & known != now[id] & known:
             raise InputError(
                 f"{roster.path}: {id} was graded {_company(id, before[id])}, and would now be"
@@ -46,13 +46,15 @@ def _company(id: str, team: set[str]) -> str:
 
 def refuse_unlisted_groups(attribution: Attribution, roster: Roster) -> None:
     """Canvas files a group's work under the group's name and the account of one member."""
+    if roster.groups:
+        return
     uploads = [w.hand_in for w in attribution.works.values() if w.hand_in.platform == "canvas"]
     names = [
         name
         for each in uploads
-        if len(each.people) == 1 and each.people[0].name and each.people[0].id != each.download_id
+        if each.people[0].name and each.people[0].id != each.download_id
         if (name := each.download_id.rpartition("_")[0]) != "anon"
-        if not roster.matches(name, ["name"]) and not roster.members_as_downloaded(name)
+        if not roster.matches(name, ["name"])
     ]
     # A few names are always spelt otherwise in a roster, but then nobody is missing for it.
     if names and len(names) * 5 >= len(uploads) and len(attribution.absent) >= len(names):

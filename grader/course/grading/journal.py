@@ -12,15 +12,15 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from fairdraw.course.grading.attribution import Attempt
+from fairdraw.course.grading.attribution import Attempt, as_first_handed_in
 from fairdraw.errors import InputError
 from fairdraw.reports.files import write_atomically
 from fairdraw.reports.records import Confinement, ExerciseResult
 from fairdraw.submissions import copying
+from fairdraw.submissions.digests import digests
 from fairdraw.submissions.downloads.unzipping import refusal
 from fairdraw.submissions.finding import Found
 from fairdraw.submissions.program import Unreadable
-from fairdraw.submissions.submission import digest
 
 FOLDER = ".journal"
 
@@ -35,7 +35,9 @@ class Memory(msgspec.Struct, kw_only=True):
     works: list[Attempt] = []
     #: The key of the work that counts, by the id under which it is reported.
     counted: dict[str, str] = {}
-    #: The key of the work that each time in a Moodle worksheet belongs to.
+    #: The number of the run that first met each id with each content.
+    met: dict[str, int] = {}
+    #: The content of the work that each time in a Moodle worksheet belongs to.
     dated: dict[str, str] = {}
 
 
@@ -58,20 +60,34 @@ class Journal:
     def receive(self, found: Mapping[str, Found], source: Path, *, drop_missing: bool) -> None:
         """Add a download to the work that is remembered."""
         place = str(source.resolve())
-        run = 1 + max((work.run for work in self.memory.works), default=0)
-        first_met = {(w.id, w.key): w.run for w in self.memory.works}
+        memory = self.memory
+        if drop_missing:
+            memory.works, memory.met = [], {}
+        run = 1 + max(memory.met.values(), default=0)
         remembered = defaultdict(list)
-        for work in [] if drop_missing else self.memory.works:
+        for work in memory.works:
             remembered[work.id].append(work)
         new = {}
         for id, (path, hand_in, serial) in found.items():
+            whole, content = digests(path)
             # A file's name shows in its results, so it counts with the contents.
-            key = hashlib.sha256(os.fsencode(f"{path.name}\0{digest(path)}")).hexdigest()[:32]
-            replaced = [old for old in remembered[id] if old.source == place or old.key == key]
-            counts = (old.hand_in.attempts + (old.key != key) for old in replaced)
-            hand_in = replace(hand_in, attempts=max([hand_in.attempts, *counts]))
-            met = first_met.get((id, key), run)
-            new[id] = Attempt(id=id, hand_in=hand_in, key=key, source=place, run=met, serial=serial)
+            key = hashlib.sha256(os.fsencode(f"{path.name}\0{whole}")).hexdigest()[:32]
+            same = [old.hand_in for old in remembered[id] if old.content == content]
+            replaced = [o for o in remembered[id] if o.source == place and o.content != content]
+            counts = [old.hand_in.attempts + 1 for old in replaced]
+            # What was met before is no news, unless it was put in the place of other work.
+            if replaced or f"{id} {content}" not in memory.met:
+                memory.met[f"{id} {content}"] = run
+            attempts = max(counts + [each.attempts for each in (hand_in, *same)])
+            new[id] = Attempt(
+                id=id,
+                hand_in=replace(as_first_handed_in(hand_in, same), attempts=attempts),
+                key=key,
+                content=content,
+                source=place,
+                run=memory.met[f"{id} {content}"],
+                serial=serial,
+            )
             self._present[key] = path
         earlier = [
             replace(work, hand_in=replace(work.hand_in, kept=True))
@@ -79,7 +95,7 @@ class Journal:
             for work in works
             if id not in new or (work.source != place and work.key != new[id].key)
         ]
-        self.memory.works = [*new.values(), *earlier]
+        memory.works = [*new.values(), *earlier]
 
     def save(self) -> None:
         """Keep the memory, and a copy of each new work: a later download may lack it."""

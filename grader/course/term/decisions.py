@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from fairdraw.course.roster import Roster, Student
 from fairdraw.course.roster_file import rounding_hint
@@ -46,15 +47,22 @@ class Decision:
         return bool(self.comment) or any(m.score is not None or m.comment for m in marks)
 
 
+class Reassigned(NamedTuple):
+    """What the work that had an id is called now, and in its download."""
+
+    id: str
+    download_id: str
+
+
 class Submissions:
     """Finds the submission that a row names, whatever a spreadsheet did to its id."""
 
     def __init__(self, graded: Sequence[Graded], recorded: Sequence[Graded]) -> None:
         self._graded = graded
         self._exactly = {each.id: each for each in graded}
-        #: The ids that have passed to other work since the last run, each with its old work's new.
+        #: The ids that have passed to other work since the last run.
         self.reassigned = {
-            old.id: same.id
+            old.id: Reassigned(same.id, old.hand_in.download_id)
             for old in recorded
             if old.id in self._exactly and old.hand_in and old.hand_in.download_id
             if (same := self._as_downloaded.get(old.hand_in.download_id)) and same.id != old.id
@@ -77,10 +85,10 @@ class Submissions:
             return submission
         if not (text := row.text(column)):
             raise row.error("it has no id.")
-        if text in self.reassigned:
+        if work := self.reassigned.get(text):
             raise row.error(
-                f"it was written for the work that is now {self.reassigned[text]!r}, and {text!r}"
-                " is other work. Put the id of one of its students in place of the group's name."
+                f"it was written for the work that is now {work.id!r}, and {text!r} is other work."
+                f" Put {work.download_id!r} in place of its id."
             )
         # The row may have been filled in before a roster gave the submission its id.
         if text in self._as_downloaded:
@@ -118,7 +126,9 @@ class Decisions:
     ) -> None:
         self.items = items
         self._submissions = Submissions(graded, recorded)
-        earlier = {self._submissions.reassigned.get(each.id, each.id): each for each in recorded}
+        renamed = {old: work.id for old, work in self._submissions.reassigned.items()}
+        earlier = {each.id: each for each in recorded if each.id not in renamed}
+        earlier |= {renamed[each.id]: each for each in recorded if each.id in renamed}
         self.by_id = {
             each.id: Decision.recorded_in(earlier[each.id]) if each.id in earlier else Decision()
             for each in graded
@@ -139,9 +149,12 @@ class Decisions:
             # A row that nobody has filled in may outlive its submission.
             find = self._submissions.require if decision.is_marked else self._submissions.named_in
             if submission := find(row, id):
-                first = self.rows.setdefault(submission.id, row)
-                if first is not row:
+                # Two who were graded apart and are now a group have a row each.
+                if (first := self.rows.get(submission.id)) and not decision.is_marked:
+                    continue
+                if first and self.by_id[submission.id].is_marked:
                     raise row.error(f"{submission.id!r} already has row {first.line}.")
+                self.rows[submission.id] = row
                 decision.overrides = self.by_id[submission.id].overrides
                 self.by_id[submission.id] = decision
 

@@ -18,11 +18,12 @@ def feedback_zip(results: Results) -> tuple[bytes, list[str]]:
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.comment = _STAMP
         for submission in results.submissions:
-            name = submission.hand_in.feedback_name if submission.hand_in else ""
-            if not name or ".." in PurePosixPath(name.replace("\\", "/")).parts:
-                name = plain[submission.id]
-                nameless.append(submission.id)
-            archive.writestr(name, student_page(results, submission))
+            offered = submission.hand_in.feedback_names if submission.hand_in else []
+            names = [n for n in offered if ".." not in PurePosixPath(n.replace("\\", "/")).parts]
+            nameless += [submission.id] * (not names)
+            page = student_page(results, submission)
+            for name in names or [plain[submission.id]]:
+                archive.writestr(name, page)
     return content.getvalue(), nameless
 
 

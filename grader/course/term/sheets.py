@@ -19,7 +19,7 @@ from fairdraw.reports.files import write_atomically
 from fairdraw.reports.records import SubmissionResult
 from fairdraw.reports.spreadsheet import as_passage, as_text
 from fairdraw.reports.text import points
-from fairdraw.submissions.submission import digest
+from fairdraw.submissions.digests import digests
 
 #: Excel cuts a cell at 32,767 characters, and a cell may come to hold two versions.
 _LONGEST = 15_000
@@ -110,7 +110,7 @@ class Sheet:
         if self._answers is None or self._version is None:
             return
         row += [""] * (len(self._header) - len(row))
-        files, version = f"v{digest(path)[:_DIGITS]}", row[self._version].strip().lower()
+        files, version = f"v{digests(path).whole[:_DIGITS]}", row[self._version].strip().lower()
         shown = row[self._answers].removeprefix(_CHANGED.strip()).strip()
         if version.startswith(files) and shown:
             return

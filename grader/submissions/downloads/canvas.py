@@ -57,7 +57,7 @@ def _parcel(uploads: list[_Upload]) -> Parcel:
         platform="canvas",
         platform_id=last["user"],
         late=bool(last["late"]),
-        feedback_name=f"{id}_{last['attachment'] or 0}_feedback.html",
+        feedback_names=[f"{id}_{last['attachment'] or 0}_feedback.html"],
     )
     return Parcel(id, hand_in, _with_own_names(files), int(last["attachment"] or 0))
 

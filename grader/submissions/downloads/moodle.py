@@ -30,6 +30,6 @@ def _parcel(who: str, parts: list[tuple[re.Match[str], Entry]]) -> Parcel:
         people=[Person(id=who, name=first["name"])],
         platform="moodle",
         platform_id=first["id"] or "",
-        feedback_name=f"{who}_assignsubmission_file{joint}feedback.html",
+        feedback_names=[f"{who}_assignsubmission_file{joint}feedback.html"],
     )
     return Parcel(who, hand_in, [(found["original"], entry) for found, entry in parts])
