@@ -126,6 +126,8 @@ def test_a_solution_that_fails_its_own_law_stops_the_release(course, tmp_path):
         ("[[1.0, 4.0], [31337.5]]", '{"x": DATA[1]}'),
         ("{0: [1.0, 4.0], 1: [31337.5]}", 'lambda rng: {"x": DATA[1]}'),
         ("np.array([[1.0], [31337.5]])", '{"x": DATA[1]}'),
+        ("[[1.0], 2.0, 31337.5]", '{"x": DATA[1:]}'),
+        ("[[1.0], 2.0, 31337.5]", '{"x": np.array(DATA[:0:-1])}'),
     ],
 )
 def test_a_check_takes_neither_hidden_values_nor_missing_files_along(
@@ -153,6 +155,20 @@ def test_a_check_takes_neither_hidden_values_nor_missing_files_along(
     assert "c0 is left out, as it needs a hidden case" in bundle.reasons[0]
     assert "private.txt" in bundle.reasons[1]
     assert not any(struct.pack(f"{order}d", 31337.5) in all_bytes(out) for order in "<>")
+
+
+def test_what_an_extreme_case_shows_is_no_secret(course, tmp_path):
+    source = """
+    W = [0.25, 0.75]
+
+    @deterministic(
+        cases=[{"x": 1.0, "w": [1.0]}], extreme=[{"x": 1e300, "w": W}], hidden=[{"x": 4.0, "w": W}]
+    )
+    def total(x, w):
+        "The weighted sum."
+        return x * sum(w)
+    """
+    assert write_bundle(course("total = 1", source), tmp_path / "out").checked == ["total"]
 
 
 def test_releasing_again_overwrites_no_edit(course, tmp_path):

@@ -4,10 +4,11 @@ import ast
 import inspect
 import lzma
 import zipfile
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from types import BuiltinFunctionType, FunctionType, ModuleType, NoneType
+from types import BuiltinFunctionType, FunctionType, ModuleType, NoneType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ from fairdraw.sandbox.provided import source_of
 _TELLING = 24
 #: The one module of the reference that solves nothing.
 _PLUMBING = "fairdraw.reference.arrays"
+_COLLECTION = Mapping, list, tuple
 _PUNCTUATION = str.maketrans("", "", "\"',\\")
 
 
@@ -40,11 +42,12 @@ class Secrets:
         exercises = [*chosen, *(e for m in modules if m for e in exercises_in(m))]
         for exercise in exercises:
             self._add(exercise)
-        if hidden := [part for e in exercises for part in _collections(e, e.hidden)]:
-            shown = {id(part): part for e in chosen for part in _collections(e, e.cases)}
-            # A check that names the whole of an array would take its hidden rows along.
-            hidden += [p.base for p in hidden if isinstance(getattr(p, "base", None), np.ndarray)]
-            self._secrets |= {id(p): ("a hidden case", p) for p in hidden if id(p) not in shown}
+        #: What each list, array or dictionary holds that is an argument of a hidden or public case.
+        self._hidden: list[Counter[object]] = []
+        self._shown: list[Counter[object]] = []
+        if hidden := [case for e in exercises for case in _made(e, e.hidden)]:
+            shown = [c for e in chosen for c in _made(e, [*e.cases, *getattr(e, "extreme", ())])]
+            self._hide(hidden, shown)
         #: The instructor's own functions that have been let through.
         self.released: set[str] = set()
 
@@ -58,8 +61,13 @@ class Secrets:
             raise Unportable(f"it needs {value.name}, by a path of this machine")
         if not isinstance(value, FunctionType) or value.__module__ == _PLUMBING:
             return
-        if not sources.is_library(value.__module__) and "__file__" in sources.references(value):
-            raise Unportable(f"{value.__name__} looks beside its own file")
+        if not sources.is_library(value.__module__):
+            named = sources.references(value)
+            if "__file__" in named:
+                raise Unportable(f"{value.__name__} looks beside its own file")
+            defaults = *(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()
+            if self._hidden and any(map(self._holds_hidden, [*named.values(), *defaults])):
+                raise Unportable("it needs a hidden case")
         if value.__module__.startswith("fairdraw.reference"):
             raise Unportable(f"it needs {value.__name__}, from the library of solutions")
 
@@ -81,6 +89,20 @@ class Secrets:
             for body, what in () if name.startswith("fairdraw/") else self._bodies.items():
                 if body in text:
                     raise InputError(f"{name} would give away {what}, so nothing was written.")
+
+    def _hide(self, hidden: list[Any], shown: list[Any]) -> None:
+        public = {id(part) for case in shown for part in _within(case)}
+        parts = [part for case in hidden for part in _within(case)]
+        # Whatever keeps the whole of an array would take its hidden rows along.
+        parts += [p.base for p in parts if isinstance(getattr(p, "base", None), np.ndarray)]
+        self._secrets |= {id(p): ("a hidden case", p) for p in parts if id(p) not in public}
+        self._shown = _arguments(shown)
+        self._hidden = [values for values in _arguments(hidden) if values not in self._shown]
+
+    def _holds_hidden(self, value: object) -> bool:
+        """As the data does from which a hidden case was cut, unless a public case shows it all."""
+        held = _values(value)
+        return any(h <= held for h in self._hidden) and not any(held <= s for s in self._shown)
 
     def _add(self, exercise: Exercise) -> None:
         answers = [(exercise.solution, f"the solution of {exercise.original.id}")]
@@ -109,26 +131,47 @@ class Secrets:
             yield from self._reach(part, seen)
 
 
-def _collections(exercise: Exercise, cases: Iterable[Any]) -> list[Any]:
-    """The cases, and the lists, arrays and dictionaries within them."""
-    found = []
+def _made(exercise: Exercise, cases: Iterable[Any]) -> Iterator[Any]:
+    """The cases, and what each that is a function makes."""
     for case in cases:
+        made = {}
         if callable(case):
             # Compiling reports a faulty case, if it is this assignment's.
             with suppress(Exception), working_in(exercise.folder):
-                found += [case, *_within(case(np.random.default_rng(0)))]
-        else:
-            found += _within(case)
-    return found
+                made = case(np.random.default_rng(0))
+        yield from (case, made)
 
 
-def _within(value: Any) -> Iterator[Any]:
-    if isinstance(value, np.ndarray):
-        yield value
-    elif isinstance(value, Mapping | list | tuple) and value:
-        yield value
-        for part in sources.leads(value):
+def _within(case: Any) -> Iterator[Any]:
+    """A case, and the lists, arrays and dictionaries within it."""
+    yield case
+    for part in sources.leads(case) if isinstance(case, _COLLECTION) else ():
+        if isinstance(part, np.ndarray) or (isinstance(part, _COLLECTION) and part):
             yield from _within(part)
+
+
+def _arguments(cases: list[Any]) -> list[Counter[object]]:
+    given = [value for case in cases if isinstance(case, Mapping) for value in case.values()]
+    return [
+        held for v in given if isinstance(v, (np.ndarray, *_COLLECTION)) and (held := _values(v))
+    ]
+
+
+def _values(data: object) -> Counter[object]:
+    """The numbers and texts within some data, however it is arranged."""
+    found: Counter[object] = Counter()
+    pending, seen = [data], {}
+    while pending:
+        value = pending.pop()
+        if isinstance(value, int | float | str):
+            found[value if value == value else "NaN"] += 1
+        elif id(value) not in seen:
+            seen[id(value)] = value
+            if isinstance(value, (*_COLLECTION, SimpleNamespace)):
+                pending += sources.leads(value)
+            elif hasattr(type(value), "__array__"):
+                pending += np.asarray(value).ravel().tolist()
+    return found
 
 
 def refuse_unmarked(exercise: Exercise, inputs: Iterable[Mapping[str, Any]]) -> None:
