@@ -1,4 +1,4 @@
-"""Notes which files an instructor's module imports and reads, wherever they lie."""
+"""Notes which files an instructor's module imports and reads, and which folders it lists."""
 
 import os
 import sys
@@ -13,6 +13,7 @@ from typing import Any
 
 _reader: ContextVar[Path | None] = ContextVar("reader", default=None)
 _opened: defaultdict[Path, set[str]] = defaultdict(set)
+_listed: defaultdict[Path, set[str]] = defaultdict(set)
 
 _SYSTEM = sys.prefix, sys.base_prefix, "/dev", "/etc", "/proc", "/sys", "/usr"
 _LIBRARIES = {"fairdraw", *sys.stdlib_module_names}
@@ -35,6 +36,11 @@ def files_read_by(module: Path) -> list[Path]:
     return [path for path in paths if path.is_file() and _is_the_courses(path, module)]
 
 
+def folders_listed_by(module: Path) -> list[Path]:
+    folders = map(Path, sorted(_listed[module.resolve()]))
+    return [folder for folder in folders if _is_the_courses(folder / "*", module)]
+
+
 def _is_the_courses(path: Path, module: Path) -> bool:
     """Libraries read their own files too, and their settings and caches in hidden folders."""
     own = set(module.resolve().parents)
@@ -48,11 +54,17 @@ def _is_the_courses(path: Path, module: Path) -> bool:
 @cache
 def _listen() -> None:
     def note(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and (module := _reader.get()) and not isinstance(arguments[0], int):
-            path = os.path.abspath(os.fsdecode(arguments[0]))  # noqa: PTH100
+        if event not in ("open", "os.listdir", "os.scandir") or not (module := _reader.get()):
+            return
+        if isinstance(arguments[0], int):
+            return
+        path = os.path.abspath(os.fsdecode(arguments[0] or ""))  # noqa: PTH100
+        if event == "open":
             with suppress(ValueError):  # An import may open the bytecode alone.
                 path = source_from_cache(path) if path.endswith(".pyc") else path
             if not arguments[2] & os.O_WRONLY:
                 _opened[module].add(path)
+        elif "importlib" not in sys._getframe(1).f_code.co_filename:  # It lists all of sys.path.
+            _listed[module].add(path)
 
     sys.addaudithook(note)
