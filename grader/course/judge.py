@@ -79,13 +79,19 @@ class Judge:
         )
 
     def _attempt(self, task: Task, submission: Submission, sandbox: Sandbox) -> ExerciseResult:
-        brief = task.exercise.brief
+        """The best result on any reading of the submission. Of equals, the likeliest reading's."""
+        brief, results = task.exercise.brief, []
         try:
-            return self.run(task, submission.program(brief.id), sandbox)
+            for offer in submission.programs(brief.id):
+                if isinstance(offer, Unparsable):
+                    results.append(brief.result("crashed", str(offer), location=offer.location))
+                elif (result := self.run(task, offer, sandbox)).outcome in ("passed", "ungraded"):
+                    return result
+                else:
+                    results.append(result)
+            return max(results, key=lambda result: result.score or 0.0)
         except Missing as error:
             return brief.result("missing", str(error))
-        except Unparsable as error:
-            return brief.result("crashed", str(error), location=error.location)
         except Exception as error:  # Whatever went wrong, the rest of the class is still graded.
             return ungraded(task, error)
 

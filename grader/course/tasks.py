@@ -12,6 +12,7 @@ from fairdraw.course.fingerprints import declaration_digest, installed_code
 from fairdraw.errors import InputError
 from fairdraw.sandbox.limits import Limits
 from fairdraw.submissions.files import File
+from fairdraw.submissions.given import whole
 from fairdraw.submissions.program import Statement
 from fairdraw.submissions.submission import Submission, read_submission
 from fairdraw.submissions.text import decode
@@ -73,9 +74,7 @@ class Assignment:
     @cached_property
     def modules(self) -> dict[str, list[Statement]]:
         return {
-            name.removesuffix(".py").replace("/", ".").removesuffix(".__init__"): [
-                Statement(text, name)
-            ]
+            name.removesuffix(".py").replace("/", ".").removesuffix(".__init__"): whole(name, text)
             for name, text in self.python_files.items()
         }
 

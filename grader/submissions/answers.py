@@ -40,6 +40,15 @@ class Part(Protocol):
         """Whether it does no work of its own, so that nobody misses it when it is not run."""
 
 
+class Reading(NamedTuple):
+    """One fair way to take a submission. The defaults are the likeliest."""
+
+    #: The assignment's modules run in place of copies that the student changed.
+    restored: bool = False
+    #: Each name has its last value, even if that seems to be meant for a later question.
+    literal: bool = False
+
+
 class Selection(NamedTuple):
     """A program, with all the parts of the files that it was cut from and those that it kept."""
 
@@ -55,7 +64,7 @@ class Answer(NamedTuple):
     part: Part
     standing: Standing
     is_imported: bool
-    select: Callable[[], Selection]
+    select: Callable[[Reading], Selection]
 
 
 class Code(Protocol):

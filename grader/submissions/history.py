@@ -12,7 +12,8 @@ from fairdraw.submissions.pieces import Definition, Piece
 class History:
     """The *events* of a name are the statements that bind or change it."""
 
-    def __init__(self, flow: Flow, function: str, steps: Budget) -> None:
+    def __init__(self, flow: Flow, function: str, steps: Budget, *, literal: bool) -> None:
+        self._literal = literal
         self._flow = flow
         self._script = flow.script
         self._position = flow.script.position
@@ -22,7 +23,7 @@ class History:
         definitions = (p for p in self._events(function)[0] if _binds(function, p))
         self._defined_at = max(map(self._position.__getitem__, definitions), default=-1)
         tries = (p for p in self._demos if function in flow.effects[p].reads)
-        self._tried_at = max(map(self._position.__getitem__, tries), default=-1)
+        self._done_at = max([self._defined_at, *map(self._position.__getitem__, tries)])
 
     def on_running(self, name: str, reader: Piece) -> list[Piece]:
         """What gives a name the value that a statement sees as it runs."""
@@ -45,9 +46,10 @@ class History:
             return self._back(name, events, len(events), first)
         defined = bisect_left(events, self._position[reader] + 1, key=self._position.__getitem__)
         early, late = events[:defined], events[defined:]
-        bound = [piece for piece in early if _binds(name, piece) and not piece.is_placeholder]
-        late = [p for p in late if not self._is_borrowing(name, p, reader, bound)]
-        late = self._until_reused(name, late) if bound else late
+        if not self._literal:
+            bound = [piece for piece in early if _binds(name, piece) and not piece.is_placeholder]
+            late = [p for p in late if not self._is_borrowing(name, p, reader, bound)]
+            late = self._until_reused(name, late) if bound else late
         found = self._back(name, early + late, defined + len(late), first)
         if late and not _is_declaration(late[-1]):
             # Should a later assignment fail for want of a file or of time, this one stands.
@@ -55,12 +57,10 @@ class History:
         return found
 
     def _until_reused(self, name: str, late: list[Piece]) -> list[Piece]:
-        """Less what a later function has of the name, once this one was tried for the last time."""
-        if self._tried_at < self._defined_at:
-            return late
+        """Less what a later function has of the name, below this one and its last try."""
         for index, piece in enumerate(late):
             is_anew = _replaces(name, piece) and name not in self._flow.effects[piece].reads
-            if is_anew and self._position[piece] > self._tried_at:
+            if is_anew and self._position[piece] > self._done_at:
                 below = self._script.pieces[self._position[piece] + 1 :]
                 self._steps.spend(len(below), self._script.path)
                 is_theirs = any(name in other.scope.later.reads for other in below)

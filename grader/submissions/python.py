@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
 
 from fairdraw.submissions import ipython, limits
-from fairdraw.submissions.answers import Answer, Selection, Standing
+from fairdraw.submissions.answers import Answer, Reading, Selection, Standing
 from fairdraw.submissions.data import data_files
 from fairdraw.submissions.documents import Cell
 from fairdraw.submissions.files import File
@@ -91,11 +91,12 @@ class PythonCode:
             holder, name = source, found.member
         return None
 
-    def _select(self, script: Script, function: str) -> Selection:
-        needed = Slice(function, script, self._project, self._flow, limits.steps())
+    def _select(self, script: Script, function: str, reading: Reading) -> Selection:
+        steps = limits.steps()
+        needed = Slice(function, script, self._project, self._flow, steps, literal=reading.literal)
         modules = [needed.main, *filter(None, needed.modules.values())]
         kept = [piece for module in modules for piece in module.kept]
-        given = Given(self._given, function, script.path)
+        given = Given(self._given, function, script.path, restored=reading.restored)
         program = Program(
             function,
             given.statements(needed.main),
@@ -104,7 +105,7 @@ class PythonCode:
             data_files(self._files, _literals(kept), script.path),
             list(dict.fromkeys(given.notes)),
         )
-        pieces = [p for m in modules for p in m.script.pieces if p not in given.replaced]
+        pieces = [p for m in modules for p in m.script.pieces if p not in given.covered]
         return Selection(program, pieces, set(kept))
 
     def _flow(self, script: Script) -> Flow:

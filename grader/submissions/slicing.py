@@ -3,7 +3,7 @@
 import ast
 import builtins
 from collections import deque
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -33,8 +33,11 @@ class Module:
     borrowed: dict[str, Statement] = field(default_factory=dict)
     asked: set[str] = field(default_factory=set)
 
-    def statements(self, without: Container[Piece] = ()) -> list[Statement]:
-        pieces = [p for p in in_order(self.kept, self.script.position) if p not in without]
+    def statements(
+        self, *, also: Iterable[Piece] = (), without: Container[Piece] = ()
+    ) -> list[Statement]:
+        kept = {piece: self.kept.get(piece, []) for piece in (*self.kept, *also)}
+        pieces = [p for p in in_order(kept, self.script.position) if p not in without]
         statements = [*self.borrowed.values(), *map(statement_of, pieces)]
         if self.script.exports is not None and self.asked:
             # The student's own list would name what was left out.
@@ -54,7 +57,10 @@ class Slice:
         project: Project,
         flow_of: Callable[[Script], Flow],
         steps: Budget,
+        *,
+        literal: bool,
     ) -> None:
+        self._literal = literal
         self._function = function
         self._project = project
         self._flow_of = flow_of
@@ -72,7 +78,8 @@ class Slice:
     def _module(self, script: Script) -> Module:
         flow = self._flow_of(script)
         self._steps.spend(len(script.pieces), script.path)
-        module = Module(script, flow, History(flow, self._function, self._steps))
+        history = History(flow, self._function, self._steps, literal=self._literal)
+        module = Module(script, flow, history)
         for piece in script.pieces:
             if isinstance(piece.node, ast.Expr) and callee(piece.node.value) == "setrecursionlimit":
                 self._keep(module, piece)

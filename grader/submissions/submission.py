@@ -1,6 +1,6 @@
 """One student's work: what it defines, and the program that each function needs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
@@ -9,12 +9,12 @@ from msgspec.structs import replace
 
 from fairdraw.errors import did_you_mean
 from fairdraw.submissions import limits
-from fairdraw.submissions.answers import Answer, Code, Standing, ranked
+from fairdraw.submissions.answers import Answer, Code, Reading, Standing, ranked
 from fairdraw.submissions.documents import Cell, cells_of, code_files, is_lone_text
 from fairdraw.submissions.files import File, list_files, neighbours
 from fairdraw.submissions.languages import language_of
 from fairdraw.submissions.notes import notes_on
-from fairdraw.submissions.program import Language, Missing, Program, Unreadable
+from fairdraw.submissions.program import Language, Missing, Program, Unparsable, Unreadable
 from fairdraw.submissions.python import PythonCode
 from fairdraw.submissions.text import spelt_out
 
@@ -45,15 +45,38 @@ class Submission:
         }
 
     def program(self, function: str) -> Program:
-        """What one function needs. Raises `Missing`, `Unparsable` or `Unreadable`."""
+        """What one function most likely needs. Raises `Missing`, `Unparsable` or `Unreadable`."""
+        if isinstance(first := next(self.programs(function)), Unparsable):
+            raise first
+        return first
+
+    def programs(self, function: str) -> Iterator[Program | Unparsable]:
+        """What it needs on each reading that makes a difference, the likeliest first."""
+        readings = [Reading(), Reading(literal=True)]
+        if self._modules:
+            readings += [reading._replace(restored=True) for reading in readings]
+        seen = []
+        for reading in readings:
+            try:
+                program = self._program(function, reading)
+            except Unparsable as fault:
+                yield fault
+                continue
+            if (code := (program.statements, program.modules)) not in seen:
+                seen.append(code)
+                yield program
+
+    def _program(self, function: str, reading: Reading) -> Program:
         try:
             offers = [answer for code in self._code.values() for answer in code.answers(function)]
             found = ranked(offers, [file.name for file in self._files])
             self._require_answer(function, found)
-            selection = found[0].select()
+            selection = found[0].select(reading)
         except RecursionError:
             raise Unreadable(f"{self._name}: its imports are nested too deeply.") from None
-        notes = notes_on(function, found, selection, list(self.unreadable.values()))
+        notes = [*notes_on(function, found, selection, list(self.unreadable.values()))]
+        if reading.literal:
+            notes.insert(0, "Each name has its last value, as after a run from top to bottom.")
         return replace(selection.program, notes=[spelt_out(note) for note in notes])
 
     def read(self, file: File, *, must_define: bool = False) -> set[str]:
@@ -114,7 +137,7 @@ def read_submission(
 
     One's `own` file may use the code and data beside it. In a class, those are classmates'.
     The instructor's `given` scripts are there for any submission that asks for them, and
-    their Python `modules`, by file name, stand in for the submission's copies.
+    their Python `modules`, by file name, can stand in for the submission's copies.
     """
     name = spelt_out(path.name or path.absolute().name)
     files = list_files(path)

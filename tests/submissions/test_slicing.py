@@ -72,6 +72,7 @@ UNNEEDED = {
     "use of the constant": "boom(C)\nprint(C.real)",
     "loop variable": "for C in range(10**9): boom()",
     "the next question's constant": "fairdraw.check(f)\nC = 1\ndef g(): return C",
+    "the same, untried": "C = 1\ndef g(): return C",
     "loop scratch": "for k in range(10**9):\n C = k\n boom(C)",
     "demo that rebinds": "draws = f(boom)\nC = len(draws)",
     "demo by a helper": "def demo():\n global C\n C = f(boom)\ndemo()",

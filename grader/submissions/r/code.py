@@ -11,7 +11,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from fairdraw.submissions import limits
-from fairdraw.submissions.answers import Answer, Selection, Standing
+from fairdraw.submissions.answers import Answer, Reading, Selection, Standing
 from fairdraw.submissions.data import data_files
 from fairdraw.submissions.documents import Cell
 from fairdraw.submissions.files import File
@@ -70,8 +70,8 @@ class RCode:
                 spellings[function] += [(script, name) for name in _latest_first(script, names)]
         return dict(spellings)
 
-    def _select(self, script: Script, function: str) -> Selection:
-        slices = self._slices(script, function)
+    def _select(self, script: Script, function: str, reading: Reading) -> Selection:
+        slices = self._slices(script, function, reading)
         kept = list(dict.fromkeys(piece for part in reversed(slices) for piece in part.pieces()))
         usage = Usage()
         for part in slices:
@@ -103,10 +103,10 @@ class RCode:
         )
         return Selection(program, [p for part in slices for p in part.script.pieces], set(kept))
 
-    def _slices(self, script: Script, function: str) -> list[Slice]:
+    def _slices(self, script: Script, function: str, reading: Reading) -> list[Slice]:
         """The function's own, then one for each name that only a file it never sources defines."""
         steps = limits.steps()
-        slices = [Slice(function, script, steps)]
+        slices = [Slice(function, script, steps, literal=reading.literal)]
         asked = set(MASKED)
         for borrower in slices:  # The list grows as names are borrowed.
             for name in sorted(borrower.unbound.keys() - asked):
@@ -115,7 +115,7 @@ class RCode:
                 for lender in self._scripts:
                     offers = lender.functions if borrower.unbound[name] else lender.binders.get
                     if name not in borrower.script.binders and offers(name):
-                        slices.append(Slice(name, lender, steps))
+                        slices.append(Slice(name, lender, steps, literal=reading.literal))
                         break
         return slices
 

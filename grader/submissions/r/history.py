@@ -15,9 +15,11 @@ class History:
 
     A document reuses its names from one question to the next. So the function gets the values
     that it had when the student last tried it, or else the last that are not another function's.
+    On a `literal` reading it simply gets the last.
     """
 
-    def __init__(self, script: Script, function: str, steps: Budget) -> None:
+    def __init__(self, script: Script, function: str, steps: Budget, *, literal: bool) -> None:
+        self._literal = literal
         self._script = script
         self._function = function
         self._position = script.position
@@ -49,7 +51,7 @@ class History:
     def after_loading(self, name: str, reader: Piece | None, *, is_called: bool) -> list[Piece]:
         """What gives a name the value that a function sees when it is called at last."""
         events = self._events(name, is_called)
-        if reader is None:
+        if reader is None or self._literal:
             return self._back(name, events)
         self._steps.spend(len(events), self._script.path)
         early = events[: self._count_above(events, self._position[reader] + 1)]

@@ -15,10 +15,10 @@ from fairdraw.submissions.r.usage import ANY_NAME, Usage
 class Slice:
     """Everything in `script` that the name `function` needs."""
 
-    def __init__(self, function: str, script: Script, steps: Budget) -> None:
+    def __init__(self, function: str, script: Script, steps: Budget, *, literal: bool) -> None:
         self.script = script
         self._steps = steps
-        self._history = History(script, function, steps)
+        self._history = History(script, function, steps, literal=literal)
         #: Each piece that is kept, with those that must run before it.
         self._kept: dict[Piece, list[Piece]] = {}
         self._pending: deque[Piece] = deque()
