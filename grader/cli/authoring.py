@@ -41,12 +41,15 @@ def release(
 ) -> None:
     """Write the students' starter repository, and verify that it gives nothing away."""
     from fairdraw.course.assignment import read_assignment
+    from fairdraw.course.packing import absent_libraries
     from fairdraw.course.release.release import release
 
-    bundle, kept = release(read_assignment(assignment), out, language.value, jobs or cores())
+    sheet = read_assignment(assignment)
+    bundle, kept = release(sheet, out, language.value, jobs or cores())
     lines = [
         *(f"Checked only at grading, in {id}: {left}." for id, left in bundle.at_grading.items()),
         *bundle.reasons,
+        *(f"{clause} unless requirements.txt lists it." for clause in absent_libraries(sheet)),
         *(f"Kept {name} as you edited it." for name in kept),
     ]
     if bundle.functions:

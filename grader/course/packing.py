@@ -1,12 +1,15 @@
 """What an assignment needs in order to grade on another machine."""
 
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from fairdraw.course.fingerprints import named_neighbours
 from fairdraw.course.needs import needed_files
+from fairdraw.course.release.sources import is_library
 from fairdraw.course.tasks import Assignment
+from fairdraw.submissions.given import imports_of
 
 #: Another version of one of these may turn the same seed into other draws, or round otherwise.
 PINNED = "numpy", "pandas", "scipy"
@@ -21,3 +24,14 @@ def files_of(assignment: Assignment, extra: Iterable[Path] = ()) -> dict[str, Pa
     paths = [Path(os.path.normpath(path.absolute())) for path in needed if path.is_file()]
     top = os.path.commonpath([path.parent for path in paths])
     return {path.relative_to(top).as_posix(): path for path in paths}
+
+
+def absent_libraries(assignment: Assignment, packages: Iterable[str] = ()) -> Iterator[str]:
+    """A clause for each that a handed-out module imports, and fairdraw and `packages` lack."""
+    files = assignment.python_files
+    present = {part for name in files for part in name.removesuffix(".py").split("/")}
+    present |= {re.split(r"\W", package.lower().replace("-", "_"))[0] for package in packages}
+    for name, text in files.items():
+        for library in sorted(imports_of(name, text) - present):
+            if not is_library(library):
+                yield f"{name} imports {library}, which will not be installed"

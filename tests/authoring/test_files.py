@@ -10,7 +10,7 @@ from fairdraw.course.audit.audit import audit
 from fairdraw.course.grading.judging import verdict_keys
 from fairdraw.course.grading.run import grade_class
 from fairdraw.course.judge import Judge
-from fairdraw.course.packing import files_of
+from fairdraw.course.packing import absent_libraries, files_of
 from fairdraw.course.platforms.exporting import Export, write_export
 from fairdraw.course.release.bundle import write_bundle
 from fairdraw.errors import InputError
@@ -23,7 +23,14 @@ def shift(x):
     "Shift x."
     return x + %s
 """
-HELPERS = "import numpy as np\nnp.random.seed(0)\nY = np.random.rand()\ndef blank(x): pass\n"
+HELPERS = """import numpy as np
+np.random.seed(0)
+Y = np.random.rand()
+def blank(x): pass
+def part(x): return x  # Here
+class A:
+    def at(s, x): ...
+"""
 ANSWER = "import helpers\ndef shift(x): return x + helpers.Y"
 
 
@@ -41,13 +48,25 @@ def write(tmp_path):
     ("answers", "copy", "note"),
     [
         (ANSWER, HELPERS, None),
-        (ANSWER, HELPERS.replace("rand()", "rand() + 1"), "changes to Y were not used"),
-        ("from helpers import *\nshift = lambda x: mine(x)", HELPERS + "mine = Y.__add__", "added"),
-        ("", HELPERS + "def shift(x): return x + Y", "added"),
-        ("from helpers import blank as shift", "def blank(x): return x + 0.5488135039", None),
+        (ANSWER, HELPERS.replace("rand()", "rand() + 1"), "run in its place"),
+        (ANSWER, HELPERS.replace("rand()", "rand(,)"), "run in its place"),
+        ("from helpers import *\nshift = lambda x: mine(x)", HELPERS + "mine = Y.__add__", None),
+        ("", HELPERS + "def shift(x): return x + Y", None),
+        ("from helpers import blank as shift", HELPERS.replace("pass", "return x + Y"), "Yours"),
+        (
+            "from helpers import A\nshift = A().at",
+            HELPERS.replace("s, x): ...", "s, x): return x + Y"),
+            "Yours",
+        ),
+        ("from helpers import part as shift", HELPERS.replace("x  # Here", "x + Y"), "Yours"),
+        (
+            "from helpers import *\nshift = lambda x: part(x, Y)",
+            HELPERS.replace("x): return x", "x, y): return x + y"),
+            "Yours",
+        ),
     ],
 )
-def test_a_handed_out_module_runs_whole_and_keeps_what_a_student_added(
+def test_a_handed_out_module_runs_whole_as_the_student_has_it_or_else_as_it_was(
     course, write, sandbox, tmp_path, answers, copy, note
 ):
     source, settings = SHIFT % ("import helpers", "helpers.Y"), 'data_files = ["helpers.py"]'
@@ -58,13 +77,25 @@ def test_a_handed_out_module_runs_whole_and_keeps_what_a_student_added(
     assert [note in text for text in result.notes] == ([True] if note else [])
 
 
+def test_a_library_that_a_handed_out_module_lacks_is_named_and_costs_nothing(course, grade):
+    helpers = "import absent.plots\r\nimport functools\r\n@functools.cache\r\ndef y(): return 2"
+    assignment = course("shift = 1", SHIFT % ("", 2), 'data_files = ["kit.py"]', kit=helpers)
+    [result] = grade(assignment, "from kit import y\ndef shift(x): return x + y()")
+    assert result.outcome == "passed"
+    assert [clause[:22] for clause in absent_libraries(assignment)] == ["kit.py imports absent,"]
+    assert not list(absent_libraries(assignment, ["Absent>=2"]))
+
+
 def test_a_handed_out_package_finds_its_own_data(course, write, tmp_path):
     tools = "from pathlib import Path\nY = float((Path(__file__).parent / 'y.txt').read_text())"
     write({"course/kit/helpers.py": tools, "course/kit/y.txt": "2"})
-    write({"work.py": f"from kit {ANSWER}"})
-    assignment = course("shift = 1", SHIFT % ("", 2), 'data_files = ["kit"]')
+    write({"work.py": f"from kit {ANSWER}", "ada/ps1/work.py": f"from kit {ANSWER}"})
+    write({"ada/ps1/kit/helpers.py": f"{tools} - 1"})
+    assignment = course("shift = 1", SHIFT % ("", 1), 'data_files = ["kit"]')
     with unconfined_plan(assignment.data_files) as plan, Sandbox(plan) as sandbox:
-        assert Judge(assignment, 1).grade_file("work", tmp_path / "work.py", sandbox).score == 1
+        judge = Judge(assignment, 1)
+        bare, own = (judge.grade_file("", tmp_path / n, sandbox) for n in ("work.py", "ada"))
+    assert (bare.exercises[0].outcome, own.exercises[0].outcome) == ("failed", "passed")
 
 
 READING = (
@@ -123,6 +154,16 @@ def test_no_change_to_a_file_that_is_imported_or_read_is_missed(course, write, m
     monkeypatch.setattr(needs, "try_solutions", None)  # With nothing changed, nothing is compiled.
     assert verdict_keys(afresh(), seed=1) == keys[-1:]
     assert {name for name in files_of(afresh()) if "course" not in name} == {*"abd", "lib/far.py"}
+
+
+def test_a_new_file_in_a_listed_folder_counts_if_it_is_read(course, write):
+    source = SHIFT % ("import glob", "sum(np.loadtxt(name) for name in glob.glob('case_*'))")
+    keys = []
+    for name in "case_1", "case_2", "download.zip", "report/index.html":
+        write({f"course/{name}": "1"})
+        reads._opened.clear()
+        keys += verdict_keys(course("shift = 1", source), seed=1)
+    assert keys[0] != keys[1] == keys[2] == keys[3]
 
 
 def test_two_modules_of_one_name_are_refused(course, write):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fairdraw.checks.seeds import fresh_seed
+from fairdraw.course.packing import absent_libraries
 from fairdraw.course.platforms import contents, question
 from fairdraw.course.platforms.autograder import HOSTS, SETTINGS, Autograder, Platform
 from fairdraw.course.platforms.contents import Files, inside, script
@@ -53,7 +54,9 @@ def write_export(export: Export) -> list[str]:
     if export.assignment.at_grading is not None:
         raise InputError("a release has no solutions: export the instructor's assignment file.")
     make = {"gradescope": _gradescope, "prairielearn": _prairielearn, "classroom50": _classroom50}
-    return make[export.platform](export)
+    absent = absent_libraries(export.assignment, export.packages)
+    advice = [f"{clause}. If answers need it, export again with --with." for clause in absent]
+    return make[export.platform](export) + advice
 
 
 def _gradescope(export: Export) -> list[str]:
