@@ -13,7 +13,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 python3 -m pip install --quiet --no-cache-dir --only-binary :all: --target "$scratch" 'py-rattler<0.31'
 PYTHONPATH=$scratch RATTLER_CACHE_DIR=$scratch/cache python3 - "$(cat python-version)" <<'PYTHON'
-import asyncio, sys
+import asyncio, os, sys
 from rattler import VirtualPackage, install, solve
 
 async def fetch(version):
@@ -22,6 +22,7 @@ async def fetch(version):
     await install(found, "/opt/fairdraw", show_progress=False)
 
 asyncio.run(fetch(sys.argv[1]))
+os._exit(0)  # Rattler's threads can abort Python as it shuts down.
 PYTHON
 
 /opt/fairdraw/bin/python -I -m pip install --quiet --no-cache-dir ./fairdraw-*.whl -r requirements.txt
