@@ -20,8 +20,12 @@ from fairdraw.sandbox.limits import Limits
 from fairdraw.sandbox.protocol import Channel
 from fairdraw.sandbox.scratch import Scratch
 
-#: What Python itself needs to start. Nothing else of the instructor's environment is passed on.
-_INHERITED = "PATH", "PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH", "SYSTEMROOT"
+#: Nothing else of the instructor's environment is passed on.
+_INHERITED = (
+    *("PATH", "PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH", "SYSTEMROOT"),
+    # Set on processors that OpenBLAS misjudges, where it would compute wrongly without them.
+    *("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"),
+)
 
 #: Libraries that are slow to import, so the server imports them when a job first needs them.
 WARM = (
