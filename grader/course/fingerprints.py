@@ -36,9 +36,13 @@ def declaration_digest(exercise: Exercise) -> str:
     source = _without_others(ast.parse(path.read_bytes()), exercise.solution.__name__)
     total = hashlib.sha256(source.encode())
     for neighbour in named_neighbours(path, source):
-        with neighbour.open("rb") as file:
-            total.update(hashlib.file_digest(file, "sha256").digest())
+        total.update(digest_of(neighbour))
     return total.hexdigest()
+
+
+def digest_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
 
 
 def named_neighbours(path: Path, source: str | None = None) -> list[Path]:

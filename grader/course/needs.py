@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from fairdraw.checks.seeds import PUBLIC_SEED
 from fairdraw.course.cache import remembered
+from fairdraw.course.fingerprints import digest_of
 from fairdraw.course.reads import files_read_by, folders_listed_by
 from fairdraw.course.rehearsal import try_solutions
 from fairdraw.course.tasks import Assignment
@@ -48,8 +49,4 @@ def _listings(folders: Iterable[Path]) -> dict[Path, set[Path]]:
 
 
 def _digests(paths: Iterable[Path]) -> dict[Path, str]:
-    digests = {}
-    for path in sorted(filter(Path.is_file, paths)):
-        with path.open("rb") as file:
-            digests[path] = hashlib.file_digest(file, "sha256").hexdigest()
-    return digests
+    return {path: digest_of(path).hex() for path in sorted(filter(Path.is_file, paths))}

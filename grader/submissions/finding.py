@@ -97,12 +97,15 @@ def _by_platform(entries: list[Entry]) -> Sorted:
 
 def _plain(entries: list[Entry]) -> list[Parcel]:
     stems = {e: e.name if e.is_folder else PurePath(e.name).stem for e in entries}
-    works = {stem: e for e, stem in stems.items() if PurePath(e.name).suffix.lower() not in _PROSE}
+    prose = {entry for entry in entries if PurePath(entry.name).suffix.lower() in _PROSE}
+    code = {stems[entry]: entry for entry in entries if entry not in prose}
     # A report goes with the code of the same name.
     reports: dict[Entry, list[Entry]] = {}
     for entry, stem in stems.items():
-        is_report = PurePath(entry.name).suffix.lower() in _PROSE and stem in works
-        reports.setdefault(works[stem] if is_report else entry, []).extend([entry] * is_report)
+        if entry in prose and stem in code:
+            reports.setdefault(code[stem], []).append(entry)
+        else:
+            reports.setdefault(entry, [])
     claims = Counter(claim for entry in reports for claim in {entry.name, stems[entry]})
     parcels = []
     for entry, beside in reports.items():

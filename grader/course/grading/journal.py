@@ -67,28 +67,8 @@ class Journal:
         remembered = defaultdict(list)
         for work in memory.works:
             remembered[work.id].append(work)
-        new = {}
-        for id, (path, hand_in, serial) in found.items():
-            whole, content = digests(path)
-            # A file's name shows in its results, so it counts with the contents.
-            key = hashlib.sha256(os.fsencode(f"{path.name}\0{whole}")).hexdigest()[:32]
-            same = [old.hand_in for old in remembered[id] if old.content == content]
-            replaced = [o for o in remembered[id] if o.source == place and o.content != content]
-            counts = [old.hand_in.attempts + 1 for old in replaced]
-            # What was met before is no news, unless it was put in the place of other work.
-            if replaced or f"{id} {content}" not in memory.met:
-                memory.met[f"{id} {content}"] = run
-            attempts = max(counts + [each.attempts for each in (hand_in, *same)])
-            new[id] = Attempt(
-                id=id,
-                hand_in=replace(as_first_handed_in(hand_in, same), attempts=attempts),
-                key=key,
-                content=content,
-                source=place,
-                run=memory.met[f"{id} {content}"],
-                serial=serial,
-            )
-            self._present[key] = path
+        new = {id: self._attempt(id, found[id], remembered[id], place, run) for id in found}
+        self._present |= {work.key: found[id].path for id, work in new.items()}
         earlier = [
             replace(work, hand_in=replace(work.hand_in, kept=True))
             for id, works in remembered.items()
@@ -96,6 +76,29 @@ class Journal:
             if id not in new or (work.source != place and work.key != new[id].key)
         ]
         memory.works = [*new.values(), *earlier]
+
+    def _attempt(
+        self, id: str, found: Found, before: list[Attempt], place: str, run: int
+    ) -> Attempt:
+        """What was found at `place`, in the light of the attempts `before` it."""
+        whole, content = digests(found.path)
+        same = [old.hand_in for old in before if old.content == content]
+        replaced = [old.hand_in for old in before if old.source == place and old.content != content]
+        # What was met before is no news, unless it was put in the place of other work.
+        if replaced or f"{id} {content}" not in self.memory.met:
+            self.memory.met[f"{id} {content}"] = run
+        counts = [each.attempts for each in (found.hand_in, *same)]
+        counts += [old.attempts + 1 for old in replaced]
+        return Attempt(
+            id=id,
+            hand_in=replace(as_first_handed_in(found.hand_in, same), attempts=max(counts)),
+            # A file's name shows in its results, so it counts with the contents.
+            key=hashlib.sha256(os.fsencode(f"{found.path.name}\0{whole}")).hexdigest()[:32],
+            content=content,
+            source=place,
+            run=self.memory.met[f"{id} {content}"],
+            serial=found.serial,
+        )
 
     def save(self) -> None:
         """Keep the memory, and a copy of each new work: a later download may lack it."""

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fairdraw.course.confining import confined_plan
+from fairdraw.course.fingerprints import digest_of
 from fairdraw.course.folders import working_in
 from fairdraw.course.grading.journal import Verdict
 from fairdraw.course.judge import Judge, ungraded
@@ -82,8 +83,7 @@ def verdict_keys(assignment: Assignment, seed: int) -> list[str]:
     packages = sorted(p.name for folder in python_folders() for p in folder.glob("*.dist-info"))
     shared = hashlib.sha256(ascii((seed, sys.version, packages, shutil.which("Rscript"))).encode())
     for name, path in assignment.data_files.items():
-        with path.open("rb") as file:
-            shared.update(ascii(name).encode() + hashlib.file_digest(file, "sha256").digest())
+        shared.update(ascii(name).encode() + digest_of(path))
     needed = list(needed_files(assignment).values())
     states = [
         f"{shared.hexdigest()} {t.exercise.id} {t.fingerprint} {t.exercise.folder and needed}"
