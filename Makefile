@@ -27,8 +27,8 @@ wheel: $(INSTALLED)
 	$(BIN)/python -m build
 
 generated: $(INSTALLED)
-	$(BIN)/python -m fairdraw.course.templates exercises/templates
-	$(BIN)/python -m fairdraw.course.gallery docs/catalogue.md
+	$(BIN)/python tools/templates.py exercises/templates
+	$(BIN)/python tools/gallery.py docs/catalogue.md
 
 $(INSTALLED): pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv

@@ -9,12 +9,12 @@ import time
 import psutil
 from scoreboard import Scoreboard, print_heading, print_row
 
+from fairdraw.assignment.catalogue import catalogue
+from fairdraw.assignment.file import assignment_from, assignment_of
 from fairdraw.checks.kernels.exercise import KernelExercise
-from fairdraw.course.assignment import assignment_from, assignment_of
-from fairdraw.course.audit.audit import stand_in_plan
-from fairdraw.course.audit.stand_ins import program_of
-from fairdraw.course.catalogue import catalogue
-from fairdraw.course.judge import Judge
+from fairdraw.judge.audit.audit import stand_in_plan
+from fairdraw.judge.audit.stand_ins import program_of
+from fairdraw.judge.judge import Judge
 from fairdraw.sandbox.sandbox import Sandbox
 
 

@@ -14,9 +14,9 @@ from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
 from scoreboard import Scoreboard, cpu_seconds
 
-from fairdraw.course.assignment import read_assignment
-from fairdraw.course.demo import write_demo
-from fairdraw.course.grading.run import grade_class
+from fairdraw.assignment.file import read_assignment
+from fairdraw.grading.run import grade_class
+from fairdraw.publish.demo import write_demo
 from fairdraw.reports.folder import write_reports
 from fairdraw.reports.html import class_page, student_page
 from fairdraw.reports.records import SubmissionResult

@@ -10,13 +10,13 @@ from itertools import combinations
 from msgspec.structs import replace
 from scoreboard import Scoreboard, print_heading, print_row
 
+from fairdraw.assignment.catalogue import catalogue
+from fairdraw.assignment.file import read_assignment, ready_made
+from fairdraw.assignment.tasks import assignment_of
 from fairdraw.checks.values.exercise import ValueExercise
-from fairdraw.course.assignment import read_assignment, ready_made
-from fairdraw.course.audit.audit import stand_in_plan
-from fairdraw.course.audit.stand_ins import program_of
-from fairdraw.course.catalogue import catalogue
-from fairdraw.course.judge import Judge
-from fairdraw.course.tasks import assignment_of
+from fairdraw.judge.audit.audit import stand_in_plan
+from fairdraw.judge.audit.stand_ins import program_of
+from fairdraw.judge.judge import Judge
 from fairdraw.reports.clusters import clusters
 from fairdraw.reports.records import SubmissionResult
 from fairdraw.sandbox.sandbox import Sandbox

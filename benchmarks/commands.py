@@ -17,7 +17,7 @@ from scipy import stats
 from scoreboard import print_heading, print_row
 
 import fairdraw
-from fairdraw.course.catalogue import catalogue
+from fairdraw.assignment.catalogue import catalogue
 
 R_ANSWERS = Path(__file__).resolve().parents[1] / "tests/r/answers"
 COURSE = 'roster = "roster.csv"\n[items.ps1]\nweight = 100\nresults = "report"\n'

@@ -17,9 +17,9 @@ import psutil
 from scoreboard import Scoreboard
 
 from fairdraw import UNIFORMS
-from fairdraw.course.assignment import Assignment, Task
-from fairdraw.course.catalogue import catalogue
-from fairdraw.course.grading.run import grade_class
+from fairdraw.assignment.catalogue import catalogue
+from fairdraw.assignment.file import Assignment, Task
+from fairdraw.grading.run import grade_class
 from fairdraw.sandbox.limits import Limits
 from fairdraw.sandbox.messages import Load
 from fairdraw.sandbox.probe import confine

@@ -6,9 +6,9 @@ from collections import Counter
 import numpy as np
 from scoreboard import Scoreboard, print_heading, print_row
 
+from fairdraw.assignment.catalogue import catalogue
 from fairdraw.checks.exercise import explanation
 from fairdraw.checks.sampling.exercise import SamplerExercise
-from fairdraw.course.catalogue import catalogue
 from fairdraw.sandbox.runner import LocalRunner
 
 SEEDS = 6

@@ -7,8 +7,8 @@ from scipy import special, stats
 from scoreboard import Scoreboard, print_heading, print_row
 
 from fairdraw import sampler
+from fairdraw.assignment.catalogue import catalogue
 from fairdraw.checks.sampling.exercise import SamplerExercise
-from fairdraw.course.catalogue import catalogue
 from fairdraw.sandbox.runner import LocalRunner
 
 

@@ -16,7 +16,7 @@ from pathlib import Path
 from msgspec.structs import replace
 from scoreboard import Scoreboard
 
-from fairdraw.course.tables import Dialect
+from fairdraw.lms.tables import Dialect
 from fairdraw.reports.files import write_atomically
 from fairdraw.reports.jsonfile import from_json, to_json
 from fairdraw.reports.marks import Mark

@@ -12,9 +12,9 @@ import numpy as np
 import psutil
 from scoreboard import Scoreboard
 
-from fairdraw.course.catalogue import catalogue
-from fairdraw.course.judge import Judge
-from fairdraw.course.tasks import assignment_of
+from fairdraw.assignment.catalogue import catalogue
+from fairdraw.assignment.tasks import assignment_of
+from fairdraw.judge.judge import Judge
 from fairdraw.sandbox.limits import Limits
 from fairdraw.sandbox.probe import confine
 from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan

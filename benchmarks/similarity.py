@@ -16,12 +16,12 @@ from pathlib import Path
 
 from scoreboard import Scoreboard
 
-from fairdraw.course.assignment import read_assignment
-from fairdraw.course.demo import write_demo
-from fairdraw.course.similarity.comparing import compare_class
-from fairdraw.course.similarity.sources import solution_cells
+from fairdraw.assignment.file import read_assignment
+from fairdraw.lms.finding import find_hand_ins
+from fairdraw.publish.demo import write_demo
 from fairdraw.reports.similarity import similarity_page
-from fairdraw.submissions.finding import find_hand_ins
+from fairdraw.similarity.comparing import compare_class
+from fairdraw.similarity.sources import solution_cells
 
 SIZE, PLANTED = 500, 10
 HABIT = 0.35  # The chance that a student writes any one thing the other way.

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from fairdraw.checks.sampling.exercise import sampler as sampler
     from fairdraw.checks.sampling.resampling import resampler as resampler
     from fairdraw.checks.values.exercise import deterministic as deterministic
-    from fairdraw.course.live import check as check
+    from fairdraw.judge.live import check as check
     from fairdraw.pytest_plugin import Suite as Suite
     from fairdraw.sandbox.families import GAMMAS as GAMMAS
     from fairdraw.sandbox.families import NORMALS as NORMALS
@@ -27,7 +27,7 @@ _HOMES = {
     "UNIFORMS": "sandbox.families",
     "Suite": "pytest_plugin",
     "Verdict": "checks.live",
-    "check": "course.live",
+    "check": "judge.live",
     "check_draws": "checks.live",
     "check_kernel": "checks.kernels.live",
     "check_sampler": "checks.live",

@@ -109,6 +109,16 @@ class Statistic(Struct, frozen=True):
     level: float
 
 
+class Binding(Struct, frozen=True):
+    """What was graded for one exercise, and how it was called."""
+
+    #: An expression in the student's language, in terms of the exercise's parameters.
+    call: str
+    #: Where the function that it calls is defined.
+    location: Location | None
+    found_by: Literal["name", "search", "instructor"]
+
+
 class ExerciseResult(Struct, frozen=True, kw_only=True):
     id: str
     outcome: Outcome
@@ -137,6 +147,11 @@ class ExerciseResult(Struct, frozen=True, kw_only=True):
     evidence: list[Evidence] = []
     #: Python source for a call that shows the failure.
     call: str | None = None
+    binding: Binding | None = None
+    #: Why the instructor should look at what was, or was not, taken for the answer.
+    doubt: str | None = None
+    #: What the grading machine lacks, if that left this ungraded: "the R package expm".
+    needs: list[str] = []
     #: The full result on the hidden cases, which only the instructor may see.
     withheld: "ExerciseResult | None" = None
     override: Override | None = None

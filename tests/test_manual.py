@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from fairdraw.course.assignment import assignment_from, read_assignment
-from fairdraw.course.audit.audit import audit
+from fairdraw.assignment.file import assignment_from, read_assignment
+from fairdraw.judge.audit.audit import audit
 
 ROOT = Path(__file__).parents[1]
 

@@ -5,7 +5,7 @@ from statistics import median_low
 from rich.console import Console
 from rich.table import Table
 
-from fairdraw.course.audit.audit import Audit, Row
+from fairdraw.judge.audit.audit import Audit, Row
 from fairdraw.reports.text import printable
 
 

@@ -22,7 +22,7 @@ InLanguage = Annotated[Language, Option(case_sensitive=False, help="The students
 
 def new(name: Annotated[Path, Argument(help="The folder to make.")]) -> None:
     """Make a course folder, with one working exercise to edit."""
-    from fairdraw.course.scaffold import write_course
+    from fairdraw.publish.scaffold import write_course
 
     write_course(name)
     stdout().print(
@@ -40,9 +40,9 @@ def release(
     jobs: Jobs = None,
 ) -> None:
     """Write the students' starter repository, and verify that it gives nothing away."""
-    from fairdraw.course.assignment import read_assignment
-    from fairdraw.course.packing import absent_libraries
-    from fairdraw.course.release.release import release
+    from fairdraw.assignment.file import read_assignment
+    from fairdraw.assignment.packing import absent_libraries
+    from fairdraw.publish.release.release import release
 
     sheet = read_assignment(assignment)
     bundle, kept = release(sheet, out, language.value, jobs or cores())
@@ -87,9 +87,9 @@ def audit(
     mutants: Annotated[bool, Option(help="Also try automatic mutants of each solution.")] = True,
 ) -> None:
     """Show that the checks accept right answers and reject wrong ones."""
+    from fairdraw.assignment.file import assignment_from
     from fairdraw.cli.audit_table import print_audits
-    from fairdraw.course.assignment import assignment_from
-    from fairdraw.course.audit.audit import audit
+    from fairdraw.judge.audit.audit import audit
 
     sheet = assignment_from(source)
     with progress_bar("Auditing") as progress:

@@ -32,9 +32,9 @@ def check(
     watch: Annotated[bool, Option("--watch", help="Check again whenever it is saved.")] = False,
 ) -> None:
     """Check your own work. By default, on every exercise whose function it defines."""
+    from fairdraw.assignment.stored import release_around
     from fairdraw.cli.saving import refuse_to_overwrite, save
-    from fairdraw.course.release.stored import release_around
-    from fairdraw.course.selfcheck import SelfCheck, assignment_for
+    from fairdraw.judge.selfcheck import SelfCheck, assignment_for
     from fairdraw.reports.terminal import print_check
 
     if not (work := file or release_around(Path())):

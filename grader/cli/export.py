@@ -42,9 +42,9 @@ def export(
     ] = False,
 ) -> None:
     """Make an autograder for Gradescope, PrairieLearn or Classroom 50."""
-    from fairdraw.course.assignment import read_assignment
-    from fairdraw.course.platforms.autograder import HOSTS
-    from fairdraw.course.platforms.exporting import Export, write_export
+    from fairdraw.assignment.file import read_assignment
+    from fairdraw.publish.platforms.autograder import HOSTS
+    from fairdraw.publish.platforms.exporting import Export, write_export
 
     known = next((name for name in HOSTS if name == re.sub(r"[\W_]", "", platform.lower())), None)
     if not known:

@@ -20,7 +20,7 @@ def demo(
     seed: Seed = None,
 ) -> None:
     """Write a small course, and grade its class."""
-    from fairdraw.course.demo import write_demo
+    from fairdraw.publish.demo import write_demo
 
     write_demo(out)
     stdout().print(f"Wrote an assignment and a class of synthetic submissions to {out}")
@@ -57,8 +57,8 @@ def grade(
     trust_submissions: Trust = False,
 ) -> None:
     """Grade a class. Run it again to resume, or to redo only what has changed."""
-    from fairdraw.course.assignment import read_assignment
-    from fairdraw.course.grading.run import grade_class
+    from fairdraw.assignment.file import read_assignment
+    from fairdraw.grading.run import grade_class
     from fairdraw.reports.roll import roll_call
     from fairdraw.reports.terminal import print_class
 
@@ -95,7 +95,7 @@ def replay(
     trust_submissions: Trust = False,
 ) -> None:
     """Judge one submission again with the recorded seed, for an appeal."""
-    from fairdraw.course.grading.replay import replay_submission
+    from fairdraw.grading.replay import replay_submission
     from fairdraw.reports.terminal import print_submission
 
     submission, differences = replay_submission(

@@ -4,8 +4,8 @@ from rich.console import Console
 from rich.syntax import Syntax
 from rich.table import Table
 
-from fairdraw.course.cache import indexed_catalogue
-from fairdraw.course.catalogue import catalogue, find, topics
+from fairdraw.assignment.cache import indexed_catalogue
+from fairdraw.assignment.catalogue import catalogue, find, topics
 from fairdraw.submissions.program import Language
 
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import pytest
 
-from fairdraw.course.assignment import ready_made
-from fairdraw.course.selfcheck import SelfCheck, assignment_for
+from fairdraw.assignment.file import ready_made
 from fairdraw.errors import InputError
+from fairdraw.judge.selfcheck import SelfCheck, assignment_for
 from fairdraw.pytest_plugin import Suite
 from fairdraw.reports.text import explain, points, printable
 

@@ -24,12 +24,12 @@ def similarity(
     ] = None,
 ) -> None:
     """Show which submissions share code with each other or the solutions. No grade changes."""
-    from fairdraw.course.assignment import read_assignment
-    from fairdraw.course.roster_file import read_roster
-    from fairdraw.course.similarity.comparing import compare_class
-    from fairdraw.course.similarity.sources import class_in
+    from fairdraw.assignment.file import read_assignment
+    from fairdraw.lms.roster_file import read_roster
     from fairdraw.reports.files import write_atomically
     from fairdraw.reports.similarity import similarity_page, summary
+    from fairdraw.similarity.comparing import compare_class
+    from fairdraw.similarity.sources import class_in
 
     if out.is_file() or out.suffix.lower() == ".html":
         raise InputError(f"{out}: --out names a folder, in which similarity.html is written.")

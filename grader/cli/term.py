@@ -19,8 +19,8 @@ def gradebook(
     ] = None,
 ) -> None:
     """Apply a course's policy across its assignments, and explain each total."""
-    from fairdraw.course.term.gradebook import Term
-    from fairdraw.course.term.syllabus import read_syllabus
+    from fairdraw.gradebook.gradebook import Term
+    from fairdraw.gradebook.syllabus import read_syllabus
     from fairdraw.reports.gradebook import foreign_file, summary, write_gradebook
 
     syllabus = read_syllabus(course)
@@ -46,10 +46,10 @@ def fill(
     ] = False,
 ) -> None:
     """Fill grades into a gradebook file that you downloaded, ready to upload."""
-    from fairdraw.course.term.filling import Filler
-    from fairdraw.course.term.gradebook import Term
-    from fairdraw.course.term.scores import RESULTS
-    from fairdraw.course.term.syllabus import read_syllabus
+    from fairdraw.gradebook.filling import Filler
+    from fairdraw.gradebook.gradebook import Term
+    from fairdraw.gradebook.syllabus import read_syllabus
+    from fairdraw.grading.scores import RESULTS
 
     is_course = source.suffix.lower() == ".toml" or (source / "course.toml").is_file()
     if item and not is_course:
@@ -72,8 +72,8 @@ def feedback(
     out: Annotated[Path, Option(metavar="ZIP", help="Where to write the zip.")],
 ) -> None:
     """Zip the students' pages, named for upload to Canvas or Moodle."""
-    from fairdraw.course.term.feedback import feedback_zip, is_replaceable
-    from fairdraw.course.term.marks import current_results
+    from fairdraw.grading.feedback import feedback_zip, is_replaceable
+    from fairdraw.grading.marks import current_results
     from fairdraw.reports.gradebook import some_of
 
     if not is_replaceable(out):

@@ -3,8 +3,8 @@ import textwrap
 
 import pytest
 
-from fairdraw.course.assignment import read_assignment
-from fairdraw.course.judge import Judge
+from fairdraw.assignment.file import read_assignment
+from fairdraw.judge.judge import Judge
 from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
 
 

@@ -6,8 +6,8 @@ import msgspec
 import numpy as np
 import pytest
 
-from fairdraw.course.judge import Judge
 from fairdraw.errors import InputError
+from fairdraw.judge.judge import Judge
 from fairdraw.reports.text import explain
 
 HALVE = '''

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import pytest
 
-from fairdraw.course import needs, reads
-from fairdraw.course.audit.audit import audit
-from fairdraw.course.grading.judging import verdict_keys
-from fairdraw.course.grading.run import grade_class
-from fairdraw.course.judge import Judge
-from fairdraw.course.packing import absent_libraries, files_of
-from fairdraw.course.platforms.exporting import Export, write_export
-from fairdraw.course.release.bundle import write_bundle
+from fairdraw.assignment import needs, reads
+from fairdraw.assignment.packing import absent_libraries, files_of
 from fairdraw.errors import InputError
+from fairdraw.grading.judging import verdict_keys
+from fairdraw.grading.run import grade_class
+from fairdraw.judge.audit.audit import audit
+from fairdraw.judge.judge import Judge
+from fairdraw.publish.platforms.exporting import Export, write_export
+from fairdraw.publish.release.bundle import write_bundle
 from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
 
 SHIFT = """

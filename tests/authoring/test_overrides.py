@@ -2,7 +2,7 @@
 
 import pytest
 
-from fairdraw.course.catalogue import catalogue
+from fairdraw.assignment.catalogue import catalogue
 from fairdraw.errors import InputError
 
 

@@ -10,12 +10,12 @@ import numpy as np
 import pytest
 from scipy import special
 
-from fairdraw.course.assignment import assignment_from, read_assignment
-from fairdraw.course.catalogue import topics
-from fairdraw.course.release import portable
-from fairdraw.course.release.bundle import write_bundle
-from fairdraw.course.release.release import release
+from fairdraw.assignment import portable
+from fairdraw.assignment.catalogue import topics
+from fairdraw.assignment.file import assignment_from, read_assignment
 from fairdraw.errors import InputError
+from fairdraw.publish.release.bundle import write_bundle
+from fairdraw.publish.release.release import release
 
 SOURCE = '''
 import helpers

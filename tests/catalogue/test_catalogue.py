@@ -5,13 +5,13 @@ from importlib.resources import files
 from pathlib import Path
 
 import pytest
+from gallery import gallery
+from templates import topic_template
 
-from fairdraw.course.assignment import assignment_from, assignment_of, read_assignment, ready_made
-from fairdraw.course.audit.audit import Row, declared, stand_in_plan
-from fairdraw.course.catalogue import catalogue, topics
-from fairdraw.course.gallery import gallery
-from fairdraw.course.judge import Judge
-from fairdraw.course.templates import topic_template
+from fairdraw.assignment.catalogue import catalogue, topics
+from fairdraw.assignment.file import assignment_from, assignment_of, read_assignment, ready_made
+from fairdraw.judge.audit.audit import Row, declared, stand_in_plan
+from fairdraw.judge.judge import Judge
 from fairdraw.sandbox.sandbox import Sandbox
 from fairdraw.submissions.program import Missing
 from fairdraw.submissions.submission import read_submission

@@ -102,7 +102,7 @@ def test_killing_a_worker_loses_nothing(cluster, start, add_student):
 
 
 def test_a_worker_with_other_code_is_refused(cluster, fairdraw, monkeypatch):
-    monkeypatch.setattr("fairdraw.course.tasks.installed_code", lambda *_: "other")
+    monkeypatch.setattr("fairdraw.assignment.tasks.installed_code", lambda *_: "other")
     run = fairdraw(f"grade a.toml class --out far --scheduler {cluster.scheduler_address}")
     assert run.status == 2
     assert "its code for sample_exponential differs" in run.err

@@ -6,9 +6,9 @@ from xml.etree import ElementTree
 
 import pytest
 
+from fairdraw.assignment.catalogue import catalogue
 from fairdraw.checks.compiled import Compiled
-from fairdraw.course.catalogue import catalogue
-from fairdraw.course.demo import demo_submissions
+from fairdraw.publish.demo import demo_submissions
 
 GRADE = "grade a.toml class --out out --trust-submissions"
 

@@ -7,7 +7,7 @@ from zipfile import ZipFile
 
 import pytest
 
-from fairdraw.course import judge
+from fairdraw.judge import judge
 
 EXERCISES = '''
 from fairdraw import deterministic

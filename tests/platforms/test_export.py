@@ -8,8 +8,8 @@ from zipfile import ZipFile
 
 import pytest
 
-from fairdraw.course.platforms import contents, public
-from fairdraw.course.wheel import zipped
+from fairdraw.publish.platforms import contents, public
+from fairdraw.publish.wheel import zipped
 
 
 @pytest.fixture

@@ -10,9 +10,9 @@ from zipfile import ZipFile
 
 import pytest
 
-from fairdraw.course import confining
-from fairdraw.course.platforms import contents, running
-from fairdraw.course.platforms.timetable import in_turn
+from fairdraw.judge import confining
+from fairdraw.publish.platforms import contents, running
+from fairdraw.publish.platforms.timetable import in_turn
 from fairdraw.reports.records import Confinement
 from fairdraw.sandbox.sandbox import unconfined_plan
 

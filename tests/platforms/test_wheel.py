@@ -9,7 +9,7 @@ from zipfile import ZipFile
 
 import pytest
 
-from fairdraw.course.wheel import build_wheel
+from fairdraw.publish.wheel import build_wheel
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +51,7 @@ def test_the_solutions_and_their_entry_point_come_and_go_together(wheels, soluti
 def test_a_fairdraw_installed_from_the_wheel_packs_the_same_bytes(wheels, tmp_path):
     ZipFile(wheels[True]).extractall(tmp_path / "site")
     script = (
-        "import sys, pathlib; sys.path.insert(0, 'site'); from fairdraw.course.wheel import *\n"
+        "import sys, pathlib; sys.path.insert(0, 'site'); from fairdraw.publish.wheel import *\n"
         "for each in True, False: build_wheel(pathlib.Path(str(each)), solutions=each)"
     )
     subprocess.run([sys.executable, "-S", "-c", script], cwd=tmp_path, check=True)

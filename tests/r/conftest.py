@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
-from fairdraw.course.catalogue import catalogue
-from fairdraw.course.judge import Judge
-from fairdraw.course.tasks import assignment_of
+from fairdraw.assignment.catalogue import catalogue
+from fairdraw.assignment.tasks import assignment_of
+from fairdraw.judge.judge import Judge
 from fairdraw.sandbox.probe import confine
 from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from fairdraw.course.catalogue import catalogue, topics
-from fairdraw.course.judge import Judge
-from fairdraw.course.tasks import assignment_of
+from fairdraw.assignment.catalogue import catalogue, topics
+from fairdraw.assignment.tasks import assignment_of
+from fairdraw.judge.judge import Judge
 from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
 
 ANSWERS = {

@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 
 from fairdraw import UNIFORMS, deterministic, in_r
+from fairdraw.assignment.catalogue import catalogue
 from fairdraw.checks.brief import Brief
-from fairdraw.course.catalogue import catalogue
 from fairdraw.submissions.program import Missing
 from fairdraw.submissions.submission import read_submission
 

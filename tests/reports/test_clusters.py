@@ -5,9 +5,9 @@ import textwrap
 import pytest
 from msgspec.structs import replace
 
-from fairdraw.course.catalogue import catalogue
-from fairdraw.course.judge import Judge
-from fairdraw.course.tasks import assignment_of
+from fairdraw.assignment.catalogue import catalogue
+from fairdraw.assignment.tasks import assignment_of
+from fairdraw.judge.judge import Judge
 from fairdraw.reports.clusters import clusters
 from fairdraw.reports.records import Comparison, Location, Statistic
 from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan

@@ -2,10 +2,10 @@
 
 import pytest
 
-from fairdraw.course.catalogue import catalogue
-from fairdraw.course.similarity.comparing import compare_class
-from fairdraw.course.tasks import assignment_of
-from fairdraw.submissions.finding import find_hand_ins
+from fairdraw.assignment.catalogue import catalogue
+from fairdraw.assignment.tasks import assignment_of
+from fairdraw.lms.finding import find_hand_ins
+from fairdraw.similarity.comparing import compare_class
 
 PYTHON = """\
 import numpy as np

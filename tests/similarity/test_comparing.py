@@ -5,20 +5,20 @@ import pytest
 from nbformat import v4
 from typer.testing import CliRunner
 
+from fairdraw.assignment.catalogue import catalogue
+from fairdraw.assignment.file import read_assignment
+from fairdraw.assignment.tasks import assignment_of
 from fairdraw.cli.main import app
-from fairdraw.course.assignment import read_assignment
-from fairdraw.course.catalogue import catalogue
-from fairdraw.course.demo import write_demo
-from fairdraw.course.grading.run import grade_class
-from fairdraw.course.handouts import handouts
-from fairdraw.course.roster_file import read_roster
-from fairdraw.course.similarity.comparing import compare_class
-from fairdraw.course.similarity.sources import solution_cells
-from fairdraw.course.tasks import assignment_of
 from fairdraw.errors import InputError
+from fairdraw.grading.run import grade_class
+from fairdraw.lms.finding import find_hand_ins
+from fairdraw.lms.roster_file import read_roster
+from fairdraw.publish.demo import write_demo
+from fairdraw.publish.handouts import handouts
 from fairdraw.reference import gibbs
 from fairdraw.reports.similarity import similarity_page
-from fairdraw.submissions.finding import find_hand_ins
+from fairdraw.similarity.comparing import compare_class
+from fairdraw.similarity.sources import solution_cells
 
 
 def disguised(code):

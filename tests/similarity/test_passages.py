@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairdraw.course.similarity.passages import passages_of
+from fairdraw.similarity.passages import passages_of
 from fairdraw.submissions.documents import Cell
 
 TAIL = " + 1 + 2 + 3 + 4 + 5 + 6"

@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from fairdraw.course.assignment import read_assignment
-from fairdraw.course.release.release import release
-from fairdraw.course.scaffold import write_course
+from fairdraw.assignment.file import read_assignment
+from fairdraw.publish.release.release import release
+from fairdraw.publish.scaffold import write_course
 
 
 @pytest.fixture(scope="session")

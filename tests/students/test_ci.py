@@ -11,8 +11,8 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
-from fairdraw.course.assignment import read_assignment
-from fairdraw.course.release.release import release
+from fairdraw.assignment.file import read_assignment
+from fairdraw.publish.release.release import release
 
 WORKFLOW = Path(".github/workflows/check.yml")
 

@@ -12,13 +12,13 @@ import pytest
 from nbclient import NotebookClient
 
 import fairdraw
-from fairdraw.course import cache
-from fairdraw.course.assignment import assignment_from
-from fairdraw.course.release.bundle import Bundle
-from fairdraw.course.release.documents import ANSWERS, starter_files
-from fairdraw.course.selfcheck import SelfCheck
-from fairdraw.course.tasks import BUNDLE
+from fairdraw.assignment import cache
+from fairdraw.assignment.file import assignment_from
+from fairdraw.assignment.tasks import BUNDLE
 from fairdraw.errors import InputError
+from fairdraw.judge.selfcheck import SelfCheck
+from fairdraw.publish.release.bundle import Bundle
+from fairdraw.publish.release.documents import ANSWERS, starter_files
 from fairdraw.submissions.submission import read_submission
 
 CHECK = "-m", "fairdraw", "check"

@@ -7,10 +7,10 @@ import subprocess
 import pytest
 
 from fairdraw.errors import InputError
+from fairdraw.lms.finding import find_hand_ins
 from fairdraw.submissions import copying, limits
 from fairdraw.submissions.digests import digests
 from fairdraw.submissions.files import list_files
-from fairdraw.submissions.finding import find_hand_ins
 from fairdraw.submissions.program import Unreadable
 
 
@@ -207,7 +207,7 @@ def test_names_that_the_disk_cannot_tell_apart_are_unpacked_apart(save, zipped, 
     def ignoring_case(path):
         return path.name.lower() in {each.name.lower() for each in path.parent.glob("*")}
 
-    monkeypatch.setattr("fairdraw.submissions.downloads.unzipping.lexists", ignoring_case)
+    monkeypatch.setattr("fairdraw.lms.downloads.unzipping.lexists", ignoring_case)
     download = save(zipped({"Ada.py": "a", "ada.py": "b", "bo.py": "c"}), "class.zip")
     with find_hand_ins(download) as found:
         homes = {id: each.path.parent for id, each in found.items()}

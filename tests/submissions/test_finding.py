@@ -5,8 +5,8 @@ from contextlib import contextmanager
 import pytest
 
 from fairdraw.errors import InputError
+from fairdraw.lms.finding import find_hand_ins
 from fairdraw.submissions.digests import digests
-from fairdraw.submissions.finding import find_hand_ins
 from fairdraw.submissions.program import Unreadable
 from fairdraw.submissions.submission import read_submission
 

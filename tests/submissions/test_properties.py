@@ -8,8 +8,8 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from fairdraw.errors import InputError
+from fairdraw.lms.finding import find_hand_ins
 from fairdraw.submissions.digests import digests
-from fairdraw.submissions.finding import find_hand_ins
 from fairdraw.submissions.program import Missing, Unparsable, Unreadable
 from fairdraw.submissions.submission import read_submission
 

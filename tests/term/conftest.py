@@ -7,8 +7,8 @@ import pytest
 from typer.testing import CliRunner
 
 from fairdraw.cli.main import app
-from fairdraw.course.term.gradebook import Term
-from fairdraw.course.term.syllabus import read_syllabus
+from fairdraw.gradebook.gradebook import Term
+from fairdraw.gradebook.syllabus import read_syllabus
 from fairdraw.reports.jsonfile import to_json
 from fairdraw.reports.people import HandIn, Person
 from fairdraw.reports.records import ExerciseResult, Results, SubmissionResult

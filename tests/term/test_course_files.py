@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from fairdraw.course.term.syllabus import read_syllabus
 from fairdraw.errors import InputError
+from fairdraw.gradebook.syllabus import read_syllabus
 
 HEADER = "id,item,extension,excused,handed in,free days,score,reason\n"
 

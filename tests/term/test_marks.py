@@ -12,12 +12,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairdraw.course.assignment import read_assignment
-from fairdraw.course.release.bundle import Bundle
-from fairdraw.course.release.documents import starter_files
-from fairdraw.course.term import sheets
-from fairdraw.course.term.marks import current_scores, with_marks
+from fairdraw.assignment.file import read_assignment
 from fairdraw.errors import InputError
+from fairdraw.grading import sheets
+from fairdraw.grading.marks import current_scores, with_marks
+from fairdraw.publish.release.bundle import Bundle
+from fairdraw.publish.release.documents import starter_files
 from fairdraw.reports.attention import matters
 from fairdraw.reports.marks import Mark, Override
 from fairdraw.reports.roll import roll_call

@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairdraw.course.term.adjustments import Adjustment
-from fairdraw.course.term.lateness import days_late
-from fairdraw.course.term.policy import Case, Policy
-from fairdraw.course.term.syllabus import Item, Late, Syllabus
-from fairdraw.course.term.work import Work
 from fairdraw.errors import InputError
+from fairdraw.gradebook.adjustments import Adjustment
+from fairdraw.gradebook.lateness import days_late
+from fairdraw.gradebook.policy import Case, Policy
+from fairdraw.gradebook.syllabus import Item, Late, Syllabus
+from fairdraw.gradebook.work import Work
 from fairdraw.reports.people import Person
 
 

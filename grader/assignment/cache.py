@@ -1,0 +1,116 @@
+"""The catalogue by way of the user's cache, which spares importing it: that takes a second."""
+
+import hashlib
+import pickle
+import shutil
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import scipy
+from platformdirs import user_cache_path
+
+from fairdraw.assignment.catalogue import catalogue, compile_parts, exercises_in
+from fairdraw.assignment.fingerprints import installed_code
+from fairdraw.assignment.portable import Unportable, dumps
+from fairdraw.checks.brief import Brief
+from fairdraw.checks.compiled import Checkable, Compiled, Part
+from fairdraw.checks.exercise import Exercise
+from fairdraw.checks.seeds import PRACTICE_SEEDS, PUBLIC_SEED
+from fairdraw.reports.files import write_atomically
+
+_KEPT_SECONDS = 30 * 86_400
+
+Value = TypeVar("Value")
+
+
+def indexed_catalogue() -> dict[str, Checkable]:
+    """Each exercise's brief. Its module is imported only once more is asked of it."""
+    return {entry.id: entry for entry in _index()}
+
+
+def practice_catalogue() -> dict[str, Checkable]:
+    """For self-checks: the random exercises are compiled once, and then read back."""
+    return {e.id: _Practised(**vars(e)) if e.is_random else e for e in _index()}
+
+
+@dataclass(eq=False)
+class _Indexed(Checkable):
+    brief: Brief
+    module: str
+    #: The others compile at once, and to fresh inputs for every seed.
+    is_random: bool
+
+    def declaration(self) -> Exercise:
+        return next(e for e in exercises_in(import_module(self.module)) if e.id == self.id)
+
+    def parts(self, seed: int) -> list[Part]:
+        return compile_parts(self.declaration(), seed)
+
+
+@cache
+def _index() -> list[_Indexed]:
+    return remembered(
+        "index",
+        lambda: [
+            _Indexed(e.brief, e.solution.__module__, e.is_random) for e in catalogue().values()
+        ],
+    )
+
+
+class _Practised(_Indexed):
+    def parts(self, seed: int) -> list[Part]:
+        if seed not in PRACTICE_SEEDS:
+            return super().parts(seed)
+        whole = cache(lambda: compile_parts(self.declaration(), PUBLIC_SEED))
+        public = remembered(self.id, lambda: [_with_private(part, None) for part in whole()])
+        return [_with_private(part, _Private(whole, i)) for i, part in enumerate(public)]
+
+
+@dataclass(frozen=True)
+class _Private:
+    """Stands for a private part, which is compiled only if the check turns to it."""
+
+    whole: Callable[[], list[Part]]
+    number: int
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.whole()[self.number].compiled.private, name)
+
+
+def _with_private(part: Part, private: _Private | None) -> Part:
+    return replace(part, compiled=Compiled(part.compiled.public, private))
+
+
+def remembered(
+    name: str, make: Callable[[], Value], is_current: Callable[[Value], bool] = lambda kept: True
+) -> Value:
+    """A cache that cannot be read or written costs time, and nothing else."""
+    path = _folder() / name
+    with suppress(OSError, EOFError, pickle.UnpicklingError):
+        kept: Value = pickle.loads(path.read_bytes())
+        if is_current(kept):
+            return kept
+    value = make()
+    with suppress(OSError, Unportable):
+        write_atomically(path, dumps(value))
+        for other in path.parent.parent.iterdir():
+            if time.time() - other.stat().st_mtime > _KEPT_SECONDS:
+                shutil.rmtree(other)
+    return value
+
+
+@cache
+def _folder() -> Path:
+    """One for each state of all that a compiled exercise depends on."""
+    state = f"{installed_code()} {sys.version} {np.__version__} {scipy.__version__}"
+    return (
+        user_cache_path("fairdraw") / "compiled" / hashlib.sha256(state.encode()).hexdigest()[:16]
+    )

@@ -1,0 +1,132 @@
+"""Reads an assignment file."""
+
+from collections.abc import Callable, Iterator, Mapping
+from importlib import resources
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from fairdraw.assignment.cache import indexed_catalogue
+from fairdraw.assignment.catalogue import catalogue, exercises_in, find, import_exercise_file
+from fairdraw.assignment.fingerprints import named_neighbours
+from fairdraw.assignment.overrides import Overrides, overridden
+from fairdraw.assignment.tasks import BUNDLE, Assignment, Task, assignment_of
+from fairdraw.assignment.toml import convert, reading_toml, refuse_repeats
+from fairdraw.checks.compiled import Checkable
+from fairdraw.errors import InputError, did_you_mean, require_file
+from fairdraw.sandbox.limits import Limits
+
+Points = Annotated[float, Meta(ge=0, le=1e6)]
+Seconds = Annotated[float, Meta(gt=0, le=86_400)]
+Catalogue = Callable[[], Mapping[str, Checkable]]
+
+
+class _Options(Overrides, kw_only=True):
+    points: Points
+    cpu_seconds: Seconds | None = None
+    show_hidden: bool | None = None
+
+
+class _Sheet(Struct):
+    exercises: dict[str, Any]
+    manual: dict[str, Points] = {}
+    title: str = ""
+    exercise_files: list[str] = []
+    data_files: list[str] = []
+    cpu_seconds: Seconds = Limits().cpu_seconds
+    memory_mb: Annotated[int, Meta(ge=64, le=2**20)] = Limits().memory_mb
+    show_hidden: bool = False
+
+
+def assignment_from(source: Path | None) -> Assignment:
+    """An assignment file's exercises, or all those of an exercise file, or the whole catalogue."""
+    if source is None:
+        return assignment_of("The catalogue", catalogue().values())
+    if source.suffix.lower() == ".py":
+        return assignment_of(source.stem, exercises_in(import_exercise_file(source, source.parent)))
+    return read_assignment(source)
+
+
+def ready_made() -> dict[str, Path]:
+    """The assignments that come with the catalogue, by name."""
+    try:
+        folder = Path(str(resources.files("fairdraw.exercises")), "assignments")
+    except ModuleNotFoundError:  # A release's fairdraw has no catalogue.
+        return {}
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+
+
+def read_assignment(path: Path, built_in: Catalogue = indexed_catalogue) -> Assignment:
+    """Read a file, a release, a folder's assignment.toml, or the ready-made one of that name."""
+    if not path.is_file() and str(path) in ready_made():
+        path = ready_made()[str(path)]
+    elif (path / BUNDLE).is_dir():
+        from fairdraw.assignment.stored import read_release
+
+        return read_release(path)
+    elif path.is_dir():
+        path /= "assignment.toml"
+    elif not path.exists() and not path.suffix and (hint := did_you_mean(str(path), ready_made())):
+        raise InputError(f"{path}: there is no such file or ready-made assignment.{hint}")
+    with reading_toml(path) as document:
+        return _assignment(path, convert(document, _Sheet), built_in)
+
+
+def _assignment(path: Path, sheet: _Sheet, built_in: Catalogue) -> Assignment:
+    if not sheet.exercises:
+        raise InputError("[exercises] is empty. Add a line such as sample_exponential = 2.")
+    files = [path.parent / name for name in sheet.exercise_files]
+    own = [e for file in files for e in exercises_in(import_exercise_file(file, path.parent))]
+    _refuse_namesakes(files)
+    refuse_repeats([exercise.id for exercise in own], "the exercise files declare")
+    known: dict[str, Checkable] = {exercise.id: exercise for exercise in own}
+    if not sheet.exercises.keys() <= known.keys():
+        known = {**built_in(), **known}
+
+    tasks = []
+    for id, entry in sheet.exercises.items():
+        if id.lower() in _Sheet.__struct_fields__:
+            raise InputError(f"{id} must stand above the line [exercises].")
+        exercise = find(id, known)
+        options = convert(entry if isinstance(entry, dict) else {"points": entry}, _Options, id)
+        if overrides := options.given():
+            exercise = overridden(Task(exercise).declared, options).altered(altered_by=path)
+        limits = Limits(options.cpu_seconds or sheet.cpu_seconds, sheet.memory_mb)
+        show_hidden = sheet.show_hidden if options.show_hidden is None else options.show_hidden
+        tasks.append(Task(exercise, options.points, limits, show_hidden, repr(overrides)))
+    refuse_repeats([task.exercise.id for task in tasks], "[exercises] lists")
+    data_files = dict(_data_files(path.parent, sheet.data_files, secret=[path, *files]))
+    sources = [source.absolute() for source in (path, *files)]
+    return Assignment(sheet.title or path.stem, tasks, data_files, sources, sheet.manual)
+
+
+def _refuse_namesakes(files: list[Path]) -> None:
+    """Python holds one module of a name, so an exercise file could get another folder's."""
+    folders = {file.resolve().parent for file in files}
+    for file in map(Path.resolve, files if len(folders) > 1 else []):
+        for entry in {path.relative_to(file.parent).parts[0] for path in named_neighbours(file)}:
+            name = entry.removesuffix(".py")
+            spec = find_spec(name) if name.isidentifier() else None
+            origin = Path(spec.origin if spec and spec.origin else "")
+            if any(origin.is_relative_to(other / entry) for other in folders - {file.parent}):
+                raise InputError(
+                    f"{file.parent / entry} and {origin} are both the module {name}. Rename one."
+                )
+
+
+def _data_files(folder: Path, names: list[str], secret: list[Path]) -> Iterator[tuple[str, Path]]:
+    secret = [path.resolve() for path in secret]
+    for name in map(Path, names):
+        if name.is_absolute() or ".." in name.parts or not name.parts:
+            raise InputError(
+                f"the data file {str(name)!r} must lie inside the assignment's folder."
+            )
+        path = require_file(folder / name)
+        for file in [path, *sorted(path.rglob("*"))]:
+            relative = file.relative_to(folder)
+            if file.resolve() in secret:
+                raise InputError(f"data_files would let students read {relative.as_posix()}.")
+            if file.is_file() and "__pycache__" not in relative.parts:
+                yield relative.as_posix(), file.absolute()

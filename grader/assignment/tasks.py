@@ -1,0 +1,103 @@
+"""An assignment, and each exercise as the assignment sets it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from fairdraw.assignment.catalogue import exercise_file, find
+from fairdraw.assignment.fingerprints import declaration_digest, installed_code
+from fairdraw.checks.compiled import Checkable
+from fairdraw.checks.exercise import Exercise
+from fairdraw.errors import InputError
+from fairdraw.sandbox.limits import Limits
+from fairdraw.submissions.files import File
+from fairdraw.submissions.given import whole
+from fairdraw.submissions.program import Statement
+from fairdraw.submissions.submission import Submission, read_submission
+from fairdraw.submissions.text import decode
+
+#: A release keeps its checks in this folder.
+BUNDLE = ".fairdraw"
+
+
+@dataclass(frozen=True)
+class Task:
+    exercise: Checkable
+    points: float = 1.0
+    limits: Limits = field(default_factory=Limits)
+    #: Whether students' feedback may show the hidden cases.
+    show_hidden: bool = False
+    #: What the assignment overrides, as text.
+    overrides: str = ""
+
+    @property
+    def declared(self) -> Exercise:
+        """The exercise with its solution, which a release does not have."""
+        exercise = self.exercise.declaration()
+        if not isinstance(exercise, Exercise):
+            raise InputError("a release has no solutions: use the instructor's assignment file.")
+        return exercise
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """All that decides this task's results, but the seed, the points and the data files."""
+        is_own = isinstance(self.exercise, Exercise) and exercise_file(self.exercise)
+        source = declaration_digest(self.declared) if is_own else ""
+        settings = self.exercise.id, self.limits, self.show_hidden, self.overrides
+        return f"{installed_code()} {source} {settings}"
+
+
+@dataclass(frozen=True)
+class Assignment:
+    title: str
+    tasks: list[Task]
+    #: Files that students' code may read, by the name that it opens them with.
+    data_files: dict[str, Path] = field(default_factory=dict)
+    #: The assignment file and its exercise files.
+    sources: list[Path] = field(default_factory=list)
+    #: The points for each item that the instructor marks by hand.
+    manual: dict[str, float] = field(default_factory=dict)
+    #: In a release: what is checked only at grading, by exercise.
+    at_grading: dict[str, str] | None = None
+
+    @property
+    def exercises(self) -> dict[str, Checkable]:
+        return {task.exercise.id: task.exercise for task in self.tasks}
+
+    @cached_property
+    def python_files(self) -> dict[str, str]:
+        """The text of the Python files among the data files, which students' code may import."""
+        files = self.data_files.items()
+        return {name: decode(path.read_bytes()) for name, path in files if name.endswith(".py")}
+
+    @cached_property
+    def modules(self) -> dict[str, list[Statement]]:
+        return {
+            name.removesuffix(".py").replace("/", ".").removesuffix(".__init__"): whole(name, text)
+            for name, text in self.python_files.items()
+        }
+
+    def read(self, path: Path, *, own: bool = False) -> Submission:
+        """A submission, with the code among the data files, which it may import or `source`."""
+        r_scripts = [
+            File(name, path.stat().st_size, path.read_bytes)
+            for name, path in self.data_files.items()
+            if name.lower().endswith(".r")
+        ]
+        return read_submission(path, own=own, given=r_scripts, modules=self.python_files)
+
+    def only(self, ids: Iterable[str]) -> "Assignment":
+        left = self.at_grading or {}
+        ids = list(ids)
+        chosen = [find(id, self.exercises) for id in ids if id in self.exercises or id not in left]
+        kept = {*ids, *(exercise.id for exercise in chosen)}
+        return replace(
+            self,
+            tasks=[task for task in self.tasks if task.exercise in chosen],
+            at_grading=self.at_grading and {id: left[id] for id in left if id in kept},
+        )
+
+
+def assignment_of(title: str, exercises: Iterable[Checkable]) -> Assignment:
+    return Assignment(title, [Task(exercise) for exercise in exercises])

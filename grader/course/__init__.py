@@ -1,1 +1,0 @@
-"""Assignments, classes and the runs that grade them."""

@@ -1,0 +1,168 @@
+"""Reads the exceptions that an instructor made: extensions, excusals, times and set scores."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from fairdraw.errors import InputError, did_you_mean
+from fairdraw.gradebook.enrolment import WHO_HEADINGS, Enrolment, names_in
+from fairdraw.gradebook.syllabus import END_OF_DAY, MOST_DAYS, Syllabus, moment
+from fairdraw.lms.cells import mark_in, read_filled_in
+from fairdraw.lms.tables import Row, Table, heading_key
+
+_HEADINGS = {
+    "item": ("item", "assignment"),
+    "due": ("extension", "due", "deadline"),
+    "excused": ("excused",),
+    "handed_in": ("handed in", "submitted"),
+    "days_late": ("days late",),
+    "free_days": ("free days",),
+    "score": ("score",),
+    "reason": ("reason",),
+}
+_KNOWN = [*WHO_HEADINGS, *(heading for each in _HEADINGS.values() for heading in each)]
+# A spreadsheet writes TRUE in its own language.
+_YES = {"yes", "y", "x", "1", "true", "excused", "ja", "sann", "wahr", "vrai", "是"}
+_NO = {"no", "n", "0", "false", "nei", "nein", "usann", "falsch", "faux", "否"}
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    """For one student and one item."""
+
+    due: datetime | None = None
+    excused: bool = False
+    handed_in: datetime | None = None
+    days_late: int | None = None
+    #: The student's own choice, in place of the best one.
+    free_days: int | None = None
+    #: It stands whatever the work and its lateness.
+    score: float | None = None
+    reason: str = ""
+
+
+def read_adjustments(
+    syllabus: Syllabus, enrolment: Enrolment, maxima: Mapping[str, float]
+) -> dict[tuple[str, str], Adjustment]:
+    """By student and item. Several rows may add to one, and a student's row beats their team's."""
+    if syllabus.adjustments is None:
+        return {}
+    table = read_filled_in(syllabus.adjustments, _KNOWN)
+    _refuse_misspelt(table)
+    table.require(*_HEADINGS["item"])
+    columns = {key: table.column(*headings) for key, headings in _HEADINGS.items()}
+    merged: dict[tuple[str, str], dict[str, Any]] = defaultdict(dict)
+    setters: dict[tuple[str, str, str, bool], int] = {}
+    for row, name in names_in(table):
+        text = row.text(columns["item"])
+        if (item := syllabus.item_called(text)) is None:
+            raise row.error(f"no item is called {text!r}.{did_you_mean(text, syllabus.items)}")
+        changes = _Cells(row, columns, syllabus, item).changes(maxima[item])
+        students, as_team = enrolment.named(row, name, item)
+        for student in students:
+            fields = merged[student.id, item]
+            for key, value in changes.items():
+                first = setters.setdefault((student.id, item, key, as_team), row.line)
+                if first != row.line:
+                    raise row.error(f"row {first} sets this for {student.id} too.", columns[key])
+                fields[key] = fields.get(key, value) if as_team else value
+            reasons = fields.get("reason"), row.text(columns["reason"])
+            fields["reason"] = "; ".join(dict.fromkeys(filter(None, reasons)))
+    adjustments = {key: Adjustment(**fields) for key, fields in merged.items()}
+    _refuse_overspending(adjustments, syllabus)
+    return adjustments
+
+
+@dataclass(frozen=True)
+class _Cells:
+    row: Row
+    columns: dict[str, int | None]
+    syllabus: Syllabus
+    item: str
+
+    def changes(self, most: float) -> dict[str, Any]:
+        given = {key for key, column in self.columns.items() if self.row.text(column)}
+        if given <= {"item", "reason"}:
+            raise self.row.error("it changes nothing. Fill in an extension, for instance.")
+        if "score" in given and "reason" not in given:
+            raise self.row.error("a score needs a reason.")
+        if given & {"due", "handed_in", "days_late", "free_days"} and not self._deadline:
+            raise self.row.error(f"{self.item} has no deadline in {self.syllabus.path.name}.")
+        if given >= {"handed_in", "days_late"}:
+            raise self.row.error("give either the time or the days late, not both.")
+        changes = {
+            "due": self._extension(),
+            "excused": self._excused(),
+            "handed_in": self._handed_in(),
+            "days_late": self._days("days_late", MOST_DAYS),
+            "free_days": self._days("free_days", self.syllabus.late[self.item].free_days),
+            "score": mark_in(self.row, self.columns["score"], most),
+        }
+        return {key: value for key, value in changes.items() if value is not None}
+
+    @property
+    def _deadline(self) -> datetime | None:
+        return self.syllabus.due.get(self.item)
+
+    def _extension(self) -> datetime | None:
+        """A number of days, or the new deadline."""
+        column = self.columns["due"]
+        if not (self._deadline and (text := self.row.text(column))):
+            return None
+        if found := re.fullmatch(r"\+?(\d{1,3})([.,]0+)? ?(d|days?)?", text, re.IGNORECASE):
+            return self._deadline + timedelta(days=int(found[1]))
+        if re.fullmatch(r"-?\d+([.,]\d*)?", text) or not (when := self.row.time(column)):
+            raise self.row.error(f"write whole days or a date, not {text!r}.", column)
+        if (due := moment(when, self.syllabus.zone)) < self._deadline:
+            raise self.row.error(f"{text!r} is before the deadline itself.", column)
+        return due
+
+    def _handed_in(self) -> datetime | None:
+        column = self.columns["handed_in"]
+        if not (self._deadline and (when := self.row.time(column))):
+            return None
+        if not isinstance(when, datetime) and self._deadline.time() < END_OF_DAY:
+            raise self.row.error(f"add the time, as it is due at {self._deadline:%H:%M}.", column)
+        return moment(when, self.syllabus.zone)
+
+    def _excused(self) -> bool | None:
+        word = self.row.text(column := self.columns["excused"]).casefold()
+        if word and word not in _YES | _NO:
+            raise self.row.error(f"write yes or no, not {word!r}.", column)
+        return word in _YES if word else None
+
+    def _days(self, key: str, most: int) -> int | None:
+        days = mark_in(self.row, self.columns[key], most)
+        if days is not None and days % 1:
+            raise self.row.error("write whole days.", self.columns[key])
+        return None if days is None else int(days)
+
+
+def _refuse_misspelt(table: Table) -> None:
+    """Other columns are the instructor's own, but a near miss would be passed over in silence."""
+    known = set(map(heading_key, _KNOWN))
+    for heading in table.header:
+        key = heading_key(heading)
+        meant = [each for names in _HEADINGS.values() for each in names]
+        near = did_you_mean(
+            heading, [each for each in meant if each[:3] == key[:3] or "day" in key]
+        )
+        if key not in known and near:
+            raise InputError(f"{table.path}: unknown column {heading!r}.{near}")
+
+
+def _refuse_overspending(
+    adjustments: dict[tuple[str, str], Adjustment], syllabus: Syllabus
+) -> None:
+    chosen: Counter[str] = Counter()
+    for (student, _), adjustment in adjustments.items():
+        chosen[student] += adjustment.free_days or 0
+    for student, days in chosen.items():
+        if days > syllabus.free_days:
+            raise InputError(
+                f"{syllabus.adjustments}: {student} spends {days} free days, and has only"
+                f" {syllabus.free_days}."
+            )

@@ -1,0 +1,125 @@
+"""What each student did for an item, from a folder of results or from a table of marks."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from fairdraw.errors import InputError
+from fairdraw.gradebook.enrolment import WHO_HEADINGS, Enrolment, names_in
+from fairdraw.gradebook.syllabus import Syllabus
+from fairdraw.grading.marks import current_scores
+from fairdraw.grading.scores import RESULTS, SubmissionScore
+from fairdraw.lms.cells import column_for, mark_in, read_filled_in
+from fairdraw.lms.tables import Row, Table, heading_key
+from fairdraw.reports.people import HandIn
+
+_ANY_MARK = "score", "mark", "marks", "points", "grade"
+
+
+class Work(NamedTuple):
+    kind: Literal["done", "missing", "excused"] = "done"
+    #: None until it is fully graded, and then the note says what it waits for.
+    score: float | None = None
+    note: str = ""
+    hand_in: HandIn | None = None
+
+
+_UNMARKED = Work(note="It has not been marked yet.")
+
+
+@dataclass(frozen=True)
+class Pile:
+    """The class's work on one item."""
+
+    max_score: float
+    #: That of a student who has none in `by_student`.
+    otherwise: Work
+    by_student: dict[str, Work] = field(default_factory=dict)
+
+    def of(self, student: str) -> Work:
+        return self.by_student.get(student, self.otherwise)
+
+
+def collect(syllabus: Syllabus, enrolment: Enrolment, id: str) -> Pile:
+    item = syllabus.items[id]
+    most = item.out_of or 100
+    if item.results:
+        return _from_results(syllabus.beside(item.results), enrolment, id)
+    if item.marks:
+        return Pile(most, _UNMARKED, _from_table(syllabus, enrolment, id, most))
+    return Pile(most, Work(note="It has not been graded yet."))
+
+
+def _from_results(folder: Path, enrolment: Enrolment, item: str) -> Pile:
+    folder = folder.parent if folder.name == RESULTS else folder
+    submissions, source = current_scores(folder).submissions, folder / RESULTS
+    maxima = {submission.max_score for submission in submissions}
+    if len(maxima) != 1:
+        cause = "its submissions have different maxima" if maxima else "it has no submissions"
+        raise InputError(f"{source}: {cause}. Grade the class again.")
+    pile = Pile(maxima.pop(), Work("missing", note="Nothing was handed in."))
+    owners: dict[str, str] = {}
+    for submission in submissions:
+        work = Work("done", submission.score, _awaited(submission), submission.origin)
+        for student in enrolment.behind(submission, item, source):
+            if (first := owners.setdefault(student.id, submission.id)) != submission.id:
+                raise InputError(
+                    f"{source}: both {first!r} and {submission.id!r} would count for {student.id}."
+                    " Grade with a --roster that lists the teams, so that each has one submission."
+                )
+            pile.by_student[student.id] = work
+    return pile
+
+
+def _awaited(submission: SubmissionScore) -> str:
+    if submission.score is not None:
+        return ""
+    ungraded = [each.id for each in submission.exercises if each.score is None]
+    if ungraded:
+        which = "It" if len(ungraded) == len(submission.exercises) else ", ".join(ungraded)
+        return f"{which} could not be graded, and awaits the instructor."
+    return f"Still to be marked: {', '.join(m.item for m in submission.marks if m.score is None)}."
+
+
+def _from_table(syllabus: Syllabus, enrolment: Enrolment, id: str, most: float) -> dict[str, Work]:
+    item = syllabus.items[id]
+    table = read_filled_in(syllabus.beside(item.marks), [*WHO_HEADINGS, id, item.title, *_ANY_MARK])
+    is_shared = sum(other.marks == item.marks for other in syllabus.items.values()) > 1
+    fitting = _columns(table, [id, item.title, *([] if is_shared else _ANY_MARK)])
+    if (column := next(fitting, None)) is None:
+        column = table.require(id)
+    comment = table.column(f"{id} comment", *([] if is_shared else ["comment", "comments"]))
+    rows: dict[tuple[bool, str], tuple[Row, Work]] = {}
+    for row, name in names_in(table):
+        students, as_team = enrolment.named(row, name, id)
+        if row.text(column):
+            work = _marked(row, column, most)._replace(note=row.text(comment))
+            for student in students:
+                first, _ = rows.setdefault((as_team, student.id), (row, work))
+                if first is not row:
+                    raise row.error(
+                        f"{name.text!r} already has a mark in row {first.line}.", column
+                    )
+    # A student's own mark takes the place of their team's.
+    return {student: rows[as_team, student][1] for as_team, student in sorted(rows, reverse=True)}
+
+
+def _columns(table: Table, names: list[str]) -> Iterator[int]:
+    return (column for name in names if (column := column_for(table, name)) is not None)
+
+
+def _marked(row: Row, column: int, most: float) -> Work:
+    match heading_key(row.text(column)):
+        case "absent" | "missing":
+            return Work("missing")
+        case "excused" | "ex":
+            return Work("excused")
+        case "pass" | "passed":
+            return Work(score=most)
+        case "fail" | "failed":
+            return Work(score=0.0)
+        case word if not any(map(str.isdigit, word)):
+            advice = "Write a number, absent, excused, pass or fail."
+            raise row.error(f"{row.text(column)!r} is not a mark. {advice}", column)
+    return Work(score=mark_in(row, column, most))

@@ -1,0 +1,148 @@
+"""Runs every variant of every exercise through its own check."""
+
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from fairdraw.assignment.catalogue import exercise_file
+from fairdraw.assignment.folders import working_in
+from fairdraw.assignment.tasks import Assignment, Task
+from fairdraw.checks.compiled import Part
+from fairdraw.checks.exercise import explanation
+from fairdraw.judge.audit import stand_ins
+from fairdraw.judge.audit.mutants import Mutant, called_code, mutants
+from fairdraw.judge.audit.stand_ins import stand_in_plan, under_its_own_rules
+from fairdraw.judge.judge import Judge
+from fairdraw.judge.pool import Progress, run_jobs
+from fairdraw.reports.records import ExerciseResult
+from fairdraw.sandbox.chains import fresh
+from fairdraw.sandbox.limits import Limits
+from fairdraw.sandbox.sandbox import Sandbox
+from fairdraw.submissions.program import Program, Statement
+
+Role = Literal["solution", "right answer", "template", "mistake", "mutant"]
+
+#: Many mutants never finish, so each gets this long at most.
+_MUTANT_SECONDS = 3.0
+
+
+@dataclass(frozen=True)
+class Candidate:
+    task: Task
+    role: Role
+    name: str
+    program: Program
+    #: The diagnosis that a declared mistake should get.
+    diagnosis: str | None = None
+    mutant: Mutant | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    candidate: Candidate
+    result: ExerciseResult
+
+    @property
+    def as_it_should(self) -> bool:
+        should_pass = self.candidate.role in ("solution", "right answer")
+        return not self.result.grader_fault and (self.result.outcome == "passed") == should_pass
+
+
+@dataclass(frozen=True)
+class Audit:
+    """One exercise's audit. Surviving mutants and blind spots are warnings, not faults."""
+
+    id: str
+    declared: list[Row]
+    mutants: list[Row]
+    blind_spots: list[str]
+
+    @property
+    def sound(self) -> bool:
+        return all(row.as_it_should for row in self.declared)
+
+
+def audit(
+    assignment: Assignment,
+    *,
+    seed: int,
+    jobs: int,
+    mutate: bool = True,
+    progress: Progress = lambda done, total: None,
+) -> list[Audit]:
+    judge = Judge(assignment, seed)
+    candidates = [c for task in assignment.tasks for c in declared(task)]
+    if mutate:
+        candidates += [c for task in assignment.tasks for c in _mutants(task, judge)]
+
+    def work(number: int, sandbox: Sandbox) -> ExerciseResult:
+        return judge.run(candidates[number].task, candidates[number].program, sandbox, hidden=())
+
+    rows: dict[int, Row] = {}
+    with (
+        stand_in_plan(assignment) as plan,
+        closing(run_jobs(work, len(candidates), plan, jobs)) as finished,
+    ):
+        for number, result in finished:
+            brief = candidates[number].task.exercise.brief
+            lost = brief.result("ungraded", "The judge's process was killed.", grader_fault=True)
+            rows[number] = Row(candidates[number], result or lost)
+            progress(len(rows), len(candidates))
+
+    audits = {id: Audit(id, [], [], _blind_spots(parts)) for id, parts in judge.parts.items()}
+    for _, row in sorted(rows.items()):
+        own = audits[row.result.id]
+        (own.mutants if row.candidate.mutant else own.declared).append(row)
+    return list(audits.values())
+
+
+def _blind_spots(parts: list[Part]) -> list[str]:
+    """What neither the public cases nor the hidden ones reveal."""
+    first, *others = (p.compiled.public.blind_spots() for p in parts if p.compiled.public.inputs())
+    return [spot for spot in first if all(spot in spots for spots in others)]
+
+
+def declared(task: Task) -> Iterator[Candidate]:
+    exercise = task.declared
+    task = under_its_own_rules(task)
+    yield Candidate(task, "solution", "", stand_ins.program_of(exercise, exercise.solution))
+    for body in exercise.right_answers:
+        yield Candidate(task, "right answer", body.__name__, stand_ins.program_of(exercise, body))
+    template = Program(exercise.id, [Statement(exercise.brief.template, "template")])
+    yield Candidate(task, "template", "", template)
+    for body in exercise.mistakes:
+        program = stand_ins.program_of(exercise, body)
+        yield Candidate(task, "mistake", body.__name__, program, diagnosis=explanation(body))
+
+
+def _mutants(task: Task, judge: Judge) -> Iterator[Candidate]:
+    exercise, file = task.declared, exercise_file(task.declared)
+    inputs = judge.parts[exercise.id][0].compiled.public.inputs()
+
+    def run_solution() -> None:
+        supplied = {"size": 5, "rng": np.random.default_rng(0)}
+        supplied = {name: supplied[name] for name in supplied if name in exercise.brief.parameters}
+        for arguments in inputs:
+            # The solution's own row reports any error.
+            with suppress(Exception), working_in(exercise.folder):
+                exercise.solution(**supplied | fresh(arguments))
+
+    called = [exercise.solution.__code__, *called_code(run_solution, file and file.parent)]
+    arguments = [v for case in inputs for v in case.values()]
+    # A function that a case hands in is the exercise's, not the answer's.
+    handed_in = {getattr(value, "__code__", None) for value in arguments}
+    limits = Limits(min(task.limits.cpu_seconds, _MUTANT_SECONDS), task.limits.memory_mb)
+    for code in dict.fromkeys(called):
+        for mutant in mutants(code) if code not in handed_in else ():
+            program = stand_ins.program_of(exercise, exercise.solution, mutant)
+            yield Candidate(
+                replace(under_its_own_rules(task), limits=limits),
+                "mutant",
+                mutant.place,
+                program,
+                None,
+                mutant,
+            )

@@ -1,0 +1,37 @@
+"""Confines students' code for one assignment, or refuses to run it."""
+
+import sysconfig
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from fairdraw.assignment.catalogue import pack_folders
+from fairdraw.assignment.tasks import Assignment
+from fairdraw.errors import InputError
+from fairdraw.reports.records import Confinement
+from fairdraw.sandbox.confinement.plan import Plan, python_folders
+from fairdraw.sandbox.probe import confine
+from fairdraw.sandbox.sandbox import unconfined_plan
+
+
+@contextmanager
+def confined_plan(
+    assignment: Assignment, private: Sequence[Path], *, trust_submissions: bool
+) -> Iterator[tuple[Plan, Confinement]]:
+    """The best plan for this host, which also hides the `private` paths, and what it stops."""
+    with unconfined_plan(assignment.data_files) as bare:
+        plan, confinement, why_not = confine(bare, [*private, *_secrets(assignment)])
+        if not (confinement.holds or trust_submissions):
+            raise InputError(
+                f"students' code cannot be confined here ({why_not}). Grade on Linux, in a Linux"
+                " container or in WSL; or pass --trust-submissions to run it with your own rights."
+            )
+        yield plan, confinement
+
+
+def _secrets(assignment: Assignment) -> list[Path]:
+    """What must stay unreadable even if it lies among Python's or the system's libraries."""
+    libraries = [*python_folders(), Path(sysconfig.get_path("stdlib"), "site-packages")]
+    installed = [copy for folder in libraries for copy in folder.glob("fairdraw")]
+    folders = [source.parent for source in assignment.sources]
+    return [Path.home(), *assignment.sources, *folders, *installed, *pack_folders()]

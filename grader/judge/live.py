@@ -1,0 +1,72 @@
+"""Checks a function that is alive in a notebook or a script."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+from msgspec.structs import replace
+
+from fairdraw.checks.live import Verdict
+from fairdraw.checks.seeds import practice_seed
+from fairdraw.errors import InputError
+from fairdraw.judge.judge import Judge, total
+from fairdraw.judge.selfcheck import assignment_for, whole_catalogue
+from fairdraw.reports.records import ExerciseResult
+from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
+from fairdraw.submissions.program import Program, Statement
+
+_PICKLE = "function.pickle"
+
+
+def check(
+    function: Callable[..., Any],
+    exercise: str | None = None,
+    *,
+    assignment: str | Path | None = None,
+    seed: int | None = None,
+) -> Verdict:
+    """Check a function on the exercise of its own name, or on `exercise`.
+
+    That is looked up in `assignment`, else in the starter repository that you are working in, else
+    in the catalogue. `seed` repeats an earlier check.
+    """
+    if not callable(function):
+        raise TypeError(f"check takes the function itself, not {function!r:.60}")
+    script = Path(getattr(function, "__globals__", {}).get("__file__", ""))
+    sheet = assignment_for(Path(), Path(assignment) if assignment else None)
+    if not sheet and script.is_file():
+        sheet = assignment_for(script, None)
+    sheet = (sheet or whole_catalogue()).only([exercise or getattr(function, "__name__", "")])
+    seed = practice_seed() if seed is None else seed
+    left = sheet.at_grading or {}
+    if not sheet.tasks:
+        [id], message = left, "This exercise is checked only at grading."
+        result = ExerciseResult(id=id, outcome="ungraded", score=None, max_score=1, message=message)
+        return Verdict(result, seed)
+
+    [task], judge = sheet.tasks, Judge(sheet, seed)
+    # A worker enforces the same rules as grading does, and an endless loop costs no kernel.
+    with unconfined_plan(sheet.data_files) as plan, Sandbox(plan) as sandbox:
+        result = judge.run(task, _program(function, task.exercise.id), sandbox)
+    notes = [*result.notes, *(f"Checked only at grading: {what}." for what in left.values())]
+    [scaled] = total(task.exercise.id, [task], [result]).exercises
+    return Verdict(replace(scaled, notes=notes, withheld=None), seed)
+
+
+def _program(function: Callable[..., Any], id: str) -> Program:
+    """A program that revives the function, with what it refers to, in the present folder."""
+    try:
+        stored = cloudpickle.dumps(function)
+    except Exception as error:
+        raise InputError(
+            f"{id} uses something that cannot be copied ({error}). Save your work, and check it"
+            " with the command `fairdraw check`."
+        ) from None
+    source = f"""import os, pathlib, pickle, sys
+stored = pathlib.Path({_PICKLE!r}).read_bytes()
+os.chdir({str(Path.cwd())!r})
+sys.path += {[entry for entry in sys.path if isinstance(entry, str)]!r}
+{id} = pickle.loads(stored)"""
+    return Program(id, [Statement(source, "the notebook")], files={_PICKLE: stored})

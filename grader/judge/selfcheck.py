@@ -1,0 +1,72 @@
+"""Checks one's own work: in a worker, but with one's own rights."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from fairdraw.assignment.cache import practice_catalogue
+from fairdraw.assignment.file import read_assignment
+from fairdraw.assignment.stored import read_release, release_around
+from fairdraw.assignment.tasks import Assignment, assignment_of
+from fairdraw.checks.seeds import practice_seed
+from fairdraw.errors import InputError, did_you_mean, require_file
+from fairdraw.judge.judge import Judge
+from fairdraw.reports.records import Results
+from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
+from fairdraw.submissions.program import Unreadable
+from fairdraw.submissions.submission import Submission, read_submission
+
+
+def assignment_for(work: Path, named: Path | None) -> Assignment | None:
+    """The assignment that was named, or else that of the release in which the work lies."""
+    if named:
+        return read_assignment(named, practice_catalogue)
+    release = release_around(work)
+    return read_release(release) if release else None
+
+
+def whole_catalogue() -> Assignment:
+    return assignment_of("Self-check", practice_catalogue().values())
+
+
+class SelfCheck:
+    """Checks a file as often as it is asked to, with one seed and a warm sandbox."""
+
+    def __init__(self, path: Path, assignment: Assignment | None, seed: int | None) -> None:
+        self._path, self._assignment = require_file(path), assignment
+        self._seed = practice_seed() if seed is None else seed
+        self._judges: dict[tuple[str, ...], Judge] = {}
+        with ExitStack() as stack:
+            plan = stack.enter_context(unconfined_plan(assignment.data_files if assignment else {}))
+            self._sandbox = stack.enter_context(Sandbox(plan))
+            self.close = stack.pop_all().close
+
+    def run(self, ids: Sequence[str] = ()) -> Results:
+        """On `ids`, else on the assignment, else on every exercise that the file defines."""
+        submission = self._read()
+        key = tuple(ids or self.exercises(submission))
+        if key not in self._judges:
+            self._judges[key] = Judge((self._assignment or whole_catalogue()).only(key), self._seed)
+        judge, path = self._judges[key], self._path.resolve()
+        result = judge.grade(path.name if path.is_dir() else path.stem, submission, self._sandbox)
+        shown = [replace(exercise, withheld=None) for exercise in result.exercises]
+        return judge.results([replace(result, exercises=shown)])
+
+    def exercises(self, submission: Submission | None = None) -> list[str]:
+        if self._assignment:
+            return list(self._assignment.exercises | (self._assignment.at_grading or {}))
+        defined, known = (submission or self._read()).functions, whole_catalogue().exercises
+        if ids := [id for id in known if id in defined]:
+            return ids
+        hints = (did_you_mean(name, known) for name in sorted(defined))
+        hint = next(filter(None, hints), " `fairdraw list` shows their names.")
+        raise InputError(f"{self._path}: it defines no exercise's function.{hint}")
+
+    def _read(self) -> Submission:
+        read = self._assignment.read if self._assignment else read_submission
+        try:
+            return read(require_file(self._path).resolve(), own=True)
+        except Unreadable as error:
+            raise InputError(str(error)) from None

@@ -1,0 +1,1 @@
+"""What an instructor hands out: releases, platform exports, a new course and the demo."""

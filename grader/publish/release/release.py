@@ -1,0 +1,110 @@
+"""Builds a starter repository aside, verifies it, and only then puts it in place."""
+
+import hashlib
+import json
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from fairdraw.assignment.stored import read_release
+from fairdraw.assignment.tasks import BUNDLE, Assignment
+from fairdraw.checks.seeds import PUBLIC_SEED
+from fairdraw.errors import InputError
+from fairdraw.judge.audit.stand_ins import program_of, stand_in_plan, under_its_own_rules
+from fairdraw.judge.judge import Judge
+from fairdraw.judge.pool import run_jobs
+from fairdraw.publish.release.bundle import Bundle, write_bundle
+from fairdraw.publish.release.documents import ANSWERS, starter_files
+from fairdraw.publish.release.secrets import Secrets
+from fairdraw.reports.files import write_atomically
+from fairdraw.reports.records import ExerciseResult
+from fairdraw.sandbox.sandbox import Sandbox
+from fairdraw.submissions.program import Language
+
+#: The digest of each file as it was written, by which a later release knows what was edited.
+_RECORD = f"{BUNDLE}/written.json"
+
+
+def release(
+    assignment: Assignment, out: Path, language: Language, jobs: int
+) -> tuple[Bundle, list[str]]:
+    """Write a starter repository. Returns its bundle, and the edited files that were kept."""
+    written = _written_before(out)
+    with tempfile.TemporaryDirectory() as temporary:
+        draft = Path(temporary)
+        bundle = write_bundle(assignment, draft)
+        for name, text in starter_files(assignment, bundle, language).items():
+            if (draft / name).exists():
+                raise InputError(f"the data file {name} has the name of a starter's own file.")
+            write_atomically(draft / name, text)
+        Secrets(assignment).search(draft)
+        _verify(assignment, draft, language, jobs)
+        return bundle, _install(draft, out, written)
+
+
+def _verify(assignment: Assignment, draft: Path, language: Language, jobs: int) -> None:
+    """The solutions pass the checks as they were stored, and the stubs do not."""
+    judge = Judge(read_release(draft), PUBLIC_SEED)
+    tasks = [task for task in assignment.tasks if task.exercise.id in judge.parts]
+
+    def work(number: int, sandbox: Sandbox) -> ExerciseResult:
+        task = under_its_own_rules(tasks[number])
+        return judge.run(task, program_of(task.declared, task.declared.solution), sandbox, ())
+
+    with stand_in_plan(assignment) as plan:
+        with closing(run_jobs(work, len(tasks), plan, jobs)) as finished:
+            for number, result in finished:
+                if not result or result.outcome != "passed":
+                    raise InputError(
+                        f"the solution of {tasks[number].exercise.id} does not pass its own check,"
+                        f" so nothing was written. {result.message if result else ''}"
+                    )
+        with Sandbox(plan) as sandbox:
+            for name in ANSWERS[language]:
+                for result in judge.grade_file(name, draft / name, sandbox).exercises:
+                    if result.outcome != "missing":
+                        raise InputError(
+                            f"the stub of {result.id} in {name} does not count as untouched, so"
+                            f" nothing was written. {result.message}"
+                        )
+
+
+def _written_before(out: Path) -> dict[str, str]:
+    """What an earlier release wrote to `out`. Any other folder must be empty, but for git's."""
+    try:
+        written: dict[str, str] = json.loads((out / _RECORD).read_bytes())
+    except (OSError, ValueError):
+        if out.is_file() or any(entry.name != ".git" for entry in out.glob("*")):
+            raise InputError(f"{out}: it holds other files. Choose another --out.") from None
+        return {}
+    for name in (name for names in ANSWERS.values() for name in names):
+        if (out / name).exists() and _digest(out / name) != written.get(name):
+            raise InputError(
+                f"{out / name}: it was edited, and may hold answers. Move it away, or choose"
+                " another --out."
+            )
+    return written
+
+
+def _install(draft: Path, out: Path, written: dict[str, str]) -> list[str]:
+    files = {p.relative_to(draft).as_posix(): p for p in sorted(draft.rglob("*")) if p.is_file()}
+    digests = {name: _digest(path) for name, path in files.items()}
+    edited = [
+        name
+        for name in files | written
+        if (out / name).is_file()
+        and _digest(out / name) not in (written.get(name), digests.get(name))
+        and not name.startswith(BUNDLE)
+    ]
+    for name in (files | written).keys() - edited:
+        if name in files:
+            write_atomically(out / name, files[name].read_bytes())
+        elif ".." not in Path(name).parts:
+            (out / name).unlink(missing_ok=True)
+    write_atomically(out / _RECORD, json.dumps(digests, indent=1) + "\n")
+    return edited
+
+
+def _digest(path: Path) -> str:
+    # Git on Windows may have changed the line endings.
+    return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()

@@ -1,0 +1,123 @@
+"""The code to compare: what students handed in, what they were given, and the solutions."""
+
+import ast
+import inspect
+import sys
+import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from fairdraw.assignment.tasks import Assignment
+from fairdraw.checks.exercise import Exercise
+from fairdraw.errors import InputError
+from fairdraw.grading.journal import FOLDER, Journal
+from fairdraw.grading.scores import read_scores
+from fairdraw.lms.finding import Found, find_hand_ins
+from fairdraw.publish.handouts import handouts
+from fairdraw.sandbox.provided import source_of
+from fairdraw.submissions.documents import Cell, cells_of, code_files, may_hold_code, read_cells
+from fairdraw.submissions.files import list_files
+from fairdraw.submissions.limits import Allowance
+from fairdraw.submissions.program import Unreadable
+
+
+@contextmanager
+def class_in(path: Path, out: Path, ignoring: list[Path]) -> Iterator[dict[str, Found]]:
+    """The submissions of a download, or all that count in a folder that `grade` wrote."""
+    if (path / FOLDER).is_dir():
+        journal = Journal(path)
+        origins = {each.id: each.origin for each in read_scores(path).submissions}
+        counted = journal.memory.counted.items()
+        yield {id: Found(journal.path(key), origins[id], 0) for id, key in counted if id in origins}
+    elif out.resolve() == path.resolve():
+        raise InputError(f"{out}: --out must not be the folder of submissions itself.")
+    else:
+        with find_hand_ins(path, [out, *ignoring]) as found:
+            yield found
+
+
+def code_in(path: Path) -> tuple[list[Cell], list[str]]:
+    """The cells of a file, folder or zip, and why any could not be read.
+
+    `read_submission` would also parse them, which takes longer than all of the comparison.
+    """
+    try:
+        files = list_files(path)
+    except Unreadable as reason:
+        return [], [str(reason)]
+    cells, problems, allowance = [], [], Allowance()
+    for file in code_files(files):
+        try:
+            cells += cells_of(file, allowance)
+        except Unreadable as reason:
+            problems.append(str(reason))
+    return cells, problems or [f"{path.name}: it holds no Python or R code."] * (not cells)
+
+
+def given_cells(assignment: Assignment) -> Iterator[Cell]:
+    """The code in starters, statements and data files, and what checks pass to students'."""
+    for name, text in handouts(assignment).items():
+        if may_hold_code(name):
+            yield from read_cells(name, text.encode(), Allowance())
+    for task in assignment.tasks:
+        yield Cell(task.exercise.brief.statement, task.exercise.id)
+        functions = filter(inspect.isfunction, _globals(task.declared.solution).values())
+        yield from (Cell(source, "") for source in filter(None, map(source_of, functions)))
+    for name, path in assignment.data_files.items():
+        if may_hold_code(name):
+            yield from code_in(path)[0]
+
+
+def solution_cells(assignment: Assignment) -> list[Cell]:
+    """Each solution and other right answer, and whatever of ours or the instructor's they use."""
+    cells: dict[Any, Cell] = {}
+
+    def add(definition: Any, home: Path) -> None:
+        lines, first = inspect.getsourcelines(definition)
+        [node] = ast.parse(textwrap.dedent("".join(lines))).body
+        assert isinstance(node, ast.FunctionDef | ast.ClassDef)
+        source = textwrap.dedent("".join(lines[node.lineno - 1 :]))  # Less the decorators.
+        path = Path(inspect.getfile(definition))
+        name = f"{path.parent.name}/{path.name}"
+        cells[definition] = Cell(source, name, line=first + node.lineno - 1)
+        for used in _used(node.body, _globals(definition)):
+            if used not in cells and _is_ours(used, home):
+                add(used, home)
+
+    for task in assignment.tasks:
+        for body in task.declared.solution, *task.declared.right_answers:
+            add(inspect.unwrap(body), Path(inspect.getfile(inspect.unwrap(body))).parent)
+    return list(cells.values())
+
+
+def _globals(definition: Any) -> dict[str, Any]:
+    module = sys.modules.get(definition.__module__)
+    return getattr(definition, "__globals__", vars(module) if module else {})
+
+
+def _used(body: list[ast.stmt], namespace: dict[str, Any]) -> Iterator[Any]:
+    """The functions and classes that these statements name, alone or as a module's attributes."""
+
+    def resolved(node: ast.AST) -> Any:
+        if isinstance(node, ast.Attribute) and inspect.ismodule(module := resolved(node.value)):
+            return vars(module).get(node.attr)
+        return namespace.get(node.id) if isinstance(node, ast.Name) else None
+
+    for node in (node for statement in body for node in ast.walk(statement)):
+        value = resolved(node)
+        value = value.solution if isinstance(value, Exercise) else value
+        value = inspect.unwrap(value) if callable(value) else value
+        if inspect.isfunction(value) or inspect.isclass(value):
+            yield value
+
+
+def _is_ours(definition: Any, home: Path) -> bool:
+    """Whether it is written with `def` or `class`, in the reference or beside the exercise."""
+    try:
+        folder = Path(inspect.getfile(definition)).parent
+        is_ours = folder == home or definition.__module__.startswith("fairdraw.reference")
+        return is_ours and definition.__name__ != "<lambda>" and bool(inspect.getsource(definition))
+    except (TypeError, OSError):  # It is built in, or was made at run time.
+        return False
