@@ -19,9 +19,7 @@ from scoreboard import Scoreboard
 from fairdraw.lms.tables import Dialect
 from fairdraw.reports.files import write_atomically
 from fairdraw.reports.jsonfile import from_json, to_json
-from fairdraw.reports.marks import Mark
-from fairdraw.reports.people import HandIn, Person
-from fairdraw.reports.records import SubmissionResult
+from fairdraw.reports.records import HandIn, Mark, Person, SubmissionResult
 
 ITEMS, EXERCISES = 10, 12
 DUE = datetime(2025, 10, 10, 23, 59)

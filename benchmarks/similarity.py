@@ -19,7 +19,7 @@ from scoreboard import Scoreboard
 from fairdraw.assignment.file import read_assignment
 from fairdraw.lms.finding import find_hand_ins
 from fairdraw.publish.demo import write_demo
-from fairdraw.reports.similarity import similarity_page
+from fairdraw.reports.html.pages import similarity_page
 from fairdraw.similarity.comparing import compare_class
 from fairdraw.similarity.sources import solution_cells
 

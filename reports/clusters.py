@@ -1,11 +1,174 @@
-"""A class's mistakes, in clusters: by the name that the check gave, or else by behaviour."""
+"""A class's mistakes, in clusters: by the name that the check gave, or else by behaviour.
 
+Two failures can be alike only if they are of the same `kind`. Within a kind, `gap` is at most 1
+when chance or rounding would explain the difference between them.
+"""
+
+import math
+import re
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
-from typing import NamedTuple
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import accumulate, pairwise
+from typing import NamedTuple, Self
 
-from fairdraw.reports.behaviour import Words, behaviour_of
-from fairdraw.reports.records import ExerciseResult, Results, SubmissionResult
+from fairdraw.reports.records import (
+    Comparison,
+    EcdfDifference,
+    ExerciseResult,
+    Histogram,
+    MassFunction,
+    Pairs,
+    Results,
+    SubmissionResult,
+)
+
+_NUMBER = re.compile(r"(?<![\w.])-?\d+(?:,\d{3})*\.?\d*(?:e[-+]?\d+)?")
+# Names that a student chose, and the many spellings of one forbidden function.
+_INCIDENTAL = re.compile(r"`[^`]*`|(?:name|variable|object|function) ['\"][^'\"]*['\"]")
+#: Bins of the target's quantiles. The tails have their own, where subtle faults show.
+_LEVELS = 0, 1 / 64, 1 / 16, 1 / 4, 1 / 2, 3 / 4, 15 / 16, 63 / 64, 1
+#: Draws that depend on each other vary about this many times as much as independent ones.
+_OVERDISPERSION = 3
+
+
+class Words:
+    """A crash, a timeout or a refusal, which is known by what was said of it."""
+
+    #: How much was seen. The best-known failure stands for its cluster.
+    size = 0
+
+    def __init__(self, result: ExerciseResult) -> None:
+        self.kind: Hashable = result.outcome, _gist(result)
+
+    def gap(self, other: Self) -> float:
+        return 0
+
+
+class Named(Words):
+    def __init__(self, result: ExerciseResult) -> None:
+        self.kind = result.diagnosis
+
+
+class Value(Words):
+    """A wrong answer, which is like another if it is the same answer to the same call."""
+
+    def __init__(self, result: ExerciseResult, figure: Comparison) -> None:
+        # A long answer is shown in part, but the message has its first wrong element.
+        answer = f"{figure.returned} {_observation(result)}"
+        self.kind = *figure.arguments.values(), _NUMBER.sub("#", answer)
+        self.numbers = [float(n.replace(",", "")) for n in _NUMBER.findall(answer)]
+
+    def gap(self, other: Self) -> float:
+        pairs = zip(self.numbers, other.numbers, strict=True)
+        same = all(math.isclose(a, b, rel_tol=1e-5, abs_tol=1e-12) for a, b in pairs)
+        return 0 if same else math.inf
+
+
+class Counts(Words):
+    """Draws in bins, which are like others if a two-sample chi-square test cannot part them."""
+
+    def __init__(
+        self, result: ExerciseResult, shares: Sequence[float], due: Sequence[float]
+    ) -> None:
+        # Twice the root of a share has the variance 1 / size, whatever the share (Freeman–Tukey).
+        self.roots, target = ([2 * math.sqrt(max(s, 0)) for s in each] for each in (shares, due))
+        self.limit = _chi_square_limit(len(shares) - 1)
+        #: The bins hardly show the fault, so only the tests that saw it can tell it from another.
+        self.faint = self.size * math.dist(self.roots, target) ** 2 < 2 * self.limit
+        rejections = {(t.name, t.value > 0) for t in result.statistics if t.p_value <= t.level > 0}
+        self.signs: set[Hashable] = {*rejections} or {_gist(result)}
+
+    def gap(self, other: Self) -> float:
+        if (self.faint or other.faint) and self.signs.isdisjoint(other.signs):
+            return math.inf
+        noise = 1 / self.size + 1 / other.size
+        return math.dist(self.roots, other.roots) ** 2 / noise / self.limit
+
+
+class Dependence(Counts):
+    def __init__(self, result: ExerciseResult, figure: Pairs) -> None:
+        side, total = len(figure.counts), max(sum(map(sum, figure.counts)), 1)
+        self.kind, self.size = (figure.axes, side), max(total // _OVERDISPERSION, 1)
+        shares = [0.0] * 16
+        for first, row in enumerate(figure.counts):
+            for second, count in enumerate(row):
+                shares[4 * (4 * first // side) + 4 * second // side] += count / total
+        super().__init__(result, shares, [1 / 16] * 16)
+
+
+class Margin(Counts):
+    """Draws from a wrong law. On the target's quantiles, even different calls can be compared."""
+
+    def __init__(
+        self, result: ExerciseResult, ecdf: EcdfDifference, values: Histogram | MassFunction
+    ) -> None:
+        self.subject, self.size = ecdf.subject, max(sum(values.observed) + values.outside, 1)
+        self.kind = "margin", ecdf.subject.partition("): ")[2]
+        last = len(ecdf.differences) - 1
+        below = [level + ecdf.differences[round(level * last)] for level in _LEVELS[1:-1]]
+        shares = [b - a for a, b in pairwise([0, *below, 1])]
+        super().__init__(result, shares, [b - a for a, b in pairwise(_LEVELS)])
+        #: So many draws lie beyond the target that its quantiles cannot say where.
+        self.astray = max(shares[0], shares[-1]) > 0.9
+        self.quantiles = [_quantile_range(values, level, self.size) for level in (0.1, 0.5, 0.9)]
+
+    def gap(self, other: Self) -> float:
+        if (gap := super().gap(other)) > 1:
+            return gap
+        if self.subject != other.subject:
+            return math.inf if self.astray else gap
+        ranges = zip(self.quantiles, other.quantiles, strict=True)
+        return gap if all(a[0] <= b[1] and b[0] <= a[1] for a, b in ranges) else math.inf
+
+
+def behaviour_of(result: ExerciseResult) -> Words:
+    if result.diagnosis:
+        return Named(result)
+    match result.evidence if result.outcome == "failed" else []:
+        case [Comparison() as figure, *_]:
+            return Value(result, figure)
+        case [Pairs() as pairs, *_]:
+            return Dependence(result, pairs)
+        case [Histogram() | MassFunction() as values, EcdfDifference() as ecdf, *_]:
+            return Margin(result, ecdf, values)
+    return Words(result)
+
+
+def _observation(result: ExerciseResult) -> str:
+    """The message without its call, whose arguments depend on how far the check had come."""
+    call = rf"{re.escape(result.id)}\((?:[^()]|\([^()]*\))*\)"
+    return re.sub(call, "", result.message)
+
+
+def _gist(result: ExerciseResult) -> str:
+    words = _observation(result)
+    if result.location:
+        words = words.replace(str(result.location), "").replace(result.location.file, "")
+    return _NUMBER.sub("#", _INCIDENTAL.sub("#", words))
+
+
+def _chi_square_limit(freedom: int) -> float:
+    """What chance exceeds about once in 10,000 times, by Wilson and Hilferty's formula."""
+    spread = 2 / (9 * freedom)
+    return freedom * (1 - spread + 3.72 * math.sqrt(spread)) ** 3
+
+
+def _quantile_range(
+    figure: Histogram | MassFunction, level: float, size: int
+) -> tuple[float, float]:
+    """Bounds on a quantile of the draws' own law. Those in no bin may lie on either side."""
+    if isinstance(figure, Histogram):
+        lows, highs = figure.edges[:-1], figure.edges[1:]
+    else:
+        lows = highs = figure.values
+    below = list(accumulate(figure.observed))
+    rank, slack = level * size, 4 * math.sqrt(size * level * (1 - level))
+    least, most = rank - slack - figure.outside, rank + slack
+    return (
+        lows[bisect_left(below, least)] if least > 0 else -math.inf,
+        highs[bisect_left(below, most)] if most < size - figure.outside else math.inf,
+    )
 
 
 class Failure(NamedTuple):

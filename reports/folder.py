@@ -5,10 +5,9 @@ import os
 from functools import cache
 from pathlib import Path
 
-from fairdraw.reports.files import write_atomically
-from fairdraw.reports.html import class_page, student_page, student_view
+from fairdraw.reports.files import page_names, write_atomically
+from fairdraw.reports.html.pages import class_page, student_page, student_view
 from fairdraw.reports.jsonfile import compact, to_json
-from fairdraw.reports.names import page_names
 from fairdraw.reports.records import Results
 from fairdraw.reports.spreadsheet import grades_csv
 
@@ -36,7 +35,7 @@ def write_reports(results: Results, out: Path) -> None:
 def _renderer() -> bytes:
     """A digest of the code and templates here, so that an upgrade rewrites every page."""
     here = Path(__file__).parent
-    files = sorted([*here.glob("*.py"), *here.glob("pages/*.*")])
+    files = sorted([*here.rglob("*.py"), *here.glob("html/templates/*.*")])
     return hashlib.sha256(b"".join(map(Path.read_bytes, files))).digest()
 
 

@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-from fairdraw.reports.files import write_atomically
-from fairdraw.reports.html import render
-from fairdraw.reports.names import file_names
+from fairdraw.reports.files import file_names, write_atomically
+from fairdraw.reports.html.pages import render
+from fairdraw.reports.records import SUPERSEDED, UNTIMED, Gradebook, ItemScore, Standing
 from fairdraw.reports.spreadsheet import as_score, as_text, to_csv
-from fairdraw.reports.standings import SUPERSEDED, UNTIMED, Entry, Gradebook, Standing
 from fairdraw.reports.text import counted, points
 
 _TOTALS = "totals.csv"
@@ -126,7 +125,7 @@ def _outcome(book: Gradebook, standing: Standing) -> dict[str, str]:
     return cells | {"explanation": as_text(" | ".join(map(_explanation, standing.entries)))}
 
 
-def _explanation(entry: Entry) -> str:
+def _explanation(entry: ItemScore) -> str:
     if entry.score is None:
         return " ".join([f"{entry.item}:", *entry.notes])
     figures = entry.score, entry.max_score, entry.weight, entry.share or 0

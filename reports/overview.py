@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
-from fairdraw.reports.axes import round_step
+from fairdraw.reports.html.plots import round_step
 from fairdraw.reports.records import ExerciseResult, Outcome, Results, SubmissionResult
 from fairdraw.reports.text import CUT_SHORT, points
 

@@ -1,15 +1,74 @@
-"""The result records. `results.json` and `check --json` are these, encoded field by field."""
+"""The records that every report is made from.
 
-from typing import Literal
+`results.json` and `check --json` are a `Results`, encoded field by field.
+"""
+
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
-
-from fairdraw.reports.marks import Mark, Override
-from fairdraw.reports.people import HandIn, Move, Person
 
 FORMAT = 1
 
 Outcome = Literal["passed", "failed", "missing", "crashed", "timeout", "ungraded"]
+
+
+# Who handed in what, and what the instructor decided by hand.
+
+
+class Person(Struct, frozen=True, kw_only=True):
+    #: The roster's id if the person is in it, else what the download calls them.
+    id: str
+    name: str = ""
+    email: str = ""
+
+
+class HandIn(Struct, frozen=True, kw_only=True):
+    #: Everyone who gets this submission's grade.
+    people: list[Person]
+    #: "canvas", "moodle", "blackboard", "gradescope" or "git"; None for plain files.
+    platform: str | None = None
+    #: The platform's own id for whoever handed in: a user id, a participant id or a username.
+    platform_id: str = ""
+    #: What the download calls the submission, whatever id a roster has given it.
+    download_id: str = ""
+    #: ISO 8601, with no offset where the download gives none.
+    time: str | None = None
+    #: Whether the platform itself marks it as late.
+    late: bool = False
+    #: For each who uploaded, the path under which the platform takes a page back, in a zip.
+    feedback_names: list[str] = []
+    #: How many attempts were seen. Only the latest is graded.
+    attempts: int = 1
+    #: It is from an earlier download, since the latest had nothing newer.
+    kept: bool = False
+
+
+class Move(Struct, frozen=True, kw_only=True):
+    """An exercise, or an item marked by hand, whose score is not what the last run gave it."""
+
+    submission: str
+    exercise: str
+    before: float | None
+    after: float | None
+
+
+class Mark(Struct, frozen=True, kw_only=True):
+    """An item that no program judges. Its score is None until it is marked."""
+
+    item: str
+    score: float | None
+    max_score: float
+    comment: str = ""
+
+
+class Override(Struct, frozen=True, kw_only=True):
+    """The exercise's score is the instructor's, in place of the `automatic` one."""
+
+    automatic: float | None
+    reason: str
+
+
+# A verdict and its evidence.
 
 
 class Location(Struct, frozen=True):
@@ -210,3 +269,105 @@ class Results(Struct, frozen=True, kw_only=True):
     #: For a check against a release: what is left for grading, by exercise. Such a score is
     #: provisional, even when nothing is left.
     at_grading: dict[str, str] | None = None
+
+
+# A gradebook: where each student stands, and why.
+
+#: The last three score 0. The first three, and any total that needs them, have no score.
+State = Literal["pending", "excused", "not admitted", "counted", "missing", "too late", "forfeited"]
+Status = Literal["complete", "incomplete", "not admitted"]
+
+UNTIMED = "Its time of handing in has not been recorded yet."
+SUPERSEDED = "The last attempt came too late to be accepted, but an earlier one may count."
+
+
+class ItemScore(Struct, kw_only=True):
+    """One item of the course, for one student."""
+
+    item: str
+    state: State
+    #: The points that the work earned, and those that count once the policy is applied.
+    earned: float | None = None
+    score: float | None = None
+    max_score: float
+    days_late: int = 0
+    free_days: int = 0
+    #: Percent of the total, after excusals.
+    weight: float = 0.0
+    #: Sentences that explain the above.
+    notes: list[str] = []
+    #: Of those, the one that says why it is pending.
+    awaits: str = ""
+
+    @property
+    def share(self) -> float | None:
+        """What it adds to the total."""
+        return None if self.score is None else self.weight * fraction(self.score, self.max_score)
+
+
+class Standing(Struct, frozen=True, kw_only=True):
+    person: Person
+    entries: list[ItemScore]
+    status: Status
+    #: Out of 100, once it is complete.
+    total: float | None
+    #: Percent of the weight that has been settled.
+    so_far: float | None
+    grade: str = ""
+    #: None while that is undecided, or if the course has no rule of admission.
+    admitted: bool | None = None
+
+    @property
+    def free_days_spent(self) -> int:
+        return sum(entry.free_days for entry in self.entries)
+
+
+class Gradebook(Struct, frozen=True, kw_only=True):
+    title: str
+    #: Each item's title, by id, in the course's order.
+    items: dict[str, str]
+    free_days: int
+    has_admission: bool
+    has_grades: bool
+    standings: list[Standing]
+
+
+def fraction(score: float, max_score: float) -> float:
+    return score / max_score if max_score else 1.0
+
+
+# The similarity report.
+
+#: Shared and counted, shared but discounted, or not shared.
+Shade = Literal["match", "common", "own"]
+
+
+class Excerpt(NamedTuple):
+    location: Location
+    runs: list[tuple[Shade, str]]
+
+
+class Side(NamedTuple):
+    name: str
+    #: How much of all its code is in the matches.
+    share: float
+    excerpts: list[Excerpt]
+
+
+class Likeness(NamedTuple):
+    """Two bodies of code. Each excerpt on the left matches the same one on the right."""
+
+    #: The shared runs of tokens, each weighed by how few others have it.
+    weight: int
+    left: Side
+    right: Side
+
+
+class Similarity(NamedTuple):
+    title: str
+    compared: int
+    #: For each group of like submissions, the heaviest pairs that join it.
+    groups: list[list[Likeness]]
+    with_solutions: list[Likeness]
+    #: Why some or all of a submission could not be compared, by id.
+    unread: dict[str, str]

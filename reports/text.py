@@ -102,3 +102,11 @@ def _comparison(figure: Comparison) -> str:
 def _gutter(text: str) -> str:
     """Set quoted text apart, so that it cannot pass for a line of the report."""
     return "\n".join(f"  | {line}" for line in visible(text).splitlines())
+
+
+def feedback(result: ExerciseResult, length: int = 8000) -> str:
+    return cut(explain(result), length)
+
+
+def cut(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"

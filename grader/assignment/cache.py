@@ -17,9 +17,9 @@ import numpy as np
 import scipy
 from platformdirs import user_cache_path
 
-from fairdraw.assignment.catalogue import catalogue, compile_parts, exercises_in
-from fairdraw.assignment.fingerprints import installed_code
-from fairdraw.assignment.portable import Unportable, dumps
+from fairdraw.assignment.catalogue import catalogue, exercises_in, installed_code
+from fairdraw.assignment.instructor_code import compile_parts
+from fairdraw.assignment.pickling import Unportable, dumps
 from fairdraw.checks.brief import Brief
 from fairdraw.checks.compiled import Checkable, Compiled, Part
 from fairdraw.checks.exercise import Exercise

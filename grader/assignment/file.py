@@ -9,9 +9,12 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from fairdraw.assignment.cache import indexed_catalogue
-from fairdraw.assignment.catalogue import catalogue, exercises_in, find, import_exercise_file
-from fairdraw.assignment.fingerprints import named_neighbours
+from fairdraw.assignment.catalogue import catalogue, exercises_in, find
+from fairdraw.assignment.dependencies import named_neighbours
+from fairdraw.assignment.instructor_code import import_exercise_file
 from fairdraw.assignment.overrides import Overrides, overridden
+from fairdraw.assignment.packages import declared_packages
+from fairdraw.assignment.released import read_release
 from fairdraw.assignment.tasks import BUNDLE, Assignment, Task, assignment_of
 from fairdraw.assignment.toml import convert, reading_toml, refuse_repeats
 from fairdraw.checks.compiled import Checkable
@@ -38,6 +41,9 @@ class _Sheet(Struct):
     cpu_seconds: Seconds = Limits().cpu_seconds
     memory_mb: Annotated[int, Meta(ge=64, le=2**20)] = Limits().memory_mb
     show_hidden: bool = False
+    exact_names: bool = False
+    packages: list[str] | None = None
+    r_packages: list[str] | None = None
 
 
 def assignment_from(source: Path | None) -> Assignment:
@@ -63,8 +69,6 @@ def read_assignment(path: Path, built_in: Catalogue = indexed_catalogue) -> Assi
     if not path.is_file() and str(path) in ready_made():
         path = ready_made()[str(path)]
     elif (path / BUNDLE).is_dir():
-        from fairdraw.assignment.stored import read_release
-
         return read_release(path)
     elif path.is_dir():
         path /= "assignment.toml"
@@ -99,7 +103,15 @@ def _assignment(path: Path, sheet: _Sheet, built_in: Catalogue) -> Assignment:
     refuse_repeats([task.exercise.id for task in tasks], "[exercises] lists")
     data_files = dict(_data_files(path.parent, sheet.data_files, secret=[path, *files]))
     sources = [source.absolute() for source in (path, *files)]
-    return Assignment(sheet.title or path.stem, tasks, data_files, sources, sheet.manual)
+    return Assignment(
+        sheet.title or path.stem,
+        tasks,
+        data_files,
+        sources,
+        sheet.manual,
+        exact_names=sheet.exact_names,
+        packages=declared_packages(sheet.packages, sheet.r_packages),
+    )
 
 
 def _refuse_namesakes(files: list[Path]) -> None:

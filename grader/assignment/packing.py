@@ -1,15 +1,24 @@
 """What an assignment needs in order to grade on another machine."""
 
+import hashlib
 import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from fairdraw.assignment.fingerprints import named_neighbours
-from fairdraw.assignment.needs import needed_files
-from fairdraw.assignment.sources import is_library
+from fairdraw.assignment.cache import remembered
+from fairdraw.assignment.dependencies import (
+    digest_of,
+    files_read_by,
+    folders_listed_by,
+    imports_in,
+    is_library,
+    named_neighbours,
+)
+from fairdraw.assignment.instructor_code import try_solutions
 from fairdraw.assignment.tasks import Assignment
-from fairdraw.submissions.given import imports_of
+from fairdraw.checks.seeds import PUBLIC_SEED
 
 #: Another version of one of these may turn the same seed into other draws, or round otherwise.
 PINNED = "numpy", "pandas", "scipy"
@@ -32,6 +41,41 @@ def absent_libraries(assignment: Assignment, packages: Iterable[str] = ()) -> It
     present = {part for name in files for part in name.removesuffix(".py").split("/")}
     present |= {re.split(r"\W", package.lower().replace("-", "_"))[0] for package in packages}
     for name, text in files.items():
-        for library in sorted(imports_of(name, text) - present):
+        for library in sorted(imports_in(text) - present):
             if not is_library(library):
                 yield f"{name} imports {library}, which will not be installed"
+
+
+def needed_files(assignment: Assignment) -> dict[Path, str]:
+    """Each with its digest. Exercises share them, since only the first to import a file shows."""
+    own = [task for task in assignment.tasks if task.exercise.folder]
+    if not own:
+        return {}
+
+    def read_so_far() -> dict[Path, str]:
+        return _digests({path for source in assignment.sources for path in files_read_by(source)})
+
+    def discover() -> _Needs:
+        try_solutions([task.exercise for task in own], PUBLIC_SEED)
+        folders = {folder for source in assignment.sources for folder in folders_listed_by(source)}
+        return _Needs(read_so_far(), _listings(folders))
+
+    state = ascii((assignment.sources, [task.fingerprint for task in own], read_so_far()))
+    name = f"needs-{hashlib.sha256(state.encode()).hexdigest()}"
+    return remembered(name, discover, is_current=_Needs.is_current).files
+
+
+class _Needs(NamedTuple):
+    files: dict[Path, str]
+    folders: dict[Path, set[Path]]
+
+    def is_current(self) -> bool:
+        return self == (_digests(self.files), _listings(self.folders))
+
+
+def _listings(folders: Iterable[Path]) -> dict[Path, set[Path]]:
+    return {folder: set(folder.glob("*")) for folder in folders}
+
+
+def _digests(paths: Iterable[Path]) -> dict[Path, str]:
+    return {path: digest_of(path).hex() for path in sorted(filter(Path.is_file, paths))}

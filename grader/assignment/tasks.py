@@ -5,8 +5,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from fairdraw.assignment.catalogue import exercise_file, find
-from fairdraw.assignment.fingerprints import declaration_digest, installed_code
+from fairdraw.assignment.catalogue import find, installed_code
+from fairdraw.assignment.dependencies import declaration_digest
+from fairdraw.assignment.instructor_code import exercise_file
+from fairdraw.assignment.packages import Packages
 from fairdraw.checks.compiled import Checkable
 from fairdraw.checks.exercise import Exercise
 from fairdraw.errors import InputError
@@ -60,6 +62,10 @@ class Assignment:
     manual: dict[str, float] = field(default_factory=dict)
     #: In a release: what is checked only at grading, by exercise.
     at_grading: dict[str, str] | None = None
+    #: Whether an answer counts only under its exercise's name, and is not searched for.
+    exact_names: bool = False
+    #: What students' code may import. None if the assignment does not say.
+    packages: Packages | None = None
 
     @property
     def exercises(self) -> dict[str, Checkable]:

@@ -50,7 +50,7 @@ class Verdict:
         return f"<{self.result.outcome}: {words} seed={self.seed}>"
 
     def _repr_html_(self) -> str:
-        from fairdraw.reports.html import exercise_fragment
+        from fairdraw.reports.html.pages import exercise_fragment
 
         return exercise_fragment(self.result)
 

@@ -32,7 +32,7 @@ def check(
     watch: Annotated[bool, Option("--watch", help="Check again whenever it is saved.")] = False,
 ) -> None:
     """Check your own work. By default, on every exercise whose function it defines."""
-    from fairdraw.assignment.stored import release_around
+    from fairdraw.assignment.released import release_around
     from fairdraw.cli.saving import refuse_to_overwrite, save
     from fairdraw.judge.selfcheck import SelfCheck, assignment_for
     from fairdraw.reports.terminal import print_check
@@ -95,7 +95,7 @@ def _watch(work: Path, run: Callable[[], object]) -> None:
 
 
 def _tell_github(results: "Results", work: Path) -> None:
-    from fairdraw.reports.github import annotations, step_summary
+    from fairdraw.reports.ci import annotations, step_summary
 
     root = os.environ.get("GITHUB_WORKSPACE", ".")
     for line in annotations(results, Path(os.path.relpath(work, root)), work.is_dir()):

@@ -59,8 +59,7 @@ def grade(
     """Grade a class. Run it again to resume, or to redo only what has changed."""
     from fairdraw.assignment.file import read_assignment
     from fairdraw.grading.run import grade_class
-    from fairdraw.reports.roll import roll_call
-    from fairdraw.reports.terminal import print_class
+    from fairdraw.reports.terminal import intake_lines, print_class
 
     sheet = read_assignment(assignment)
     with resumable(), progress_bar("Grading") as progress:
@@ -81,7 +80,7 @@ def grade(
         )
     console = stdout()
     print_class(console, results)
-    for line in roll_call(results):
+    for line in intake_lines(results):
         console.print(line)
     console.print(f"Open {out / 'index.html'}", style="bold")
     if any(result.grader_fault for s in results.submissions for result in s.exercises):

@@ -23,10 +23,10 @@ def save(results: Results, *, json: Path | None, html: Path | None, junit: Path 
 
         write_atomically(json, to_json(results))
     if html:
-        from fairdraw.reports.html import student_page
+        from fairdraw.reports.html.pages import student_page
 
         write_atomically(html, student_page(results, results.submissions[0]))
     if junit:
-        from fairdraw.reports.junit import to_junit
+        from fairdraw.reports.ci import to_junit
 
         write_atomically(junit, to_junit(results))

@@ -27,7 +27,8 @@ def similarity(
     from fairdraw.assignment.file import read_assignment
     from fairdraw.lms.roster_file import read_roster
     from fairdraw.reports.files import write_atomically
-    from fairdraw.reports.similarity import similarity_page, summary
+    from fairdraw.reports.html.pages import similarity_page
+    from fairdraw.reports.terminal import similarity_summary
     from fairdraw.similarity.comparing import compare_class
     from fairdraw.similarity.sources import class_in
 
@@ -42,7 +43,7 @@ def similarity(
         )
     page = out / "similarity.html"
     write_atomically(page, similarity_page(report))
-    stdout().print(summary(report))
+    stdout().print(similarity_summary(report))
     stdout().print(printable(f"Open {page}"), style="bold")
 
 

@@ -13,7 +13,7 @@ from fairdraw.lms.cells import read_filled_in
 from fairdraw.lms.roster import Roster, Student, folded
 from fairdraw.lms.roster_file import HEADINGS, group_name, read_roster, rounding_hint
 from fairdraw.lms.tables import Row, Table
-from fairdraw.reports.people import HandIn, Person
+from fairdraw.reports.records import HandIn, Person
 
 #: The columns that can say whom a row is about. The first that is filled in does.
 _WHO = "id", "username", "email", "name", "group"

@@ -13,7 +13,7 @@ from fairdraw.lms.gradebooks import LmsFile
 from fairdraw.lms.roster import Student
 from fairdraw.lms.tables import Row
 from fairdraw.reports.gradebook import some_of
-from fairdraw.reports.people import HandIn
+from fairdraw.reports.records import HandIn
 from fairdraw.reports.text import counted, points
 
 #: Not "Final Grade", which Canvas would pass over.

@@ -7,7 +7,7 @@ from fairdraw.gradebook.enrolment import Enrolment
 from fairdraw.gradebook.policy import Case, Policy
 from fairdraw.gradebook.syllabus import Syllabus
 from fairdraw.gradebook.work import collect
-from fairdraw.reports.standings import Gradebook
+from fairdraw.reports.records import Gradebook
 
 
 class Term:

@@ -9,8 +9,17 @@ from fairdraw.gradebook.adjustments import Adjustment
 from fairdraw.gradebook.lateness import after_penalty, best_spending, days_late, days_open
 from fairdraw.gradebook.syllabus import Late, Syllabus, moment
 from fairdraw.gradebook.work import Work
-from fairdraw.reports.people import HandIn, Person
-from fairdraw.reports.standings import SUPERSEDED, UNTIMED, Entry, Standing, State, Status, fraction
+from fairdraw.reports.records import (
+    SUPERSEDED,
+    UNTIMED,
+    HandIn,
+    ItemScore,
+    Person,
+    Standing,
+    State,
+    Status,
+    fraction,
+)
 from fairdraw.reports.text import counted, points
 
 #: What free days take a weightless item to weigh, so that it gets those that nothing else wants.
@@ -59,10 +68,10 @@ class Policy:
             admitted=_all(admissions) if self.syllabus.has_admission else None,
         )
 
-    def _assessed(self, id: str, case: Case) -> Entry:
+    def _assessed(self, id: str, case: Case) -> ItemScore:
         """The item by itself, before its conditions and its penalty."""
         work, adjustment = case.work, case.adjustment
-        entry = Entry(item=id, state="counted", earned=work.score, max_score=case.max_score)
+        entry = ItemScore(item=id, state="counted", earned=work.score, max_score=case.max_score)
         due = adjustment.due or self.syllabus.due.get(id)
         if adjustment.due:
             entry.notes.append(f"Extended to {_clock(adjustment.due)}.")
@@ -85,7 +94,7 @@ class Policy:
             entry.notes.append(f"Reason: {adjustment.reason.rstrip('.')}.")
         return entry
 
-    def _note_absence(self, entry: Entry, case: Case, due: datetime | None) -> None:
+    def _note_absence(self, entry: ItemScore, case: Case, due: datetime | None) -> None:
         last_call = timedelta(days=days_open(self.syllabus.late[entry.item]), minutes=1)
         if case.adjustment.handed_in or case.adjustment.days_late is not None:
             _settle(entry, "pending", "It was handed in, but is not among the graded work.")
@@ -94,7 +103,7 @@ class Policy:
         else:
             _settle(entry, "missing", case.work.note or "Marked as absent.")
 
-    def _time(self, entry: Entry, case: Case, due: datetime) -> None:
+    def _time(self, entry: ItemScore, case: Case, due: datetime) -> None:
         rule, hand_in = self.syllabus.late[entry.item], case.work.hand_in
         days, when = case.adjustment.days_late, case.adjustment.handed_in
         if not when and hand_in and hand_in.time:
@@ -117,7 +126,7 @@ class Policy:
             limit = f"Work over {counted(rule.most_days, 'day')} late" if rule.most_days else ""
             _settle(entry, "too late", f"{limit or 'Late work'} is not accepted.")
 
-    def _admit(self, entry: Entry, entries: Mapping[str, Entry], case: Case) -> bool | None:
+    def _admit(self, entry: ItemScore, entries: Mapping[str, ItemScore], case: Case) -> bool | None:
         """Apply an item's conditions, and say whether the student is admitted to it."""
         item = self.syllabus.items[entry.item]
         if not (item.requires or item.admission):
@@ -134,7 +143,7 @@ class Policy:
             _settle(entry, "pending", f"Whether it counts depends on {titles}.")
         return _all(list(admission.values()))
 
-    def _is_acceptable(self, entry: Entry) -> bool | None:
+    def _is_acceptable(self, entry: ItemScore) -> bool | None:
         """It is the work that is judged, before any penalty. None if it is too early to say."""
         if entry.state != "counted" or entry.earned is None:
             return None if entry.state == "pending" else entry.state == "excused"
@@ -142,7 +151,9 @@ class Policy:
         least = self.syllabus.items[entry.item].pass_mark
         return percent > 0 if least is None else percent >= least
 
-    def _unmet(self, conditions: Mapping[str, bool | None], entries: Mapping[str, Entry]) -> str:
+    def _unmet(
+        self, conditions: Mapping[str, bool | None], entries: Mapping[str, ItemScore]
+    ) -> str:
         causes = []
         for id in (id for id, met in conditions.items() if met is False):
             item, state = self.syllabus.items[id], entries[id].state
@@ -150,7 +161,7 @@ class Policy:
             causes.append(f"{item.title} {low if state == 'counted' else f'is {state}'}")
         return ", and ".join(causes)
 
-    def _weigh(self, entries: Mapping[str, Entry]) -> None:
+    def _weigh(self, entries: Mapping[str, ItemScore]) -> None:
         """An excused item's weight goes to the rest of its category, or else to all the rest."""
         items = self.syllabus.items
         whole: dict[str, float] = defaultdict(float)
@@ -166,7 +177,7 @@ class Policy:
         for entry in entries.values():
             entry.weight *= 100 / (total or 1)
 
-    def _charge_lateness(self, late: list[Entry], cases: Mapping[str, Case]) -> None:
+    def _charge_lateness(self, late: list[ItemScore], cases: Mapping[str, Case]) -> None:
         late = [entry for entry in late if entry.state in ("counted", "pending")]
         chosen = {entry.item: cases[entry.item].adjustment.free_days for entry in late}
         for entry in late:
@@ -188,7 +199,7 @@ class Policy:
                 days_paid = counted(uncovered, "late day")
                 entry.notes.append(f"{days_paid} {verb} {cost}% of the {rule.percent_of}.")
 
-    def _worth(self, entry: Entry) -> list[float]:
+    def _worth(self, entry: ItemScore) -> list[float]:
         """Its share of the total for each number of free days. Unmarked work may earn it all."""
         rule, most = self.syllabus.late[entry.item], entry.max_score
         earned = most if entry.earned is None else entry.earned
@@ -204,7 +215,7 @@ def _is_taken_as_on_time(hand_in: HandIn | None, rule: Late) -> bool:
     return rule.assume_on_time
 
 
-def _settle(entry: Entry, state: State, note: str) -> None:
+def _settle(entry: ItemScore, state: State, note: str) -> None:
     if entry.awaits and state != "pending":
         entry.notes.remove(entry.awaits)  # It no longer matters.
     entry.state, entry.awaits = state, note if state == "pending" else ""

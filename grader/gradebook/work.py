@@ -12,7 +12,7 @@ from fairdraw.grading.marks import current_scores
 from fairdraw.grading.scores import RESULTS, SubmissionScore
 from fairdraw.lms.cells import column_for, mark_in, read_filled_in
 from fairdraw.lms.tables import Row, Table, heading_key
-from fairdraw.reports.people import HandIn
+from fairdraw.reports.records import HandIn
 
 _ANY_MARK = "score", "mark", "marks", "points", "grade"
 

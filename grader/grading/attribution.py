@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from fairdraw.errors import InputError
 from fairdraw.lms.roster import Roster, Student, endings
-from fairdraw.reports.people import HandIn, Person
+from fairdraw.reports.records import HandIn, Person
 
 
 class Attempt(Struct, frozen=True, kw_only=True):

@@ -12,8 +12,7 @@ from fairdraw.lms.cells import column_for, mark_in, read_filled_in
 from fairdraw.lms.roster import Roster, Student
 from fairdraw.lms.roster_file import rounding_hint
 from fairdraw.lms.tables import Row, Table, heading_key
-from fairdraw.reports.marks import Mark
-from fairdraw.reports.records import SubmissionResult
+from fairdraw.reports.records import Mark, SubmissionResult
 from fairdraw.reports.spreadsheet import as_text
 
 MARKS, OVERRIDES = "marks.csv", "overrides.csv"

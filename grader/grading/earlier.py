@@ -7,8 +7,7 @@ import msgspec
 from fairdraw.errors import InputError
 from fairdraw.grading.scores import RESULTS, Scores, SubmissionScore
 from fairdraw.reports.jsonfile import from_json
-from fairdraw.reports.people import Move, Person
-from fairdraw.reports.records import FORMAT, SubmissionResult
+from fairdraw.reports.records import FORMAT, Move, Person, SubmissionResult
 
 _ADVICE = "Move it away, or choose another --out."
 

@@ -4,8 +4,8 @@ import io
 import zipfile
 from pathlib import Path, PurePosixPath
 
-from fairdraw.reports.html import student_page
-from fairdraw.reports.names import file_names
+from fairdraw.reports.files import file_names
+from fairdraw.reports.html.pages import student_page
 from fairdraw.reports.records import Results
 
 _STAMP = b"fairdraw feedback"

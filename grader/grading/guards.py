@@ -8,7 +8,7 @@ from fairdraw.grading.attribution import Attribution
 from fairdraw.grading.earlier import Earlier
 from fairdraw.grading.journal import FOLDER
 from fairdraw.lms.roster import Roster
-from fairdraw.reports.people import HandIn
+from fairdraw.reports.records import HandIn
 
 
 def refuse_to_lose(earlier: Earlier, attribution: Attribution, out: Path) -> None:

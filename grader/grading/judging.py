@@ -9,11 +9,10 @@ from contextlib import AbstractContextManager, ExitStack, closing, contextmanage
 from pathlib import Path
 from typing import NamedTuple
 
-from fairdraw.assignment.fingerprints import digest_of
-from fairdraw.assignment.folders import working_in
-from fairdraw.assignment.needs import needed_files
+from fairdraw.assignment.dependencies import digest_of
+from fairdraw.assignment.instructor_code import try_solution, working_in
+from fairdraw.assignment.packing import needed_files
 from fairdraw.assignment.tasks import Assignment, Task
-from fairdraw.assignment.validation import try_solution
 from fairdraw.grading.journal import Verdict
 from fairdraw.judge.confining import confined_plan
 from fairdraw.judge.judge import Judge, ungraded

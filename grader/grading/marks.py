@@ -11,8 +11,7 @@ from fairdraw.errors import InputError
 from fairdraw.grading.decisions import Decision, Decisions
 from fairdraw.grading.scores import RESULTS, ExerciseScore, Scores, SubmissionScore, read_scores
 from fairdraw.reports.jsonfile import from_json
-from fairdraw.reports.marks import Mark, Override
-from fairdraw.reports.records import ExerciseResult, Results, SubmissionResult
+from fairdraw.reports.records import ExerciseResult, Mark, Override, Results, SubmissionResult
 
 if TYPE_CHECKING:  # It brings in SciPy, which a gradebook has no use for.
     from fairdraw.assignment.tasks import Assignment

@@ -7,9 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from fairdraw.errors import InputError, require_file
-from fairdraw.reports.marks import Mark, Override
-from fairdraw.reports.people import HandIn, Person
-from fairdraw.reports.records import FORMAT
+from fairdraw.reports.records import FORMAT, HandIn, Mark, Override, Person
 
 RESULTS = "results.json"
 

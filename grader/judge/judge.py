@@ -5,8 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from fairdraw.assignment.catalogue import compile_parts
-from fairdraw.assignment.folders import working_in
+from fairdraw.assignment.instructor_code import compile_parts, working_in
 from fairdraw.assignment.tasks import Assignment, Task
 from fairdraw.checks.calls import fitted
 from fairdraw.checks.compiled import Part

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from fairdraw.assignment.cache import practice_catalogue
 from fairdraw.assignment.file import read_assignment
-from fairdraw.assignment.stored import read_release, release_around
+from fairdraw.assignment.released import read_release, release_around
 from fairdraw.assignment.tasks import Assignment, assignment_of
 from fairdraw.checks.seeds import practice_seed
 from fairdraw.errors import InputError, did_you_mean, require_file

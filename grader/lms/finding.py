@@ -15,7 +15,7 @@ from fairdraw.errors import InputError, did_you_mean
 from fairdraw.lms.downloads import blackboard, canvas, gradescope, moodle, repositories
 from fairdraw.lms.downloads.parcels import Entry, Parcel, Sorted
 from fairdraw.lms.downloads.unzipping import refusal, unpack_class
-from fairdraw.reports.people import HandIn, Person
+from fairdraw.reports.records import HandIn, Person
 from fairdraw.submissions import archives, copying
 from fairdraw.submissions.files import REFUSAL_SUFFIX, is_folder
 from fairdraw.submissions.litter import is_litter

@@ -10,7 +10,7 @@ from fairdraw.lms.numbers_and_dates import parse_number
 from fairdraw.lms.roster import Roster, Student
 from fairdraw.lms.roster_file import HEADINGS, is_from_canvas, participants_column, students_in
 from fairdraw.lms.tables import Row, heading_key, read_table
-from fairdraw.reports.people import HandIn
+from fairdraw.reports.records import HandIn
 
 Kind = Literal["canvas", "worksheet", "blackboard", "other"]
 

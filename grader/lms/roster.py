@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from fairdraw.reports.people import HandIn, Person
+from fairdraw.reports.records import HandIn, Person
 
 Field = Literal["id", "email", "username", "lms_id", "name"]
 FIELDS: tuple[Field, ...] = "id", "email", "username", "lms_id", "name"

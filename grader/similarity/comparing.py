@@ -13,8 +13,7 @@ from fairdraw.assignment.tasks import Assignment
 from fairdraw.errors import InputError, require_file
 from fairdraw.lms.finding import Found
 from fairdraw.lms.roster import Roster
-from fairdraw.reports.records import Location
-from fairdraw.reports.similarity import Excerpt, Likeness, Shade, Side, Similarity
+from fairdraw.reports.records import Excerpt, Likeness, Location, Shade, Side, Similarity
 from fairdraw.similarity.matching import Index, Match, Pair
 from fairdraw.similarity.passages import Passage, passages_of
 from fairdraw.similarity.sources import code_in, given_cells, solution_cells

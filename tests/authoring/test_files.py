@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from fairdraw.assignment import needs, reads
+from fairdraw.assignment import dependencies, packing
 from fairdraw.assignment.packing import absent_libraries, files_of
 from fairdraw.errors import InputError
 from fairdraw.grading.judging import verdict_keys
@@ -142,7 +142,7 @@ def test_no_change_to_a_file_that_is_imported_or_read_is_missed(course, write, m
 
     def afresh():
         sys.modules.pop("far", None)
-        reads._opened.clear()
+        dependencies._opened.clear()
         return course("shift = 1", source)
 
     write({"lib/far.py": "", "a": "1", "b": "../c", "c": "1", "d": "1"})
@@ -151,7 +151,7 @@ def test_no_change_to_a_file_that_is_imported_or_read_is_missed(course, write, m
         write(change)
         keys += verdict_keys(afresh(), seed=1)
     assert len(set(keys)) == 6
-    monkeypatch.setattr(needs, "try_solutions", None)  # With nothing changed, nothing is compiled.
+    monkeypatch.setattr(packing, "try_solutions", None)  # Unchanged, so nothing is compiled.
     assert verdict_keys(afresh(), seed=1) == keys[-1:]
     assert {name for name in files_of(afresh()) if "course" not in name} == {*"abd", "lib/far.py"}
 
@@ -161,7 +161,7 @@ def test_a_new_file_in_a_listed_folder_counts_if_it_is_read(course, write):
     keys = []
     for name in "case_1", "case_2", "download.zip", "report/index.html":
         write({f"course/{name}": "1"})
-        reads._opened.clear()
+        dependencies._opened.clear()
         keys += verdict_keys(course("shift = 1", source), seed=1)
     assert keys[0] != keys[1] == keys[2] == keys[3]
 

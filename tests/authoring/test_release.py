@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from scipy import special
 
-from fairdraw.assignment import portable
+from fairdraw.assignment import pickling
 from fairdraw.assignment.catalogue import topics
 from fairdraw.assignment.file import assignment_from, read_assignment
 from fairdraw.errors import InputError
@@ -193,7 +193,7 @@ def _factorial(n, base=1):
 def test_functions_travel_as_source_with_what_they_refer_to():
     scale, pair = np.array([2.0]), (lambda x: x + 1, lambda x: lambda y: x * y)
     functions = [*pair, lambda n: special.gamma(n + 1) * scale / _factorial(n)]
-    plus, times, ratio = pickle.loads(portable.dumps(functions))
+    plus, times, ratio = pickle.loads(pickling.dumps(functions))
     assert (plus(1), times(2)(3), ratio(4).tolist()) == (2, 6, [2.0])
     assert plus.__module__ != __name__
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from fairdraw import deterministic
 from fairdraw.exercises.regression import fit_linear
-from fairdraw.reports.html import exercise_fragment
+from fairdraw.reports.html.pages import exercise_fragment
 
 
 def inputs(n, spread=1):

@@ -6,7 +6,7 @@ from fairdraw.errors import InputError
 from fairdraw.grading.attribution import Attempt, attribute
 from fairdraw.lms.roster import Student
 from fairdraw.lms.roster_file import read_roster
-from fairdraw.reports.people import HandIn, Person
+from fairdraw.reports.records import HandIn, Person
 
 CLASS = """Student ID,Name,Email,Username,Canvas ID,Group
 00071,Ada King,ada@example.edu,ada-k,11,Red

@@ -10,10 +10,9 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
-from fairdraw.reports import classroom50, gradescope, prairielearn
-from fairdraw.reports.github import annotations, step_summary
-from fairdraw.reports.marks import Mark
-from fairdraw.reports.records import ExerciseResult, Location, Results, SubmissionResult
+from fairdraw.reports import platforms
+from fairdraw.reports.ci import annotations, step_summary
+from fairdraw.reports.records import ExerciseResult, Location, Mark, Results, SubmissionResult
 
 PIECES = "` ``` ~~~ | <b> [a](b) ![a](b) ::error:: %0A , * x".split()
 nasty = st.lists(st.sampled_from([*PIECES, "\n", "\r", "\x1b[2J", "\ud800", " "])).map("".join)
@@ -37,9 +36,9 @@ UNREAD = result("ungraded", None, id="lost", message="It is not a notebook.")
 @pytest.fixture(scope="module")
 def render(read, classroom_environment):
     renderers = {
-        "gradescope": gradescope.results_json,
-        "prairielearn": prairielearn.results_json,
-        "classroom50": lambda found: classroom50.result_json(found, classroom_environment),
+        "gradescope": platforms.gradescope_json,
+        "prairielearn": platforms.prairielearn_json,
+        "classroom50": lambda found: platforms.classroom50_json(found, classroom_environment),
     }
     return lambda platform, found: read(platform, renderers[platform](found))
 
@@ -95,10 +94,10 @@ def test_no_rendering_shows_hidden_cases_or_the_seed(classroom_environment):
     shown = (
         annotations(found, Path("a.py")),
         step_summary(found),
-        gradescope.results_json(found),
-        prairielearn.results_json(found),
-        classroom50.result_json(found, classroom_environment),
-        classroom50.release_body(found),
+        platforms.gradescope_json(found),
+        platforms.prairielearn_json(found),
+        platforms.classroom50_json(found, classroom_environment),
+        platforms.classroom50_release_body(found),
     )
     assert not re.search("8675|424242", str(shown))
 
@@ -146,6 +145,6 @@ def test_classroom_scores_are_whole_and_provisional(render, score, worth, shown)
     document = render("classroom50", found)
     assert (document.score, document.max_score) == shown
     assert "provisional" in document.tests[0].test_name
-    body = classroom50.release_body(found)
+    body = platforms.classroom50_release_body(found)
     assert "provisional" in body
     assert ("whole numbers" in body) == (worth != 2)

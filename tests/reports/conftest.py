@@ -6,17 +6,20 @@ import pytest
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from fairdraw.reports.marks import Mark, Override
-from fairdraw.reports.people import HandIn, Move, Person
 from fairdraw.reports.records import (
     Comparison,
     Confinement,
     EcdfDifference,
     ExerciseResult,
+    HandIn,
     Histogram,
     Location,
+    Mark,
     MassFunction,
+    Move,
+    Override,
     Pairs,
+    Person,
     Results,
     Statistic,
     SubmissionResult,

@@ -8,9 +8,8 @@ from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
 
 from fairdraw.reports.folder import write_reports
-from fairdraw.reports.html import class_page
-from fairdraw.reports.records import Location
-from fairdraw.reports.similarity import Excerpt, Likeness, Side, Similarity, similarity_page
+from fairdraw.reports.html.pages import class_page, similarity_page
+from fairdraw.reports.records import Excerpt, Likeness, Location, Side, Similarity
 
 ADD_SCRIPT = "document.body.appendChild(document.createElement('script')).text = 'ran = 1'"
 #: The least contrast of any text with what lies behind it, by the formula of WCAG 2.

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from fairdraw.reports import folder
+from fairdraw.reports.files import page_names
 from fairdraw.reports.folder import write_reports
 from fairdraw.reports.jsonfile import from_json
-from fairdraw.reports.names import page_names
 
 AWKWARD = ["../up", "a/b", "a_b", "a\\b", "CON", "nul.txt", ".", "", "Ada", "ada", "caf\udce9"]
 AWKWARD += ["é", "e\u0301", "名" * 200, "名" * 201, "100%", "a#b?c", "javascript:x"]

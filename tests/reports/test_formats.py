@@ -16,9 +16,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fairdraw.reports import marks, people, records
+from fairdraw.reports import records
+from fairdraw.reports.ci import to_junit
 from fairdraw.reports.jsonfile import from_json, to_json
-from fairdraw.reports.junit import to_junit
 from fairdraw.reports.spreadsheet import grades_csv
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "results.md").read_text(encoding="utf-8")
@@ -142,12 +142,12 @@ def test_printed_output_cannot_attach_a_file_to_a_ci_report(result, results):
 
 @pytest.mark.parametrize(
     "record",
-    dict.fromkeys(
+    [
         each
-        for module in (records, people, marks)
-        for each in vars(module).values()
+        for each in vars(records).values()
         if getattr(each, "__struct_fields__", None)
-    ),
+        and each not in (records.Gradebook, records.Standing, records.ItemScore)
+    ],
     ids=lambda record: record.__name__,
 )
 def test_the_manual_names_every_field_and_no_other(record):

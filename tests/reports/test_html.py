@@ -5,10 +5,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from fairdraw.reports.html import class_page, exercise_fragment, student_page, student_view
+from fairdraw.reports.html.pages import (
+    class_page,
+    exercise_fragment,
+    statement_html,
+    student_page,
+    student_view,
+)
 from fairdraw.reports.jsonfile import compact
 from fairdraw.reports.records import Confinement
-from fairdraw.reports.statements import statement_html
 from fairdraw.reports.text import CUT_SHORT
 
 

@@ -5,13 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairdraw.reports import overview
-from fairdraw.reports.attention import matters
+from fairdraw.reports.html.dashboard import attention_sections
 
 
 def summary(results):
     return {
-        matter.kind: [(getattr(e.subject, "id", e.subject), e.scope) for e in matter.entries]
-        for matter in matters(results)
+        section.kind: [(getattr(e.subject, "id", e.subject), e.scope) for e in section.rows]
+        for section in attention_sections(results)
     }
 
 
@@ -26,7 +26,7 @@ def test_everything_that_needs_attention_is_listed_in_order_of_urgency(term):
         ("crashed", [("cyrus", "log_likelihood")]),
         ("cut-short", [("cyrus", "sample_exponential")]),
     ]
-    assert matters(term)[3].entries[0].detail == "`sample_exponential` 2 → 0.5"
+    assert attention_sections(term)[3].rows[0].detail == "`sample_exponential` 2 → 0.5"
 
 
 @pytest.mark.parametrize(("passes", "fails", "hard"), [(1, 7, True), (2, 6, False), (0, 7, False)])

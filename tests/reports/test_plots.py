@@ -6,8 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairdraw.reports.axes import round_axis, thinned
-from fairdraw.reports.plots import GRID, plot
+from fairdraw.reports.html.plots import GRID, plot, round_axis, thinned
 from fairdraw.reports.records import EcdfDifference, Histogram, MassFunction, Pairs
 
 FINITE = st.floats(allow_nan=False, allow_infinity=False)

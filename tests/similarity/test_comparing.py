@@ -16,7 +16,7 @@ from fairdraw.lms.roster_file import read_roster
 from fairdraw.publish.demo import write_demo
 from fairdraw.publish.handouts import handouts
 from fairdraw.reference import gibbs
-from fairdraw.reports.similarity import similarity_page
+from fairdraw.reports.html.pages import similarity_page
 from fairdraw.similarity.comparing import compare_class
 from fairdraw.similarity.sources import solution_cells
 

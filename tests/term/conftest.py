@@ -10,8 +10,7 @@ from fairdraw.cli.main import app
 from fairdraw.gradebook.gradebook import Term
 from fairdraw.gradebook.syllabus import read_syllabus
 from fairdraw.reports.jsonfile import to_json
-from fairdraw.reports.people import HandIn, Person
-from fairdraw.reports.records import ExerciseResult, Results, SubmissionResult
+from fairdraw.reports.records import ExerciseResult, HandIn, Person, Results, SubmissionResult
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

@@ -18,10 +18,10 @@ from fairdraw.grading import sheets
 from fairdraw.grading.marks import current_scores, with_marks
 from fairdraw.publish.release.bundle import Bundle
 from fairdraw.publish.release.documents import starter_files
-from fairdraw.reports.attention import matters
-from fairdraw.reports.marks import Mark, Override
-from fairdraw.reports.roll import roll_call
+from fairdraw.reports.html.dashboard import attention_sections
+from fairdraw.reports.records import Mark, Override
 from fairdraw.reports.spreadsheet import as_passage, grades_csv
+from fairdraw.reports.terminal import intake_lines
 from fairdraw.submissions.digests import Digests
 
 SHEET, OVERRIDES, CLARITY = "out/marks.csv", "out/overrides.csv", "clarity (out of 5)"
@@ -241,7 +241,7 @@ def test_answers_that_changed_under_a_mark_are_listed_until_they_are_read(grade,
     grade(again)
     graded = grade(again)
     assert _attention(graded)["rewritten"] == ["007"]
-    assert "Changed since they were marked in marks.csv: 007." in roll_call(graded)
+    assert "Changed since they were marked in marks.csv: 007." in intake_lines(graded)
     mark(0, {"answers": "[notes.md]\nSecond try."})
     assert "rewritten" not in _attention(grade(again))
 
@@ -252,4 +252,6 @@ def test_an_override_below_what_the_work_earns_is_pointed_out(grade, folder):
 
 
 def _attention(results):
-    return {each.kind: [entry.subject.id for entry in each.entries] for each in matters(results)}
+    return {
+        each.kind: [entry.subject.id for entry in each.rows] for each in attention_sections(results)
+    }

@@ -14,7 +14,7 @@ from fairdraw.gradebook.lateness import days_late
 from fairdraw.gradebook.policy import Case, Policy
 from fairdraw.gradebook.syllabus import Item, Late, Syllabus
 from fairdraw.gradebook.work import Work
-from fairdraw.reports.people import Person
+from fairdraw.reports.records import Person
 
 
 def test_peking(peking):

@@ -16,7 +16,7 @@ from distributed import Client, Future, KilledWorker, WorkerPlugin, as_completed
 from distributed.client import ClosedClientError
 from distributed.comm.core import CommClosedError
 
-from fairdraw.assignment.validation import try_solutions
+from fairdraw.assignment.instructor_code import try_solutions
 from fairdraw.errors import InputError
 from fairdraw.grading.cluster.outpost import Outpost, Request
 from fairdraw.grading.cluster.shipment import Shipment

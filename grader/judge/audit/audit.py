@@ -7,8 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from fairdraw.assignment.catalogue import exercise_file
-from fairdraw.assignment.folders import working_in
+from fairdraw.assignment.instructor_code import exercise_file, working_in
 from fairdraw.assignment.tasks import Assignment, Task
 from fairdraw.checks.compiled import Part
 from fairdraw.checks.exercise import explanation

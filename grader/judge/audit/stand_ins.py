@@ -14,7 +14,8 @@ from pathlib import Path
 
 import msgspec
 
-from fairdraw.assignment.catalogue import exercise_file, exercises_in, import_exercise_file
+from fairdraw.assignment.catalogue import exercises_in
+from fairdraw.assignment.instructor_code import exercise_file, import_exercise_file
 from fairdraw.assignment.tasks import Assignment, Task
 from fairdraw.checks.exercise import Body, Exercise
 from fairdraw.judge.audit.mutants import Mutant

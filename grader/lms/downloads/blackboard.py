@@ -9,7 +9,7 @@ from datetime import datetime
 from itertools import pairwise, takewhile
 
 from fairdraw.lms.downloads.parcels import Entry, Parcel, Sorted
-from fairdraw.reports.people import HandIn, Person
+from fairdraw.reports.records import HandIn, Person
 
 _PATTERN = re.compile(
     r"(?P<head>[^_]*_.+?)_(?P<word>[^_]+)_(?P<time>\d{4}(?:-\d\d){5})(?:\.txt|_(?P<original>.+))",

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from fairdraw.lms.downloads.parcels import Entry, Parcel, Sorted
-from fairdraw.reports.people import HandIn, Person
+from fairdraw.reports.records import HandIn, Person
 
 _REST = r"_(?:(?P<attachment>\d{1,20})_(?P<original>.+)|(?P<entry>text|link)\.html)"
 _ANONYMOUS = re.compile(rf"(?P<late>(?i:late)_)?(?P<name>anon)_(?P<user>[^\W_]+){_REST}", re.S)

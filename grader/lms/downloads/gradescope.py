@@ -7,7 +7,7 @@ import msgspec
 
 from fairdraw.errors import InputError
 from fairdraw.lms.downloads.parcels import Entry, Parcel, Sorted
-from fairdraw.reports.people import HandIn, Person
+from fairdraw.reports.records import HandIn, Person
 
 METADATA = "submission_metadata.yml"
 # Earlier autograders' output is nearly all of the file, and would take seconds to parse.

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from fairdraw.lms.downloads.parcels import Entry, Parcel, Sorted
-from fairdraw.reports.people import HandIn, Person
+from fairdraw.reports.records import HandIn, Person
 
 PATTERN = re.compile(
     r"(?P<who>(?P<name>.*?)(?:_(?P<id>\d+))?)_assignsubmission_[a-z]+(?P<tail>_?)(?P<original>.*)",

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from fairdraw.reports.people import HandIn
+from fairdraw.reports.records import HandIn
 from fairdraw.submissions.files import list_files
 from fairdraw.submissions.program import Unreadable
 from fairdraw.submissions.text import decode

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 from fairdraw.lms.downloads.parcels import Entry, Parcel, Sorted
-from fairdraw.reports.people import HandIn, Person
+from fairdraw.reports.records import HandIn, Person
 from fairdraw.submissions.files import is_folder
 
 

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from fairdraw.assignment.instructor_code import try_solutions
 from fairdraw.assignment.packing import absent_libraries
 from fairdraw.assignment.tasks import Assignment
-from fairdraw.assignment.validation import try_solutions
 from fairdraw.checks.seeds import fresh_seed
 from fairdraw.errors import InputError
 from fairdraw.publish.platforms import contents, question
@@ -17,8 +17,7 @@ from fairdraw.publish.platforms.contents import Files, inside, script
 from fairdraw.publish.platforms.public import public_bundle
 from fairdraw.publish.wheel import zipped
 from fairdraw.reports.files import write_atomically
-from fairdraw.reports.marks import Mark
-from fairdraw.reports.records import ExerciseResult, Results, SubmissionResult
+from fairdraw.reports.records import ExerciseResult, Mark, Results, SubmissionResult
 from fairdraw.reports.text import points
 
 #: What the judge, the fork server and the libraries that they load may take of a platform's memory.

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from fairdraw.assignment.file import read_assignment
-from fairdraw.assignment.stored import checks_file
+from fairdraw.assignment.released import checks_file
 from fairdraw.assignment.tasks import Assignment
 from fairdraw.errors import InputError
 from fairdraw.publish.platforms.contents import Files, read_files

@@ -18,9 +18,9 @@ from fairdraw.judge.confining import confined_plan
 from fairdraw.judge.judge import Judge
 from fairdraw.publish.platforms.autograder import Autograder, Platform
 from fairdraw.publish.platforms.timetable import in_turn
-from fairdraw.reports import classroom50, gradescope, prairielearn
+from fairdraw.reports import platforms
 from fairdraw.reports.files import write_atomically
-from fairdraw.reports.html import student_page
+from fairdraw.reports.html.pages import student_page
 from fairdraw.reports.records import ExerciseResult, Results, SubmissionResult
 from fairdraw.reports.text import explain, printable_lines
 from fairdraw.sandbox.sandbox import Sandbox
@@ -105,12 +105,14 @@ def _within(assignment: Assignment, memory_mb: int) -> Assignment:
 def _write(platform: Platform, results: Results, out: Path) -> None:
     match platform:
         case "gradescope":
-            write_atomically(out, gradescope.results_json(results))
+            write_atomically(out, platforms.gradescope_json(results))
         case "prairielearn":
-            write_atomically(out, prairielearn.results_json(results))
+            write_atomically(out, platforms.prairielearn_json(results))
         case "classroom50":
-            write_atomically(out, classroom50.result_json(results, os.environ))
-            write_atomically(out.with_name("release-body.md"), classroom50.release_body(results))
+            write_atomically(out, platforms.classroom50_json(results, os.environ))
+            write_atomically(
+                out.with_name("release-body.md"), platforms.classroom50_release_body(results)
+            )
             page = student_page(results, results.submissions[0])
             write_atomically(out.with_name("fairdraw-report.html"), page)
 

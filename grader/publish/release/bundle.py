@@ -7,20 +7,23 @@ from typing import Any
 
 import msgspec
 
-from fairdraw.assignment import portable
-from fairdraw.assignment.catalogue import compile_parts
-from fairdraw.assignment.folders import working_in
-from fairdraw.assignment.portable import Unportable
-from fairdraw.assignment.stored import (
+from fairdraw.assignment import pickling
+from fairdraw.assignment.instructor_code import (
+    compile_parts,
+    judge_solution,
+    try_solution,
+    working_in,
+)
+from fairdraw.assignment.pickling import Unportable
+from fairdraw.assignment.released import (
     MANIFEST,
-    Entry,
     Manifest,
+    ReleasedTask,
     Stored,
     checks_file,
     this_fairdraw,
 )
 from fairdraw.assignment.tasks import BUNDLE, Assignment, Task
-from fairdraw.assignment.validation import judge_solution, try_solution
 from fairdraw.checks.compiled import Compiled, Part
 from fairdraw.checks.seeds import PUBLIC_SEED
 from fairdraw.publish.release.secrets import Secrets, refuse_unmarked
@@ -49,12 +52,18 @@ def write_bundle(assignment: Assignment, folder: Path) -> Bundle:
     for task in assignment.tasks:
         brief = task.exercise.brief
         if parts := _public_parts(task, secrets, bundle, folder):
-            stored = portable.dumps(Stored(brief, parts), secrets.note)
+            stored = pickling.dumps(Stored(brief, parts), secrets.note)
             write_atomically(checks_file(folder, brief.id), lzma.compress(stored, preset=1))
-            entries.append(Entry(brief.id, task.points, task.limits))
+            entries.append(ReleasedTask(brief.id, task.points, task.limits))
     bundle.checked, bundle.functions = [entry.id for entry in entries], sorted(secrets.released)
     manifest = Manifest(
-        this_fairdraw(), assignment.title, entries, list(assignment.data_files), bundle.at_grading
+        this_fairdraw(),
+        assignment.title,
+        entries,
+        list(assignment.data_files),
+        bundle.at_grading,
+        assignment.exact_names,
+        assignment.packages,
     )
     write_atomically(folder / BUNDLE / MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)))
     secrets.search(folder)
@@ -75,7 +84,7 @@ def _public_parts(task: Task, secrets: Secrets, bundle: Bundle, folder: Path) ->
         compiled, left_out = part.compiled.public.released(part.compiled.private)
         try:
             refuse_unmarked(task.declared, compiled.public.inputs())
-            portable.dumps(compiled, secrets.inspect)
+            pickling.dumps(compiled, secrets.inspect)
             _require_its_files(task, compiled, folder)
         except Unportable as reason:
             bundle.reasons.append(f"{id}: {part.name or 'its check'} is left out, as {reason}.")

@@ -6,7 +6,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from fairdraw.assignment.stored import read_release
+from fairdraw.assignment.released import read_release
 from fairdraw.assignment.tasks import BUNDLE, Assignment
 from fairdraw.checks.seeds import PUBLIC_SEED
 from fairdraw.errors import InputError

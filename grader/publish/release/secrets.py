@@ -13,10 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from fairdraw.assignment import sources
+from fairdraw.assignment import dependencies
 from fairdraw.assignment.catalogue import exercises_in
-from fairdraw.assignment.folders import working_in
-from fairdraw.assignment.portable import Unportable
+from fairdraw.assignment.instructor_code import working_in
+from fairdraw.assignment.pickling import Unportable
 from fairdraw.assignment.tasks import Assignment
 from fairdraw.checks.exercise import Exercise
 from fairdraw.errors import InputError
@@ -61,8 +61,8 @@ class Secrets:
             raise Unportable(f"it needs {value.name}, by a path of this machine")
         if not isinstance(value, FunctionType) or value.__module__ == _PLUMBING:
             return
-        if not sources.is_library(value.__module__):
-            named = sources.references(value)
+        if not dependencies.is_library(value.__module__):
+            named = dependencies.references(value)
             if "__file__" in named:
                 raise Unportable(f"{value.__name__} looks beside its own file")
             defaults = *(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()
@@ -74,7 +74,7 @@ class Secrets:
     def note(self, value: object) -> None:
         """Inspect what is being written, and remember the instructor's own functions."""
         self.inspect(value)
-        if isinstance(value, FunctionType) and not sources.is_library(
+        if isinstance(value, FunctionType) and not dependencies.is_library(
             value.__module__.partition(".")[0]
         ):
             self.released.add(value.__name__)
@@ -122,12 +122,12 @@ class Secrets:
         if id(value) in seen:
             return
         seen[id(value)] = value
-        if isinstance(value, FunctionType) and not sources.is_library(value.__module__):
+        if isinstance(value, FunctionType) and not dependencies.is_library(value.__module__):
             is_given = Path(value.__code__.co_filename).resolve() in self._handed_out
             if is_given or source_of(value) or value.__module__ == _PLUMBING:
                 return
             yield value
-        for part in sources.leads(value):
+        for part in dependencies.leads(value):
             yield from self._reach(part, seen)
 
 
@@ -145,7 +145,7 @@ def _made(exercise: Exercise, cases: Iterable[Any]) -> Iterator[Any]:
 def _within(case: Any) -> Iterator[Any]:
     """A case, and the lists, arrays and dictionaries within it."""
     yield case
-    for part in sources.leads(case) if isinstance(case, _COLLECTION) else ():
+    for part in dependencies.leads(case) if isinstance(case, _COLLECTION) else ():
         if isinstance(part, np.ndarray) or (isinstance(part, _COLLECTION) and part):
             yield from _within(part)
 
@@ -168,7 +168,7 @@ def _values(data: object) -> Counter[object]:
         elif id(value) not in seen:
             seen[id(value)] = value
             if isinstance(value, (*_COLLECTION, SimpleNamespace)):
-                pending += sources.leads(value)
+                pending += dependencies.leads(value)
             elif hasattr(type(value), "__array__"):
                 pending += np.asarray(value).ravel().tolist()
     return found
@@ -187,12 +187,12 @@ def _is_librarys(function: object) -> bool:
     holds_values = not isinstance(getattr(function, "__self__", None), NoneType | ModuleType)
     is_plain = isinstance(function, FunctionType | BuiltinFunctionType | np.ufunc | type(np.mean))
     home = getattr(function, "__module__", None) or "builtins"
-    return is_plain and not holds_values and sources.is_library(home)
+    return is_plain and not holds_values and dependencies.is_library(home)
 
 
 def _body_texts(function: Any) -> Iterator[str]:
     """Its statements after the docstring, as they were typed and as Python rewrites them."""
-    node = sources.definition(function) if isinstance(function, FunctionType) else None
+    node = dependencies.definition(function) if isinstance(function, FunctionType) else None
     if isinstance(node, ast.FunctionDef) and (body := node.body[bool(ast.get_docstring(node)) :]):
         lines, first = inspect.getsourcelines(function)
         for text in "".join(lines[body[0].lineno - first :]), "".join(map(ast.unparse, body)):

@@ -1,4 +1,4 @@
-"""The geometry and wording of each plot. `pages/figures.html` sets them in SVG.
+"""The geometry and wording of each plot. `templates/figures.html` sets them in SVG.
 
 Each series is one path, on a grid of whole numbers, which keeps a page small and quick to write.
 """
@@ -6,10 +6,11 @@ Each series is one path, on a grid of whole numbers, which keeps a page small an
 import math
 from bisect import bisect
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple, assert_never
 
-from fairdraw.reports.axes import Axis, label, round_axis, thinned
 from fairdraw.reports.records import (
     ChainPlot,
     Curves,
@@ -26,6 +27,17 @@ _LEVELS = [(0.0, "0"), (0.25, "0.25"), (0.5, "0.5"), (0.75, "0.75"), (1.0, "1")]
 #: A cell's shade changes at these numbers of standard deviations from an even share.
 _SHADE_LIMITS = [-4.0, -2.5, -1.0, 1.0, 2.5, 4.0]
 _SHADES = ["few-3", "few-2", "few-1", None, "many-1", "many-2", "many-3"]
+
+#: Labels with more digits than this would collide, so they count from a round origin instead.
+_MOST_DIGITS = 5
+#: About this many characters fit along the bottom of a plot.
+_WIDTH = 42
+
+
+class Axis(NamedTuple):
+    title: str
+    #: Each tick's place along the axis, from 0 to 1, and its label.
+    ticks: list[tuple[float, str]]
 
 
 class Plot(NamedTuple):
@@ -252,3 +264,43 @@ def _bars(heights: list[int], *, gap: float) -> str:
 def _dots(centres: Iterable[tuple[int, int]]) -> str:
     """Strokes of almost no length, which round caps turn into dots."""
     return "".join(f"M{x} {y}h.1" for x, y in centres)
+
+
+def round_axis(title: str, low: float, high: float, *, whole: bool = False) -> Axis:
+    """Ticks at the multiples of 1, 2 or 5 times a power of ten; if `whole`, at integers only."""
+    if not (math.isfinite(low) and math.isfinite(high)):
+        return Axis(title, [])
+    if low >= high:
+        return Axis(title, [(0.5, label(low))])
+    start, end = Decimal(str(low)), Decimal(str(high))
+    step = round_step(max((end - start) / 7, Decimal(whole)))
+    ticks = [k * step for k in range(math.ceil(start / step), math.floor(end / step) + 1)]
+    origin = Decimal(0)
+    if max(-start, end) >= step.scaleb(_MOST_DIGITS - 1):
+        origin = min(ticks, key=lambda tick: len(tick.normalize().as_tuple().digits))
+        title = f"{title} {'−' if origin > 0 else '+'} {label(abs(origin))}"
+    return Axis(title, [(float((at - start) / (end - start)), label(at - origin)) for at in ticks])
+
+
+def thinned(axis: Axis) -> Axis:
+    """`axis` with as many of its evenly spaced ticks as can stand side by side."""
+    if len(axis.ticks) < 2:
+        return axis
+    room = _WIDTH * (axis.ticks[1][0] - axis.ticks[0][0])
+    widest = max(len(text) for _, text in axis.ticks)
+    return Axis(axis.title, axis.ticks[:: math.ceil((widest + 1) / room)])
+
+
+@lru_cache(maxsize=4096)
+def label(number: float | Decimal) -> str:
+    """Every digit of `number`, with an exponent where that saves many zeros."""
+    exact = Decimal(str(number)).normalize()
+    if not exact:
+        return "0"
+    plain = -4 <= exact.adjusted() < max(6, len(exact.as_tuple().digits) + 3)
+    return format(exact, ",f" if plain else "e").replace("e+", "e").replace("-", "−")
+
+
+def round_step(least: Decimal) -> Decimal:
+    steps = (Decimal(digit).scaleb(least.adjusted()) for digit in (1, 2, 5, 10))
+    return next(step for step in steps if step >= least)

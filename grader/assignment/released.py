@@ -8,7 +8,8 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from fairdraw.assignment.fingerprints import code_digest
+from fairdraw.assignment.catalogue import code_digest
+from fairdraw.assignment.packages import Packages
 from fairdraw.assignment.tasks import BUNDLE, Assignment, Task
 from fairdraw.checks.brief import Brief
 from fairdraw.checks.compiled import Checkable, Part
@@ -18,7 +19,7 @@ from fairdraw.sandbox.limits import Limits
 MANIFEST = "release.json"
 
 
-class Entry(Struct):
+class ReleasedTask(Struct):
     id: str
     points: float
     limits: Limits
@@ -28,9 +29,11 @@ class Manifest(Struct):
     #: Checks are stored as the objects of one fairdraw, which the release brings along.
     made_by: str
     title: str
-    exercises: list[Entry]
+    exercises: list[ReleasedTask]
     data_files: list[str]
     at_grading: dict[str, str]
+    exact_names: bool = False
+    packages: Packages | None = None
 
 
 class Stored(Checkable):
@@ -44,7 +47,7 @@ class Stored(Checkable):
 
 
 def this_fairdraw() -> str:
-    return code_digest("fairdraw.checks", "fairdraw.stats", "fairdraw.assignment.portable")
+    return code_digest("fairdraw.checks", "fairdraw.stats", "fairdraw.assignment.pickling")
 
 
 def checks_file(folder: Path, id: str) -> Path:
@@ -77,7 +80,14 @@ def read_release(folder: Path) -> Assignment:
     for path in data_files.values():
         if not path.is_file():
             raise InputError(f"{path}: it is missing. Restore it from the starter repository.")
-    return Assignment(manifest.title, tasks, data_files, at_grading=manifest.at_grading)
+    return Assignment(
+        manifest.title,
+        tasks,
+        data_files,
+        at_grading=manifest.at_grading,
+        exact_names=manifest.exact_names,
+        packages=manifest.packages,
+    )
 
 
 def _read(path: Path) -> Any:

@@ -13,7 +13,7 @@ from importlib import import_module
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
 
-from fairdraw.assignment import sources
+from fairdraw.assignment import dependencies
 
 
 class Unportable(Exception):
@@ -45,16 +45,16 @@ def _reduce(value: Any) -> Any:
     # What `functools.cache` makes would be stored as a name to import.
     if not named and hasattr(type(value), "cache_info"):
         return _same, (value.__wrapped__,)
-    if sources.is_library((value if named else type(value)).__module__ or "builtins"):
+    if dependencies.is_library((value if named else type(value)).__module__ or "builtins"):
         return NotImplemented
     name = (value if named else type(value)).__name__
-    source = sources.bare_source(value) if isinstance(value, FunctionType) else None
+    source = dependencies.bare_source(value) if isinstance(value, FunctionType) else None
     if not source or "nonlocal " in source:
         raise Unportable(f"it needs {name}, and only plain functions and data can be handed out")
-    for module in sources.imported(value):
-        if not sources.is_library(module):
+    for module in dependencies.imported(value):
+        if not dependencies.is_library(module):
             raise Unportable(f"{name} imports {module}, which students may not have")
-    state = sources.references(value), value.__defaults__, value.__kwdefaults__, vars(value)
+    state = dependencies.references(value), value.__defaults__, value.__kwdefaults__, vars(value)
     return _define, (source, value.__code__.co_name), state, None, None, _furnish
 
 

@@ -1,20 +1,28 @@
-"""Results as HTML that needs no network. The templates are in `pages/`."""
+"""Results as HTML that needs no network, from the templates in `templates/`."""
 
 import base64
 import hashlib
 import math
 import re
 from functools import cache, lru_cache
+from html import unescape
+from typing import Any
 from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 from msgspec.structs import replace
 
-from fairdraw.reports import plots, text
-from fairdraw.reports.dashboard import dashboard
-from fairdraw.reports.records import Comparison, ExerciseResult, Results, SubmissionResult
-from fairdraw.reports.statements import statement_html
+from fairdraw.reports import text
+from fairdraw.reports.html import plots
+from fairdraw.reports.html.dashboard import dashboard
+from fairdraw.reports.records import (
+    Comparison,
+    ExerciseResult,
+    Results,
+    Similarity,
+    SubmissionResult,
+)
 
 
 def student_page(results: Results, submission: SubmissionResult) -> str:
@@ -56,7 +64,7 @@ def render(template: str, **context: object) -> str:
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=PackageLoader("fairdraw.reports", "pages"),
+        loader=PackageLoader("fairdraw.reports.html"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -96,3 +104,37 @@ def _number(value: float) -> str:
         return "undefined"
     digits = f"{value:,.0f}" if 999 < abs(value) < 1e7 else f"{value:.3g}"
     return re.sub(r"e\+?(-?)0*", r"e\1", digits).replace("-", "−").replace("inf", "∞")
+
+
+@lru_cache(maxsize=1024)
+def statement_html(statement: str) -> Markup:
+    from markdown_it import MarkdownIt  # A verdict in a notebook has no statement.
+
+    parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+    if "$" in statement:
+        from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+        # A dollar beside a space or a digit is money, as in "from $5 to $10".
+        rules = {"allow_space": False, "allow_digits": False, "allow_labels": False}
+        parser.use(dollarmath_plugin, double_inline=True, renderer=_mathml, **rules)
+    return Markup(parser.render(statement))
+
+
+def _mathml(tex: str, options: dict[str, Any]) -> str:
+    from xml.etree.ElementTree import tostring
+
+    from latex2mathml.converter import convert_to_element
+
+    try:
+        math = convert_to_element(tex, display="block" if options["display_mode"] else "inline")
+    except Exception:  # The converter's errors have no base class of their own.
+        return f"<code>{escape(tex)}</code>"
+    # Its own serialiser would let the words in \text{…} through as markup.
+    for element in math.iter():
+        element.text = element.text and unescape(element.text)
+        element.attrib = {k: unescape(v) for k, v in element.items() if k not in ("href", "style")}
+    return tostring(math, encoding="unicode", short_empty_elements=False)
+
+
+def similarity_page(report: Similarity) -> str:
+    return render("similarity.html", report=report)

@@ -1,0 +1,1 @@
+"""The HTML pages: their templates, and what is worked out for them."""
