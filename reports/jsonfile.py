@@ -5,13 +5,22 @@ Neither direction builds a second copy of the records, which for a large class f
 
 import codecs
 import io
+import mmap
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from fairdraw.reports.records import FORMAT, Results
+from fairdraw.reports.records import (
+    FORMAT,
+    Evidence,
+    ExerciseResult,
+    Results,
+    Statistic,
+    SubmissionResult,
+)
 
 #: The depth of a figure or a statistic, each of which takes one line.
 _ONE_LINE = 6
@@ -19,8 +28,34 @@ _ONE_LINE = 6
 _NOT_FINITE = re.compile(rb'value"\s*:\s*null')
 
 
+_EVIDENCE = "statistics", "evidence", "output", "withheld"
+
+
 class _Versioned(msgspec.Struct):
     format: int
+
+
+class _BareResult(
+    ExerciseResult,
+    frozen=True,
+    kw_only=True,
+    gc=False,
+    rename={name: f"unread {name}" for name in _EVIDENCE},
+):
+    """A result whose bulky fields go by keys that no file has, so that the decoder skips them."""
+
+    statistics: list[Statistic] = []  # noqa: RUF012
+    evidence: list[Evidence] = []  # noqa: RUF012
+    output: str = ""
+    withheld: ExerciseResult | None = None
+
+
+class _BareSubmission(SubmissionResult, frozen=True, kw_only=True):
+    exercises: list[_BareResult]  # type: ignore[assignment]
+
+
+class _BareResults(Results, frozen=True, kw_only=True):
+    submissions: list[_BareSubmission]  # type: ignore[assignment]
 
 
 def to_json(results: Results) -> bytes:
@@ -30,21 +65,31 @@ def to_json(results: Results) -> bytes:
     return file.getvalue()
 
 
-def from_json(data: bytes) -> Results:
-    """Read what `to_json` wrote, or raise a ValueError that says what is wrong with it."""
-    data = data.removeprefix(codecs.BOM_UTF8)
-    if (version := _version(data)) < 1:
-        raise ValueError('it is not a file of results (it has no "format" number)')
-    if version > FORMAT:
-        raise ValueError(
-            f"it has format {version}, and this fairdraw reads up to format {FORMAT}: "
-            "upgrade fairdraw"
-        )
+def from_json(data: bytes | memoryview, *, evidence: bool = True) -> Results:
+    """Read what `to_json` wrote, or raise a ValueError that says what is wrong with it.
+
+    Without `evidence`, each result's figures, statistics, output and hidden result stay unread.
+    They are nearly all of a file. Such records are for their scores: do not write them back.
+    """
+    if data[:3] == codecs.BOM_UTF8:
+        data = data[3:]
+    kind = Results if evidence else _BareResults
     try:
-        data = _NOT_FINITE.sub(b'value":"nan"', data)
-        return msgspec.json.decode(data, type=Results, strict=False)
-    except (ValueError, RecursionError) as error:
-        raise ValueError(f"it is damaged ({error})") from None
+        results = msgspec.json.decode(data, type=kind)
+    except (ValueError, RecursionError):
+        return _decode_with_care(data, kind)
+    _require_known_format(results.format)
+    return results
+
+
+def read_results(path: Path, *, evidence: bool = True) -> Results:
+    """`from_json` for a file, which is not copied into memory first."""
+    if not path.stat().st_size:
+        return from_json(b"")
+    with path.open("rb") as file:
+        # It closes with its last reference, which a traceback may hold.
+        content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    return from_json(memoryview(content), evidence=evidence)
 
 
 def compact(value: Any) -> bytes:
@@ -55,7 +100,27 @@ def compact(value: Any) -> bytes:
         return compact(_without_surrogates(msgspec.to_builtins(value, enc_hook=_plain)))
 
 
-def _version(data: bytes) -> int:
+def _decode_with_care(data: bytes | memoryview, kind: type[Results]) -> Results:
+    """The slower way, which reads statistics that are not finite, and names what is wrong."""
+    _require_known_format(_version(data))
+    try:
+        data = _NOT_FINITE.sub(b'value":"nan"', data)
+        return msgspec.json.decode(data, type=kind, strict=False)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"it is damaged ({error})") from None
+
+
+def _require_known_format(version: int) -> None:
+    if version < 1:
+        raise ValueError('it is not a file of results (it has no "format" number)')
+    if version > FORMAT:
+        raise ValueError(
+            f"it has format {version}, and this fairdraw reads up to format {FORMAT}: "
+            "upgrade fairdraw"
+        )
+
+
+def _version(data: bytes | memoryview) -> int:
     try:
         return msgspec.json.decode(
             msgspec.json.decode(data, type=msgspec.Raw), type=_Versioned

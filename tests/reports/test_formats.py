@@ -1,5 +1,6 @@
 """JSON, CSV and JUnit, read back by other programs, and the page that documents them."""
 
+import codecs
 import csv
 import io
 import json
@@ -18,7 +19,7 @@ from hypothesis import strategies as st
 
 from fairdraw.reports import records
 from fairdraw.reports.ci import to_junit
-from fairdraw.reports.jsonfile import from_json, to_json
+from fairdraw.reports.jsonfile import from_json, read_results, to_json
 from fairdraw.reports.spreadsheet import grades_csv
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "results.md").read_text(encoding="utf-8")
@@ -26,6 +27,18 @@ MANUAL = (Path(__file__).parents[2] / "docs" / "results.md").read_text(encoding=
 
 def test_json_gives_back_the_same_records(term):
     assert from_json(to_json(term)) == term
+
+
+@pytest.mark.parametrize("mark", [b"", codecs.BOM_UTF8])
+def test_a_file_read_without_its_evidence_has_all_the_rest(term, tmp_path, mark):
+    (path := tmp_path / "results.json").write_bytes(mark + to_json(term))
+    assert read_results(path) == term
+    bare = read_results(path, evidence=False)
+    assert grades_csv(bare) == grades_csv(term)
+    for read, whole in zip(bare.submissions, term.submissions, strict=True):
+        assert (read.hand_in, read.marks) == (whole.hand_in, whole.marks)
+        assert [r.override for r in read.exercises] == [r.override for r in whole.exercises]
+        assert not any(r.evidence or r.statistics for r in read.exercises)
 
 
 def test_json_has_a_line_for_each_field_and_each_figure(course):
