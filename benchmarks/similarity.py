@@ -17,7 +17,7 @@ from pathlib import Path
 from scoreboard import Scoreboard
 
 from fairdraw.assignment.file import read_assignment
-from fairdraw.lms.finding import find_hand_ins
+from fairdraw.lms.downloads import latest_uploads, read_download
 from fairdraw.publish.demo import write_demo
 from fairdraw.reports.html.pages import similarity_page
 from fairdraw.similarity.comparing import compare_class
@@ -158,8 +158,8 @@ def compared(assignment, works, folder):
         notebook = {"nbformat": 4, "cells": [{"cell_type": "code", "source": c} for c in cells]}
         (folder / f"{id}.ipynb").write_text(json.dumps(notebook))
     start = time.process_time()
-    with find_hand_ins(folder) as found:
-        report = compare_class(assignment, found)
+    with read_download(folder) as found:
+        report = compare_class(assignment, latest_uploads(found))
     similarity_page(report)
     return report, time.process_time() - start
 

@@ -10,6 +10,7 @@ from fairdraw.errors import InputError, did_you_mean
 from fairdraw.gradebook.syllabus import Syllabus
 from fairdraw.grading.scores import SubmissionScore
 from fairdraw.lms.cells import read_filled_in
+from fairdraw.lms.matching import identify
 from fairdraw.lms.roster import Roster, Student, folded
 from fairdraw.lms.roster_file import HEADINGS, group_name, read_roster, rounding_hint
 from fairdraw.lms.tables import Row, Table
@@ -87,7 +88,7 @@ class Enrolment:
         if (student := self._ids.get(person.id)) is None:
             if named := teams.members(person.id) or teams.members(person.name):
                 return named
-            if (student := self._roster.identify(person, hand_in)) is None:
+            if (student := identify(person, hand_in, self._roster)) is None:
                 return []
         listed = teams.matches(student.id, ["id"]) if teams.students else []
         team = next((member.group for member in listed if member.id == student.id), "")

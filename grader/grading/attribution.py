@@ -1,6 +1,5 @@
 """Decides whose each submission is, which attempt counts, and who is missing."""
 
-import re
 from collections import defaultdict
 from datetime import datetime
 from typing import NamedTuple
@@ -9,7 +8,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from fairdraw.errors import InputError
-from fairdraw.lms.roster import Roster, Student, endings
+from fairdraw.lms.matching import match, upload_of
+from fairdraw.lms.roster import Roster, Student
+from fairdraw.lms.uploads import Upload
 from fairdraw.reports.records import HandIn, Person
 
 
@@ -44,25 +45,33 @@ def attribute(works: list[Attempt], roster: Roster | None) -> Attribution:
     if roster is None:
         return Attribution({work.id: work for work in sorted(latest, key=lambda w: w.id)}, [], [])
 
-    teams, unmatched = _teams(latest, roster)
+    uploads = [_upload(work) for work in latest]
+    owners = match(uploads, roster)
+    teams: dict[_Team, list[Attempt]] = defaultdict(list)
+    unmatched: list[Attempt] = []
+    for work, upload in zip(latest, uploads, strict=True):
+        (teams[owners[upload].students] if owners[upload].students else unmatched).append(work)
     _refuse_overlaps(teams)
     _refuse_other_groups(teams, roster)
+    by_work = {work.id: owners[upload] for work, upload in zip(latest, uploads, strict=True)}
     counted: dict[str, Attempt] = {}
     unknown = []
-    for team, attempts in [*teams.items(), *(((), [work]) for work in unmatched)]:
+    for attempts in [*teams.values(), *([work] for work in unmatched)]:
         work = _latest(attempts)
-        strangers = _strangers(work, roster) if team else work.hand_in.people
-        id = _name(team, roster) or work.id
+        own = by_work[work.id]
+        id = own.name
         while id in counted:
             id += "+"
-        people = [*(student.person for student in team), *strangers]
-        names = [name for each in attempts for name in each.hand_in.feedback_names]
-        hand_in = replace(work.hand_in, people=people, download_id=work.id, feedback_names=names)
-        if _moodle_group(work.hand_in, roster):
-            hand_in = replace(hand_in, platform_id="")  # It could pass for a participant's.
-        time = hand_in.time or _worksheet_time(hand_in, team)
-        counted[id] = replace(work, hand_in=replace(hand_in, time=time))
-        unknown += [id] if strangers else []
+        hand_in = replace(
+            work.hand_in,
+            people=own.hand_in.people,
+            platform_id=own.hand_in.platform_id,
+            download_id=work.id,
+            time=work.hand_in.time or own.hand_in.time,
+            feedback_names=[name for each in attempts for name in each.hand_in.feedback_names],
+        )
+        counted[id] = replace(work, hand_in=hand_in)
+        unknown += [id] if own.strangers else []
     present = {student for team in teams for student in team}
     absent = [student.person for student in roster.students if student not in present]
     return Attribution(dict(sorted(counted.items())), absent, sorted(unknown))
@@ -71,68 +80,8 @@ def attribute(works: list[Attempt], roster: Roster | None) -> Attribution:
 _Team = tuple[Student, ...]
 
 
-def _teams(
-    works: list[Attempt], roster: Roster
-) -> tuple[dict[_Team, list[Attempt]], list[Attempt]]:
-    """The attempts of each student or group of the roster, and the work that is nobody's."""
-    senders = {work.id: _senders(work.hand_in, roster) for work in works}
-    # Two accounts are two people, even if the roster has only one of that name.
-    accounts = defaultdict(set)
-    for work in works:
-        accounts[senders[work.id], _venue(work)].add(work.hand_in.platform_id or work.id)
-    teams, unmatched = defaultdict(list), []
-    for work in works:
-        found = senders[work.id]
-        is_doubtful = len(found) == 1 and len(accounts[found, _venue(work)]) > 1
-        if not found or (is_doubtful and work.hand_in.platform != "gradescope"):
-            unmatched.append(work)
-            continue
-        team = {mate for student in found for mate in roster.members(student.group) or [student]}
-        teams[tuple(sorted(team, key=lambda student: student.id))].append(work)
-    return teams, unmatched
-
-
-def _venue(work: Attempt) -> object:
-    """Within what nobody has two names. A file, though, may be renamed between downloads."""
-    platform = work.hand_in.platform
-    return (work.source, work.hand_in.kept) if platform in (None, "git") else platform
-
-
-def _senders(hand_in: HandIn, roster: Roster) -> _Team:
-    if hand_in.platform == "gradescope":
-        return tuple(filter(None, (roster.identify(p, hand_in) for p in hand_in.people)))
-    [person] = hand_in.people
-    if group := _moodle_group(hand_in, roster):
-        return tuple(group)
-    if student := roster.identify(person, hand_in):
-        return (student,)
-    names = [person.name, person.id, *endings(person.id)]
-    if hand_in.platform == "moodle":  # Older versions write `<group>-<full name>`.
-        names += [person.name[: hyphen.start()] for hyphen in re.finditer("-", person.name)]
-    return tuple(next(filter(None, map(roster.members_as_downloaded, names)), []))
-
-
-def _moodle_group(hand_in: HandIn, roster: Roster) -> list[Student]:
-    """Moodle gives a group's name and id where a participant's would stand."""
-    is_moodle = hand_in.platform == "moodle"
-    return roster.members_as_downloaded(hand_in.people[0].name) if is_moodle else []
-
-
-def _strangers(work: Attempt, roster: Roster) -> list[Person]:
-    """The partners whom Gradescope lists, and the roster does not."""
-    listed = work.hand_in.people if work.hand_in.platform == "gradescope" else []
-    return [person for person in listed if not roster.identify(person, work.hand_in)]
-
-
-def _name(team: _Team, roster: Roster) -> str:
-    if len(team) > 1 and set(team) == set(roster.members(team[0].group)):
-        return roster.members(team[0].group)[0].group
-    return "+".join(student.id for student in team)
-
-
-def _worksheet_time(hand_in: HandIn, team: _Team) -> str | None:
-    """A worksheet is this assignment's only if it has the download's participant id."""
-    return next((s.time for s in team if s.lms_id and s.lms_id == hand_in.platform_id), None)
+def _upload(work: Attempt) -> Upload:
+    return upload_of(work.hand_in, id=work.id, source=f"{work.source} {work.hand_in.kept}")
 
 
 def without_stale_times(attribution: Attribution, dated: dict[str, str]) -> Attribution:

@@ -14,8 +14,8 @@ from msgspec.structs import replace
 
 from fairdraw.errors import InputError
 from fairdraw.grading.attribution import Attempt, as_first_handed_in
-from fairdraw.lms.downloads.unzipping import refusal
-from fairdraw.lms.finding import Found
+from fairdraw.lms.downloads import refusal
+from fairdraw.lms.uploads import Found
 from fairdraw.reports.files import write_atomically
 from fairdraw.reports.records import Confinement, ExerciseResult
 from fairdraw.submissions import copying
@@ -87,17 +87,17 @@ class Journal:
         # What was met before is no news, unless it was put in the place of other work.
         if replaced or f"{id} {content}" not in self.memory.met:
             self.memory.met[f"{id} {content}"] = run
-        counts = [each.attempts for each in (found.hand_in, *same)]
+        counts = [each.attempts for each in (found.upload.hand_in(), *same)]
         counts += [old.attempts + 1 for old in replaced]
         return Attempt(
             id=id,
-            hand_in=replace(as_first_handed_in(found.hand_in, same), attempts=max(counts)),
+            hand_in=replace(as_first_handed_in(found.upload.hand_in(), same), attempts=max(counts)),
             # A file's name shows in its results, so it counts with the contents.
             key=hashlib.sha256(os.fsencode(f"{found.path.name}\0{whole}")).hexdigest()[:32],
             content=content,
             source=place,
             run=self.memory.met[f"{id} {content}"],
-            serial=found.serial,
+            serial=0 if found.upload.time else int(found.upload.order or 0),
         )
 
     def save(self) -> None:

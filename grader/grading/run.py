@@ -19,7 +19,7 @@ from fairdraw.grading.judging import Job, Judges, Order, local_judges, verdict_k
 from fairdraw.grading.marks import with_marks
 from fairdraw.judge.judge import total
 from fairdraw.judge.pool import Progress
-from fairdraw.lms.finding import find_hand_ins
+from fairdraw.lms.downloads import latest_uploads, read_download
 from fairdraw.lms.roster import Roster
 from fairdraw.lms.roster_file import read_roster
 from fairdraw.reports.folder import write_reports
@@ -56,9 +56,9 @@ def grade_class(
     students = _roster(memory, roster, individual)
     ours = [out, *assignment.sources, *assignment.data_files.values()]
 
-    with find_hand_ins(submissions, [*ours, *([students.path] if students else [])]) as found:
+    with read_download(submissions, [*ours, *([students.path] if students else [])]) as found:
         has_forgotten = not memory.works
-        journal.receive(found, submissions, drop_missing=drop_missing)
+        journal.receive(latest_uploads(found), submissions, drop_missing=drop_missing)
         attribution = without_stale_times(attribute(memory.works, students), memory.dated)
         if earlier and has_forgotten and not drop_missing:
             guards.refuse_to_lose(earlier, attribution, out)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from fairdraw.errors import InputError, did_you_mean
+from fairdraw.lms.matching import identify
 from fairdraw.lms.numbers_and_dates import parse_number
 from fairdraw.lms.roster import Roster, Student
 from fairdraw.lms.roster_file import HEADINGS, is_from_canvas, participants_column, students_in
@@ -51,7 +52,7 @@ class LmsFile:
         find = self.students.find
         if found := find(student.lms_id, ["lms_id"]) or find(student.username, ["username"]):
             return [self.rows[found.line]]
-        found = self.students.identify(student.person, HandIn(people=[]))
+        found = identify(student.person, HandIn(people=[student.person]), self.students)
         return [self.rows[found.line]] if found and not _is_namesake(student, found) else []
 
     def is_for_another_assignment(self, students: list[Student]) -> bool:

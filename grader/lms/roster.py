@@ -3,13 +3,13 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from fairdraw.reports.records import HandIn, Person
+from fairdraw.reports.records import Person
 
 Field = Literal["id", "email", "username", "lms_id", "name"]
 FIELDS: tuple[Field, ...] = "id", "email", "username", "lms_id", "name"
@@ -57,28 +57,17 @@ class Roster:
         found = self.matches(text, by)
         return found[0] if len(found) == 1 else None
 
-    def identify(self, person: Person, hand_in: HandIn) -> Student | None:
-        """The student whom a download, or an earlier run with this roster, calls `person`."""
-        if (student := self.find(person.id, ["id"])) and student.id == person.id:
-            return student
-        # The platform's id is the uploader's, which says nothing of who else is in the group.
-        if hand_in.platform in ("canvas", "moodle") and len(hand_in.people) == 1:
-            by_name = self.find(person.name, ["name"])
-            # Moodle gives new ids for each assignment. Canvas's ids tell namesakes apart.
-            is_namesake = by_name and by_name.lms_id and hand_in.platform == "canvas"
-            by_account = self.find(hand_in.platform_id, ["lms_id"])
-            by_email = self.find(person.email, ["email"])
-            return by_email or by_account or (None if is_namesake else by_name)
-        found = (self.find(text, by) for text, by in _clues(person, hand_in.platform))
-        return next(filter(None, found), None)
-
     def members(self, group: str) -> list[Student]:
         return self._groups.get(folded(group), [])
 
-    def members_as_downloaded(self, group: str) -> list[Student]:
-        """Canvas drops the spaces from a group's name, and Moodle its underscores."""
-        alike = self._groups_by_letters.get(letters(group), [])
-        return self.members(group) or (alike[0] if len(alike) == 1 else [])
+    def members_as_downloaded(self, *names: str) -> list[Student]:
+        """The members of the first of these groups. A download may drop spaces and underscores."""
+        for name in names:
+            if members := self.members(name):
+                return members
+            if len(alike := self._groups_by_letters.get(letters(name), [])) == 1:
+                return alike[0]
+        return []
 
     @cached_property
     def _groups_by_letters(self) -> dict[str, list[list[Student]]]:
@@ -93,18 +82,6 @@ class Roster:
 
     def without_groups(self) -> "Roster":
         return Roster((replace(student, group="") for student in self.students), self.path)
-
-
-def _clues(person: Person, platform: str | None) -> Iterator[tuple[str, Sequence[Field]]]:
-    """What to look a person up by, the surest first."""
-    yield person.email, ["email", "username"]
-    yield person.id, ["username", "id", "email"]
-    yield person.name or person.id, ["name"]
-    if platform in (None, "git"):
-        for number in re.findall(r"\d{5,}", person.id):
-            yield number, ["id"]
-        for end in endings(person.id):
-            yield end, ["username", "id"]
 
 
 def endings(name: str) -> list[str]:

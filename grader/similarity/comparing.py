@@ -11,8 +11,9 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from fairdraw.assignment.tasks import Assignment
 from fairdraw.errors import InputError, require_file
-from fairdraw.lms.finding import Found
+from fairdraw.lms.matching import identify
 from fairdraw.lms.roster import Roster
+from fairdraw.lms.uploads import Found
 from fairdraw.reports.records import Excerpt, Likeness, Location, Shade, Side, Similarity
 from fairdraw.similarity.matching import Index, Match, Pair
 from fairdraw.similarity.passages import Passage, passages_of
@@ -68,7 +69,7 @@ def _template(path: Path) -> list[Cell]:
 
 
 def _name(id: str, found: Found) -> str:
-    names = ", ".join(person.name for person in found.hand_in.people if person.name)
+    names = ", ".join(person.name for person in found.upload.people if person.name)
     return f"{names} ({id})" if names and names != id else id
 
 
@@ -76,7 +77,8 @@ def _teams(found: Found, roster: Roster | None) -> set[str]:
     """Who may share this work: the students who handed it in, and their groups."""
     if roster is None:
         return set()
-    students = filter(None, (roster.identify(p, found.hand_in) for p in found.hand_in.people))
+    hand_in = found.upload.hand_in()
+    students = filter(None, (identify(p, hand_in, roster) for p in hand_in.people))
     return {mate.id for each in students for mate in roster.members(each.group) or [each]}
 
 

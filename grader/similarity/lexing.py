@@ -1,13 +1,11 @@
 """The tokens of Python or R, without what a copier changes at no cost: comments and layout."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from keyword import kwlist
 from typing import NamedTuple
 
 from fairdraw.submissions.documents import Cell
-from fairdraw.submissions.r import tokens as r
 
 
 class Token(NamedTuple):
@@ -33,30 +31,35 @@ _PYTHON = re.compile(
     r"|(?P<OPERATOR>\*\*|//|[-+*/<>=!]=|\S)",
     re.DOTALL | re.MULTILINE,
 )
-_KEYWORDS = frozenset(kwlist)
+_R = re.compile(
+    r"(?P<SKIPPED>#[^\n]*|[;{}])"  # Comments, and what is only layout.
+    r"""|(?P<STRING>[rR](?P<quote>["'])(?P<dashes>-*+)[(\[{].*?(?:[)\]}](?P=dashes)(?P=quote)|\Z)"""
+    r"""|"(?:[^"\\]++|\\.)*+"?|'(?:[^'\\]++|\\.)*+'?)"""
+    r"|(?P<NUMBER>(?:0[xX][0-9a-fA-F]++|(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?)[Li]?)"
+    r"|(?P<NAME>(?:[^\W\d_]|\.)[\w.]*+|`[^`\n]++`)"
+    r"|(?P<OPERATOR><<?-|->>?|[<>=!:]=|\*\*|%[^%\n]*+%|\|[>|]|&&|:::?|\[\[|\S)",
+    re.DOTALL,
+)
+_PYTHON_KEYWORDS = frozenset(kwlist)
+_R_KEYWORDS = frozenset(
+    "if else for in while repeat function break next TRUE FALSE NULL NA NaN Inf"
+    " NA_integer_ NA_real_ NA_character_ NA_complex_".split()
+)
 _SYNONYMS = {"<-": "=", "<<-": "=", "^": "**", "$": ".", "\\": "function"}
 
 
 def tokens_of(cell: Cell) -> list[Token]:
-    found = _r(cell.text) if cell.language == "r" else _python(cell.text)
-    return [
-        Token(_spelling(kind, text), kind == "NAME", start, start + len(text))
-        for kind, text, start in found
-    ]
+    pattern, keywords = (_R, _R_KEYWORDS) if cell.language == "r" else (_PYTHON, _PYTHON_KEYWORDS)
+    tokens = []
+    for found in pattern.finditer(cell.text):
+        kind, text = found.lastgroup, found[0]
+        if kind != "SKIPPED":
+            is_name = kind == "NAME" and text not in keywords
+            tokens.append(Token(_spelling(kind, text), is_name, found.start(), found.end()))
+    return tokens
 
 
-def _python(source: str) -> Iterator[tuple[str, str, int]]:
-    for found in _PYTHON.finditer(source):
-        if (kind := found.lastgroup or "") != "SKIPPED":
-            yield "KEYWORD" if found[0] in _KEYWORDS else kind, found[0], found.start()
-
-
-def _r(source: str) -> Iterator[tuple[str, str, int]]:
-    layout = "NEWLINE", "SEMICOLON", "LBRACE", "RBRACE"
-    return (token for token in r.tokens(source) if token.kind not in layout)
-
-
-def _spelling(kind: str, text: str) -> str:
+def _spelling(kind: str | None, text: str) -> str:
     """One for each meaning: `1` and `1.0`, either kind of quote, R's `<-` and `=`."""
     if kind == "NUMBER":
         with suppress(ValueError):  # R has hexadecimal and imaginary numbers too.

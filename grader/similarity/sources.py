@@ -14,7 +14,9 @@ from fairdraw.checks.exercise import Exercise
 from fairdraw.errors import InputError
 from fairdraw.grading.journal import FOLDER, Journal
 from fairdraw.grading.scores import read_scores
-from fairdraw.lms.finding import Found, find_hand_ins
+from fairdraw.lms.downloads import latest_uploads, read_download
+from fairdraw.lms.matching import upload_of
+from fairdraw.lms.uploads import Found
 from fairdraw.publish.handouts import handouts
 from fairdraw.sandbox.provided import source_of
 from fairdraw.submissions.documents import Cell, cells_of, code_files, may_hold_code, read_cells
@@ -30,12 +32,16 @@ def class_in(path: Path, out: Path, ignoring: list[Path]) -> Iterator[dict[str, 
         journal = Journal(path)
         origins = {each.id: each.origin for each in read_scores(path).submissions}
         counted = journal.memory.counted.items()
-        yield {id: Found(journal.path(key), origins[id], 0) for id, key in counted if id in origins}
+        yield {
+            id: Found(upload_of(origins[id], id=id), journal.path(key))
+            for id, key in counted
+            if id in origins
+        }
     elif out.resolve() == path.resolve():
         raise InputError(f"{out}: --out must not be the folder of submissions itself.")
     else:
-        with find_hand_ins(path, [out, *ignoring]) as found:
-            yield found
+        with read_download(path, [out, *ignoring]) as found:
+            yield latest_uploads(found)
 
 
 def code_in(path: Path) -> tuple[list[Cell], list[str]]:

@@ -4,6 +4,7 @@ import pytest
 
 from fairdraw.errors import InputError
 from fairdraw.grading.attribution import Attempt, attribute
+from fairdraw.lms.matching import identify
 from fairdraw.lms.roster import Student
 from fairdraw.lms.roster_file import read_roster
 from fairdraw.reports.records import HandIn, Person
@@ -182,19 +183,19 @@ def test_a_group_is_known_as_the_platform_spells_it(roster, platform, name):
 def test_a_moodle_groups_number_is_not_taken_for_a_participants(roster):
     listed = roster("id,participant id,group\n1,3,Lone\n2,4,")
     [solo] = attribute([work("Lone_4", "moodle", "4", "Lone")], listed).works.values()
-    assert listed.identify(Person(id="someone"), solo.hand_in) is None
+    assert identify(Person(id="someone"), solo.hand_in, listed) is None
 
 
 def test_another_roster_finds_each_member_and_not_the_uploader_twice(roster):
     pair = [Person(id="ada-k"), Person(id="bo")]
     hand_in = HandIn(people=pair, platform="canvas", platform_id="11")
-    assert [roster().identify(each, hand_in).id for each in pair] == ["00071", "00072"]
+    assert [identify(each, hand_in, roster()).id for each in pair] == ["00071", "00072"]
 
 
 def test_an_email_tells_namesakes_apart_in_another_roster(roster):
     listed = roster("id,name,email\n1,Wei Li,a@example.edu\n2,Wei Li,b@example.edu")
     person = Person(id="b@example.edu", name="Wei Li", email="b@example.edu")
-    assert listed.identify(person, HandIn(people=[person], platform="moodle")).id == "2"
+    assert identify(person, HandIn(people=[person], platform="moodle"), listed).id == "2"
 
 
 def test_a_tutorial_group_is_not_given_its_last_members_grade(roster):

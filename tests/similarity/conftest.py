@@ -4,7 +4,7 @@ import pytest
 
 from fairdraw.assignment.catalogue import catalogue
 from fairdraw.assignment.tasks import assignment_of
-from fairdraw.lms.finding import find_hand_ins
+from fairdraw.lms.downloads import latest_uploads, read_download
 from fairdraw.similarity.comparing import compare_class
 
 PYTHON = """\
@@ -73,7 +73,7 @@ def folder(tmp_path):
 def compare(folder):
     def compare(files, others=0, assignment=None, **options):
         assignment = assignment or assignment_of("Set 1", [catalogue()["sample_exponential"]])
-        with find_hand_ins(folder(files, others)) as found:
-            return compare_class(assignment, found, **options)
+        with read_download(folder(files, others)) as found:
+            return compare_class(assignment, latest_uploads(found), **options)
 
     return compare

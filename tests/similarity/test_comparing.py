@@ -11,7 +11,7 @@ from fairdraw.assignment.tasks import assignment_of
 from fairdraw.cli.main import app
 from fairdraw.errors import InputError
 from fairdraw.grading.run import grade_class
-from fairdraw.lms.finding import find_hand_ins
+from fairdraw.lms.downloads import latest_uploads, read_download
 from fairdraw.lms.roster_file import read_roster
 from fairdraw.publish.demo import write_demo
 from fairdraw.publish.handouts import handouts
@@ -117,8 +117,8 @@ def test_every_solution_of_the_catalogue_can_be_followed_into_the_reference():
 
 def test_the_demos_short_answers_are_not_listed(tmp_path):
     write_demo(tmp_path)
-    with find_hand_ins(tmp_path / "submissions") as found:
-        report = compare_class(read_assignment(tmp_path), found)
+    with read_download(tmp_path / "submissions") as found:
+        report = compare_class(read_assignment(tmp_path), latest_uploads(found))
     assert report.groups == report.with_solutions == []
     assert "damaged" in report.unread["19_truncated"]
 

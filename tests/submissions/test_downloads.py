@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from fairdraw.errors import InputError
-from fairdraw.lms.finding import find_hand_ins
+from fairdraw.lms.downloads import latest_uploads, read_download
 from fairdraw.submissions import copying, limits
 from fairdraw.submissions.digests import digests
 from fairdraw.submissions.files import list_files
@@ -25,10 +25,10 @@ def read(request, save, zipped):
     def read(files):
         files = {"export/" * ("wrapped" in request.param) + name: files[name] for name in files}
         path = save(zipped(files), "class.zip") if "zip" in request.param else save(files)
-        with find_hand_ins(path) as found:
+        with read_download(path) as found:
             return (
-                {id: contents(each.path) for id, each in found.items()},
-                {id: each.hand_in for id, each in found.items()},
+                {id: contents(each.path) for id, each in latest_uploads(found).items()},
+                {id: each.upload.hand_in() for id, each in latest_uploads(found).items()},
             )
 
     return read
@@ -74,8 +74,8 @@ def test_canvas(read):
     ],
 )
 def test_plain_names_that_look_like_a_platforms(save, names):
-    with find_hand_ins(save(dict.fromkeys(names, ""))) as found:
-        assert [each.hand_in.platform for each in found.values()] == [None, None]
+    with read_download(save(dict.fromkeys(names, ""))) as found:
+        assert [each.upload.hand_in().platform for each in found] == [None, None]
 
 
 @pytest.mark.parametrize("joint", ["/", "_/", "_"])
@@ -162,8 +162,8 @@ def test_gradescope(read):
 
 def test_a_gradescope_submission_without_files_spoils_no_other(save):
     export = save({"submission_101/a.py": "a", "submission_metadata.yml": METADATA})
-    with find_hand_ins(export) as found:
-        assert [contents(each.path) for each in found.values()] == [{"a.py": "a"}, {}]
+    with read_download(export) as found:
+        assert [contents(each.path) for each in found] == [{"a.py": "a"}, {}]
 
 
 def test_repositories_give_their_time_and_run_nothing(save, require):
@@ -175,8 +175,11 @@ def test_repositories_give_their_time_and_run_nothing(save, require):
         subprocess.run(arguments, env=os.environ | when, check=True, capture_output=True)
     with (folder / "ps1-ada/.git/config").open("a") as config:
         config.write(f'[core]\nfsmonitor = "touch {folder}/ran"\n[whoever reads this fails')
-    with find_hand_ins(folder) as found:
-        assert {id: (each.hand_in.time, contents(each.path)) for id, each in found.items()} == {
+    with read_download(folder) as found:
+        assert {
+            id: (each.upload.hand_in().time, contents(each.path))
+            for id, each in latest_uploads(found).items()
+        } == {
             "ps1-ada": ("2026-10-05T23:10:11+08:00", {"a.py": "a"}),
             "ps1-bo": (None, {"b.py": "b"}),
         }
@@ -186,10 +189,10 @@ def test_repositories_give_their_time_and_run_nothing(save, require):
 def test_a_bad_member_spoils_one_students_work(save, zipped):
     files = {f"{name}_assignsubmission_file/a.py": "a" for name in ("Ada_1", "Bo_2")}
     files |= {"Bo_2_assignsubmission_onlinetext/../../x": ""}
-    with find_hand_ins(save(zipped(files), "class.zip")) as found:
-        assert contents(found["Ada_1"].path) == {"a.py": "a"}
+    with read_download(save(zipped(files), "class.zip")) as found:
+        assert contents(latest_uploads(found)["Ada_1"].path) == {"a.py": "a"}
         with pytest.raises(Unreadable, match="outside"):
-            list_files(found["Bo_2"].path)
+            list_files(latest_uploads(found)["Bo_2"].path)
 
 
 def test_a_copy_reads_as_the_original_and_follows_no_link(save, tmp_path, monkeypatch):
@@ -207,10 +210,10 @@ def test_names_that_the_disk_cannot_tell_apart_are_unpacked_apart(save, zipped, 
     def ignoring_case(path):
         return path.name.lower() in {each.name.lower() for each in path.parent.glob("*")}
 
-    monkeypatch.setattr("fairdraw.lms.downloads.unzipping.lexists", ignoring_case)
+    monkeypatch.setattr("fairdraw.lms.downloads.lexists", ignoring_case)
     download = save(zipped({"Ada.py": "a", "ada.py": "b", "bo.py": "c"}), "class.zip")
-    with find_hand_ins(download) as found:
-        homes = {id: each.path.parent for id, each in found.items()}
+    with read_download(download) as found:
+        homes = {id: each.path.parent for id, each in latest_uploads(found).items()}
     assert homes["Ada"] == homes["bo"] != homes["ada"]
 
 

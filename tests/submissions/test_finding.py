@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import pytest
 
 from fairdraw.errors import InputError
-from fairdraw.lms.finding import find_hand_ins
+from fairdraw.lms.downloads import latest_uploads, read_download
 from fairdraw.submissions.digests import digests
 from fairdraw.submissions.program import Unreadable
 from fairdraw.submissions.submission import read_submission
@@ -24,8 +24,8 @@ IDS = ["ada.py", "ada.qmd", "bo", "cy.v2", "zoë"]
 
 @contextmanager
 def find_submissions(path):
-    with find_hand_ins(path) as found:
-        yield {id: submission.path for id, submission in found.items()}
+    with read_download(path) as found:
+        yield {id: submission.path for id, submission in latest_uploads(found).items()}
 
 
 def ids(path):

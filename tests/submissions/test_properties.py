@@ -8,7 +8,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from fairdraw.errors import InputError
-from fairdraw.lms.finding import find_hand_ins
+from fairdraw.lms.downloads import read_download
 from fairdraw.submissions.digests import digests
 from fairdraw.submissions.program import Missing, Unparsable, Unreadable
 from fairdraw.submissions.submission import read_submission
@@ -174,6 +174,6 @@ def test_mutated_notebooks(save, notebook, edits):
 def test_mutated_zips(save, zipped, edits):
     path = save(mutated(zipped({"a/é.py": "def f(): return 7", "b.py": "x"}), edits), "a.zip")
     load(path)
-    with suppress(InputError), find_hand_ins(path) as found:
-        for submission in found.values():
+    with suppress(InputError), read_download(path) as found:
+        for submission in found:
             load(submission.path)

@@ -5,22 +5,29 @@ from contextlib import closing
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
-from fairdraw.lms.downloads.parcels import Entry, Parcel, Sorted
-from fairdraw.reports.records import HandIn, Person
+from fairdraw.lms.platforms.base import Claimed, DownloadedFile, UploadFiles
+from fairdraw.lms.platforms.plain import PlainFiles
+from fairdraw.reports.records import Person
 from fairdraw.submissions.files import is_folder
 
 
-def read(entries: list[Entry]) -> Sorted:
-    clones = {entry for entry in entries if entry.is_folder and is_folder(entry.path / ".git")}
-    return [_parcel(e) for e in entries if e in clones], [e for e in entries if e not in clones]
+class Repositories(PlainFiles):
+    name = "git"
+    is_whole = True
 
+    def claim(self, files: list[DownloadedFile]) -> Claimed:
+        found, others = [], []
+        for file in files:
+            if file.is_folder and is_folder(file.path / ".git"):
+                time = _commit_time(file.path / ".git")
+                upload = self.upload(file.name, [Person(id=file.name)], file.name, time=time)
+                found.append(UploadFiles(upload, [("", file)]))
+            else:
+                others.append(file)
+        return found, others
 
-def _parcel(entry: Entry) -> Parcel:
-    time = _commit_time(entry.path / ".git")
-    hand_in = HandIn(
-        people=[Person(id=entry.name)], platform="git", platform_id=entry.name, time=time
-    )
-    return Parcel(entry.name, hand_in, [("", entry)])
+    def order(self, time: str | None) -> None:
+        """None, since a commit's time is whatever the student's clock said."""
 
 
 def _commit_time(git: Path) -> str | None:
@@ -44,9 +51,10 @@ def _commit_time(git: Path) -> str | None:
 def _is_plain(folder: str | Path) -> bool:
     """Whether it holds only files and folders: a link or a pipe could be read for ever."""
     with os.scandir(folder) as entries:
-        return all(
-            _is_plain(e.path)
-            if e.is_dir(follow_symlinks=False)
-            else e.is_file(follow_symlinks=False)
-            for e in entries
-        )
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                if not _is_plain(entry.path):
+                    return False
+            elif not entry.is_file(follow_symlinks=False):
+                return False
+    return True

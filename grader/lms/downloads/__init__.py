@@ -1,1 +1,0 @@
-"""Tells from a platform's bulk download who handed in which files."""
