@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +23,6 @@ from fairdraw.grading.run import grade_class
 from fairdraw.sandbox.limits import Limits
 from fairdraw.sandbox.messages import Load
 from fairdraw.sandbox.probe import confine
-from fairdraw.sandbox.runner import TimedOut
 from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
 from fairdraw.submissions.program import Program, Statement
 
@@ -60,7 +59,7 @@ def job_costs() -> Iterator[Figure]:
         program = Program("f", [Statement(text, "f.py") for text in source], imports=imports)
         job = Load(program, [], SEED, UNIFORMS, [])
         with sandbox.runner(job, Limits(), np.random.default_rng(SEED)) as runner:
-            runner.call({}, tiny=True)
+            runner.call({})
 
     with unconfined_plan({}) as bare:
         plan, findings, why_not = confine(bare, [])
@@ -75,10 +74,6 @@ def job_costs() -> Iterator[Figure]:
                     run("pass", imports)
                 each = 1000 * (cpu_seconds() - before) / JOBS
                 yield f"CPU ms per job, with {' and '.join(imports)}", each, 20
-            before = cpu_seconds()
-            with suppress(TimedOut):
-                run("while True: pass", [])
-            yield "CPU s to find an endless loop", cpu_seconds() - before, 5
 
 
 def synthetic_class(decoy: Path) -> list[str]:

@@ -11,6 +11,18 @@ from fairdraw.reports.html.plots import round_step
 from fairdraw.reports.records import ExerciseResult, Outcome, Results, SubmissionResult
 from fairdraw.reports.text import CUT_SHORT, points
 
+#: The modules that pip knows by another name.
+_PIP_NAMES = {
+    "Bio": "biopython",
+    "cv2": "opencv-python",
+    "PIL": "pillow",
+    "pyro": "pyro-ppl",
+    "skimage": "scikit-image",
+    "sklearn": "scikit-learn",
+    "stan": "pystan",
+    "yaml": "pyyaml",
+}
+
 
 class Concern(NamedTuple):
     """Something that the instructor should look at before returning grades."""
@@ -116,6 +128,26 @@ def pass_rates(results: Results) -> list[PassRate]:
         for result in submission.exercises:
             outcomes[result.id][result.outcome] += 1
     return [PassRate(*entry) for entry in outcomes.items()]
+
+
+def install_advice(results: Results) -> str | None:
+    """One line on what this machine lacked, and how to get it."""
+    ungraded = [r for each in results.submissions for r in each.exercises if r.score is None]
+    needs = sorted({need for result in ungraded for need in result.needs}, key=str)
+    if not needs:
+        return None
+    in_python = [n.package for n in needs if n.package and n.language == "python"]
+    in_r = [n.package for n in needs if n.package and n.language == "r"]
+    steps = [f"install {need}" for need in needs if need.version]
+    if in_python:
+        steps.append(f"run `pip install {' '.join(_PIP_NAMES.get(p, p) for p in in_python)}`")
+    if in_r:
+        quoted = ", ".join(f'"{package}"' for package in in_r)
+        steps.append(f"run `install.packages(c({quoted}))` in R")
+    advice = f"To grade what this machine could not run, {' and '.join(steps)}, then grade again."
+    if in_python or in_r:
+        advice += " The names come from students' code: install only those that you know."
+    return advice
 
 
 def concerns(results: Results) -> list[Concern]:

@@ -84,6 +84,20 @@ class Location(Struct, frozen=True):
         return f"{self.file}{cell}, line {self.line}"
 
 
+class Need(Struct, frozen=True):
+    """What an answer needs and the grading machine lacks: a package, or a newer language."""
+
+    language: Literal["python", "r"]
+    #: As the code names it.
+    package: str | None = None
+    version: str | None = None
+
+    def __str__(self) -> str:
+        if self.package:
+            return f"the {self.language.title()} package {self.package}"
+        return f"{self.language.title()} {self.version} or later"
+
+
 class Figure(Struct, frozen=True, tag_field="kind"):
     """Evidence about one call, or one quantity of its output, which `subject` names."""
 
@@ -210,7 +224,7 @@ class ExerciseResult(Struct, frozen=True, kw_only=True):
     #: Why the instructor should look at what was, or was not, taken for the answer.
     doubt: str | None = None
     #: What the grading machine lacks, if that left this ungraded: "the R package expm".
-    needs: list[str] = []
+    needs: list[Need] = []
     #: The full result on the hidden cases, which only the instructor may see.
     withheld: "ExerciseResult | None" = None
     override: Override | None = None

@@ -83,6 +83,8 @@ def print_class(console: Console, results: Results) -> None:
         colour = _COLOURS["ungraded"] if concern.kind == "ungraded" else "yellow"
         what = printable(f"{concern.submission.id} ({concern.scope}): {concern.reason}")
         _say(console, (f"{concern.kind.capitalize()}: ", f"bold {colour}"), (what, ""))
+    if advice := overview.install_advice(results):
+        _say(console, (printable(advice), "bold"))
 
 
 def _heading(console: Console, result: ExerciseResult) -> list[tuple[str, str]]:

@@ -11,6 +11,7 @@ _HIDDEN = {
     "timeout": "It ran out of time on a hidden check.",
     "crashed": "It crashed on a hidden check.",
 }
+_HIDDEN_UNGRADED = "On a hidden check it needs what this machine lacks, so it has no score yet."
 
 
 def judge_parts(
@@ -18,12 +19,16 @@ def judge_parts(
 ) -> ExerciseResult:
     """The result out of one point, in the words of the first part that did not pass."""
     first = judge(parts[0])
-    if len(parts) == 1 or first.outcome == "missing":
+    if len(parts) == 1 or first.outcome in ("missing", "ungraded"):
         return first
     judged, credit, earned = [(parts[0], first)], first.score or 0.0, 0.0
     for part in parts[1:]:
         if part.weight or credit:  # Else it could change nothing.
             judged.append((part, result := judge(part)))
+            if result.outcome == "ungraded":
+                if part.hidden and not show_hidden:
+                    return replace(result, message=_HIDDEN_UNGRADED, location=None, notes=[])
+                return result
             if part.weight:
                 earned += part.weight * (result.score or 0.0)
             else:

@@ -1,8 +1,6 @@
 """Has submissions judged on this machine, and tells when a verdict can be used again."""
 
 import hashlib
-import shutil
-import sys
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
@@ -17,7 +15,7 @@ from fairdraw.grading.journal import Verdict
 from fairdraw.judge.confining import confined_plan
 from fairdraw.judge.judge import Judge, ungraded
 from fairdraw.judge.pool import run_jobs
-from fairdraw.sandbox.confinement.plan import python_folders
+from fairdraw.sandbox.installation import installed_software
 from fairdraw.sandbox.sandbox import Sandbox
 
 
@@ -79,8 +77,7 @@ def unjudged(job: Job, error: Exception) -> list[Verdict]:
 def verdict_keys(assignment: Assignment, seed: int) -> list[str]:
     """For each task, a digest of all that decides a verdict but the submission."""
     # A student's import may fail today and work once the instructor has installed the package.
-    packages = sorted(p.name for folder in python_folders() for p in folder.glob("*.dist-info"))
-    shared = hashlib.sha256(ascii((seed, sys.version, packages, shutil.which("Rscript"))).encode())
+    shared = hashlib.sha256(ascii((seed, installed_software())).encode())
     for name, path in assignment.data_files.items():
         shared.update(ascii(name).encode() + digest_of(path))
     needed = list(needed_files(assignment).values())

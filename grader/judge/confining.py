@@ -9,7 +9,8 @@ from fairdraw.assignment.catalogue import pack_folders
 from fairdraw.assignment.tasks import Assignment
 from fairdraw.errors import InputError
 from fairdraw.reports.records import Confinement
-from fairdraw.sandbox.confinement.plan import Plan, python_folders
+from fairdraw.sandbox.confinement.plan import Plan
+from fairdraw.sandbox.installation import python_folders
 from fairdraw.sandbox.probe import confine
 from fairdraw.sandbox.sandbox import unconfined_plan
 

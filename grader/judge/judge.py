@@ -11,6 +11,7 @@ from fairdraw.checks.calls import fitted
 from fairdraw.checks.compiled import Part
 from fairdraw.checks.scoring import judge_parts
 from fairdraw.checks.seeds import derive, stream
+from fairdraw.judge.needs import allowed_packages, with_needs
 from fairdraw.reports.records import Confinement, ExerciseResult, Results, SubmissionResult
 from fairdraw.sandbox.sandbox import Sandbox
 from fairdraw.submissions.program import Missing, Program, Unparsable, Unreadable
@@ -57,16 +58,19 @@ class Judge:
         # A mere folder of the student's does not hide a package of the assignment's.
         with_code = {name: code for name, code in program.modules.items() if code}
         program = replace(program, modules=program.modules | self.assignment.modules | with_code)
+        allowed = allowed_packages(self.assignment, program.language)
 
         def judge(part: Part) -> ExerciseResult:
             labels = (brief.id, part.name) if part.name else (brief.id,)
             job = brief.job(program, derive(self.seed, *labels, "worker"), hidden)
+            job = replace(job, packages=allowed)
             with sandbox.runner(job, task.limits, stream(self.seed, *labels, "handles")) as runner:
                 result = part.compiled.judge(runner, stream(self.seed, *labels, "judge"))
             is_python = program.language == "python"
             call = fitted(result.call, brief, program) if result.call and is_python else None
             notes = [*program.notes, *runner.notes]
-            return replace(result, notes=notes, output=runner.output, call=call)
+            result = replace(result, notes=notes, output=runner.output, call=call)
+            return with_needs(result, runner.needs, allowed)
 
         with working_in(self._folders.get(brief.id)):
             return judge_parts(self.parts[brief.id], judge, task.show_hidden)
@@ -89,7 +93,10 @@ class Judge:
         try:
             for offer in submission.programs(brief.id):
                 if isinstance(offer, Unparsable):
-                    results.append(brief.result("crashed", str(offer), location=offer.location))
+                    result = brief.result("crashed", str(offer), location=offer.location)
+                    if offer.needs:
+                        return with_needs(result, [offer.needs])
+                    results.append(result)
                 elif (result := self.run(task, offer, sandbox)).outcome in ("passed", "ungraded"):
                     return result
                 else:

@@ -84,7 +84,8 @@ def describe(may_use: frozenset[str], language: Language = "python") -> str:
     if not names:
         return "no random draws"
     examples = ", ".join(f"`{sampler}`" for name in names for sampler in _examples(name, language))
-    return f"only {' and '.join(names)} draws" + f" ({examples} and the like)" * bool(examples)
+    allowed = f"only {' and '.join(names)} draws"
+    return f"{allowed} ({examples} and the like)" if examples else allowed
 
 
 def _examples(family: str, language: Language) -> list[str]:

@@ -1,6 +1,7 @@
-"""The judge's two ways to start a worker: through a fork server, or afresh."""
+"""The judge's two ways to start a Python or R worker: through a fork server, or afresh."""
 
 import os
+import secrets
 import site
 import socket
 import subprocess
@@ -16,9 +17,11 @@ import msgspec
 import psutil
 
 from fairdraw.sandbox.confinement.plan import Plan
+from fairdraw.sandbox.installation import R_WORKER, RInstallation, find_r
 from fairdraw.sandbox.limits import Limits
 from fairdraw.sandbox.protocol import Channel
 from fairdraw.sandbox.scratch import Scratch
+from fairdraw.submissions.program import Unreadable
 
 #: Nothing else of the instructor's environment is passed on.
 _INHERITED = (
@@ -42,6 +45,10 @@ WARM = (
     "sympy",
     "tqdm",
 )
+
+
+#: Seconds between looks at whether a fresh R is still starting.
+_PATIENCE = 0.2
 
 
 class SandboxError(Exception):
@@ -181,6 +188,63 @@ class ForkLauncher(Launcher):
             self._errors.seek(0)
             cause = self._errors.read().decode(errors="replace").strip().rpartition("\n")[2]
             raise SandboxError(f"the fork server stopped: {cause or 'it was killed'}") from None
+
+
+def launch_r(plan: Plan) -> Launcher:
+    r = find_r()
+    if can_fork() and r.shared_library.exists():
+        return ForkLauncher(
+            msgspec.structs.replace(plan, preload=[]),
+            "r.server",
+            [str(r.shared_library)],
+            r.environment,
+        )
+    if plan.method != "none":
+        raise Unreadable(
+            f"This is R code, but the R in {r.home} has no shared library, so it cannot be"
+            " confined. Install your system's R, as with `sudo apt-get install r-base-core`."
+        )
+    return RscriptLauncher(plan, r)
+
+
+class RscriptLauncher(Launcher):
+    """Starts one worker at a time, each a fresh R.
+
+    Base R can write only text to standard output, so the worker calls back on a loopback socket.
+    """
+
+    def __init__(self, plan: Plan, r: RInstallation) -> None:
+        super().__init__(plan, r.environment)
+        self._rscript = r.rscript
+
+    def start(self, limits: Limits, imports: Iterable[str]) -> Worker:
+        password = secrets.token_hex()
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            process = self._spawn(
+                [self._rscript, "--vanilla", "-"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+            )
+            assert process.stdin
+            with suppress(OSError), process.stdin as script:
+                dial = f"dial({listener.getsockname()[1]}, '{password}')"
+                life = f"{dial}; setTimeLimit(cpu = {limits.lifetime_seconds}); serve()"
+                script.write(f"evalq({{ {life} }}, {R_WORKER})\n".encode())
+            return self._worker(process, _answer(listener, process, password.encode()))
+
+
+def _answer(listener: socket.socket, process: subprocess.Popen[bytes], password: bytes) -> Channel:
+    """The channel to the caller that knows the password: anyone on this machine can call."""
+    listener.settimeout(_PATIENCE)
+    while process.poll() is None:
+        with suppress(OSError), listener.accept()[0] as caller:
+            caller.settimeout(25 * _PATIENCE)
+            if caller.recv(len(password)) == password:
+                caller.settimeout(None)
+                caller.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                return Channel(caller.makefile("rb"), caller.makefile("wb"))
+    raise SandboxError(f"R stopped as it started (status {process.returncode})")
 
 
 def _python(module: str) -> list[str]:

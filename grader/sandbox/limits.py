@@ -10,9 +10,9 @@ MOST_SCRATCH_ENTRIES = 2000
 MOST_OPEN_FILES = 64
 MOST_THREADS = 128
 
-#: CPU seconds for one import, and for all of a submission's top-level code.
-IMPORT_SECONDS = 30.0
-LOADING_SECONDS = 60.0
+#: However short an exercise's time is, an import gets this long, and all top-level code this long.
+_IMPORT_SECONDS = 30.0
+_LOADING_SECONDS = 60.0
 
 
 class Limits(Struct, frozen=True):
@@ -20,6 +20,16 @@ class Limits(Struct, frozen=True):
     memory_mb: int = 2048
 
     @property
-    def tiny_seconds(self) -> float:
-        """The time for a tiny call or a top-level statement, which finds an endless loop early."""
-        return min(self.cpu_seconds, max(4.0, self.cpu_seconds / 15))
+    def import_seconds(self) -> float:
+        """The time for a top-level import. Any other top-level statement has `cpu_seconds`."""
+        return max(self.cpu_seconds, _IMPORT_SECONDS)
+
+    @property
+    def loading_seconds(self) -> float:
+        """The time for all the top-level code, which does not count against `cpu_seconds`."""
+        return max(self.cpu_seconds, _LOADING_SECONDS)
+
+    @property
+    def lifetime_seconds(self) -> float:
+        """When a worker ends itself, in case the judge that keeps its time has been killed."""
+        return self.loading_seconds + self.cpu_seconds + 10

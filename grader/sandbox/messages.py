@@ -9,6 +9,7 @@ from fairdraw.submissions.program import Program
 
 LONGEST_TEXT = 2000
 MOST_NOTES = 10
+PACKAGE_NAME = "[A-Za-z][A-Za-z0-9_.]{0,59}"
 
 Text = Annotated[str, Meta(max_length=LONGEST_TEXT)]
 Length = Annotated[int, Meta(ge=0, le=2**31)]
@@ -83,6 +84,8 @@ class Load(Tagged, frozen=True):
     indices: frozenset[str] = frozenset()
     #: What the statement calls each of several results, for a language that returns them by name.
     result_names: list[str] = []
+    #: The only outside packages that the student's code may load, if the assignment declares them.
+    packages: list[str] | None = None
 
 
 class LoadR(Load, frozen=True, kw_only=True):
@@ -129,6 +132,14 @@ class Skipped(Tagged, frozen=True):
     error: Text
 
 
+class Absent(Tagged, frozen=True):
+    """The code asked for a package that it cannot have, or for a newer version of its language."""
+
+    #: The name ends up in a command that the instructor may paste.
+    package: Annotated[str, Meta(pattern=rf"\A{PACKAGE_NAME}\Z")] | None = None
+    version: Annotated[str, Meta(pattern=r"\A[0-9]\.[0-9]{1,2}\Z")] | None = None
+
+
 class Callback(Tagged, frozen=True):
     handle: int
     positional: Value
@@ -141,11 +152,12 @@ class Returned(Tagged, frozen=True):
 
 
 class Raised(Tagged, frozen=True):
-    kind: Literal["error", "arithmetic", "memory", "unanswered", "forbidden"]
+    #: "undefined" is for want of a name, which a statement that was skipped might have defined.
+    kind: Literal["error", "undefined", "arithmetic", "memory", "unanswered", "forbidden"]
     text: Text
     location: Location | None
     output: Text
 
 
 ToWorker = Load | Call | Reply
-ToJudge = Running | Loaded | Skipped | Callback | Returned | Raised
+ToJudge = Running | Loaded | Skipped | Absent | Callback | Returned | Raised

@@ -12,19 +12,29 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.random import Generator
 
-from fairdraw.reports.records import Location
+from fairdraw.reports.records import Location, Need
 from fairdraw.sandbox import families, messages
 from fairdraw.sandbox.chains import Chains
 from fairdraw.sandbox.launch import Launcher, Worker
-from fairdraw.sandbox.limits import IMPORT_SECONDS, Limits
+from fairdraw.sandbox.limits import Limits
 from fairdraw.sandbox.messages import Call, Callback, Load, Other, Raised, Reply, Returned, Value
 from fairdraw.sandbox.protocol import Payload, ProtocolError
 from fairdraw.sandbox.provided import source_of
-from fairdraw.sandbox.runner import Arguments, Forbidden, Overflowed, Runner, Stopped, Unanswered
+from fairdraw.sandbox.runner import (
+    Arguments,
+    Forbidden,
+    Overflowed,
+    Runner,
+    Stopped,
+    TimedOut,
+    Unanswered,
+)
 from fairdraw.sandbox.watchdog import Watchdog, out_of_memory
 
 #: How many top-level statements may each take a worker down before the exercise is given up.
 _MOST_RESTARTS = 3
+#: How many reports of an absent package are kept.
+_MOST_ABSENT = 100
 #: The largest `size` that a handle will draw, which the judge's memory must hold.
 _MOST_HANDLE_DRAWS = 10**7
 
@@ -48,6 +58,11 @@ class RemoteRunner(Runner):
         #: What was skipped while loading, and an excerpt of what has been printed.
         self.notes: list[str] = []
         self.output = ""
+        #: All that the code asked for and did not find, in order.
+        self._absent: list[Need] = []
+        self._absent_before_call = 0
+        #: The same, once a call has crashed in a way that its absence would explain.
+        self.needs: list[Need] = []
 
     def call(
         self,
@@ -59,12 +74,18 @@ class RemoteRunner(Runner):
     ) -> Any:
         if self._death:
             raise self._death
+        is_first = not self._worker
         try:
-            if not self._worker:
+            if is_first:
                 self._loaded = self._load()
-            self._watchdog.start_step(self._limits.tiny_seconds if tiny else None)
             self._handles.clear()
+            self._absent_before_call = len(self._absent)
             return self._exchange(arguments, repeat, chains)
+        except TimedOut as error:
+            if is_first and not error.location:
+                self._death = TimedOut(f"{error} (is there an endless loop?)")
+                raise self._death from None
+            raise
         except ProtocolError as error:
             self.close()
             self._death = Stopped(f"sent the grader {error}")
@@ -113,7 +134,11 @@ class RemoteRunner(Runner):
         match message:
             case messages.Running(location, imports):
                 self._running = _trimmed(location)
-                self._watchdog.start_step(IMPORT_SECONDS if imports else self._limits.tiny_seconds)
+                limits = self._limits
+                self._watchdog.start_step(limits.import_seconds if imports else limits.cpu_seconds)
+            case messages.Absent(package, version):
+                if len(self._absent) < _MOST_ABSENT:
+                    self._absent.append(Need(self._job.program.language, package, version))
             case messages.Skipped(location, error):
                 if len(self.notes) < messages.MOST_NOTES:
                     self.notes.append(f"Skipped {_trimmed(location)}, which raised {error}")
@@ -132,12 +157,14 @@ class RemoteRunner(Runner):
                     raise self._stopped(message)
                 case Callback():
                     self._serve(message, payload)
-                case _:  # The function has imported one of the student's own modules.
+                case _:  # The function has imported something.
                     self._follow_loading(message)
                     self._watchdog.start_step(None)
 
     def _stopped(self, raised: Raised) -> Stopped:
         location = raised.location and _trimmed(raised.location)
+        if raised.kind == "undefined" or len(self._absent) > self._absent_before_call:
+            self.needs = list(dict.fromkeys(self._absent))
         if raised.kind == "forbidden":
             allowed = families.describe(
                 self._job.may_use or frozenset(), self._job.program.language

@@ -49,8 +49,7 @@ class Runner(Protocol):
         """Call the function, adding its `rng`, and return plain data or raise Stopped.
 
         With `repeat`, call it that many times and return the results together. With `chains`,
-        return what `run_chains` does. A `tiny` call is one that any sound code finishes at once,
-        so it gets little time.
+        return what `run_chains` does. `tiny` has no effect.
         """
 
 

@@ -10,10 +10,9 @@ from pathlib import Path
 from numpy.random import Generator
 
 from fairdraw.sandbox.confinement.plan import Plan
-from fairdraw.sandbox.launch import ForkLauncher, Launcher, SandboxError, can_fork
+from fairdraw.sandbox.launch import ForkLauncher, Launcher, SandboxError, can_fork, launch_r
 from fairdraw.sandbox.limits import Limits
 from fairdraw.sandbox.messages import Load
-from fairdraw.sandbox.r.launch import launch_r
 from fairdraw.sandbox.r.runner import RRunner
 from fairdraw.sandbox.remote import RemoteRunner
 from fairdraw.submissions.program import Language

@@ -25,7 +25,7 @@ class _Allowance(NamedTuple):
     #: When it runs out, on the worker's clock and on the wall.
     deadline: float
     backstop: float
-    complaint: str
+    seconds: float
 
 
 class Watchdog:
@@ -36,7 +36,7 @@ class Watchdog:
         #: Whether the judge is waiting on the worker, not the worker on the judge.
         self.waiting = False
         self._cpu = self._asleep = 0.0
-        self.start_budget(most.LOADING_SECONDS)
+        self.start_budget(limits.loading_seconds)
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
         self._thread.start()
@@ -47,15 +47,13 @@ class Watchdog:
 
     def start_step(self, seconds: float | None) -> None:
         """Allow this long, within the budget, until the next step."""
-        self._step = (
-            self._allow(seconds, " (is there an endless loop?)") if seconds else self._budget
-        )
+        self._step = self._allow(seconds) if seconds else self._budget
 
-    def _allow(self, seconds: float, hint: str = "") -> _Allowance:
+    def _allow(self, seconds: float) -> _Allowance:
         return _Allowance(
             self._cpu + self._asleep + seconds,
             time.monotonic() + _BACKSTOP * max(seconds, 2),
-            f"was still running after {seconds:g} s{hint}",
+            seconds,
         )
 
     def stop(self) -> None:
@@ -79,10 +77,9 @@ class Watchdog:
         if self.waiting and cpu == self._cpu and processes[-1].status() in idle:
             self._asleep += _TICK
         self._cpu = cpu
-        step, budget = self._step, self._budget
-        used, now = cpu + self._asleep, time.monotonic()
-        if used > min(step.deadline, budget.deadline) or now > min(step.backstop, budget.backstop):
-            return TimedOut(step.complaint)
+        for allowance in self._step, self._budget:
+            if cpu + self._asleep > allowance.deadline or time.monotonic() > allowance.backstop:
+                return TimedOut(f"was still running after {allowance.seconds:g} s")
         resident = sum(process.memory_info().rss for process in processes)
         # The libraries that a worker starts with are not the student's doing.
         if resident > (self._limits.memory_mb + 512) * most.MEGABYTE:

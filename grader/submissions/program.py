@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from fairdraw.reports.records import Location
+from fairdraw.reports.records import Location, Need
 
 Language = Literal["python", "r"]
 
@@ -56,6 +56,8 @@ class Missing(Exception):
 class Unparsable(Exception):
     """The function, or something that it needs, has a syntax error."""
 
-    def __init__(self, message: str, location: Location) -> None:
+    def __init__(self, message: str, location: Location, needs: Need | None = None) -> None:
         super().__init__(message)
         self.location = location
+        #: The newer Python or R in which it would parse, if there is one.
+        self.needs = needs

@@ -2,10 +2,12 @@
 
 import ast
 
+from fairdraw.reports.records import Need
 from fairdraw.submissions.faults import Fault
 from fairdraw.submissions.parsing import compiled
 from fairdraw.submissions.pieces import Piece
 from fairdraw.submissions.program import Statement, Unparsable
+from fairdraw.submissions.versions import needed_version
 
 
 def statement_of(piece: Piece) -> Statement:
@@ -18,7 +20,9 @@ def statement_of(piece: Piece) -> Statement:
             return Statement(source, piece.cell.file, piece.cell.number, line)
         fault = code
     assert fault
-    raise Unparsable(f"SyntaxError: {fault.message}", fault.location)
+    version = needed_version(piece.cell.text, "python") if piece.fault else None
+    needs = Need("python", version=version) if version else None
+    raise Unparsable(f"SyntaxError: {fault.message}", fault.location, needs)
 
 
 def _source(piece: Piece, node: ast.stmt) -> str:

@@ -15,7 +15,7 @@ from fairdraw.reports.text import points
 _KINDS = {
     "ungraded": (
         "Ungraded",
-        "These have no score, which is not a zero. Get a readable file and grade again, or set the"
+        "These have no score, which is not a zero. Mend the cause and grade again, or set the"
         " score in `overrides.csv`.",
     ),
     "unknown": (
@@ -157,6 +157,7 @@ def dashboard(results: Results) -> dict[str, object]:
         "scores": overview.scores(results),
         "unmarked": overview.is_unmarked(results),
         "attention": found,
+        "install": overview.install_advice(results),
         "bands": bands,
         "rates": overview.pass_rates(results),
         "clusters": shared,

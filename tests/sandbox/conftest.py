@@ -44,9 +44,9 @@ def caller(sandbox, program_of=program_of):
         with sandbox.runner(job, Limits(**limits), np.random.default_rng(seed)) as runner:
             yield runner
 
-    def call(source, arguments=None, *, tiny=False, **options):
+    def call(source, arguments=None, **options):
         with load(source, [*(arguments or {}), "rng"], **options) as runner:
-            return runner.call(arguments or {}, tiny=tiny)
+            return runner.call(arguments or {})
 
     return SimpleNamespace(load=load, call=call, in_r=lambda: caller(sandbox, r_program_of))
 

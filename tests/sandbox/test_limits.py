@@ -24,9 +24,9 @@ def either(request):
         "while True: g(1)",
     ],
 )
-def test_a_tiny_call_that_never_ends_is_asked_about(worker, body):
+def test_a_first_call_that_never_ends_is_asked_about(worker, body):
     with pytest.raises(TimedOut, match=r"after 0.4 s \(is there an endless loop\?\)"):
-        worker.call(f"def f(g):\n {body}", {"g": abs}, tiny=True, cpu_seconds=0.4)
+        worker.call(f"def f(g):\n {body}", {"g": abs}, cpu_seconds=0.4)
 
 
 def test_time_is_shared_by_all_the_calls(worker):
@@ -35,6 +35,11 @@ def test_time_is_shared_by_all_the_calls(worker):
             [runner.call({}) for _ in range(50)]
         with pytest.raises(TimedOut):
             runner.call({})
+
+
+def test_slow_top_level_code_and_a_slow_first_call_each_have_the_whole_time(worker):
+    source = "table = time.sleep(4.3) or 7\ndef f(): return time.sleep(4.3) or table"
+    assert worker.call(source, cpu_seconds=8) == 7
 
 
 def test_the_judges_time_is_not_the_students(worker):

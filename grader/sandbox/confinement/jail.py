@@ -12,8 +12,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from fairdraw.sandbox.confinement.plan import hidden_paths, python_folders
-from fairdraw.sandbox.r.installation import r_folders
+from fairdraw.sandbox.confinement.plan import hidden_paths
+from fairdraw.sandbox.installation import python_folders, r_folders
 
 
 def build_jail(root: Path, secrets: Iterable[Path]) -> None:

@@ -47,12 +47,15 @@ def leave_root(scratch: str, *, landlocked: bool) -> None:
         with suppress(OSError):
             _prctl(_PR_SET_SECUREBITS, _SECBIT_NO_SETUID_FIXUP)
     _prctl(_PR_SET_KEEPCAPS, 1)
-    # A user namespace may map no other user. Landlock then holds root like anyone else.
-    with suppress(*[OSError] * landlocked):
+    try:
         os.chown(scratch, user, user)
         os.setgroups([])
         os.setresgid(user, user, user)
         os.setresuid(user, user, user)
+    except OSError:
+        # A user namespace may map no other user. Landlock then holds root like anyone else.
+        if not landlocked:
+            raise
     _check(_libc.capset(header, struct.pack("6I", kept, kept, 0, 0, 0, 0)))
 
 

@@ -1,6 +1,5 @@
 """What a fork server is told about its confinement, and which files it may read."""
 
-import site
 import sysconfig
 from collections.abc import Iterable, Iterator
 from glob import escape
@@ -9,7 +8,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from fairdraw.sandbox.r.installation import r_folders
+from fairdraw.sandbox.installation import python_folders, r_folders
 
 Method = Literal["landlock", "jail", "none"]
 
@@ -36,18 +35,6 @@ class Plan(Struct, frozen=True):
     listable: list[str] = []
     #: Modules that every job will import.
     preload: list[str] = []
-
-
-def python_folders() -> list[Path]:
-    """Where Python's library and the installed packages lie: never the course's own folder."""
-    paths = sysconfig.get_paths()
-    base = Path(paths["stdlib"])
-    folders = [base, paths["platstdlib"], sysconfig.get_config_var("DESTSHARED") or base]
-    folders += [
-        *site.getsitepackages(),
-        *[site.getusersitepackages()] * bool(site.ENABLE_USER_SITE),
-    ]
-    return [Path(folder) for folder in dict.fromkeys(folders) if Path(folder).is_dir()]
 
 
 def hidden_paths(secrets: Iterable[Path]) -> set[Path]:

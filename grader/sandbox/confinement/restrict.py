@@ -43,8 +43,7 @@ class Restrictions:
         # Unlike RLIMIT_DATA, RLIMIT_AS also counts shared maps.
         _limit(resource.RLIMIT_AS, self._mapped + limits.memory_mb * most.MEGABYTE)
         _limit(resource.RLIMIT_CORE, 0)
-        # The judge keeps the time. This is for when it cannot.
-        _limit(resource.RLIMIT_CPU, math.ceil(limits.cpu_seconds + most.LOADING_SECONDS + 10))
+        _limit(resource.RLIMIT_CPU, math.ceil(limits.lifetime_seconds))
         _limit(resource.RLIMIT_FSIZE, most.LARGEST_FILE)
         if self._filter:
             os.environ[CONFINED] = "1"

@@ -1,1 +1,1 @@
-"""Workers for R: the `.R` files are the worker, and the rest starts it and translates for it."""
+"""Workers for R: the `.R` files are the worker, and the rest hosts it and translates for it."""

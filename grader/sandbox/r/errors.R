@@ -9,6 +9,7 @@ attempt <- function(code) {
       NULL
     },
     error = function(error) {
+      report_absent(error)
       list(kind = kind_of(error), text = describe(error), location = location)
     },
     refused = function(condition) refusal
@@ -19,6 +20,7 @@ kind_of <- function(error) {
   message <- conditionMessage(error)[1L]
   says <- function(pattern) grepl(pattern, message, ignore.case = TRUE, useBytes = TRUE)
   if (says("^cannot allocate|memory exhausted|could not allocate")) return("memory")
+  if (says("could not find function|object '.*'.* not found")) return("undefined")
   if (says("^not (yet )?implemented|is not implemented yet$")) "unanswered" else "error"
 }
 

@@ -15,7 +15,7 @@ from fairdraw.sandbox.limits import Limits
 from fairdraw.sandbox.matching import match, mismatch
 from fairdraw.sandbox.messages import Handle, Load, Loaded, LoadR, Raised, Value
 from fairdraw.sandbox.provided import source_of
-from fairdraw.sandbox.r.values import RESULT, Given, shapes_in, shifted, to_r
+from fairdraw.sandbox.r.values import RESULT, FunctionArgument, shapes_in, shifted, to_r
 from fairdraw.sandbox.remote import RemoteRunner
 from fairdraw.sandbox.runner import Arguments, Stopped
 from fairdraw.sandbox.worker.errors import NOTHING_OUTSIDE, OWN_FILES_ONLY
@@ -63,7 +63,8 @@ class RRunner(RemoteRunner):
     def _their_names(self) -> dict[str, str]:
         """The student's name for each of the exercise's parameters."""
         if (parameters := self._loaded.parameters) is None:
-            raise Stopped("is not a function once the top-level code has run")
+            text = "is not a function once the top-level code has run"
+            raise super()._stopped(Raised("undefined", text, None, ""))
         ours = [name for name in self._job.parameters if name != "rng"]
         # R evaluates lazily, so a parameter such as `rng` does no harm by getting nothing.
         named = {name: parameters[name] for name in parameters if name not in ("...", "rng", "")}
@@ -74,7 +75,7 @@ class RRunner(RemoteRunner):
 
     def _argument(self, name: str, value: Any, shapes: set[tuple[int, ...]]) -> Any:
         if callable(value):
-            return Given(value, shapes, self._places(name))
+            return FunctionArgument(value, shapes, self._places(name))
         return to_r(shifted(value, 1) if name in self._job.indices else value)
 
     def _places(self, owner: str) -> set[str]:
@@ -109,19 +110,23 @@ class RRunner(RemoteRunner):
         """R cannot run a provided function's source, so every function is a handle."""
         if not callable(function):
             return super()._function(function)
-        given = function if isinstance(function, Given) else Given(function, (), ())
+        given = (
+            function
+            if isinstance(function, FunctionArgument)
+            else FunctionArgument(function, (), ())
+        )
         self._handles.append(given)
         return Handle(len(self._handles) - 1, bool(source_of(given.function)) and not given.draws)
 
     def _evaluate(self, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
-        assert isinstance(function, Given)
+        assert isinstance(function, FunctionArgument)
         args = function.arguments(args, kwargs or {})
         return function.result(super()._evaluate(function.function, args, {}))
 
     def _stopped(self, raised: Raised) -> Stopped:
         if raised.kind == "unanswered":
             return super()._stopped(replace(raised, text="is not implemented yet"))
-        if raised.kind == "error":
+        if raised.kind in ("error", "undefined"):
             raised = replace(raised, text=f"raised {self._explained(raised.text)}")
         return super()._stopped(raised)
 

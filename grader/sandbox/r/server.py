@@ -9,7 +9,7 @@ import sys
 from typing import NoReturn
 
 from fairdraw.sandbox import server
-from fairdraw.sandbox.r.installation import WORKER
+from fairdraw.sandbox.installation import R_WORKER
 
 
 class EmbeddedR:
@@ -22,7 +22,8 @@ class EmbeddedR:
         options = [b"R", b"--vanilla", b"--no-echo", b"--no-readline"]
         r.Rf_initialize_R(len(options), (ctypes.c_char_p * len(options))(*options))
         r.setup_Rmainloop()
-        self._worker = r.R_ParseEvalString(WORKER.encode(), ctypes.c_void_p.in_dll(r, "R_BaseEnv"))
+        base = ctypes.c_void_p.in_dll(r, "R_BaseEnv")
+        self._worker = r.R_ParseEvalString(R_WORKER.encode(), base)
         r.R_PreserveObject(ctypes.c_void_p(self._worker))
         self._run("warm_up()")
 

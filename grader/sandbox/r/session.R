@@ -11,7 +11,8 @@ warm_up <- function() {
   # R compiles a function at its second call, which these seldom have.
   once <- c(
     "warm_up", "settle_in", "dial", "adopt_channel", "serve", "parameters_json", "guard",
-    "keep_seeds_from_the_clock", "describe", "kind_of", "locate", "refuse", "report_skip"
+    "keep_seeds_from_the_clock", "describe", "kind_of", "locate", "refuse", "report_skip",
+    "report_absent", "report_package", "attaching", "has_namespace", "allow_only"
   )
   for (name in setdiff(utils::lsf.str(worker), once)) {
     worker[[name]] <- compiler::cmpfun(worker[[name]])
@@ -43,6 +44,7 @@ serve <- function() {
   sink(printed, type = "message")
   keep_seeds_from_the_clock(job$seed)
   guard(job$refused, job$weights_refused)
+  if (!is.null(job$packages)) allow_only(unlist(job$packages))
   start_stream(job$loading_seed)
   skip <- vapply(job$skip, location_json, "")
   for (statement in job$program$statements) run_statement(statement, skip)

@@ -21,11 +21,9 @@ settle_in <- function() {
   stand_ins <- list(
     View = function(...) invisible(),
     closeAllConnections = function() invisible(), # The channel is among them.
-    library = function(...) {
-      call <- sys.call()
-      call[[1L]] <- quote(base::library)
-      tryCatch(eval(call, parent.frame()), packageNotFoundError = pass_over)
-    },
+    library = attaching(base::library),
+    require = attaching(base::require),
+    requireNamespace = has_namespace,
     setwd = function(dir) {
       if (!grepl("^([/\\\\~]|[.][.]|.:)", dir) && dir.exists(dir)) return(base::setwd(dir))
       pass_over(simpleError("graded code stays in its own folder"))

@@ -58,7 +58,7 @@ def shapes_in(value: Any) -> Iterator[tuple[int, ...]]:
             yield from shapes_in(item)
 
 
-class Given:
+class FunctionArgument:
     """A function argument, as R calls it.
 
     R cannot tell a number from a vector of one, and its `%*%` makes a matrix of a vector. So each

@@ -16,6 +16,7 @@ from fairdraw.reports.records import Location
 from fairdraw.sandbox.messages import Load, Running, Skipped
 from fairdraw.sandbox.protocol import Channel
 from fairdraw.sandbox.worker.errors import describe
+from fairdraw.sandbox.worker.packages import absent_behind, allow_only
 from fairdraw.submissions.program import Statement
 
 
@@ -30,6 +31,8 @@ class Loading(MetaPathFinder, Loader):
     def load(self) -> ModuleType:
         sys.modules.update(dict.fromkeys(self._job.hidden))  # type: ignore[arg-type]
         sys.meta_path.insert(0, self)
+        if self._job.packages is not None:
+            allow_only([*self._job.packages, *self._job.program.modules], self._statements)
         module = sys.modules["submission"] = ModuleType("submission")
         self._run(self._job.program.statements, module)
         return module
@@ -74,6 +77,8 @@ class Loading(MetaPathFinder, Loader):
                 flags = __future__.annotations.compiler_flag
                 exec(compile(tree, filename, "exec", flags, dont_inherit=True), vars(module))
             except BaseException as error:
+                if absent := absent_behind(error):
+                    self._channel.send(absent)
                 self._channel.send(Skipped(self.locate(error) or location, describe(error)))
 
 

@@ -18,9 +18,14 @@ from fairdraw.sandbox.worker.binding import Mismatch, bind
 from fairdraw.sandbox.worker.errors import describe, is_arithmetic
 from fairdraw.sandbox.worker.guards import Guard
 from fairdraw.sandbox.worker.loading import Loading
+from fairdraw.sandbox.worker.packages import absent_behind, is_undefined
 from fairdraw.sandbox.worker.plain import plain
 from fairdraw.sandbox.worker.printing import Excerpt
-from fairdraw.sandbox.worker.seeding import Seeding
+from fairdraw.sandbox.worker.randomness import Seeding
+
+
+class _Undefined(Mismatch):
+    """The program did not define the function."""
 
 
 def serve(incoming: int, outgoing: int, nowhere: int) -> NoReturn:
@@ -77,7 +82,7 @@ class Session:
     def _call(self, arguments: dict[str, Any], repeat: int | None, chains: Chains | None) -> Any:
         function = getattr(self._module, self._job.program.function, None)
         if not callable(function):
-            raise Mismatch("is not a function once the top-level code has run")
+            raise _Undefined("is not a function once the top-level code has run")
         call = bind(function, self._job.parameters, self._job.by_position, self._seeding.rng)
         self._guard.armed = True
         if chains:
@@ -94,6 +99,8 @@ class Session:
         text = f"raised {describe(error)}"
         if error is self._guard.refusal:
             kind, text = "forbidden", str(error)
+        elif isinstance(error, _Undefined):
+            kind, text = "undefined", str(error)
         elif isinstance(error, Mismatch):
             text = str(error)[: messages.LONGEST_TEXT]
         elif isinstance(error, MemoryError):
@@ -102,6 +109,10 @@ class Session:
             kind = "unanswered"
         elif is_arithmetic(error):
             kind = "arithmetic"
+        elif is_undefined(error):
+            kind = "undefined"
+        if absent := absent_behind(error):
+            self._channel.send(absent)
         return Raised(kind, text, self._loading.locate(error), str(self._output))
 
     def _function_argument(self, value: Any) -> Any:

@@ -12,8 +12,8 @@ import pytest
 
 import fairdraw
 from fairdraw import NORMALS
+from fairdraw.sandbox import installation, launch
 from fairdraw.sandbox.probe import confine
-from fairdraw.sandbox.r import installation, launch
 from fairdraw.sandbox.runner import Forbidden, Stopped
 from fairdraw.sandbox.sandbox import unconfined_plan
 from fairdraw.submissions.program import Unreadable

@@ -78,7 +78,7 @@ def test_an_error_has_rs_message_and_the_innermost_line(r):
 )
 def test_each_way_to_give_no_result_is_named(r, source, kind, words):
     with pytest.raises(kind, match=words):
-        r.call(source, tiny=True, cpu_seconds=0.3 if kind is TimedOut else 60)
+        r.call(source, cpu_seconds=0.3 if kind is TimedOut else 60)
 
 
 def test_the_start_and_end_of_printing_are_kept(r):

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairdraw.sandbox.worker.buffered import Buffered
+from fairdraw.sandbox.worker.randomness import Buffered
 
 KINDS = Buffered, np.random.Generator
 NUMBERS = st.floats() | st.integers(-9, 9) | st.floats(-9, 9).map(np.float64)

@@ -1,5 +1,6 @@
-"""A generator that serves single draws from a buffer, which is what students' loops ask for."""
+"""A worker's random numbers: each source is seeded, and the `rng` argument is made quick."""
 
+import random
 from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any
@@ -12,8 +13,43 @@ _DOUBLE = np.float64
 _NUMBERS = float, int, _DOUBLE
 
 
+class Seeding:
+    """Makes every source of randomness a function of the exercise's seed."""
+
+    def __init__(self, seed: int) -> None:
+        given, hidden = np.random.SeedSequence(seed).spawn(2)
+        #: The generator that the function is handed.
+        self.rng: Generator = Buffered(np.random.PCG64(given))
+        self._entropy = np.random.default_rng(hidden)
+
+        # Unseeded generators would otherwise ask the operating system, and never replay.
+        vars(np.random.bit_generator)["randbits"] = self._bits
+        seed_standard = random.Random.seed
+
+        def seed_from_stream(generator: random.Random, a: Any = None, version: int = 2) -> None:
+            seed_standard(generator, self._bits(128) if a is None else a, version)
+
+        setattr(random.Random, "seed", seed_from_stream)  # noqa: B010
+        vars(random)["seed"] = vars(random)["_inst"].seed
+        self.reseed_globals()
+
+    def reseed_globals(self) -> None:
+        """Forks share the global generators' state, and top-level code may have fixed it."""
+        np.random.seed(self._entropy.integers(2**32, size=4))
+        random.seed()
+
+    def fresh_generator(self) -> Generator:
+        return np.random.default_rng(self._bits(128))
+
+    def _bits(self, count: int) -> int:
+        return int.from_bytes(self._entropy.bytes(count // 8))
+
+
 class Buffered(Generator):
-    """NumPy's generator in all but speed. Other draws, and all errors, are NumPy's own."""
+    """Serves single draws, which students' loops ask for, from a buffer.
+
+    Other draws, and all errors, are NumPy's own.
+    """
 
     def __init__(self, bits: BitGenerator) -> None:
         super().__init__(bits)

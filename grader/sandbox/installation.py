@@ -1,9 +1,12 @@
-"""Where R is on this machine, as R itself reports it."""
+"""Where Python and R are on this machine, and which packages they have."""
 
 import os
 import shutil
+import site
 import subprocess
 import sys
+import sysconfig
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -16,12 +19,12 @@ _INSTALL = {
     "linux": "sudo apt-get install r-base-core",
 }
 _REPORT = (
-    "writeLines(c(R.home(), R.home('share'), Sys.getenv('LD_LIBRARY_PATH'), .libPaths()),"
-    " useBytes = TRUE)\n"
+    "writeLines(c(format(getRversion()), R.home(), R.home('share'), Sys.getenv('LD_LIBRARY_PATH'),"
+    " .libPaths()), useBytes = TRUE)\n"
 )
 
-#: An R expression whose value is the worker: an environment that holds the `.R` files here.
-WORKER = (
+#: An R expression whose value is the worker: an environment that holds the files in `r/`.
+R_WORKER = (
     "local(envir = new.env(parent = baseenv()), {"
     " for (file in dir(Sys.getenv('FAIRDRAW_WORKER'), '[.]R$', full.names = TRUE))"
     " sys.source(file, environment());"
@@ -30,8 +33,11 @@ WORKER = (
 
 
 @dataclass(frozen=True)
-class Installation:
+class RInstallation:
+    """An R, as it reports itself."""
+
     rscript: str
+    version: tuple[int, ...]
     home: str
     share: str
     #: Where R's shell script tells the system to look for shared libraries.
@@ -46,15 +52,17 @@ class Installation:
     @property
     def folders(self) -> list[Path]:
         """All that R reads. The folder above its home holds a Conda build's shared libraries."""
+        folders = [Path(folder) for folder in (self.home, self.share, *self.libraries)]
         above = Path(self.home).parent
-        conda = [above] * (above.parent / "conda-meta").is_dir()
-        return [*map(Path, (self.home, self.share, *self.libraries)), *conda]
+        if (above.parent / "conda-meta").is_dir():
+            folders.append(above)
+        return folders
 
     @property
     def environment(self) -> dict[str, str]:
         utf8 = {"linux": {"LC_ALL": "C.UTF-8"}, "darwin": {"LC_ALL": "en_US.UTF-8"}}
         return utf8.get(sys.platform, {}) | {
-            "FAIRDRAW_WORKER": str(Path(__file__).parent),
+            "FAIRDRAW_WORKER": str(Path(__file__).parent / "r"),
             "LANGUAGE": "en",  # The worker knows some errors by their wording.
             "LD_LIBRARY_PATH": self.linker_path,
             "R_HOME": self.home,
@@ -64,7 +72,32 @@ class Installation:
         }
 
 
-def find_r() -> Installation:
+def python_folders() -> list[Path]:
+    """Where Python's library and the installed packages lie: never the course's own folder."""
+    paths = sysconfig.get_paths()
+    base = Path(paths["stdlib"])
+    folders = [base, paths["platstdlib"], sysconfig.get_config_var("DESTSHARED") or base]
+    folders += site.getsitepackages()
+    if site.ENABLE_USER_SITE:
+        folders.append(site.getusersitepackages())
+    return [Path(folder) for folder in dict.fromkeys(folders) if Path(folder).is_dir()]
+
+
+def installed_software() -> list[str]:
+    """A line for Python, for R and for each of their packages, which changes when that does."""
+    found = [sys.version]
+    for folder in python_folders():
+        found += [package.name for package in folder.glob("*.dist-info")]
+    with suppress(Unreadable):
+        r = find_r()
+        found.append(f"R {r.version}")
+        for library in r.libraries:
+            for description in Path(library).glob("*/DESCRIPTION"):
+                found.append(f"{description.parent.name} {description.stat().st_mtime_ns}")
+    return sorted(found)
+
+
+def find_r() -> RInstallation:
     """The R on the PATH. Without one that runs, R code is Unreadable, and so is left ungraded."""
     rscript = shutil.which("Rscript")
     if rscript and (found := _ask(rscript)):
@@ -82,14 +115,15 @@ def r_folders() -> list[Path]:
 
 
 @cache
-def _ask(rscript: str) -> Installation | None:
+def _ask(rscript: str) -> RInstallation | None:
     command = [rscript, "--no-init-file", "--default-packages=NULL", "-"]
     try:
         # R obeys an .Renviron in its working folder, and ours may be a student's.
         report = subprocess.check_output(
             command, input=_REPORT.encode(), cwd=Path(rscript).parent, stderr=subprocess.DEVNULL
         )
-        home, share, linker_path, *libraries = os.fsdecode(report).splitlines()
+        version, home, share, linker_path, *libraries = os.fsdecode(report).splitlines()
+        numbers = tuple(map(int, version.split(".")))
     except (OSError, subprocess.CalledProcessError, ValueError):
         return None
-    return Installation(rscript, home, share, linker_path, tuple(libraries))
+    return RInstallation(rscript, numbers, home, share, linker_path, tuple(libraries))
