@@ -27,6 +27,8 @@ class Cell(NamedTuple):
     #: The document would not run it: it is a text cell, or a chunk with evaluation switched off.
     dormant: bool = False
     language: Language = "python"
+    #: The nearest headings above it, outermost first, and a chunk's label.
+    heading: str = ""
 
 
 def extension(name: str) -> str:
