@@ -29,6 +29,7 @@ def _regression(rng: Generator, n: int, d: int, sd: float) -> dict[str, object]:
     extreme=[partial(_regression, n=5, d=70, sd=0.001)],
     rtol=1e-4,
     atol=2e-4,
+    returns=("mode", "covariance", "log_marginal_likelihood"),
 )
 def laplace_logistic(X: FloatArray, y: IntArray, prior_sd: float) -> Laplace:
     """Approximate the posterior of a logistic regression by Laplace's method.
@@ -124,6 +125,7 @@ def _curves(result: Smoothed, **arguments: object) -> dict[str, FloatArray]:
     extreme=[partial(_series, n=40, n_grid=4, height=60)],
     atol=1e-9,
     plot=_curves,
+    returns=("weights", "mean", "sd"),
 )
 def nested_laplace_smoother(
     y: FloatArray, noise_sd: float, precisions: FloatArray, prior_rate: float

@@ -115,7 +115,20 @@ def sampled_divergence(
 
 
 @in_r(wording={"noise[i]": "noise[i, ]"})
-@deterministic(cases=_CASES, atol=1e-9)
+@deterministic(
+    cases=_CASES,
+    atol=1e-9,
+    returns=(
+        "encoder_dW",
+        "encoder_db",
+        "encoder_dV",
+        "encoder_dc",
+        "decoder_dW",
+        "decoder_db",
+        "decoder_dV",
+        "decoder_dc",
+    ),
+)
 def vae_gradient(
     encoder: Network, decoder: Network, sd: float, X: FloatArray, noise: FloatArray
 ) -> Gradient:

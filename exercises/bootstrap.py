@@ -162,7 +162,9 @@ _INTERVALS = [{**_VECTOR, "level": 0.9}, {**_MATRIX, "level": 0.8}]
 
 
 @in_r(wording={"is a NumPy array of n": "holds n"})
-@resampler(cases=_INTERVALS, summary=_row_counts, answers=_percentile_intervals)
+@resampler(
+    cases=_INTERVALS, summary=_row_counts, answers=_percentile_intervals, returns=("lower", "upper")
+)
 def percentile_interval(
     statistic: Statistic, data: FloatArray, level: float, n_resamples: int, rng: Generator
 ) -> FloatArray:
@@ -236,7 +238,9 @@ def _bca_intervals(
 
 
 @in_r(wording={"is a NumPy array of n": "holds n"})
-@resampler(cases=_INTERVALS, summary=_row_counts, answers=_bca_intervals)
+@resampler(
+    cases=_INTERVALS, summary=_row_counts, answers=_bca_intervals, returns=("lower", "upper")
+)
 def bca_interval(
     statistic: Statistic, data: FloatArray, level: float, n_resamples: int, rng: Generator
 ) -> FloatArray:

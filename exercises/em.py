@@ -40,6 +40,7 @@ _RAO = np.array([125, 18, 20, 34])
     ],
     up_to_constant=("theta",),
     plot=_trace,
+    returns=("theta", "trace"),
 )
 def fit_linkage(theta: float, counts: IntArray, n_steps: int) -> Fit:
     """Estimate the parameter of the genetic linkage model by EM.
@@ -104,6 +105,7 @@ def _moths(rng: Generator, n_steps: int) -> dict[str, object]:
     ],
     up_to_constant=("p_c", "p_i"),
     plot=_trace,
+    returns=("p_c", "p_i", "trace"),
 )
 def fit_moth_alleles(
     p_c: float, p_i: float, counts: IntArray, n_steps: int
@@ -185,6 +187,7 @@ def _lifetimes(rng: Generator, n: int, n_steps: int) -> dict[str, object]:
         },
     ],
     plot=_trace,
+    returns=("rate", "trace"),
 )
 def fit_censored_exponential(
     rate: float, times: FloatArray, censored: IntArray, n_steps: int
@@ -268,6 +271,7 @@ def _maxima_at_the_optimum(rng: Generator) -> dict[str, object]:
     ],
     extreme=[partial(_maxima, n=5, n_steps=3, outlier=3000)],
     plot=_trace,
+    returns=("rates", "trace"),
 )
 def fit_exponential_maxima(
     rates: FloatArray, maxima: FloatArray, which: IntArray, n_steps: int

@@ -30,7 +30,9 @@ def _coins(rng: Generator) -> dict[str, object]:
     return {"p": numbers(rng, 0.02, 0.98, 3), "x": x}
 
 
-@deterministic(cases=[_coins], compare=_invariants, atol=1e-9)
+@deterministic(
+    cases=[_coins], compare=_invariants, atol=1e-9, returns=("eta", "T", "A", "log_h", "grad_A")
+)
 def bernoulli_exponential_family(p: FloatArray, x: IntArray) -> Split:
     """Write the Bernoulli law as an exponential family: log f(x) = η·T(x) − A(η) + log h(x).
 
@@ -83,7 +85,9 @@ def _normals(rng: Generator) -> dict[str, object]:
 
 
 @in_r(wording={"eta[i] @ T[j]": "eta[i, ] @ T[j, ]"})
-@deterministic(cases=[_normals], compare=_invariants, atol=1e-9)
+@deterministic(
+    cases=[_normals], compare=_invariants, atol=1e-9, returns=("eta", "T", "A", "log_h", "grad_A")
+)
 def gaussian_exponential_family(means: FloatArray, sds: FloatArray, x: FloatArray) -> Split:
     """Write the normal law as an exponential family: log f(x) = η·T(x) − A(η) + log h(x).
 

@@ -36,6 +36,7 @@ _PLANAR_SIZES = [(3, 2, 0.6), (6, 3, -0.9), (10, 4, 4)]
 @deterministic(
     cases=[partial(_planar, points="Z", n=n, d=d, gain=gain) for n, d, gain in _PLANAR_SIZES],
     atol=1e-9,
+    returns=("X", "log_dets"),
 )
 def planar_flow(u: FloatArray, w: FloatArray, b: float, Z: FloatArray) -> Mapped:
     """Apply the planar layer f(z) = z + u·tanh(w·z + b) to each row of `Z`.
@@ -198,7 +199,9 @@ _COUPLING_IN_R = {
 
 @in_r(wording=_COUPLING_IN_R)
 @deterministic(
-    cases=[partial(_coupling, points="Z", n=n, d=d, k=k) for n, d, k in _COUPLING_SIZES], atol=1e-9
+    cases=[partial(_coupling, points="Z", n=n, d=d, k=k) for n, d, k in _COUPLING_SIZES],
+    atol=1e-9,
+    returns=("X", "log_dets"),
 )
 def coupling_flow(network: Network, Z: FloatArray) -> Mapped:
     """Apply an affine coupling layer f to each row of `Z`, of shape (n, d).
@@ -240,7 +243,9 @@ def entry_by_entry(network: Network, Z: FloatArray) -> Mapped:
 
 @in_r(wording=_COUPLING_IN_R)
 @deterministic(
-    cases=[partial(_coupling, points="X", n=n, d=d, k=k) for n, d, k in _COUPLING_SIZES], atol=1e-9
+    cases=[partial(_coupling, points="X", n=n, d=d, k=k) for n, d, k in _COUPLING_SIZES],
+    atol=1e-9,
+    returns=("Z", "log_dets"),
 )
 def coupling_flow_inverse(network: Network, X: FloatArray) -> Mapped:
     """Invert an affine coupling layer f at each row of `X`, of shape (n, d).

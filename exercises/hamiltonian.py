@@ -27,7 +27,11 @@ def _swing(rng: Generator, d: int, n_steps: int) -> dict[str, object]:
     return {"grad_log_target": pendulums, **start, "step_size": step_size, "n_steps": n_steps}
 
 
-@deterministic(cases=[partial(_swing, d=2, n_steps=1), partial(_swing, d=3, n_steps=7)], atol=1e-12)
+@deterministic(
+    cases=[partial(_swing, d=2, n_steps=1), partial(_swing, d=3, n_steps=7)],
+    atol=1e-12,
+    returns=("x", "p"),
+)
 def leapfrog(
     grad_log_target: Field, x: FloatArray, p: FloatArray, step_size: float, n_steps: int
 ) -> Phase:

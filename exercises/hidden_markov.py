@@ -49,7 +49,9 @@ def _passes(
 
 
 @in_r(indices=["observations"], wording={"from 0 to M − 1": "from 1 to M"})
-@deterministic(cases=_CASES, extreme=[_LONG], plot=_first_state)
+@deterministic(
+    cases=_CASES, extreme=[_LONG], plot=_first_state, returns=("posterior", "log_likelihood")
+)
 def forward_backward(
     initial: FloatArray, transition: FloatArray, emission: FloatArray, observations: IntArray
 ) -> tuple[FloatArray, float]:
@@ -128,7 +130,13 @@ _AT_THE_OPTIMUM = {
 
 
 @in_r(indices=["observations"], wording={"from 0 to M − 1": "from 1 to M"})
-@deterministic(cases=[*_CASES, _AT_THE_OPTIMUM], extreme=[_LONG], atol=1e-10, compare=_in_order)
+@deterministic(
+    cases=[*_CASES, _AT_THE_OPTIMUM],
+    extreme=[_LONG],
+    atol=1e-10,
+    compare=_in_order,
+    returns=("initial", "transition", "emission"),
+)
 def baum_welch_step(
     initial: FloatArray, transition: FloatArray, emission: FloatArray, observations: IntArray
 ) -> Model:

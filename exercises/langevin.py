@@ -154,7 +154,10 @@ def _moved(draw: tuple[FloatArray, FloatArray], **case: FloatArray) -> dict[str,
 
 @in_r(wording={"the new (x, v)": "the new `list(x, v)`"})
 @sampler(
-    cases=[_MODEL | {"v": np.array([-0.7, 0.6]), "friction": 0.4}], summary=_moved, effect=0.06
+    cases=[_MODEL | {"v": np.array([-0.7, 0.6]), "friction": 0.4}],
+    summary=_moved,
+    effect=0.06,
+    returns=("x", "v"),
 )
 def sghmc_step(
     grad_log_prior: Field,

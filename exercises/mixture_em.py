@@ -65,6 +65,7 @@ def _with_an_outlier(rng: Generator) -> dict[str, FloatArray]:
     extreme=[_with_an_outlier],
     atol=1e-10,
     compare=_in_order,
+    returns=("weights", "means", "sds"),
 )
 def gmm_em_step(weights: FloatArray, means: FloatArray, sds: FloatArray, Y: FloatArray) -> Mixture:
     """Take one EM step for a mixture of spherical Gaussians.
@@ -184,6 +185,7 @@ def _trace(fit: Fit, **arguments: object) -> dict[str, FloatArray]:
     compare=_in_order,
     up_to_constant=("means", "sds"),
     plot=_trace,
+    returns=("weights", "means", "sds", "trace"),
 )
 def fit_gmm(
     weights: FloatArray, means: FloatArray, sds: FloatArray, Y: FloatArray, n_steps: int

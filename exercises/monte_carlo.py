@@ -58,6 +58,7 @@ def sample_unit_interval(size: int, rng: Generator) -> FloatArray:
     ],
     summary=_estimate_and_error,
     effect=0.05,
+    returns=("estimate", "standard_error"),
 )
 def monte_carlo_estimate(h: Elementwise, sample: Sampler, n: int, rng: Generator) -> Pair:
     """Estimate the expectation of h(X) from `n` draws of X, with a standard error.
@@ -115,6 +116,7 @@ def running_sums(h: Elementwise, sample: Sampler, n: int, rng: Generator) -> Pai
     cases=[{"threshold": 4.0, "rate": 2.5, "n": 6}, {"threshold": 1.5, "rate": 0.8, "n": 11}],
     summary=_estimate_and_error,
     effect=0.05,
+    returns=("estimate", "standard_error"),
 )
 def importance_normal_tail(threshold: float, rate: float, n: int, rng: Generator) -> Pair:
     """Estimate P(Z > threshold) for a standard normal Z by importance sampling.
@@ -184,6 +186,7 @@ def quarter_circle(x: FloatArray) -> FloatArray:
     cases=[{"h": damped, "n_pairs": 5}, {"h": quarter_circle, "n_pairs": 12}],
     summary=_estimate_and_error,
     effect=0.05,
+    returns=("estimate", "standard_error"),
 )
 def antithetic_estimate(h: Elementwise, n_pairs: int, rng: Generator) -> Pair:
     """Estimate the integral of `h` over (0, 1) from antithetic pairs, with a standard error.
@@ -247,6 +250,7 @@ Weighted = tuple[FloatArray, float, float]
 @deterministic(
     cases=[partial(_weighted, n=3), partial(_weighted, n=40)],
     extreme=[partial(_weighted, n=3, constant=-1000), partial(_weighted, n=5, constant=1000)],
+    returns=("weights", "estimate", "standard_error"),
 )
 def self_normalised_estimate(
     values: FloatArray, log_target: FloatArray, log_proposal: FloatArray

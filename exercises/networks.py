@@ -97,7 +97,9 @@ def unit_by_unit(
     return total
 
 
-@deterministic(cases=_CASES, extreme=[_confident_network], atol=1e-9)
+@deterministic(
+    cases=_CASES, extreme=[_confident_network], atol=1e-9, returns=("dW", "db", "dv", "dc")
+)
 def mlp_gradient(
     W: FloatArray, b: FloatArray, v: FloatArray, c: float, X: FloatArray, y: IntArray
 ) -> Gradient:

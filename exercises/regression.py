@@ -39,6 +39,7 @@ def _nearly_collinear(rng: Generator) -> dict[str, object]:
     ],
     extreme=[_nearly_collinear],
     atol=1e-7,
+    returns=("theta", "sd"),
 )
 def fit_linear(X: FloatArray, y: FloatArray) -> tuple[FloatArray, float]:
     """Fit a linear regression with normal errors by maximum likelihood.
@@ -239,6 +240,7 @@ def _counts(rng: Generator, n: int, p: int, level: float = 1.0) -> dict[str, obj
     extreme=[partial(_counts, n=5, p=2, level=8)],
     rtol=1e-5,
     atol=1e-5,
+    returns=("theta", "information"),
 )
 def fit_glm(X: FloatArray, y: IntArray) -> tuple[FloatArray, FloatArray]:
     """Fit a Poisson regression by Fisher scoring, and give its information matrix.

@@ -60,6 +60,7 @@ def _bias_and_sds(
     ],
     summary=_simulated,
     answers=_bias_and_sds,
+    returns=("bias", "standard_error"),
 )
 def parametric_bootstrap(
     statistic: Statistic, data: FloatArray, n_resamples: int, rng: Generator

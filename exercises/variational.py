@@ -31,6 +31,7 @@ def _mixture(rng: Generator, n: int, k: int, shift: float = 0) -> dict[str, obje
     cases=[partial(_mixture, n=3, k=2), partial(_mixture, n=25, k=4)],
     extreme=[partial(_mixture, n=4, k=2, shift=600)],
     atol=1e-10,
+    returns=("phi", "means", "sds"),
 )
 def mixture_cavi_step(
     means: FloatArray, sds: FloatArray, y: FloatArray, prior_sd: float
@@ -99,6 +100,7 @@ def label_by_label(means: FloatArray, sds: FloatArray, y: FloatArray, prior_sd: 
     atol=1e-10,
     up_to_constant=("means", "sds"),
     plot=lambda fit, **arguments: {"The ELBO": fit[-1]},
+    returns=("means", "sds", "trace"),
 )
 def fit_mixture_cavi(
     means: FloatArray, sds: FloatArray, y: FloatArray, prior_sd: float, n_steps: int

@@ -39,6 +39,7 @@ def _approximation(rng: Generator, n: int, d: int, **model: object) -> dict[str,
 @deterministic(
     cases=[partial(_approximation, n=n, d=d, log_joint=skew_normal) for n, d in [(3, 2), (20, 4)]],
     atol=1e-10,
+    returns=("d_mean", "d_log_sd"),
 )
 def score_function_gradient(
     log_joint: LogJoint, mean: FloatArray, log_sd: FloatArray, noise: FloatArray
@@ -132,6 +133,7 @@ def baseline_and_exact_entropy(
         for n, d in [(1, 2), (20, 4)]
     ],
     atol=1e-10,
+    returns=("d_mean", "d_log_sd"),
 )
 def reparameterised_gradient(
     grad_log_joint: GradLogJoint, mean: FloatArray, log_sd: FloatArray, noise: FloatArray

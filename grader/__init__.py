@@ -4,11 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from fairdraw.checks.indices import in_r as in_r
+    from fairdraw.checks.exercise import in_r as in_r
     from fairdraw.checks.kernels.exercise import kernel as kernel
-    from fairdraw.checks.kernels.live import check_kernel as check_kernel
     from fairdraw.checks.live import Verdict as Verdict
     from fairdraw.checks.live import check_draws as check_draws
+    from fairdraw.checks.live import check_kernel as check_kernel
     from fairdraw.checks.live import check_sampler as check_sampler
     from fairdraw.checks.sampling.exercise import sampler as sampler
     from fairdraw.checks.sampling.resampling import resampler as resampler
@@ -29,10 +29,10 @@ _HOMES = {
     "Verdict": "checks.live",
     "check": "judge.live",
     "check_draws": "checks.live",
-    "check_kernel": "checks.kernels.live",
+    "check_kernel": "checks.live",
     "check_sampler": "checks.live",
     "deterministic": "checks.values.exercise",
-    "in_r": "checks.indices",
+    "in_r": "checks.exercise",
     "kernel": "checks.kernels.exercise",
     "provided": "sandbox.provided",
     "resampler": "checks.sampling.resampling",

@@ -165,4 +165,6 @@ def judge_solution(exercise: Exercise, check: Compiled[Any], seed: int) -> Exerc
                 return plain(super().call(arguments, **options))
 
     own = stream(seed, exercise.id, "solution") if "rng" in exercise.brief.parameters else None
-    return check.judge(Solution(exercise.solution, own), stream(seed, exercise.id, "rehearsal"))
+    return check.judge(
+        Solution(exercise.variant(exercise.solution), own), stream(seed, exercise.id, "rehearsal")
+    )

@@ -1,13 +1,13 @@
 """What a student is told of an exercise."""
 
 import textwrap
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence, Sized
+from dataclasses import dataclass, field
 from typing import Any
 
 from msgspec.structs import replace
 
-from fairdraw.checks.r_statements import for_r, result_names
+from fairdraw.checks.r_statements import for_r
 from fairdraw.reports.records import ExerciseResult, Outcome
 from fairdraw.sandbox import families
 from fairdraw.sandbox.messages import Load
@@ -28,6 +28,10 @@ class Brief:
     may_use: frozenset[str] | None = None
     #: Set where an assignment fixes the parameters' order, which then outranks their names.
     by_position: bool = False
+    #: The name of each of several results, in order. One that has no name has an empty one.
+    result_names: tuple[str, ...] = ()
+    #: What the sheet provides: plain data and functions, set before the student's code runs.
+    globals: Mapping[str, Any] = field(default_factory=dict, compare=False)
     #: What `in_r` declared.
     indices: frozenset[str] = frozenset()
     r_wording: tuple[tuple[str, str], ...] = ()
@@ -43,7 +47,7 @@ class Brief:
     @property
     def template(self) -> str:
         docstring = textwrap.indent(self.statement.replace('"""', "'''"), "    ").lstrip()
-        raw = "r" * ("\\" in docstring)
+        raw = "r" if "\\" in docstring else ""
         end = "\n    " if "\n" in docstring or docstring.endswith('"') else ""
         parameters = ", ".join(self.parameters)
         if len(self.id + parameters) > 92:
@@ -57,6 +61,9 @@ class Brief:
     def statement_in(self, language: Language) -> str:
         task = for_r(self.task, self.r_wording) if language == "r" else self.task
         rules = []
+        if self.globals:
+            names = _listed([f"`{name}`" for name in self.globals])
+            rules.append(f"Your code may use {names} without defining {_it(self.globals)}.")
         if language == "r" and self.indices:
             rules.append(f"As is usual in R, numbering starts from 1 in {_in_words(self.indices)}.")
         if self.may_use is not None:
@@ -84,9 +91,7 @@ class Brief:
         job = Load(
             program, list(self.parameters), seed, self.may_use, list(hidden), self.by_position
         )
-        if program.language == "python":
-            return job
-        return replace(job, indices=self.indices, result_names=result_names(self.statement_in("r")))
+        return replace(job, indices=self.indices, result_names=list(self.result_names))
 
     def result(
         self, outcome: Outcome, message: str, credit: float = 0.0, **details: Any
@@ -98,6 +103,9 @@ class Brief:
         )
 
     def stopped(self, call: str, error: Stopped, /, **details: Any) -> ExerciseResult:
+        """The result of a call that gave nothing back."""
+        if error.outcome == "missing":
+            details.pop("call", None)
         message = f"{call} {str(error).removesuffix('.')}."
         return self.result(error.outcome, message, location=error.location, **details)
 
@@ -113,7 +121,15 @@ def _in_words(places: frozenset[str]) -> str:
             named[f"value {int(inner) + 1} of your result" if inner else "your result"] = None
         else:
             named[f"calls of `{owner}`" if inner else f"`{owner}`"] = None
-    *others, last = named
+    return _listed(list(named))
+
+
+def _it(things: Sized) -> str:
+    return "it" if len(things) == 1 else "them"
+
+
+def _listed(words: Sequence[str]) -> str:
+    *others, last = words
     return f"{', '.join(others)} and {last}" if others else last
 
 

@@ -107,6 +107,9 @@ def show_value(value: Any) -> str:
             return np.array2string(np.asarray(value), threshold=60, precision=6, separator=", ")
         value = value.tolist()
     if isinstance(value, list | tuple):
-        items = ", ".join([*map(show_value, value[:60]), *["..."] * (len(value) > 60)])[:2000]
+        shown = [show_value(item) for item in value[:60]]
+        if len(value) > 60:
+            shown.append("...")
+        items = ", ".join(shown)[:2000]
         return f"[{items}]" if isinstance(value, list) else f"({items})"
     return repr(float(f"{value:.12g}")) if isinstance(value, float) else repr(value)[:2000]

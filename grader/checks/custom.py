@@ -2,7 +2,6 @@
 
 import builtins
 import inspect
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -23,6 +22,8 @@ Shape = tuple[int, ...] | None
 
 @dataclass(frozen=True)
 class Custom:
+    """A check as its author declared it."""
+
     body: Callable[..., Any]
     weight: float | None
     hidden: bool
@@ -41,13 +42,13 @@ class Custom:
         # The solution passes, so that whatever goes wrong later is not the check's own fault.
         rng = stream(seed, brief.id, name)
         own = rng if "rng" in brief.parameters else None
-        rehearsal = _Calls(check, LocalRunner(lambda **given: plain(solution(**given)), own))
+        solution_calls = _Calls(check, LocalRunner(lambda **given: plain(solution(**given)), own))
         try:
-            rehearsal.run(rng)
+            solution_calls.run(rng)
         except _failures() as error:
             cause = AssertionError(f"the solution fails {name}. {error}".strip())
             raise cause.with_traceback(error.__traceback__) from None
-        check = replace(check, shapes=rehearsal.shapes)
+        check = replace(check, shapes=solution_calls.shapes)
         return Part(Compiled(check, None), name, self.weight, self.hidden)
 
 
@@ -94,7 +95,7 @@ class _Calls:
 
     def run(self, rng: Generator) -> None:
         body = self._check.body
-        held = body(*[self, rng][: len(inspect.signature(body).parameters)])
+        held = body(self, rng) if "rng" in inspect.signature(body).parameters else body(self)
         if held is not None and not held:
             raise AssertionError
 
@@ -110,6 +111,8 @@ class _Calls:
             result = self._runner.call(given)
         except Stopped as error:
             raise _as_raised(error) from None
+        if isinstance(result, dict) and check.brief.result_names:
+            result = list(result.values())  # Its names are not the exercise's, so its order counts.
         wanted = check.shapes[turn] if turn < len(check.shapes) else None
         if result is None and wanted is not None:
             raise AssertionError("it returned nothing")
@@ -134,11 +137,11 @@ def _as_raised(error: Stopped) -> Stopped:
 
     R's errors have no such type, and count as a ValueError.
     """
-    if error.outcome != "crashed" or not str(error).startswith("raised "):
+    if error.outcome != "crashed" or not error.exception:
         return error
-    name = re.split(r"\W", str(error))[1]
+    name = error.exception
     kind = getattr(builtins, name, None)
     if not (isinstance(kind, type) and issubclass(kind, Exception)) or kind is Exception:
         kind = ValueError
     both: type[Stopped] = type(name, (Stopped, kind), {"__str__": Stopped.__str__})
-    return both(str(error), error.location)
+    return both(str(error), error.location, name)

@@ -1,10 +1,13 @@
 """What every kind of exercise has: one decorated function, its mistakes and its right answers."""
 
 import inspect
+import keyword
 import re
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
+from dataclasses import dataclass, replace
+from functools import wraps
 from pathlib import Path
 from typing import Any, Self, TypeVar, overload
 
@@ -14,13 +17,28 @@ from fairdraw.checks.brief import Brief
 from fairdraw.checks.calls import require_plain
 from fairdraw.checks.compiled import Checkable, Compiled, Part
 from fairdraw.checks.custom import Custom
+from fairdraw.checks.result_names import result_names
 from fairdraw.checks.seeds import derive
 from fairdraw.errors import did_you_mean
 from fairdraw.sandbox.families import family_of
+from fairdraw.sandbox.worker.plain import in_order
 from fairdraw.stats.budget import ALPHA
 
 Body = Callable[..., Any]
 Variant = TypeVar("Variant", bound=Body)
+Kind = TypeVar("Kind", bound="Exercise")
+
+
+@dataclass(frozen=True)
+class CommonOptions:
+    """What every decorator that declares an exercise takes."""
+
+    cases: Sequence[Any]
+    hidden: Sequence[Any]
+    hidden_weight: float | None
+    may_use: Iterable[str] | None
+    globals: Mapping[str, Any] | None
+    returns: Sequence[str] | None = None
 
 
 class Exercise(Checkable):
@@ -28,22 +46,23 @@ class Exercise(Checkable):
 
     is_random = True
 
-    def __init__(
-        self,
-        solution: Body,
-        may_use: Iterable[str] | None,
-        cases: Sequence[Any],
-        hidden: Sequence[Any],
-        hidden_weight: float | None,
-    ) -> None:
+    def __init__(self, solution: Body, options: CommonOptions) -> None:
         statement = inspect.getdoc(solution)
         if not statement:
             raise ValueError(f"{solution.__name__} needs a docstring, which is its statement")
         if re.search(r"[\a\b\f\r\v]|\S *\t[a-z]", solution.__doc__ or ""):
             raise ValueError(f'{solution.__name__} has TeX in its docstring, so begin it with r"""')
-        self.brief = Brief(solution.__name__, statement, _parameters(solution), families(may_use))
+        self.brief = Brief(
+            solution.__name__,
+            statement,
+            _parameters(solution),
+            families(options.may_use),
+            result_names=result_names(solution, options.returns),
+            globals=options.globals or {},
+        )
         self.solution = solution
-        self.cases, self.hidden, self.hidden_weight = cases, hidden, hidden_weight
+        self.cases, self.hidden = options.cases, options.hidden
+        self.hidden_weight = options.hidden_weight
         self.mistakes: list[Body] = []
         self.right_answers: list[Body] = []
         self.customs: list[Custom] = []
@@ -58,7 +77,10 @@ class Exercise(Checkable):
         return self.solution(*args, **kwargs)
 
     def mistake(self, body: Variant) -> Variant:
-        """Declare a wrong answer. Its docstring is what a student who makes it will read."""
+        """Declare a wrong answer. Its docstring is what a student who makes it will read.
+
+        It names the arguments that it uses, and may take the others as `**rest`.
+        """
         if not body.__doc__:
             raise ValueError(f"the mistake {body.__name__} needs a docstring for the student")
         self.mistakes.append(self._checked(body))
@@ -93,6 +115,23 @@ class Exercise(Checkable):
 
         return declare(body) if body else declare
 
+    def variant(self, body: Body) -> Body:
+        """The solution, a mistake or a right answer, as a check calls it.
+
+        It takes all the arguments by name, and gives named results in the exercise's order.
+        """
+        taken = inspect.signature(body).parameters
+        takes_rest = any(p.kind is p.VAR_KEYWORD for p in taken.values())
+        names = self.brief.result_names
+
+        @wraps(body)
+        def call(**arguments: Any) -> Any:
+            if not takes_rest and len(arguments) > len(taken):
+                arguments = {name: arguments[name] for name in taken}
+            return in_order(body(**arguments), names)
+
+        return call
+
     def altered(self, **attributes: Any) -> Self:
         """A copy with other cases, another brief or another sensitivity."""
         twin = copy(self)
@@ -107,7 +146,8 @@ class Exercise(Checkable):
         if self.hidden:
             unseen = shown.with_cases(self.hidden).compile(derive(seed, "hidden"))
             parts.append(Part(unseen, "the hidden cases", self.hidden_weight, hidden=True))
-        return parts + [custom.part(self.brief, self.solution, seed) for custom in self.customs]
+        solution = self.variant(self.solution)
+        return parts + [custom.part(self.brief, solution, seed) for custom in self.customs]
 
     def with_cases(self, cases: Sequence[Any]) -> Self:
         """A copy that is checked on these cases alone."""
@@ -127,6 +167,7 @@ class Exercise(Checkable):
                 raise TypeError(f"{name} must be a list of dictionaries, not {cases!r:.60}")
             for case in cases:
                 self._check_case(case)
+        require_globals(self.brief.globals, self.id)
         if not self.cases:
             raise ValueError(f"{self.id} needs at least one case")
         given = [self.hidden_weight, *(custom.weight for custom in self.customs)]
@@ -150,9 +191,14 @@ class Exercise(Checkable):
             )
 
     def _checked(self, body: Body) -> Body:
-        if _parameters(body) != self.brief.parameters:
-            wanted = ", ".join(self.brief.parameters)
-            raise ValueError(f"{body.__name__} must take ({wanted}), as {self.id} does")
+        for p in inspect.signature(body).parameters.values():
+            by_name = p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)
+            if p.kind is not p.VAR_KEYWORD and not (by_name and p.name in self.brief.parameters):
+                wanted = ", ".join(self.brief.parameters)
+                raise ValueError(
+                    f"{body.__name__} must take some of ({wanted}), as {self.id} names them, and"
+                    f" perhaps **rest. It takes {p}"
+                )
         return body
 
 
@@ -168,6 +214,18 @@ def families(may_use: Iterable[str] | None) -> frozenset[str] | None:
     return allowed
 
 
+def require_globals(values: Any, id: str) -> None:
+    """Refuse globals that could not be set in a student's code."""
+    if not isinstance(values, Mapping):
+        raise TypeError(f"globals must be a dictionary of names and values, not {values!r:.60}")
+    for name, value in values.items():
+        if not (isinstance(name, str) and name.isidentifier()) or keyword.iskeyword(name):
+            raise ValueError(f"{name!r} cannot be the name of a global")
+        if name == id:
+            raise ValueError(f"{name} is the name of the exercise, so it cannot be a global")
+        require_plain(name, value)
+
+
 def explanation(mistake: Body) -> str:
     return " ".join((mistake.__doc__ or "").split())
 
@@ -179,3 +237,37 @@ def only(explanations: Sequence[str]) -> str | None:
 
 def _parameters(body: Body) -> tuple[str, ...]:
     return tuple(inspect.signature(body).parameters)
+
+
+def in_r(
+    *, indices: Iterable[str] = (), wording: Mapping[str, str] | None = None
+) -> Callable[[Kind], Kind]:
+    """Adapt the exercise that is declared below this decorator to students who write R.
+
+    `indices` names what holds positions or labels that count from 0, and so from 1 in R: a
+    parameter, `"return"` for the result or `"return.1"` for the second of several, and for a
+    function argument `f`, its parameter `"f.name"` or its result `"f.return"`.
+
+    `wording` maps passages of the statement to what R's says in their place, in order.
+    """
+    places = frozenset([indices] if isinstance(indices, str) else indices)
+
+    def declare(exercise: Kind) -> Kind:
+        if not isinstance(exercise, Exercise):
+            raise TypeError("@in_r goes above the decorator that declares the exercise")
+        brief = exercise.brief
+        for place in sorted(places):
+            if place.split(".")[0] not in brief.parameters and not _is_result(place):
+                raise ValueError(f"indices names {place!r}, which {brief.id} does not take")
+        passages = tuple((" ".join(old.split()), new) for old, new in (wording or {}).items())
+        for passage, _ in passages:
+            if passage not in " ".join(brief.task.split()):
+                raise ValueError(f"wording names {passage!r}, which {brief.id} does not say")
+        exercise.brief = replace(brief, indices=places, r_wording=passages)
+        return exercise
+
+    return declare
+
+
+def _is_result(place: str) -> bool:
+    return bool(re.fullmatch(r"return(\.\d+)?", place))

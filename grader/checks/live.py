@@ -1,16 +1,23 @@
-"""Checks of one's own draws and samplers, in this process: for pytest and for notebooks."""
+"""Checks one's own draws, samplers and kernels in this process: for pytest and notebooks."""
 
+import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
 from fairdraw.checks.brief import Brief
 from fairdraw.checks.calls import name_of
-from fairdraw.checks.sampling import verdicts
+from fairdraw.checks.exercise import Body
+from fairdraw.checks.kernels.exercise import KERNEL_EFFECT, STEPS, KernelPlan
+from fairdraw.checks.kernels.target import Starts, Target, leaves
+from fairdraw.checks.sampling import results
 from fairdraw.checks.sampling.check import SamplerCheck
-from fairdraw.checks.sampling.diagnosis import diagnose
-from fairdraw.checks.sampling.readings import Reading
+from fairdraw.checks.sampling.mistakes import diagnose
+from fairdraw.checks.sampling.readers import Reader
 from fairdraw.checks.seeds import fresh_seed, stream
 from fairdraw.reports.records import ExerciseResult
 from fairdraw.reports.text import explain
@@ -18,7 +25,9 @@ from fairdraw.sandbox.runner import LocalRunner
 from fairdraw.stats.budget import ALPHA, EFFECT, Schedule, check_alpha
 from fairdraw.stats.draws import Malformed, as_draws
 from fairdraw.stats.laws import Sample, compile_law
+from fairdraw.stats.scipy_laws import draw_from, is_scipy_law
 from fairdraw.stats.trial import Trial
+from fairdraw.stats.views import Quantities
 
 
 @dataclass(frozen=True, repr=False)
@@ -90,9 +99,9 @@ def check_draws(draws: Any, law: Any, alpha: float = ALPHA, seed: int | None = N
     findings = trial.examine(alpha)
     if trial.rejected(findings):
         diagnosis = diagnose(trial, findings, [(batch, batch[:0])], (), ())  # There is no twin.
-        return Verdict(verdicts.failure(brief, ["draws"], trial, findings, size, diagnosis), seed)
-    ruled_out = verdicts.ruled_out(trial, verdicts.effect_seen(findings, size))
-    result = verdicts.success(brief, ["draws"], trial, findings, draws=size, ruled_out=ruled_out)
+        return Verdict(results.failure(brief, ["draws"], trial, findings, size, diagnosis), seed)
+    ruled_out = results.ruled_out(trial, results.effect_seen(findings, size))
+    result = results.success(brief, ["draws"], trial, findings, draws=size, ruled_out=ruled_out)
     return Verdict(result, seed)
 
 
@@ -104,7 +113,7 @@ def check_sampler(
     *,
     effect: float = EFFECT,
 ) -> Verdict:
-    """Test whether `sample(size, rng)` gives independent draws from `law`, drawing as needed.
+    """Test whether `sample(size, rng)` gives independent draws from `law`, source as needed.
 
     `law` is a SciPy distribution, or a trusted `sample(size, rng)`. A right sampler fails with
     probability at most `alpha`. A shift or scale error of `effect` in the normal scores is caught
@@ -117,6 +126,97 @@ def check_sampler(
     rng = stream(seed, "judge")
     brief = Brief(name_of(sample, "sample"), "", ("size", "rng"))
     laws = [compile_law(law, schedule.looks[-1], rng)]
-    check = SamplerCheck(brief, Reading(sized=True), [{}], laws, [1], schedule)
+    check = SamplerCheck(brief, Reader(sized=True), [{}], laws, [1], schedule)
     runner = LocalRunner(lambda size, rng: sample(size, rng), stream(seed, "sample"))
     return Verdict(check.judge(runner, rng, None), seed)
+
+
+def check_kernel(
+    step: Body,
+    sample_target: Any,
+    alpha: float = ALPHA,
+    seed: int | None = None,
+    *,
+    simulate: Body | None = None,
+    summary: Body | None = None,
+    steps: int = STEPS,
+    mixing: float | None = None,
+    shadow: Body | None = None,
+    effect: float = KERNEL_EFFECT,
+) -> Verdict:
+    """Test whether `step(x, rng)` keeps the target invariant, however slowly it mixes.
+
+    `sample_target` is a SciPy distribution, or an exact `sample(size, rng)`. States may be numbers,
+    arrays, strings, or dictionaries, tuples and dataclasses of those. For any other kind, or to
+    choose what is tested, `summary(x)` gives a dictionary of named numbers.
+
+    With `simulate(x, rng)`, the target is a prior and `step(x, data, rng)` must keep the posterior
+    given that data; `summary` then takes the data too, and should include the log-likelihood. A
+    posterior sampler that ignores x is such a step, which makes this simulation-based calibration.
+
+    `mixing` also requires the first quantity to cross its median within `steps` steps with at least
+    this probability. `shadow(states, rng)`, a vectorised reference, requires the very same kernel.
+    """
+    if not callable(step):
+        raise TypeError(f"step must be a function step(x, rng), not {step!r:.60}")
+    draw_states = _sampler(sample_target)
+    seed = fresh_seed() if seed is None else seed
+    rng = stream(seed, "judge")
+
+    def sample(size: int, rng: Generator) -> Starts:
+        states = _rows(draw_states(max(size, 2), rng))[:size]  # A lone draw often loses its axis.
+        if not simulate:
+            return {"x": states}
+        return {"x": states, "data": _rows([simulate(state, rng) for state in states])}
+
+    def summarise(states: np.ndarray, **data: np.ndarray) -> Quantities:
+        assert summary
+        rows = [summary(*row) for row in zip(states, *data.values(), strict=True)]
+        if not isinstance(rows[0], Mapping):
+            raise TypeError(f"summary must return a dictionary of numbers, not {rows[0]!r:.60}")
+        return {name: np.array([row[name] for row in rows], dtype=float) for name in rows[0]}
+
+    structured = sample(2, rng)["x"].dtype == object
+    flatten = _fingerprint if summary else _numbers
+    target = Target({}, "x", sample, summary and summarise, flatten if structured else None)
+    plan = KernelPlan([target], steps, None, shadow, mixing, alpha, effect)
+    compiled = plan.compile(Brief(name_of(step, "step"), "", ()), [], rng)
+    runner = LocalRunner(lambda x, rng, **data: step(x, *data.values(), rng), stream(seed, "step"))
+    return Verdict(compiled.judge(runner, rng), seed)
+
+
+def _sampler(target: Any) -> Body:
+    if is_scipy_law(target):
+        return partial(draw_from, target)
+    if not callable(target):
+        raise TypeError(
+            "sample_target must be a SciPy distribution or a function sample(size, rng),"
+            f" not {target!r:.60}"
+        )
+    function: Body = target
+    return function
+
+
+def _rows(values: Any) -> np.ndarray:
+    """An array of numbers if the values are numbers or arrays, and else one of the objects."""
+    if not hasattr(values, "__len__") or isinstance(values, Mapping) or not len(values):
+        raise ValueError(f"sample_target must return `size` states, not {values!r:.60}")
+    if hasattr(values, "__array__") and np.asarray(values).dtype.kind in "biuf":
+        return np.asarray(values)
+    numeric = int | float | np.number | np.ndarray
+    if all(isinstance(v, numeric) and np.shape(v) == np.shape(values[0]) for v in values):
+        return np.array(values)
+    return np.fromiter(values, dtype=object, count=len(values))
+
+
+def _numbers(state: Any) -> list[float]:
+    numbers = list(leaves(state))
+    for leaf in numbers:
+        if not isinstance(leaf, int | float):
+            raise TypeError(f"give a summary for states that hold a {type(leaf).__name__}")
+    return numbers
+
+
+def _fingerprint(state: Any) -> list[float]:
+    """Enough of a state to see it move, where a summary says what to test."""
+    return [zlib.crc32(repr([getattr(leaf, "__dict__", leaf) for leaf in leaves(state)]).encode())]

@@ -61,12 +61,6 @@ def for_r(statement: str, wording: Iterable[tuple[str, str]]) -> str:
     return "\n\n".join(paragraphs)
 
 
-def result_names(statement: str) -> list[str]:
-    """The names in an R statement's "Return `list(theta, sd)`", if it says such a thing."""
-    found = re.search(r"[Rr]eturn [\w ,]*`?list ?\(([\w ,]+)\)", " ".join(statement.split()))
-    return found[1].split(", ") if found else []
-
-
 def _unwrapped(paragraph: str) -> str:
     """One line for a paragraph of prose, or for each item of a list. A display stays as it is."""
     if paragraph.startswith(("    ", "```", "$$", "|")):

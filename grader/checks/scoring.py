@@ -36,7 +36,7 @@ def judge_parts(
 
     draws = sum(result.draws for _, result in judged)
     failures = [
-        _veiled(result) if part.hidden and not show_hidden else result
+        _without_details(result) if part.hidden and not show_hidden else result
         for part, result in judged
         if result.outcome != "passed"
     ]
@@ -55,7 +55,7 @@ def judge_parts(
     )
 
 
-def _veiled(result: ExerciseResult) -> ExerciseResult:
+def _without_details(result: ExerciseResult) -> ExerciseResult:
     """Nothing that the code said or did is shown, since any of it could spell out its inputs."""
     return ExerciseResult(
         id=result.id,

@@ -5,7 +5,7 @@ from statistics import median_low
 from rich.console import Console
 from rich.table import Table
 
-from fairdraw.judge.audit.audit import Audit, Row
+from fairdraw.judge.audit.audit import Audit, AuditRow
 from fairdraw.reports.text import printable
 
 
@@ -60,12 +60,12 @@ def _print_audit(console: Console, audit: Audit) -> None:
     console.print()
 
 
-def _draws(rows: list[Row]) -> str:
+def _draws(rows: list[AuditRow]) -> str:
     draws = [row.result.draws for row in rows if row.result.draws]
     return f"{median_low(draws):,}" if draws else ""
 
 
-def _remark(row: Row) -> str:
+def _remark(row: AuditRow) -> str:
     if row.candidate.diagnosis and row.result.outcome != "passed":
         if row.result.diagnosis == row.candidate.diagnosis:
             return "named"

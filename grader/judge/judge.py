@@ -68,7 +68,7 @@ class Judge:
                 result = part.compiled.judge(runner, stream(self.seed, *labels, "judge"))
             is_python = program.language == "python"
             call = fitted(result.call, brief, program) if result.call and is_python else None
-            notes = [*program.notes, *runner.notes]
+            notes = [*result.notes, *program.notes, *runner.notes]
             result = replace(result, notes=notes, output=runner.output, call=call)
             return with_needs(result, runner.needs, allowed)
 

@@ -80,9 +80,9 @@ class Load(Tagged, frozen=True):
     by_position: bool = False
     #: Statements that took an earlier worker down.
     skip: list[Location] = []
-    #: Where indices stand, for a language that counts from 1. `checks/indices.py` has the form.
+    #: Where indices stand, for a language that counts from 1. `in_r` has the form.
     indices: frozenset[str] = frozenset()
-    #: What the statement calls each of several results, for a language that returns them by name.
+    #: The exercise's name for each of several results, which may then be returned by name.
     result_names: list[str] = []
     #: The only outside packages that the student's code may load, if the assignment declares them.
     packages: list[str] | None = None
@@ -157,6 +157,8 @@ class Raised(Tagged, frozen=True):
     text: Text
     location: Location | None
     output: Text
+    #: The name of the exception's class, if the student's code raised one.
+    exception: Text = ""
 
 
 ToWorker = Load | Call | Reply

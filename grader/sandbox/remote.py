@@ -173,7 +173,7 @@ class RemoteRunner(Runner):
         if raised.kind == "memory":
             return Stopped(str(out_of_memory(self._limits)), location)
         kind = {"arithmetic": Overflowed, "unanswered": Unanswered}.get(raised.kind, Stopped)
-        return kind(raised.text, location)
+        return kind(raised.text, location, raised.exception)
 
     def _function(self, function: Any) -> Value:
         if not callable(function):

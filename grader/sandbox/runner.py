@@ -16,9 +16,11 @@ class Stopped(Exception):
 
     outcome: Outcome = "crashed"
 
-    def __init__(self, message: str, location: Location | None = None) -> None:
+    def __init__(self, message: str, location: Location | None = None, exception: str = "") -> None:
         super().__init__(message)
         self.location = location
+        #: The name of the exception's class, if the student's code raised one.
+        self.exception = exception
 
 
 class Overflowed(Stopped):

@@ -113,10 +113,8 @@ def _equal_bins(below: FloatArray, size: int, ordinary: float) -> Iterator[Test]
         counts = below[edges[1:]] - below[edges[:-1]]
         unevenness.append(_unevenness(counts, size, ordinary))
         statistic = _pearson(counts, size)
-        p_value, votes = (
-            tails.chi_square_tail(statistic, bins),
-            size >= tails.CHI_SQUARE_LEAST_DRAWS,
-        )
+        p_value = tails.chi_square_tail(statistic, bins)
+        votes = size >= tails.CHI_SQUARE_LEAST_DRAWS
         yield Test(f"chi-square, {bins} bins", "margin", statistic, p_value, votes=votes)
         if bins == 64:
             p_value = tails.chi_square_tail(statistic, bins, lower=True)
@@ -159,6 +157,7 @@ def _unevenness(counts: FloatArray, size: int, ordinary: float) -> tuple[float, 
 
 
 def _best(name: str, fault: Fault, results: list[tuple[float, float]], pairings: int = 0) -> Test:
+    """The most telling of several (z, p-value) pairs, with Bonferroni's correction."""
     p_value, _, best = min((p_value, -abs(z), i) for i, (z, p_value) in enumerate(results))
     pairing = best % pairings if pairings else None
     return Test(name, fault, results[best][0], min(1.0, len(results) * p_value), pairing)

@@ -61,12 +61,13 @@ def stream_shares(quantities: Sequence[Sequence[str]]) -> dict[Stream, float]:
     """Each stream's share of a look's α, given each case's quantities with the primary first."""
     in_cases = Counter(name for names in quantities for name in names)
     common = [name for name, cases in in_cases.items() if cases > 1]
-    each_case = (1 - _POOLED_SHARE * bool(common)) / len(quantities)
+    each_case = (1 - _POOLED_SHARE if common else 1) / len(quantities)
     shares: dict[Stream, float] = {}
     for case, names, whole in [
         (None, common, _POOLED_SHARE),
         *((case, names, each_case) for case, names in enumerate(quantities)),
     ]:
+        # The primary quantity weighs as much as all the others together.
         weights = [max(1, len(names) - 1), *[1] * (len(names) - 1)]
         for name, weight in zip(names, weights, strict=False):
             shares[case, name] = whole * weight / sum(weights)

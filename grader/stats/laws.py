@@ -12,7 +12,7 @@ from numpy.random import Generator
 from fairdraw.stats import scipy_laws, views
 from fairdraw.stats.draws import Draws, Malformed, Shape, as_draws, shape_of
 from fairdraw.stats.grid import FloatArray
-from fairdraw.stats.table import Cells, Table
+from fairdraw.stats.table import Cells, LawTable
 from fairdraw.stats.tabulate import tabulate, tabulate_sample
 
 Sample = Callable[[int, Generator], Any]
@@ -26,7 +26,7 @@ class Law:
     shape: Shape
     view: views.View
     #: Each quantity's table, in the view's order.
-    tables: dict[str, Table]
+    tables: dict[str, LawTable]
     #: For a law with no formula: each quantity of the trusted draws, through its table, sorted.
     pools: dict[str, FloatArray] = field(default_factory=dict)
 
@@ -126,22 +126,22 @@ def _dirichlet(alpha: FloatArray) -> Law:
     return _rosenblatt(views.StickBreaking(shares), margins, rank=len(shares))
 
 
-def _rosenblatt(view: views.View, margins: list[Table], rank: int) -> Law:
+def _rosenblatt(view: views.View, margins: list[LawTable], rank: int) -> Law:
     known = {views.coordinate(i): table for i, table in enumerate(margins)}
     known[views.RADIUS] = _derived("chi2", rank)
     names = view.quantities(np.ones((1, len(margins))), np.random.default_rng(0))
     return Law((len(margins),), view, {name: known.get(name, _derived("norm")) for name in names})
 
 
-def uniform_table() -> Table:
+def uniform_table() -> LawTable:
     return _derived("uniform")
 
 
 @cache
-def _derived(family: str, *parameters: float) -> Table:
+def _derived(family: str, *parameters: float) -> LawTable:
     """A table for computed values: they inherit the draws' rounding, so they may repeat."""
     from scipy import stats
 
     exact = tabulate(getattr(stats, family)(*parameters)).double
     cells = Cells.lumpy(exact.edges, exact.cumulative[1:-1])
-    return Table(cells, cells)
+    return LawTable(cells, cells)

@@ -24,7 +24,7 @@ class OutOfTime(Exception):
 
 @dataclass(frozen=True)
 class Conclusion:
-    verdict: Literal["passed", "failed", "cut short"]
+    outcome: Literal["passed", "failed", "cut short"]
     #: The draws and the findings of the last look that was completed.
     draws: int
     findings: list[Finding]

@@ -120,7 +120,7 @@ class Support:
 
 
 @dataclass(frozen=True)
-class Table:
+class LawTable:
     double: Cells
     #: The same for float32 draws, whose wider rounding blurs more edges.
     single: Cells

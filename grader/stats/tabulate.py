@@ -10,7 +10,7 @@ import numpy as np
 
 from fairdraw.stats import scipy_laws
 from fairdraw.stats.grid import DEEPEST_TAIL, FloatArray
-from fairdraw.stats.table import LARGEST_POINT_MASS, Cells, Support, Table
+from fairdraw.stats.table import LARGEST_POINT_MASS, Cells, LawTable, Support
 
 # Quantiles can be slow, so few are computed, and the edges between them are interpolated.
 _TAIL = 2.0 ** -np.arange(DEEPEST_TAIL, 6, -0.5)
@@ -21,7 +21,7 @@ _EDGES_PER_KNOT = 8
 _TOLERATED_BLUR = 5e-4
 
 
-def tabulate(law: Any, absolute_errors: tuple[float, float] = (0, 0)) -> Table:
+def tabulate(law: Any, absolute_errors: tuple[float, float] = (0, 0)) -> LawTable:
     """The table of a univariate SciPy law: frozen, or one of the random-variable classes.
 
     Draws are taken to have small relative errors, and besides, in double and in single precision,
@@ -44,7 +44,7 @@ def tabulate(law: Any, absolute_errors: tuple[float, float] = (0, 0)) -> Table:
         return _continuous(law, support, absolute_errors)
 
 
-def tabulate_sample(sample: FloatArray, noise: float = 0.0) -> Table:
+def tabulate_sample(sample: FloatArray, noise: float = 0.0) -> LawTable:
     """An approximate table, in which values within rounding error or `noise` are ties."""
     ordered = np.sort(sample[np.isfinite(sample)].astype(float))
     if not len(ordered):
@@ -60,7 +60,7 @@ def tabulate_sample(sample: FloatArray, noise: float = 0.0) -> Table:
     edges = np.unique(np.concatenate([marks - blur, marks + blur]))
     counts = np.bincount(np.searchsorted(edges, sample), minlength=len(edges) + 1) + 1e-3
     cells = Cells.lumpy(edges, np.cumsum(counts)[:-1] / counts.sum())
-    return Table(
+    return LawTable(
         cells, cells, likely=_if_few(values) if np.sum(repeats == 1) < 0.01 * len(sample) else None
     )
 
@@ -82,11 +82,11 @@ def _between(knots: FloatArray) -> FloatArray:
     return np.interp(steps, np.arange(len(knots)), knots)
 
 
-def _continuous(law: Any, support: Support, errors: tuple[float, float]) -> Table:
+def _continuous(law: Any, support: Support, errors: tuple[float, float]) -> LawTable:
     knots = _knots(law)
     edges = _between(knots)
     scale = float(knots[len(knots) * 5 // 8] - knots[len(knots) * 3 // 8])
-    return Table(
+    return LawTable(
         double=_sharp_cells(law, edges, np.float64, errors[0]),
         single=_sharp_cells(law, edges, np.float32, errors[1]),
         support=replace(support, scale=max(scale, errors[0] * 2**52)),
@@ -118,7 +118,7 @@ def _sharp_cells(law: Any, edges: FloatArray, precision: type[np.floating], erro
     return replace(Cells.lumpy(edges[kept], below[kept]), diffuse=diffuse)
 
 
-def _listed(law: Any, support: Support) -> Table:
+def _listed(law: Any, support: Support) -> LawTable:
     """A law given as `rv_discrete(values=...)`, whose values need not be whole."""
     listing = scipy_laws.family_of(law)
     possible = listing.pk > 0
@@ -127,10 +127,10 @@ def _listed(law: Any, support: Support) -> Table:
         np.append((atoms[:-1] + atoms[1:]) / 2, np.inf), np.cumsum(listing.pk[possible])
     )
     scale = float(np.diff(atoms).min(initial=1.0))
-    return Table(cells, cells, replace(support, scale=scale, atoms=atoms), _if_few(atoms))
+    return LawTable(cells, cells, replace(support, scale=scale, atoms=atoms), _if_few(atoms))
 
 
-def _lattice(law: Any, loc: float) -> Table:
+def _lattice(law: Any, loc: float) -> LawTable:
     """A law on the whole numbers, shifted by `loc`."""
     low, high = map(float, law.support())
     median, atoms = float(np.median(_sample(law, 15))), None
@@ -155,7 +155,9 @@ def _lattice(law: Any, loc: float) -> Table:
     wide = law.pmf(median) < 1e-9
     single = cells_within(np.inf if wide else 2.0**24)
     support = Support(low + loc, high + loc, scale=1 + abs(loc), lattice=loc % 1, atoms=atoms)
-    return Table(cells_within(np.inf if wide else 2.0**52), single, support, _if_few(marks + loc))
+    return LawTable(
+        cells_within(np.inf if wide else 2.0**52), single, support, _if_few(marks + loc)
+    )
 
 
 def _sample(law: Any, size: int) -> FloatArray:

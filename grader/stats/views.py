@@ -14,7 +14,7 @@ from scipy import special
 
 from fairdraw.stats.draws import Draws
 from fairdraw.stats.grid import FloatArray
-from fairdraw.stats.table import Table
+from fairdraw.stats.table import LawTable
 
 Quantities = dict[str, FloatArray]
 
@@ -99,7 +99,7 @@ class Whitened(View):
 class StickBreaking(View):
     """The Rosenblatt transform of a Dirichlet law: each part's share of what is left is beta."""
 
-    shares: list[Table]
+    shares: list[LawTable]
 
     #: The absolute error of a share, in double and single precision, while enough is left.
     SHARE_ERRORS = 1e-9, 2e-5
@@ -134,8 +134,9 @@ class VectorSummaries(View):
         return cls(centre, np.where(scale > 1e-12 * np.abs(centre), scale, np.abs(centre) + 1))
 
     def noise(self, quantity: str) -> float:
-        derived = "standardised" in quantity
-        return derived * 1e-6 * (1 + float(np.max(np.abs(self.centre) / self.scale)))
+        if "standardised" not in quantity:
+            return 0.0
+        return 1e-6 * (1 + float(np.max(np.abs(self.centre) / self.scale)))
 
     def quantities(self, draws: Draws, rng: Generator) -> Quantities:
         standard = (draws - self.centre) / self.scale
@@ -162,12 +163,14 @@ class ListSummaries(View):
 
     @classmethod
     def fit(cls, pilot: Draws) -> "ListSummaries":
-        entries = np.concatenate([[0.0] * (not any(map(len, pilot))), *pilot])
+        entries = np.concatenate(list(pilot))
+        if not len(entries):
+            entries = np.zeros(1)
         size, spread = np.median(np.abs(entries)), np.ptp(entries)
         return cls(float(min(1e-6 * size, 1e-4 * spread or np.inf)))
 
     def noise(self, quantity: str) -> float:
-        return self.entry_error * (quantity != "the length")
+        return 0.0 if quantity == "the length" else self.entry_error
 
     def quantities(self, draws: Draws, rng: Generator) -> Quantities:
         lengths = np.fromiter(map(len, draws), dtype=np.intp, count=len(draws))

@@ -10,7 +10,7 @@ from templates import topic_template
 
 from fairdraw.assignment.catalogue import catalogue, topics
 from fairdraw.assignment.file import assignment_from, assignment_of, read_assignment, ready_made
-from fairdraw.judge.audit.audit import Row, declared, stand_in_plan
+from fairdraw.judge.audit.audit import AuditRow, declared, stand_in_plan
 from fairdraw.judge.judge import Judge
 from fairdraw.sandbox.sandbox import Sandbox
 from fairdraw.submissions.program import Missing
@@ -40,7 +40,7 @@ def test_right_answers_pass_and_wrong_ones_fail_by_name(id, sandbox):
     assert not judge.parts[id][0].compiled.public.blind_spots()
     for candidate in declared(judge.assignment.tasks[0]):
         result = judge.run(candidate.task, candidate.program, sandbox, hidden=())
-        assert Row(candidate, result).as_it_should, (candidate.name, result.message)
+        assert AuditRow(candidate, result).as_it_should, (candidate.name, result.message)
         assert result.diagnosis == candidate.diagnosis, (candidate.name, result.message)
 
 

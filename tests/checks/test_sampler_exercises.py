@@ -120,7 +120,7 @@ def test_cases_that_cannot_separate_a_slip_are_reported():
         (lambda: sampler(cases=CASES, shares=[1])(gamma), "share"),
         (lambda: sampler()(lambda size, rng: 0), "docstring"),
         (lambda: sampler()(documented(lambda size: 0)), "rng"),
-        (lambda: sampler(cases=CASES)(gamma).mistake(documented(lambda size: 0)), "must take"),
+        (lambda: sampler(cases=CASES)(gamma).mistake(documented(lambda n: 0)), "must take"),
         (
             lambda: sampler(cases=CASES)(gamma).mistake(lambda shape, rate, size, rng: 0),
             "docstring",

@@ -47,7 +47,7 @@ def test_every_level_that_a_whole_run_uses_sums_to_no_more_than_the_promise(monk
     def source(case, size, look):
         return targets[case].rvs(size, random_state=rng)
 
-    assert sequential.run_looks(trial, source, schedule, [1, 1, 1], rivals).verdict == "passed"
+    assert sequential.run_looks(trial, source, schedule, [1, 1, 1], rivals).outcome == "passed"
     assert len(examined) == len(schedule.looks)
     levels = [f.level for look in examined for f in look if f.test.name != "likelihood ratio"]
     ratio = examined[-1][-1]

@@ -1,4 +1,7 @@
-"""The check of a kernel: does it move as it must, and then, does it move rightly?"""
+"""The check of a kernel: does it move as it must, and then, does it move rightly?
+
+The usual plots of one chain are shown too. They can fail right kernels, so they never vote.
+"""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,15 +15,15 @@ from numpy.random import Generator
 from fairdraw.checks.brief import Brief
 from fairdraw.checks.calls import call_source, show_call
 from fairdraw.checks.compiled import Check, Compiled
-from fairdraw.checks.kernels.diagnostics import chain_plots
-from fairdraw.checks.kernels.reading import Stepping, outside_target
+from fairdraw.checks.kernels.steps import StepReader, outside_target
 from fairdraw.checks.kernels.target import Target
-from fairdraw.checks.sampling.check import Bodies, SamplerCheck
-from fairdraw.checks.sampling.diagnosis import by_symptom
-from fairdraw.reports.records import Evidence, ExerciseResult, Statistic
+from fairdraw.checks.sampling.check import SamplerCheck, SamplerSecrets
+from fairdraw.checks.sampling.mistakes import by_symptom
+from fairdraw.reports.records import ChainPlot, Evidence, ExerciseResult, Statistic
 from fairdraw.reports.text import counted
 from fairdraw.sandbox.runner import Arguments, Runner, Stopped
 from fairdraw.stats.draws import Malformed
+from fairdraw.stats.grid import FloatArray
 from fairdraw.stats.tails import binomial_at_most
 
 #: How many chains show whether a kernel moves at all, and the length of the one that is plotted.
@@ -28,87 +31,84 @@ _SURVEYED = 100
 _PLOTTED = 300
 #: A requirement of mixing is surveyed until this many crossings are due.
 _DUE_CROSSINGS = 30
+_LAGS = 40
+_RANK_BINS = 10
 
 _STILL = "Check that a proposal can be accepted, and that the accepted state is what you return."
 
 
-class Strict(NamedTuple):
+class KernelSecrets(NamedTuple):
     """The private part: a stricter battery, which also shadows and knows the mistakes."""
 
     battery: SamplerCheck
-    bodies: Bodies
+    secrets: SamplerSecrets
 
 
 @dataclass(frozen=True)
-class KernelCheck(Check[Strict]):
+class KernelCheck(Check[KernelSecrets]):
     brief: Brief
     battery: SamplerCheck
-    reading: Stepping
-    #: The least probability of crossing the primary quantity's median within the reading's steps,
+    reader: StepReader
+    #: The least probability of crossing the primary quantity's median within the reader's steps,
     #: and the level at which each case is held to it.
     mixing: float | None
     mixing_level: float
 
     def inputs(self) -> Sequence[Arguments]:
-        rng, length = np.random.default_rng(0), self.reading.length
-        steps = {length: self.reading.steps} if length else {}
-        return [
-            {**target.case, **steps} | {k: rows[0] for k, rows in target.starts(1, rng).items()}
-            for target in self.reading.targets
-        ]
+        return [self._input(target) for target in self.reader.targets]
 
-    def judge(self, runner: Runner, rng: Generator, private: Strict | None) -> ExerciseResult:
-        result = self._verdict(runner, rng, private)
-        if result.outcome in ("passed", "missing"):
-            return result
-        # The message names the case at fault, if it is any one's.
-        pairs = zip(self.reading.targets, self.inputs(), strict=True)
-        named = [given for t, given in pairs if show_call(self.brief.id, t.case) in result.message]
-        return replace(result, call=call_source(self.brief, [*named, self.inputs()[0]][0]))
+    def released(self, private: KernelSecrets) -> tuple[Compiled[Any], str | None]:
+        reader = private.battery.reader
+        if isinstance(reader, StepReader) and reader.shadow:
+            return Compiled(self, None), "whether it is the very step that is asked"
+        return Compiled(self, None), None
 
-    def released(self, private: Strict) -> tuple[Compiled[Any], str | None]:
-        reading = private.battery.reading
-        shadows = isinstance(reading, Stepping) and reading.shadow
-        return Compiled(
-            self, None
-        ), "whether it is the very step that is asked" if shadows else None
-
-    def _verdict(self, runner: Runner, rng: Generator, private: Strict | None) -> ExerciseResult:
-        battery, bodies = (private.battery, private.bodies) if private else (self.battery, None)
+    def judge(
+        self, runner: Runner, rng: Generator, private: KernelSecrets | None
+    ) -> ExerciseResult:
+        battery, secrets = (private.battery, private.secrets) if private else (self.battery, None)
         surveyed, moves = 0, False
-        for target in self.reading.targets:
+        for target in self.reader.targets:
             call = show_call(self.brief.id, target.case)
+            source = call_source(self.brief, self._input(target))
             try:
-                self.reading.paths(runner, target, target.starts(1, rng), self.reading.steps, True)
+                self.reader.paths(runner, target, target.starts(1, rng), self.reader.steps, True)
                 chains, moved, crossed = self._survey(runner, target, rng)
             except Stopped as error:
-                return self.brief.stopped(call, error, draws=surveyed)
+                return self.brief.stopped(call, error, draws=surveyed, call=source)
             except Malformed as error:
                 diagnosis = by_symptom(error.symptom, battery.mistakes)
-                return self.brief.result("failed", f"{call} {error}.", diagnosis=diagnosis)
-            surveyed, moves = surveyed + chains * self.reading.steps, moves or moved
+                return self.brief.result(
+                    "failed", f"{call} {error}.", diagnosis=diagnosis, call=source
+                )
+            surveyed, moves = surveyed + chains * self.reader.steps, moves or moved
             if failure := self._too_slow(call, chains, moved, crossed):
-                return replace(failure, draws=surveyed, evidence=self._plots(runner, target, rng))
+                plots = self._plots(runner, target, rng)
+                return replace(failure, draws=surveyed, evidence=plots, call=source)
 
-        result = battery.judge(runner, rng, bodies)
-        calls = surveyed + result.draws * self.reading.steps
+        result = battery.judge(runner, rng, secrets)
+        calls = surveyed + result.draws * self.reader.steps
         if result.outcome == "passed":
             message = f"No test found a fault in {calls:,} steps from exact starts."
-            still = " But it never moved: staying put keeps any target." * (not moves)
-            result = replace(result, message=message + still)
+            if not moves:
+                message += " But it never moved: staying put keeps any target."
+            result = replace(result, message=message)
         elif result.outcome == "failed" and not moves:
             message = f"{self.brief.id} never moved in {surveyed:,} steps."
             result = replace(result, message=message, diagnosis=_STILL)
         if result.evidence and not result.cut_short:
-            plots = self._plots(runner, self.reading.targets[0], rng)
+            plots = self._plots(runner, self.reader.targets[0], rng)
             result = replace(result, evidence=[*result.evidence, *plots])
         return replace(result, draws=calls)
+
+    def _input(self, target: Target) -> Arguments:
+        return self.reader.arguments(target.case, 1, np.random.default_rng(0))
 
     def _survey(self, runner: Runner, target: Target, rng: Generator) -> tuple[int, bool, int]:
         """How many chains were run, whether any moved, and how many crossed the median."""
         chains = max(_SURVEYED, round(_DUE_CROSSINGS / self.mixing)) if self.mixing else _SURVEYED
         starts = target.starts(chains, rng)
-        paths = self.reading.paths(runner, target, starts, self.reading.steps)
+        paths = self.reader.paths(runner, target, starts, self.reader.steps)
         visited = [starts[target.state], *paths.swapaxes(0, 1)]
         numbers = np.array([target.numbers(states) for states in visited])
         moved = not np.allclose(numbers, numbers[0], rtol=1e-12, atol=0)
@@ -128,7 +128,7 @@ class KernelCheck(Check[Strict]):
         p_value = binomial_at_most(crossed, chains, self.mixing) if self.mixing else 1.0
         if p_value > self.mixing_level:
             return None
-        steps, quantity = self.reading.steps, self.battery.laws[0].primary
+        steps, quantity = self.reader.steps, self.battery.laws[0].primary
         message = f"{call} never moved in {chains * steps:,} steps."
         if moved:
             message = (
@@ -144,13 +144,13 @@ class KernelCheck(Check[Strict]):
         # The verdict is already reached, so nothing that goes wrong here may change it.
         with suppress(Stopped, ValueError, IndexError), np.errstate(all="ignore"):
             start, exact = target.starts(1, rng), target.starts(1000, rng)
-            [path] = self.reading.paths(runner, target, start, _PLOTTED)
+            [path] = self.reader.paths(runner, target, start, _PLOTTED)
             beside = {name: rows.repeat(_PLOTTED, axis=0) for name, rows in start.items()}
             values, numbers = _primary(target, path, beside), target.numbers(path)
             moved = np.mean(~np.isclose(numbers[1:], numbers[:-1], rtol=1e-12, atol=0).all(axis=1))
             subject = f"{show_call(self.brief.id, target.case)}: {self.battery.laws[0].primary}"
             if np.isfinite(values).all():
-                plots = chain_plots(
+                plots = _chain_plots(
                     subject, values, _primary(target, exact[target.state], exact), moved
                 )
                 # With data of its own, one chain follows a posterior, not the law of `exact`.
@@ -164,3 +164,37 @@ def _primary(target: Target, states: np.ndarray, starts: dict[str, np.ndarray]) 
             return next(iter(target.quantities(states, starts).values()))
     except (ValueError, IndexError) as error:
         raise outside_target() from error
+
+
+def _chain_plots(
+    subject: str, values: FloatArray, exact: FloatArray, moved: np.floating
+) -> list[Evidence]:
+    """Plots of one quantity along a chain. `exact` holds its values on exact draws."""
+    values = np.clip(values, -1e150, 1e150)
+    correlations = _autocorrelations(values)
+    exact = np.sort(exact)
+    middle = (exact.searchsorted(values, "left") + exact.searchsorted(values, "right")) / 2
+    ranks, _ = np.histogram(middle, _RANK_BINS, (0, len(exact)))
+    worth = len(values) / _correlation_time(correlations)
+    size = f"The {len(values)} steps are worth about {worth:.0f} independent draws."
+    return [
+        ChainPlot(subject, "trace", _short(values), f"It moved in {moved:.0%} of its steps."),
+        ChainPlot(subject, "autocorrelation", _short(correlations[:_LAGS]), size),
+        ChainPlot(subject, "ranks", ranks.tolist(), "A slow chain fills the bins unevenly."),
+    ]
+
+
+def _autocorrelations(values: FloatArray) -> FloatArray:
+    centred = values - values.mean()
+    products = np.correlate(centred, centred, "full")[len(values) - 1 :]
+    return products / products[0] if np.ptp(values) and products[0] else np.ones(len(values))
+
+
+def _correlation_time(correlations: FloatArray) -> float:
+    """Geyer's estimate: sum neighbouring pairs for as long as they are positive."""
+    pairs = correlations[:-1:2] + correlations[1::2]
+    return max(2 * float(pairs[np.cumprod(pairs > 0) > 0].sum()) - 1, 0.1)
+
+
+def _short(values: FloatArray) -> list[float]:
+    return [float(f"{value:.5g}") for value in values]

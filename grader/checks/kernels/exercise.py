@@ -1,19 +1,19 @@
 """Declares a Markov kernel exercise, and compiles it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from numpy.random import Generator
 
 from fairdraw.checks.brief import Brief
 from fairdraw.checks.compiled import Compiled
-from fairdraw.checks.exercise import Body, Exercise
-from fairdraw.checks.kernels.check import KernelCheck, Strict
-from fairdraw.checks.kernels.reading import Stepping
+from fairdraw.checks.exercise import Body, CommonOptions, Exercise
+from fairdraw.checks.kernels.check import KernelCheck, KernelSecrets
+from fairdraw.checks.kernels.steps import StepReader
 from fairdraw.checks.kernels.target import Target
-from fairdraw.checks.sampling.check import Bodies, SamplerCheck
-from fairdraw.checks.sampling.slips import rationed, slips
-from fairdraw.checks.sampling.studying import with_mistakes
+from fairdraw.checks.sampling.check import SamplerCheck, SamplerSecrets
+from fairdraw.checks.sampling.mistakes import limited_generator, slips
 from fairdraw.checks.seeds import derive, stream
 from fairdraw.sandbox.runner import Arguments, LocalRunner
 from fairdraw.stats.budget import ALPHA, MIXING_SHARE, Schedule
@@ -38,6 +38,7 @@ def kernel(
     may_use: Iterable[str] | None = None,
     hidden: Sequence[Arguments] = (),
     hidden_weight: float | None = None,
+    globals: Mapping[str, Any] | None = None,
 ) -> Callable[[Body], "KernelExercise"]:
     """Declare an exercise whose function takes the argument `state` and returns the next state.
 
@@ -52,11 +53,14 @@ def kernel(
     plan = KernelPlan(
         [Target({}, state, target, summary)], steps, length, shadow, mixing, ALPHA, effect
     )
-    return lambda solution: KernelExercise(solution, may_use, cases, hidden, hidden_weight, plan)
+    options = CommonOptions(cases, hidden, hidden_weight, may_use, globals)
+    return lambda solution: KernelExercise(solution, options, plan)
 
 
 @dataclass(frozen=True)
 class KernelPlan:
+    """How a kernel is to be checked, in an exercise or by `check_kernel`."""
+
     targets: Sequence[Target]
     steps: int
     length: str | None
@@ -66,60 +70,64 @@ class KernelPlan:
     effect: float
 
     def __post_init__(self) -> None:
-        if self.steps < 1 + bool(self.length):
-            raise ValueError(f"steps must be at least {1 + bool(self.length)}, not {self.steps!r}")
+        least = 2 if self.length else 1
+        if self.steps < least:
+            raise ValueError(f"steps must be at least {least}, not {self.steps!r}")
         if self.mixing is not None and not 0.001 <= self.mixing < 1:
             raise ValueError(f"mixing must be between 0.001 and 1, not {self.mixing!r}")
 
-    def compile(self, brief: Brief, mistakes: Sequence[Body], rng: Generator) -> Compiled[Strict]:
+    def compile(
+        self, brief: Brief, mistakes: Sequence[Body], rng: Generator
+    ) -> Compiled[KernelSecrets]:
         schedule = Schedule.plan(self.alpha, self.effect)
         schedule = replace(schedule, alpha=self.alpha * (1 - MIXING_SHARE))
         targets = [target.fitted(rng) for target in self.targets]
         cases, shares = [target.case for target in targets], [1.0] * len(targets)
-        shadowing = Stepping(False, targets, self.steps, self.length, self.shadow)
+        shadowing = StepReader(False, targets, self.steps, self.length, self.shadow)
         # Exact draws are cheap, so the pool is large enough to cost almost no power.
         laws = [
             shadowing.law(t, 3 * schedule.looks[-1] // len(targets) + 4000, rng) for t in targets
         ]
         strict = SamplerCheck(brief, shadowing, cases, laws, shares, schedule)
 
-        reading = replace(shadowing, shadow=None)
+        reader = replace(shadowing, shadow=None)
         invariant = [law.only(law.pools) for law in laws]
-        battery = SamplerCheck(brief, reading, cases, invariant, shares, schedule)
+        battery = SamplerCheck(brief, reader, cases, invariant, shares, schedule)
         level = self.alpha * MIXING_SHARE / len(targets)
-        check = KernelCheck(brief, battery, reading, self.mixing, level)
-        return Compiled(check, Strict(with_mistakes(strict, mistakes, rng), Bodies()))
+        check = KernelCheck(brief, battery, reader, self.mixing, level)
+        return Compiled(check, KernelSecrets(strict.with_mistakes(mistakes, rng), SamplerSecrets()))
 
 
 class KernelExercise(Exercise):
     def __init__(
         self,
         solution: Body,
-        may_use: Iterable[str] | None,
-        cases: Sequence[Arguments],
-        hidden: Sequence[Arguments],
-        hidden_weight: float | None,
+        options: CommonOptions,
         plan: KernelPlan,
     ) -> None:
         """The plan has one target, with no case, as the pattern for each case's own."""
         self._plan, self.effect = plan, plan.effect
-        super().__init__(solution, may_use, cases, hidden, hidden_weight)
+        super().__init__(solution, options)
 
-    def compile(self, seed: int) -> Compiled[Strict]:
+    def compile(self, seed: int) -> Compiled[KernelSecrets]:
         targets = [replace(self._plan.targets[0], case=case) for case in self.cases]
         plan = replace(self._plan, targets=targets, alpha=self.alpha, effect=self.effect)
-        compiled = plan.compile(self.brief, self.mistakes, stream(seed, self.id, "compile"))
+        mistakes = [self.variant(body) for body in self.mistakes]
+        compiled = plan.compile(self.brief, mistakes, stream(seed, self.id, "compile"))
         battery = compiled.private.battery
 
         def slipped_law(number: int, altered: Arguments, size: int) -> Law:
             """The solution gets the altered arguments, but is measured against the true ones."""
-            rng = rationed(derive(seed, self.id, "slip", number, size), size)
+            rng = limited_generator(derive(seed, self.id, "slip", number, size), size)
             runner = LocalRunner(lambda **given: self.solution(**{**given, **altered}), rng)
             return law_of_sample(
-                battery.reading.draw(runner, battery.cases[number], 2 * size, rng), rng
+                battery.reader.draw(runner, battery.cases[number], 2 * size, rng), rng
             )
 
-        return Compiled(compiled.public, Strict(battery, Bodies(slips(battery.cases, slipped_law))))
+        return Compiled(
+            compiled.public,
+            KernelSecrets(battery, SamplerSecrets(slips(battery.cases, slipped_law))),
+        )
 
     def _supplied(self, case: Arguments) -> Iterable[str]:
         starts = replace(self._plan.targets[0], case=case).starts(2, stream(0))

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+import numpy as np
 from msgspec import structs
 from numpy.random import Generator
 
@@ -12,14 +13,20 @@ from fairdraw.checks.brief import Brief
 from fairdraw.checks.calls import call_source, show_call
 from fairdraw.checks.compiled import Check, Compiled
 from fairdraw.checks.exercise import Body, explanation, only
-from fairdraw.checks.sampling import verdicts
-from fairdraw.checks.sampling.diagnosis import LEAST_DRAWS, by_symptom, diagnose
-from fairdraw.checks.sampling.drawing import Drawing
-from fairdraw.checks.sampling.readings import Reading
-from fairdraw.checks.sampling.slips import Slip, unseen_slips
-from fairdraw.checks.sampling.suspects import Declared, Suspect
+from fairdraw.checks.sampling import results
+from fairdraw.checks.sampling.mistakes import (
+    LEAST_DRAWS,
+    DeclaredMistake,
+    Slip,
+    WrongLaw,
+    by_symptom,
+    diagnose,
+    simulate_mistake,
+    unseen_slips,
+)
+from fairdraw.checks.sampling.readers import DrawSource, Reader
 from fairdraw.reports.records import ExerciseResult
-from fairdraw.sandbox.runner import Arguments, Runner, Stopped
+from fairdraw.sandbox.runner import Arguments, LocalRunner, Runner, Stopped
 from fairdraw.stats.budget import Schedule
 from fairdraw.stats.draws import Malformed
 from fairdraw.stats.laws import Law
@@ -28,46 +35,49 @@ from fairdraw.stats.sequential import Conclusion, OutOfTime, draw_up_to, run_loo
 from fairdraw.stats.trial import Trial
 
 
-class Bodies(NamedTuple):
+class SamplerSecrets(NamedTuple):
     """The private part: it runs the solution or a mistake, and serves only to name what failed."""
 
-    slips: Sequence[Suspect] = ()
+    slips: Sequence[WrongLaw] = ()
     mistakes: Sequence[Body] = ()
 
 
 @dataclass(frozen=True)
-class SamplerCheck(Check[Bodies]):
+class SamplerCheck(Check[SamplerSecrets]):
     brief: Brief
-    reading: Reading
+    reader: Reader
     cases: Sequence[Arguments]
     #: Each case's law, and its relative number of draws.
     laws: Sequence[Law]
     shares: Sequence[float]
     schedule: Schedule
-    mistakes: Sequence[Declared] = field(default_factory=list)
+    mistakes: Sequence[DeclaredMistake] = field(default_factory=list)
     #: The mistakes that differ from the right law in their margins, which a pass must rule out.
     rivals: Sequence[Rival] = field(default_factory=list)
 
-    def judge(self, runner: Runner, rng: Generator, private: Bodies | None) -> ExerciseResult:
-        drawing = self.drawing(runner, rng)
-        result = self._verdict(Trial(self.laws, rng), drawing, private or Bodies())
+    def judge(
+        self, runner: Runner, rng: Generator, private: SamplerSecrets | None
+    ) -> ExerciseResult:
+        source = self.source(runner, rng)
+        result = self._result(Trial(self.laws, rng), source, private or SamplerSecrets())
         if result.outcome in ("passed", "missing") or result.call:
             return result
-        return structs.replace(result, call=call_source(self.brief, drawing.latest))
+        size = source.latest.get("size", 1)
+        return structs.replace(result, call=self._call_source(source.latest_case, size))
 
-    def released(self, private: Bodies) -> tuple[Compiled[Bodies], str | None]:
-        reading, left_out = self.reading.released()
-        slips = filter(None, (slip.recorded() for slip in private.slips if isinstance(slip, Slip)))
-        public = replace(self, reading=reading, mistakes=[m.packed() for m in self.mistakes])
-        return Compiled(public, Bodies(list(slips))), left_out
+    def released(self, private: SamplerSecrets) -> tuple[Compiled[SamplerSecrets], str | None]:
+        reader, left_out = self.reader.released()
+        recorded = [slip.recorded() for slip in private.slips if isinstance(slip, Slip)]
+        public = replace(self, reader=reader, mistakes=[m.packed() for m in self.mistakes])
+        return Compiled(public, SamplerSecrets([slip for slip in recorded if slip])), left_out
 
-    def _verdict(self, trial: Trial, drawing: Drawing, private: Bodies) -> ExerciseResult:
+    def _result(self, trial: Trial, source: DrawSource, private: SamplerSecrets) -> ExerciseResult:
         try:
-            conclusion = run_looks(trial, drawing, self.schedule, self.shares, self.rivals)
+            conclusion = run_looks(trial, source, self.schedule, self.shares, self.rivals)
         except Stopped as error:
-            return self.brief.stopped(drawing.latest_call, error, draws=trial.size)
+            return self.brief.stopped(source.latest_call, error, draws=trial.size)
         except Malformed as error:
-            message = f"{drawing.latest_call} {error}."
+            message = f"{source.latest_call} {error}."
             if explains := error.explained_by:
                 diagnosis = only([explanation(body) for body in private.mistakes if explains(body)])
             else:
@@ -75,17 +85,27 @@ class SamplerCheck(Check[Bodies]):
             return self.brief.result("failed", message, draws=trial.size, diagnosis=diagnosis)
         except OutOfTime as error:
             message = (
-                f"{drawing.latest_call} {error} in all. It had given {trial.size:,} draws,"
+                f"{source.latest_call} {error} in all. It had given {trial.size:,} draws,"
                 f" and a verdict needs {self.schedule.least_draws:,}."
             )
             return self.brief.result("timeout", message, draws=trial.size)
-        if conclusion.verdict == "failed":
-            return self._failure(trial, drawing, conclusion, private.slips)
+        if conclusion.outcome == "failed":
+            return self._failure(trial, source, conclusion, private.slips)
         return self._success(trial, conclusion)
 
-    def drawing(self, runner: Runner, rng: Generator) -> Drawing:
-        shapes = [law.shape for law in self.laws]
-        return Drawing(runner, self.brief.id, self.reading, self.cases, shapes, rng)
+    def source(self, runner: Runner, rng: Generator) -> DrawSource:
+        return DrawSource(runner, self.brief.id, self.reader, self.cases, self.laws, rng)
+
+    def with_mistakes(self, bodies: Sequence[Body], rng: Generator) -> "SamplerCheck":
+        """A copy that knows these mistakes."""
+        mistakes, rivals = [], []
+        for body in bodies:
+            source = self.source(LocalRunner(body, rng), rng)
+            mistake, rival = simulate_mistake(explanation(body), source, self.schedule)
+            mistakes.append(mistake)
+            if rival:
+                rivals.append(rival)
+        return replace(self, mistakes=mistakes, rivals=rivals)
 
     def inputs(self) -> Sequence[Arguments]:
         return self.cases
@@ -98,30 +118,33 @@ class SamplerCheck(Check[Bodies]):
         return [show_call(self.brief.id, case) for case in self.cases]
 
     def _success(self, trial: Trial, conclusion: Conclusion) -> ExerciseResult:
-        cut_short = conclusion.verdict == "cut short"
+        cut_short = conclusion.outcome == "cut short"
         if cut_short:
-            seen = verdicts.effect_seen(conclusion.findings, conclusion.draws)
-            ruled_out = verdicts.ruled_out(trial, max(seen, self.schedule.effect))
+            seen = results.effect_seen(conclusion.findings, conclusion.draws)
+            ruled_out = results.ruled_out(trial, max(seen, self.schedule.effect))
             ruled_out += f" A full run would have seen a shift of {self.schedule.effect:g}."
         else:
-            ruled_out = verdicts.ruled_out(trial, self.schedule.effect, len(self.mistakes))
+            ruled_out = results.ruled_out(trial, self.schedule.effect, len(self.mistakes))
         details = {"draws": conclusion.draws, "ruled_out": ruled_out, "cut_short": cut_short}
-        return verdicts.success(self.brief, self._calls, trial, conclusion.findings, **details)
+        return results.success(self.brief, self._calls, trial, conclusion.findings, **details)
 
     def _failure(
-        self, trial: Trial, drawing: Drawing, conclusion: Conclusion, slips: Sequence[Suspect]
+        self, trial: Trial, source: DrawSource, conclusion: Conclusion, slips: Sequence[WrongLaw]
     ) -> ExerciseResult:
         # The verdict stands. More draws only sharpen the explanation, so they may fail to come.
         wanted = max(LEAST_DRAWS, min(2 * trial.size, trial.size + 20_000))
         with suppress(Stopped, Malformed, OutOfTime):
-            draw_up_to(wanted, trial, drawing, self.shares, look=1)
+            draw_up_to(wanted, trial, source, self.shares, look=1)
         findings = trial.examine(self.schedule.alpha)
         if not trial.rejected(findings):
             findings = conclusion.findings
-        diagnosis = diagnose(trial, findings, drawing.twins.values(), self.mistakes, slips)
-        result = verdicts.failure(
+        diagnosis = diagnose(trial, findings, source.twins.values(), self.mistakes, slips)
+        result = results.failure(
             self.brief, self._calls, trial, findings, conclusion.draws, diagnosis
         )
-        case = verdicts.case_at_fault(trial, findings)
-        size = {"size": len(trial.draws(case))} if self.reading.sized else {}
-        return structs.replace(result, call=call_source(self.brief, {**self.cases[case], **size}))
+        case = results.case_at_fault(trial, findings)
+        return structs.replace(result, call=self._call_source(case, len(trial.draws(case))))
+
+    def _call_source(self, case: int, size: int) -> str | None:
+        arguments = self.reader.arguments(self.cases[case], size, np.random.default_rng(0))
+        return call_source(self.brief, arguments)

@@ -1,18 +1,17 @@
 """Declares a sampler exercise, and compiles it to tables."""
 
 import inspect
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, Self
 
 from numpy.random import Generator
 
 from fairdraw.checks.compiled import Compiled
-from fairdraw.checks.exercise import Body, Exercise
-from fairdraw.checks.sampling.check import Bodies, SamplerCheck
-from fairdraw.checks.sampling.readings import Reading, Summarised
-from fairdraw.checks.sampling.slips import rationed, slips
-from fairdraw.checks.sampling.studying import with_mistakes
+from fairdraw.checks.exercise import Body, CommonOptions, Exercise
+from fairdraw.checks.sampling.check import SamplerCheck, SamplerSecrets
+from fairdraw.checks.sampling.mistakes import limited_generator, slips
+from fairdraw.checks.sampling.readers import Reader, SummaryReader
 from fairdraw.checks.seeds import derive, stream
 from fairdraw.sandbox.runner import Arguments, LocalRunner
 from fairdraw.stats.budget import EFFECT, Schedule
@@ -29,6 +28,8 @@ def sampler(
     summary: Body | None = None,
     hidden: Sequence[Arguments] = (),
     hidden_weight: float | None = None,
+    globals: Mapping[str, Any] | None = None,
+    returns: Sequence[str] | None = None,
 ) -> Callable[[Body], "SamplerExercise"]:
     """Declare an exercise whose function returns independent random draws.
 
@@ -37,23 +38,22 @@ def sampler(
     the solution's, after `summary(draw, **case)` has reduced each to named numbers, if it is given.
     `may_use` lists the families of ready-made draws that are allowed. `effect` is the shift, and
     the scale error, that a pass rules out. `shares` weights the cases' draws. `hidden` cases are
-    checked only at grading, and carry `hidden_weight` of the points if that is given.
+    checked only at grading, and carry `hidden_weight` of the points if that is given. `globals`
+    are what the sheet provides. `returns` names the several results of one call.
     """
     if law is not None and not callable(law):
         raise TypeError("law must be a function of a case, as in lambda sd: stats.norm(0, sd)")
     if law and summary:
         raise ValueError("give a sampler either a law or a summary, not both")
+    options = CommonOptions(cases, hidden, hidden_weight, may_use, globals, returns)
 
     def declare(solution: Body) -> SamplerExercise:
         sized = "size" in inspect.signature(solution).parameters
-        reading = Summarised(sized, summary) if summary else Reading(sized)
+        reader = SummaryReader(sized, summary) if summary else Reader(sized)
         return SamplerExercise(
             solution,
-            may_use,
-            cases,
-            hidden,
-            hidden_weight,
-            reading=reading,
+            options,
+            reader=reader,
             effect=effect,
             law=law,
             shares=shares,
@@ -66,33 +66,31 @@ class SamplerExercise(Exercise):
     def __init__(
         self,
         solution: Body,
-        may_use: Iterable[str] | None,
-        cases: Sequence[Arguments],
-        hidden: Sequence[Arguments],
-        hidden_weight: float | None,
+        options: CommonOptions,
         *,
-        reading: Reading,
+        reader: Reader,
         effect: float,
         law: Callable[..., Any] | None = None,
         shares: Sequence[float] | None = None,
         try_slips: bool = True,
     ) -> None:
-        self.reading, self.effect, self.law = reading, effect, law
+        self.reader, self.effect, self.law = reader, effect, law
         self.shares, self.try_slips = shares, try_slips
-        super().__init__(solution, may_use, cases, hidden, hidden_weight)
+        super().__init__(solution, options)
 
     def with_cases(self, cases: Sequence[Arguments]) -> Self:
         return self.altered(cases=cases, shares=None)
 
-    def compile(self, seed: int) -> Compiled[Bodies]:
+    def compile(self, seed: int) -> Compiled[SamplerSecrets]:
         rng, schedule = stream(seed, self.id, "compile"), Schedule.plan(self.alpha, self.effect)
         shares = self.shares or [1.0] * len(self.cases)
         pools = [round(schedule.looks[-1] * share / sum(shares)) for share in shares]
         laws = [self._law(case, pool, rng) for case, pool in zip(self.cases, pools, strict=True)]
-        check = SamplerCheck(self.brief, self.reading, self.cases, laws, shares, schedule)
-        check = with_mistakes(check, self.mistakes, rng)
+        check = SamplerCheck(self.brief, self.reader, self.cases, laws, shares, schedule)
+        mistakes = [self.variant(body) for body in self.mistakes]
+        check = check.with_mistakes(mistakes, rng)
         altered = slips(self.cases, partial(self._slipped_law, seed)) if self.try_slips else []
-        return Compiled(check, Bodies(altered, self.mistakes))
+        return Compiled(check, SamplerSecrets(altered, mistakes))
 
     def _supplied(self, case: Arguments) -> Iterable[str]:
         return "size", "rng"
@@ -107,10 +105,11 @@ class SamplerExercise(Exercise):
 
     def _law(self, case: Arguments, pool_size: int, rng: Generator) -> Law:
         def sample(size: int, rng: Generator) -> object:
-            return self.reading.draw(LocalRunner(self.solution, rng), case, size, rng)
+            runner = LocalRunner(self.variant(self.solution), rng)
+            return self.reader.draw(runner, case, size, rng)
 
         return compile_law(self.law(**case) if self.law else sample, pool_size, rng)
 
     def _slipped_law(self, seed: int, number: int, case: Arguments, size: int) -> Law:
-        rng = rationed(derive(seed, self.id, "slip", number, size), size)
+        rng = limited_generator(derive(seed, self.id, "slip", number, size), size)
         return self._law(case, 2 * size, rng)

@@ -2,7 +2,7 @@
 
 import inspect
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import cycle
 from typing import Any
@@ -11,10 +11,10 @@ import numpy as np
 from numpy.random import Generator
 
 from fairdraw.checks.calls import show_value
-from fairdraw.checks.exercise import Body
+from fairdraw.checks.exercise import Body, CommonOptions
 from fairdraw.checks.sampling.exercise import SamplerExercise
-from fairdraw.checks.sampling.readings import Reading, as_records, summarise
-from fairdraw.checks.values.answers import Answer, Tolerance, as_answer, as_value, conform
+from fairdraw.checks.sampling.readers import Reader, as_records, summarise
+from fairdraw.checks.values.examples import Answer, Tolerance, as_answer, as_value, conform
 from fairdraw.sandbox.runner import Arguments, LocalRunner, Runner
 from fairdraw.stats.draws import Draws, Malformed
 
@@ -32,6 +32,8 @@ def resampler(
     may_use: Iterable[str] | None = None,
     hidden: Sequence[Arguments] = (),
     hidden_weight: float | None = None,
+    globals: Mapping[str, Any] | None = None,
+    returns: Sequence[str] | None = None,
 ) -> Callable[[Body], SamplerExercise]:
     """Declare an exercise whose function calls its argument `records` on `count` resamples.
 
@@ -42,21 +44,19 @@ def resampler(
     for name in records, count:
         if not all(name in case for case in cases):
             raise ValueError(f"the cases have no {name!r}: name its like with records= or count=")
-    reading = Recorded(False, records, count, summary, answers)
+    reader = ResampleReader(False, records, count, summary, answers)
+    options = CommonOptions(cases, hidden, hidden_weight, may_use, globals, returns)
     return lambda solution: SamplerExercise(
         solution,
-        may_use,
-        cases,
-        hidden,
-        hidden_weight,
-        reading=reading,
+        options,
+        reader=reader,
         effect=effect,
         try_slips=False,
     )
 
 
 @dataclass(frozen=True)
-class Recorded(Reading):
+class ResampleReader(Reader):
     """The draws are the resamples. Each call's result must follow from its own."""
 
     records: str
@@ -64,7 +64,7 @@ class Recorded(Reading):
     summary: Body
     answers: Body | None
 
-    def released(self) -> tuple[Reading, str | None]:
+    def released(self) -> tuple[Reader, str | None]:
         """The formula for the result is half of the solution."""
         return replace(self, answers=None), "whether the result follows from the resamples"
 
@@ -73,18 +73,18 @@ class Recorded(Reading):
     ) -> Draws:
         rows: list[Any] = []
         while len(rows) < size:
-            tape = _Tape(self, case)
-            result = runner.call({**case, self.records: tape.recorder()}, tiny=tiny)
-            calls = tape.resamples()
+            recording = _Recording(self, case)
+            result = runner.call({**case, self.records: recording.recorder()}, tiny=tiny)
+            calls = recording.resamples()
             # A resample may equal the data by chance, and is then taken for a call on the data.
             shortfall = case[self.count] - len(calls)
-            values = [value for _, value, _ in calls] + tape.on_the_data[: max(shortfall, 0)]
+            values = [value for _, value, _ in calls] + recording.on_the_data[: max(shortfall, 0)]
             if len(values) != case[self.count] or not calls:
-                raise tape.miscount(len(calls))
+                raise recording.miscount(len(calls))
             try:
                 self._verify(result, np.array(values, dtype=float), case)
             except Malformed as error:
-                raise tape.miscount(len(calls)) if shortfall else error from None
+                raise recording.miscount(len(calls)) if shortfall else error from None
             rows += [row for row, _, _ in calls]
         return as_records(rows[:size])
 
@@ -120,8 +120,10 @@ class Recorded(Reading):
 
 
 @dataclass
-class _Tape:
-    reading: Recorded
+class _Recording:
+    """The calls that one run of the function makes to its statistic."""
+
+    reader: ResampleReader
     case: Arguments
     #: Each resample's summary, the statistic's value on it, and a hash of it.
     calls: list[tuple[Any, Any, int]] = field(default_factory=list)
@@ -130,8 +132,8 @@ class _Tape:
     objection: Malformed | None = None
 
     def recorder(self) -> Body:
-        statistic = self.case[self.reading.records]
-        most = 10 * self.case[self.reading.count]
+        statistic = self.case[self.reader.records]
+        most = 10 * self.case[self.reader.count]
 
         def record(*args: Any, **kwargs: Any) -> Any:
             if kwargs:
@@ -139,7 +141,7 @@ class _Tape:
             resample = [np.array(argument, dtype=float) for argument in args]
             value = statistic(*resample)
             try:
-                row = summarise(self.reading.summary, resample, self.case, "resample")
+                row = summarise(self.reader.summary, resample, self.case, "resample")
             except Malformed as error:
                 self.objection = self.objection or error
             else:
@@ -155,7 +157,7 @@ class _Tape:
         if self.objection:
             raise self.objection
         # Evaluating each resample twice is wasteful, but not wrong.
-        times = max(1, round(len(self.calls) / self.case[self.reading.count]))
+        times = max(1, round(len(self.calls) / self.case[self.reader.count]))
         counts = Counter(key for _, _, key in self.calls)
         if any(count % times for count in counts.values()):
             return self.calls
@@ -164,9 +166,9 @@ class _Tape:
         return [*distinct.values(), *spare] if times > 1 else self.calls
 
     def miscount(self, made: int) -> Malformed:
-        wanted = self.case[self.reading.count]
-        count = "over " * (len(self.calls) > 10 * wanted) + f"{made:,}"
+        wanted = self.case[self.reader.count]
+        count = f"over {made:,}" if len(self.calls) > 10 * wanted else f"{made:,}"
         return Malformed(
-            f"called `{self.reading.records}` on {count} resamples, not on {wanted:,}",
+            f"called `{self.reader.records}` on {count} resamples, not on {wanted:,}",
             f"{np.sign(made - wanted)} resamples, {not made}",
         )

@@ -1,6 +1,7 @@
 """The check of a deterministic function: ordinary inputs first, then extreme ones."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,17 +12,18 @@ from fairdraw.checks.brief import Brief
 from fairdraw.checks.calls import call_source, show_call, show_value
 from fairdraw.checks.compiled import Check
 from fairdraw.checks.exercise import Body
-from fairdraw.checks.values.answers import Answer, as_value, conform
-from fairdraw.checks.values.diagnosis import diagnose, diagnose_extreme, diagnose_shape
-from fairdraw.checks.values.evidence import comparison, curves
-from fairdraw.checks.values.examples import Example
-from fairdraw.reports.records import ExerciseResult
+from fairdraw.checks.values.examples import Answer, Example, as_value, conform
+from fairdraw.checks.values.mistakes import diagnose, diagnose_extreme, diagnose_shape
+from fairdraw.reports.records import Comparison, Curves, Evidence, ExerciseResult
 from fairdraw.sandbox.runner import Arguments, Forbidden, Overflowed, Runner, Stopped
 from fairdraw.stats.draws import Malformed
+from fairdraw.stats.grid import FloatArray
 
 #: What an answer earns that fails on extreme inputs alone, and one that is off by a constant.
 ORDINARY_CREDIT = 0.75
 CONSTANT_CREDIT = 0.5
+
+_MOST_POINTS = 200
 
 
 @dataclass(frozen=True)
@@ -63,19 +65,21 @@ class ValueCheck(Check[None]):
                     "failed",
                     f"{self._call(example)} {error}.",
                     diagnosis=diagnose_shape(example, value),
-                    evidence=[comparison(self.brief.id, example, show_value(value))],
+                    evidence=[_comparison(self.brief.id, example, show_value(value))],
                     call=self._source(example),
                 )
             if first_wrong is None and not example.accepts(answers[-1]):
                 first_wrong = len(answers) - 1
         if first_wrong is None:
             return None
-        constant = self._off_by_a_constant(runner, answers)
+        preface, credit = "", 0.0
+        if self._off_by_a_constant(runner, answers):
+            preface, credit = "Right up to a constant, but ", CONSTANT_CREDIT
         return self._wrong(
             self.ordinary[first_wrong],
             results[first_wrong],
-            "Right up to a constant, but " * constant,
-            credit=CONSTANT_CREDIT * constant,
+            preface,
+            credit=credit,
             diagnosis=diagnose(self.ordinary, answers),
         )
 
@@ -100,16 +104,16 @@ class ValueCheck(Check[None]):
             except Forbidden as error:
                 return self._stopped(example, error)
             except (Stopped, Malformed) as error:
-                overflowed = isinstance(error, Overflowed)
+                diagnosis = None
+                if isinstance(error, Overflowed):
+                    diagnosis = diagnose_extreme(self.ordinary, example, None)
                 return self.brief.result(
                     "failed",
                     f"{preface}{self._call(example)} {error}.",
                     credit=ORDINARY_CREDIT,
-                    diagnosis=diagnose_extreme(self.ordinary, example, None)
-                    if overflowed
-                    else None,
+                    diagnosis=diagnosis,
                     location=getattr(error, "location", None),
-                    evidence=[comparison(self.brief.id, example, "nothing")],
+                    evidence=[_comparison(self.brief.id, example, "nothing")],
                     call=self._source(example),
                 )
             if not example.accepts(answer):
@@ -136,8 +140,9 @@ class ValueCheck(Check[None]):
         )
 
     def _stopped(self, example: Example, error: Stopped) -> ExerciseResult:
-        shown = [comparison(self.brief.id, example, "nothing")] * (error.outcome == "crashed")
-        source = None if error.outcome == "missing" else self._source(example)
+        crashed = error.outcome == "crashed"
+        shown = [_comparison(self.brief.id, example, "nothing")] if crashed else []
+        source = self._source(example)
         return self.brief.stopped(self._call(example), error, evidence=shown, call=source)
 
     def _wrong(
@@ -148,8 +153,8 @@ class ValueCheck(Check[None]):
             "failed",
             f"{preface}{call} {_difference(example, result)}.",
             evidence=[
-                comparison(self.brief.id, example, show_value(as_value(result))),
-                *curves(call, self.plot, example, result),
+                _comparison(self.brief.id, example, show_value(as_value(result))),
+                *_curves(call, self.plot, example, result),
             ],
             call=self._source(example),
             **details,
@@ -169,5 +174,34 @@ def _difference(example: Example, result: Answer) -> str:
     if example.compare:
         return f"matches no right answer: in a standard form it has {got} where {wanted} is right"
     where = f" at index {list(index)}" if index else ""
-    where += f" {'of' if index else 'as'} value {part + 1}" if len(result) > 1 else ""
+    if len(result) > 1:
+        where += f" of value {part + 1}" if index else f" as value {part + 1}"
     return f"returned {got}{where}, where {wanted} is right"
+
+
+def _comparison(function: str, example: Example, returned: str) -> Comparison:
+    arguments = {name: show_value(value) for name, value in example.arguments.items()}
+    return Comparison(function, arguments, show_value(as_value(example.result)), returned)
+
+
+def _curves(call: str, plot: Body | None, example: Example, result: Answer) -> list[Evidence]:
+    if plot:
+        # A plot that a wrong result defeats is left out: the comparison still stands.
+        with suppress(Exception), np.errstate(all="ignore"):
+            theirs, ours = (
+                plot(as_value(r), **example.arguments) for r in (result, example.result)
+            )
+            return [
+                Curves(
+                    call, name, np.ndim(ours[name]) == 2, _points(theirs[name]), _points(ours[name])
+                )
+                for name in ours
+            ]
+    return []
+
+
+def _points(values: FloatArray) -> list[tuple[float, float]]:
+    values = np.asarray(values, dtype=float)
+    points = values[:, :2] if values.ndim == 2 else np.column_stack([range(len(values)), values])
+    shown = points[:: 1 + len(points) // _MOST_POINTS]
+    return [(float(f"{x:.7g}"), float(f"{y:.7g}")) for x, y in shown[np.all(abs(shown) < 1e300, 1)]]

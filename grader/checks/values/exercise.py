@@ -1,6 +1,6 @@
 """Declares a deterministic exercise, and compiles it to recorded answers."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Self
@@ -9,11 +9,10 @@ import numpy as np
 from numpy.random import Generator
 
 from fairdraw.checks.compiled import Compiled
-from fairdraw.checks.exercise import Body, Exercise, Variant, explanation
+from fairdraw.checks.exercise import Body, CommonOptions, Exercise, Variant, explanation
 from fairdraw.checks.seeds import stream
-from fairdraw.checks.values.answers import Answer, Tolerance, as_answer
 from fairdraw.checks.values.check import ValueCheck
-from fairdraw.checks.values.examples import Example, through
+from fairdraw.checks.values.examples import Answer, Example, Tolerance, as_answer, through
 from fairdraw.sandbox.runner import Arguments, LocalRunner
 from fairdraw.stats.grid import FloatArray
 
@@ -36,6 +35,8 @@ def deterministic(
     may_use: Iterable[str] | None = None,
     hidden: Sequence[Case] = (),
     hidden_weight: float | None = None,
+    globals: Mapping[str, Any] | None = None,
+    returns: Sequence[str] | None = None,
 ) -> Callable[[Body], "ValueExercise"]:
     """Declare an exercise whose function returns the same values for the same arguments.
 
@@ -46,14 +47,13 @@ def deterministic(
     `compare(result, **arguments)` is applied to both results first. An error that does not depend
     on the parameters in `up_to_constant` costs only half the points. `plot(result, **arguments)`
     names the traces and paths to draw for a wrong answer. `hidden` cases are checked only at
-    grading, and carry `hidden_weight` of the points if that is given.
+    grading, and carry `hidden_weight` of the points if that is given. `globals` are what the sheet
+    provides. `returns` names several results, so that they may come by name, in any order.
     """
+    options = CommonOptions(cases, hidden, hidden_weight, may_use, globals, returns)
     return lambda solution: ValueExercise(
         solution,
-        may_use,
-        cases,
-        hidden,
-        hidden_weight,
+        options,
         extreme=extreme,
         tolerance=Tolerance(rtol, atol),
         compare=compare,
@@ -68,10 +68,7 @@ class ValueExercise(Exercise):
     def __init__(
         self,
         solution: Body,
-        may_use: Iterable[str] | None,
-        cases: Sequence[Case],
-        hidden: Sequence[Case],
-        hidden_weight: float | None,
+        options: CommonOptions,
         *,
         extreme: Sequence[Case],
         tolerance: Tolerance,
@@ -82,7 +79,7 @@ class ValueExercise(Exercise):
         self.extreme, self.tolerance, self.compare = extreme, tolerance, compare
         self.up_to_constant, self.plot = up_to_constant, plot
         self._conventions: list[Body] = []
-        super().__init__(solution, may_use, cases, hidden, hidden_weight)
+        super().__init__(solution, options)
 
     def convention(self, body: Variant) -> Variant:
         """Declare a right answer that gives other values than the solution, and admit those."""
@@ -139,7 +136,7 @@ class ValueExercise(Exercise):
 
     def _right(self, arguments: Arguments) -> tuple[Answer, list[Answer]]:
         """The solution's result, and the answer to compare for each convention."""
-        results = [_result(body, arguments) for body in (self.solution, *self._conventions)]
+        results = [self._result(body, arguments) for body in (self.solution, *self._conventions)]
         if any(np.isnan(part).any() for part in results[0]):
             raise ValueError(f"the solution of {self.id} returns NaN")
         return results[0], [through(self.compare, r, arguments) for r in results]
@@ -179,10 +176,13 @@ class ValueExercise(Exercise):
                 np.nan_to_num(abs(a - b), posinf=0) for a, b in zip(after, before, strict=True)
             )
 
+    def _result(self, body: Body, arguments: Arguments) -> Answer:
+        return as_answer(LocalRunner(self.variant(body), None).call(arguments))
+
     def _attempt(self, body: Body, arguments: Arguments) -> Answer | None:
         try:
             with np.errstate(all="ignore"):
-                return through(self.compare, _result(body, arguments), arguments)
+                return through(self.compare, self._result(body, arguments), arguments)
         except (ArithmeticError, ValueError):
             return None
 
@@ -192,10 +192,6 @@ def _inputs(cases: Sequence[Case], rng: Generator) -> list[Arguments]:
     for case in cases:
         inputs += [case(rng) for _ in range(_INPUTS_PER_CASE)] if callable(case) else [case]
     return inputs
-
-
-def _result(body: Body, arguments: Arguments) -> Answer:
-    return as_answer(LocalRunner(body, None).call(arguments))
 
 
 def _floats(value: Any) -> FloatArray:

@@ -40,7 +40,7 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Row:
+class AuditRow:
     candidate: Candidate
     result: ExerciseResult
 
@@ -55,8 +55,8 @@ class Audit:
     """One exercise's audit. Surviving mutants and blind spots are warnings, not faults."""
 
     id: str
-    declared: list[Row]
-    mutants: list[Row]
+    declared: list[AuditRow]
+    mutants: list[AuditRow]
     blind_spots: list[str]
 
     @property
@@ -80,7 +80,7 @@ def audit(
     def work(number: int, sandbox: Sandbox) -> ExerciseResult:
         return judge.run(candidates[number].task, candidates[number].program, sandbox, hidden=())
 
-    rows: dict[int, Row] = {}
+    rows: dict[int, AuditRow] = {}
     with (
         stand_in_plan(assignment) as plan,
         closing(run_jobs(work, len(candidates), plan, jobs)) as finished,
@@ -88,7 +88,7 @@ def audit(
         for number, result in finished:
             brief = candidates[number].task.exercise.brief
             lost = brief.result("ungraded", "The judge's process was killed.", grader_fault=True)
-            rows[number] = Row(candidates[number], result or lost)
+            rows[number] = AuditRow(candidates[number], result or lost)
             progress(len(rows), len(candidates))
 
     audits = {id: Audit(id, [], [], _blind_spots(parts)) for id, parts in judge.parts.items()}

@@ -58,15 +58,26 @@ unstacked <- function(numbers) {
   lapply(seq_len(nrow(rows)), function(i) `dim<-`(rows[i, ], shape))
 }
 
-# Several results, picked in the statement's order if each of its names is borne by one of them.
+# Several results, picked in the exercise's order if each of its names is borne by one of them.
 in_order <- function(result) {
-  if (length(result_names) < 2L || is.null(names(result))) return(result)
-  theirs <- bare(names(result))
-  places <- match(result_names, theirs)
-  if (anyNA(places) || anyDuplicated(places) || sum(theirs %in% result_names) > length(places)) {
-    return(result)
-  }
+  if (!has_result_names(result)) return(result)
+  places <- match(result_names, bare(names(result)))
   if (is.data.frame(result)) as.list(result)[places] else result[places]
+}
+
+has_result_names <- function(result) {
+  if (!length(result_names) || is.null(names(result))) return(FALSE)
+  theirs <- bare(names(result))
+  all(nzchar(result_names), result_names %in% theirs, !duplicated(theirs[theirs %in% result_names]))
+}
+
+# One call's result. Several under the student's own names keep them, for the check to sort out.
+pack_result <- function(result) {
+  theirs <- names(result)
+  is_named <- is.vector(result) && length(theirs) > 1L && length(theirs) == length(result_names) &&
+    !anyNA(theirs) && all(nzchar(theirs)) && !anyDuplicated(theirs)
+  if (is_named && !has_result_names(result)) return(pack_fields(lapply(result, plain)))
+  pack(plain(in_order(result)))
 }
 result_names <- character()
 

@@ -85,6 +85,8 @@ class RRunner(RemoteRunner):
 
     def _from_one(self, result: Any) -> Any:
         parts = self._places(RESULT)
+        if parts and isinstance(result, dict):  # Which of them hold indices goes by their order.
+            result = list(result.values())
         if "" in parts:
             return shifted(result, -1)
         if parts and (isinstance(result, list) or np.ndim(result)):
@@ -127,7 +129,8 @@ class RRunner(RemoteRunner):
         if raised.kind == "unanswered":
             return super()._stopped(replace(raised, text="is not implemented yet"))
         if raised.kind in ("error", "undefined"):
-            raised = replace(raised, text=f"raised {self._explained(raised.text)}")
+            text = f"raised {self._explained(raised.text)}"
+            raised = replace(raised, text=text, exception="error")
         return super()._stopped(raised)
 
     def _explained(self, error: str) -> str:

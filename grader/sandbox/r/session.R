@@ -98,7 +98,7 @@ answer <- function(name, request) {
     } else if (!is.null(request$`repeat`)) {
       pack(run_repeatedly(call, arguments, request$`repeat`))
     } else {
-      pack(plain(in_order(eval(call, arguments))))
+      pack_result(eval(call, arguments))
     }
     if (sum(lengths(payload)) > LARGEST_PAYLOAD) stop("the result is far larger than was asked")
   })

@@ -1,6 +1,7 @@
 """Reduces whatever a function returned to numbers, arrays, lists and dictionaries."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import fields, is_dataclass
 from decimal import Decimal
 from itertools import islice
 from numbers import Real
@@ -35,6 +36,31 @@ def plain(value: Any, depth: int = 0) -> Any:
             return _uneven(value, depth)
     kind = value.dtype if isinstance(value, np.ndarray | np.generic) else type(value).__name__
     return Other(f"an object of type {str(kind)[:60]}")
+
+
+def in_order(result: Any, names: Sequence[str], keep_names: bool = False) -> Any:
+    """Several named results as a tuple, in the order of the exercise's `names`.
+
+    If some of those are absent, the student's own order stands. With `keep_names`, the results
+    stay a dictionary then, and the check works out which is which.
+    """
+    if not names or type(result) is tuple:
+        return result
+    if isinstance(result, tuple) and hasattr(result, "_asdict"):
+        result = result._asdict()
+    elif is_dataclass(result):
+        result = {field.name: getattr(result, field.name) for field in fields(result)}
+    if not isinstance(result, Mapping):
+        return result
+    theirs = {bare_name(str(key)): value for key, value in result.items()}
+    if len(theirs) == len(result) and all(name and bare_name(name) in theirs for name in names):
+        return tuple(theirs[bare_name(name)] for name in names)
+    return result if keep_names else tuple(result.values())
+
+
+def bare_name(name: str) -> str:
+    """`log_dets`, `log.dets` and `logDets` are one name."""
+    return name.lower().replace("_", "").replace(".", "").replace(" ", "")
 
 
 def _numbers(value: Any) -> np.ndarray | None:

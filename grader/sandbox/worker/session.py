@@ -19,7 +19,7 @@ from fairdraw.sandbox.worker.errors import describe, is_arithmetic
 from fairdraw.sandbox.worker.guards import Guard
 from fairdraw.sandbox.worker.loading import Loading
 from fairdraw.sandbox.worker.packages import absent_behind, is_undefined
-from fairdraw.sandbox.worker.plain import plain
+from fairdraw.sandbox.worker.plain import in_order, plain
 from fairdraw.sandbox.worker.printing import Excerpt
 from fairdraw.sandbox.worker.randomness import Seeding
 
@@ -88,7 +88,9 @@ class Session:
         if chains:
             results = [plain(run_chains(call, arguments, chains))]
         else:
-            results = [plain(call(fresh(arguments))) for _ in range(repeat or 1)]
+            returned = (call(fresh(arguments)) for _ in range(repeat or 1))
+            names = self._job.result_names
+            results = [plain(in_order(r, names, keep_names=not repeat)) for r in returned]
         self._guard.armed = False
         if self._guard.refusal:
             raise self._guard.refusal
@@ -113,7 +115,8 @@ class Session:
             kind = "undefined"
         if absent := absent_behind(error):
             self._channel.send(absent)
-        return Raised(kind, text, self._loading.locate(error), str(self._output))
+        exception = "" if isinstance(error, Mismatch) else type(error).__name__[:100]
+        return Raised(kind, text, self._loading.locate(error), str(self._output), exception)
 
     def _function_argument(self, value: Any) -> Any:
         if isinstance(value, Handle):

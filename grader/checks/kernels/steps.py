@@ -14,7 +14,7 @@ from numpy.random import Generator
 from fairdraw.checks.calls import show_value
 from fairdraw.checks.exercise import Body
 from fairdraw.checks.kernels.target import Starts, Target
-from fairdraw.checks.sampling.readings import Reading
+from fairdraw.checks.sampling.readers import Reader
 from fairdraw.sandbox.chains import Chains
 from fairdraw.sandbox.runner import Arguments, Runner
 from fairdraw.stats.draws import Draws, Malformed, as_floats
@@ -29,7 +29,9 @@ _STEP_LENGTH = "the step's length"
 
 
 @dataclass(frozen=True)
-class Stepping(Reading):
+class StepReader(Reader):
+    """A draw is the tested quantities at the end of one short chain, and its steps' ranks."""
+
     targets: Sequence[Target]
     steps: int
     #: For a function that returns a whole chain: the name of its argument for the length.
@@ -40,7 +42,7 @@ class Stepping(Reading):
     def draw(
         self, runner: Runner, case: Arguments, size: int, rng: Generator, tiny: bool = False
     ) -> Draws:
-        target = next(target for target in self.targets if target.case is case)
+        target = self._target(case)
         parts = []
         for done in range(0, size, _MOST_AT_ONCE):
             starts = target.starts(min(_MOST_AT_ONCE, size - done), rng)
@@ -48,6 +50,15 @@ class Stepping(Reading):
             with np.errstate(all="ignore"):
                 parts.append(self._read(target, starts, paths, rng))
         return np.concatenate(parts)
+
+    def arguments(self, case: Arguments, size: int, rng: Generator) -> Arguments:
+        """One call from an exact start. A whole chain is asked for the reader's own steps."""
+        starts = self._target(case).starts(1, rng)
+        length = {self.length: self.steps} if self.length else {}
+        return {**case, **length} | {name: rows[0] for name, rows in starts.items()}
+
+    def _target(self, case: Arguments) -> Target:
+        return next(target for target in self.targets if target.case is case)
 
     def law(self, target: Target, pool_size: int, rng: Generator) -> Law:
         starts = target.starts(pool_size, rng)
@@ -81,7 +92,7 @@ class Stepping(Reading):
             raise Malformed("returned NaN", "NaN")
         if np.isinf(misfit).any():
             raise Malformed("returned an infinite state", "infinite")
-        wanted = (*[steps] * bool(self.length), *first.shape[1:])
+        wanted = (steps, *first.shape[1:]) if self.length else first.shape[1:]
         if misfit.squeeze().shape == np.empty(wanted).squeeze().shape:
             raise Malformed(
                 f"returned {show_value(misfit):.80}, but states are whole numbers", "kind"

@@ -1,24 +1,27 @@
-"""Readings: the ways in which calls of a function become draws for the battery."""
+"""Calls the code under test, and reads what it returns as draws for the battery."""
 
+import dis
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from traceback import extract_tb
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
+from fairdraw.checks.calls import show_call
 from fairdraw.checks.exercise import Body
-from fairdraw.sandbox.runner import Arguments, Runner
-from fairdraw.stats.draws import Draws, Malformed, as_floats, require_count
+from fairdraw.sandbox.runner import Arguments, Runner, TimedOut
+from fairdraw.stats.draws import Draws, Malformed, as_draws, as_floats, require_count
+from fairdraw.stats.laws import Law
+from fairdraw.stats.sequential import OutOfTime
 
 #: Structured results travel in a frame's header, which holds only so many.
 _MOST_AT_ONCE = 500
 
 
 @dataclass(frozen=True)
-class Reading:
+class Reader:
     """The function returns the draws: all from one call if it is `sized`, else one from each."""
 
     sized: bool
@@ -31,13 +34,17 @@ class Reading:
             return runner.call({**case, "size": size}, tiny=tiny)
         return runner.call(case, repeat=size, tiny=tiny)
 
-    def released(self) -> tuple["Reading", str | None]:
-        """The reading that a student may hold, and a phrase for what it no longer checks."""
+    def arguments(self, case: Arguments, size: int, rng: Generator) -> Arguments:
+        """All the arguments of one call, but for its generator."""
+        return {**case, "size": size} if self.sized else case
+
+    def released(self) -> tuple["Reader", str | None]:
+        """The reader that a student may hold, and a phrase for what it no longer checks."""
         return self, None
 
 
 @dataclass(frozen=True)
-class Summarised(Reading):
+class SummaryReader(Reader):
     """Each draw is reduced to the named numbers that the exercise cares about."""
 
     summary: Body
@@ -68,10 +75,11 @@ def summarise(summary: Body, values: Sequence[Any], case: Arguments, noun: str =
             return summary(*values, **case)
     except Exception as error:
         # An author's ValueError is a sentence for the student. Anything else is a wrong shape.
-        meant = type(error) is ValueError and _raised_by_hand(error)
+        meant = type(error) is ValueError and _raised_by_author(error)
         reason = (
             str(error).removesuffix(".") if meant else "it does not have the form that is asked"
         )
+        # The same objection with other numbers in it is the same symptom.
         symptom = "".join(letter for letter in reason if letter.isalpha())
         raise Malformed(f"gave a {noun} that cannot be right: {reason}", symptom) from error
 
@@ -98,7 +106,61 @@ def _numeric(draw: Any) -> Any:
         raise
 
 
-def _raised_by_hand(error: Exception) -> bool:
-    """Whether a `raise` statement outside NumPy made the error, and not a failed operation."""
-    frame = extract_tb(error.__traceback__)[-1]
-    return "numpy" not in frame.filename and (frame.line or "raise").startswith("raise")
+def _raised_by_author(error: Exception) -> bool:
+    """Whether a `raise` statement made the error, outside the libraries that a summary calls."""
+    traceback = error.__traceback__
+    assert traceback
+    while traceback.tb_next:
+        traceback = traceback.tb_next
+    frame = traceback.tb_frame
+    package = frame.f_globals.get("__name__", "").partition(".")[0]
+    is_raise = dis.opname[frame.f_code.co_code[traceback.tb_lasti]] == "RAISE_VARARGS"
+    return is_raise and package not in ("numpy", "scipy")
+
+
+@dataclass
+class DrawSource:
+    """A source of draws that varies how it calls, because some faults show only between calls."""
+
+    runner: Runner
+    function: str
+    reader: Reader
+    cases: Sequence[Arguments]
+    laws: Sequence[Law]
+    rng: Generator
+    #: For each case, the latest results of making one call twice.
+    twins: dict[int, tuple[Draws, Draws]] = field(default_factory=dict)
+    #: The case and the arguments of the latest call.
+    latest_case: int = 0
+    latest: Arguments = field(default_factory=dict)
+
+    @property
+    def latest_call(self) -> str:
+        return show_call(self.function, self.latest)
+
+    def __call__(self, case: int, size: int, look: int) -> Draws:
+        if look == 0:
+            # A single draw finds an endless loop at once. Then come an odd size and an even one.
+            odd = size // 2 | 1
+            sizes = [1, odd, size - 1 - odd]
+        elif look % 2:
+            # Two equal calls meet in the battery's pairs half a batch apart, where reseeding shows.
+            sizes = [size // 2, size // 2, size % 2]
+        else:
+            sizes = [size]
+        parts = [self._call(case, part, tiny=look == 0) for part in sizes if part]
+        if look % 2:
+            self.twins[case] = parts[0], parts[1]
+        return np.concatenate(parts)
+
+    def _call(self, case: int, size: int, tiny: bool) -> Draws:
+        sized = {"size": size} if self.reader.sized else {}
+        self.latest_case, self.latest = case, {**self.cases[case], **sized}
+        try:
+            output = self.reader.draw(self.runner, self.cases[case], size, self.rng, tiny)
+        except TimedOut as error:
+            if tiny:
+                raise
+            raise OutOfTime(str(error)) from None
+        # One's own sampler may fill the same buffer again.
+        return as_draws(output, size, self.laws[case].shape).copy()

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from fairdraw.checks.exercise import only
-from fairdraw.checks.values.answers import Answer, as_answer
-from fairdraw.checks.values.examples import Example, through
+from fairdraw.checks.values.examples import Answer, Example, as_answer, through
 from fairdraw.stats.grid import FloatArray
 
 _OVERFLOW = (
