@@ -59,7 +59,7 @@ def fill(
         filler.course(Term(read_syllabus(source)), item, column)
     else:
         filler.assignment(source.parent if source.name == RESULTS else source, column)
-    content = filler.content()
+    content = filler.content(out)
     # Nothing tells an earlier upload from a roster, or from a file that was edited since.
     if out.exists() and (not out.is_file() or out.read_bytes() != content):
         raise InputError(f"{out}: it exists. Remove it, or choose another --out.")

@@ -10,7 +10,7 @@ from typing import Any
 from fairdraw.errors import InputError, did_you_mean
 from fairdraw.gradebook.enrolment import WHO_HEADINGS, Enrolment, names_in
 from fairdraw.gradebook.syllabus import END_OF_DAY, MOST_DAYS, Syllabus, moment
-from fairdraw.lms.cells import mark_in, read_filled_in
+from fairdraw.lms.cells import mark_in, read_named
 from fairdraw.lms.tables import Row, Table, heading_key
 
 _HEADINGS = {
@@ -50,7 +50,7 @@ def read_adjustments(
     """By student and item. Several rows may add to one, and a student's row beats their team's."""
     if syllabus.adjustments is None:
         return {}
-    table = read_filled_in(syllabus.adjustments, _KNOWN)
+    table = read_named(syllabus.adjustments, _KNOWN)
     _refuse_misspelt(table)
     table.require(*_HEADINGS["item"])
     columns = {key: table.column(*headings) for key, headings in _HEADINGS.items()}

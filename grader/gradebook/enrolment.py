@@ -9,7 +9,7 @@ from typing import NamedTuple
 from fairdraw.errors import InputError, did_you_mean
 from fairdraw.gradebook.syllabus import Syllabus
 from fairdraw.grading.scores import SubmissionScore
-from fairdraw.lms.cells import read_filled_in
+from fairdraw.lms.cells import read_named
 from fairdraw.lms.matching import identify
 from fairdraw.lms.roster import Roster, Student, folded
 from fairdraw.lms.roster_file import HEADINGS, group_name, read_roster, rounding_hint
@@ -104,7 +104,7 @@ class Enrolment:
             raise InputError(f"{self._roster.path}: teams = true needs a column called 'team'.")
         if isinstance(source, bool):
             return self._roster if source else Roster([], self._roster.path)
-        table = read_filled_in(self._syllabus.beside(source), WHO_HEADINGS)
+        table = read_named(self._syllabus.beside(source), WHO_HEADINGS)
         column = table.require("team", *HEADINGS["group"])
         members: dict[str, Student] = {}
         for row, name in names_in(table, teams=False):

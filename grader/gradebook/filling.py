@@ -37,8 +37,13 @@ class Filler:
         self._columns: set[int] = set()
         self.report: list[str] = []
 
-    def content(self) -> bytes:
-        return self._table.filled(self._cells)
+    def content(self, out: Path) -> bytes:
+        rows = [list(row) for row in self._table.raw]
+        for (line, column), text in self._cells.items():
+            row = rows[line - 1]
+            row += [""] * (column + 1 - len(row))
+            row[column] = text
+        return self._table.encode(rows, out)
 
     def assignment(self, folder: Path, heading: str) -> None:
         """One assignment's scores as they were graded, with no course policy."""

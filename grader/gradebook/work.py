@@ -10,7 +10,7 @@ from fairdraw.gradebook.enrolment import WHO_HEADINGS, Enrolment, names_in
 from fairdraw.gradebook.syllabus import Syllabus
 from fairdraw.grading.marks import current_scores
 from fairdraw.grading.scores import RESULTS, SubmissionScore
-from fairdraw.lms.cells import column_for, mark_in, read_filled_in
+from fairdraw.lms.cells import column_for, mark_in, read_named
 from fairdraw.lms.tables import Row, Table, heading_key
 from fairdraw.reports.records import HandIn
 
@@ -84,7 +84,7 @@ def _awaited(submission: SubmissionScore) -> str:
 
 def _from_table(syllabus: Syllabus, enrolment: Enrolment, id: str, most: float) -> dict[str, Work]:
     item = syllabus.items[id]
-    table = read_filled_in(syllabus.beside(item.marks), [*WHO_HEADINGS, id, item.title, *_ANY_MARK])
+    table = read_named(syllabus.beside(item.marks), [*WHO_HEADINGS, id, item.title, *_ANY_MARK])
     is_shared = sum(other.marks == item.marks for other in syllabus.items.values()) > 1
     fitting = _columns(table, [id, item.title, *([] if is_shared else _ANY_MARK)])
     if (column := next(fitting, None)) is None:

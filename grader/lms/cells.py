@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from fairdraw.errors import InputError
-from fairdraw.lms.tables import Row, Table, heading_key, read_table
+from fairdraw.lms.tables import Row, Table, filled_in, heading_key, read_table
 from fairdraw.reports.text import points
 
 #: A heading may end by saying what its column is out of.
@@ -13,15 +13,18 @@ _ASIDE = re.compile(r"\s*[(（][^()（）]*[)）]$")
 
 
 def read_filled_in(path: Path, headings: Collection[str]) -> Table:
-    """A table, unless its latest edits were saved to a workbook, as spreadsheets like to do."""
-    table = read_table(path, headings)
-    for workbook in map(path.with_suffix, (".xlsx", ".xls", ".ods", ".numbers")):
-        if workbook.exists() and workbook.stat().st_mtime > path.stat().st_mtime:
-            raise InputError(
-                f"{workbook}: it is newer than {path.name}, which is what counts. Save it as"
-                f" {path.name}, or move it away."
-            )
-    return table
+    """Read a table that fairdraw made, from the workbook of its name if that was saved later."""
+    return read_table(filled_in(path), headings)
+
+
+def read_named(path: Path, headings: Collection[str]) -> Table:
+    """Read a table that the instructor named, unless its last edits were saved to a workbook."""
+    if path.exists() and (workbook := filled_in(path)) != path:
+        raise InputError(
+            f"{workbook}: it is newer than {path.name}, which is what counts. Name it in place of"
+            f" {path.name}, or move it away."
+        )
+    return read_table(path, headings)
 
 
 def column_for(table: Table, item: str, reserved: Collection[str] = ()) -> int | None:

@@ -1,15 +1,16 @@
-"""The one reader of CSV files, as spreadsheets and learning platforms save them."""
+"""The one reader and writer of tables: CSV, as spreadsheets and platforms save it, and `.xlsx`."""
 
 import codecs
 import csv
 import io
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from fairdraw.errors import InputError, require_file
 from fairdraw.lms.numbers_and_dates import Order, date_order, parse_number, parse_time
@@ -22,8 +23,7 @@ _TOP = 30
 _SEPARATORS = ",;\t|"
 #: A fence, or the rule below a header, that came along when a table was pasted from Markdown.
 _MARKUP = re.compile(r"(```|~~~)[`~]* ?\w*|:?---[-: ]*")
-#: A few Chinese or Russian words among much English are taken for Western letters, and look so.
-_GARBLED = re.compile(r"[¡-ÿ]{4}|^[¡-ÿ]{2}$")
+_ROUNDED = re.compile(r"\d(?:[.,](\d+))?E\+\d{1,2}", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -84,9 +84,23 @@ class Row:
         return InputError(f"{self.table.path}, row {self.line}{under}: {message}")
 
 
+class _Sheet(NamedTuple):
+    """The workbook that a table is in, and the name of its sheet."""
+
+    workbook: bytes
+    name: str
+
+
 class Table:
-    def __init__(self, path: Path, dialect: Dialect, raw: list[list[str]], top: int) -> None:
-        self.path, self.dialect = path, dialect
+    def __init__(
+        self,
+        path: Path,
+        dialect: Dialect,
+        raw: list[list[str]],
+        top: int,
+        sheet: _Sheet | None = None,
+    ) -> None:
+        self.path, self.dialect, self._sheet = path, dialect, sheet
         #: Every row as it was saved, titles and empty ones too: `raw[row.line - 1]` is a row's.
         self.raw = raw
         self.header_line = top + 1
@@ -127,14 +141,16 @@ class Table:
             self._orders[column] = date_order(row.text(column) for row in self.rows)
         return self._orders[column]
 
-    def filled(self, cells: Mapping[tuple[int, int], str]) -> bytes:
-        """The file with these cells replaced or added, each by its row's line and its column."""
-        rows = [list(row) for row in self.raw]
-        for (line, column), text in cells.items():
-            row = rows[line - 1]
-            row += [""] * (column + 1 - len(row))
-            row[column] = text
-        return self.dialect.encode(rows)
+    def encode(self, rows: Sequence[Sequence[str]], to: Path | None = None) -> bytes:
+        """The file with these rows in place of `raw`: as it was saved, or as the name `to` asks."""
+        if not (to.suffix.lower() == ".xlsx" if to else self._sheet):
+            return self.dialect.encode(rows)
+        from fairdraw.lms import workbooks
+
+        if self._sheet:
+            return workbooks.changed_workbook(*self._sheet, self.raw, rows)
+        mark = re.compile(rf"^(-?\d+){re.escape(self.dialect.decimal_mark)}(\d+)$")
+        return workbooks.new_workbook([[mark.sub(r"\1.\2", cell) for cell in row] for row in rows])
 
 
 def heading_key(heading: str) -> str:
@@ -142,27 +158,44 @@ def heading_key(heading: str) -> str:
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", heading).casefold())
 
 
+def is_rounded(id: str) -> bool:
+    """Whether a spreadsheet has turned a long student number into the like of 2.026E+11."""
+    return _ROUNDED.fullmatch(id) is not None
+
+
+def may_round_to(id: str, text: str) -> bool:
+    """Whether `text` is what a spreadsheet makes of this long student number."""
+    found = _ROUNDED.fullmatch(text)
+    if not found or not re.fullmatch(r"[0-9]{1,99}", id):
+        return False
+    last_digit = 10.0 ** (int(text.partition("+")[2]) - len(found[1] or ""))
+    return abs(int(id) - float(text.replace(",", "."))) <= last_digit
+
+
+def filled_in(path: Path) -> Path:
+    """The file that counts: this one, or the workbook of its name if that was saved later."""
+    saved = [path]
+    saved += [path.with_suffix(suffix) for suffix in (".xlsx", ".xls", ".ods", ".numbers")]
+    existing = [each for each in saved if each.exists()]
+    return max(existing, key=lambda each: each.stat().st_mtime_ns, default=path)
+
+
 def read_table(path: Path, headings: Collection[str] = ()) -> Table:
-    """The header is the row that has most of these `headings`, or failing that the most words."""
-    data = _read(path)
+    """Read a table. Its header is the row with most of these `headings`, or else the most words."""
+    data, keys = _read(path), {heading_key(heading) for heading in headings}
+    if data.startswith(b"PK\3\4") or path.suffix.lower() == ".xlsx":
+        return _from_workbook(data, keys, path)
     text = decode(data)
-    separator, top = _layout(text, {heading_key(heading) for heading in headings}, path)
+    separator, top = _layout(text, keys, path)
     raw = _rows(text, separator, path)
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    is_bare = not data.startswith(codecs.BOM_UTF8) and data == text.encode()
     dialect = Dialect(
         separator,
-        "utf-16" if is_wide else "utf-8" if is_bare else "utf-8-sig",
+        _unicode_like(data, text),
         "\r\n" if "\r\n" in text else "\n",
         separator.join(f'"{cell}"' for cell in raw[top]) in text,
         _decimal_mark(raw[top + 1 :], separator),
     )
-    table = Table(path, dialect, raw, top)
-    if not data.isascii() and data == text.encode("cp1252", "replace"):
-        for row in table.rows:
-            if any(map(_GARBLED.search, row.cells)):
-                raise row.error("its letters cannot be made out. Save the file as CSV UTF-8.")
-    return table
+    return Table(path, dialect, raw, top)
 
 
 def _read(path: Path) -> bytes:
@@ -173,26 +206,79 @@ def _read(path: Path) -> bytes:
         raise InputError(f"{path}: {error.strerror}.") from None
     if len(data) > MOST_BYTES:
         raise InputError(f"{path}: it is larger than {MOST_BYTES // 1_000_000} MB.")
-    if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
-        raise InputError(f"{path}: it is a workbook or a zip. Save the sheet as CSV.")
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(
+            f"{path}: it is an old Excel file, or has a password. Save it as .xlsx or CSV."
+        )
     return data
 
 
+def _from_workbook(data: bytes, keys: set[str], path: Path) -> Table:
+    """The table on the sheet that has most of the headings."""
+    from fairdraw.lms.workbooks import read_sheets
+
+    sheets = read_sheets(data, path)
+    headers = {name: header for name, rows in sheets.items() if (header := _header(rows, keys))}
+    if not headers:
+        raise InputError(f"{path}: it is empty.")
+    most = max(header.known for header in headers.values())
+    name, *rivals = (name for name, header in headers.items() if header.known == most)
+    if rivals and most:
+        raise InputError(
+            f"{path}: either of its sheets {name!r} and {rivals[0]!r} could be meant. Hide the"
+            " one that is not."
+        )
+    if len(sheets[name]) > MOST_ROWS + 1:
+        raise InputError(f"{path}: it has more than {MOST_ROWS:,} rows.")
+    # A note may stand to the right of the last heading.
+    raw, top = sheets[name], headers[name].top
+    raw[top] += [""] * (max(map(len, raw)) - len(raw[top]))
+    return Table(path, Dialect(), raw, top, _Sheet(data, name))
+
+
+class _Header(NamedTuple):
+    """A row that may be the header."""
+
+    #: How many of its cells are headings that were expected, and how many hold words.
+    known: int
+    words: int
+    top: int
+
+    def likeness(self) -> tuple[int, int, int]:
+        return self.known, self.words, -self.top
+
+
+def _header(rows: Iterable[list[str]], keys: set[str]) -> _Header | None:
+    """The likeliest header among the first rows. None if they are all empty."""
+    filled = ((index, cells) for index, cells in enumerate(rows) if _is_filled(cells))
+    candidates = []
+    for index, cells in islice(filled, _TOP):
+        known = len(keys & set(map(heading_key, cells)))
+        words = sum(any(map(str.isalpha, cell)) for cell in cells)
+        candidates.append(_Header(known, words, index))
+    return max(candidates, key=_Header.likeness, default=None)
+
+
 def _layout(text: str, keys: set[str], path: Path) -> tuple[str, int]:
-    """The separator, and the index of the header."""
-    likeness = {}
+    """The separator that gives the likeliest header, and the index of that row."""
+    headers = {}
     for separator in _SEPARATORS:
         # This much is within the csv module's limit on a cell, whatever the quotes.
-        rows = csv.reader(
-            io.StringIO(text[:100_000], newline=""), delimiter=separator, skipinitialspace=True
-        )
-        for index, cells in islice((row for row in enumerate(rows) if _is_filled(row[1])), _TOP):
-            known = len(keys & set(map(heading_key, cells)))
-            words = sum(any(map(str.isalpha, cell)) for cell in cells)
-            likeness[separator, index] = known, words, -index
-    if not likeness:
+        start = io.StringIO(text[:100_000], newline="")
+        if header := _header(csv.reader(start, delimiter=separator, skipinitialspace=True), keys):
+            headers[separator] = header
+    if not headers:
         raise InputError(f"{path}: it is empty.")
-    return max(likeness, key=likeness.__getitem__)
+    separator = max(headers, key=lambda each: headers[each].likeness())
+    return separator, headers[separator].top
+
+
+def _unicode_like(data: bytes, text: str) -> str:
+    """The encoding in which to write the file again: its own, unless that is a code page."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    is_bare = data == text.encode() and not data.startswith(codecs.BOM_UTF8)
+    return "utf-8" if is_bare else "utf-8-sig"
 
 
 def _rows(text: str, separator: str, path: Path) -> list[list[str]]:
@@ -212,7 +298,9 @@ def _decimal_mark(rows: list[list[str]], separator: str) -> str:
     """The mark of the numbers that leave no doubt, or else the one that goes with the separator."""
     fraction = re.compile(r"\s*-?\d+([.,])(\d\d?|\d{4,})\s*")
     marks = {found[1] for row in rows for cell in row if (found := fraction.fullmatch(cell))}
-    return marks.pop() if len(marks) == 1 else "," if separator == ";" else "."
+    if len(marks) == 1:
+        return marks.pop()
+    return "," if separator == ";" else "."
 
 
 def _is_filled(cells: list[str]) -> bool:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from fairdraw.errors import InputError
 from fairdraw.lms import tables
 from fairdraw.lms.numbers_and_dates import parse_number, parse_time
-from fairdraw.lms.tables import Dialect, read_table
+from fairdraw.lms.tables import Dialect, may_round_to, read_table
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +49,7 @@ def test_however_it_was_saved(table, content, encoding):
         ("id,mark,Mark\n", "two columns are called 'mark'"),
         ("id,points\n", "no column is called 'mark'. Row 1 has 'id', 'points'"),
         (" \n\n", "it is empty"),
-        (b"PK\3\4", "Save the sheet as CSV"),
+        (b"PK\3\4", "not an Excel workbook"),
         ("id,mark\n" + "1,2\n" * 50, "more than 40 rows"),
         ("id,mark\n1," + "2" * 1000, "larger than"),
     ],
@@ -69,7 +69,7 @@ def test_a_fault_is_named(table, monkeypatch, content, message):
 def test_filling_in_changes_nothing_else(table):
     saved = 'Title\r\n\r\n"id"\t"mark"\r\n"007"\t""\r\n"008"\t"0,5"\r\n'
     read = table(saved, "utf-16")
-    filled = read.filled({(read.rows[0].line, 1): read.dialect.number(2.25)})
+    filled = read.encode([*read.raw[:3], ["007", read.dialect.number(2.25)], read.raw[4]])
     assert filled.decode("utf-16") == saved.replace('""', '"2,25"').replace("Title", '"Title"')
 
 
@@ -128,16 +128,18 @@ def test_a_column_settles_the_order_of_day_and_month(table):
     assert table("id,due\na,1/2/2026\nb,2/13/2026").rows[0].time(1) == date(2026, 1, 2)
 
 
+@pytest.mark.parametrize("words", ["Sæbø", "Áááá", "åå"])
+def test_western_letters_in_a_row_are_not_taken_for_garbled(table, words):
+    rows = [
+        f"{n},Kåre Søren,The estimate is biased since the chain mixes slowly." for n in range(9)
+    ]
+    read = table("\n".join(["id,name,comment", *rows, f"9,{words},"]), "cp1252")
+    assert read.rows[-1].text(1) == words
+
+
 @pytest.mark.parametrize(
-    ("words", "encoding"),
-    [("很好", "gbk"), ("好", "gbk"), ("Хорошо", "cp1251"), ("Sæbø", "cp1252")],
+    ("text", "fits"),
+    [("2.026E+11", True), ("2,026E+11", True), ("2E+11", True), ("2.036E+11", False), ("x", False)],
 )
-def test_a_few_words_among_much_english_are_read_rightly_or_refused(tmp_path, words, encoding):
-    rows = [f"{n},The estimate is biased since the chain mixes slowly.," for n in range(20)]
-    path = tmp_path / "marks.csv"
-    path.write_text("\n".join(["id,answers,comment", *rows]) + words, encoding)
-    if encoding == "cp1252":
-        assert read_table(path).rows[-1].text(2) == words
-    else:
-        with pytest.raises(InputError, match=r"row 21.*UTF-8"):
-            read_table(path)
+def test_what_a_long_number_is_rounded_to(text, fits):
+    assert may_round_to("202600010071", text) == fits
