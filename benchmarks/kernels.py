@@ -146,7 +146,7 @@ class Together:
     def __init__(self, step, rng):
         self.step, self.rng = step, rng
 
-    def call(self, arguments, *, chains, tiny=False):
+    def call(self, arguments, *, chains):
         x = chains["starts"]["x"]
         path = [x := self.step(x, self.rng) for _ in range(chains["steps"])]
         return {"paths": np.stack(path, axis=1)}

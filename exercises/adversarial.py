@@ -47,7 +47,7 @@ _CASES = [partial(_game, n=2, d=2, k=1, m=2), partial(_game, n=10, d=3, k=2, m=4
 
 
 @deterministic(
-    cases=_CASES, extreme=[_confident], atol=1e-9, returns=("discriminator_loss", "generator_loss")
+    cases=_CASES, extreme=[_confident], floor=1e-9, returns=("discriminator_loss", "generator_loss")
 )
 def gan_losses(
     generator: Network, discriminator: Network, X: FloatArray, noise: FloatArray
@@ -126,7 +126,7 @@ def _samples(rng: Generator, n: int, d: int, m: int) -> dict[str, object]:
 
 @deterministic(
     cases=[partial(_samples, n=2, d=1, m=2), partial(_samples, n=10, d=3, m=4)],
-    atol=1e-9,
+    floor=1e-9,
     returns=("dW", "db", "dV", "dc"),
 )
 def gan_discriminator_gradient(discriminator: Network, X: FloatArray, fakes: FloatArray) -> Network:
@@ -186,7 +186,7 @@ def _players(rng: Generator, n: int, d: int, k: int, m: int) -> dict[str, object
 
 @deterministic(
     cases=[partial(_players, n=1, d=2, k=1, m=2), partial(_players, n=10, d=3, k=2, m=4)],
-    atol=1e-9,
+    floor=1e-9,
     returns=("dW", "db", "dV", "dc"),
 )
 def gan_generator_gradient(

@@ -123,7 +123,7 @@ def _curves(result: Smoothed, **arguments: object) -> dict[str, FloatArray]:
 @deterministic(
     cases=[partial(_series, n=4, n_grid=3), partial(_series, n=20, n_grid=12)],
     extreme=[partial(_series, n=40, n_grid=4, height=60)],
-    atol=1e-9,
+    floor=1e-9,
     plot=_curves,
     returns=("weights", "mean", "sd"),
 )

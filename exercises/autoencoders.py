@@ -43,7 +43,7 @@ _CASES = [partial(_autoencoder, n=2, d=2, k=1, m=2), partial(_autoencoder, n=10,
 @deterministic(
     cases=_CASES,
     extreme=[partial(_autoencoder, n=3, d=2, k=1, m=2, limit=100)],
-    atol=1e-9,
+    floor=1e-9,
     up_to_constant=("X", "noise"),
 )
 def vae_elbo(
@@ -117,7 +117,7 @@ def sampled_divergence(
 @in_r(wording={"noise[i]": "noise[i, ]"})
 @deterministic(
     cases=_CASES,
-    atol=1e-9,
+    floor=1e-9,
     returns=(
         "encoder_dW",
         "encoder_db",

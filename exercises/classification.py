@@ -39,7 +39,7 @@ _discriminant_analysis = deterministic(
         partial(_classes, counts=(9, 20, 13), d=4, m=8),
     ],
     extreme=[partial(_classes, counts=(6, 4), d=2, m=3, outlier=300)],
-    atol=1e-10,
+    floor=1e-10,
 )
 
 
@@ -305,7 +305,7 @@ def _folded(
         partial(_folded, counts=(6, 5), d=2, sizes=(1,) * 11),
         partial(_folded, counts=(20, 15, 26), d=3, sizes=(7, 13, 11, 21, 9)),
     ],
-    atol=1e-12,
+    floor=1e-12,
 )
 def cross_validation_error(
     classify: Classifier, X: FloatArray, y: IntArray, folds: IntArray

@@ -43,7 +43,7 @@ _PROBLEMS = [(valley_gradient, 2, 4), (banana_gradient, 2, 30), (softmax_gradien
 
 @deterministic(
     cases=[partial(_run, gradient=g, d=d, n_steps=n) for g, d, n in _PROBLEMS],
-    atol=1e-10,
+    floor=1e-10,
     plot=_path,
 )
 def gradient_descent(gradient: Field, x0: FloatArray, step_size: float, n_steps: int) -> FloatArray:
@@ -104,7 +104,7 @@ def _momentum_run(rng: Generator, gradient: Field, d: int, n_steps: int) -> dict
 
 @deterministic(
     cases=[partial(_momentum_run, gradient=g, d=d, n_steps=n) for g, d, n in _PROBLEMS],
-    atol=1e-10,
+    floor=1e-10,
     plot=_path,
 )
 def nesterov(
@@ -187,7 +187,7 @@ def _constrained_run(
             _constrained_run, gradient=softmax_gradient, project=onto_unit_ball, d=4, n_steps=20
         ),
     ],
-    atol=1e-10,
+    floor=1e-10,
     plot=_path,
 )
 def projected_gradient(

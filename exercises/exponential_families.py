@@ -31,7 +31,7 @@ def _coins(rng: Generator) -> dict[str, object]:
 
 
 @deterministic(
-    cases=[_coins], compare=_invariants, atol=1e-9, returns=("eta", "T", "A", "log_h", "grad_A")
+    cases=[_coins], compare=_invariants, floor=1e-9, returns=("eta", "T", "A", "log_h", "grad_A")
 )
 def bernoulli_exponential_family(p: FloatArray, x: IntArray) -> Split:
     """Write the Bernoulli law as an exponential family: log f(x) = η·T(x) − A(η) + log h(x).
@@ -86,7 +86,7 @@ def _normals(rng: Generator) -> dict[str, object]:
 
 @in_r(wording={"eta[i] @ T[j]": "eta[i, ] @ T[j, ]"})
 @deterministic(
-    cases=[_normals], compare=_invariants, atol=1e-9, returns=("eta", "T", "A", "log_h", "grad_A")
+    cases=[_normals], compare=_invariants, floor=1e-9, returns=("eta", "T", "A", "log_h", "grad_A")
 )
 def gaussian_exponential_family(means: FloatArray, sds: FloatArray, x: FloatArray) -> Split:
     """Write the normal law as an exponential family: log f(x) = η·T(x) − A(η) + log h(x).

@@ -35,7 +35,7 @@ _PLANAR_SIZES = [(3, 2, 0.6), (6, 3, -0.9), (10, 4, 4)]
 
 @deterministic(
     cases=[partial(_planar, points="Z", n=n, d=d, gain=gain) for n, d, gain in _PLANAR_SIZES],
-    atol=1e-9,
+    floor=1e-9,
     returns=("X", "log_dets"),
 )
 def planar_flow(u: FloatArray, w: FloatArray, b: float, Z: FloatArray) -> Mapped:
@@ -82,7 +82,7 @@ def whole_jacobians(u: FloatArray, w: FloatArray, b: float, Z: FloatArray) -> Ma
 
 @deterministic(
     cases=[partial(_planar, points="X", n=n, d=d, gain=gain) for n, d, gain in _PLANAR_SIZES],
-    atol=1e-5,
+    floor=1e-5,
 )
 def planar_flow_inverse(u: FloatArray, w: FloatArray, b: float, X: FloatArray) -> FloatArray:
     """Invert the planar layer f(z) = z + u·tanh(w·z + b) at each row of `X`.
@@ -200,7 +200,7 @@ _COUPLING_IN_R = {
 @in_r(wording=_COUPLING_IN_R)
 @deterministic(
     cases=[partial(_coupling, points="Z", n=n, d=d, k=k) for n, d, k in _COUPLING_SIZES],
-    atol=1e-9,
+    floor=1e-9,
     returns=("X", "log_dets"),
 )
 def coupling_flow(network: Network, Z: FloatArray) -> Mapped:
@@ -244,7 +244,7 @@ def entry_by_entry(network: Network, Z: FloatArray) -> Mapped:
 @in_r(wording=_COUPLING_IN_R)
 @deterministic(
     cases=[partial(_coupling, points="X", n=n, d=d, k=k) for n, d, k in _COUPLING_SIZES],
-    atol=1e-9,
+    floor=1e-9,
     returns=("Z", "log_dets"),
 )
 def coupling_flow_inverse(network: Network, X: FloatArray) -> Mapped:
@@ -298,7 +298,7 @@ def _coupling_layers(
         partial(_coupling_layers, n=8, d=5, ks=[2, 3, 1]),
     ],
     extreme=[partial(_coupling_layers, n=3, d=2, ks=[1, 1], scale=100)],
-    atol=1e-9,
+    floor=1e-9,
     up_to_constant=("X",),
 )
 def coupling_flow_log_density(networks: Sequence[Network], X: FloatArray) -> FloatArray:

@@ -29,7 +29,7 @@ def _swing(rng: Generator, d: int, n_steps: int) -> dict[str, object]:
 
 @deterministic(
     cases=[partial(_swing, d=2, n_steps=1), partial(_swing, d=3, n_steps=7)],
-    atol=1e-12,
+    floor=1e-12,
     returns=("x", "p"),
 )
 def leapfrog(

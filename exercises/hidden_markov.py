@@ -133,7 +133,7 @@ _AT_THE_OPTIMUM = {
 @deterministic(
     cases=[*_CASES, _AT_THE_OPTIMUM],
     extreme=[_LONG],
-    atol=1e-10,
+    floor=1e-10,
     compare=_in_order,
     returns=("initial", "transition", "emission"),
 )

@@ -63,7 +63,7 @@ def _with_an_outlier(rng: Generator) -> dict[str, FloatArray]:
         _at_the_optimum,
     ],
     extreme=[_with_an_outlier],
-    atol=1e-10,
+    floor=1e-10,
     compare=_in_order,
     returns=("weights", "means", "sds"),
 )
@@ -181,7 +181,7 @@ def _trace(fit: Fit, **arguments: object) -> dict[str, FloatArray]:
         lambda rng: {**_clusters(rng, size=20, k=3, d=2), "n_steps": 12},
         lambda rng: {**_at_the_optimum(rng), "n_steps": 2},
     ],
-    atol=1e-10,
+    floor=1e-10,
     compare=_in_order,
     up_to_constant=("means", "sds"),
     plot=_trace,

@@ -98,7 +98,7 @@ def unit_by_unit(
 
 
 @deterministic(
-    cases=_CASES, extreme=[_confident_network], atol=1e-9, returns=("dW", "db", "dv", "dc")
+    cases=_CASES, extreme=[_confident_network], floor=1e-9, returns=("dW", "db", "dv", "dc")
 )
 def mlp_gradient(
     W: FloatArray, b: FloatArray, v: FloatArray, c: float, X: FloatArray, y: IntArray

@@ -77,7 +77,7 @@ def _near_a_barrier(rng: Generator) -> dict[str, object]:
         partial(_on_the_cone, d=4),
     ],
     extreme=[_near_a_barrier],
-    atol=1e-10,
+    floor=1e-10,
     plot=_path,
 )
 def newton(

@@ -30,7 +30,7 @@ def _by_lag(correlations: FloatArray, **arguments: object) -> dict[str, FloatArr
 @deterministic(
     cases=[partial(_lags, n=6, max_lag=3), partial(_lags, n=120, max_lag=119)],
     extreme=[partial(_lags, n=40, max_lag=5, offset=1e8)],
-    atol=1e-10,
+    floor=1e-10,
     plot=_by_lag,
 )
 def autocorrelation(chain: FloatArray, max_lag: int) -> FloatArray:
@@ -230,7 +230,7 @@ def _batches(rng: Generator, n: int, batch_size: int) -> dict[str, object]:
 
 @deterministic(
     cases=[partial(_batches, n=6, batch_size=2), partial(_batches, n=103, batch_size=15)],
-    atol=1e-12,
+    floor=1e-12,
 )
 def batch_means_standard_error(chain: FloatArray, batch_size: int) -> float:
     """Estimate the standard error of a chain's mean, by batch means.

@@ -38,7 +38,7 @@ def _nearly_collinear(rng: Generator) -> dict[str, object]:
         partial(_noisy_plane, n=40, p=4),
     ],
     extreme=[_nearly_collinear],
-    atol=1e-7,
+    floor=1e-7,
     returns=("theta", "sd"),
 )
 def fit_linear(X: FloatArray, y: FloatArray) -> tuple[FloatArray, float]:
@@ -107,7 +107,7 @@ def gram_schmidt(X: FloatArray, y: FloatArray) -> tuple[FloatArray, float]:
         partial(binary_regression, n=5, p=1),
     ],
     extreme=[huge_predictors],
-    atol=1e-9,
+    floor=1e-9,
 )
 def logistic_gradient(theta: FloatArray, X: FloatArray, y: IntArray) -> FloatArray:
     """Compute the gradient in `theta` of a logistic regression's log-likelihood.
@@ -171,7 +171,7 @@ def _overlapping_classes(rng: Generator, n: int, p: int) -> dict[str, object]:
         partial(_overlapping_classes, n=12, p=2),
         partial(_overlapping_classes, n=80, p=4),
     ],
-    atol=1e-5,
+    floor=1e-5,
 )
 def fit_logistic(X: FloatArray, y: IntArray) -> FloatArray:
     """Fit a logistic regression by iteratively reweighted least squares.

@@ -52,7 +52,7 @@ _BATCHES_IN_R = {"holds T batches:": "holds T matrices, `batches[t, , ]`:"}
 
 
 @in_r(wording=_BATCHES_IN_R | {"batches[t − 1]": "batches[t, , ]"})
-@deterministic(cases=_cases(decay=(0.55, 0.95)), atol=1e-10, plot=_path)
+@deterministic(cases=_cases(decay=(0.55, 0.95)), floor=1e-10, plot=_path)
 def sgd(
     gradient: Gradient, x0: FloatArray, batches: FloatArray, step_size: float, decay: float
 ) -> FloatArray:
@@ -109,7 +109,7 @@ def by_index(
 
 
 @in_r(wording=_BATCHES_IN_R)
-@deterministic(cases=_cases(epsilon=_EPSILON), atol=1e-10, plot=_path)
+@deterministic(cases=_cases(epsilon=_EPSILON), floor=1e-10, plot=_path)
 def adagrad(
     gradient: Gradient, x0: FloatArray, batches: FloatArray, step_size: float, epsilon: float
 ) -> FloatArray:
@@ -175,7 +175,7 @@ def from_the_history(
 
 
 @in_r(wording=_BATCHES_IN_R)
-@deterministic(cases=_cases(beta=(0.7, 0.95), epsilon=_EPSILON), atol=1e-10, plot=_path)
+@deterministic(cases=_cases(beta=(0.7, 0.95), epsilon=_EPSILON), floor=1e-10, plot=_path)
 def rmsprop(
     gradient: Gradient,
     x0: FloatArray,
@@ -264,7 +264,7 @@ def by_coordinate(
 
 @in_r(wording=_BATCHES_IN_R)
 @deterministic(
-    cases=_cases(beta1=(0.6, 0.9), beta2=(0.92, 0.999), epsilon=_EPSILON), atol=1e-10, plot=_path
+    cases=_cases(beta1=(0.6, 0.9), beta2=(0.92, 0.999), epsilon=_EPSILON), floor=1e-10, plot=_path
 )
 def adam(
     gradient: Gradient,

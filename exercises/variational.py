@@ -30,7 +30,7 @@ def _mixture(rng: Generator, n: int, k: int, shift: float = 0) -> dict[str, obje
 @deterministic(
     cases=[partial(_mixture, n=3, k=2), partial(_mixture, n=25, k=4)],
     extreme=[partial(_mixture, n=4, k=2, shift=600)],
-    atol=1e-10,
+    floor=1e-10,
     returns=("phi", "means", "sds"),
 )
 def mixture_cavi_step(
@@ -97,7 +97,7 @@ def label_by_label(means: FloatArray, sds: FloatArray, y: FloatArray, prior_sd: 
         lambda rng: _mixture(rng, n=5, k=2) | {"n_steps": 4},
         lambda rng: _mixture(rng, n=30, k=3) | {"n_steps": 12},
     ],
-    atol=1e-10,
+    floor=1e-10,
     up_to_constant=("means", "sds"),
     plot=lambda fit, **arguments: {"The ELBO": fit[-1]},
     returns=("means", "sds", "trace"),

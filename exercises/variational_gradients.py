@@ -38,7 +38,7 @@ def _approximation(rng: Generator, n: int, d: int, **model: object) -> dict[str,
 @in_r(wording={"noise[i]": "noise[i, ]"})
 @deterministic(
     cases=[partial(_approximation, n=n, d=d, log_joint=skew_normal) for n, d in [(3, 2), (20, 4)]],
-    atol=1e-10,
+    floor=1e-10,
     returns=("d_mean", "d_log_sd"),
 )
 def score_function_gradient(
@@ -132,7 +132,7 @@ def baseline_and_exact_entropy(
         partial(_approximation, n=n, d=d, grad_log_joint=skew_normal_gradient)
         for n, d in [(1, 2), (20, 4)]
     ],
-    atol=1e-10,
+    floor=1e-10,
     returns=("d_mean", "d_log_sd"),
 )
 def reparameterised_gradient(

@@ -101,7 +101,7 @@ def compile_parts(exercise: Checkable, seed: int) -> list[Part]:
     except InputError:
         # If one case alone is enough to cause it, that makes the better message.
         for case in *exercise.cases, *exercise.hidden, *getattr(exercise, "extreme", ()):
-            call = "" if callable(case) else f", in the case {show_call(exercise.id, case)}"
+            call = "" if callable(case) else f", in the case {show_call(exercise.brief, case)}"
             with running(exercise, failure + call):
                 exercise.with_cases([case]).compile(seed)
         raise

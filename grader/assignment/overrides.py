@@ -62,7 +62,7 @@ def _with(exercise: Exercise, name: str, value: Any) -> Exercise:
         case "cases":
             return exercise.with_cases(_like(exercise.original.cases[0], value))
         case "rtol" | "atol" if tolerance := getattr(exercise, "tolerance", None):
-            return exercise.altered(tolerance=replace(tolerance, **{name: value}))
+            return exercise.altered(tolerance=replace(tolerance, **{name: value}), lenient=False)
         case "hidden" | "extreme" if hasattr(exercise, name):
             return exercise.altered(**{name: _like(exercise.original.cases[0], value)})
         case "hidden_weight" | "effect" if hasattr(exercise, name):

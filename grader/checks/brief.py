@@ -11,7 +11,7 @@ from fairdraw.checks.r_statements import for_r
 from fairdraw.reports.records import ExerciseResult, Outcome
 from fairdraw.sandbox import families
 from fairdraw.sandbox.messages import Load
-from fairdraw.sandbox.runner import Stopped
+from fairdraw.sandbox.runner import Arguments, Stopped
 from fairdraw.submissions.program import Language, Program
 
 _R_RESERVED = "function repeat next TRUE FALSE NULL Inf NaN NA".split()
@@ -32,6 +32,10 @@ class Brief:
     result_names: tuple[str, ...] = ()
     #: What the sheet provides: plain data and functions, set before the student's code runs.
     globals: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    #: How an assignment has reshaped it: the arguments that have one value and are not passed, and
+    #: whether a sampler gives one draw from each call in place of `size` draws.
+    fixed: frozenset[str] = frozenset()
+    one_draw: bool = False
     #: What `in_r` declared.
     indices: frozenset[str] = frozenset()
     r_wording: tuple[tuple[str, str], ...] = ()
@@ -57,6 +61,11 @@ class Brief:
             f'    {raw}"""{docstring}{end}"""\n'
             "    raise NotImplementedError\n"
         )
+
+    def passed(self, arguments: Arguments) -> Arguments:
+        """Those of a check's arguments that the student's function gets."""
+        left_out = self.fixed | {"size"} if self.one_draw else self.fixed
+        return {name: value for name, value in arguments.items() if name not in left_out}
 
     def statement_in(self, language: Language) -> str:
         task = for_r(self.task, self.r_wording) if language == "r" else self.task

@@ -7,12 +7,34 @@ from typing import Any
 import numpy as np
 
 from fairdraw.checks.brief import Brief
+from fairdraw.sandbox.chains import Chains
 from fairdraw.sandbox.matching import match
 from fairdraw.sandbox.provided import source_of
-from fairdraw.sandbox.runner import Arguments
+from fairdraw.sandbox.runner import Arguments, Runner
 from fairdraw.submissions.program import Program
 
 _LONGEST_CALL = 3000
+
+
+class ReshapedRunner(Runner):
+    """Lets a check call a function as the exercise declares it, when an assignment asks for less.
+
+    The fixed arguments are left out, and `size` may become as many calls.
+    """
+
+    def __init__(self, runner: Runner, brief: Brief) -> None:
+        self._runner, self._brief = runner, brief
+
+    def call(
+        self, arguments: Arguments, *, repeat: int | None = None, chains: Chains | None = None
+    ) -> Any:
+        if self._brief.one_draw:
+            repeat = arguments["size"]
+        return self._runner.call(self._brief.passed(arguments), repeat=repeat, chains=chains)
+
+
+def as_asked(runner: Runner, brief: Brief) -> Runner:
+    return ReshapedRunner(runner, brief) if brief.fixed or brief.one_draw else runner
 
 
 def require_plain(name: str, value: Any) -> None:
@@ -34,17 +56,18 @@ def require_plain(name: str, value: Any) -> None:
         )
 
 
-def show_call(function: str, arguments: Arguments) -> str:
+def show_call(brief: Brief, arguments: Arguments) -> str:
     """The call on one line, with long arguments left as `...`."""
-    shown = {name: show_value(value) for name, value in arguments.items()}
+    shown = {name: show_value(value) for name, value in brief.passed(arguments).items()}
     listed = ", ".join(
         f"{name}={text if len(text) <= 40 else '...'}" for name, text in shown.items()
     )
-    return f"{function}({listed})"
+    return f"{brief.id}({listed})"
 
 
 def call_source(brief: Brief, arguments: Arguments) -> str | None:
     """The call as Python that runs, or None if an argument is too long to write out."""
+    arguments = brief.passed(arguments)
     sources = {name: _source(value) for name, value in arguments.items()}
     if "rng" in brief.parameters:
         sources["rng"] = "np.random.default_rng()"

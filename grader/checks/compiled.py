@@ -1,7 +1,7 @@
 """What an exercise compiles to, which is all that a judge reads."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -13,6 +13,19 @@ from fairdraw.reports.records import ExerciseResult
 from fairdraw.sandbox.runner import Arguments, Runner
 
 Private = TypeVar("Private")
+
+
+@dataclass(frozen=True)
+class SmallCall:
+    """One cheap call, by which a search tells whether a function could be the answer."""
+
+    #: Every argument but the generator.
+    arguments: Arguments
+    #: A value with the form of a right result: an array, or a tuple of arrays for several results.
+    #: For a deterministic exercise it is the right result. None if the form varies or is unknown.
+    like: Any
+    #: Whether some plain data has the form of an answer to this call.
+    fits: Callable[[Any], bool]
 
 
 class Check(ABC, Generic[Private]):
@@ -27,6 +40,19 @@ class Check(ABC, Generic[Private]):
     def inputs(self) -> Sequence[Arguments]:
         """The arguments that the check calls with, less any size and generator."""
         return []
+
+    def small_calls(self, rng: Generator) -> list[SmallCall]:
+        """One call for each of a few cases. The first best shows arguments that were swapped."""
+        return []
+
+    def likeness(self, runner: Runner, rng: Generator, effort: int = 0) -> float:
+        """How much the code looks like an attempt at this exercise, from 0 to 1, at little cost.
+
+        It is exactly 1 if nothing that was seen speaks against a pass, and else below 0.9: from
+        about 0.4 up for a wrong attempt, and near 0 for other code. A wrong form gives 0, and
+        `Stopped` is raised. An `effort` of 1 draws ten times as much as one of 0.
+        """
+        return 0.0
 
     def blind_spots(self) -> list[str]:
         """Warnings of mistakes that these cases cannot tell from a right answer."""

@@ -67,7 +67,7 @@ class CustomCheck(Check[None]):
         try:
             calls.run(rng)
         except Stopped as error:
-            call = show_call(self.brief.id, calls.latest)
+            call = show_call(self.brief, calls.latest)
             return self.brief.stopped(call, error, call=call_source(self.brief, calls.latest))
         except OSError:  # The check's own: whatever the function raises is Stopped.
             raise
@@ -77,7 +77,7 @@ class CustomCheck(Check[None]):
             seen = f"its result could not be used ({error})"
         else:
             return self.brief.result("passed", wanted)
-        message = f"{show_call(self.brief.id, calls.latest)} fails this check: {wanted}"
+        message = f"{show_call(self.brief, calls.latest)} fails this check: {wanted}"
         return self.brief.result(
             "failed",
             f"{message} Seen: {seen:.500}." if seen else message,

@@ -70,7 +70,6 @@ class RemoteRunner(Runner):
         *,
         repeat: int | None = None,
         chains: Chains | None = None,
-        tiny: bool = False,
     ) -> Any:
         if self._death:
             raise self._death

@@ -46,12 +46,11 @@ class Runner(Protocol):
         *,
         repeat: int | None = None,
         chains: Chains | None = None,
-        tiny: bool = False,
     ) -> Any:
         """Call the function, adding its `rng`, and return plain data or raise Stopped.
 
         With `repeat`, call it that many times and return the results together. With `chains`,
-        return what `run_chains` does. `tiny` has no effect.
+        return what `run_chains` does.
         """
 
 
@@ -68,7 +67,6 @@ class LocalRunner(Runner):
         *,
         repeat: int | None = None,
         chains: Chains | None = None,
-        tiny: bool = False,
     ) -> Any:
         if chains:
             return run_chains(lambda own: self._function(**own, **self._rng), {**arguments}, chains)

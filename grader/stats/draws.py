@@ -28,6 +28,31 @@ class Malformed(ValueError):
         self.symptom, self.explained_by = symptom, explained_by
 
 
+class WrongForm(Malformed):
+    """The output is not even of the kind, shape or count that was asked for."""
+
+
+def describe(value: Any) -> str:
+    """The form of a value, in words: "2 values (an array of shape (4, 2), one number)"."""
+    if isinstance(value, dict):
+        return f"a dictionary with the keys {', '.join(map(str, value)):.80}"
+    if isinstance(value, list | tuple) and 1 < len(value) <= 8:
+        if all(isinstance(part, Real) or getattr(part, "shape", None) == () for part in value):
+            return f"{len(value)} numbers"
+        return f"{len(value)} values ({', '.join(map(describe, value)):.200})"
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        return f"{len(value):,} values of unequal shapes"
+    if array.dtype.kind in "biuf":
+        return describe_shape(array.shape)
+    return f"{len(array):,} values that make no array" if array.ndim else f"{value!r:.60}"
+
+
+def describe_shape(shape: tuple[int, ...]) -> str:
+    return f"an array of shape {shape}" if shape else "one number"
+
+
 def shape_of(output: Any) -> Shape:
     """The shape of one draw in a trusted sampler's output. Matrices count as flat vectors."""
     if isinstance(output, np.ndarray) and output.dtype.kind in "OV":
@@ -47,10 +72,10 @@ def as_draws(output: Any, size: int, shape: Shape) -> Draws:
         return _as_lists(output, size)
     if isinstance(output, np.ndarray) and output.dtype.names:
         if output.dtype.names != shape:
-            raise Malformed("gave a draw that does not have the form that is asked", "shape")
+            raise WrongForm("gave a draw that does not have the form that is asked", "shape")
         return output
-    array = _without_nan(as_floats(output))
     wanted = (size, *shape)
+    array = _without_nan(as_floats(output, wanted))
     if array.squeeze().shape == tuple(length for length in wanted if length != 1):
         return array.reshape(wanted)
     matrices = size == 1 or (array.ndim > 2 and len(array) == size)
@@ -58,22 +83,26 @@ def as_draws(output: Any, size: int, shape: Shape) -> Draws:
         return array.reshape(wanted)
     if not shape and array.squeeze().ndim <= 1:
         raise _wrong_count(array.size, size)
-    raise Malformed(
+    raise WrongForm(
         f"returned an array of shape {array.shape}, but {wanted} is needed: one draw per row",
         "shape",
     )
 
 
-def as_floats(output: Any) -> NDArray[Any]:
+def as_floats(output: Any, wanted: tuple[int, ...] | None = None) -> NDArray[Any]:
+    """`output` as an array of floats. The `wanted` shape serves only to word the error."""
+    needed = "an array" if wanted is None else describe_shape(wanted)
     try:
         array = np.asarray(output)
     except ValueError:
-        raise Malformed("returned parts of unequal lengths, not an array", "shape") from None
+        message = f"returned {describe(output)}, but {needed} is needed"
+        raise WrongForm(message, "shape") from None
     if array.dtype.kind == "O" and all(isinstance(item, Real) for item in array.flat):
         with suppress(OverflowError):
             array = array.astype(float)
     if array.dtype.kind not in "biuf":
-        raise Malformed(f"returned {output!r:.60}, which is not numbers", "type")
+        message = f"returned {describe(output)}, which is not numbers"
+        raise WrongForm(message if wanted is None else f"{message}: {needed} is needed", "type")
     return array if array.dtype == np.float32 else array.astype(float, copy=False)
 
 
@@ -86,7 +115,7 @@ def _without_nan(array: NDArray[np.floating]) -> NDArray[Any]:
 def require_count(output: Any, size: int) -> Any:
     """`output`, if it is a sequence of `size` draws."""
     if not (isinstance(output, Sequence) or np.ndim(output)):
-        raise Malformed(f"returned {output!r:.60}, which is not a list of draws", "type")
+        raise WrongForm(f"returned {describe(output)}, which is not a list of draws", "type")
     if len(output) != size:
         raise _wrong_count(len(output), size)
     return output
@@ -100,7 +129,7 @@ def _as_lists(output: Any, size: int) -> Draws:
 def _wrong_count(count: int, size: int) -> Malformed:
     values = "value" if count == 1 else "values"
     symptom = f"{count - size:+d} values" if abs(count - size) == 1 else "count"
-    return Malformed(f"returned {count:,} {values} when asked for {size:,}", symptom)
+    return WrongForm(f"returned {count:,} {values} when asked for {size:,}", symptom)
 
 
 def is_single_precision(values: NDArray[np.floating]) -> bool:

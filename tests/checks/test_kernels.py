@@ -54,7 +54,7 @@ def test_a_kernel_that_never_moves_is_told_so():
         (lambda x, rng: x * np.nan, "returned NaN"),
         (lambda x, rng: x + np.inf, "infinite"),
         (lambda x, rng: x[0], "changed the state's shape from (2,) to ()"),
-        (lambda x, rng: (x, True), "unequal lengths"),
+        (lambda x, rng: (x, True), "returned 2 values (an array of shape (2,), one number), but"),
         (lambda x, rng: None, "returned None"),
         (lambda x, rng: gibbs(x, rng, stale=True), "should be"),
     ],

@@ -68,7 +68,7 @@ def test_any_container_of_the_right_numbers_is_draws(output):
         (None, (), "None"),
         ([1, np.nan, 3], (), "NaN"),
         (np.ones((2, 3)), (2,), "one draw per row"),
-        ([[1], [2, 3], [4]], (), "unequal lengths"),
+        ([[1], [2, 3], [4]], (), "returned 3 values .*, but an array of shape .3,. is needed"),
     ],
 )
 def test_other_output_is_malformed_and_described(output, shape, words):

@@ -6,31 +6,37 @@ The usual plots of one chain are shown too. They can fail right kernels, so they
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 from numpy.random import Generator
 
+from fairdraw.checks import likeness
 from fairdraw.checks.brief import Brief
-from fairdraw.checks.calls import call_source, show_call
-from fairdraw.checks.compiled import Check, Compiled
+from fairdraw.checks.calls import as_asked, call_source, show_call
+from fairdraw.checks.compiled import Check, Compiled, SmallCall
 from fairdraw.checks.kernels.steps import StepReader, outside_target
-from fairdraw.checks.kernels.target import Target
+from fairdraw.checks.kernels.target import Starts, Target
 from fairdraw.checks.sampling.check import SamplerCheck, SamplerSecrets
 from fairdraw.checks.sampling.mistakes import by_symptom
+from fairdraw.checks.values.examples import has_form
 from fairdraw.reports.records import ChainPlot, Evidence, ExerciseResult, Statistic
 from fairdraw.reports.text import counted
 from fairdraw.sandbox.runner import Arguments, Runner, Stopped
 from fairdraw.stats.draws import Malformed
 from fairdraw.stats.grid import FloatArray
 from fairdraw.stats.tails import binomial_at_most
+from fairdraw.stats.trial import Trial
 
 #: How many chains show whether a kernel moves at all, and the length of the one that is plotted.
 _SURVEYED = 100
 _PLOTTED = 300
 #: A requirement of mixing is surveyed until this many crossings are due.
 _DUE_CROSSINGS = 30
+#: Code that ignores the target drifts away from it only over several steps.
+_STEPS_FOR_LIKENESS = 8
 _LAGS = 40
 _RANK_BINS = 10
 
@@ -67,12 +73,13 @@ class KernelCheck(Check[KernelSecrets]):
         self, runner: Runner, rng: Generator, private: KernelSecrets | None
     ) -> ExerciseResult:
         battery, secrets = (private.battery, private.secrets) if private else (self.battery, None)
+        runner = as_asked(runner, self.brief)
         surveyed, moves = 0, False
         for target in self.reader.targets:
-            call = show_call(self.brief.id, target.case)
+            call = show_call(self.brief, target.case)
             source = call_source(self.brief, self._input(target))
             try:
-                self.reader.paths(runner, target, target.starts(1, rng), self.reader.steps, True)
+                self.reader.paths(runner, target, target.starts(1, rng), self.reader.steps)
                 chains, moved, crossed = self._survey(runner, target, rng)
             except Stopped as error:
                 return self.brief.stopped(call, error, draws=surveyed, call=source)
@@ -101,6 +108,32 @@ class KernelCheck(Check[KernelSecrets]):
             result = replace(result, evidence=[*result.evidence, *plots])
         return replace(result, draws=calls)
 
+    def small_calls(self, rng: Generator) -> list[SmallCall]:
+        return likeness.most_telling([self._small_call(t, rng) for t in self.reader.targets])
+
+    def likeness(self, runner: Runner, rng: Generator, effort: int = 0) -> float:
+        runner, trial, moves = as_asked(runner, self.brief), Trial(self.battery.laws, rng), False
+        try:
+            for case, target in enumerate(self.reader.targets):
+                starts = target.starts(likeness.DRAWS[effort], rng)
+                paths = self.reader.paths(runner, target, starts, _STEPS_FOR_LIKENESS)
+                moves = moves or _moved(target, starts, paths)
+                trial.add(case, self.reader.read(target, starts, paths, rng))
+        except Malformed as error:
+            return self.battery.likeness_of_malformed(error)
+        if not moves:
+            return likeness.INERT
+        return 1.0 if trial.passes(likeness.LEVEL) else likeness.of_chains(trial)
+
+    def _small_call(self, target: Target, rng: Generator) -> SmallCall:
+        arguments = dict(self.reader.arguments(target.case, 1, rng))
+        shape = np.shape(arguments[target.state])
+        if self.reader.length:
+            rows = arguments[self.reader.length] = likeness.unmistakable_size(arguments, shape)
+            shape = rows, *shape
+        like = np.zeros(shape)
+        return SmallCall(self.brief.passed(arguments), like, partial(has_form, expected=(like,)))
+
     def _input(self, target: Target) -> Arguments:
         return self.reader.arguments(target.case, 1, np.random.default_rng(0))
 
@@ -110,8 +143,7 @@ class KernelCheck(Check[KernelSecrets]):
         starts = target.starts(chains, rng)
         paths = self.reader.paths(runner, target, starts, self.reader.steps)
         visited = [starts[target.state], *paths.swapaxes(0, 1)]
-        numbers = np.array([target.numbers(states) for states in visited])
-        moved = not np.allclose(numbers, numbers[0], rtol=1e-12, atol=0)
+        moved = _moved(target, starts, paths)
         if not self.mixing:
             return chains, moved, 0
         exact = target.starts(4000, rng)
@@ -148,7 +180,7 @@ class KernelCheck(Check[KernelSecrets]):
             beside = {name: rows.repeat(_PLOTTED, axis=0) for name, rows in start.items()}
             values, numbers = _primary(target, path, beside), target.numbers(path)
             moved = np.mean(~np.isclose(numbers[1:], numbers[:-1], rtol=1e-12, atol=0).all(axis=1))
-            subject = f"{show_call(self.brief.id, target.case)}: {self.battery.laws[0].primary}"
+            subject = f"{show_call(self.brief, target.case)}: {self.battery.laws[0].primary}"
             if np.isfinite(values).all():
                 plots = _chain_plots(
                     subject, values, _primary(target, exact[target.state], exact), moved
@@ -156,6 +188,11 @@ class KernelCheck(Check[KernelSecrets]):
                 # With data of its own, one chain follows a posterior, not the law of `exact`.
                 return plots if len(start) == 1 else plots[:2]
         return []
+
+
+def _moved(target: Target, starts: Starts, paths: np.ndarray) -> bool:
+    numbers = np.array([target.numbers(states) for states in paths.swapaxes(0, 1)])
+    return not np.allclose(numbers, target.numbers(starts[target.state]), rtol=1e-12, atol=0)
 
 
 def _primary(target: Target, states: np.ndarray, starts: dict[str, np.ndarray]) -> np.ndarray:

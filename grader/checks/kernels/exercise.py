@@ -126,7 +126,9 @@ class KernelExercise(Exercise):
 
         return Compiled(
             compiled.public,
-            KernelSecrets(battery, SamplerSecrets(slips(battery.cases, slipped_law))),
+            KernelSecrets(
+                battery, SamplerSecrets(slips(battery.cases, self.brief.fixed, slipped_law))
+            ),
         )
 
     def _supplied(self, case: Arguments) -> Iterable[str]:

@@ -17,7 +17,7 @@ from fairdraw.checks.kernels.target import Starts, Target
 from fairdraw.checks.sampling.readers import Reader
 from fairdraw.sandbox.chains import Chains
 from fairdraw.sandbox.runner import Arguments, Runner
-from fairdraw.stats.draws import Draws, Malformed, as_floats
+from fairdraw.stats.draws import Draws, Malformed, WrongForm, as_floats
 from fairdraw.stats.grid import FloatArray
 from fairdraw.stats.laws import Law, law_of_sample, uniform_table
 from fairdraw.stats.views import Quantities, Records
@@ -39,16 +39,13 @@ class StepReader(Reader):
     #: `shadow(states, rng, **case, **data)` takes one reference step from each of many states.
     shadow: Body | None = None
 
-    def draw(
-        self, runner: Runner, case: Arguments, size: int, rng: Generator, tiny: bool = False
-    ) -> Draws:
+    def draw(self, runner: Runner, case: Arguments, size: int, rng: Generator) -> Draws:
         target = self._target(case)
         parts = []
         for done in range(0, size, _MOST_AT_ONCE):
             starts = target.starts(min(_MOST_AT_ONCE, size - done), rng)
-            paths = self.paths(runner, target, starts, self.steps, tiny)
-            with np.errstate(all="ignore"):
-                parts.append(self._read(target, starts, paths, rng))
+            paths = self.paths(runner, target, starts, self.steps)
+            parts.append(self.read(target, starts, paths, rng))
         return np.concatenate(parts)
 
     def arguments(self, case: Arguments, size: int, rng: Generator) -> Arguments:
@@ -74,39 +71,38 @@ class StepReader(Reader):
         tables = exact.tables | dict.fromkeys(ranks, uniform_table())
         return Law(tuple(tables), exact.view, tables, exact.pools)
 
-    def paths(
-        self, runner: Runner, target: Target, starts: Starts, steps: int, tiny: bool = False
-    ) -> np.ndarray:
+    def paths(self, runner: Runner, target: Target, starts: Starts, steps: int) -> np.ndarray:
         """The states after each step from each start, checked to be states."""
         chains = Chains(starts=starts, state=target.state, steps=steps, whole=bool(self.length))
         length = {self.length: steps} if self.length else {}
-        result = runner.call({**target.case, **length}, chains=chains, tiny=tiny)
+        result = runner.call({**target.case, **length}, chains=chains)
         first = starts[target.state]
         paths = result.get("paths") if isinstance(result, dict) else None
         if isinstance(paths, np.ndarray) and paths.shape == (len(first), steps, *first.shape[1:]):
             if first.dtype == object:
                 _require_like(target, first, paths.ravel())
             return paths
-        misfit = as_floats(result.get("misfit") if isinstance(result, dict) else None)
+        wanted = (steps, *first.shape[1:]) if self.length else first.shape[1:]
+        misfit = as_floats(result.get("misfit") if isinstance(result, dict) else None, wanted)
         if np.isnan(misfit).any():
             raise Malformed("returned NaN", "NaN")
         if np.isinf(misfit).any():
             raise Malformed("returned an infinite state", "infinite")
-        wanted = (steps, *first.shape[1:]) if self.length else first.shape[1:]
         if misfit.squeeze().shape == np.empty(wanted).squeeze().shape:
             raise Malformed(
                 f"returned {show_value(misfit):.80}, but states are whole numbers", "kind"
             )
         if self.length:
             symptom = f"{np.sign(len(np.atleast_1d(misfit)) - steps)} rows"
-            raise Malformed(f"returned a chain of shape {misfit.shape}, not {wanted}", symptom)
-        raise Malformed(
+            raise WrongForm(f"returned a chain of shape {misfit.shape}, not {wanted}", symptom)
+        raise WrongForm(
             f"changed the state's shape from {first.shape[1:]} to {misfit.shape}:"
             f" it returned {show_value(misfit):.80}",
             "shape",
         )
 
-    def _read(self, target: Target, starts: Starts, paths: np.ndarray, rng: Generator) -> Draws:
+    @np.errstate(all="ignore")
+    def read(self, target: Target, starts: Starts, paths: np.ndarray, rng: Generator) -> Draws:
         try:
             found = target.quantities(paths[:, -1], starts)
             if self.shadow:

@@ -3,32 +3,37 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import structs
 from numpy.random import Generator
 
+from fairdraw.checks import likeness
 from fairdraw.checks.brief import Brief
-from fairdraw.checks.calls import call_source, show_call
-from fairdraw.checks.compiled import Check, Compiled
+from fairdraw.checks.calls import as_asked, call_source, show_call
+from fairdraw.checks.compiled import Check, Compiled, SmallCall
 from fairdraw.checks.exercise import Body, explanation, only
 from fairdraw.checks.sampling import results
 from fairdraw.checks.sampling.mistakes import (
+    ANOTHER_LAW,
     LEAST_DRAWS,
     DeclaredMistake,
     Slip,
     WrongLaw,
     by_symptom,
     diagnose,
+    fits,
     simulate_mistake,
+    symptom_of,
     unseen_slips,
 )
-from fairdraw.checks.sampling.readers import DrawSource, Reader
+from fairdraw.checks.sampling.readers import DrawForm, DrawSource, ForgivingSizeOne, Reader
+from fairdraw.checks.values.examples import as_answer, as_value, conform
 from fairdraw.reports.records import ExerciseResult
-from fairdraw.sandbox.runner import Arguments, LocalRunner, Runner, Stopped
+from fairdraw.sandbox.runner import Arguments, LocalRunner, Runner, Stopped, TimedOut
 from fairdraw.stats.budget import Schedule
-from fairdraw.stats.draws import Malformed
+from fairdraw.stats.draws import Malformed, WrongForm, as_draws
 from fairdraw.stats.laws import Law
 from fairdraw.stats.rivals import Rival
 from fairdraw.stats.sequential import Conclusion, OutOfTime, draw_up_to, run_looks
@@ -54,16 +59,92 @@ class SamplerCheck(Check[SamplerSecrets]):
     mistakes: Sequence[DeclaredMistake] = field(default_factory=list)
     #: The mistakes that differ from the right law in their margins, which a pass must rule out.
     rivals: Sequence[Rival] = field(default_factory=list)
+    #: For each case, if the reader reduces draws to summaries: the form that they come in.
+    forms: Sequence[DrawForm | None] = ()
 
     def judge(
         self, runner: Runner, rng: Generator, private: SamplerSecrets | None
     ) -> ExerciseResult:
+        runner = as_asked(runner, self.brief)
+        forgiving = ForgivingSizeOne(runner)
+        if self.reader.sized and not self.brief.one_draw:
+            runner = forgiving
         source = self.source(runner, rng)
         result = self._result(Trial(self.laws, rng), source, private or SamplerSecrets())
+        if forgiving.crash and result.outcome in ("passed", "failed"):
+            result = structs.replace(result, notes=[self._size_one_note(*forgiving.crash)])
         if result.outcome in ("passed", "missing") or result.call:
             return result
         size = source.latest.get("size", 1)
         return structs.replace(result, call=self._call_source(source.latest_case, size))
+
+    def small_calls(self, rng: Generator) -> list[SmallCall]:
+        return likeness.most_telling([self._small_call(i, rng) for i in range(len(self.cases))])
+
+    def likeness(self, runner: Runner, rng: Generator, effort: int = 0) -> float:
+        trial, source = Trial(self.laws, rng), self.source(as_asked(runner, self.brief), rng)
+        try:
+            for case in range(len(self.cases)):
+                trial.add(case, source(case, likeness.DRAWS[effort], look=1))
+        except OutOfTime as error:
+            raise TimedOut(str(error)) from None
+        except Malformed as error:
+            return self.likeness_of_malformed(error)
+        if trial.passes(likeness.LEVEL):
+            return 1.0
+        score = likeness.of_draws(trial)
+        if score < likeness.BROKEN_RULE and self._is_known_mistake(trial, source):
+            return likeness.KNOWN_MISTAKE
+        return score
+
+    def likeness_of_malformed(self, error: Malformed) -> float:
+        if isinstance(error, WrongForm):
+            return 0.0
+        if any(mistake.symptom == error.symptom for mistake in self.mistakes):
+            return likeness.KNOWN_MISTAKE
+        return likeness.BROKEN_RULE
+
+    def _is_known_mistake(self, trial: Trial, source: DrawSource) -> bool:
+        draws = [trial.draws(case) for case in range(len(self.cases))]
+        symptom = symptom_of(trial, trial.examine(likeness.LEVEL), source.twins.values())
+        if symptom != ANOTHER_LAW:
+            return any(mistake.symptom == symptom for mistake in self.mistakes)
+        return any(fits(mistake, draws, source.rng) for mistake in self.mistakes)
+
+    def _small_call(self, case: int, rng: Generator) -> SmallCall:
+        shape, form = self.laws[case].shape, self._forms[case]
+        takes_size = self.reader.sized and not self.brief.one_draw
+        size = likeness.unmistakable_size(self.cases[case], shape or ()) if takes_size else 1
+        rows = (size,) if takes_size else ()
+        like = None
+        if not form:
+            if shape is not None and all(isinstance(length, int) for length in shape):
+                like = np.zeros((*rows, *shape))
+        elif not form.varies and not takes_size:
+            like = as_value(form.parts)
+        elif not form.varies and len(form.parts) == 1:
+            like = np.zeros((*rows, *form.parts[0].shape))
+
+        def has_form(value: Any) -> bool:
+            try:
+                if form and like is not None:
+                    conform(value, as_answer(like))
+                else:
+                    runner = as_asked(LocalRunner(lambda **_: value, None), self.brief)
+                    as_draws(self.reader.draw(runner, self.cases[case], size, rng), size, shape)
+            except Malformed as error:
+                return not isinstance(error, WrongForm)
+            return True
+
+        arguments = self.reader.arguments(self.cases[case], size, rng)
+        return SmallCall(self.brief.passed(arguments), like, has_form)
+
+    def _size_one_note(self, arguments: Arguments, error: Stopped) -> str:
+        where = f" ({error.location})" if error.location else ""
+        return (
+            f"{show_call(self.brief, arguments)} {str(error).removesuffix('.')}{where}. Larger"
+            " sizes work, so the draws were judged on those. Make it work for a single draw too."
+        )
 
     def released(self, private: SamplerSecrets) -> tuple[Compiled[SamplerSecrets], str | None]:
         reader, left_out = self.reader.released()
@@ -94,7 +175,7 @@ class SamplerCheck(Check[SamplerSecrets]):
         return self._success(trial, conclusion)
 
     def source(self, runner: Runner, rng: Generator) -> DrawSource:
-        return DrawSource(runner, self.brief.id, self.reader, self.cases, self.laws, rng)
+        return DrawSource(runner, self.brief, self.reader, self.cases, self.laws, self._forms, rng)
 
     def with_mistakes(self, bodies: Sequence[Body], rng: Generator) -> "SamplerCheck":
         """A copy that knows these mistakes."""
@@ -111,11 +192,15 @@ class SamplerCheck(Check[SamplerSecrets]):
         return self.cases
 
     def blind_spots(self) -> list[str]:
-        return [f"no case can reveal {slip}" for slip in unseen_slips(self.cases)]
+        return [f"no case can reveal {slip}" for slip in unseen_slips(self.cases, self.brief.fixed)]
+
+    @property
+    def _forms(self) -> Sequence[DrawForm | None]:
+        return self.forms or [None] * len(self.cases)
 
     @property
     def _calls(self) -> list[str]:
-        return [show_call(self.brief.id, case) for case in self.cases]
+        return [show_call(self.brief, case) for case in self.cases]
 
     def _success(self, trial: Trial, conclusion: Conclusion) -> ExerciseResult:
         cut_short = conclusion.outcome == "cut short"

@@ -86,10 +86,15 @@ class SamplerExercise(Exercise):
         shares = self.shares or [1.0] * len(self.cases)
         pools = [round(schedule.looks[-1] * share / sum(shares)) for share in shares]
         laws = [self._law(case, pool, rng) for case, pool in zip(self.cases, pools, strict=True)]
-        check = SamplerCheck(self.brief, self.reader, self.cases, laws, shares, schedule)
+        solution = LocalRunner(self.variant(self.solution), stream(seed, self.id, "form"))
+        forms = [self.reader.form(solution, case) for case in self.cases]
+        check = SamplerCheck(
+            self.brief, self.reader, self.cases, laws, shares, schedule, forms=forms
+        )
         mistakes = [self.variant(body) for body in self.mistakes]
         check = check.with_mistakes(mistakes, rng)
-        altered = slips(self.cases, partial(self._slipped_law, seed)) if self.try_slips else []
+        slipped_law = partial(self._slipped_law, seed)
+        altered = slips(self.cases, self.brief.fixed, slipped_law) if self.try_slips else []
         return Compiled(check, SamplerSecrets(altered, mistakes))
 
     def _supplied(self, case: Arguments) -> Iterable[str]:

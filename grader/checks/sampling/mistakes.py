@@ -13,7 +13,7 @@ one. `diagnose` names a mistake only if nothing else fits, and never changes the
 
 import math
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any, Protocol
@@ -290,27 +290,32 @@ def limited_generator(seed: int, size: int) -> Generator:
     return rng
 
 
-def slips(cases: Sequence[Arguments], law_of: LawOf) -> list[Slip]:
+def slips(cases: Sequence[Arguments], fixed: Container[str], law_of: LawOf) -> list[Slip]:
     """Every slip that changes the cases, less those that change them as an earlier one does."""
     found: list[Slip] = []
     seen = [_numbers(cases)]
-    for change, hint, altered in alterations(cases):
+    for change, hint, altered in alterations(cases, fixed):
         if _numbers(altered) not in seen:
             seen.append(_numbers(altered))
             found.append(Slip(f"Your draws match {change}. {hint}", altered, law_of))
     return found
 
 
-def unseen_slips(cases: Sequence[Arguments]) -> list[str]:
+def unseen_slips(cases: Sequence[Arguments], fixed: Container[str]) -> list[str]:
     """The slips that leave every case as it is, such as 1 / rate when the only rate is 1."""
     return [
-        change for change, _, altered in alterations(cases) if _numbers(altered) == _numbers(cases)
+        change
+        for change, _, altered in alterations(cases, fixed)
+        if _numbers(altered) == _numbers(cases)
     ]
 
 
-def alterations(cases: Sequence[Arguments]) -> Iterator[tuple[str, str, Sequence[Arguments]]]:
+def alterations(
+    cases: Sequence[Arguments], fixed: Container[str]
+) -> Iterator[tuple[str, str, Sequence[Arguments]]]:
     """Each slip: the change in words, a hint at its cause, and the altered cases."""
-    names = [name for name in cases[0] if all(_is_number(case[name]) for case in cases)]
+    passed = [name for name in cases[0] if name not in fixed]
+    names = [name for name in passed if all(_is_number(case[name]) for case in cases)]
     for name in names:
         for alter, change, hint in _OF_NUMBERS:
             try:

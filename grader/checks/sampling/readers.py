@@ -9,15 +9,57 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from fairdraw.checks.brief import Brief
 from fairdraw.checks.calls import show_call
 from fairdraw.checks.exercise import Body
-from fairdraw.sandbox.runner import Arguments, Runner, TimedOut
-from fairdraw.stats.draws import Draws, Malformed, as_draws, as_floats, require_count
+from fairdraw.checks.values.examples import Answer, as_answer, as_value
+from fairdraw.sandbox.chains import Chains
+from fairdraw.sandbox.runner import Arguments, Runner, Stopped, TimedOut
+from fairdraw.stats.draws import (
+    Draws,
+    Malformed,
+    WrongForm,
+    as_draws,
+    as_floats,
+    describe,
+    require_count,
+)
 from fairdraw.stats.laws import Law
 from fairdraw.stats.sequential import OutOfTime
 
 #: Structured results travel in a frame's header, which holds only so many.
 _MOST_AT_ONCE = 500
+_DRAWS_FOR_FORM = 40
+
+
+@dataclass(frozen=True)
+class DrawForm:
+    """The form of one of the solution's draws or results, where the law does not show it."""
+
+    #: Zeros in the shape of each part.
+    parts: Answer
+    varies: bool
+
+    @classmethod
+    def of(cls, results: Sequence[Any]) -> "DrawForm | None":
+        try:
+            answers = [as_answer(result) for result in results]
+        except TypeError:
+            return None
+        shapes = {tuple(part.shape for part in answer) for answer in answers}
+        return cls(tuple(map(np.zeros_like, answers[0])), varies=len(shapes) > 1)
+
+    def in_words(self) -> str:
+        words = describe(as_value(self.parts))
+        return f"a right one may be {words}" if self.varies else f"a right one is {words}"
+
+
+class _Unreadable(WrongForm):
+    """An exercise's summary can make nothing of a draw."""
+
+    def __init__(self, draw: Any) -> None:
+        message = f"gave a draw that does not have the form that is asked. It is {describe(draw)}"
+        super().__init__(message, "form")
 
 
 @dataclass(frozen=True)
@@ -26,17 +68,19 @@ class Reader:
 
     sized: bool
 
-    def draw(
-        self, runner: Runner, case: Arguments, size: int, rng: Generator, tiny: bool = False
-    ) -> Any:
+    def draw(self, runner: Runner, case: Arguments, size: int, rng: Generator) -> Any:
         """`size` draws, not yet validated. `rng` is the judge's."""
         if self.sized:
-            return runner.call({**case, "size": size}, tiny=tiny)
-        return runner.call(case, repeat=size, tiny=tiny)
+            return runner.call({**case, "size": size})
+        return runner.call(case, repeat=size)
 
     def arguments(self, case: Arguments, size: int, rng: Generator) -> Arguments:
         """All the arguments of one call, but for its generator."""
         return {**case, "size": size} if self.sized else case
+
+    def form(self, solution: Runner, case: Arguments) -> DrawForm | None:
+        """The form of the solution's draws, if the reader hides that from the law."""
+        return None
 
     def released(self) -> tuple["Reader", str | None]:
         """The reader that a student may hold, and a phrase for what it no longer checks."""
@@ -49,15 +93,18 @@ class SummaryReader(Reader):
 
     summary: Body
 
-    def draw(
-        self, runner: Runner, case: Arguments, size: int, rng: Generator, tiny: bool = False
-    ) -> Draws:
+    def draw(self, runner: Runner, case: Arguments, size: int, rng: Generator) -> Draws:
         rows = []
         for start in range(0, size, _MOST_AT_ONCE):
             count = min(_MOST_AT_ONCE, size - start)
-            output = require_count(super().draw(runner, case, count, rng, tiny), count)
+            output = require_count(super().draw(runner, case, count, rng), count)
             rows += [self._summarised(_numeric(draw), case) for draw in output]
-        return as_records(rows)
+        return as_records(rows, _Unreadable(output[-1]))
+
+    def form(self, solution: Runner, case: Arguments) -> DrawForm | None:
+        if self.sized:
+            return DrawForm.of(list(solution.call({**case, "size": _DRAWS_FOR_FORM})))
+        return DrawForm.of(solution.call(case, repeat=_DRAWS_FOR_FORM))
 
     def _summarised(self, draw: Any, case: Arguments) -> Any:
         if isinstance(draw, np.floating):
@@ -75,22 +122,25 @@ def summarise(summary: Body, values: Sequence[Any], case: Arguments, noun: str =
             return summary(*values, **case)
     except Exception as error:
         # An author's ValueError is a sentence for the student. Anything else is a wrong shape.
-        meant = type(error) is ValueError and _raised_by_author(error)
-        reason = (
-            str(error).removesuffix(".") if meant else "it does not have the form that is asked"
-        )
+        if type(error) is not ValueError or not _raised_by_author(error):
+            if noun == "draw":
+                raise _Unreadable(values[0]) from error
+            given = ", ".join(map(describe, values))
+            message = f"gave a {noun} that does not have the form that is asked: {given}"
+            raise Malformed(message, "form") from error
+        reason = str(error).removesuffix(".")
         # The same objection with other numbers in it is the same symptom.
         symptom = "".join(letter for letter in reason if letter.isalpha())
         raise Malformed(f"gave a {noun} that cannot be right: {reason}", symptom) from error
 
 
-def as_records(rows: Sequence[Mapping[str, float]]) -> Draws:
-    """Named numbers as a structured array."""
+def as_records(rows: Sequence[Mapping[str, float]], otherwise: WrongForm) -> Draws:
+    """Named numbers as a structured array. `otherwise` is raised if they are not single numbers."""
     try:
         matrix = np.array([[row[name] for name in rows[0]] for row in rows], dtype=float)
         records: Draws = matrix.view([(name, float) for name in rows[0]]).reshape(len(rows))
     except (KeyError, TypeError, ValueError):
-        raise Malformed("gave a draw that does not have the form that is asked", "shape") from None
+        raise otherwise from None
     if np.isnan(matrix).any():
         raise Malformed("returned NaN, or values that make no sense", "NaN")
     return records
@@ -123,10 +173,11 @@ class DrawSource:
     """A source of draws that varies how it calls, because some faults show only between calls."""
 
     runner: Runner
-    function: str
+    brief: Brief
     reader: Reader
     cases: Sequence[Arguments]
     laws: Sequence[Law]
+    forms: Sequence[DrawForm | None]
     rng: Generator
     #: For each case, the latest results of making one call twice.
     twins: dict[int, tuple[Draws, Draws]] = field(default_factory=dict)
@@ -136,11 +187,11 @@ class DrawSource:
 
     @property
     def latest_call(self) -> str:
-        return show_call(self.function, self.latest)
+        return show_call(self.brief, self.latest)
 
     def __call__(self, case: int, size: int, look: int) -> Draws:
         if look == 0:
-            # A single draw finds an endless loop at once. Then come an odd size and an even one.
+            # Some faults show only in a single draw, or only at an odd size or an even one.
             odd = size // 2 | 1
             sizes = [1, odd, size - 1 - odd]
         elif look % 2:
@@ -148,19 +199,54 @@ class DrawSource:
             sizes = [size // 2, size // 2, size % 2]
         else:
             sizes = [size]
-        parts = [self._call(case, part, tiny=look == 0) for part in sizes if part]
+        parts = [self._call(case, part, look) for part in sizes if part]
         if look % 2:
             self.twins[case] = parts[0], parts[1]
         return np.concatenate(parts)
 
-    def _call(self, case: int, size: int, tiny: bool) -> Draws:
+    def _call(self, case: int, size: int, look: int) -> Draws:
         sized = {"size": size} if self.reader.sized else {}
         self.latest_case, self.latest = case, {**self.cases[case], **sized}
         try:
-            output = self.reader.draw(self.runner, self.cases[case], size, self.rng, tiny)
+            output = self.reader.draw(self.runner, self.cases[case], size, self.rng)
         except TimedOut as error:
-            if tiny:
+            if look == 0:  # So few draws are no matter of speed.
                 raise
             raise OutOfTime(str(error)) from None
+        except _Unreadable as error:
+            if form := self.forms[case]:
+                raise WrongForm(f"{error}, where {form.in_words()}", error.symptom) from None
+            raise
         # One's own sampler may fill the same buffer again.
         return as_draws(output, size, self.laws[case].shape).copy()
+
+
+class ForgivingSizeOne(Runner):
+    """Asks for two draws in place of one, when a call for one crashes.
+
+    R drops a matrix of one row to a vector, and a student may never have tried that size.
+    """
+
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+        #: The arguments and the error of the call that crashed, if a larger call then worked.
+        self.crash: tuple[Arguments, Stopped] | None = None
+
+    def call(
+        self, arguments: Arguments, *, repeat: int | None = None, chains: Chains | None = None
+    ) -> Any:
+        if arguments["size"] != 1:
+            return self._runner.call(arguments)
+        try:
+            return self._runner.call(arguments)
+        except Stopped as error:
+            if error.outcome != "crashed":
+                raise
+            try:
+                pair = self._runner.call({**arguments, "size": 2})
+            except Stopped:
+                raise error from None
+            self.crash = self.crash or (arguments, error)
+        if isinstance(pair, list) or (isinstance(pair, np.ndarray) and pair.ndim):
+            return pair[:1]
+        return pair  # It has another form, and is refused as any such result is.

@@ -13,10 +13,10 @@ from numpy.random import Generator
 from fairdraw.checks.calls import show_value
 from fairdraw.checks.exercise import Body, CommonOptions
 from fairdraw.checks.sampling.exercise import SamplerExercise
-from fairdraw.checks.sampling.readers import Reader, as_records, summarise
+from fairdraw.checks.sampling.readers import DrawForm, Reader, as_records, summarise
 from fairdraw.checks.values.examples import Answer, Tolerance, as_answer, as_value, conform
 from fairdraw.sandbox.runner import Arguments, LocalRunner, Runner
-from fairdraw.stats.draws import Draws, Malformed
+from fairdraw.stats.draws import Draws, Malformed, WrongForm
 
 _TOLERANCE = Tolerance(rtol=1e-7, atol=1e-12)
 
@@ -68,13 +68,11 @@ class ResampleReader(Reader):
         """The formula for the result is half of the solution."""
         return replace(self, answers=None), "whether the result follows from the resamples"
 
-    def draw(
-        self, runner: Runner, case: Arguments, size: int, rng: Generator, tiny: bool = False
-    ) -> Draws:
+    def draw(self, runner: Runner, case: Arguments, size: int, rng: Generator) -> Draws:
         rows: list[Any] = []
         while len(rows) < size:
             recording = _Recording(self, case)
-            result = runner.call({**case, self.records: recording.recorder()}, tiny=tiny)
+            result = runner.call({**case, self.records: recording.recorder()})
             calls = recording.resamples()
             # A resample may equal the data by chance, and is then taken for a call on the data.
             shortfall = case[self.count] - len(calls)
@@ -86,7 +84,11 @@ class ResampleReader(Reader):
             except Malformed as error:
                 raise recording.miscount(len(calls)) if shortfall else error from None
             rows += [row for row, _, _ in calls]
-        return as_records(rows[:size])
+        unreadable = WrongForm("gave a resample that does not have the form that is asked", "shape")
+        return as_records(rows[:size], unreadable)
+
+    def form(self, solution: Runner, case: Arguments) -> DrawForm | None:
+        return DrawForm.of([solution.call(case)])
 
     def _verify(self, result: Any, values: Draws, case: Arguments) -> None:
         if not self.answers:
@@ -168,7 +170,9 @@ class _Recording:
     def miscount(self, made: int) -> Malformed:
         wanted = self.case[self.reader.count]
         count = f"over {made:,}" if len(self.calls) > 10 * wanted else f"{made:,}"
-        return Malformed(
+        # Code that never calls the statistic is no attempt at resampling.
+        kind = Malformed if made or self.on_the_data else WrongForm
+        return kind(
             f"called `{self.reader.records}` on {count} resamples, not on {wanted:,}",
             f"{np.sign(made - wanted)} resamples, {not made}",
         )

@@ -6,17 +6,34 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.random import Generator
 
+from fairdraw.checks import likeness
 from fairdraw.checks.brief import Brief
-from fairdraw.checks.calls import call_source, show_call, show_value
-from fairdraw.checks.compiled import Check
+from fairdraw.checks.calls import as_asked, call_source, show_call, show_value
+from fairdraw.checks.compiled import Check, SmallCall
 from fairdraw.checks.exercise import Body
-from fairdraw.checks.values.examples import Answer, Example, as_value, conform
-from fairdraw.checks.values.mistakes import diagnose, diagnose_extreme, diagnose_shape
+from fairdraw.checks.values.examples import (
+    FOUR_DECIMALS,
+    Answer,
+    Example,
+    Order,
+    arranged,
+    as_value,
+    orders,
+    through,
+)
+from fairdraw.checks.values.mistakes import (
+    declared_mistakes,
+    diagnose,
+    diagnose_extreme,
+    diagnose_shape,
+    flat,
+)
 from fairdraw.reports.records import Comparison, Curves, Evidence, ExerciseResult
 from fairdraw.sandbox.runner import Arguments, Forbidden, Overflowed, Runner, Stopped
-from fairdraw.stats.draws import Malformed
+from fairdraw.stats.draws import Malformed, WrongForm
 from fairdraw.stats.grid import FloatArray
 
 #: What an answer earns that fails on extreme inputs alone, and one that is off by a constant.
@@ -26,15 +43,99 @@ CONSTANT_CREDIT = 0.5
 _MOST_POINTS = 200
 
 
+class _Answers:
+    """Calls the function on examples, and keeps what it returns.
+
+    Results under the student's own names are matched to the exercise's by value. The same name must
+    stand for the same result on every input.
+    """
+
+    def __init__(self, runner: Runner, brief: Brief) -> None:
+        self._runner, self._names = as_asked(runner, brief), brief.result_names
+        self._orders: list[Order] = []
+        #: The latest call's result, as it came.
+        self.latest: Any = None
+
+    def to(self, example: Example) -> tuple[Answer, Answer]:
+        """The result as arrays, and as it is compared. Raises Stopped or Malformed."""
+        value = self.latest = self._runner.call(example.arguments)
+        self._orders = self._orders or orders(value, self._names)
+        if len(self._orders) > 1:
+            ranks = [_rank(example, arranged(value, order)) for order in self._orders]
+            pairs = zip(self._orders, ranks, strict=True)
+            self._orders = [order for order, rank in pairs if rank == max(ranks)]
+        return example.read(arranged(value, self._orders[0]))
+
+
+def _rank(example: Example, value: Any) -> int:
+    """3 for a right value, 2 for a nearly right one, 1 for one of the right form, and else 0."""
+    try:
+        _, answer = example.read(value)
+    except Malformed:
+        return 0
+    if example.accepts(answer):
+        return 3
+    return 2 if example.nearly_accepts(answer, FOUR_DECIMALS) else 1
+
+
 @dataclass(frozen=True)
 class ValueCheck(Check[None]):
     brief: Brief
     ordinary: Sequence[Example]
     extreme: Sequence[Example]
     plot: Body | None
+    #: Whether about four digits will do, as they do unless the exercise sets its own tolerance.
+    lenient: bool
 
     def judge(self, runner: Runner, rng: Generator, private: None) -> ExerciseResult:
-        return self._ordinary_failure(runner) or self._extreme_failure(runner) or self._success()
+        function = _Answers(runner, self.brief)
+        results: list[Answer] = []
+        answers: list[Answer] = []
+        for example in self.ordinary:
+            try:
+                result, answer = function.to(example)
+            except (Stopped, Malformed) as error:
+                # A wrong value on a smaller input is the better thing to show.
+                if not self._right_enough(answers) and not isinstance(error, Forbidden):
+                    return self._first_wrong(results, answers)
+                return self._no_answer(example, error, function.latest)
+            results.append(result)
+            answers.append(answer)
+        if not self._right_enough(answers):
+            preface, credit = "", 0.0
+            if self._off_by_a_constant(function, answers):
+                preface, credit = "Right up to a constant, but ", CONSTANT_CREDIT
+            diagnosis = diagnose(self.ordinary, answers)
+            return self._first_wrong(results, answers, preface, credit=credit, diagnosis=diagnosis)
+        if all(map(Example.accepts, self.ordinary, answers)):
+            return self._extreme_failure(function, floor=None) or self._success()
+        # Four digits will then do on extreme inputs too, unless a known mistake would get by.
+        floor = self._floor(answers)
+        extreme_floor = None if _a_mistake_comes_near(self.extreme, floor) else floor
+        return self._extreme_failure(function, extreme_floor) or self._near_success(
+            results, answers
+        )
+
+    def small_calls(self, rng: Generator) -> list[SmallCall]:
+        calls = [
+            SmallCall(self.brief.passed(e.arguments), as_value(e.result), e.fits)
+            for e in self.ordinary
+        ]
+        return likeness.most_telling(calls)
+
+    def likeness(self, runner: Runner, rng: Generator, effort: int = 0) -> float:
+        function = _Answers(runner, self.brief)
+        try:
+            answers = [function.to(example)[1] for example in self.ordinary]
+        except Malformed as error:
+            return 0.0 if isinstance(error, WrongForm) else likeness.BROKEN_RULE
+        if self._right_enough(answers):
+            return 1.0
+        if declared_mistakes(self.ordinary, answers):
+            return likeness.KNOWN_MISTAKE
+        if diagnose(self.ordinary, answers):
+            return likeness.SLIP
+        return likeness.of_values(flat(answers), flat([e.right[0] for e in self.ordinary]))
 
     def inputs(self) -> Sequence[Arguments]:
         return [example.arguments for example in (*self.ordinary, *self.extreme)]
@@ -47,60 +148,66 @@ class ValueCheck(Check[None]):
             if all(example.accepts(example.mistaken[message]) for example in examples)
         ]
 
-    def _ordinary_failure(self, runner: Runner) -> ExerciseResult | None:
-        results: list[Answer] = []
-        answers: list[Answer] = []
-        first_wrong = None
-        for example in self.ordinary:
-            try:
-                value = runner.call(example.arguments, tiny=not answers)
-                results.append(conform(value, example.result))
-                answers.append(example.comparable(results[-1]))
-            except (Stopped, Malformed) as error:
-                if first_wrong is not None and not isinstance(error, Forbidden):
-                    return self._wrong(self.ordinary[first_wrong], results[first_wrong])
-                if isinstance(error, Stopped):
-                    return self._stopped(example, error)
-                return self.brief.result(
-                    "failed",
-                    f"{self._call(example)} {error}.",
-                    diagnosis=diagnose_shape(example, value),
-                    evidence=[_comparison(self.brief.id, example, show_value(value))],
-                    call=self._source(example),
-                )
-            if first_wrong is None and not example.accepts(answers[-1]):
-                first_wrong = len(answers) - 1
-        if first_wrong is None:
-            return None
-        preface, credit = "", 0.0
-        if self._off_by_a_constant(runner, answers):
-            preface, credit = "Right up to a constant, but ", CONSTANT_CREDIT
-        return self._wrong(
-            self.ordinary[first_wrong],
-            results[first_wrong],
-            preface,
-            credit=credit,
-            diagnosis=diagnose(self.ordinary, answers),
+    def _right_enough(self, answers: Sequence[Answer]) -> bool:
+        """Whether the answers to the first ordinary examples are right, or all nearly so."""
+        if all(map(Example.accepts, self.ordinary, answers)):
+            return True
+        floor = self._floor(answers)
+        return (
+            self.lenient
+            and all(
+                e.nearly_accepts(a, floor) for e, a in zip(self.ordinary, answers, strict=False)
+            )
+            and not _a_mistake_comes_near(self.ordinary, floor)
         )
 
-    def _off_by_a_constant(self, runner: Runner, answers: list[Answer]) -> bool:
+    def _floor(self, answers: Sequence[Answer]) -> float:
+        """The error that rounding to decimals excuses, if that was done and leaves some digits."""
+        got, right = flat(answers), flat([example.right[0] for example in self.ordinary])
+        with np.errstate(all="ignore"):
+            is_rounded = np.allclose(got, got.round(8), rtol=1e-14, atol=0)
+        return FOUR_DECIMALS if is_rounded and np.median(abs(right)) >= 0.01 else 0.0
+
+    def _first_wrong(
+        self, results: list[Answer], answers: list[Answer], preface: str = "", **details: Any
+    ) -> ExerciseResult:
+        """Show the first answer that is plainly wrong or, failing that, the first that is wrong."""
+        seen = list(zip(self.ordinary, results, answers, strict=False))
+        wrong = [(e, result) for e, result, answer in seen if not e.nearly_accepts(answer, 0)]
+        wrong += [(e, result) for e, result, answer in seen if not e.accepts(answer)]
+        return self._wrong(*wrong[0], preface, **details)
+
+    def _no_answer(
+        self, example: Example, error: Stopped | Malformed, value: Any
+    ) -> ExerciseResult:
+        if isinstance(error, Stopped):
+            return self._stopped(example, error)
+        return self.brief.result(
+            "failed",
+            f"{self._call(example)} {error}.",
+            diagnosis=diagnose_shape(example, value),
+            evidence=[_comparison(self.brief, example, show_value(value))],
+            call=self._source(example),
+        )
+
+    def _off_by_a_constant(self, function: _Answers, answers: list[Answer]) -> bool:
         for example, answer in zip(self.ordinary, answers, strict=True):
             if not (sibling := example.sibling):
                 return False
             try:
-                other = sibling.comparable(conform(runner.call(sibling.arguments), sibling.result))
+                _, other = function.to(sibling)
             except (Stopped, Malformed):
                 return False
             if not example.changes_rightly(answer, other):
                 return False
         return True
 
-    def _extreme_failure(self, runner: Runner) -> ExerciseResult | None:
+    def _extreme_failure(self, function: _Answers, floor: float | None) -> ExerciseResult | None:
+        """The first extreme input that fails. With a `floor`, nearly right is right."""
         preface = "Right on ordinary inputs, but "
         for example in self.extreme:
             try:
-                result = conform(runner.call(example.arguments), example.result)
-                answer = example.comparable(result)
+                result, answer = function.to(example)
             except Forbidden as error:
                 return self._stopped(example, error)
             except (Stopped, Malformed) as error:
@@ -113,9 +220,11 @@ class ValueCheck(Check[None]):
                     credit=ORDINARY_CREDIT,
                     diagnosis=diagnosis,
                     location=getattr(error, "location", None),
-                    evidence=[_comparison(self.brief.id, example, "nothing")],
+                    evidence=[_comparison(self.brief, example, "nothing")],
                     call=self._source(example),
                 )
+            if floor is not None and example.nearly_accepts(answer, floor):
+                continue
             if not example.accepts(answer):
                 diagnosis = diagnose_extreme(self.ordinary, example, answer)
                 return self._wrong(
@@ -139,9 +248,20 @@ class ValueCheck(Check[None]):
             ruled_out=f"{error} on any input tried would have been caught.",
         )
 
+    def _near_success(self, results: list[Answer], answers: list[Answer]) -> ExerciseResult:
+        seen = zip(self.ordinary, results, answers, strict=True)
+        example, result = next((e, result) for e, result, answer in seen if not e.accepts(answer))
+        note = (
+            f"Your values are right to about four digits only: {self._call(example)}"
+            f" {_difference(example, result)}. Rounding, float32 or a small added constant does"
+            " that. It costs no points here."
+        )
+        ruled_out = "An error in the first three digits on any input tried would have been caught."
+        return replace(self._success(), notes=[note], ruled_out=ruled_out)
+
     def _stopped(self, example: Example, error: Stopped) -> ExerciseResult:
         crashed = error.outcome == "crashed"
-        shown = [_comparison(self.brief.id, example, "nothing")] if crashed else []
+        shown = [_comparison(self.brief, example, "nothing")] if crashed else []
         source = self._source(example)
         return self.brief.stopped(self._call(example), error, evidence=shown, call=source)
 
@@ -153,7 +273,7 @@ class ValueCheck(Check[None]):
             "failed",
             f"{preface}{call} {_difference(example, result)}.",
             evidence=[
-                _comparison(self.brief.id, example, show_value(as_value(result))),
+                _comparison(self.brief, example, show_value(as_value(result))),
                 *_curves(call, self.plot, example, result),
             ],
             call=self._source(example),
@@ -164,11 +284,20 @@ class ValueCheck(Check[None]):
         return call_source(self.brief, example.arguments)
 
     def _call(self, example: Example) -> str:
-        return show_call(self.brief.id, example.arguments)
+        return show_call(self.brief, example.arguments)
+
+
+def _a_mistake_comes_near(examples: Sequence[Example], floor: float) -> bool:
+    """Whether a declared mistake that these examples reveal is almost right to four digits."""
+    for mistake in examples[0].mistaken if examples else ():
+        is_revealed = not all(e.accepts(e.mistaken[mistake]) for e in examples)
+        if is_revealed and all(e.nearly_accepts(e.mistaken[mistake], floor, 2) for e in examples):
+            return True
+    return False
 
 
 def _difference(example: Example, result: Answer) -> str:
-    answer, right = example.comparable(result), example.right[0]
+    answer, right = through(example.compare, result, example.arguments), example.right[0]
     part, index = example.tolerance.mismatch(answer, right) or (0, ())
     got, wanted = show_value(answer[part][index]), show_value(right[part][index])
     if example.compare:
@@ -179,9 +308,9 @@ def _difference(example: Example, result: Answer) -> str:
     return f"returned {got}{where}, where {wanted} is right"
 
 
-def _comparison(function: str, example: Example, returned: str) -> Comparison:
-    arguments = {name: show_value(value) for name, value in example.arguments.items()}
-    return Comparison(function, arguments, show_value(as_value(example.result)), returned)
+def _comparison(brief: Brief, example: Example, returned: str) -> Comparison:
+    arguments = {name: show_value(value) for name, value in brief.passed(example.arguments).items()}
+    return Comparison(brief.id, arguments, show_value(as_value(example.result)), returned)
 
 
 def _curves(call: str, plot: Body | None, example: Example, result: Answer) -> list[Evidence]:

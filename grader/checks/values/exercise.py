@@ -19,6 +19,7 @@ from fairdraw.stats.grid import FloatArray
 Case = Arguments | Callable[[Generator], Arguments]
 
 _INPUTS_PER_CASE = 4
+_RTOL = 1e-7
 #: A sound formula is exact for inputs that are off by about this much, relatively.
 _BACKWARD_ERROR = 1e-13
 
@@ -27,8 +28,9 @@ def deterministic(
     *,
     cases: Sequence[Case],
     extreme: Sequence[Case] = (),
-    rtol: float = 1e-7,
-    atol: float = 0.0,
+    rtol: float | None = None,
+    atol: float | None = None,
+    floor: float = 0.0,
     compare: Body | None = None,
     up_to_constant: Sequence[str] = (),
     plot: Body | None = None,
@@ -42,7 +44,8 @@ def deterministic(
 
     A case is a dictionary of arguments, or a function of an `rng` that makes fresh ones for each
     run. The `extreme` cases are worth a quarter of the points. A number is right within
-    `atol + rtol * abs(expected)`, plus what the problem's conditioning allows.
+    `atol + rtol * abs(expected)`, plus what the problem's conditioning allows. If neither is given,
+    those are `floor` and 1e-7, and an answer that is right to about four digits passes with a note.
 
     `compare(result, **arguments)` is applied to both results first. An error that does not depend
     on the parameters in `up_to_constant` costs only half the points. `plot(result, **arguments)`
@@ -55,7 +58,8 @@ def deterministic(
         solution,
         options,
         extreme=extreme,
-        tolerance=Tolerance(rtol, atol),
+        tolerance=Tolerance(_RTOL if rtol is None else rtol, floor if atol is None else atol),
+        lenient=rtol is None and atol is None,
         compare=compare,
         up_to_constant=up_to_constant,
         plot=plot,
@@ -72,12 +76,13 @@ class ValueExercise(Exercise):
         *,
         extreme: Sequence[Case],
         tolerance: Tolerance,
+        lenient: bool,
         compare: Body | None,
         up_to_constant: Sequence[str],
         plot: Body | None,
     ) -> None:
         self.extreme, self.tolerance, self.compare = extreme, tolerance, compare
-        self.up_to_constant, self.plot = up_to_constant, plot
+        self.lenient, self.up_to_constant, self.plot = lenient, up_to_constant, plot
         self._conventions: list[Body] = []
         super().__init__(solution, options)
 
@@ -95,7 +100,7 @@ class ValueExercise(Exercise):
         extreme = [self._record(given, rng, True) for given in _inputs(self.extreme, rng)]
         if self.up_to_constant:
             ordinary = [replace(e, sibling=self._sibling(e, rng)) for e in ordinary]
-        return Compiled(ValueCheck(self.brief, ordinary, extreme, self.plot), None)
+        return Compiled(ValueCheck(self.brief, ordinary, extreme, self.plot, self.lenient), None)
 
     def _supplied(self, case: Arguments) -> Iterable[str]:
         return ()

@@ -21,11 +21,16 @@ _INACCURATE = (
 
 def diagnose(examples: Sequence[Example], answers: Sequence[Answer]) -> str | None:
     """The explanation of wrong `answers`, one to each of the ordinary examples."""
-    pairs = list(zip(examples, answers, strict=True))
-    if declared := [m for m in examples[0].mistaken if all(e.gives(m, a) for e, a in pairs)]:
+    if declared := declared_mistakes(examples, answers):
         return only(declared)
     with np.errstate(all="ignore"):
         return None if examples[0].compare else next(_slips(examples, answers), None)
+
+
+def declared_mistakes(examples: Sequence[Example], answers: Sequence[Answer]) -> list[str]:
+    """The declared mistakes that give every one of these answers."""
+    pairs = list(zip(examples, answers, strict=True))
+    return [m for m in examples[0].mistaken if all(e.gives(m, answer) for e, answer in pairs)]
 
 
 def diagnose_shape(example: Example, value: Any) -> str | None:
@@ -53,7 +58,7 @@ def diagnose_extreme(ordinary: Sequence[Example], failed: Example, answer: Answe
 
 def _slips(examples: Sequence[Example], answers: Sequence[Answer]) -> Iterator[str]:
     """The slips that any formula invites and that fit, the most specific first."""
-    got, wanted = _flat(answers), _flat([example.result for example in examples])
+    got, wanted = flat(answers), flat([example.result for example in examples])
     if not np.isfinite(got).all() or len(np.unique(wanted)) < 3:
         return
 
@@ -81,7 +86,7 @@ def _slips(examples: Sequence[Example], answers: Sequence[Answer]) -> Iterator[s
         yield f"Your values are all {ratio[0]:.6g} times the right ones. Check each factor."
 
 
-def _flat(answers: Sequence[Answer]) -> FloatArray:
+def flat(answers: Sequence[Answer]) -> FloatArray:
     return np.concatenate([part.ravel() for answer in answers for part in answer], dtype=float)
 
 
