@@ -134,6 +134,7 @@ def install_advice(results: Results) -> str | None:
     """One line on what this machine lacked, and how to get it."""
     ungraded = [r for each in results.submissions for r in each.exercises if r.score is None]
     needs = sorted({need for result in ungraded for need in result.needs}, key=str)
+    needs = [need for need in needs if not need.compiler]
     if not needs:
         return None
     in_python = [n.package for n in needs if n.package and n.language == "python"]

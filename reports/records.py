@@ -85,14 +85,18 @@ class Location(Struct, frozen=True):
 
 
 class Need(Struct, frozen=True):
-    """What an answer needs and the grading machine lacks: a package, or a newer language."""
+    """What an answer needs and the grading machine lacks: a package, a version or a compiler."""
 
     language: Literal["python", "r"]
     #: As the code names it.
     package: str | None = None
     version: str | None = None
+    #: Part of it is in Cython or C++, which is never compiled, so no install would help.
+    compiler: bool = False
 
     def __str__(self) -> str:
+        if self.compiler:
+            return "a compiler for Rcpp" if self.language == "r" else "a compiler for Cython"
         if self.package:
             return f"the {self.language.title()} package {self.package}"
         return f"{self.language.title()} {self.version} or later"

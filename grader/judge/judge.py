@@ -58,7 +58,7 @@ class Judge:
         # A mere folder of the student's does not hide a package of the assignment's.
         with_code = {name: code for name, code in program.modules.items() if code}
         program = replace(program, modules=program.modules | self.assignment.modules | with_code)
-        allowed = allowed_packages(self.assignment, program.language)
+        allowed = allowed_packages(self.assignment.packages, program.language)
 
         def judge(part: Part) -> ExerciseResult:
             labels = (brief.id, part.name) if part.name else (brief.id,)
@@ -70,7 +70,7 @@ class Judge:
             call = fitted(result.call, brief, program) if result.call and is_python else None
             notes = [*result.notes, *program.notes, *runner.notes]
             result = replace(result, notes=notes, output=runner.output, call=call)
-            return with_needs(result, runner.needs, allowed)
+            return with_needs(result, runner.needs, self.assignment.packages)
 
         with working_in(self._folders.get(brief.id)):
             return judge_parts(self.parts[brief.id], judge, task.show_hidden)

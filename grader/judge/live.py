@@ -14,7 +14,7 @@ from fairdraw.errors import InputError
 from fairdraw.judge.judge import Judge, total
 from fairdraw.judge.selfcheck import assignment_for, whole_catalogue
 from fairdraw.reports.records import ExerciseResult
-from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
+from fairdraw.sandbox.sandbox import Sandbox, self_check_plan
 from fairdraw.submissions.program import Program, Statement
 
 _PICKLE = "function.pickle"
@@ -48,7 +48,7 @@ def check(
 
     [task], judge = sheet.tasks, Judge(sheet, seed)
     # A worker enforces the same rules as grading does, and an endless loop costs no kernel.
-    with unconfined_plan(sheet.data_files) as plan, Sandbox(plan) as sandbox:
+    with self_check_plan(sheet.data_files, Path.cwd()) as plan, Sandbox(plan) as sandbox:
         result = judge.run(task, _program(function, task.exercise.id), sandbox)
     notes = [*result.notes, *(f"Checked only at grading: {what}." for what in left.values())]
     [scaled] = total(task.exercise.id, [task], [result]).exercises

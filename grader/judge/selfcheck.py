@@ -1,4 +1,4 @@
-"""Checks one's own work: in a worker, but with one's own rights."""
+"""Checks one's own work: in a worker that refuses what grading would, but is not confined."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -14,7 +14,7 @@ from fairdraw.checks.seeds import practice_seed
 from fairdraw.errors import InputError, did_you_mean, require_file
 from fairdraw.judge.judge import Judge
 from fairdraw.reports.records import Results
-from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
+from fairdraw.sandbox.sandbox import Sandbox, self_check_plan
 from fairdraw.submissions.program import Unreadable
 from fairdraw.submissions.submission import Submission, read_submission
 
@@ -39,7 +39,7 @@ class SelfCheck:
         self._seed = practice_seed() if seed is None else seed
         self._judges: dict[tuple[str, ...], Judge] = {}
         with ExitStack() as stack:
-            plan = stack.enter_context(unconfined_plan(assignment.data_files if assignment else {}))
+            plan = stack.enter_context(self_check_plan(assignment.data_files if assignment else {}))
             self._sandbox = stack.enter_context(Sandbox(plan))
             self.close = stack.pop_all().close
 

@@ -41,7 +41,7 @@ def run_chains(
 def _fill(step: np.ndarray, result: Any) -> bool:
     """Store a result, if it is finite, and of the state's shape and kind."""
     try:
-        array = np.asarray(result, dtype=float if step.dtype.kind == "f" else None)
+        array = as_array(result, dtype=float if step.dtype.kind == "f" else None)
         if array.shape != step.shape and array.squeeze().shape == step.squeeze().shape:
             array = array.reshape(step.shape)
         if array.shape != step.shape or not np.isfinite(array).all():
@@ -50,6 +50,18 @@ def _fill(step: np.ndarray, result: Any) -> bool:
     except (TypeError, ValueError, OverflowError):
         return False
     return step.dtype.kind == "f" or bool((step == array).all())
+
+
+def as_array(value: Any, dtype: type | None = None) -> np.ndarray:
+    """`np.asarray`, also for a tensor that requires a gradient, or a list of such."""
+    try:
+        return np.asarray(value, dtype)
+    except RuntimeError:
+        if hasattr(value, "detach"):
+            return np.asarray(value.detach(), dtype)
+        if isinstance(value, list | tuple):
+            return np.asarray([as_array(item) for item in value], dtype)
+        raise
 
 
 def fresh(arguments: Mapping[str, Any]) -> dict[str, Any]:

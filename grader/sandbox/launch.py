@@ -18,7 +18,7 @@ import psutil
 
 from fairdraw.sandbox.confinement.plan import Plan
 from fairdraw.sandbox.installation import R_WORKER, RInstallation, find_r
-from fairdraw.sandbox.limits import Limits
+from fairdraw.sandbox.limits import OWN_FOLDERS, Limits
 from fairdraw.sandbox.protocol import Channel
 from fairdraw.sandbox.scratch import Scratch
 from fairdraw.submissions.program import Unreadable
@@ -75,6 +75,8 @@ class Launcher:
     def __init__(self, plan: Plan, environment: Mapping[str, str] | None = None) -> None:
         self.scratch = Scratch(Path(plan.root))
         self._environment = {**(environment or {})}
+        if plan.own_folders:
+            self._environment[OWN_FOLDERS] = os.pathsep.join(plan.own_folders)
         self._latest: subprocess.Popen[bytes] | None = None
         self._closed = False
 
@@ -116,6 +118,7 @@ class Launcher:
             **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), home),
             # A second BLAS thread would spin on the CPU clock, and hang under a process limit.
             **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")},
+            "JOBLIB_MULTIPROCESSING": "0",
             "MALLOC_ARENA_MAX": "1",  # Or each thread would reserve 64 MB of the memory limit.
             "MPLBACKEND": "Agg",
             "PYTHONHASHSEED": "0",

@@ -1,4 +1,4 @@
-"""How much one job may use."""
+"""What one job may use."""
 
 from msgspec import Struct
 
@@ -9,6 +9,11 @@ LARGEST_SCRATCH = 256 * MEGABYTE
 MOST_SCRATCH_ENTRIES = 2000
 MOST_OPEN_FILES = 64
 MOST_THREADS = 128
+
+#: Environment variables of a worker: that it is confined, or else, in a self-check, the only
+#: folders in which it may write.
+CONFINED = "FAIRDRAW_CONFINED"
+OWN_FOLDERS = "FAIRDRAW_OWN_FOLDERS"
 
 #: However short an exercise's time is, an import gets this long, and all top-level code this long.
 _IMPORT_SECONDS = 30.0

@@ -133,11 +133,12 @@ class Skipped(Tagged, frozen=True):
 
 
 class Absent(Tagged, frozen=True):
-    """The code asked for a package that it cannot have, or for a newer version of its language."""
+    """The code asked for a package that it cannot have, a newer language, or a compiler."""
 
     #: The name ends up in a command that the instructor may paste.
     package: Annotated[str, Meta(pattern=rf"\A{PACKAGE_NAME}\Z")] | None = None
     version: Annotated[str, Meta(pattern=r"\A[0-9]\.[0-9]{1,2}\Z")] | None = None
+    compiler: bool = False
 
 
 class Callback(Tagged, frozen=True):

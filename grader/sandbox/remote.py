@@ -135,9 +135,11 @@ class RemoteRunner(Runner):
                 self._running = _trimmed(location)
                 limits = self._limits
                 self._watchdog.start_step(limits.import_seconds if imports else limits.cpu_seconds)
-            case messages.Absent(package, version):
+            case messages.Absent(package, version, compiler):
                 if len(self._absent) < _MOST_ABSENT:
-                    self._absent.append(Need(self._job.program.language, package, version))
+                    self._absent.append(
+                        Need(self._job.program.language, package, version, compiler)
+                    )
             case messages.Skipped(location, error):
                 if len(self.notes) < messages.MOST_NOTES:
                     self.notes.append(f"Skipped {_trimmed(location)}, which raised {error}")

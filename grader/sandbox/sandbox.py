@@ -7,6 +7,7 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from pathlib import Path
 
+from msgspec.structs import replace
 from numpy.random import Generator
 
 from fairdraw.sandbox.confinement.plan import Plan
@@ -29,6 +30,13 @@ def unconfined_plan(data_files: Mapping[str, Path]) -> Iterator[Plan]:
             shutil.copyfile(source, root / "data" / name)
             (root / "data" / name).chmod(0o444)
         yield Plan("none", str(root))
+
+
+@contextmanager
+def self_check_plan(data_files: Mapping[str, Path], *own_folders: Path) -> Iterator[Plan]:
+    """A plan that confines nothing, but refuses what grading would outside `own_folders`."""
+    with unconfined_plan(data_files) as plan:
+        yield replace(plan, own_folders=[plan.root, *map(str, own_folders)])
 
 
 class Sandbox:
@@ -60,7 +68,8 @@ class Sandbox:
             raise CancelledError
         launcher = self._launchers[language]
         if language == "r":
-            runner: RemoteRunner = RRunner(launcher, job, limits, rng, self._plan.method != "none")
+            has_rules = self._plan.method != "none" or bool(self._plan.own_folders)
+            runner: RemoteRunner = RRunner(launcher, job, limits, rng, has_rules)
         else:
             runner = RemoteRunner(launcher, job, limits, rng)
         try:

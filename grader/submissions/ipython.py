@@ -19,6 +19,9 @@ _ESCAPE = re.compile(
     """,
     re.VERBOSE,
 )
+#: A `%%cython` cell without any of this is Python too, and runs as that.
+_CYTHON_SYNTAX = re.compile(r"\b(?:cp?def|cimport)\b|^def \w+\([^)\n=]*?[\w\]] \w", re.MULTILINE)
+_CYTHON_DEFINITION = re.compile(r"(?:def|cpdef|(?:cdef )?class)\b[^(\n]{0,200}?\b(\w+) *(?:\(|:$)")
 _TIMED = re.compile(r"([\w, ]++=\s*)?%time\s+(.*)")
 _RUN = re.compile(r"""%run\s+(?:-\w\s+)*["']?(?:\./)?([\w/]+)(?:\.\w+)?["']?\s*$""")
 _COLAB_EXPORT = re.compile(
@@ -35,7 +38,17 @@ def python_cell(cell: Cell) -> Cell | None:
         if magic[1].lower() in _OTHER_LANGUAGES or magic[1] in ("writefile", "file"):
             return None
         text = "\n" * magic[0].count("\n") + text[magic.end() :]
+        if magic[1] == "cython" and _CYTHON_SYNTAX.search(text):
+            text = "\n".join(map(_uncompiled, text.split("\n")))
     return cell._replace(text=dedent(text))
+
+
+def _uncompiled(line: str) -> str:
+    """For a line of Cython that defines a name, a function that says why it cannot be run."""
+    if not (defined := _CYTHON_DEFINITION.match(line)):
+        return ""
+    error = "ImportError('Cython is not compiled', name='%%cython')"
+    return f"def {defined[1]}(*args, **kwargs): raise {error}"
 
 
 def written_file(cell: Cell) -> tuple[str, Cell] | None:

@@ -107,6 +107,8 @@ def test_a_declared_package_loads_what_it_likes_and_may_be_absent(first):
     source = python("import statsmodels.formula", f"statsmodels.formula; return {RIGHT}")
     assert first(source, python=("statsmodels",)).outcome == "passed"
     assert first(python("", "import nowhere"), python=("nowhere",)).outcome == "ungraded"
+    [need] = first(python("", "import nw"), python=("no-where>=2",)).needs
+    assert need.package == "no-where"
     assert first(r("", f"stats::sd(1:2); {RIGHT_IN_R}"), r=()).outcome == "passed"
     assert first(r("", "nowhere::ones(size)"), r=("nowhere",)).outcome == "ungraded"
 
@@ -133,6 +135,14 @@ def test_r_4_4_passes_or_is_asked_for(first):
         assert result.outcome == "passed"
     else:
         assert (result.score, *map(str, result.needs)) == (None, "R 4.4 or later")
+
+
+def test_cython_is_ungraded_only_where_it_is_needed(grade):
+    compiled = "%%cython\ncpdef double[:] minus(double[:] x):\n    return -x"
+    [result, _] = grade([compiled, python("", "return minus(np.log(rng.random(size))) / rate")])
+    assert (result.outcome, result.score) == ("ungraded", None)
+    assert "a compiler for Cython, which grading does not run" in result.message
+    assert grade([compiled, python("", f"return {RIGHT}")])[0].outcome == "passed"
 
 
 def test_the_instructor_gets_one_line_for_the_whole_class(judge, sandbox, tmp_path):

@@ -15,7 +15,7 @@ from fairdraw.sandbox.confinement.plan import Plan
 from fairdraw.sandbox.limits import Limits
 from fairdraw.sandbox.messages import Load
 from fairdraw.sandbox.probe import confine
-from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
+from fairdraw.sandbox.sandbox import Sandbox, self_check_plan, unconfined_plan
 from fairdraw.submissions.program import Program, Statement
 
 
@@ -90,6 +90,12 @@ def confined(request, require):
 def unforked(data_files, monkeypatch):
     monkeypatch.setenv("FAIRDRAW_NO_FORK", "1")
     with unconfined_plan(data_files) as plan, Sandbox(plan) as sandbox:
+        yield caller(sandbox)
+
+
+@pytest.fixture(scope="session")
+def self_checking(data_files):
+    with self_check_plan(data_files) as plan, Sandbox(plan) as sandbox:
         yield caller(sandbox)
 
 

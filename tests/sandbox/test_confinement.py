@@ -78,8 +78,7 @@ def test_no_connection_opens(confined, attempt):
     [
         "os.fork() or os._exit(0)",
         "import subprocess; subprocess.run([sys.executable, '-V'])",
-        "import multiprocessing; multiprocessing.Pool(2)",
-        "import concurrent.futures as c; c.ProcessPoolExecutor(2).submit(abs, 1).result()",
+        "import multiprocessing; multiprocessing.Process(target=int).start()",
     ],
 )
 def test_no_process_starts(confined, attempt):

@@ -1,6 +1,7 @@
 """The generator that students are handed is NumPy's in all but speed."""
 
 import copy
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -41,3 +42,14 @@ def test_a_saved_state_or_a_copy_gives_the_same_draws_again():
     rng.bit_generator.state = state
     assert (rng.random(), rng.normal()) == first
     assert copy.deepcopy(other).normal() == other.normal()
+
+
+def test_threads_that_share_it_get_different_draws():
+    rng = Buffered(np.random.PCG64(1))
+
+    def work(_):
+        return [x for _ in range(30_000) for x in (rng.random(), rng.normal())]
+
+    with ThreadPoolExecutor(4) as pool:
+        draws = [x for part in pool.map(work, range(4)) for x in part]
+    assert len(set(draws)) == 240_000

@@ -35,6 +35,9 @@ class Plan(Struct, frozen=True):
     listable: list[str] = []
     #: Modules that every job will import.
     preload: list[str] = []
+    #: For a self-check, which is not confined but refuses what grading would: the only folders in
+    #: which the code may write.
+    own_folders: list[str] = []
 
 
 def hidden_paths(secrets: Iterable[Path]) -> set[Path]:

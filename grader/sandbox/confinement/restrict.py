@@ -5,13 +5,13 @@ import os
 import resource
 import sys
 from pathlib import Path
+from typing import Any
 
 from fairdraw.sandbox import limits as most
 from fairdraw.sandbox.confinement import kernel
 from fairdraw.sandbox.confinement.plan import Plan
 from fairdraw.sandbox.confinement.syscalls import compile_filter
-from fairdraw.sandbox.limits import Limits
-from fairdraw.sandbox.worker.errors import CONFINED
+from fairdraw.sandbox.limits import CONFINED, Limits
 
 
 class Restrictions:
@@ -29,6 +29,7 @@ class Restrictions:
             kernel.leave_root(str(scratch), landlocked=plan.method == "landlock")
         if plan.method == "landlock":
             _enter_landlock(plan, scratch)
+            _hide_kernel_files()
 
     def prepare(self) -> None:
         """Note, just before a fork, what is already in use and so is not the worker's."""
@@ -50,6 +51,19 @@ class Restrictions:
             _limit(resource.RLIMIT_NOFILE, most.MOST_OPEN_FILES)
             _limit(resource.RLIMIT_NPROC, self._running + 4 * most.MOST_THREADS)
             kernel.load_filter(self._filter)
+
+
+def _hide_kernel_files() -> None:
+    """Make /proc and /sys seem absent, as they are in a jail.
+
+    Landlock lets them be seen but not opened. scikit-learn and joblib open them if they see them.
+    """
+    exists = os.path.exists
+
+    def exists_for_worker(path: Any) -> bool:
+        return not str(path).startswith(("/proc/", "/sys/")) and exists(path)
+
+    os.path.exists = exists_for_worker
 
 
 def _limit(kind: int, value: int) -> None:

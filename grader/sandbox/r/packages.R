@@ -13,6 +13,7 @@ ADDED_IN <- list(
 # Report what the machine would need for this error not to happen.
 report_absent <- function(error) {
   if (inherits(error, "packageNotFoundError")) return(report_package(error$package))
+  if (inherits(error, "compilerNeeded")) return(send('{"type":"absent","compiler":true}'))
   for (version in names(ADDED_IN)) {
     wordings <- sprintf('could not find function "%s"', ADDED_IN[[version]])
     if (getRversion() < version && conditionMessage(error)[1L] %in% wordings) {

@@ -20,7 +20,7 @@ from fairdraw.sandbox.remote import RemoteRunner
 from fairdraw.sandbox.runner import Arguments, Stopped
 from fairdraw.sandbox.worker.errors import NOTHING_OUTSIDE, OWN_FILES_ONLY
 
-_DENIED_OUTSIDE = re.compile(r"in `(system2?|mcfork|pipe|socketConnection|download\.file)`")
+_DENIED_OUTSIDE = re.compile(r"in `(system2?|mcfork|pipe|socketConnection|url|download\.file)`")
 _DENIED_FILE = re.compile(r"cannot open (the connection|file|compressed file)")
 _COUNTING = (
     "Your function gets and returns indices that count from 1. Where a report shows them, it"

@@ -12,7 +12,8 @@ warm_up <- function() {
   once <- c(
     "warm_up", "settle_in", "dial", "adopt_channel", "serve", "parameters_json", "guard",
     "keep_seeds_from_the_clock", "describe", "kind_of", "locate", "refuse", "report_skip",
-    "report_absent", "report_package", "attaching", "has_namespace", "allow_only"
+    "report_absent", "report_package", "attaching", "has_namespace", "allow_only",
+    "adapt_libraries", "adapt_parallel", "imitate_confinement", "when_loaded"
   )
   for (name in setdiff(utils::lsf.str(worker), once)) {
     worker[[name]] <- compiler::cmpfun(worker[[name]])

@@ -13,6 +13,13 @@ override <- function(package, name, make) {
   }
 }
 
+# Call `action` now if a package is loaded, or else when it is.
+when_loaded <- function(package, action) {
+  force(action)
+  if (isNamespaceLoaded(package)) return(action())
+  setHook(packageEvent(package, "onLoad"), function(...) action())
+}
+
 # What only served the student's own computer is passed over, wherever in their code it stands.
 settle_in <- function() {
   no_device <- function(...) grDevices::pdf(NULL)
@@ -34,6 +41,8 @@ settle_in <- function() {
   override("utils", "install.packages", function(original) {
     function(...) pass_over(simpleError("graded code cannot install packages"))
   })
+  adapt_libraries()
+  imitate_confinement()
 }
 
 # Start the stream that `seed` names, whatever generator the student's top-level code has chosen.
@@ -65,7 +74,7 @@ guard <- function(refused, weights_refused) {
 guard_package <- function(package, functions) {
   force(package)
   force(functions)
-  now <- function(...) {
+  when_loaded(package, function() {
     lapply(functions, function(name) override(package, name, function(original) {
       force(original)
       function(...) {
@@ -73,8 +82,7 @@ guard_package <- function(package, functions) {
         original(...)
       }
     }))
-  }
-  if (isNamespaceLoaded(package)) now() else setHook(packageEvent(package, "onLoad"), now)
+  })
 }
 
 # The guards are off while loading. A refusal is kept even if the student's code catches it.

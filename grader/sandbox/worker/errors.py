@@ -5,10 +5,7 @@ import os
 import socket
 from traceback import walk_tb
 
-from fairdraw.sandbox.limits import LARGEST_FILE, MEGABYTE
-
-#: The environment variable by which a worker knows that it is confined.
-CONFINED = "FAIRDRAW_CONFINED"
+from fairdraw.sandbox.limits import CONFINED, LARGEST_FILE, MEGABYTE
 
 OWN_FILES_ONLY = (
     "Graded code can open only its own files and the assignment's data, by relative path."

@@ -17,10 +17,14 @@ _ADDED_IN = {
 }
 #: `google.colab` exists only on Colab, so no instructor could install it.
 _COLAB = "google"
+#: The name in the error that `submissions/ipython.py` has a `%%cython` cell's functions raise.
+_CYTHON_CELL = "%%cython"
 
 
 def absent_behind(error: BaseException) -> Absent | None:
     """What the machine would need for this error not to happen, if that is all it says."""
+    if isinstance(error, ImportError) and error.name == _CYTHON_CELL:
+        return Absent(compiler=True)
     # A library may wrap the failure of an optional import in an error of its own.
     for cause in error, error.__context__:
         if isinstance(error, ImportError) and isinstance(cause, ModuleNotFoundError):

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from fairdraw.sandbox.chains import as_array
 from fairdraw.sandbox.messages import Other
 from fairdraw.sandbox.protocol import DEEPEST_VALUE, MOST_ROWS
 
@@ -65,7 +66,7 @@ def bare_name(name: str) -> str:
 
 def _numbers(value: Any) -> np.ndarray | None:
     try:
-        array = np.array(value)
+        array = np.array(as_array(value))
         if array.dtype == object and all(isinstance(x, Real | Decimal) for x in array.flat):
             array = array.astype(float)
     except (ValueError, TypeError, OverflowError):

@@ -1,8 +1,7 @@
 """A worker's random numbers: each source is seeded, and the `rng` argument is made quick."""
 
 import random
-from collections.abc import Callable, Iterator
-from itertools import chain
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -48,28 +47,42 @@ class Seeding:
 class Buffered(Generator):
     """Serves single draws, which students' loops ask for, from a buffer.
 
-    Other draws, and all errors, are NumPy's own.
+    Other draws, and all errors, are NumPy's own. Threads may share it, as they may NumPy's: taking
+    a draw is one `list.pop`, which no other thread can interrupt.
     """
 
     def __init__(self, bits: BitGenerator) -> None:
         super().__init__(bits)
-        self._uniform = _buffered(lambda size: Generator.random(self, size))
-        self._normal = _buffered(lambda size: Generator.normal(self, size=size))
+        self._uniforms: list[float] = []
+        self._normals: list[float] = []
+        #: How many draws the next refill makes. 0 means that buffering has stopped.
+        self._batch = 16
 
     def random(self, size: Any = None, dtype: Any = np.float64, out: Any = None) -> Any:
         if size is None and dtype is _DOUBLE and out is None:
-            return self._uniform()
+            try:
+                return self._uniforms.pop()
+            except IndexError:
+                return self._refill(self._uniforms, Generator.random)
         return Generator.random(self, size, dtype, out)
 
     def uniform(self, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
         plain = size is None and type(low) in _NUMBERS and type(high) in _NUMBERS
         if plain and 0 <= (width := float(high - low)) < 1e308:
-            return float(low) + width * self._uniform()
+            try:
+                uniform = self._uniforms.pop()
+            except IndexError:
+                uniform = self._refill(self._uniforms, Generator.random)
+            return float(low) + width * uniform
         return Generator.uniform(self, low, high, size)
 
     def normal(self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
         if size is None and type(loc) in _NUMBERS and type(scale) in _NUMBERS and scale > 0:
-            return float(loc + scale * self._normal())
+            try:
+                normal = self._normals.pop()
+            except IndexError:
+                normal = self._refill(self._normals, Generator.normal)
+            return float(loc + scale * normal)
         return Generator.normal(self, loc, scale, size)
 
     @property
@@ -82,15 +95,17 @@ class Buffered(Generator):
         self._stop_buffering()
         return super().__reduce__()
 
+    def _refill(self, buffer: list[float], draw: Callable[..., Any]) -> float:
+        """Return the next draw, and keep those after it, last first."""
+        if not self._batch:
+            return float(draw(self))
+        draws: list[float] = draw(self, size=self._batch)[::-1].tolist()
+        self._batch = min(4 * self._batch, _LARGEST_BUFFER)
+        first = draws.pop()
+        buffer += draws
+        return first
+
     def _stop_buffering(self) -> None:
-        self._uniform, self._normal = super().random, super().normal
-
-
-def _buffered(draw: Callable[[int], np.ndarray]) -> Callable[[], float]:
-    def buffers() -> Iterator[list[float]]:
-        size = 16
-        while True:
-            yield draw(size).tolist()
-            size = min(4 * size, _LARGEST_BUFFER)
-
-    return chain.from_iterable(buffers()).__next__
+        self._batch = 0
+        self._uniforms.clear()
+        self._normals.clear()

@@ -17,6 +17,8 @@ from fairdraw.sandbox.provided import MODULES
 from fairdraw.sandbox.worker.binding import Mismatch, bind
 from fairdraw.sandbox.worker.errors import describe, is_arithmetic
 from fairdraw.sandbox.worker.guards import Guard
+from fairdraw.sandbox.worker.imitation import imitate_confinement
+from fairdraw.sandbox.worker.libraries import adapt_libraries
 from fairdraw.sandbox.worker.loading import Loading
 from fairdraw.sandbox.worker.packages import absent_behind, is_undefined
 from fairdraw.sandbox.worker.plain import in_order, plain
@@ -56,6 +58,8 @@ class Session:
         self._output = Excerpt()
         self._guard = Guard(job.may_use)
         self._seeding = Seeding(job.seed)
+        adapt_libraries()
+        imitate_confinement()
         self._loading = Loading(job, channel)
         self._module = self._loading.load()
         self._seeding.reseed_globals()

@@ -57,9 +57,7 @@ def test_no_connection_opens(r):
         assert not select.select([listener], [], [], 0)[0]
 
 
-@pytest.mark.parametrize(
-    "attempt", ["system('true', intern = TRUE)", "parallel::mclapply(1:2, abs, mc.cores = 2)"]
-)
+@pytest.mark.parametrize("attempt", ["system('true', intern = TRUE)", "parallel::mcparallel(1)"])
 def test_no_process_starts(r, attempt):
     with pytest.raises(Stopped, match=OTHERS):
         r.call(f"f <- function() {attempt}")

@@ -1,0 +1,89 @@
+"""Makes a self-check refuse what grading's confinement would, on any system.
+
+An audit hook raises the errors that the kernel would. This tells students early; it protects
+nothing, and grading never relies on it.
+"""
+
+import errno
+import os
+import site
+import sys
+from pathlib import Path
+from traceback import walk_stack
+from typing import Any, NoReturn
+
+import wrapt
+
+from fairdraw.sandbox.limits import CONFINED, OWN_FOLDERS
+
+_OUTSIDE = frozenset(
+    """os.exec os.fork os.forkpty os.kill os.killpg os.link os.posix_spawn os.spawn os.startfile
+    os.symlink socket.__new__ socket.getaddrinfo socket.gethostbyname subprocess.Popen""".split()
+)
+#: The events that change files, and how many of their first arguments are paths.
+_CHANGES = {"os.mkdir": 1, "os.remove": 1, "os.rename": 2, "os.rmdir": 1, "shutil.rmtree": 1}
+_WATCHED = {"open", *_OUTSIDE, *_CHANGES}
+#: Libraries read fonts, time zones and the like here, in ways that differ from system to system.
+_SYSTEM = "/dev", "/etc", "/Library", "/proc", "/sys", "/System", "/usr", "/var/db"
+
+
+def imitate_confinement() -> None:
+    """Does nothing unless this worker is a self-check's."""
+    if OWN_FOLDERS not in os.environ:
+        return
+    own = [Path(folder).resolve() for folder in os.environ[OWN_FOLDERS].split(os.pathsep)]
+    os.environ[CONFINED] = "1"
+
+    def audit(event: str, args: tuple[Any, ...]) -> None:
+        if event not in _WATCHED or _is_importing():
+            return
+        if event in _OUTSIDE:
+            _refuse()
+        elif event in _CHANGES:
+            for path in args[: _CHANGES[event]]:
+                _require_within(path, own)
+        elif args[2] & (os.O_WRONLY | os.O_RDWR):
+            _require_within(args[0], own)
+        else:
+            _require_within(args[0], [*own, *_readable()])
+
+    sys.addaudithook(audit)
+    # Under confinement this fails without raising, so that clearing the screen does no harm.
+    vars(os)["system"] = lambda command: -1
+    # Before Python 3.14, a process that is spawned afresh raises no event.
+    wrapt.register_post_import_hook(_refuse_processes, "multiprocessing.process")
+
+
+def _is_importing() -> bool:
+    """Whether a library is being imported, and not a module of the student's.
+
+    What a library does then is not the student's choice, and is often particular to this system.
+    """
+    for frame, _ in walk_stack(sys._getframe()):
+        if frame.f_code.co_filename.startswith("<frozen importlib"):
+            return True
+        if frame.f_globals.get("__package__") == __package__ and frame.f_globals is not globals():
+            return False  # The worker itself runs the student's modules.
+    return False
+
+
+def _readable() -> list[Path]:
+    python = sys.prefix, sys.base_prefix, site.getuserbase(), *sys.path
+    system = *_SYSTEM, os.environ.get("SYSTEMROOT")
+    return [Path(folder).resolve() for folder in (*python, *system) if folder]
+
+
+def _require_within(path: Any, folders: list[Path]) -> None:
+    if isinstance(path, int) or os.fsdecode(path) == os.devnull:
+        return
+    real = Path(os.fsdecode(path)).resolve()
+    if not any(real.is_relative_to(folder) for folder in folders):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), os.fsdecode(path))
+
+
+def _refuse(*_: object) -> NoReturn:
+    raise PermissionError(errno.EPERM, os.strerror(errno.EPERM))
+
+
+def _refuse_processes(process: Any) -> None:
+    process.BaseProcess.start = _refuse

@@ -1,0 +1,167 @@
+"""Makes libraries that want processes, or a cache on disk, work in a worker, which has neither.
+
+A pool runs each task at once, in the caller's thread. A real process would get a copy of the task's
+arguments, and so does the task here: to hand one generator to every task is a mistake that repeats
+draws, and it must still show.
+"""
+
+import concurrent.futures
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from copy import deepcopy
+from functools import wraps
+from typing import Any, Self
+
+import wrapt
+
+Function = Callable[..., Any]
+
+
+def adapt_libraries() -> None:
+    """Each change is made when its library is imported, or now if it already has been."""
+    vars(concurrent.futures)["ProcessPoolExecutor"] = SerialExecutor
+    wrapt.register_post_import_hook(_adapt_futures, "concurrent.futures.process")
+    wrapt.register_post_import_hook(_adapt_multiprocessing, "multiprocessing.pool")
+    wrapt.register_post_import_hook(_adapt_joblib, "joblib.parallel")
+    wrapt.register_post_import_hook(_adapt_numba, "numba.core.caching")
+
+
+class _Task(concurrent.futures.Future[Any]):
+    """A task that has been run, with the methods of multiprocessing's `AsyncResult` too."""
+
+    def __init__(self, work: Callable[[], Any]) -> None:
+        super().__init__()
+        try:
+            self.set_result(work())
+        except Exception as error:
+            self.set_exception(error)
+
+    get = concurrent.futures.Future.result
+    wait = concurrent.futures.Future.exception
+    ready = concurrent.futures.Future.done
+
+    def successful(self) -> bool:
+        return self.exception() is None
+
+
+def _call_copy(function: Function, args: Iterable[Any], keywords: Mapping[str, Any]) -> Any:
+    function, args, keywords = deepcopy((function, args, keywords))
+    return function(*args, **keywords)
+
+
+class SerialExecutor(concurrent.futures.Executor):
+    """Stands for `ProcessPoolExecutor`."""
+
+    def __init__(
+        self,
+        max_workers: int | None = None,
+        mp_context: object = None,
+        initializer: Function | None = None,
+        initargs: Iterable[Any] = (),
+        **_: object,
+    ) -> None:
+        if initializer:
+            _call_copy(initializer, initargs, {})
+
+    def submit(self, fn: Function, /, *args: Any, **kwargs: Any) -> _Task:
+        return _Task(lambda: _call_copy(fn, args, kwargs))
+
+
+class SerialPool:
+    """Stands for `multiprocessing.Pool`, with its names for parameters."""
+
+    def __init__(
+        self,
+        processes: int | None = None,
+        initializer: Function | None = None,
+        initargs: Iterable[Any] = (),
+        maxtasksperchild: int | None = None,
+        context: object = None,
+    ) -> None:
+        if initializer:
+            self.apply(initializer, initargs)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def close(self, *_: object) -> None:
+        """There is nothing to end, or to wait for."""
+
+    __exit__ = join = terminate = close
+
+    def apply(self, func: Function, args: Iterable[Any] = (), kwds: Mapping[str, Any] = {}) -> Any:
+        return _call_copy(func, args, kwds)
+
+    def starmap(self, func: Function, iterable: Iterable[Any], chunksize: Any = None) -> list[Any]:
+        return [self.apply(func, tuple(args)) for args in iterable]
+
+    def map(self, func: Function, iterable: Iterable[Any], chunksize: Any = None) -> list[Any]:
+        return self.starmap(func, zip(iterable))
+
+    def imap(self, func: Function, iterable: Iterable[Any], chunksize: Any = None) -> Iterator[Any]:
+        return iter(self.map(func, iterable))
+
+    imap_unordered = imap
+
+    def apply_async(
+        self, func: Function, args: Any = (), kwds: Mapping[str, Any] = {}, **rest: Any
+    ) -> _Task:
+        return _reported(_Task(lambda: self.apply(func, args, kwds)), **rest)
+
+    def map_async(self, func: Function, iterable: Any, chunksize: Any = None, **rest: Any) -> _Task:
+        return self.starmap_async(func, zip(iterable), **rest)
+
+    def starmap_async(
+        self, func: Function, iterable: Any, chunksize: Any = None, **rest: Any
+    ) -> _Task:
+        return _reported(_Task(lambda: self.starmap(func, iterable)), **rest)
+
+
+class SerialThreadPool(SerialPool):
+    """Stands for `ThreadPool`, whose tasks share their arguments."""
+
+    def apply(self, func: Function, args: Iterable[Any] = (), kwds: Mapping[str, Any] = {}) -> Any:
+        return func(*args, **kwds)
+
+
+def _reported(
+    task: _Task, callback: Function | None = None, error_callback: Function | None = None
+) -> _Task:
+    if callback and task.successful():
+        callback(task.result())
+    if error_callback and not task.successful():
+        error_callback(task.exception())
+    return task
+
+
+def _adapt_futures(process: Any) -> None:
+    process.ProcessPoolExecutor = SerialExecutor
+
+
+def _adapt_multiprocessing(pool: Any) -> None:
+    pool.Pool, pool.ThreadPool = SerialPool, SerialThreadPool
+
+
+def _adapt_joblib(parallel: Any) -> None:
+    """The worker's environment has made joblib serial. This adds the copies."""
+    initialise, run = parallel.Parallel.__init__, parallel.Parallel.__call__
+
+    @wraps(initialise)
+    def noting(self: Any, *args: Any, **options: Any) -> None:
+        initialise(self, *args, **options)
+        options |= dict(zip(("n_jobs", "backend"), args, strict=False))
+        choices = [options.get(name) for name in ("backend", "prefer", "require")]
+        in_threads = any(choice in ("threading", "threads", "sharedmem") for choice in choices)
+        self.copies_tasks = options.get("n_jobs") not in (None, 1) and not in_threads
+
+    def copying(self: Any, iterable: Iterable[Any]) -> Any:
+        # A library's subclass may pass what only its own backends can copy.
+        if self.copies_tasks and type(self) is parallel.Parallel:
+            iterable = map(deepcopy, iterable)
+        return run(self, iterable)
+
+    parallel.Parallel.__init__, parallel.Parallel.__call__ = noting, copying
+
+
+def _adapt_numba(caching: Any) -> None:
+    """`cache=True` would look for the function's source file, and there is none."""
+    caching.FunctionCache = lambda function: caching.NullCache()
