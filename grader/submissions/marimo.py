@@ -1,51 +1,132 @@
-"""marimo notebooks, which keep each cell in a function of its own."""
+"""The cells of a marimo notebook, which is a script that keeps each cell in a function.
+
+marimo runs a cell after those that define what it uses, wherever they stand. A name that starts
+with an underscore belongs to its cell alone, so those that several cells use are renamed apart.
+"""
 
 import ast
-from collections.abc import Sequence
+import re
+import textwrap
+import warnings
+from collections import Counter
 from graphlib import CycleError, TopologicalSorter
 
-from fairdraw.submissions.usage import root
+from fairdraw.submissions.chunks import Chunk
+from fairdraw.submissions.headings import Outline
+from fairdraw.submissions.program import Unreadable
+from fairdraw.submissions.versions import needed_version
+
+_APP = re.compile(r"^app *+= *+marimo\.App\(", re.MULTILINE)
+_PRIVATE = re.compile(r"(?<![\w.'\"])_[^\W_]\w*+")
+_MARKDOWN = re.compile(r'\s*+mo\.md\(\s*+[rf]*+"""(.*)"""', re.DOTALL)
+_FUNCTIONS = ast.FunctionDef, ast.AsyncFunctionDef
 
 
-def unwrap(body: Sequence[ast.stmt]) -> list[ast.stmt]:
-    """A module's statements, with those of its cells brought to the top level."""
-    statements: list[ast.stmt] = []
-    cells: list[ast.FunctionDef] = []
-    for node in body:
-        match node:
-            case ast.With(items=[item]) if _marker(item.context_expr) == "setup":
-                statements += node.body
-            case ast.FunctionDef(decorator_list=[first]) if _marker(first) == "cell":
-                cells.append(node)
-            case (
-                ast.FunctionDef(decorator_list=[first, *rest])
-                | ast.ClassDef(decorator_list=[first, *rest])
-            ) if _marker(first) in ("function", "class_definition"):
-                node.decorator_list = rest
-                statements.append(node)
-            case _:
-                statements.append(node)
-    inside = (node for cell in _in_running_order(cells) for node in cell.body)
-    return statements + [node for node in inside if not isinstance(node, ast.Return)]
+def is_marimo(script: str) -> bool:
+    return "marimo" in script and bool(_APP.search(script))
 
 
-def _marker(node: ast.expr) -> str | None:
-    """The `cell` of `app.cell` or `app.cell(hide_code=True)`."""
-    node = node.func if isinstance(node, ast.Call) else node
-    return node.attr if isinstance(node, ast.Attribute) and root(node) == "app" else None
+def marimo_cells(script: str, name: str) -> list[Chunk]:
+    """In the order in which they run."""
+    statements, lines = _parsed(script, name).body, script.split("\n")
+    private = {statement: _private_names(statement) for statement in statements}
+    users = Counter(name for names in private.values() for name in names)
+    cells, outline = {}, Outline()
+    for statement in statements:
+        code, line = _code_of(statement, lines)
+        if prose := _MARKDOWN.match(code):
+            outline.read(textwrap.dedent(prose[1]))
+        elif code:
+            shared = {name for name in private[statement] if users[name] > 1}
+            cells[statement] = Chunk(_renamed(code, shared, line), line, "python", outline.trail())
+    return [cells[statement] for statement in _in_running_order(statements) if statement in cells]
 
 
-def _in_running_order(cells: list[ast.FunctionDef]) -> list[ast.FunctionDef]:
-    """A cell's parameters name what it takes from the cells that return them."""
-    givers = {
-        node.id: cell
-        for cell in cells
-        if isinstance(cell.body[-1], ast.Return)
-        for node in ast.walk(cell.body[-1])
-        if isinstance(node, ast.Name)
-    }
-    needs = {cell: [givers[p.arg] for p in cell.args.args if p.arg in givers] for cell in cells}
+def _parsed(script: str, name: str) -> ast.Module:
     try:
-        return list(TopologicalSorter(needs).static_order())
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(script)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        # marimo saves valid Python even where a cell is not.
+        version = needed_version(script, "python")
+        cause = f"needs Python {version} or later" if version else "is damaged"
+        raise Unreadable(f"{name}: the marimo notebook {cause}.") from None
+
+
+def _kind(statement: ast.stmt) -> str | None:
+    """The `cell` of `@app.cell(hide_code=True)`, the `setup` of `with app.setup`, and so on."""
+    match statement:
+        case ast.With(items=[ast.withitem(context_expr=marker)]) | ast.Expr(value=marker):
+            pass
+        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef() if (
+            statement.decorator_list
+        ):
+            marker = statement.decorator_list[0]
+        case _:
+            return None
+    match marker.func if isinstance(marker, ast.Call) else marker:
+        case ast.Attribute(value=ast.Name(id="app"), attr=kind):
+            return kind
+    return None
+
+
+def _code_of(statement: ast.stmt, lines: list[str]) -> tuple[str, int]:
+    """What the student wrote in it, and its first line. marimo's own statements hold nothing."""
+    kind = _kind(statement)
+    first, last = _first_line(statement), statement.end_lineno
+    match statement:
+        case ast.Expr(value=ast.Call(args=[ast.Constant(value=str(code))])) if kind:
+            return textwrap.dedent(code), first + 1  # A cell with a syntax error is kept as text.
+        case ast.With() | ast.FunctionDef() | ast.AsyncFunctionDef() if kind in ("cell", "setup"):
+            body = [inner for inner in statement.body if not isinstance(inner, ast.Return)]
+            if not body:
+                return "", first
+            first, last, margin = _first_line(body[0]), body[-1].end_lineno, body[0].col_offset
+            rest = [
+                line.removeprefix(lines[first - 1][:margin]) for line in lines[first - 1 : last]
+            ]
+            return "\n".join(rest), first
+    if kind in ("function", "class_definition"):
+        first += 1
+    code = "\n".join(lines[first - 1 : last])
+    is_marimos = code.startswith(("import marimo", "__generated_with", "if __name__"))
+    return "" if is_marimos or _APP.match(code) else code, first
+
+
+def _first_line(statement: ast.stmt) -> int:
+    decorators: list[ast.expr] = getattr(statement, "decorator_list", [])
+    return decorators[0].lineno if decorators else statement.lineno
+
+
+def _private_names(statement: ast.stmt) -> set[str]:
+    """The names with one leading underscore that a cell defines."""
+    if _kind(statement) != "cell":
+        return set()
+    names = set()
+    for node in ast.walk(statement):
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            names.add(node.id)
+        elif isinstance(node, (*_FUNCTIONS, ast.ClassDef)):
+            names.add(node.name)
+        elif isinstance(node, ast.alias) and node.asname:
+            names.add(node.asname)
+    return set(filter(_PRIVATE.fullmatch, names))
+
+
+def _renamed(code: str, names: set[str], line: int) -> str:
+    return _PRIVATE.sub(lambda name: f"{name[0]}_{line}" if name[0] in names else name[0], code)
+
+
+def _in_running_order(statements: list[ast.stmt]) -> list[ast.stmt]:
+    """A cell's parameters name what it takes from the cells that return them."""
+    cells = [s for s in statements if isinstance(s, _FUNCTIONS) and _kind(s) == "cell"]
+    givers = {}
+    for cell in cells:
+        if isinstance(cell.body[-1], ast.Return):
+            givers |= {n.id: cell for n in ast.walk(cell.body[-1]) if isinstance(n, ast.Name)}
+    needs = {cell: [givers[p.arg] for p in cell.args.args if p.arg in givers] for cell in cells}
+    others = [statement for statement in statements if statement not in needs]
+    try:
+        return [*others, *TopologicalSorter(needs).static_order()]
     except CycleError:
-        return cells
+        return [*others, *cells]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from fairdraw.reports.records import Location
-from fairdraw.submissions import ipython, marimo, packages
+from fairdraw.submissions import ipython, packages
 from fairdraw.submissions.documents import Cell
 from fairdraw.submissions.faults import Fault, fault_at
 from fairdraw.submissions.parsing import MAIN_GUARD, Block, parse
@@ -106,8 +106,7 @@ def _block_pieces(block: Block, folders: set[str]) -> Iterator[Piece]:
     lines = block.cell.text.encode().split(b"\n")
     if re.search(r"\bfrom[ \t]*+\.", block.cell.text):
         packages.make_absolute(block.body, block.cell.file, folders)
-    body = marimo.unwrap(block.body) if "marimo" in block.cell.text else block.body
-    for node, guarded in _top_level(body, lines, block.guarded):
+    for node, guarded in _top_level(block.body, lines, block.guarded):
         if code := _exported_magic(node):
             yield from pieces_of(
                 block.cell._replace(text=code, line=block.cell.line + node.lineno - 1), folders
