@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
-from fairdraw.reports.html.plots import round_step
 from fairdraw.reports.records import ExerciseResult, Outcome, Results, SubmissionResult
-from fairdraw.reports.text import CUT_SHORT, points
+from fairdraw.reports.text import CUT_SHORT, points, round_step
 
 #: The modules that pip knows by another name.
 _PIP_NAMES = {
@@ -128,6 +127,13 @@ def pass_rates(results: Results) -> list[PassRate]:
         for result in submission.exercises:
             outcomes[result.id][result.outcome] += 1
     return [PassRate(*entry) for entry in outcomes.items()]
+
+
+def doubts(results: Results) -> list[tuple[SubmissionResult, ExerciseResult]]:
+    """Each result about whose answer there is a doubt, by exercise. It is not for students."""
+    order = {id: number for number, id in enumerate(exercise_ids(results))}
+    found = [(each, r) for each in results.submissions for r in each.exercises if r.doubt]
+    return sorted(found, key=lambda pair: order[pair[1].id])
 
 
 def install_advice(results: Results) -> str | None:

@@ -16,7 +16,15 @@ from fairdraw.reports.records import (
     Similarity,
     SubmissionResult,
 )
-from fairdraw.reports.text import OUTCOMES, Role, counted, explanation, points, printable
+from fairdraw.reports.text import (
+    OUTCOMES,
+    Role,
+    counted,
+    explanation,
+    points,
+    printable,
+    what_was_graded,
+)
 
 _COLOURS: dict[Outcome, str] = {
     "passed": "green",
@@ -52,6 +60,8 @@ def print_submission(console: Console, submission: SubmissionResult) -> None:
     for result in submission.exercises:
         if result.outcome == "passed" and not result.cut_short:
             _say(console, *_heading(console, result), (f"  {printable(result.message)}", "dim"))
+            if graded := what_was_graded(result):
+                _say(console, (printable(graded), _STYLES["detail"]), indent=4)
             spaced = False
             continue
         if not spaced:
@@ -71,7 +81,7 @@ def print_class(console: Console, results: Results) -> None:
     size = counted(len(results.submissions), "submission")
     _say(console, (f"{printable(results.title)}: {size}", "bold"))
     if scores := overview.scores(results):
-        scope = " on the exercises alone" * overview.is_unmarked(results)
+        scope = " on the exercises alone" if overview.is_unmarked(results) else ""
         summary = (
             f"Mean {points(round(scores.mean, 2))} and median {points(scores.median)} "
             f"out of {points(scores.max_score)}{scope}; {scores.full_marks} with full marks."
@@ -83,6 +93,13 @@ def print_class(console: Console, results: Results) -> None:
         colour = _COLOURS["ungraded"] if concern.kind == "ungraded" else "yellow"
         what = printable(f"{concern.submission.id} ({concern.scope}): {concern.reason}")
         _say(console, (f"{concern.kind.capitalize()}: ", f"bold {colour}"), (what, ""))
+    if doubts := overview.doubts(results):
+        doubted = counted(len({submission.id for submission, _ in doubts}), "submission")
+        what = (
+            f"{counted(len(doubts), 'doubt')} about which function to grade, in {doubted}."
+            " See the class page, and correct any in bindings.csv."
+        )
+        _say(console, ("Worth a look: ", "bold yellow"), (what, ""))
     if advice := overview.install_advice(results):
         _say(console, (printable(advice), "bold"))
 

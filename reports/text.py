@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import Literal
 
 from fairdraw.reports.records import Comparison, ExerciseResult, Outcome
@@ -50,12 +51,30 @@ def points(score: float) -> str:
     return f"{round(score, 3):.10g}"
 
 
+def round_step(least: Decimal) -> Decimal:
+    steps = (Decimal(digit).scaleb(least.adjusted()) for digit in (1, 2, 5, 10))
+    return next(step for step in steps if step >= least)
+
+
 def worth(score: float) -> str:
-    return f"{points(score)} point{'s' * (score != 1)}"
+    return "1 point" if score == 1 else f"{points(score)} points"
 
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def what_was_graded(result: ExerciseResult) -> str | None:
+    """Which function was taken for the answer and how it was called, unless its name said so."""
+    binding = result.binding
+    if not binding or binding.found_by == "name":
+        return None
+    sentence = f"Graded `{binding.call}`"
+    if binding.location:
+        sentence += f", from {binding.location}"
+    if binding.found_by == "instructor":
+        sentence += ", as the instructor chose"
+    return f"{sentence}."
 
 
 def explain(result: ExerciseResult) -> str:
@@ -71,6 +90,8 @@ def explanation(result: ExerciseResult) -> Iterator[tuple[Role, str]]:
 
 
 def _passages(result: ExerciseResult) -> Iterator[tuple[Role, str]]:
+    if graded := what_was_graded(result):
+        yield "detail", graded
     yield "message", result.message
     if result.diagnosis:
         yield "diagnosis", f"Likely mistake: {result.diagnosis}"

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from fairdraw.reports import overview
 from fairdraw.reports.clusters import clusters
 from fairdraw.reports.files import page_names
-from fairdraw.reports.records import Move, Results, SubmissionResult
+from fairdraw.reports.records import ExerciseResult, Move, Results, SubmissionResult
 from fairdraw.reports.text import points
 
 #: By kind, in order of urgency: a heading, and what to do.
@@ -22,6 +22,11 @@ _KINDS = {
         "Not on the roster",
         "These grades reach nobody. Add the student to the roster, or give their row the name or id"
         " that the download uses.",
+    ),
+    "doubt": (
+        "Was the right function graded?",
+        "To correct one, edit its `call` in `bindings.csv` beside this page, and grade again."
+        " Students do not see these doubts.",
     ),
     "unmarked": ("Not marked yet", "Fill in `marks.csv` beside this page, and grade again."),
     "held-down": (
@@ -63,6 +68,8 @@ class Row(NamedTuple):
     detail: str = ""
     #: The exercise at which to open the submission's page.
     exercise: str = ""
+    #: The result that is in doubt.
+    result: ExerciseResult | None = None
 
 
 class Section(NamedTuple):
@@ -81,9 +88,13 @@ def attention_sections(results: Results) -> list[Section]:
 
 def _rows(results: Results) -> Iterator[tuple[str, Row]]:
     for concern in overview.concerns(results):
-        reason = concern.reason * (concern.kind != "cut short")  # The advice already gives it.
+        reason = concern.reason
+        if concern.kind == "cut short":
+            reason = ""  # The advice already gives it.
         row = Row(concern.submission, concern.scope, reason, concern.exercises[0])
         yield concern.kind.replace(" ", "-"), row
+    for submission, result in overview.doubts(results):
+        yield "doubt", Row(submission, result.id, result.doubt or "", result.id, result)
     for person in results.absent:
         details = dict.fromkeys(filter(None, [person.name, person.id, person.email]))
         name, *rest = details or [""]
@@ -137,8 +148,9 @@ def dashboard(results: Results) -> dict[str, object]:
 
     filters: dict[str, Filter] = {}
     for section in found:
-        owners = [e.subject for e in section.rows if isinstance(e.subject, SubmissionResult)]
-        filters[section.kind] = Filter("Needs attention", section.heading, owners)
+        subjects = (row.subject for row in section.rows)
+        by_id = {each.id: each for each in subjects if isinstance(each, SubmissionResult)}
+        filters[section.kind] = Filter("Needs attention", section.heading, list(by_id.values()))
     filters |= _hand_filters(results) | _exercise_filters(results)
     for number, cluster in enumerate(shared, 1):
         owners = [failure.submission for failure in cluster.failures]

@@ -32,9 +32,9 @@ def student_page(results: Results, submission: SubmissionResult) -> str:
 def student_view(results: Results, submission: SubmissionResult) -> dict[str, object]:
     """All that a student's page is given, and so all that it can show.
 
-    It has no seed, no hidden case, no other submission, and of group mates only their names.
+    It has no seed, hidden case, doubt or other submission, and of group mates only their names.
     """
-    exercises = [replace(result, withheld=None) for result in submission.exercises]
+    exercises = [_for_the_student(result) for result in submission.exercises]
     return {
         "title": results.title,
         "statements": results.statements,
@@ -54,7 +54,7 @@ def class_page(results: Results) -> str:
 
 def exercise_fragment(result: ExerciseResult) -> str:
     """One verdict for a notebook's output, with styles that apply to nothing else."""
-    return render("fragment.html", result=replace(result, withheld=None))
+    return render("fragment.html", result=_for_the_student(result))
 
 
 def render(template: str, **context: object) -> str:
@@ -85,8 +85,13 @@ def _environment() -> Environment:
         plot=plots.plot,
         points=lru_cache(4096)(text.points),  # A class has many scores, and few that differ.
         prose=_prose,
+        what_was_graded=text.what_was_graded,
     )
     return environment
+
+
+def _for_the_student(result: ExerciseResult) -> ExerciseResult:
+    return replace(result, withheld=None, doubt=None)
 
 
 def _name(submission: SubmissionResult) -> str:

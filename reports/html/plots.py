@@ -19,7 +19,7 @@ from fairdraw.reports.records import (
     MassFunction,
     Pairs,
 )
-from fairdraw.reports.text import counted
+from fairdraw.reports.text import counted, round_step
 
 #: Paths run from 0 to GRID, rightwards and upwards.
 GRID = 960
@@ -299,8 +299,3 @@ def label(number: float | Decimal) -> str:
         return "0"
     plain = -4 <= exact.adjusted() < max(6, len(exact.as_tuple().digits) + 3)
     return format(exact, ",f" if plain else "e").replace("e+", "e").replace("-", "−")
-
-
-def round_step(least: Decimal) -> Decimal:
-    steps = (Decimal(digit).scaleb(least.adjusted()) for digit in (1, 2, 5, 10))
-    return next(step for step in steps if step >= least)
