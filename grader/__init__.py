@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from fairdraw.assignment.public import public as public
     from fairdraw.checks.exercise import in_r as in_r
     from fairdraw.checks.kernels.exercise import kernel as kernel
     from fairdraw.checks.live import Verdict as Verdict
@@ -35,6 +36,7 @@ _HOMES = {
     "in_r": "checks.exercise",
     "kernel": "checks.kernels.exercise",
     "provided": "sandbox.provided",
+    "public": "assignment.public",
     "resampler": "checks.sampling.resampling",
     "sampler": "checks.sampling.exercise",
 }

@@ -1,4 +1,10 @@
-"""Finds what an exercise depends on: functions, values and files."""
+"""Finds what an exercise depends on. Releases, regrades, exports and clusters all ask here.
+
+Code is followed: `reach` walks from a live object to every function and value that it could use,
+by the names in each function's bytecode. Files are observed: while an instructor's code runs, an
+audit hook notes what it opens and lists. To those `files_of_code` adds the files that the walk
+comes upon, which a branch that has not run yet may need.
+"""
 
 import ast
 import dis
@@ -6,27 +12,34 @@ import gc
 import hashlib
 import linecache
 import os
-import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from copy import deepcopy
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec, source_from_cache
-from pathlib import Path
+from pathlib import Path, PurePath
 from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
-from fairdraw.checks.exercise import Exercise
-
-#: What every student has, besides the standard library.
-_INSTALLED = {"fairdraw", "numpy", "pandas", "pytest", "scipy"}
-_SOLUTIONS = {"exercises", "reference"}
+from fairdraw.assignment.packages import STUDENT_MODULES
 
 Definition = ast.FunctionDef | ast.Lambda
+
+_SOLUTIONS = {"exercises", "reference"}
+_SYSTEM = sys.prefix, sys.base_prefix, "/dev", "/etc", "/proc", "/sys", "/usr"
+_LIBRARIES = {"fairdraw", *sys.stdlib_module_names}
+
+#: The exercise file whose code is running, and what has been opened and listed for each such file.
+_reader: ContextVar[Path | None] = ContextVar("reader", default=None)
+_opened: defaultdict[Path, set[str]] = defaultdict(set)
+_listed: defaultdict[Path, set[str]] = defaultdict(set)
+
+
+# Following code.
 
 
 def is_library(module: str) -> bool:
@@ -34,7 +47,28 @@ def is_library(module: str) -> bool:
     top, *inner = module.split(".")
     if top == "fairdraw" and inner and inner[0] in _SOLUTIONS:
         return False
-    return top in _INSTALLED or (top in sys.stdlib_module_names and top != "__main__")
+    return top in STUDENT_MODULES or (top in sys.stdlib_module_names and top != "__main__")
+
+
+def reach(start: object, enters: Callable[[FunctionType], bool] = lambda _: True) -> Iterator[Any]:
+    """Every object but a number that `start` leads to, and itself.
+
+    It does not look inside a library's functions, nor inside any that `enters` turns down.
+    """
+    pending: list[Any] = [start]
+    seen: dict[int, object] = {}
+    while pending:
+        value = pending.pop()
+        if isinstance(value, int | float) or id(value) in seen:
+            continue
+        seen[id(value)] = value
+        yield value
+        if not isinstance(value, FunctionType):
+            pending += _held_by(value)
+        elif is_library(value.__module__ or "builtins"):
+            pending.append(getattr(value, "__wrapped__", None))  # That may be the course's own.
+        elif enters(value):
+            pending += _used_by(value)
 
 
 def references(function: FunctionType) -> dict[str, Any]:
@@ -43,8 +77,30 @@ def references(function: FunctionType) -> dict[str, Any]:
     found = {name: scope[name] for name in _operands(code, "LOAD_GLOBAL") if name in scope}
     cells = zip(code.co_freevars, function.__closure__ or (), strict=True)
     found |= {name: cell.cell_contents for name, cell in cells}
-    attributes = {*_operands(code, "LOAD_ATTR"), *_operands(code, "LOAD_METHOD")}
+    attributes = {*_operands(code, "LOAD_ATTR", "LOAD_METHOD")}
     return {name: _narrowed(value, attributes) for name, value in found.items()}
+
+
+def borrowed_defaults(function: FunctionType) -> dict[str, Any]:
+    """The values of its defaults that were not written out in place, by the names in them."""
+    if not (node := definition(function)):
+        return {}
+    pairs = list(zip(node.args.defaults, function.__defaults__ or (), strict=False))
+    for parameter, default in zip(node.args.kwonlyargs, node.args.kw_defaults, strict=True):
+        if default:
+            pairs.append((default, (function.__kwdefaults__ or {}).get(parameter.arg)))
+    borrowed = {}
+    for default, value in pairs:
+        if isinstance(default, ast.Name):
+            borrowed[default.id] = value
+            continue
+        attributes = {n.attr for n in ast.walk(default) if isinstance(n, ast.Attribute)}
+        for name in _names([default]):
+            if name in function.__globals__:
+                borrowed[name] = _narrowed(function.__globals__[name], attributes)
+            elif name not in function.__builtins__:  # A variable of the function that made it.
+                borrowed[name] = value
+    return borrowed
 
 
 def imported(function: FunctionType) -> list[str]:
@@ -52,28 +108,76 @@ def imported(function: FunctionType) -> list[str]:
     return list(_operands(function.__code__, "IMPORT_NAME"))
 
 
-def leads(value: Any) -> list[Any]:
-    """Whatever code could be reached by way of a value, one step on."""
-    if isinstance(value, FunctionType):
-        if is_library(value.__module__):  # It may be a library's wrapper round the course's own.
-            return [getattr(value, "__wrapped__", None)]
-        code = value.__code__
-        names = {
-            n for kind in ("IMPORT_FROM", "LOAD_ATTR", "LOAD_METHOD") for n in _operands(code, kind)
-        }
-        modules = [
-            name for name in imported(value) if name and not is_library(name) and find_spec(name)
-        ]
-        inner = [_narrowed(import_module(name), names) for name in modules]
-        return [references(value), value.__defaults__, value.__kwdefaults__, inner]
+def imports_in(source: str | bytes) -> set[str]:
+    """The top-level names of the modules that some source imports, inside functions too."""
+    try:
+        nodes = list(ast.walk(ast.parse(source)))
+    except SyntaxError:
+        return set()
+    modules = []
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            modules += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            modules.append(node.module)
+    return {module.partition(".")[0] for module in modules}
+
+
+def _used_by(function: FunctionType) -> list[Any]:
+    code = function.__code__
+    used = [references(function), function.__defaults__, function.__kwdefaults__, code]
+    attributes = {*_operands(code, "IMPORT_FROM", "LOAD_ATTR", "LOAD_METHOD")}
+    for name in imported(function):
+        if _is_importable_from_the_course(name):
+            used.append(_narrowed(import_module(name), attributes))
+    return used
+
+
+def _held_by(value: Any) -> list[Any]:
+    if isinstance(value, CodeType):
+        return list(value.co_consts)
     if isinstance(value, type):
         return [] if is_library(value.__module__) else [vars(value), value.__bases__]
-    if isinstance(value, Mapping | list | tuple | set):
-        return list(value.values() if isinstance(value, Mapping) else value)
+    if isinstance(value, Mapping):
+        return list(value.values())
     if isinstance(value, ModuleType):
         return []
-    # Instances, partials, bound methods, properties and vectorised functions.
+    # Lists, instances, partials, bound methods, properties and vectorised functions.
     return gc.get_referents(value)
+
+
+def _is_importable_from_the_course(module: str) -> bool:
+    """Not from an installed package, which may take seconds to import."""
+    if not module or is_library(module):
+        return False
+    spec = find_spec(module.partition(".")[0])
+    if not spec:
+        return False
+    return spec.name == "fairdraw" or "site-packages" not in Path(spec.origin or "").parts
+
+
+def _operands(code: CodeType, *operations: str) -> Iterator[str]:
+    """The names on which these instructions work, in inner functions too."""
+    for instruction in _instructions(code):
+        if instruction.opname in operations:
+            yield instruction.argval
+        elif isinstance(instruction.argval, CodeType):
+            yield from _operands(instruction.argval, *operations)
+
+
+@cache
+def _instructions(code: CodeType) -> list[dis.Instruction]:
+    return list(dis.get_instructions(code))
+
+
+def _narrowed(value: Any, attributes: set[str]) -> Any:
+    if not isinstance(value, ModuleType) or is_library(value.__name__):
+        return value
+    used = sorted(attributes & vars(value).keys())
+    return SimpleNamespace(**{n: _narrowed(vars(value)[n], attributes - {n}) for n in used})
+
+
+# The source of functions.
 
 
 def bare_source(function: FunctionType) -> str | None:
@@ -115,31 +219,58 @@ def _definitions(filename: str, text: str) -> dict[tuple[str, int], list[Definit
     return found
 
 
-def _operands(code: CodeType, operation: str) -> Iterator[str]:
-    for instruction in dis.get_instructions(code):
-        if instruction.opname == operation:
-            yield instruction.argval
-        elif isinstance(instruction.argval, CodeType):
-            yield from _operands(instruction.argval, operation)
+def source_digest(solution: Callable[..., Any]) -> str:
+    """A digest of an exercise's file, less the functions that only other exercises use.
+
+    It goes by the text, since what only ran as the file was imported has left nothing to follow.
+    """
+    module = ast.parse(Path(solution.__code__.co_filename).read_bytes())
+    left_out = [node for node in module.body if isinstance(node, ast.FunctionDef)]
+    needed = {solution.__name__, *_names(node for node in module.body if node not in left_out)}
+    while more := [node for node in left_out if node.name in needed or _extends(node) & needed]:
+        for node in more:
+            left_out.remove(node)
+            needed |= {node.name, *_names([node])}
+    source = "\n".join(ast.unparse(node) for node in module.body if node not in left_out)
+    return hashlib.sha256(source.encode()).hexdigest()
 
 
-def _narrowed(value: Any, attributes: set[str]) -> Any:
-    if not isinstance(value, ModuleType) or is_library(value.__name__):
-        return value
-    used = sorted(attributes & vars(value).keys())
-    return SimpleNamespace(**{n: _narrowed(vars(value)[n], attributes - {n}) for n in used})
+def _extends(function: ast.FunctionDef) -> set[str]:
+    """The exercises of which it is a mistake, a right answer or a check."""
+    called = [d.func if isinstance(d, ast.Call) else d for d in function.decorator_list]
+    return set(_names(d for d in called if isinstance(d, ast.Attribute)))
 
 
-_reader: ContextVar[Path | None] = ContextVar("reader", default=None)
-_opened: defaultdict[Path, set[str]] = defaultdict(set)
-_listed: defaultdict[Path, set[str]] = defaultdict(set)
+def _names(nodes: Iterable[ast.AST]) -> Iterator[str]:
+    return (n.id for node in nodes for n in ast.walk(node) if isinstance(n, ast.Name))
 
-_SYSTEM = sys.prefix, sys.base_prefix, "/dev", "/etc", "/proc", "/sys", "/usr"
-_LIBRARIES = {"fairdraw", *sys.stdlib_module_names}
+
+# Files.
+
+
+def files_of_code(start: object, module: Path) -> set[Path]:
+    """The course's modules that `start` leads to, and the files beside `module` that it names."""
+
+    def is_the_courses(function: FunctionType) -> bool:
+        package = (function.__module__ or "builtins").partition(".")[0]
+        file = Path(function.__code__.co_filename)
+        return not is_library(package) and _is_the_courses(file, module)
+
+    files, words = set(), set()
+    for value in reach(start, is_the_courses):
+        if isinstance(value, str | PurePath):
+            words.update(str(value).split("/"))
+        elif isinstance(value, FunctionType) and is_the_courses(value):
+            files.add(Path(value.__code__.co_filename))
+    for entry in module.parent.iterdir():
+        if entry.name in words:
+            files |= {entry, *entry.rglob("*")}
+    return {f for f in files - {module} if f.is_file() and "__pycache__" not in f.parts}
 
 
 @contextmanager
 def noting_reads(module: Path) -> Iterator[None]:
+    """Put down what is opened and listed within the context to this exercise file."""
     _listen()
     token = _reader.set(module.resolve())
     try:
@@ -158,6 +289,11 @@ def files_read_by(module: Path) -> list[Path]:
 def folders_listed_by(module: Path) -> list[Path]:
     folders = map(Path, sorted(_listed[module.resolve()]))
     return [folder for folder in folders if _is_the_courses(folder / "*", module)]
+
+
+def digest_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
 
 
 def _is_the_courses(path: Path, module: Path) -> bool:
@@ -187,81 +323,3 @@ def _listen() -> None:
             _listed[module].add(path)
 
     sys.addaudithook(note)
-
-
-def declaration_digest(exercise: Exercise) -> str:
-    """Of an exercise's file, less the other exercises, and of the neighbours that it names."""
-    path = Path(exercise.solution.__code__.co_filename)
-    source = _without_others(ast.parse(path.read_bytes()), exercise.solution.__name__)
-    total = hashlib.sha256(source.encode())
-    for neighbour in named_neighbours(path, source):
-        total.update(digest_of(neighbour))
-    return total.hexdigest()
-
-
-def digest_of(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()
-
-
-def named_neighbours(path: Path, source: str | None = None) -> list[Path]:
-    """The files beside an exercise file that its `source` names."""
-    source = source or ast.unparse(ast.parse(path.read_bytes()))
-    return list(_named(source, set(path.parent.iterdir()) - {path}))
-
-
-def _without_others(module: ast.Module, name: str) -> str:
-    """The module's source, less the functions that neither serve nor extend the one of `name`."""
-    functions = [node for node in module.body if isinstance(node, ast.FunctionDef)]
-    kept = [node for node in module.body if node not in functions]
-    needed = {name, *_names(kept)}
-    while more := [
-        node
-        for node in functions
-        if node not in kept and (node.name in needed or _extends(node) & needed)
-    ]:
-        kept += more
-        needed |= {*_names(more), *(node.name for node in more)}
-    return "\n".join(ast.unparse(node) for node in module.body if node in kept)
-
-
-def _extends(function: ast.FunctionDef) -> set[str]:
-    """The exercises of which it is a mistake, a right answer or a check."""
-    called = [d.func if isinstance(d, ast.Call) else d for d in function.decorator_list]
-    return set(_names(d for d in called if isinstance(d, ast.Attribute)))
-
-
-def _names(nodes: Iterable[ast.AST]) -> Iterator[str]:
-    return (n.id for node in nodes for n in ast.walk(node) if isinstance(n, ast.Name))
-
-
-def _named(source: str, neighbours: set[Path]) -> Iterator[Path]:
-    """The modules that the source imports, and the files and folders that it names in quotes."""
-    imported = " ".join(re.findall(r"^\s*(?:from|import) (.*)", source, re.MULTILINE))
-    modules = set(re.findall(r"\w+", imported))
-    for path in sorted(neighbours):
-        is_imported = path.stem in modules and (path.suffix == ".py" or path.is_dir())
-        if path in neighbours and (
-            is_imported or re.search(f"['\"/]{re.escape(path.name)}['\"/]", source)
-        ):
-            neighbours.remove(path)
-            for file in [path, *sorted(path.rglob("*"))]:
-                if file.is_file() and "__pycache__" not in file.parts:
-                    yield file
-                    if file.suffix == ".py":
-                        yield from _named(file.read_text("utf-8", "replace"), neighbours)
-
-
-def imports_in(source: str) -> set[str]:
-    """The top-level names of the modules that some source imports, inside functions too."""
-    try:
-        nodes = list(ast.walk(ast.parse(source)))
-    except SyntaxError:
-        return set()
-    modules = []
-    for node in nodes:
-        if isinstance(node, ast.Import):
-            modules += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            modules.append(node.module)
-    return {module.partition(".")[0] for module in modules}

@@ -1,16 +1,20 @@
 """Reads an assignment file."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from datetime import date, time
 from importlib import resources
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 from msgspec import Meta, Struct
 
 from fairdraw.assignment.cache import indexed_catalogue
 from fairdraw.assignment.catalogue import catalogue, exercises_in, find
-from fairdraw.assignment.dependencies import named_neighbours
+from fairdraw.assignment.dependencies import files_read_by, imports_in
 from fairdraw.assignment.instructor_code import import_exercise_file
 from fairdraw.assignment.overrides import Overrides, overridden
 from fairdraw.assignment.packages import declared_packages
@@ -42,6 +46,7 @@ class _Sheet(Struct):
     memory_mb: Annotated[int, Meta(ge=64, le=2**20)] = Limits().memory_mb
     show_hidden: bool = False
     exact_names: bool = False
+    globals: dict[str, Any] = {}
     packages: list[str] | None = None
     r_packages: list[str] | None = None
 
@@ -89,6 +94,8 @@ def _assignment(path: Path, sheet: _Sheet, built_in: Catalogue) -> Assignment:
     if not sheet.exercises.keys() <= known.keys():
         known = {**built_in(), **known}
 
+    values = {name: _global(name, value) for name, value in sheet.globals.items()}
+    rules = sheet.globals, sheet.exact_names, sheet.packages, sheet.r_packages
     tasks = []
     for id, entry in sheet.exercises.items():
         if id.lower() in _Sheet.__struct_fields__:
@@ -97,9 +104,11 @@ def _assignment(path: Path, sheet: _Sheet, built_in: Catalogue) -> Assignment:
         options = convert(entry if isinstance(entry, dict) else {"points": entry}, _Options, id)
         if overrides := options.given():
             exercise = overridden(Task(exercise).declared, options).altered(altered_by=path)
+        if values:
+            exercise = _with_globals(exercise, values)
         limits = Limits(options.cpu_seconds or sheet.cpu_seconds, sheet.memory_mb)
         show_hidden = sheet.show_hidden if options.show_hidden is None else options.show_hidden
-        tasks.append(Task(exercise, options.points, limits, show_hidden, repr(overrides)))
+        tasks.append(Task(exercise, options.points, limits, show_hidden, repr((overrides, rules))))
     refuse_repeats([task.exercise.id for task in tasks], "[exercises] lists")
     data_files = dict(_data_files(path.parent, sheet.data_files, secret=[path, *files]))
     sources = [source.absolute() for source in (path, *files)]
@@ -114,18 +123,44 @@ def _assignment(path: Path, sheet: _Sheet, built_in: Catalogue) -> Assignment:
     )
 
 
+def _with_globals(exercise: Checkable, values: dict[str, Any]) -> Checkable:
+    """The exercise with the sheet's globals, below any of its own of the same name."""
+    declared = Task(exercise).declared
+    brief = replace(declared.brief, globals={**values, **declared.brief.globals})
+    try:
+        return declared.altered(brief=brief)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"[globals]: {str(error).removesuffix('.')}.") from None
+
+
+def _global(name: str, value: Any) -> Any:
+    """A value as students' code gets it: a list of numbers is an array, and a table a dict."""
+    if isinstance(value, dict):
+        return {key: _global(name, part) for key, part in value.items()}
+    if isinstance(value, date | time):
+        raise InputError(f"[globals]: {name} holds a date or a time. Put it in quotes.")
+    if not isinstance(value, list):
+        return value
+    parts = [_global(name, part) for part in value]
+    with suppress(ValueError):  # Its rows differ in length.
+        if (array := np.array(parts)).dtype.kind in "biuf":
+            return array
+    return parts
+
+
 def _refuse_namesakes(files: list[Path]) -> None:
     """Python holds one module of a name, so an exercise file could get another folder's."""
     folders = {file.resolve().parent for file in files}
-    for file in map(Path.resolve, files if len(folders) > 1 else []):
-        for entry in {path.relative_to(file.parent).parts[0] for path in named_neighbours(file)}:
-            name = entry.removesuffix(".py")
-            spec = find_spec(name) if name.isidentifier() else None
-            origin = Path(spec.origin if spec and spec.origin else "")
-            if any(origin.is_relative_to(other / entry) for other in folders - {file.parent}):
-                raise InputError(
-                    f"{file.parent / entry} and {origin} are both the module {name}. Rename one."
-                )
+    if len(folders) < 2:
+        return
+    for file in map(Path.resolve, files):
+        modules = [file, *(path for path in files_read_by(file) if path.suffix == ".py")]
+        for name in sorted({name for path in modules for name in imports_in(path.read_bytes())}):
+            for own in filter(Path.exists, [file.parent / f"{name}.py", file.parent / name]):
+                spec = find_spec(name)
+                origin = Path(spec.origin if spec and spec.origin else "")
+                if any(origin.is_relative_to(f / own.name) for f in folders - {file.parent}):
+                    raise InputError(f"{own} and {origin} are both the module {name}. Rename one.")
 
 
 def _data_files(folder: Path, names: list[str], secret: list[Path]) -> Iterator[tuple[str, Path]]:

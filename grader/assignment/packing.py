@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -10,13 +9,14 @@ from typing import NamedTuple
 from fairdraw.assignment.cache import remembered
 from fairdraw.assignment.dependencies import (
     digest_of,
+    files_of_code,
     files_read_by,
     folders_listed_by,
     imports_in,
     is_library,
-    named_neighbours,
 )
-from fairdraw.assignment.instructor_code import try_solutions
+from fairdraw.assignment.instructor_code import exercise_file, running, try_solutions
+from fairdraw.assignment.packages import modules_of
 from fairdraw.assignment.tasks import Assignment
 from fairdraw.checks.seeds import PUBLIC_SEED
 
@@ -26,10 +26,12 @@ PINNED = "numpy", "pandas", "scipy"
 
 def files_of(assignment: Assignment, extra: Iterable[Path] = ()) -> dict[str, Path]:
     """Each by its path from a folder that holds them all. The assignment file is the first."""
-    sheet, *sources = assignment.sources
-    neighbours = [path for source in sources for path in named_neighbours(source)]
-    neighbours += needed_files(assignment)
-    needed = [sheet, *sources, *neighbours, *assignment.data_files.values(), *extra]
+    needed = [
+        *assignment.sources,
+        *needed_files(assignment),
+        *assignment.data_files.values(),
+        *extra,
+    ]
     paths = [Path(os.path.normpath(path.absolute())) for path in needed if path.is_file()]
     top = os.path.commonpath([path.parent for path in paths])
     return {path.relative_to(top).as_posix(): path for path in paths}
@@ -39,7 +41,8 @@ def absent_libraries(assignment: Assignment, packages: Iterable[str] = ()) -> It
     """A clause for each that a handed-out module imports, and fairdraw and `packages` lack."""
     files = assignment.python_files
     present = {part for name in files for part in name.removesuffix(".py").split("/")}
-    present |= {re.split(r"\W", package.lower().replace("-", "_"))[0] for package in packages}
+    for package in *assignment.requirements, *packages:
+        present |= modules_of(package)
     for name, text in files.items():
         for library in sorted(imports_in(text) - present):
             if not is_library(library):
@@ -47,13 +50,27 @@ def absent_libraries(assignment: Assignment, packages: Iterable[str] = ()) -> It
 
 
 def needed_files(assignment: Assignment) -> dict[Path, str]:
-    """Each with its digest. Exercises share them, since only the first to import a file shows."""
+    """The files that the instructor's own exercises import and read, each with its digest.
+
+    Only trying the solutions shows them all, so the list is remembered until the exercises, one of
+    its files or a folder that they list changes. A new file thus counts only if they go on to read
+    it. Exercises share the list, since only the first to import a file shows.
+    """
     own = [task for task in assignment.tasks if task.exercise.folder]
     if not own:
         return {}
 
+    named: set[Path] = set()
+    for task in own:
+        if file := exercise_file(task.declared):
+            with running(task.declared, f"{task.exercise.id} cannot be loaded"):
+                named |= files_of_code(task.declared, file)
+    # Each task's fingerprint covers its own part of these.
+    named -= {source.resolve() for source in assignment.sources}
+
     def read_so_far() -> dict[Path, str]:
-        return _digests({path for source in assignment.sources for path in files_read_by(source)})
+        read = {path for source in assignment.sources for path in files_read_by(source)}
+        return _digests(named | read)
 
     def discover() -> _Needs:
         try_solutions([task.exercise for task in own], PUBLIC_SEED)

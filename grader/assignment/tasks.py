@@ -6,9 +6,9 @@ from functools import cached_property
 from pathlib import Path
 
 from fairdraw.assignment.catalogue import find, installed_code
-from fairdraw.assignment.dependencies import declaration_digest
+from fairdraw.assignment.dependencies import source_digest
 from fairdraw.assignment.instructor_code import exercise_file
-from fairdraw.assignment.packages import Packages
+from fairdraw.assignment.packages import BASE_R, Packages
 from fairdraw.checks.compiled import Checkable
 from fairdraw.checks.exercise import Exercise
 from fairdraw.errors import InputError
@@ -30,7 +30,7 @@ class Task:
     limits: Limits = field(default_factory=Limits)
     #: Whether students' feedback may show the hidden cases.
     show_hidden: bool = False
-    #: What the assignment overrides, as text.
+    #: What the assignment overrides, and its rules for every exercise, as text.
     overrides: str = ""
 
     @property
@@ -43,9 +43,9 @@ class Task:
 
     @cached_property
     def fingerprint(self) -> str:
-        """All that decides this task's results, but the seed, the points and the data files."""
+        """All that decides this task's results, but the seed, the points and other files."""
         is_own = isinstance(self.exercise, Exercise) and exercise_file(self.exercise)
-        source = declaration_digest(self.declared) if is_own else ""
+        source = source_digest(self.declared.solution) if is_own else ""
         settings = self.exercise.id, self.limits, self.show_hidden, self.overrides
         return f"{installed_code()} {source} {settings}"
 
@@ -70,6 +70,17 @@ class Assignment:
     @property
     def exercises(self) -> dict[str, Checkable]:
         return {task.exercise.id: task.exercise for task in self.tasks}
+
+    @property
+    def requirements(self) -> tuple[str, ...]:
+        """The declared Python packages, as pip takes them."""
+        return (self.packages and self.packages.python) or ()
+
+    @property
+    def r_packages(self) -> tuple[str, ...]:
+        """The declared R packages that are not part of R itself."""
+        declared = (self.packages and self.packages.r) or ()
+        return tuple(package for package in declared if package not in BASE_R)
 
     @cached_property
     def python_files(self) -> dict[str, str]:

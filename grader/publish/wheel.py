@@ -4,6 +4,7 @@ It is on no index, and the machine that packs it may have neither a network nor 
 """
 
 import hashlib
+import re
 from base64 import urlsafe_b64encode
 from collections.abc import Iterator, Mapping
 from importlib.metadata import Distribution, distributions
@@ -17,14 +18,15 @@ from fairdraw.reports.files import write_atomically
 _SOLUTIONS = "exercises", "reference"
 #: An editable install keeps each of these in a folder of its own, outside the main package's.
 _APART = "reports", *_SOLUTIONS
-_FIELDS = "Name", "Version", "Summary", "License-Expression", "Requires-Python", "Requires-Dist"
+_FIELDS = "Name", "Version", "Summary", "License-Expression", "Requires-Python"
 _WHEEL = "Wheel-Version: 1.0\nGenerator: fairdraw\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
 
 def build_wheel(folder: Path, *, solutions: bool) -> Path:
     """Write the wheel into `folder`. The same code gives the same bytes, however it was installed.
 
-    Without `solutions`, it holds neither the catalogue nor the reference library.
+    Without `solutions`, it holds neither the catalogue nor the reference library, and requires
+    only what a student needs.
     """
     # A source tree's egg-info, which has no WHEEL, comes first when Python is started there.
     installed = next(each for each in distributions(name="fairdraw") if each.read_text("WHEEL"))
@@ -76,13 +78,9 @@ def _files_of(package: str) -> list[tuple[str, Path]]:
 
 
 def _metadata_files(installed: Distribution, solutions: bool) -> Iterator[tuple[str, str]]:
-    # The README quotes solutions, and an extra would have pip look for fairdraw on an index.
-    lines = [
-        f"{field}: {value}\n"
-        for field in _FIELDS
-        for value in installed.metadata.get_all(field, [])
-        if "extra ==" not in value
-    ]
+    # The README stays out, since it quotes solutions.
+    lines = [f"{field}: {installed.metadata[field]}\n" for field in _FIELDS]
+    lines += [f"Requires-Dist: {each}\n" for each in _requirements(installed, solutions)]
     yield "METADATA", "".join(["Metadata-Version: 2.4\n", *lines, "License-File: LICENSE\n"])
     yield "WHEEL", _WHEEL
     yield "licenses/LICENSE", installed.read_text("licenses/LICENSE") or ""
@@ -93,6 +91,20 @@ def _metadata_files(installed: Distribution, solutions: bool) -> Iterator[tuple[
         for group in groups
     ]
     yield "entry_points.txt", "\n".join(sections)
+
+
+def _requirements(installed: Distribution, for_instructors: bool) -> list[str]:
+    """Without extras, which would have pip look for fairdraw on an index."""
+    declared = installed.requires or []
+    required = [each for each in declared if "extra ==" not in each]
+    if for_instructors:
+        return required
+    spared = {_name(each) for each in declared if re.search("extra == .instructor", each)}
+    return [each for each in required if _name(each) not in spared]
+
+
+def _name(requirement: str) -> str:
+    return re.split(r"[^\w.-]", requirement)[0]
 
 
 def _digest(data: bytes) -> str:

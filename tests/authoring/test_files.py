@@ -156,6 +156,14 @@ def test_no_change_to_a_file_that_is_imported_or_read_is_missed(course, write, m
     assert {name for name in files_of(afresh()) if "course" not in name} == {*"abd", "lib/far.py"}
 
 
+def test_a_file_that_only_an_untaken_branch_needs_goes_along(course, write):
+    source = SHIFT % ("", "(1 if x else np.loadtxt('rare/y.txt') + late())")
+    source += "def late():\n    import lazy\n    return lazy.Y"
+    write({"course/rare/y.txt": "1", "course/unused.txt": ""})
+    names = set(files_of(course("shift = 1", source, lazy="Y = 1")))
+    assert names == {"assignment.toml", "own.py", "lazy.py", "rare/y.txt"}
+
+
 def test_a_new_file_in_a_listed_folder_counts_if_it_is_read(course, write):
     source = SHIFT % ("import glob", "sum(np.loadtxt(name) for name in glob.glob('case_*'))")
     keys = []

@@ -80,7 +80,12 @@ def test_a_check_that_needs_a_secret_is_left_for_grading(course, tmp_path, optio
 
 @pytest.mark.parametrize(
     ("mark", "function", "is_released"),
-    [("", "mystery", False), ("@provided", "mystery", True), ("", "np.log", True)],
+    [
+        ("", "mystery", False),
+        ("@provided", "mystery", True),
+        ("@public", "mystery", True),
+        ("", "np.log", True),
+    ],
 )
 def test_a_function_in_a_case_is_secret_unless_marked(
     course, tmp_path, mark, function, is_released
@@ -152,9 +157,102 @@ def test_a_check_takes_neither_hidden_values_nor_missing_files_along(
     assignment = course("total = 1", source, 'data_files = ["given.txt"]')
     bundle = write_bundle(assignment, out := tmp_path / "out")
     assert bundle.functions == ["c1", "c2"]
-    assert "c0 is left out, as it needs a hidden case" in bundle.reasons[0]
+    assert "c0 is left out, as c0 uses DATA, which is not marked public" in bundle.reasons[0]
     assert "private.txt" in bundle.reasons[1]
     assert not any(struct.pack(f"{order}d", 31337.5) in all_bytes(out) for order in "<>")
+
+
+@pytest.mark.parametrize(
+    ("preamble", "default", "x", "refused"),
+    [
+        ("", "0", "SECRET", "SECRET"),
+        ("", "SECRET", "k", "SECRET"),
+        ("", "-SECRET", "-k", "SECRET"),
+        ("import helpers", "0", "helpers.Y", "Y"),
+        ("N = public(3)\nM = 3", "0", "M", "M"),
+        ("LAW = stats.norm(SECRET)", "0", "LAW.mean()", "LAW"),
+        ("mean = stats.norm(SECRET).mean", "0", "mean()", "mean"),
+        ("def one(): return 1", "0", "one()", "one"),
+        ("@public\ndef one(): return SECRET", "0", "one()", "SECRET"),
+        ("FS = public([lambda: SECRET])", "0", "FS[0]()", "SECRET"),
+        ("def make(c): return lambda: c()\none = public(make(lambda: 1))", "0", "one()", "c"),
+        ("", "np.pi / 2", "k", None),
+        ("N = public(3)\nM = 3", "N", "N * k", None),
+        ("GRID = public(np.ones(2))", "0", "GRID[0]", None),
+        (
+            "from math import pi, sqrt\nfrom scipy.stats import norm",
+            "0",
+            "sqrt(norm.cdf(pi))",
+            None,
+        ),
+        ("@public\n@functools.cache\ndef one(): return 1", "0", "one()", None),
+        ("def make(c): return public(lambda: c)\none = make(1)", "0", "one()", None),
+        ("from kit import N, one", "0", "N * one()", None),
+    ],
+)
+def test_a_check_goes_out_only_if_all_that_it_uses_is_public(
+    course, tmp_path, preamble, default, x, refused
+):
+    source = f"""import functools\nfrom scipy import stats\nSECRET = 73.125\n{preamble}
+@deterministic(cases=[{{"x": 2.0}}], hidden=[{{"x": SECRET}}])
+def halve(x):
+    "Half of x."
+    return x / 2
+def is_positive(f, k={default}):
+    return f({x}) > 0
+public(is_positive)
+@halve.check
+def sign(f):
+    "It is positive."
+    return is_positive(f)
+"""
+    files = {"helpers": "Y = 73.125", "kit": "N = 2\ndef one(): return N - 1"}
+    assignment = course("halve = 1", source, 'data_files = ["kit.py"]', **files)
+    bundle = write_bundle(assignment, out := tmp_path / "out")
+    assert ("sign" in bundle.functions) == (not refused)
+    assert not refused or f"uses {refused}, which is not marked public" in bundle.reasons[0]
+    assert struct.pack(">d", 73.125) not in all_bytes(out)
+
+
+@pytest.mark.parametrize(
+    ("compare", "reason"),
+    [
+        ("rounded", "rounded, which the solution of halve calls"),
+        ("public(rounded)", None),
+        ("functools.partial(scaled, by=73.125)", "partial"),
+        ("public(functools.partial(scaled, by=2))", None),
+    ],
+)
+def test_what_a_check_is_handed_may_need_a_mark_too(course, tmp_path, compare, reason):
+    source = f"""
+    import functools
+    def rounded(v, x): return round(float(v), 2)
+    def scaled(v, x, by): return v * by
+
+    @deterministic(cases=[{{"x": 2.0}}], compare={compare})
+    def halve(x):
+        "Half of x."
+        return rounded(x / 2, x)
+    """
+    bundle = write_bundle(course("halve = 1", source), tmp_path / "out")
+    assert bundle.checked == ([] if reason else ["halve"])
+    assert not reason or reason in bundle.reasons[0]
+
+
+def test_a_release_carries_the_assignments_rules(course, tmp_path):
+    settings = """exact_names = true\npackages = ["scikit-learn>=1"]\nr_packages = ["MASS", "stats"]
+    globals = { y = [1, 2.5], prior = { sd = 3 }, names = ["a"], ragged = [[1], [2, 3]] }"""
+    assignment = course("lcg = 1", settings=settings)
+    release(assignment, out := tmp_path / "out", "python", jobs=1)
+    for each in assignment, read_assignment(out):
+        assert each.exact_names
+        assert {"sklearn", "numpy", "math"} <= each.packages.allowed_in_python()
+        assert "statsmodels" not in each.packages.allowed_in_python()
+        values = each.exercises["lcg"].brief.globals
+        assert (values["y"].tolist(), values["prior"]) == ([1, 2.5], {"sd": 3})
+        assert (values["names"], len(values["ragged"][1])) == (["a"], 2)
+    assert (out / "requirements.txt").read_text().splitlines()[1:] == ["scikit-learn>=1"]
+    assert assignment.tasks[0].fingerprint != course("lcg = 1").tasks[0].fingerprint
 
 
 def test_what_an_extreme_case_shows_is_no_secret(course, tmp_path):

@@ -4,9 +4,11 @@ import subprocess
 import sys
 from base64 import urlsafe_b64decode
 from importlib.metadata import PathDistribution, distribution
+from pathlib import Path
 from zipfile import Path as ZipPath
 from zipfile import ZipFile
 
+import msgspec
 import pytest
 
 from fairdraw.publish.wheel import build_wheel
@@ -44,6 +46,9 @@ def test_the_solutions_and_their_entry_point_come_and_go_together(wheels, soluti
     assert packed.entry_points.groups == (groups if solutions else groups - {"fairdraw.exercises"})
     assert "\n\n" not in packed.read_text("METADATA")
     assert any(name.startswith("numpy") for name in packed.requires)
+    assert any(name.startswith("matplotlib") for name in packed.requires)
+    for library in "dulwich", "nbformat", "openpyxl":
+        assert any(name.startswith(library) for name in packed.requires) == solutions
     assert not any(name.startswith("fairdraw") for name in packed.requires)
     assert "Permission is hereby granted" in packed.read_text("licenses/LICENSE")
 
@@ -51,9 +56,14 @@ def test_the_solutions_and_their_entry_point_come_and_go_together(wheels, soluti
 def test_a_fairdraw_installed_from_the_wheel_packs_the_same_bytes(wheels, tmp_path):
     ZipFile(wheels[True]).extractall(tmp_path / "site")
     script = (
-        "import sys, pathlib; sys.path.insert(0, 'site'); from fairdraw.publish.wheel import *\n"
+        "import sys, pathlib; sys.path[:0] = 'site', sys.argv[1]\n"
+        "from fairdraw.publish.wheel import *\n"
         "for each in True, False: build_wheel(pathlib.Path(str(each)), solutions=each)"
     )
-    subprocess.run([sys.executable, "-S", "-c", script], cwd=tmp_path, check=True)
+    subprocess.run(
+        [sys.executable, "-S", "-c", script, Path(msgspec.__file__).parents[1]],
+        cwd=tmp_path,
+        check=True,
+    )
     for solutions, wheel in wheels.items():
         assert (tmp_path / str(solutions) / wheel.name).read_bytes() == wheel.read_bytes()

@@ -25,18 +25,19 @@ def script(name: str) -> bytes:
     return text.encode()
 
 
-def requirements(packages: Iterable[str]) -> bytes:
+def one_a_line(packages: Iterable[str]) -> bytes:
     return "".join(f"{package}\n" for package in packages).encode()
 
 
-def installer(packages: Sequence[str]) -> Files:
+def installer(packages: Sequence[str], r_packages: Sequence[str]) -> Files:
     """What makes a Debian or Ubuntu image able to grade. It holds nothing of the course's."""
     with tempfile.TemporaryDirectory() as folder:
         wheel = build_wheel(Path(folder), solutions=True)
         return {
             "setup.sh": script("setup.sh"),
             "python-version": f"{sys.version_info.major}.{sys.version_info.minor}\n".encode(),
-            "requirements.txt": requirements([*(f"{p}=={version(p)}" for p in PINNED), *packages]),
+            "r-packages.txt": one_a_line(r_packages),
+            "requirements.txt": one_a_line([*(f"{p}=={version(p)}" for p in PINNED), *packages]),
             wheel.name: wheel.read_bytes(),
         }
 

@@ -42,6 +42,11 @@ class Export:
     image: str | None = None
     trust_submissions: bool = False
 
+    @property
+    def requirements(self) -> list[str]:
+        """What pip installs besides fairdraw: the assignment's packages, and those of --with."""
+        return [*self.assignment.requirements, *self.packages]
+
 
 def write_export(export: Export) -> list[str]:
     host = HOSTS[export.platform]
@@ -62,7 +67,9 @@ def _gradescope(export: Export) -> list[str]:
     if export.out.suffix.lower() != ".zip":
         raise InputError(f"{export.out}: Gradescope takes a zip, so --out must end in .zip.")
     files = _private(export, _claim_out(export, SETTINGS))
-    files |= contents.installer(export.packages) | {"run_autograder": script("run_autograder")}
+    files |= contents.installer(export.requirements, export.assignment.r_packages) | {
+        "run_autograder": script("run_autograder")
+    }
     write_atomically(export.out, zipped(files))
     return [
         f"Wrote {export.out}. It holds the solutions and the seed, so keep it from students.",
@@ -76,7 +83,9 @@ def _prairielearn(export: Export) -> list[str]:
     out, assignment = export.out, export.assignment
     earlier_seed = _claim_out(export, f"tests/{SETTINGS}")
     info = question.info(out / "info.json", assignment.title, export.image, export.minutes)
-    image = contents.installer(export.packages) | {"Dockerfile": script("Dockerfile")}
+    image = contents.installer(export.requirements, export.assignment.r_packages) | {
+        "Dockerfile": script("Dockerfile")
+    }
     files = inside("tests", _private(export, earlier_seed)) | inside("image", image)
     files |= {"info.json": info, "question.html": question.page(out / "question.html", assignment)}
     _update(out, files, owned=["tests/course", "image"])
@@ -100,7 +109,7 @@ def _classroom50(export: Export) -> list[str]:
     files = inside("release", release)
     files[SETTINGS] = _autograder(export, public, "release", seed=None).encoded()
     files["autograder.py"] = script("classroom50.py")
-    files["requirements.txt"] = contents.requirements(export.packages)
+    files["requirements.txt"] = contents.one_a_line(export.requirements)
     _update(export.out, files, owned=["release"])
     return [
         f"Wrote {export.out}, which belongs in your classroom50 repository as"

@@ -26,7 +26,8 @@ from fairdraw.assignment.released import (
 from fairdraw.assignment.tasks import BUNDLE, Assignment, Task
 from fairdraw.checks.compiled import Compiled, Part
 from fairdraw.checks.seeds import PUBLIC_SEED
-from fairdraw.publish.release.secrets import Secrets, refuse_unmarked
+from fairdraw.publish.release.allow_list import AllowList
+from fairdraw.publish.release.secrets import search_for_secrets
 from fairdraw.publish.wheel import build_wheel
 from fairdraw.reports.files import write_atomically
 
@@ -45,17 +46,18 @@ class Bundle:
 def write_bundle(assignment: Assignment, folder: Path) -> Bundle:
     """Write the checks, the wheel and the data files, and verify that they hold no secret."""
     (folder / BUNDLE).mkdir(parents=True, exist_ok=True)
-    secrets, bundle = Secrets(assignment), Bundle(build_wheel(folder / BUNDLE, solutions=False))
+    allowed = AllowList(assignment)
+    bundle = Bundle(build_wheel(folder / BUNDLE, solutions=False))
     for name, source in assignment.data_files.items():
         write_atomically(folder / name, source.read_bytes())
     entries = []
     for task in assignment.tasks:
         brief = task.exercise.brief
-        if parts := _public_parts(task, secrets, bundle, folder):
-            stored = pickling.dumps(Stored(brief, parts), secrets.note)
+        if parts := _public_parts(task, allowed, bundle, folder):
+            stored = pickling.dumps(Stored(brief, parts), allowed.note)
             write_atomically(checks_file(folder, brief.id), lzma.compress(stored, preset=1))
             entries.append(ReleasedTask(brief.id, task.points, task.limits))
-    bundle.checked, bundle.functions = [entry.id for entry in entries], sorted(secrets.released)
+    bundle.checked, bundle.functions = [entry.id for entry in entries], sorted(allowed.released)
     manifest = Manifest(
         this_fairdraw(),
         assignment.title,
@@ -66,11 +68,11 @@ def write_bundle(assignment: Assignment, folder: Path) -> Bundle:
         assignment.packages,
     )
     write_atomically(folder / BUNDLE / MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)))
-    secrets.search(folder)
+    search_for_secrets(assignment, folder)
     return bundle
 
 
-def _public_parts(task: Task, secrets: Secrets, bundle: Bundle, folder: Path) -> list[Part]:
+def _public_parts(task: Task, allowed: AllowList, bundle: Bundle, folder: Path) -> list[Part]:
     """Each part that can do without secrets. The bundle is told of the others."""
     id = task.exercise.id
     parts: list[Part] = []
@@ -83,8 +85,8 @@ def _public_parts(task: Task, secrets: Secrets, bundle: Bundle, folder: Path) ->
             continue
         compiled, left_out = part.compiled.public.released(part.compiled.private)
         try:
-            refuse_unmarked(task.declared, compiled.public.inputs())
-            pickling.dumps(compiled, secrets.inspect)
+            allowed.inspect_inputs(task.declared, compiled.public.inputs())
+            pickling.dumps(compiled, allowed.inspect)
             _require_its_files(task, compiled, folder)
         except Unportable as reason:
             bundle.reasons.append(f"{id}: {part.name or 'its check'} is left out, as {reason}.")

@@ -42,6 +42,9 @@ def starter_files(assignment: Assignment, bundle: Bundle, language: Language) ->
         "script": script,
         "wheel": f"{bundle.wheel.parent.name}/{bundle.wheel.name}",
         "data_files": list(assignment.data_files),
+        "requirements": assignment.requirements,
+        "r_packages": assignment.r_packages,
+        "declared": assignment.packages,
     }
     templates = {
         "README.md": "README.md",

@@ -15,7 +15,7 @@ from fairdraw.judge.judge import Judge
 from fairdraw.judge.pool import run_jobs
 from fairdraw.publish.release.bundle import Bundle, write_bundle
 from fairdraw.publish.release.documents import ANSWERS, starter_files
-from fairdraw.publish.release.secrets import Secrets
+from fairdraw.publish.release.secrets import search_for_secrets
 from fairdraw.reports.files import write_atomically
 from fairdraw.reports.records import ExerciseResult
 from fairdraw.sandbox.sandbox import Sandbox
@@ -37,7 +37,7 @@ def release(
             if (draft / name).exists():
                 raise InputError(f"the data file {name} has the name of a starter's own file.")
             write_atomically(draft / name, text)
-        Secrets(assignment).search(draft)
+        search_for_secrets(assignment, draft)
         _verify(assignment, draft, language, jobs)
         return bundle, _install(draft, out, written)
 

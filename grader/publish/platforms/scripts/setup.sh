@@ -7,6 +7,13 @@ export DEBIAN_FRONTEND=noninteractive
 apt-get update -qq
 apt-get install -y -qq --no-install-recommends ca-certificates libseccomp2 python3-pip r-base-core
 
+# The assignment's R packages: ready built where the system has them, and else from CRAN.
+while read -r package; do
+  apt-get install -y -qq --no-install-recommends "r-cran-${package,,}" </dev/null && continue
+  apt-get install -y -qq --no-install-recommends r-base-dev </dev/null
+  Rscript -e 'p <- commandArgs(TRUE); install.packages(p); loadNamespace(p)' "$package" </dev/null
+done <r-packages.txt
+
 # The system's Python may be too old for fairdraw, and Gradescope's own harness runs on it. So it
 # only fetches another from conda-forge, which goes beside it and stays off the PATH.
 scratch=$(mktemp -d)
