@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from fairdraw import deterministic
+from fairdraw import deterministic, public
 from fairdraw.reference import densities
 from fairdraw.reference.arrays import Elementwise, FloatArray
 
@@ -13,6 +13,7 @@ from fairdraw.reference.arrays import Elementwise, FloatArray
 def _exp_of_normal(rng: Generator) -> dict[str, object]:
     mean, sd = rng.uniform(-1, 1), rng.uniform(0.7, 2)
 
+    @public
     def normal_density(x: FloatArray) -> FloatArray:
         return np.exp(-(((x - mean) / sd) ** 2) / 2) / (sd * math.sqrt(2 * math.pi))
 
@@ -27,6 +28,7 @@ def _exp_of_normal(rng: Generator) -> dict[str, object]:
 def _reciprocal_of_exponential(rng: Generator) -> dict[str, object]:
     rate = rng.uniform(0.5, 3)
 
+    @public
     def exponential_density(x: FloatArray) -> FloatArray:
         return rate * np.exp(-rate * x)
 
@@ -98,6 +100,7 @@ def by_differences(
 def _hump(rng: Generator) -> dict[str, object]:
     low, width, power = round(rng.uniform(-2, 1), 1), rng.integers(2, 6), rng.uniform(1.5, 3)
 
+    @public
     def hump(x: FloatArray) -> FloatArray:
         return 3 * (1 + x**2) ** -power
 
@@ -107,6 +110,7 @@ def _hump(rng: Generator) -> dict[str, object]:
 def _long_tail(rng: Generator) -> dict[str, object]:
     power, scale = int(rng.integers(1, 4)), rng.uniform(3, 6)
 
+    @public
     def gamma_core(x: FloatArray) -> FloatArray:
         return x**power * np.exp(-x / scale)
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import in_r, kernel
+from fairdraw import in_r, kernel, public
 from fairdraw.reference import gibbs
 from fairdraw.reference.arrays import FloatArray, IntArray
 
@@ -140,7 +140,8 @@ def latents_by_rejection(
     return rng.multivariate_normal(V @ X.T @ z, V)
 
 
-_DOCUMENTS, _WORDS = 2, 3
+_DOCUMENTS = public(2)
+_WORDS = public(3)
 
 
 def _topic_joint(

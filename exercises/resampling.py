@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 from numpy.random import Generator
 
-from fairdraw import in_r, resampler
+from fairdraw import in_r, public, resampler
 from fairdraw.reference import bootstrap
 from fairdraw.reference.arrays import FloatArray
 from fairdraw.reference.bootstrap import Statistic, TwoSampleStatistic
@@ -17,6 +17,7 @@ Pair = tuple[float, float]
 _rng = np.random.default_rng(1986)
 
 
+@public
 def _require_like(resample: FloatArray, original: FloatArray, name: str) -> None:
     if resample.shape != original.shape:
         raise ValueError(
