@@ -81,6 +81,8 @@ def _metadata_files(installed: Distribution, solutions: bool) -> Iterator[tuple[
     # The README stays out, since it quotes solutions.
     lines = [f"{field}: {installed.metadata[field]}\n" for field in _FIELDS]
     lines += [f"Requires-Dist: {each}\n" for each in _requirements(installed, solutions)]
+    if solutions:
+        lines.append("Provides-Extra: instructor\n")
     yield "METADATA", "".join(["Metadata-Version: 2.4\n", *lines, "License-File: LICENSE\n"])
     yield "WHEEL", _WHEEL
     yield "licenses/LICENSE", installed.read_text("licenses/LICENSE") or ""
@@ -94,12 +96,13 @@ def _metadata_files(installed: Distribution, solutions: bool) -> Iterator[tuple[
 
 
 def _requirements(installed: Distribution, for_instructors: bool) -> list[str]:
-    """Without extras, which would have pip look for fairdraw on an index."""
+    """Without the other extras, which would have pip look for fairdraw on an index."""
     declared = installed.requires or []
     required = [each for each in declared if "extra ==" not in each]
+    instructors = [each for each in declared if re.search("extra == .instructor", each)]
     if for_instructors:
-        return required
-    spared = {_name(each) for each in declared if re.search("extra == .instructor", each)}
+        return required + instructors
+    spared = set(map(_name, instructors))
     return [each for each in required if _name(each) not in spared]
 
 
