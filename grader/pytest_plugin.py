@@ -30,4 +30,6 @@ def pytest_pycollect_makeitem(collector: Any, name: str, obj: object) -> Any:
         return None
     from fairdraw.cli.pytest_items import Exercises
 
-    return Exercises.from_parent(collector, name=name, suite=obj)
+    return Exercises.from_parent(
+        collector, name=name, work=obj.work, assignment=obj.assignment, seed=obj.seed
+    )

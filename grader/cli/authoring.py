@@ -1,5 +1,6 @@
 """The commands for choosing, writing and handing out exercises."""
 
+import re
 from enum import Enum
 from pathlib import Path
 from typing import Annotated
@@ -9,15 +10,16 @@ from typer import Argument, Option
 
 from fairdraw.cli.console import Exit, progress_bar, stdout
 from fairdraw.cli.options import Ids, Jobs, cores
+from fairdraw.errors import InputError, did_you_mean
 from fairdraw.reports.text import printable
 
 
-class Language(Enum):
+class LanguageOption(Enum):
     PYTHON = "python"
     R = "r"
 
 
-InLanguage = Annotated[Language, Option(case_sensitive=False, help="The students' language.")]
+InLanguage = Annotated[LanguageOption, Option(case_sensitive=False, help="The students' language.")]
 
 
 def new(name: Annotated[Path, Argument(help="The folder to make.")]) -> None:
@@ -36,20 +38,20 @@ def new(name: Annotated[Path, Argument(help="The folder to make.")]) -> None:
 def release(
     assignment: Annotated[Path, Argument(help="The assignment's TOML file.")],
     out: Annotated[Path, Option(metavar="DIR", help="Where to write it.")],
-    language: InLanguage = Language.PYTHON,
+    language: InLanguage = LanguageOption.PYTHON,
     jobs: Jobs = None,
 ) -> None:
     """Write the students' starter repository, and verify that it gives nothing away."""
     from fairdraw.assignment.file import read_assignment
     from fairdraw.assignment.packing import absent_libraries
-    from fairdraw.publish.release.release import release
+    from fairdraw.publish.release import release
 
     sheet = read_assignment(assignment)
     bundle, kept = release(sheet, out, language.value, jobs or cores())
     lines = [
         *(f"Checked only at grading, in {id}: {left}." for id, left in bundle.at_grading.items()),
         *bundle.reasons,
-        *(f"{clause} unless requirements.txt lists it." for clause in absent_libraries(sheet)),
+        *(f"{clause} unless `packages` lists it." for clause in absent_libraries(sheet)),
         *(f"Kept {name} as you edited it." for name in kept),
     ]
     if bundle.functions:
@@ -63,18 +65,40 @@ def release(
 
 def list_exercises() -> None:
     """List the catalogue's exercises."""
-    from fairdraw.cli.listing import print_catalogue
+    from rich.table import Table
 
-    print_catalogue(stdout())
+    from fairdraw.assignment.catalogue import catalogue, topics
+
+    console, width = stdout(), max(map(len, catalogue()))
+    for topic in topics():
+        console.print(topic.title, style="bold")
+        table = Table(box=None, show_header=False, padding=(0, 0, 0, 2))
+        table.add_column(style="cyan", min_width=width, no_wrap=True)
+        for exercise in topic.exercises:
+            table.add_row(exercise.id, exercise.brief.summary)
+        console.print(table, soft_wrap=False)
+    console.print("\n`fairdraw show ID` prints an exercise's statement and template.", style="dim")
 
 
 def show(
-    id: Annotated[str, Argument(metavar="ID")], language: InLanguage = Language.PYTHON
+    id: Annotated[str, Argument(metavar="ID")], language: InLanguage = LanguageOption.PYTHON
 ) -> None:
     """Print an exercise's template, with its statement."""
-    from fairdraw.cli.listing import print_template
+    from rich.syntax import Syntax
 
-    print_template(stdout(), id, language.value)
+    from fairdraw.assignment.cache import indexed_catalogue
+    from fairdraw.assignment.catalogue import find
+
+    # Piped to a file, the output is a script that is ready to fill in.
+    template = find(id, indexed_catalogue()).brief.template_in(language.value)
+    if language is LanguageOption.PYTHON:
+        template = f"import numpy as np\n\n\n{template}"
+    console = stdout()
+    if console.is_terminal:
+        highlighted = Syntax(template, language.value, theme="ansi_dark").highlight(template)
+        console.print(highlighted, end="")
+    else:
+        console.file.write(template)
 
 
 def audit(
@@ -100,3 +124,57 @@ def audit(
         raise typer.Exit(Exit.GRADER_FAULT)
     if not all(one.sound for one in audits):
         raise typer.Exit(Exit.FAILURE)
+
+
+def export(
+    platform: Annotated[str, Argument(help="gradescope, prairielearn or classroom50.")],
+    assignment: Annotated[Path, Argument(help="The assignment's TOML file.")],
+    out: Annotated[Path, Option(metavar="PATH", help="A zip for Gradescope, else a folder.")],
+    minutes: Annotated[
+        int | None, Option(metavar="N", help="The platform's time limit, if it is not the usual.")
+    ] = None,
+    memory_mb: Annotated[
+        int | None, Option(min=512, metavar="N", help="The platform's memory, likewise.")
+    ] = None,
+    packages: Annotated[
+        list[str] | None,
+        Option("--with", metavar="PACKAGE", help="Also install this from PyPI. May be repeated."),
+    ] = None,
+    include: Annotated[
+        list[Path] | None,
+        Option(metavar="PATH", help="A file or folder that your exercises need. May be repeated."),
+    ] = None,
+    image: Annotated[
+        str | None, Option(metavar="NAME", help="For PrairieLearn: the Docker image's name.")
+    ] = None,
+    seed: Annotated[
+        int | None,
+        Option(min=0, max=2**63 - 1, metavar="N", help="Default: that of --out, or a fresh one."),
+    ] = None,
+    trust_submissions: Annotated[
+        bool, Option("--trust-submissions", help="Grade even where code cannot be confined.")
+    ] = False,
+) -> None:
+    """Make an autograder for Gradescope, PrairieLearn or Classroom 50."""
+    from fairdraw.assignment.file import read_assignment
+    from fairdraw.publish.platforms.autograder import HOSTS
+    from fairdraw.publish.platforms.exporting import Export, write_export
+
+    known = next((name for name in HOSTS if name == re.sub(r"[\W_]", "", platform.lower())), None)
+    if not known:
+        hint = did_you_mean(platform, HOSTS) or f" Choose from {', '.join(HOSTS)}."
+        raise InputError(f"there is no export for {platform!r}.{hint}")
+    request = Export(
+        known,
+        read_assignment(assignment),
+        out,
+        minutes=HOSTS[known].minutes if minutes is None else minutes,
+        memory_mb=memory_mb or HOSTS[known].memory_mb,
+        seed=seed,
+        packages=packages or [],
+        included=include or [],
+        image=image,
+        trust_submissions=trust_submissions,
+    )
+    for line in write_export(request):
+        stdout().print(printable(line))

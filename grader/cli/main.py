@@ -3,13 +3,28 @@
 import atexit
 import gc
 import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
 
 import typer
 
-from fairdraw.cli import authoring, check, export, grade, similarity, term
+from fairdraw.cli import authoring, check, grade, similarity, term
 from fairdraw.cli.console import Exit, complain
-from fairdraw.cli.tidying import own_temporary_folder
 from fairdraw.errors import InputError
+
+# A process that removes the temporary folder, even when the command is killed.
+# Its input ends once the command and every judge have died. The pause lets their workers follow.
+_SWEEPER = """
+import sys
+sys.stdin.read()
+import shutil, time
+time.sleep(0.2)
+shutil.rmtree(sys.argv[1], ignore_errors=True)
+"""
 
 app = typer.Typer(
     help="Decides whether statistical code is right, and names the mistake when it is not.",
@@ -28,8 +43,19 @@ app.command()(check.check)
 app.command()(grade.grade)
 app.command()(grade.replay)
 app.command()(authoring.audit)
-for command in *term.COMMANDS, *similarity.COMMANDS, *export.COMMANDS:
+for command in *term.COMMANDS, *similarity.COMMANDS:
     app.command()(command)
+app.command()(authoring.export)
+
+
+@app.callback()
+def _only_check_in_a_starter(context: typer.Context) -> None:
+    if context.invoked_subcommand != "check" and not find_spec("fairdraw.exercises"):
+        raise InputError(
+            f"this fairdraw came with a starter repository, and can only `fairdraw check`. For"
+            f" `fairdraw {context.invoked_subcommand}`, install the whole of fairdraw in another"
+            " environment."
+        )
 
 
 def main() -> None:
@@ -50,3 +76,24 @@ def main() -> None:
             complain(f"{error.filename2 or error.filename}: {error.strerror}.", Exit.BAD_INPUT)
         cause = f"{type(error).__name__}: {error}"
         complain(f"the grader failed ({cause}). FAIRDRAW_DEBUG=1 shows where.", Exit.GRADER_FAULT)
+
+
+@contextmanager
+def own_temporary_folder() -> Iterator[None]:
+    """Keep all temporary files, which include copies of students' work, in one watched folder."""
+    with (
+        tempfile.TemporaryDirectory(prefix="fairdraw-", ignore_cleanup_errors=True) as folder,
+        subprocess.Popen(
+            [sys.executable, "-I", "-S", "-c", _SWEEPER, folder],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        ) as sweeper,
+    ):
+        usual, tempfile.tempdir = tempfile.tempdir, folder
+        try:
+            yield
+        finally:
+            tempfile.tempdir = usual
+            sweeper.kill()

@@ -9,24 +9,25 @@ import pytest
 from fairdraw.assignment.file import ready_made
 from fairdraw.errors import InputError
 from fairdraw.judge.selfcheck import SelfCheck, assignment_for
-from fairdraw.pytest_plugin import Suite
 from fairdraw.reports.text import explain, points, printable
 
 
 class Exercises(pytest.Collector):
-    def __init__(self, *, suite: Suite, **details: Any) -> None:
+    def __init__(
+        self, *, work: str | Path, assignment: str | Path | None, seed: int | None, **details: Any
+    ) -> None:
         super().__init__(**details)
-        self._suite = suite
+        self._work, self._assignment, self._seed = work, assignment, seed
 
     def collect(self) -> Iterator[pytest.Item]:
-        suite, folder = self._suite, self.path.parent
+        folder = self.path.parent
         seed = self.config.getoption("fairdraw_seed")
-        named = Path(suite.assignment) if suite.assignment else None
+        named = Path(self._assignment) if self._assignment else None
         if named and str(named) not in ready_made():
             named = folder / named
         try:
-            assignment = assignment_for(folder / suite.work, named)
-            check = SelfCheck(folder / suite.work, assignment, suite.seed if seed is None else seed)
+            assignment = assignment_for(folder / self._work, named)
+            check = SelfCheck(folder / self._work, assignment, self._seed if seed is None else seed)
             self.config.add_cleanup(check.close)
             ids = check.exercises()
         except InputError as error:

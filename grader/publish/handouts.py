@@ -1,14 +1,122 @@
-"""What a release gives every student, and so is nobody's own work."""
+"""The files of a starter repository, as text: the stubs, the README and the workflow."""
 
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
-from fairdraw.assignment.tasks import Assignment
-from fairdraw.publish.release.bundle import Bundle
-from fairdraw.publish.release.documents import starter_files
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from nbformat import v4
+
+from fairdraw.assignment.tasks import Assignment, Task
+from fairdraw.publish.bundle import Bundle
+from fairdraw.reports.text import worth
+from fairdraw.submissions.program import Language
+
+#: The document and the script that students fill in.
+ANSWERS = {"python": ("answers.ipynb", "answers.py"), "r": ("answers.Rmd", "answers.R")}
+
+
+@dataclass(frozen=True)
+class _Section:
+    id: str
+    worth: str
+    statement: str
+    #: The function to fill in: with the whole statement, and with only its opening.
+    template: str
+    stub: str
+    is_checked: bool
+    #: What is checked only at grading, or nothing.
+    left: str
+
+
+def starter_files(assignment: Assignment, bundle: Bundle, language: Language) -> dict[str, str]:
+    sections = [_section(task, bundle, language) for task in assignment.tasks]
+    manual = {item: worth(most) for item, most in assignment.manual.items()}
+    title = " ".join(assignment.title.split())
+    document, script = ANSWERS[language]
+    context = {
+        "title": title,
+        "sections": sections,
+        "manual": manual,
+        "language": language,
+        "document": document,
+        "script": script,
+        "wheel": f"{bundle.wheel.parent.name}/{bundle.wheel.name}",
+        "data_files": list(assignment.data_files),
+        "requirements": assignment.requirements,
+        "r_packages": assignment.r_packages,
+        "declared": assignment.packages,
+    }
+    templates = {
+        "README.md": "README.md",
+        "requirements.txt": "requirements.txt",
+        "test_answers.py": "test_answers.py",
+        ".github/workflows/check.yml": "workflow.yml",
+        ".gitignore": "gitignore",
+        ".gitattributes": "gitattributes",
+        script: script,
+    }
+    if language == "r":
+        templates |= {document: document, "check.R": "check.R"}
+    files = {
+        name: _environment().get_template(f"{template}.jinja").render(context)
+        for name, template in templates.items()
+    }
+    if language == "python":
+        files[document] = _notebook(title, sections, manual)
+    return files
+
+
+def _section(task: Task, bundle: Bundle, language: Language) -> _Section:
+    brief = task.exercise.brief
+    return _Section(
+        brief.id,
+        worth(task.points),
+        brief.statement_in(language),
+        brief.template_in(language),
+        replace(brief, task=brief.summary, may_use=None).template_in(language),
+        brief.id in bundle.checked,
+        bundle.at_grading.get(brief.id, ""),
+    )
+
+
+def _notebook(title: str, sections: list[_Section], manual: dict[str, str]) -> str:
+    advice = "Write each function's body, and run the cell below it to check it."
+    cells = [
+        v4.new_markdown_cell(f"# {title}\n\n{advice}"),
+        v4.new_code_cell("import numpy as np\n\nimport fairdraw"),
+    ]
+    for section in sections:
+        left = f"\n\n*Checked only at grading: {section.left}.*" if section.left else ""
+        cells.append(
+            v4.new_markdown_cell(
+                f"## `{section.id}` ({section.worth})\n\n{section.statement}{left}"
+            )
+        )
+        cells.append(v4.new_code_cell(section.stub.strip()))
+        if section.is_checked:
+            cells.append(v4.new_code_cell(f"fairdraw.check({section.id})"))
+    for item, most in manual.items():
+        cells.append(v4.new_markdown_cell(f"## {item} ({most}, marked by hand)"))
+    for number, cell in enumerate(cells):
+        cell.id = f"cell-{number}"  # Random ids would make each release differ from the last.
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    return f"{v4.writes(v4.new_notebook(cells=cells, metadata={'kernelspec': kernel}))}\n"
+
+
+@cache
+def _environment() -> Environment:
+    return Environment(
+        loader=PackageLoader(__package__, "starter"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
 
 
 def handouts(assignment: Assignment) -> dict[str, str]:
-    """The text of each starter file, in either language."""
+    """The text of each starter file, in either language. None of it is any student's own work."""
     bundle = Bundle(Path("any.whl"))
     python = starter_files(assignment, bundle, "python")
     r = starter_files(assignment, bundle, "r")

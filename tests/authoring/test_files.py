@@ -12,8 +12,8 @@ from fairdraw.grading.judging import verdict_keys
 from fairdraw.grading.run import grade_class
 from fairdraw.judge.audit.audit import audit
 from fairdraw.judge.judge import Judge
+from fairdraw.publish.bundle import write_bundle
 from fairdraw.publish.platforms.exporting import Export, write_export
-from fairdraw.publish.release.bundle import write_bundle
 from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
 
 SHIFT = """

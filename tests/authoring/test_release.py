@@ -14,8 +14,8 @@ from fairdraw.assignment import pickling
 from fairdraw.assignment.catalogue import topics
 from fairdraw.assignment.file import assignment_from, read_assignment
 from fairdraw.errors import InputError
-from fairdraw.publish.release.bundle import write_bundle
-from fairdraw.publish.release.release import release
+from fairdraw.publish.bundle import write_bundle
+from fairdraw.publish.release import release
 
 SOURCE = '''
 import helpers

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from fairdraw.assignment.file import read_assignment
-from fairdraw.publish.release.release import release
+from fairdraw.publish.release import release
 from fairdraw.publish.scaffold import write_course
 
 

@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 from fairdraw.assignment.file import read_assignment
-from fairdraw.publish.release.release import release
+from fairdraw.publish.release import release
 
 WORKFLOW = Path(".github/workflows/check.yml")
 

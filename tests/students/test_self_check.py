@@ -17,8 +17,8 @@ from fairdraw.assignment.file import assignment_from
 from fairdraw.assignment.tasks import BUNDLE
 from fairdraw.errors import InputError
 from fairdraw.judge.selfcheck import SelfCheck
-from fairdraw.publish.release.bundle import Bundle
-from fairdraw.publish.release.documents import ANSWERS, starter_files
+from fairdraw.publish.bundle import Bundle
+from fairdraw.publish.handouts import ANSWERS, starter_files
 from fairdraw.submissions.submission import read_submission
 
 CHECK = "-m", "fairdraw", "check"

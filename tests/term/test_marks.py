@@ -16,8 +16,8 @@ from fairdraw.assignment.file import read_assignment
 from fairdraw.errors import InputError
 from fairdraw.grading import sheets
 from fairdraw.grading.marks import current_scores, with_marks
-from fairdraw.publish.release.bundle import Bundle
-from fairdraw.publish.release.documents import starter_files
+from fairdraw.publish.bundle import Bundle
+from fairdraw.publish.handouts import starter_files
 from fairdraw.reports.html.dashboard import attention_sections
 from fairdraw.reports.records import Mark, Override
 from fairdraw.reports.spreadsheet import as_passage, grades_csv

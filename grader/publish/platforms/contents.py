@@ -1,22 +1,41 @@
 """The parts that exports are made of, each as files by their names."""
 
+import json
+import re
 import subprocess
 import sys
 import tempfile
+import uuid
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from importlib import resources
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
+from fairdraw.assignment.file import read_assignment
 from fairdraw.assignment.packing import PINNED, files_of
-from fairdraw.assignment.tasks import Assignment
+from fairdraw.assignment.released import checks_file
+from fairdraw.assignment.tasks import Assignment, Task
 from fairdraw.errors import InputError, require_file
+from fairdraw.publish.bundle import write_bundle
 from fairdraw.publish.platforms.autograder import SETTINGS, Autograder
-from fairdraw.publish.wheel import build_wheel
+from fairdraw.publish.wheel import build_wheel, zipped
 from fairdraw.reports.files import write_atomically
+from fairdraw.reports.text import worth
 from fairdraw.submissions.litter import is_litter
 
 Files = dict[str, bytes]
+
+_ENTRYPOINT = [
+    *("/opt/fairdraw/bin/python", "-I", "-m", "fairdraw.publish.platforms"),
+    *("/grade/tests", "/grade/student", "/grade/results/results.json"),
+]
+_STATEMENTS = re.compile(
+    r"(\{\{! fairdraw rewrites from here \}\}).*(\{\{! to here \}\})", re.DOTALL
+)
+#: Classroom 50's runner fetches at most 10 MiB, of which the settings and the script need a little.
+_ROOM = 10_000_000
 
 
 def script(name: str) -> bytes:
@@ -81,3 +100,69 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
 def read_files(folder: Path) -> Files:
     paths = sorted(path for path in folder.rglob("*") if path.is_file())
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def public_bundle(assignment: Assignment) -> tuple[Assignment, Files, list[str]]:
+    """What students may be checked on, its files, and the exercises that were too large for it."""
+    public, files = _bundled(assignment)
+    if not public.tasks:
+        raise InputError("no exercise has a public check, so Classroom 50 could grade nothing.")
+    sizes = {id: len(files[checks_file(Path(), id).as_posix()]) for id in public.exercises}
+    size, too_large = len(zipped(files)), []
+    while size > _ROOM and sizes:
+        too_large.append(max(sizes, key=sizes.__getitem__))
+        size -= sizes.pop(too_large[-1])
+    if not sizes:
+        raise InputError(
+            "Classroom 50 fetches at most 10 MB, and no exercise's checks fit in that together"
+            " with the data files."
+        )
+    if too_large:
+        public, files = _bundled(assignment.only(assignment.exercises.keys() - too_large))
+        left = (public.at_grading or {}) | dict.fromkeys(too_large, "everything")
+        public = replace(public, at_grading=left)
+    return public, files, too_large
+
+
+def _bundled(assignment: Assignment) -> tuple[Assignment, Files]:
+    with tempfile.TemporaryDirectory() as folder:
+        write_bundle(assignment, Path(folder))
+        return read_assignment(Path(folder)), read_files(Path(folder))
+
+
+def question_info(path: Path, title: str, image: str | None, minutes: int) -> bytes:
+    """A question's `info.json`, with any edits. PrairieLearn knows it by a UUID, drawn once."""
+    new = {"uuid": str(uuid.uuid4()), "type": "v3", "title": title, "topic": "Programming"}
+    document: dict[str, Any] = new | {"singleVariant": True, "showCorrectAnswer": False}
+    if path.exists():
+        try:
+            document = dict(json.loads(path.read_bytes()))
+        except (ValueError, TypeError) as error:
+            raise InputError(f"{path}: it is not a JSON object ({error}).") from None
+    options = document.get("externalGradingOptions", {})
+    if not (image := image or options.get("image")):
+        raise InputError(
+            "PrairieLearn grades in a Docker image, which you build from this export."
+            " Give the name that it will have, as in --image yourname/fairdraw."
+        )
+    options |= {"image": image, "entrypoint": _ENTRYPOINT, "timeout": 60 * minutes}
+    document |= {"gradingMethod": "External", "externalGradingOptions": options}
+    return (json.dumps(document, indent=2) + "\n").encode()
+
+
+def question_page(path: Path, assignment: Assignment) -> bytes:
+    """`question.html`, with the statements between its two marks, and any edits around them."""
+    around = path.read_bytes() if path.exists() else script("question.html")
+    text = "\n\n".join(map(_statement, assignment.tasks)).replace("markdown>", "markdown#>")
+    # The page is a Mustache template, and formulas have double braces of their own.
+    block = "\n{{=<%fd fd%>=}}\n<markdown>\n" + text + "\n</markdown>\n<%fd={{ }}=fd%>\n"
+    rewritten = _STATEMENTS.sub(
+        lambda found: found[1] + block + found[2], around.decode(errors="surrogateescape")
+    )
+    return rewritten.encode(errors="surrogateescape")
+
+
+def _statement(task: Task) -> str:
+    brief = task.exercise.brief
+    signature = f"{brief.id}({', '.join(brief.parameters)})"
+    return f"### `{signature}` ({worth(task.points)})\n\n{brief.statement}"

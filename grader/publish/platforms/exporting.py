@@ -11,10 +11,9 @@ from fairdraw.assignment.packing import absent_libraries
 from fairdraw.assignment.tasks import Assignment
 from fairdraw.checks.seeds import fresh_seed
 from fairdraw.errors import InputError
-from fairdraw.publish.platforms import contents, question
+from fairdraw.publish.platforms import contents
 from fairdraw.publish.platforms.autograder import HOSTS, SETTINGS, Autograder, Platform
-from fairdraw.publish.platforms.contents import Files, inside, script
-from fairdraw.publish.platforms.public import public_bundle
+from fairdraw.publish.platforms.contents import Files, inside, public_bundle, script
 from fairdraw.publish.wheel import zipped
 from fairdraw.reports.files import write_atomically
 from fairdraw.reports.records import ExerciseResult, Mark, Results, SubmissionResult
@@ -82,12 +81,15 @@ def _gradescope(export: Export) -> list[str]:
 def _prairielearn(export: Export) -> list[str]:
     out, assignment = export.out, export.assignment
     earlier_seed = _claim_out(export, f"tests/{SETTINGS}")
-    info = question.info(out / "info.json", assignment.title, export.image, export.minutes)
+    info = contents.question_info(out / "info.json", assignment.title, export.image, export.minutes)
     image = contents.installer(export.requirements, export.assignment.r_packages) | {
         "Dockerfile": script("Dockerfile")
     }
     files = inside("tests", _private(export, earlier_seed)) | inside("image", image)
-    files |= {"info.json": info, "question.html": question.page(out / "question.html", assignment)}
+    files |= {
+        "info.json": info,
+        "question.html": contents.question_page(out / "question.html", assignment),
+    }
     _update(out, files, owned=["tests/course", "image"])
     name = json.loads(info)["externalGradingOptions"]["image"]
     return [
@@ -124,7 +126,9 @@ def _classroom50(export: Export) -> list[str]:
 
 def _private(export: Export, earlier_seed: int | None) -> Files:
     """The settings and the course's files, solutions and all."""
-    seed = next(s for s in (export.seed, earlier_seed, fresh_seed()) if s is not None)
+    seed = export.seed if export.seed is not None else earlier_seed
+    if seed is None:
+        seed = fresh_seed()
     try_solutions(export.assignment.exercises.values(), seed)
     sheet, course = contents.course_files(export.assignment, export.included)
     autograder = _autograder(export, export.assignment, sheet, seed)

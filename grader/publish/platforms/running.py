@@ -1,12 +1,18 @@
-"""Grades one submission on a platform, and rewrites the platform's results after each exercise."""
+"""Grades one submission on a platform, and rewrites the platform's results after each exercise.
+
+A run that overruns the platform's time shows no result at all, so `in_turn` shares that time out.
+"""
 
 import dataclasses
 import os
+import signal
 import sys
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -16,15 +22,20 @@ from fairdraw.checks.seeds import fresh_seed
 from fairdraw.errors import InputError
 from fairdraw.judge.confining import confined_plan
 from fairdraw.judge.judge import Judge
+from fairdraw.judge.pool import run_jobs
 from fairdraw.publish.platforms.autograder import Autograder, Platform
-from fairdraw.publish.platforms.timetable import in_turn
 from fairdraw.reports import platforms
 from fairdraw.reports.files import write_atomically
 from fairdraw.reports.html.pages import student_page
 from fairdraw.reports.records import ExerciseResult, Results, SubmissionResult
 from fairdraw.reports.text import explain, printable_lines
+from fairdraw.sandbox.confinement.plan import Plan
 from fairdraw.sandbox.sandbox import Sandbox
 
+Result = TypeVar("Result")
+
+#: Nothing is started with less time than this.
+_LEAST_SECONDS = 1.0
 _OUT_OF_TIME = (
     "The platform's time ran out before this could be judged, so it has no score yet."
     " Make your slowest functions faster and submit again, or ask your instructor."
@@ -122,3 +133,52 @@ def _log(error: Exception) -> None:
     known = isinstance(error, InputError)
     text = f"fairdraw: {error}" if known else "".join(traceback.format_exception(error))
     print(*printable_lines(text), sep="\n", file=sys.stderr, flush=True)
+
+
+class _Overrun(BaseException):
+    """Not an `Exception`, so that nothing that it interrupts takes it for a fault of its own."""
+
+
+def in_turn(
+    work: Callable[[str, Sandbox], Result], ids: Sequence[str], plan: Plan, deadline: float
+) -> Iterator[tuple[str, Result | None]]:
+    """Do `work` for as many ids as can be by `deadline`. One whose judge is killed yields None.
+
+    Each first gets an equal share of the time that is left, so that slow functions cannot keep the
+    others from being seen. Any that needs more starts afresh at the end. No limit of an exercise's
+    own is lowered, so a verdict is the one that `grade` gives.
+    """
+    waiting, put_off = list(ids), set[str]()
+    while waiting and deadline - time.monotonic() > _LEAST_SECONDS:
+        batch = waiting.copy()
+
+        def job(number: int, sandbox: Sandbox, batch: list[str] = batch) -> Result:
+            return work(batch[number], sandbox)
+
+        with closing(run_jobs(job, len(batch), plan, 1)) as finished:
+            try:
+                while waiting:
+                    shares = 1 if waiting[0] in put_off else len(waiting)
+                    with _alarm(max((deadline - time.monotonic()) / shares, _LEAST_SECONDS)):
+                        number, result = next(finished)
+                    waiting.remove(batch[number])
+                    yield batch[number], result
+                    if time.monotonic() > deadline:
+                        return
+            except _Overrun:
+                put_off.add(waiting[0])
+                waiting.append(waiting.pop(0))
+
+
+@contextmanager
+def _alarm(seconds: float) -> Iterator[None]:
+    def ring(*_: object) -> None:
+        raise _Overrun
+
+    usual = signal.signal(signal.SIGALRM, ring)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, usual)

@@ -31,7 +31,9 @@ def main() -> None:
     # Any status but 0 discards the result, and records an error in place of a score.
     if fault and ungraded == len(outcomes):
         sys.exit("fairdraw could grade nothing. The cause is above.")
-    status = "error" if fault else "success" if set(outcomes) == {"passed"} else "failure"
+    status = "success" if set(outcomes) == {"passed"} else "failure"
+    if fault:
+        status = "error"
     summary = f"Provisional score: {result['score']}/{result['max-score']}"
     if ungraded:
         summary += f", with {ungraded} NOT GRADED"

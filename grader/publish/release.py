@@ -13,9 +13,9 @@ from fairdraw.errors import InputError
 from fairdraw.judge.audit.stand_ins import program_of, stand_in_plan, under_its_own_rules
 from fairdraw.judge.judge import Judge
 from fairdraw.judge.pool import run_jobs
-from fairdraw.publish.release.bundle import Bundle, write_bundle
-from fairdraw.publish.release.documents import ANSWERS, starter_files
-from fairdraw.publish.release.secrets import search_for_secrets
+from fairdraw.publish.bundle import Bundle, write_bundle
+from fairdraw.publish.handouts import ANSWERS, starter_files
+from fairdraw.publish.secrets import search_for_secrets
 from fairdraw.reports.files import write_atomically
 from fairdraw.reports.records import ExerciseResult
 from fairdraw.sandbox.sandbox import Sandbox

@@ -24,7 +24,7 @@ from fairdraw.assignment.pickling import Unportable
 from fairdraw.assignment.public import SHAREABLE, is_marked, key
 from fairdraw.assignment.tasks import Assignment
 from fairdraw.checks.exercise import Exercise
-from fairdraw.publish.release.secrets import answers, exercises_beside
+from fairdraw.publish.secrets import answers, exercises_beside
 from fairdraw.sandbox.provided import source_of
 
 

@@ -8,7 +8,7 @@ from zipfile import ZipFile
 
 import pytest
 
-from fairdraw.publish.platforms import contents, public
+from fairdraw.publish.platforms import contents
 from fairdraw.publish.wheel import zipped
 
 
@@ -123,7 +123,7 @@ def test_the_classroom_bundle_holds_no_secret(export):
 def test_checks_that_do_not_fit_the_classroom_bundle_are_left_for_grading(export, monkeypatch):
     export("classroom50 set1 --out bundle")
     monkeypatch.setattr(
-        public, "_ROOM", len(zipped(contents.read_files(Path("bundle/release")))) - 2000
+        contents, "_ROOM", len(zipped(contents.read_files(Path("bundle/release")))) - 2000
     )
     assert (
         "sample_exponential would take the bundle past"
@@ -133,7 +133,7 @@ def test_checks_that_do_not_fit_the_classroom_bundle_are_left_for_grading(export
     blank = json.loads(Path("bundle/autograder.json").read_text("utf-8"))["blank"]
     assert blank["at_grading"]["sample_exponential"] == "everything"
     assert blank["submissions"][0]["max_score"] <= 3
-    monkeypatch.setattr(public, "_ROOM", 1000)
+    monkeypatch.setattr(contents, "_ROOM", 1000)
     assert "no exercise's checks fit" in export("classroom50 set1 --out bundle").err
 
 

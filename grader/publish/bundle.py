@@ -26,8 +26,8 @@ from fairdraw.assignment.released import (
 from fairdraw.assignment.tasks import BUNDLE, Assignment, Task
 from fairdraw.checks.compiled import Compiled, Part
 from fairdraw.checks.seeds import PUBLIC_SEED
-from fairdraw.publish.release.allow_list import AllowList
-from fairdraw.publish.release.secrets import search_for_secrets
+from fairdraw.publish.allow_list import AllowList
+from fairdraw.publish.secrets import search_for_secrets
 from fairdraw.publish.wheel import build_wheel
 from fairdraw.reports.files import write_atomically
 

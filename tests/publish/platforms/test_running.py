@@ -12,7 +12,7 @@ import pytest
 
 from fairdraw.judge import confining
 from fairdraw.publish.platforms import contents, running
-from fairdraw.publish.platforms.timetable import in_turn
+from fairdraw.publish.platforms.running import in_turn
 from fairdraw.reports.records import Confinement
 from fairdraw.sandbox.sandbox import unconfined_plan
 

@@ -1,1 +1,0 @@
-"""What students receive: a starter repository, with checks that hold no solution."""
