@@ -107,11 +107,11 @@ def print_class(console: Console, results: Results) -> None:
 def _heading(console: Console, result: ExerciseResult) -> list[tuple[str, str]]:
     symbol, word = OUTCOMES[result.outcome]
     mark = "" if console.options.ascii_only else f"{symbol} "
-    earned = "" if result.score is None else f" {points(result.score)}/{points(result.max_score)}"
+    earned = "" if result.score is None else f"  {points(result.score)}/{points(result.max_score)}"
     return [
         (f"{mark}{word}  ", f"bold {_COLOURS[result.outcome]}"),
         (printable(result.id), "bold"),
-        (earned and f" {earned}", ""),
+        (earned, ""),
     ]
 
 

@@ -155,7 +155,8 @@ def _refuse_namesakes(files: list[Path]) -> None:
         return
     for file in map(Path.resolve, files):
         modules = [file, *(path for path in files_read_by(file) if path.suffix == ".py")]
-        for name in sorted({name for path in modules for name in imports_in(path.read_bytes())}):
+        imported = {name for path in modules for name in imports_in(path.read_bytes())}
+        for name in sorted(imported):
             for own in filter(Path.exists, [file.parent / f"{name}.py", file.parent / name]):
                 spec = find_spec(name)
                 origin = Path(spec.origin if spec and spec.origin else "")

@@ -77,7 +77,7 @@ def _written_before(out: Path) -> dict[str, str]:
         if out.is_file() or any(entry.name != ".git" for entry in out.glob("*")):
             raise InputError(f"{out}: it holds other files. Choose another --out.") from None
         return {}
-    for name in (name for names in ANSWERS.values() for name in names):
+    for name in *ANSWERS["python"], *ANSWERS["r"]:
         if (out / name).exists() and _digest(out / name) != written.get(name):
             raise InputError(
                 f"{out / name}: it was edited, and may hold answers. Move it away, or choose"

@@ -198,9 +198,10 @@ def _claim_out(export: Export, settings: str) -> int | None:
 def _update(out: Path, files: Files, owned: list[str]) -> None:
     """Write the files, and clear the `owned` folders of what an earlier export left there."""
     contents.write_files(out, files)
-    for path in [path for folder in owned for path in (out / folder).rglob("*")]:
-        if path.is_file() and path.relative_to(out).as_posix() not in files:
-            path.unlink()
+    for folder in owned:
+        for path in list((out / folder).rglob("*")):
+            if path.is_file() and path.relative_to(out).as_posix() not in files:
+                path.unlink()
 
 
 def _worth(export: Export) -> str:

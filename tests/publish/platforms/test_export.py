@@ -102,7 +102,13 @@ def test_a_prairielearn_question_keeps_its_identity_and_the_instructors_edits(ex
 def test_the_prairielearn_image_holds_nothing_of_the_course(export, untried):
     export("prairielearn set1 --out q --image someone/grader")
     names = {path.name for path in Path("q/image").iterdir() if path.suffix != ".whl"}
-    assert names == {"Dockerfile", "setup.sh", "python-version", "requirements.txt"}
+    assert names == {
+        "Dockerfile",
+        "setup.sh",
+        "python-version",
+        "requirements.txt",
+        "r-packages.txt",
+    }
 
 
 def test_the_classroom_bundle_holds_no_secret(export):
