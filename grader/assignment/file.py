@@ -32,6 +32,8 @@ Catalogue = Callable[[], Mapping[str, Checkable]]
 
 class _Options(Overrides, kw_only=True):
     points: Points
+    #: The exercise that this one is, if the table's key is a new name for it.
+    exercise: str | None = None
     cpu_seconds: Seconds | None = None
     show_hidden: bool | None = None
 
@@ -91,8 +93,6 @@ def _assignment(path: Path, sheet: _Sheet, built_in: Catalogue) -> Assignment:
     _refuse_namesakes(files)
     refuse_repeats([exercise.id for exercise in own], "the exercise files declare")
     known: dict[str, Checkable] = {exercise.id: exercise for exercise in own}
-    if not sheet.exercises.keys() <= known.keys():
-        known = {**built_in(), **known}
 
     values = {name: _global(name, value) for name, value in sheet.globals.items()}
     rules = sheet.globals, sheet.exact_names, sheet.packages, sheet.r_packages
@@ -100,10 +100,18 @@ def _assignment(path: Path, sheet: _Sheet, built_in: Catalogue) -> Assignment:
     for id, entry in sheet.exercises.items():
         if id.lower() in _Sheet.__struct_fields__:
             raise InputError(f"{id} must stand above the line [exercises].")
-        exercise = find(id, known)
         options = convert(entry if isinstance(entry, dict) else {"points": entry}, _Options, id)
+        if (options.exercise or id) not in known:
+            known = {**built_in(), **known}
+        exercise = find(options.exercise or id, known)
+        if options.exercise:
+            options.function = options.function or id
         if overrides := options.given():
-            exercise = overridden(Task(exercise).declared, options).altered(altered_by=path)
+            exercise = overridden(Task(exercise).declared, options)
+            is_narrowed = exercise.is_narrowed or bool(options.exercise and options.cases)
+            exercise = exercise.altered(altered_by=path, is_narrowed=is_narrowed)
+        if options.exercise:
+            overrides["exercise"] = options.exercise
         if values:
             exercise = _with_globals(exercise, values)
         limits = Limits(options.cpu_seconds or sheet.cpu_seconds, sheet.memory_mb)

@@ -100,7 +100,7 @@ def compile_parts(exercise: Checkable, seed: int) -> list[Part]:
             return exercise.parts(seed)
     except InputError:
         # If one case alone is enough to cause it, that makes the better message.
-        for case in *exercise.cases, *exercise.hidden, *getattr(exercise, "extreme", ()):
+        for case in exercise.all_cases:
             call = "" if callable(case) else f", in the case {show_call(exercise.brief, case)}"
             with running(exercise, failure + call):
                 exercise.with_cases([case]).compile(seed)
@@ -166,5 +166,5 @@ def judge_solution(exercise: Exercise, check: Compiled[Any], seed: int) -> Exerc
 
     own = stream(seed, exercise.id, "solution") if "rng" in exercise.brief.parameters else None
     return check.judge(
-        Solution(exercise.variant(exercise.solution), own), stream(seed, exercise.id, "rehearsal")
+        Solution(exercise.as_answer(exercise.solution), own), stream(seed, exercise.id, "rehearsal")
     )

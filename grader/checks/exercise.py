@@ -20,6 +20,7 @@ from fairdraw.checks.custom import Custom
 from fairdraw.checks.result_names import result_names
 from fairdraw.checks.seeds import derive
 from fairdraw.errors import did_you_mean
+from fairdraw.sandbox.chains import fresh
 from fairdraw.sandbox.families import family_of
 from fairdraw.sandbox.worker.plain import in_order
 from fairdraw.stats.budget import ALPHA
@@ -61,6 +62,8 @@ class Exercise(Checkable):
             globals=options.globals or {},
         )
         self.solution = solution
+        #: The solution's parameters. An assignment may leave some of them out of the brief's.
+        self.parameters = self.brief.parameters
         self.cases, self.hidden = options.cases, options.hidden
         self.hidden_weight = options.hidden_weight
         self.mistakes: list[Body] = []
@@ -71,10 +74,28 @@ class Exercise(Checkable):
         #: The exercise before an assignment altered it, and that assignment's file.
         self.original = self
         self.altered_by: Path | None = None
+        #: The arguments that the assignment gave one value, in place of passing them.
+        self.fixed: Mapping[str, Any] = {}
+        #: Whether the assignment asks for less, so that some declared mistakes may be none.
+        self.is_narrowed = False
         self._validate()
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.solution(*args, **kwargs)
+
+    @property
+    def all_cases(self) -> list[Any]:
+        return [*self.cases, *self.hidden]
+
+    @property
+    def draws_many(self) -> bool:
+        """Whether the solution returns `size` draws."""
+        return False
+
+    @property
+    def watched(self) -> tuple[str, ...]:
+        """The arguments whose use is itself checked, which must therefore be passed."""
+        return ()
 
     def mistake(self, body: Variant) -> Variant:
         """Declare a wrong answer. Its docstring is what a student who makes it will read.
@@ -132,6 +153,28 @@ class Exercise(Checkable):
 
         return call
 
+    def as_answer(self, body: Body) -> Body:
+        """A variant with the signature that students are asked for."""
+        variant, parameters = self.variant(body), self.brief.parameters
+
+        def answer(*args: Any, **kwargs: Any) -> Any:
+            arguments = dict(zip(parameters, args, strict=False), **kwargs, **fresh(self.fixed))
+            return variant(**arguments, size=1)[0] if self.brief.one_draw else variant(**arguments)
+
+        kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+        vars(answer)["__signature__"] = inspect.Signature(
+            [inspect.Parameter(name, kind) for name in parameters]
+        )
+        return answer
+
+    def with_arguments(self, values: Mapping[str, Any]) -> Self:
+        """A copy in which every case has these values."""
+        return self.altered(
+            cases=having(self.cases, values),
+            hidden=having(self.hidden, values),
+            fixed={**self.fixed, **values},
+        )
+
     def altered(self, **attributes: Any) -> Self:
         """A copy with other cases, another brief or another sensitivity."""
         twin = copy(self)
@@ -168,6 +211,8 @@ class Exercise(Checkable):
             for case in cases:
                 self._check_case(case)
         require_globals(self.brief.globals, self.id)
+        if self.customs and (self.brief.fixed or self.brief.one_draw):
+            raise ValueError(f"{self.id} has checks of its own, which pass all its arguments")
         if not self.cases:
             raise ValueError(f"{self.id} needs at least one case")
         given = [self.hidden_weight, *(custom.weight for custom in self.customs)]
@@ -184,7 +229,7 @@ class Exercise(Checkable):
         for name, value in case.items():
             require_plain(name, value)
         supplied = set(self._supplied(case))
-        wanted = [name for name in self.brief.parameters if name not in supplied]
+        wanted = [name for name in self.parameters if name not in supplied]
         if set(case) != set(wanted):
             raise ValueError(
                 f"a case of {self.id} gives ({', '.join(case)}), but needs ({', '.join(wanted)})"
@@ -193,8 +238,8 @@ class Exercise(Checkable):
     def _checked(self, body: Body) -> Body:
         for p in inspect.signature(body).parameters.values():
             by_name = p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)
-            if p.kind is not p.VAR_KEYWORD and not (by_name and p.name in self.brief.parameters):
-                wanted = ", ".join(self.brief.parameters)
+            if p.kind is not p.VAR_KEYWORD and not (by_name and p.name in self.parameters):
+                wanted = ", ".join(self.parameters)
                 raise ValueError(
                     f"{body.__name__} must take some of ({wanted}), as {self.id} names them, and"
                     f" perhaps **rest. It takes {p}"
@@ -212,6 +257,17 @@ def families(may_use: Iterable[str] | None) -> frozenset[str] | None:
         hint = did_you_mean(name, known) or " Use the names of NumPy's samplers."
         raise ValueError(f"may_use names {name!r}, which is no family of draws.{hint}")
     return allowed
+
+
+def having(cases: Sequence[Any], values: Mapping[str, Any]) -> list[Any]:
+    """The cases, or the functions that make them, with some arguments replaced."""
+
+    def replaced(case: Any) -> Any:
+        if callable(case):
+            return lambda rng: {**case(rng), **values}
+        return {**case, **values}
+
+    return [replaced(case) for case in cases]
 
 
 def require_globals(values: Any, id: str) -> None:

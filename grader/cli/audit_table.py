@@ -66,6 +66,8 @@ def _draws(rows: list[AuditRow]) -> str:
 
 
 def _remark(row: AuditRow) -> str:
+    if row.is_no_mistake_here:
+        return "no mistake in this task"
     if row.candidate.diagnosis and row.result.outcome != "passed":
         if row.result.diagnosis == row.candidate.diagnosis:
             return "named"

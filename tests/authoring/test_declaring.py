@@ -250,3 +250,43 @@ def test_an_r_answer_sources_the_script_that_it_was_given(course, sandbox, tmp_p
     (tmp_path / "work.R").write_text('source("given.R")\nhalve <- function(x) half(x)')
     judge = Judge(course("halve = 1", HALVE % "", 'data_files = ["given.R"]'), seed=1)
     assert judge.grade_file("work", tmp_path / "work.R", sandbox).score == 1
+
+
+def test_named_results_pass_in_any_order_and_letter_case(course, grade):
+    source = '''
+        @deterministic(cases=[{"x": [1.0, 4.0, 2.0]}], returns=("mean", "sd"))
+        def summarise(x):
+            """Return the mean and the sd of `x`."""
+            return np.mean(x), np.std(x)
+        '''
+    head = "from collections import namedtuple\ndef summarise(x): return "
+    results = grade(
+        course("summarise = 1", source),
+        head + "{'SD': np.std(x), 'n': 3, 'Mean': np.mean(x)}",
+        head + "namedtuple('Fit', 'sd mean')(np.std(x), np.mean(x))",
+        head + "namedtuple('Fit', 's m')(np.std(x), np.mean(x))",
+        head + "{'sd': np.mean(x), 'mean': np.std(x)}",
+    )
+    assert [result.score for result in results] == [1, 1, 1, 0]
+
+
+def test_a_mistake_names_only_the_arguments_that_it_uses(course, grade):
+    source = '''
+        @deterministic(cases=[{"a": 2.0, "b": 3.0, "c": 5.0}])
+        def total(a, b, c):
+            """Add up."""
+            return a + b + c
+
+        @total.mistake
+        def last(c):
+            """Only the last."""
+            return c
+
+        @total.mistake
+        def negated(a, **rest):
+            """A sign."""
+            return total(a=-a, **rest)
+        '''
+    answers = [f"def total(a, b, c): return {value}" for value in ("c", "b + c - a")]
+    results = grade(course("total = 1", source), *answers)
+    assert [result.diagnosis for result in results] == ["Only the last.", "A sign."]

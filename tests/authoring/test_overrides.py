@@ -55,7 +55,7 @@ def test_a_case_keeps_the_functions_of_the_first(course):
         ('cases = [{ rate = "two" }]', "rate must be a number"),
         ("cases = []", "at least one case"),
         ('function = "my exp"', "cannot be the name of a function"),
-        ('parameters = ["n", "rate"]', "it must list rate, size, rng"),
+        ('parameters = ["n", "rate"]', "it must list rate and may list size"),
         ('may_use = ["normals"]', "Did you mean 'normal'?"),
         ("effect = 5", "between 0.001 and 0.5"),
         ("rtol = 0.1", "only a deterministic exercise"),

@@ -96,16 +96,18 @@ def test_a_slip_fails_and_is_named(grade, tmp_path, id, right, wrong, said):
         ("list(SD = s, theta = theta)", "passed"),
         ("list(beta = theta, sigma = s)", "passed"),
         ("list(n = length(y), theta = theta, sd = s)", "passed"),
+        ("list(sigma = s, beta = theta)", "passed"),
+        ("list(theta = s, sd = theta)", "failed"),
         ("list(s, theta)", "failed"),
     ],
 )
-def test_results_go_by_the_statements_names_or_else_by_order(grade, tmp_path, result, outcome):
+def test_results_go_by_their_names_or_else_by_order(grade, tmp_path, result, outcome):
     body = f"theta <- qr.solve(X, y, 1e-14); s <- sqrt(mean((y - X %*% theta)^2)); {result}"
     (path := tmp_path / "ada.R").write_text(f"fit_linear <- function(X, y) {{ {body} }}")
     assert grade("fit_linear", path).outcome == outcome
 
 
-def test_a_data_frame_with_the_statements_names_is_read_by_columns(grade, tmp_path):
+def test_a_data_frame_with_the_exercises_names_is_read_by_columns(grade, tmp_path):
     (path := tmp_path / "ada.R").write_text("""
         leapfrog <- function(grad_log_target, x, p, step_size, n_steps) {
           kick <- function() p + step_size / 2 * grad_log_target(x)

@@ -1,8 +1,9 @@
 """Declares a Markov kernel exercise, and compiles it."""
 
+import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 from numpy.random import Generator
 
@@ -15,6 +16,7 @@ from fairdraw.checks.kernels.target import Target
 from fairdraw.checks.sampling.check import SamplerCheck, SamplerSecrets
 from fairdraw.checks.sampling.mistakes import limited_generator, slips
 from fairdraw.checks.seeds import derive, stream
+from fairdraw.reports.text import counted
 from fairdraw.sandbox.runner import Arguments, LocalRunner
 from fairdraw.stats.budget import ALPHA, MIXING_SHARE, Schedule
 from fairdraw.stats.laws import Law, law_of_sample
@@ -22,6 +24,10 @@ from fairdraw.stats.laws import Law, law_of_sample
 #: Call for call, many chains of one step show most faults sooner than fewer, longer ones.
 STEPS = 1
 KERNEL_EFFECT = 0.05
+#: What is asked of any kernel, in place of one fixed step. The catalogue's slowest solution crosses
+#: the median six times as often.
+_ANY_KERNEL_STEPS = 5
+_ANY_KERNEL_MIXING = 0.02
 
 
 def kernel(
@@ -109,6 +115,20 @@ class KernelExercise(Exercise):
         self._plan, self.effect = plan, plan.effect
         super().__init__(solution, options)
 
+    def accepting_any_kernel(self) -> Self:
+        """A copy that does not require the very step of the statement, but does require moving."""
+        steps, mixing = self._plan.steps, self._plan.mixing
+        if not mixing:
+            steps, mixing = max(steps, _ANY_KERNEL_STEPS), _ANY_KERNEL_MIXING
+        plan = replace(self._plan, shadow=None, steps=steps, mixing=mixing)
+        rule = (
+            "Here any kernel passes that leaves the target invariant and moves: of chains that"
+            f" start in the target, at least {100 * mixing:g}% must cross its median"
+            f" within {counted(plan.steps, 'step')}."
+        )
+        brief = replace(self.brief, task=f"{self.brief.task}\n\n{textwrap.fill(rule, 92)}")
+        return self.altered(_plan=plan, brief=brief, is_narrowed=True)
+
     def compile(self, seed: int) -> Compiled[KernelSecrets]:
         targets = [replace(self._plan.targets[0], case=case) for case in self.cases]
         plan = replace(self._plan, targets=targets, alpha=self.alpha, effect=self.effect)
@@ -137,7 +157,7 @@ class KernelExercise(Exercise):
 
     def _validate(self) -> None:
         for name in "rng", self._plan.targets[0].state:
-            if name not in self.brief.parameters:
+            if name not in self.parameters:
                 raise ValueError(f"{self.id} must take {name}")
         super()._validate()
         Schedule.plan(self.alpha, self.effect)

@@ -78,6 +78,14 @@ class SamplerExercise(Exercise):
         self.shares, self.try_slips = shares, try_slips
         super().__init__(solution, options)
 
+    @property
+    def draws_many(self) -> bool:
+        return self.reader.sized
+
+    @property
+    def watched(self) -> tuple[str, ...]:
+        return self.reader.watched
+
     def with_cases(self, cases: Sequence[Arguments]) -> Self:
         return self.altered(cases=cases, shares=None)
 
@@ -101,7 +109,7 @@ class SamplerExercise(Exercise):
         return "size", "rng"
 
     def _validate(self) -> None:
-        if "rng" not in self.brief.parameters:
+        if "rng" not in self.parameters:
             raise ValueError(f"{self.id} must take an rng")
         super()._validate()
         Schedule.plan(self.alpha, self.effect)

@@ -68,6 +68,11 @@ class Reader:
 
     sized: bool
 
+    @property
+    def watched(self) -> tuple[str, ...]:
+        """The function arguments whose calls are recorded."""
+        return ()
+
     def draw(self, runner: Runner, case: Arguments, size: int, rng: Generator) -> Any:
         """`size` draws, not yet validated. `rng` is the judge's."""
         if self.sized:

@@ -64,6 +64,10 @@ class ResampleReader(Reader):
     summary: Body
     answers: Body | None
 
+    @property
+    def watched(self) -> tuple[str, ...]:
+        return (self.records,)
+
     def released(self) -> tuple[Reader, str | None]:
         """The formula for the result is half of the solution."""
         return replace(self, answers=None), "whether the result follows from the resamples"

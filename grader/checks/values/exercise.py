@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from fairdraw.checks.compiled import Compiled
-from fairdraw.checks.exercise import Body, CommonOptions, Exercise, Variant, explanation
+from fairdraw.checks.exercise import Body, CommonOptions, Exercise, Variant, explanation, having
 from fairdraw.checks.seeds import stream
 from fairdraw.checks.values.check import ValueCheck
 from fairdraw.checks.values.examples import Answer, Example, Tolerance, as_answer, through
@@ -91,6 +91,15 @@ class ValueExercise(Exercise):
         self._conventions.append(self.also_correct(body))
         return body
 
+    @property
+    def all_cases(self) -> list[Any]:
+        return [*super().all_cases, *self.extreme]
+
+    def with_arguments(self, values: Mapping[str, Any]) -> Self:
+        varying = [name for name in self.up_to_constant if name not in values]
+        twin = super().with_arguments(values)
+        return twin.altered(extreme=having(self.extreme, values), up_to_constant=varying)
+
     def with_cases(self, cases: Sequence[Case]) -> Self:
         return self.altered(cases=cases, extreme=())
 
@@ -112,7 +121,7 @@ class ValueExercise(Exercise):
         for name, value in ("rtol", self.tolerance.rtol), ("atol", self.tolerance.atol):
             if np.asarray(value).dtype.kind not in "iuf" or not np.all(np.asarray(value) >= 0):
                 raise ValueError(f"{name} must be a number from 0 up, not {value!r}")
-        if stray := set(self.up_to_constant) - set(self.brief.parameters):
+        if stray := set(self.up_to_constant) - set(self.parameters):
             raise ValueError(f"up_to_constant names {min(stray)!r}, which {self.id} does not take")
 
     def _check_case(self, case: Case) -> None:
@@ -121,7 +130,7 @@ class ValueExercise(Exercise):
 
     def _record(self, arguments: Arguments, rng: Generator, extreme: bool) -> Example:
         super()._check_case(arguments)
-        arguments = {name: arguments[name] for name in self.brief.parameters}
+        arguments = {name: arguments[name] for name in self.parameters}
         result, right = self._right(arguments)
         mistaken = {explanation(body): self._attempt(body, arguments) for body in self.mistakes}
         tolerance = replace(self.tolerance, slack=self._slack(arguments, right[0], rng, extreme))

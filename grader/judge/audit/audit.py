@@ -30,6 +30,8 @@ _MUTANT_SECONDS = 3.0
 
 @dataclass(frozen=True)
 class Candidate:
+    """One variant of an exercise, as a program to judge."""
+
     task: Task
     role: Role
     name: str
@@ -41,11 +43,21 @@ class Candidate:
 
 @dataclass(frozen=True)
 class AuditRow:
+    """A variant, and its result."""
+
     candidate: Candidate
     result: ExerciseResult
 
     @property
+    def is_no_mistake_here(self) -> bool:
+        """Whether it is a mistake that the assignment's narrower task leaves no room for."""
+        is_passing_mistake = self.candidate.role == "mistake" and self.result.outcome == "passed"
+        return is_passing_mistake and self.candidate.task.declared.is_narrowed
+
+    @property
     def as_it_should(self) -> bool:
+        if self.is_no_mistake_here:
+            return True
         should_pass = self.candidate.role in ("solution", "right answer")
         return not self.result.grader_fault and (self.result.outcome == "passed") == should_pass
 
@@ -72,6 +84,7 @@ def audit(
     mutate: bool = True,
     progress: Progress = lambda done, total: None,
 ) -> list[Audit]:
+    """Judge each exercise's solution, right answers, template, mistakes and perhaps mutants."""
     judge = Judge(assignment, seed)
     candidates = [c for task in assignment.tasks for c in declared(task)]
     if mutate:
@@ -100,11 +113,13 @@ def audit(
 
 def _blind_spots(parts: list[Part]) -> list[str]:
     """What neither the public cases nor the hidden ones reveal."""
-    first, *others = (p.compiled.public.blind_spots() for p in parts if p.compiled.public.inputs())
+    checks = [part.compiled.public for part in parts]
+    first, *others = (check.blind_spots() for check in checks if check.inputs())
     return [spot for spot in first if all(spot in spots for spots in others)]
 
 
 def declared(task: Task) -> Iterator[Candidate]:
+    """The variants that the exercise's author wrote, and its template."""
     exercise = task.declared
     task = under_its_own_rules(task)
     yield Candidate(task, "solution", "", stand_ins.program_of(exercise, exercise.solution))
@@ -123,7 +138,7 @@ def _mutants(task: Task, judge: Judge) -> Iterator[Candidate]:
 
     def run_solution() -> None:
         supplied = {"size": 5, "rng": np.random.default_rng(0)}
-        supplied = {name: supplied[name] for name in supplied if name in exercise.brief.parameters}
+        supplied = {name: supplied[name] for name in supplied if name in exercise.parameters}
         for arguments in inputs:
             # The solution's own row reports any error.
             with suppress(Exception), working_in(exercise.folder):
@@ -134,14 +149,10 @@ def _mutants(task: Task, judge: Judge) -> Iterator[Candidate]:
     # A function that a case hands in is the exercise's, not the answer's.
     handed_in = {getattr(value, "__code__", None) for value in arguments}
     limits = Limits(min(task.limits.cpu_seconds, _MUTANT_SECONDS), task.limits.memory_mb)
+    hurried = replace(under_its_own_rules(task), limits=limits)
     for code in dict.fromkeys(called):
-        for mutant in mutants(code) if code not in handed_in else ():
+        if code in handed_in:
+            continue
+        for mutant in mutants(code):
             program = stand_ins.program_of(exercise, exercise.solution, mutant)
-            yield Candidate(
-                replace(under_its_own_rules(task), limits=limits),
-                "mutant",
-                mutant.place,
-                program,
-                None,
-                mutant,
-            )
+            yield Candidate(hurried, "mutant", mutant.place, program, mutant=mutant)

@@ -59,6 +59,7 @@ def called_code(run: Callable[[], object], folder: Path | None) -> list[CodeType
 
 
 def mutants(code: CodeType) -> Iterator[Mutant]:
+    """Every mutant of a top-level function. Each change is made in its tree, and then undone."""
     lines, first = inspect.getsourcelines(code)
     definition = ast.parse(textwrap.dedent("".join(lines))).body[0]
     module = inspect.getmodule(code)

@@ -5,18 +5,23 @@ They run in workers, like any submission: a mutant may loop for ever, and `may_u
 
 import inspect
 import os
+import pickle
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
+from copy import copy
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
+import cloudpickle
 import msgspec
 
 from fairdraw.assignment.catalogue import exercises_in
 from fairdraw.assignment.instructor_code import exercise_file, import_exercise_file
 from fairdraw.assignment.tasks import Assignment, Task
+from fairdraw.checks.brief import Brief
 from fairdraw.checks.exercise import Body, Exercise
 from fairdraw.judge.audit.mutants import Mutant
 from fairdraw.sandbox.confinement.plan import Plan
@@ -28,52 +33,69 @@ from fairdraw.submissions.program import Program, Statement
 def stand_in_plan(assignment: Assignment) -> Iterator[Plan]:
     """A plan whose server imports, once, what each of the assignment's stand-ins would."""
     exercises = [task.declared for task in assignment.tasks]
-    packed = [exercise for exercise in exercises if not exercise_file(exercise)]
+    from_packs = [exercise for exercise in exercises if not exercise_file(exercise)]
     kinds = {type(exercise).__module__ for exercise in exercises}
-    modules = {"scipy.stats", __name__, *kinds, *(e.solution.__module__ for e in packed)}
+    modules = {"scipy.stats", __name__, *kinds, *(e.solution.__module__ for e in from_packs)}
     with unconfined_plan(assignment.data_files) as bare:
         yield msgspec.structs.replace(bare, preload=sorted(modules))
 
 
 def under_its_own_rules(task: Task) -> Task:
-    """The author's variants need keep only to the draws and the order that the author declared."""
+    """The task with the author's own `may_use`, which is all that the variants need keep to."""
     exercise = task.declared
-    brief = replace(exercise.original.brief, id=exercise.id)
+    brief = replace(exercise.brief, may_use=exercise.original.brief.may_use)
     return replace(task, exercise=exercise.altered(brief=brief), show_hidden=True)
 
 
-def variants(exercise: Exercise) -> list[Body]:
+def _variants(exercise: Exercise) -> list[Body]:
     return [exercise.solution, *exercise.right_answers, *exercise.mistakes]
 
 
+@dataclass(frozen=True)
+class _StandIn:
+    """All that a worker needs to put one variant of an exercise in the student's place."""
+
+    id: str
+    #: Its number among `_variants`, and the change to make first, if any.
+    variant: int
+    mutant: Mutant | None
+    #: The brief, which says how the assignment has reshaped the exercise, and what it has fixed.
+    brief: Brief
+    fixed: Mapping[str, Any]
+
+
 def program_of(exercise: Exercise, body: Body, mutant: Mutant | None = None) -> Program:
+    """A program whose answer is this variant of the exercise, perhaps mutated."""
     origin = str(exercise_file(exercise) or exercise.solution.__module__)
-    change = mutant and (mutant.module, mutant.function, mutant.source)
-    arguments = (
-        origin,
-        str(exercise.folder or ""),
-        exercise.original.id,
-        variants(exercise).index(body),
-        change,
+    variant = _variants(exercise).index(body)
+    brief = replace(exercise.brief, globals={})
+    wanted = cloudpickle.dumps(
+        _StandIn(exercise.original.id, variant, mutant, brief, exercise.fixed)
     )
+    arguments = origin, str(exercise.folder or ""), wanted
     source = f"from {__name__} import stand_in\n{exercise.id} = stand_in{arguments!r}"
     return Program(exercise.id, [Statement(source, "audit")])
 
 
-def stand_in(
-    origin: str, folder: str, id: str, variant: int, change: tuple[str, str, str] | None
-) -> Body:
-    """In a worker: one of an exercise's variants, after a mutant's change if there is one."""
+def stand_in(origin: str, folder: str, pickled: bytes) -> Body:
+    """In a worker: the function that `program_of` was asked for."""
     if folder:
         os.chdir(folder)
     module = import_exercise_file(Path(origin), Path()) if folder else import_module(origin)
-    exercise = next(exercise for exercise in exercises_in(module) if exercise.id == id)
-    if change:
-        home, name, source = change
-        original = getattr(sys.modules[home], name)
-        namespace = dict(vars(sys.modules[home]))
-        exec(source, namespace)
-        # Swapping the code reaches every caller, however it imported the function.
-        target = original.solution if isinstance(original, Exercise) else inspect.unwrap(original)
-        target.__code__ = namespace[name].__code__
-    return variants(exercise)[variant]
+    wanted: _StandIn = pickle.loads(pickled)  # It may refer to that module's functions.
+    exercise = next(exercise for exercise in exercises_in(module) if exercise.id == wanted.id)
+    if wanted.mutant:
+        _apply(wanted.mutant)
+    reshaped = copy(exercise)
+    reshaped.brief, reshaped.fixed = wanted.brief, wanted.fixed
+    return reshaped.as_answer(_variants(exercise)[wanted.variant])
+
+
+def _apply(mutant: Mutant) -> None:
+    home = sys.modules[mutant.module]
+    namespace = dict(vars(home))
+    exec(mutant.source, namespace)
+    original = getattr(home, mutant.function)
+    target = original.solution if isinstance(original, Exercise) else inspect.unwrap(original)
+    # Swapping the code reaches every caller, however it imported the function.
+    target.__code__ = namespace[mutant.function].__code__
