@@ -140,6 +140,7 @@ _SOURCES = {
     "canvas": "Canvas",
     "moodle": "Moodle",
     "blackboard": "Blackboard",
+    "brightspace": "Brightspace",
     "gradescope": "Gradescope",
     "git": "Git repositories",
     None: "plain files",

@@ -13,50 +13,52 @@ from fairdraw.reports.text import counted, printable
 
 
 def gradebook(
-    course: Annotated[Path, Argument(help="The course's TOML file.")],
+    path: Annotated[Path, Argument(metavar="COURSE", help="The course's TOML file.")],
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Default: gradebook/ beside the course file.")
     ] = None,
 ) -> None:
     """Apply a course's policy across its assignments, and explain each total."""
-    from fairdraw.gradebook.gradebook import Term
-    from fairdraw.gradebook.syllabus import read_syllabus
+    from fairdraw.gradebook.course import read_course
+    from fairdraw.gradebook.term import Term
     from fairdraw.reports.gradebook import foreign_file, summary, write_gradebook
 
-    syllabus = read_syllabus(course)
-    out = out or syllabus.beside("gradebook")
+    course = read_course(path)
+    out = out or course.beside("gradebook")
     if file := foreign_file(out):
         raise InputError(f"{file}: the gradebook would overwrite it. Choose another --out.")
-    book = Term(syllabus).gradebook()
+    book = Term(course).gradebook()
     write_gradebook(book, out)
     _say(summary(book), f"Open {out / 'index.html'}")
 
 
 def fill(
     source: Annotated[Path, Argument(help="A folder that grade wrote, or a course file.")],
-    download: Annotated[Path, Argument(help="The gradebook from Canvas, Moodle or Blackboard.")],
+    download: Annotated[Path, Argument(help="The gradebook that your platform exports.")],
     out: Annotated[Path, Option(metavar="FILE", help="Where to write the file to upload.")],
     item: Annotated[str, Option(metavar="ID", help="Only this item of the course.")] = "",
     column: Annotated[str, Option(metavar="TITLE", help="The column to fill in.")] = "",
     out_of: Annotated[
-        float | None, Option(min=0.01, max=1e6, metavar="N", help="Scale the grades to this.")
+        float | None, Option(min=0.01, max=1e6, metavar="N", help="What the column is out of.")
     ] = None,
     skip_unmatched: Annotated[
         bool, Option("--skip-unmatched", help="Go on if a graded student is not in the file.")
     ] = False,
 ) -> None:
     """Fill grades into a gradebook file that you downloaded, ready to upload."""
+    from fairdraw.gradebook.course import read_course
     from fairdraw.gradebook.filling import Filler
-    from fairdraw.gradebook.gradebook import Term
-    from fairdraw.gradebook.syllabus import read_syllabus
-    from fairdraw.grading.scores import RESULTS
+    from fairdraw.gradebook.term import Term
+    from fairdraw.gradebook.work import RESULTS
 
     is_course = source.suffix.lower() == ".toml" or (source / "course.toml").is_file()
     if item and not is_course:
         raise InputError("--item needs a course file.")
     filler = Filler(download, out_of, skip_unmatched=skip_unmatched)
-    if is_course:
-        filler.course(Term(read_syllabus(source)), item, column)
+    if item:
+        filler.item(Term(read_course(source)), item, column)
+    elif is_course:
+        filler.course(Term(read_course(source)), column)
     else:
         filler.assignment(source.parent if source.name == RESULTS else source, column)
     content = filler.content(out)
@@ -71,8 +73,8 @@ def feedback(
     results: Annotated[Path, Argument(help="A folder that grade wrote.")],
     out: Annotated[Path, Option(metavar="ZIP", help="Where to write the zip.")],
 ) -> None:
-    """Zip the students' pages, named for upload to Canvas or Moodle."""
-    from fairdraw.grading.feedback import feedback_zip, is_replaceable
+    """Zip the students' pages, named for upload to Canvas, Moodle or Brightspace."""
+    from fairdraw.gradebook.feedback import feedback_zip, is_replaceable
     from fairdraw.grading.marks import current_results
     from fairdraw.reports.gradebook import some_of
 

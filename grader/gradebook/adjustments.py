@@ -8,8 +8,8 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from fairdraw.errors import InputError, did_you_mean
+from fairdraw.gradebook.course import END_OF_DAY, MOST_DAYS, Course, moment
 from fairdraw.gradebook.enrolment import WHO_HEADINGS, Enrolment, names_in
-from fairdraw.gradebook.syllabus import END_OF_DAY, MOST_DAYS, Syllabus, moment
 from fairdraw.lms.cells import mark_in, read_named
 from fairdraw.lms.tables import Row, Table, heading_key
 
@@ -44,13 +44,16 @@ class Adjustment:
     reason: str = ""
 
 
+NO_ADJUSTMENT = Adjustment()
+
+
 def read_adjustments(
-    syllabus: Syllabus, enrolment: Enrolment, maxima: Mapping[str, float]
+    course: Course, enrolment: Enrolment, maxima: Mapping[str, float]
 ) -> dict[tuple[str, str], Adjustment]:
     """By student and item. Several rows may add to one, and a student's row beats their team's."""
-    if syllabus.adjustments is None:
+    if course.adjustments is None:
         return {}
-    table = read_named(syllabus.adjustments, _KNOWN)
+    table = read_named(course.adjustments, _KNOWN)
     _refuse_misspelt(table)
     table.require(*_HEADINGS["item"])
     columns = {key: table.column(*headings) for key, headings in _HEADINGS.items()}
@@ -58,9 +61,9 @@ def read_adjustments(
     setters: dict[tuple[str, str, str, bool], int] = {}
     for row, name in names_in(table):
         text = row.text(columns["item"])
-        if (item := syllabus.item_called(text)) is None:
-            raise row.error(f"no item is called {text!r}.{did_you_mean(text, syllabus.items)}")
-        changes = _Cells(row, columns, syllabus, item).changes(maxima[item])
+        if (item := course.item_called(text)) is None:
+            raise row.error(f"no item is called {text!r}.{did_you_mean(text, course.items)}")
+        changes = _AdjustmentRow(row, columns, course, item).changes(maxima[item])
         students, as_team = enrolment.named(row, name, item)
         for student in students:
             fields = merged[student.id, item]
@@ -72,15 +75,15 @@ def read_adjustments(
             reasons = fields.get("reason"), row.text(columns["reason"])
             fields["reason"] = "; ".join(dict.fromkeys(filter(None, reasons)))
     adjustments = {key: Adjustment(**fields) for key, fields in merged.items()}
-    _refuse_overspending(adjustments, syllabus)
+    _refuse_overspending(adjustments, course)
     return adjustments
 
 
 @dataclass(frozen=True)
-class _Cells:
+class _AdjustmentRow:
     row: Row
     columns: dict[str, int | None]
-    syllabus: Syllabus
+    course: Course
     item: str
 
     def changes(self, most: float) -> dict[str, Any]:
@@ -90,7 +93,7 @@ class _Cells:
         if "score" in given and "reason" not in given:
             raise self.row.error("a score needs a reason.")
         if given & {"due", "handed_in", "days_late", "free_days"} and not self._deadline:
-            raise self.row.error(f"{self.item} has no deadline in {self.syllabus.path.name}.")
+            raise self.row.error(f"{self.item} has no deadline in {self.course.path.name}.")
         if given >= {"handed_in", "days_late"}:
             raise self.row.error("give either the time or the days late, not both.")
         changes = {
@@ -98,14 +101,14 @@ class _Cells:
             "excused": self._excused(),
             "handed_in": self._handed_in(),
             "days_late": self._days("days_late", MOST_DAYS),
-            "free_days": self._days("free_days", self.syllabus.late[self.item].free_days),
+            "free_days": self._days("free_days", self.course.late[self.item].free_days),
             "score": mark_in(self.row, self.columns["score"], most),
         }
         return {key: value for key, value in changes.items() if value is not None}
 
     @property
     def _deadline(self) -> datetime | None:
-        return self.syllabus.due.get(self.item)
+        return self.course.due.get(self.item)
 
     def _extension(self) -> datetime | None:
         """A number of days, or the new deadline."""
@@ -116,7 +119,7 @@ class _Cells:
             return self._deadline + timedelta(days=int(found[1]))
         if re.fullmatch(r"-?\d+([.,]\d*)?", text) or not (when := self.row.time(column)):
             raise self.row.error(f"write whole days or a date, not {text!r}.", column)
-        if (due := moment(when, self.syllabus.zone)) < self._deadline:
+        if (due := moment(when, self.course.zone)) < self._deadline:
             raise self.row.error(f"{text!r} is before the deadline itself.", column)
         return due
 
@@ -126,7 +129,7 @@ class _Cells:
             return None
         if not isinstance(when, datetime) and self._deadline.time() < END_OF_DAY:
             raise self.row.error(f"add the time, as it is due at {self._deadline:%H:%M}.", column)
-        return moment(when, self.syllabus.zone)
+        return moment(when, self.course.zone)
 
     def _excused(self) -> bool | None:
         word = self.row.text(column := self.columns["excused"]).casefold()
@@ -144,25 +147,22 @@ class _Cells:
 def _refuse_misspelt(table: Table) -> None:
     """Other columns are the instructor's own, but a near miss would be passed over in silence."""
     known = set(map(heading_key, _KNOWN))
+    ours = [each for names in _HEADINGS.values() for each in names]
     for heading in table.header:
         key = heading_key(heading)
-        meant = [each for names in _HEADINGS.values() for each in names]
-        near = did_you_mean(
-            heading, [each for each in meant if each[:3] == key[:3] or "day" in key]
-        )
+        alike = [each for each in ours if each[:3] == key[:3] or "day" in key]
+        near = did_you_mean(heading, alike)
         if key not in known and near:
             raise InputError(f"{table.path}: unknown column {heading!r}.{near}")
 
 
-def _refuse_overspending(
-    adjustments: dict[tuple[str, str], Adjustment], syllabus: Syllabus
-) -> None:
+def _refuse_overspending(adjustments: dict[tuple[str, str], Adjustment], course: Course) -> None:
     chosen: Counter[str] = Counter()
     for (student, _), adjustment in adjustments.items():
         chosen[student] += adjustment.free_days or 0
     for student, days in chosen.items():
-        if days > syllabus.free_days:
+        if days > course.free_days:
             raise InputError(
-                f"{syllabus.adjustments}: {student} spends {days} free days, and has only"
-                f" {syllabus.free_days}."
+                f"{course.adjustments}: {student} spends {days} free days, and has only"
+                f" {course.free_days}."
             )

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fairdraw.errors import InputError, did_you_mean
-from fairdraw.gradebook.syllabus import Syllabus
-from fairdraw.grading.scores import SubmissionScore
+from fairdraw.gradebook.course import Course
 from fairdraw.lms.cells import read_named
 from fairdraw.lms.matching import identify
-from fairdraw.lms.roster import Roster, Student, folded
-from fairdraw.lms.roster_file import HEADINGS, group_name, read_roster, rounding_hint
-from fairdraw.lms.tables import Row, Table
+from fairdraw.lms.roster import Roster, Student, folded, group_name
+from fairdraw.lms.roster_file import read_roster
+from fairdraw.lms.sheets import HEADINGS
+from fairdraw.lms.tables import Row, Table, is_rounded, rounding_hint
 from fairdraw.reports.records import HandIn, Person
 
 #: The columns that can say whom a row is about. The first that is filled in does.
@@ -23,37 +23,42 @@ WHO_HEADINGS = [heading for kind in _WHO for heading in HEADINGS[kind]]
 _ADVICE = "If they have left the course, list them under ignore in the course file."
 
 
-class Name(NamedTuple):
+class RowName(NamedTuple):
+    """Whom a row of a table says that it is about."""
+
     text: str
     is_team: bool
 
 
 class Enrolment:
-    def __init__(self, syllabus: Syllabus) -> None:
-        self._syllabus = syllabus
-        self._roster = read_roster(syllabus.roster)
-        self._ignored = Roster(map(Student, syllabus.ignore), syllabus.path)
-        left = {each.id for name in syllabus.ignore if (each := self._roster.find(name))}
+    def __init__(self, course: Course) -> None:
+        self._course = course
+        self._roster = read_roster(course.roster)
+        self._ignored = Roster(map(Student, course.ignore), course.path)
+        left = {student.id for student in map(self._roster.find, course.ignore) if student}
         self.students = [student for student in self._roster.students if student.id not in left]
         if not self.students:
-            raise InputError(f"{syllabus.path}: it ignores every student.")
+            raise InputError(f"{course.path}: it ignores every student.")
         self._ids = {student.id: student for student in self._roster.students}
         #: The groups that `grade` found, by item and name.
         self._graded_together: dict[tuple[str | None, str], list[Student]] = {}
         read_teams = cache(self._read_teams)
-        self._teams = {id: read_teams(item.teams) for id, item in syllabus.items.items()}
+        self._teams = {id: read_teams(item.teams) for id, item in course.items.items()}
         for id, teams in self._teams.items():
+            teams.refuse_placeholders()
             for team, members in teams.groups.items():
                 self._refuse_crowd(id, members, f"{teams.path}: the team {team!r}")
 
-    def named(self, row: Row, name: Name, item: str | None) -> tuple[list[Student], bool]:
+    def named(self, row: Row, name: RowName, item: str | None) -> tuple[list[Student], bool]:
         """The students that a row is about, and whether it names them as a team."""
         if not name.is_team and name.text in self._ids:
             return [self._ids[name.text]], False
         teams = self._teams[item] if item else Roster([], Path())
         members = teams.members(name.text) or self._graded_together.get((item, folded(name.text)))
         found = [] if name.is_team else self._roster.matches(name.text.removeprefix("'"))
-        fitting = [student.id for student in found] + ["a team"] * bool(members)
+        fitting = [student.id for student in found]
+        if members:
+            fitting.append("a team")
         if len(fitting) > 1:
             raise row.error(f"{name.text!r} fits both {fitting[0]} and {fitting[1]}.")
         if members:
@@ -66,21 +71,20 @@ class Enrolment:
         hint = rounding_hint(name.text) or f" {_ADVICE}"
         raise row.error(f"{name.text!r} matches nobody in {self._roster.path.name}.{hint}")
 
-    def behind(self, submission: SubmissionScore, item: str, source: Path) -> list[Student]:
-        """Those who handed it in, and their teams."""
-        hand_in = submission.origin
+    def behind(self, submission: str, hand_in: HandIn, item: str, source: Path) -> list[Student]:
+        """Those who handed a submission in, and their teams."""
         students: dict[str, Student] = {}
         for person in hand_in.people:
             team = self._team_of(person, hand_in, self._teams[item])
-            if not team and not any(map(self._ignored.matches, (person.id, submission.id))):
+            if not team and not any(map(self._ignored.matches, (person.id, submission))):
                 raise InputError(
                     f"{source}: {person.id!r} matches nobody in {self._roster.path.name}. If the"
                     f" work is a student's, add or mend their row, and grade again. {_ADVICE}"
                 )
             students |= {member.id: member for member in team}
-        self._refuse_crowd(item, list(students.values()), f"{source}: {submission.id!r}")
+        self._refuse_crowd(item, list(students.values()), f"{source}: {submission!r}")
         if len(hand_in.people) > 1:
-            self._graded_together[item, folded(submission.id)] = list(students.values())
+            self._graded_together[item, folded(submission)] = list(students.values())
         return list(students.values())
 
     def _team_of(self, person: Person, hand_in: HandIn, teams: Roster) -> list[Student]:
@@ -95,7 +99,7 @@ class Enrolment:
         return teams.members(team) if team else [student]
 
     def _refuse_crowd(self, item: str, members: list[Student], who: str) -> None:
-        most = self._syllabus.items[item].team_size
+        most = self._course.items[item].team_size
         if most and len(members) > most:
             raise InputError(f"{who} has {len(members)} members, and {item} allows {most}.")
 
@@ -104,7 +108,7 @@ class Enrolment:
             raise InputError(f"{self._roster.path}: teams = true needs a column called 'team'.")
         if isinstance(source, bool):
             return self._roster if source else Roster([], self._roster.path)
-        table = read_named(self._syllabus.beside(source), WHO_HEADINGS)
+        table = read_named(self._course.beside(source), WHO_HEADINGS)
         column = table.require("team", *HEADINGS["group"])
         members: dict[str, Student] = {}
         for row, name in names_in(table, teams=False):
@@ -119,13 +123,17 @@ class Enrolment:
         return Roster(members.values(), table.path)
 
 
-def names_in(table: Table, *, teams: bool = True) -> Iterator[tuple[Row, Name]]:
-    kinds = [kind for kind in _WHO if teams or kind != "group"]
-    columns = [(kind, table.column(*HEADINGS[kind])) for kind in kinds]
-    if all(column is None for _, column in columns):
+def names_in(table: Table, *, teams: bool = True) -> Iterator[tuple[Row, RowName]]:
+    """Each row, with whom it names."""
+    columns = {kind: table.column(*HEADINGS[kind]) for kind in _WHO if teams or kind != "group"}
+    if all(column is None for column in columns.values()):
         table.require("id")
     for row in table.rows:
-        names = (Name(text, kind == "group") for kind, c in columns if (text := row.text(c)))
-        if (name := next(names, None)) is None:
+        cells = {kind: row.text(column) for kind, column in columns.items() if row.text(column)}
+        if not cells:
             raise row.error("it names nobody.")
-        yield row, name
+        # A number that a spreadsheet has rounded gives way to the student's name or address.
+        if is_rounded(cells.get("id", "")) and cells.keys() - {"id", "group"}:
+            del cells["id"]
+        kind, text = next(iter(cells.items()))
+        yield row, RowName(text, is_team=kind == "group")

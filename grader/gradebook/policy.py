@@ -1,14 +1,20 @@
-"""Applies a course's policy to one student's work, and says what it did at each step."""
+"""Applies a course's policy to one student's work, and says what it did at each step.
 
+Each item is first assessed by itself: its score, and how late it was. Conditions on other items
+come next, and then the weights, which an excused item passes on. Free days are spent last, since
+where they do the most good depends on all of that.
+"""
+
+import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from fairdraw.gradebook.adjustments import Adjustment
-from fairdraw.gradebook.lateness import after_penalty, best_spending, days_late, days_open
-from fairdraw.gradebook.syllabus import Late, Syllabus, moment
+from fairdraw.gradebook.course import MOST_DAYS, Course, Late, moment
 from fairdraw.gradebook.work import Work
+from fairdraw.lms.platforms import platform_called
 from fairdraw.reports.records import (
     SUPERSEDED,
     UNTIMED,
@@ -23,11 +29,11 @@ from fairdraw.reports.records import (
 from fairdraw.reports.text import counted, points
 
 #: What free days take a weightless item to weigh, so that it gets those that nothing else wants.
-_FEATHER = 1e-5
+_LEAST_WEIGHT = 1e-5
 
 
 @dataclass(frozen=True)
-class Case:
+class ItemFacts:
     """The facts about one student and one item."""
 
     work: Work
@@ -37,14 +43,14 @@ class Case:
 
 @dataclass(frozen=True)
 class Policy:
-    syllabus: Syllabus
+    course: Course
     now: datetime
 
-    def standing(self, person: Person, cases: Mapping[str, Case]) -> Standing:
-        entries = {id: self._assessed(id, cases[id]) for id in self.syllabus.items}
-        admissions = [self._admit(entry, entries, cases[id]) for id, entry in entries.items()]
+    def standing(self, person: Person, facts: Mapping[str, ItemFacts]) -> Standing:
+        entries = {id: self._assessed(id, facts[id]) for id in self.course.items}
+        admissions = [self._admit(entry, entries, facts[id]) for id, entry in entries.items()]
         self._weigh(entries)
-        self._charge_lateness([entry for entry in entries.values() if entry.days_late], cases)
+        self._charge_lateness([entry for entry in entries.values() if entry.days_late], facts)
 
         settled = [entry for entry in entries.values() if entry.score is not None]
         weight = sum(entry.weight for entry in settled)
@@ -57,22 +63,24 @@ class Policy:
         elif so_far is None or any(e.state == "pending" and e.weight for e in entries.values()):
             status = "incomplete"
         total = so_far if status == "complete" else None
-        reached = self.syllabus.grades.items() if total is not None else ()
         return Standing(
             person=person,
             entries=list(entries.values()),
             status=status,
             total=total,
             so_far=so_far,
-            grade=next((grade for grade, least in reached if (total or 0) >= least), ""),
-            admitted=_all(admissions) if self.syllabus.has_admission else None,
+            grade="" if total is None else self._grade(total),
+            admitted=_all(admissions) if self.course.has_admission else None,
         )
 
-    def _assessed(self, id: str, case: Case) -> ItemScore:
+    def _grade(self, total: float) -> str:
+        return next((grade for grade, least in self.course.grades.items() if total >= least), "")
+
+    def _assessed(self, id: str, facts: ItemFacts) -> ItemScore:
         """The item by itself, before its conditions and its penalty."""
-        work, adjustment = case.work, case.adjustment
-        entry = ItemScore(item=id, state="counted", earned=work.score, max_score=case.max_score)
-        due = adjustment.due or self.syllabus.due.get(id)
+        work, adjustment = facts.work, facts.adjustment
+        entry = ItemScore(item=id, state="counted", earned=work.score, max_score=facts.max_score)
+        due = adjustment.due or self.course.due.get(id)
         if adjustment.due:
             entry.notes.append(f"Extended to {_clock(adjustment.due)}.")
         if adjustment.excused or (work.kind == "excused" and adjustment.score is None):
@@ -81,7 +89,7 @@ class Policy:
             entry.earned = entry.score = adjustment.score
             entry.notes.append("The instructor set this score.")
         elif work.kind == "missing":
-            self._note_absence(entry, case, due)
+            self._note_absence(entry, facts, due)
         else:
             entry.score = work.score
             if work.score is None:
@@ -89,25 +97,25 @@ class Policy:
             elif work.note:
                 entry.notes.append(work.note)
             if due and (work.hand_in or work.score is not None):
-                self._time(entry, case, due)
+                self._time(entry, facts, due)
         if adjustment.reason:
             entry.notes.append(f"Reason: {adjustment.reason.rstrip('.')}.")
         return entry
 
-    def _note_absence(self, entry: ItemScore, case: Case, due: datetime | None) -> None:
-        last_call = timedelta(days=days_open(self.syllabus.late[entry.item]), minutes=1)
-        if case.adjustment.handed_in or case.adjustment.days_late is not None:
+    def _note_absence(self, entry: ItemScore, facts: ItemFacts, due: datetime | None) -> None:
+        last_call = timedelta(days=days_open(self.course.late[entry.item]), minutes=1)
+        if facts.adjustment.handed_in or facts.adjustment.days_late is not None:
             _settle(entry, "pending", "It was handed in, but is not among the graded work.")
         elif due and self.now < due + last_call:
             _settle(entry, "pending", "Nothing has been handed in yet.")
         else:
-            _settle(entry, "missing", case.work.note or "Marked as absent.")
+            _settle(entry, "missing", facts.work.note or "Marked as absent.")
 
-    def _time(self, entry: ItemScore, case: Case, due: datetime) -> None:
-        rule, hand_in = self.syllabus.late[entry.item], case.work.hand_in
-        days, when = case.adjustment.days_late, case.adjustment.handed_in
+    def _time(self, entry: ItemScore, facts: ItemFacts, due: datetime) -> None:
+        rule, hand_in = self.course.late[entry.item], facts.work.hand_in
+        days, when = facts.adjustment.days_late, facts.adjustment.handed_in
         if not when and hand_in and hand_in.time:
-            when = moment(datetime.fromisoformat(hand_in.time), self.syllabus.zone)
+            when = moment(datetime.fromisoformat(hand_in.time), self.course.zone)
         if days is None and when:
             if days := days_late(when, due, rule):
                 late = counted(days, "day")
@@ -117,53 +125,66 @@ class Policy:
         elif days is None and not _is_taken_as_on_time(hand_in, rule):
             _settle(entry, "pending", UNTIMED)
         is_refused = rule.most_days is not None and (days or 0) > rule.most_days
-        has_earlier = hand_in and (hand_in.attempts > 1 or hand_in.platform == "git")
-        if is_refused and has_earlier and case.adjustment.days_late is None:
+        if is_refused and _has_earlier_work(hand_in) and facts.adjustment.days_late is None:
             _settle(entry, "pending", SUPERSEDED)
             return
         entry.days_late = days or 0
         if is_refused:
-            limit = f"Work over {counted(rule.most_days, 'day')} late" if rule.most_days else ""
-            _settle(entry, "too late", f"{limit or 'Late work'} is not accepted.")
+            what = (
+                f"Work over {counted(rule.most_days, 'day')} late"
+                if rule.most_days
+                else "Late work"
+            )
+            _settle(entry, "too late", f"{what} is not accepted.")
 
-    def _admit(self, entry: ItemScore, entries: Mapping[str, ItemScore], case: Case) -> bool | None:
+    def _admit(
+        self, entry: ItemScore, entries: Mapping[str, ItemScore], facts: ItemFacts
+    ) -> bool | None:
         """Apply an item's conditions, and say whether the student is admitted to it."""
-        item = self.syllabus.items[entry.item]
+        item = self.course.items[entry.item]
         if not (item.requires or item.admission):
             return True
         admission = {id: self._is_acceptable(entries[id]) for id in item.admission}
-        is_at_stake = entry.state in ("counted", "pending") and case.adjustment.score is None
+        is_at_stake = entry.state in ("counted", "pending") and facts.adjustment.score is None
         required = {id: self._is_acceptable(entries[id]) for id in item.requires if is_at_stake}
         if False in admission.values():
             _settle(entry, "not admitted", f"Not admitted: {self._unmet(admission, entries)}.")
         elif False in required.values():
             _settle(entry, "forfeited", f"Forfeited: {self._unmet(required, entries)}.")
         elif undecided := [id for id, met in (admission | required).items() if met is None]:
-            titles = ", ".join(self.syllabus.items[id].title for id in undecided)
+            titles = ", ".join(self.course.items[id].title for id in undecided)
             _settle(entry, "pending", f"Whether it counts depends on {titles}.")
         return _all(list(admission.values()))
 
     def _is_acceptable(self, entry: ItemScore) -> bool | None:
         """It is the work that is judged, before any penalty. None if it is too early to say."""
+        if entry.state == "pending":
+            return None
         if entry.state != "counted" or entry.earned is None:
-            return None if entry.state == "pending" else entry.state == "excused"
+            return entry.state == "excused"
         percent = round(100 * fraction(entry.earned, entry.max_score), 6)
-        least = self.syllabus.items[entry.item].pass_mark
+        least = self.course.items[entry.item].pass_mark
         return percent > 0 if least is None else percent >= least
 
     def _unmet(
         self, conditions: Mapping[str, bool | None], entries: Mapping[str, ItemScore]
     ) -> str:
         causes = []
-        for id in (id for id, met in conditions.items() if met is False):
-            item, state = self.syllabus.items[id], entries[id].state
-            low = f"is below {points(item.pass_mark)}%" if item.pass_mark else "scored 0"
-            causes.append(f"{item.title} {low if state == 'counted' else f'is {state}'}")
+        for id, met in conditions.items():
+            if met is not False:
+                continue
+            item, state = self.course.items[id], entries[id].state
+            if state != "counted":
+                causes.append(f"{item.title} is {state}")
+            elif item.pass_mark:
+                causes.append(f"{item.title} is below {points(item.pass_mark)}%")
+            else:
+                causes.append(f"{item.title} scored 0")
         return ", and ".join(causes)
 
     def _weigh(self, entries: Mapping[str, ItemScore]) -> None:
         """An excused item's weight goes to the rest of its category, or else to all the rest."""
-        items = self.syllabus.items
+        items = self.course.items
         whole: dict[str, float] = defaultdict(float)
         kept: dict[str, float] = defaultdict(float)
         for id, entry in entries.items():
@@ -177,18 +198,18 @@ class Policy:
         for entry in entries.values():
             entry.weight *= 100 / (total or 1)
 
-    def _charge_lateness(self, late: list[ItemScore], cases: Mapping[str, Case]) -> None:
+    def _charge_lateness(self, late: list[ItemScore], facts: Mapping[str, ItemFacts]) -> None:
         late = [entry for entry in late if entry.state in ("counted", "pending")]
-        chosen = {entry.item: cases[entry.item].adjustment.free_days for entry in late}
+        chosen = {entry.item: facts[entry.item].adjustment.free_days for entry in late}
         for entry in late:
             entry.free_days = min(chosen[entry.item] or 0, entry.days_late)
-        left = self.syllabus.free_days - sum(entry.free_days for entry in late)
+        left = self.course.free_days - sum(entry.free_days for entry in late)
         unchosen = [entry for entry in late if chosen[entry.item] is None]
         spending = best_spending(list(map(self._worth, unchosen)), left)
         for entry, days in zip(unchosen, spending, strict=True):
             entry.free_days = days
         for entry in late:
-            rule, uncovered = self.syllabus.late[entry.item], entry.days_late - entry.free_days
+            rule, uncovered = self.course.late[entry.item], entry.days_late - entry.free_days
             if chosen[entry.item] is not None or entry.free_days:
                 how = "as chosen" if chosen[entry.item] is not None else "to the best advantage"
                 entry.notes.append(f"{counted(entry.free_days, 'free day')} spent, {how}.")
@@ -201,16 +222,63 @@ class Policy:
 
     def _worth(self, entry: ItemScore) -> list[float]:
         """Its share of the total for each number of free days. Unmarked work may earn it all."""
-        rule, most = self.syllabus.late[entry.item], entry.max_score
+        rule, most = self.course.late[entry.item], entry.max_score
         earned = most if entry.earned is None else entry.earned
         uncovered = range(entry.days_late, max(entry.days_late - rule.free_days, 0) - 1, -1)
         scores = (after_penalty(earned, most, days, rule) for days in uncovered)
-        return [(entry.weight or _FEATHER) * fraction(score, most) for score in scores]
+        return [(entry.weight or _LEAST_WEIGHT) * fraction(score, most) for score in scores]
+
+
+def days_late(handed_in: datetime, due: datetime, rule: Late) -> int:
+    """Every day begun counts. Both times are on the course's clock."""
+    # Work that is due at 23:59 is on time until that minute is over.
+    when = handed_in.replace(second=0, microsecond=0)
+    if when.timestamp() <= due.timestamp() + 60 * rule.grace_minutes:
+        return 0
+    # Within one zone Python subtracts clock readings, so a day may have 23 or 25 hours.
+    overdue = when - due - timedelta(minutes=rule.grace_minutes)
+    return max(1, math.ceil(overdue / timedelta(days=1)))
+
+
+def days_open(rule: Late) -> int:
+    """For how long after the deadline missing work is awaited."""
+    if rule.most_days is not None:
+        return rule.most_days
+    worth_something = math.ceil(100 / rule.percent_per_day) - 1 if rule.percent_per_day else 0
+    return rule.free_days + min(worth_something, MOST_DAYS)
+
+
+def after_penalty(score: float, max_score: float, days: int, rule: Late) -> float:
+    """The score after `days` that no free day covers."""
+    base = score if rule.percent_of == "score" else max_score
+    return max(0.0, score - base * days * rule.percent_per_day / 100)
+
+
+def best_spending(worth: Sequence[Sequence[float]], free_days: int) -> tuple[int, ...]:
+    """How many days to spend on each item, if `worth[i][d]` is what item i is worth with d.
+
+    It is a knapsack, solved exactly: a greedy choice fails where a score has hit its floor of 0.
+    Of equally good ways, that which spends fewest days is taken, and then the earliest.
+    """
+    best: dict[int, tuple[float, tuple[int, ...]]] = {0: (0.0, ())}
+    for values in worth:
+        before, best = best, {}
+        for spent, (total, way) in before.items():
+            for days, value in enumerate(values[: free_days - spent + 1]):
+                option = round(total + value, 9), (*way, days)
+                best[spent + days] = max(option, best.get(spent + days, option))
+    return best[max(best, key=lambda spent: (best[spent][0], -spent))][1]
+
+
+def _has_earlier_work(hand_in: HandIn | None) -> bool:
+    if hand_in is None:
+        return False
+    return hand_in.attempts > 1 or platform_called(hand_in.platform).holds_history
 
 
 def _is_taken_as_on_time(hand_in: HandIn | None, rule: Late) -> bool:
-    """For work with no time. Canvas gives none, but flags whatever is late."""
-    if hand_in and (hand_in.late or hand_in.platform == "canvas"):
+    """Whether work with no time was on time. A platform may give none, but flag what is late."""
+    if hand_in and (hand_in.late or platform_called(hand_in.platform).flags_lateness):
         return not hand_in.late
     return rule.assume_on_time
 
@@ -224,7 +292,10 @@ def _settle(entry: ItemScore, state: State, note: str) -> None:
 
 
 def _all(answers: list[bool | None]) -> bool | None:
-    return False if False in answers else None if None in answers else True
+    """Whether all are true. None if that depends on those which are not known yet."""
+    if False in answers:
+        return False
+    return None if None in answers else True
 
 
 def _clock(when: datetime) -> str:

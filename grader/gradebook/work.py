@@ -1,19 +1,18 @@
 """What each student did for an item, from a folder of results or from a table of marks."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from fairdraw.errors import InputError
+from fairdraw.gradebook.course import Course
 from fairdraw.gradebook.enrolment import WHO_HEADINGS, Enrolment, names_in
-from fairdraw.gradebook.syllabus import Syllabus
-from fairdraw.grading.marks import current_scores
-from fairdraw.grading.scores import RESULTS, SubmissionScore
+from fairdraw.grading.marks import current_results
 from fairdraw.lms.cells import column_for, mark_in, read_named
 from fairdraw.lms.tables import Row, Table, heading_key
-from fairdraw.reports.records import HandIn
+from fairdraw.reports.records import HandIn, Person, SubmissionResult
 
+RESULTS = "results.json"
 _ANY_MARK = "score", "mark", "marks", "points", "grade"
 
 
@@ -29,7 +28,7 @@ _UNMARKED = Work(note="It has not been marked yet.")
 
 
 @dataclass(frozen=True)
-class Pile:
+class ClassWork:
     """The class's work on one item."""
 
     max_score: float
@@ -41,38 +40,43 @@ class Pile:
         return self.by_student.get(student, self.otherwise)
 
 
-def collect(syllabus: Syllabus, enrolment: Enrolment, id: str) -> Pile:
-    item = syllabus.items[id]
+def read_work(course: Course, enrolment: Enrolment, id: str) -> ClassWork:
+    item = course.items[id]
     most = item.out_of or 100
     if item.results:
-        return _from_results(syllabus.beside(item.results), enrolment, id)
+        return _from_results(course.beside(item.results), enrolment, id)
     if item.marks:
-        return Pile(most, _UNMARKED, _from_table(syllabus, enrolment, id, most))
-    return Pile(most, Work(note="It has not been graded yet."))
+        return ClassWork(most, _UNMARKED, _from_table(course, enrolment, id, most))
+    return ClassWork(most, Work(note="It has not been graded yet."))
 
 
-def _from_results(folder: Path, enrolment: Enrolment, item: str) -> Pile:
+def hand_in_of(submission: SubmissionResult) -> HandIn:
+    return submission.hand_in or HandIn(people=[Person(id=submission.id)])
+
+
+def _from_results(folder: Path, enrolment: Enrolment, item: str) -> ClassWork:
     folder = folder.parent if folder.name == RESULTS else folder
-    submissions, source = current_scores(folder).submissions, folder / RESULTS
+    submissions, source = current_results(folder).submissions, folder / RESULTS
     maxima = {submission.max_score for submission in submissions}
     if len(maxima) != 1:
         cause = "its submissions have different maxima" if maxima else "it has no submissions"
         raise InputError(f"{source}: {cause}. Grade the class again.")
-    pile = Pile(maxima.pop(), Work("missing", note="Nothing was handed in."))
+    class_work = ClassWork(maxima.pop(), Work("missing", note="Nothing was handed in."))
     owners: dict[str, str] = {}
     for submission in submissions:
-        work = Work("done", submission.score, _awaited(submission), submission.origin)
-        for student in enrolment.behind(submission, item, source):
+        hand_in = hand_in_of(submission)
+        work = Work("done", submission.score, _awaited(submission), hand_in)
+        for student in enrolment.behind(submission.id, hand_in, item, source):
             if (first := owners.setdefault(student.id, submission.id)) != submission.id:
                 raise InputError(
                     f"{source}: both {first!r} and {submission.id!r} would count for {student.id}."
                     " Grade with a --roster that lists the teams, so that each has one submission."
                 )
-            pile.by_student[student.id] = work
-    return pile
+            class_work.by_student[student.id] = work
+    return class_work
 
 
-def _awaited(submission: SubmissionScore) -> str:
+def _awaited(submission: SubmissionResult) -> str:
     if submission.score is not None:
         return ""
     ungraded = [each.id for each in submission.exercises if each.score is None]
@@ -82,14 +86,14 @@ def _awaited(submission: SubmissionScore) -> str:
     return f"Still to be marked: {', '.join(m.item for m in submission.marks if m.score is None)}."
 
 
-def _from_table(syllabus: Syllabus, enrolment: Enrolment, id: str, most: float) -> dict[str, Work]:
-    item = syllabus.items[id]
-    table = read_named(syllabus.beside(item.marks), [*WHO_HEADINGS, id, item.title, *_ANY_MARK])
-    is_shared = sum(other.marks == item.marks for other in syllabus.items.values()) > 1
-    fitting = _columns(table, [id, item.title, *([] if is_shared else _ANY_MARK)])
-    if (column := next(fitting, None)) is None:
-        column = table.require(id)
-    comment = table.column(f"{id} comment", *([] if is_shared else ["comment", "comments"]))
+def _from_table(course: Course, enrolment: Enrolment, id: str, most: float) -> dict[str, Work]:
+    item = course.items[id]
+    table = read_named(course.beside(item.marks), [*WHO_HEADINGS, id, item.title, *_ANY_MARK])
+    titles, comments = [id, item.title], [f"{id} comment"]
+    if sum(other.marks == item.marks for other in course.items.values()) == 1:
+        titles += _ANY_MARK
+        comments += ["comment", "comments"]
+    column, comment = _mark_column(table, titles), table.column(*comments)
     rows: dict[tuple[bool, str], tuple[Row, Work]] = {}
     for row, name in names_in(table):
         students, as_team = enrolment.named(row, name, id)
@@ -105,8 +109,11 @@ def _from_table(syllabus: Syllabus, enrolment: Enrolment, id: str, most: float) 
     return {student: rows[as_team, student][1] for as_team, student in sorted(rows, reverse=True)}
 
 
-def _columns(table: Table, names: list[str]) -> Iterator[int]:
-    return (column for name in names if (column := column_for(table, name)) is not None)
+def _mark_column(table: Table, titles: list[str]) -> int:
+    for title in titles:
+        if (column := column_for(table, title)) is not None:
+            return column
+    return table.require(titles[0])
 
 
 def _marked(row: Row, column: int, most: float) -> Work:

@@ -10,8 +10,7 @@ from fairdraw.errors import did_you_mean
 from fairdraw.grading.scores import SubmissionScore
 from fairdraw.lms.cells import column_for, mark_in, read_filled_in
 from fairdraw.lms.roster import Roster, Student
-from fairdraw.lms.roster_file import rounding_hint
-from fairdraw.lms.tables import Row, Table, heading_key
+from fairdraw.lms.tables import Row, Table, heading_key, rounding_hint
 from fairdraw.reports.records import Mark, SubmissionResult
 from fairdraw.reports.spreadsheet import as_text
 

@@ -6,6 +6,7 @@ cannot be unpacked spoils only its own upload.
 """
 
 import io
+import os
 import tempfile
 import zipfile
 from collections import defaultdict
@@ -17,13 +18,16 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from fairdraw.errors import InputError, did_you_mean
+from fairdraw.lms.folders import KnownStudents, is_batch_name
 from fairdraw.lms.platforms import PLAIN_FILES, PLATFORMS
 from fairdraw.lms.platforms.base import Claimed, DownloadedFile, UploadFiles, files_in
+from fairdraw.lms.platforms.plain import stem
+from fairdraw.lms.roster import Roster, letters
 from fairdraw.lms.uploads import Found, Upload
 from fairdraw.reports.records import Person
 from fairdraw.submissions import archives, copying, limits
 from fairdraw.submissions.archives import Member
-from fairdraw.submissions.files import REFUSAL_SUFFIX
+from fairdraw.submissions.files import REFUSAL_SUFFIX, is_folder
 from fairdraw.submissions.litter import is_litter
 from fairdraw.submissions.program import Unreadable
 from fairdraw.submissions.text import spelt_out
@@ -31,18 +35,23 @@ from fairdraw.submissions.text import spelt_out
 
 @contextmanager
 def read_download(
-    path: Path, ignoring: Collection[Path] = (), known: Collection[str] = ()
+    path: Path,
+    ignoring: Collection[Path] = (),
+    known: Collection[str] = (),
+    *,
+    roster: Roster | None = None,
+    titles: Collection[str] = (),
 ) -> Iterator[list[Found]]:
     """Every upload, by id and then oldest first. The paths last as long as the context.
 
-    `known` holds the ids of the students so far, which tell their folders from other folders.
+    The `roster` and the ids that are `known` so far tell a student's folder from a folder of
+    students. The `titles` of the assignment pick it out, if the download holds several.
     """
     shown = spelt_out(str(path))
-    ignored = {other.resolve() for other in ignoring}
     with tempfile.TemporaryDirectory(prefix="fairdraw-class-") as scratch:
         try:
-            files = _top_files(path, shown, Path(scratch))
-            uploads = _uploads([f for f in files if Path(realpath(f.path)) not in ignored])
+            reader = _Reader(Path(scratch), ignoring, KnownStudents(known, roster))
+            uploads = _of_one_assignment(reader, path, titles)
         except Unreadable as error:
             raise InputError(str(error)) from error
         except OSError as error:
@@ -53,7 +62,7 @@ def read_download(
         found = []
         senders: dict[str, tuple[str | None, str]] = {}
         source = spelt_out(str(path.resolve()))
-        for number, (upload, own) in enumerate(uploads):
+        for number, (upload, own, _) in enumerate(uploads):
             # Another sender may have this id: on another platform, or once a byte is spelt out.
             id, sender = spelt_out(upload.id), (upload.platform, upload.id)
             while senders.setdefault(id, sender) != sender:
@@ -75,28 +84,97 @@ def refusal(home: Path, reason: str) -> Path:
     return path
 
 
-def _top_files(path: Path, shown: str, scratch: Path) -> list[DownloadedFile]:
-    if path.is_dir():
-        return files_in(path)
+def _of_one_assignment(reader: "_Reader", path: Path, titles: Collection[str]) -> list[UploadFiles]:
+    """The uploads of the assignment that is meant. `submitted/ps1` means `ps1` in `submitted`."""
     if not path.exists():
-        siblings = []
         with suppress(OSError):
-            siblings = [entry.name for entry in path.parent.iterdir()]
-        raise InputError(f"{shown}: no such folder or zip.{did_you_mean(path.name, siblings)}")
-    if not path.is_file() or path.suffix.lower() != ".zip":
-        raise InputError(f"{shown} is not a folder or a zip of submissions.")
-    with io.FileIO(path) as stream, archives.open_zip(stream, shown) as archive:
-        return _unzipped(archive, path, scratch)
+            beside, _ = _claimed(files_in(path.parent))
+            if own := [each for each in beside if each.assignment == path.name]:
+                return own
+        raise _not_found(path)
+
+    uploads = reader.uploads_in(path)
+    assignments = sorted({each.assignment for each in uploads} - {""})
+    if len(assignments) <= 1:
+        return uploads
+    meant = [name for name in assignments if letters(name) in map(letters, titles)]
+    if len(meant) != 1:
+        folder = path if path.is_dir() else Path("submitted")
+        raise InputError(
+            spelt_out(
+                f"{path} holds several assignments: {', '.join(assignments)}. Name one after the"
+                f" folder, as in {folder / assignments[0]}."
+            )
+        )
+    return [each for each in uploads if each.assignment in ("", *meant)]
 
 
-def _uploads(files: list[DownloadedFile]) -> list[UploadFiles]:
-    uploads, others = _claimed(files)
-    if not uploads and len(files) == 1:
+def _not_found(path: Path) -> InputError:
+    siblings = []
+    with suppress(OSError):
+        siblings = [entry.name for entry in path.parent.iterdir()]
+    hint = did_you_mean(path.name, siblings)
+    return InputError(f"{spelt_out(str(path))}: no such folder or zip.{hint}")
+
+
+class _Reader:
+    """Finds the uploads in a download, and in the folders and zips of late work within it."""
+
+    def __init__(self, scratch: Path, ignoring: Collection[Path], students: KnownStudents) -> None:
+        self._scratch, self._students = scratch, students
+        self._ignored = {path.resolve() for path in ignoring}
+
+    def uploads_in(self, path: Path) -> list[UploadFiles]:
+        if path.is_dir():
+            name, files, is_wrapped = path.absolute().name, files_in(path), False
+        elif path.is_file() and path.suffix.lower() == ".zip":
+            name, files = self._unzipped(path)
+            is_wrapped = name != path.stem
+        else:
+            raise InputError(f"{spelt_out(str(path))} is not a folder or a zip of submissions.")
+
+        uploads, others = _claimed(self._wanted(files))
+        if not uploads and self._students.is_one_student(name, others, is_wrapped=is_wrapped):
+            upload = PLAIN_FILES.upload(name, [Person(id=name)])
+            return [UploadFiles(upload, [(file.name, file) for file in others])]
+
+        plain, later = [], []
+        for file in others:
+            batch = self._batch_in(file, is_alone=len(files) == 1)
+            if batch is None:
+                plain.append(file)
+            else:
+                claimed, rest = _claimed(batch)
+                later += claimed + PLAIN_FILES.claim(rest)[0]
+        return uploads + PLAIN_FILES.claim(plain)[0] + later
+
+    def _batch_in(self, file: DownloadedFile, *, is_alone: bool) -> list[DownloadedFile] | None:
+        """What a folder or zip of several students' work holds. None for any other file."""
+        if self._students.has(stem(file)):
+            return None
+        children = self._wanted(file.children())
+        if is_batch_name(stem(file)) and is_folder(file.path):
+            return children
+        if is_batch_name(stem(file)) and _is_zip(file.path):
+            with suppress(Unreadable):  # It is then reported as a submission that is damaged.
+                return self._unzipped(file.path)[1]
         # Unzipping often leaves a download inside one more folder.
-        inner_uploads, inner_others = _claimed(files[0].children())
-        if inner_uploads:
-            uploads, others = inner_uploads, inner_others
-    return uploads + PLAIN_FILES.claim(others)[0]
+        is_download = is_alone and _claimed(children)[0]
+        return children if is_download or self._students.are_all(children) else None
+
+    def _wanted(self, files: list[DownloadedFile]) -> list[DownloadedFile]:
+        return [file for file in files if Path(realpath(file.path)) not in self._ignored]
+
+    def _unzipped(self, path: Path) -> tuple[str, list[DownloadedFile]]:
+        """The name of the zip, or of a folder around all that it holds; and what is in that."""
+        with io.FileIO(path) as stream, archives.open_zip(stream, spelt_out(str(path))) as archive:
+            name, members = _unwrapped(archives.members(archive), path.stem)
+            scratch = Path(tempfile.mkdtemp(dir=self._scratch))
+            return name, _unpacked(archive, members, path, scratch)
+
+
+def _is_zip(path: Path) -> bool:
+    return path.suffix.lower() == ".zip" and path.is_file() and not path.is_symlink()
 
 
 def _claimed(files: list[DownloadedFile]) -> Claimed:
@@ -154,9 +232,11 @@ def _as_text(upload: Upload, id: str, source: str) -> Upload:
     )
 
 
-def _unzipped(archive: zipfile.ZipFile, path: Path, scratch: Path) -> list[DownloadedFile]:
+def _unpacked(
+    archive: zipfile.ZipFile, members: list[Member], path: Path, scratch: Path
+) -> list[DownloadedFile]:
     by_top = defaultdict(list)
-    for member in _unwrapped(archives.members(archive), path.stem):
+    for member in members:
         by_top[member.parts[0]].append(member)
 
     sizes = [sum(member.info.file_size for member in own) for own in by_top.values()]
@@ -179,22 +259,23 @@ def _unzipped(archive: zipfile.ZipFile, path: Path, scratch: Path) -> list[Downl
     return files
 
 
-def _unwrapped(members: list[Member], zip_name: str) -> list[Member]:
-    """The members, less a folder around them all that has the zip's name or holds several."""
+def _unwrapped(members: list[Member], zip_name: str) -> tuple[str, list[Member]]:
+    """Take off a folder around all the members, if it has the zip's name or holds several."""
     paths = [member.parts for member in members if not member.escapes]
     tops = {parts[0] for parts in paths}
     inner = {parts[1] for parts in paths if len(parts) > 1}
-    if len(tops) != 1 or not inner or any("_assignsubmission_" in top for top in tops):
-        return members
-    if len(inner) == 1 and tops != {zip_name}:
-        return members
+    if len(tops) != 1 or not inner or (len(inner) == 1 and tops != {zip_name}):
+        return zip_name, members
+    [top] = tops
+    if _claimed([DownloadedFile(top, True, Path(os.devnull))])[0]:  # A platform has named it.
+        return zip_name, members
     unwrapped = []
     for member in members:
         if len(member.parts) > 1:
             unwrapped.append(member._replace(parts=member.parts[1:]))
         elif not member.is_folder:
             unwrapped.append(member)
-    return unwrapped
+    return top, unwrapped
 
 
 def _check(members: list[Member], name: str) -> None:

@@ -4,8 +4,9 @@ The platform says what to look a sender up by. A clue counts only if it fits one
 accounts that fit the same student are both left unmatched: namesakes are never guessed between.
 """
 
+import dataclasses
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -13,6 +14,8 @@ from msgspec.structs import replace
 from fairdraw.errors import InputError
 from fairdraw.lms.platforms import platform_called
 from fairdraw.lms.roster import Roster, Student
+from fairdraw.lms.sheets import GradeSheet
+from fairdraw.lms.tables import Row
 from fairdraw.lms.uploads import Upload
 from fairdraw.reports.records import HandIn, Person
 
@@ -35,6 +38,7 @@ def match(uploads: Collection[Upload], roster: Roster | None) -> dict[Upload, Ow
     """Find the owners of each upload."""
     if roster is None:
         return {each: Owners((), (), each.people, each.id, each.hand_in()) for each in uploads}
+    roster = _with_confirmed_groups(roster, uploads)
     owners = {upload: _owners(upload, roster) for upload in uploads}
 
     accounts = defaultdict(set)
@@ -62,6 +66,57 @@ def identify(person: Person, hand_in: HandIn, roster: Roster) -> Student | None:
     return None
 
 
+def rows_for(student: Student, hand_in: HandIn | None, sheet: GradeSheet) -> list[Row]:
+    """A student's row in a platform's sheet. For a group that only the sheet knows, its rows."""
+    listed = sheet.roster
+    if members := sheet.claimed_groups.members(student.name):
+        is_default = hand_in and not hand_in.platform_id
+        return [] if is_default else [sheet.rows[member.line] for member in members]
+    student = dataclasses.replace(student, lms_id=_lms_id(student, hand_in, sheet))
+    found = listed.find(student.lms_id, ["lms_id"]) or listed.find(student.username, ["username"])
+    if not found:
+        found = _by_other_clues(student, hand_in, listed)
+    return [sheet.rows[found.line]] if found else []
+
+
+def is_for_another_assignment(
+    sheet: GradeSheet, graded: Iterable[tuple[Student, HandIn | None]]
+) -> bool:
+    """Whether a sheet that belongs to one assignment has none of the ids in this one's uploads."""
+    if not sheet.is_for_one_assignment:
+        return False
+    ids = [
+        _lms_id(student, hand_in, sheet)
+        for student, hand_in in graded
+        if not sheet.claimed_groups.members(student.name)
+    ]
+    return any(ids) and not any(sheet.roster.matches(id, ["lms_id"]) for id in ids)
+
+
+def _lms_id(student: Student, hand_in: HandIn | None, sheet: GradeSheet) -> str:
+    """The platform's id in a hand-in is the uploader's, and in a team that may be someone else."""
+    is_alone = hand_in and [person.id for person in hand_in.people] == [student.id]
+    return sheet.lms_id(student, hand_in if is_alone else None)
+
+
+def _by_other_clues(student: Student, hand_in: HandIn | None, listed: Roster) -> Student | None:
+    found = identify(student.person, HandIn(people=[student.person]), listed)
+    if not found and hand_in and hand_in.people == [student.person]:
+        # Its name may be spelt in the platform's way. Its id there may be one in another sheet.
+        found = identify(student.person, replace(hand_in, platform_id=""), listed)
+    return None if found is None or _are_namesakes(student, found) else found
+
+
+def _are_namesakes(student: Student, found: Student) -> bool:
+    """Whether their numbers show them to be two people, whatever their names."""
+    if student.email and student.email.casefold() == found.email.casefold():
+        return False
+    number = "" if found.id == found.lms_id else found.id
+    if student.id.isdigit() and number.isdigit():
+        return student.id.lstrip("0") != number.lstrip("0")
+    return bool(student.lms_id and found.lms_id)
+
+
 def upload_of(hand_in: HandIn, *, id: str, serial: int = 0, source: str = "") -> Upload:
     """Make the upload that a journal of format 1 holds as a hand-in and a serial number."""
     platform = platform_called(hand_in.platform)
@@ -79,7 +134,8 @@ def upload_of(hand_in: HandIn, *, id: str, serial: int = 0, source: str = "") ->
 
 
 def refuse_unlisted_groups(owners: Mapping[Upload, Owners], roster: Roster) -> None:
-    """Stop if the work seems to be that of groups, and the roster has none."""
+    """Stop if the roster's groups are in doubt, or if the work is groups' and it has none."""
+    roster.refuse_placeholders()
     if roster.groups:
         return
     names = {}
@@ -98,6 +154,16 @@ def refuse_unlisted_groups(owners: Mapping[Upload, Owners], roster: Roster) -> N
             " look like groups', and their other members would get nothing. Add a column called"
             " Group, or pass --individual."
         )
+
+
+def _with_confirmed_groups(roster: Roster, uploads: Collection[Upload]) -> Roster:
+    if not any(student.claimed_group for student in roster.students):
+        return roster
+    claimed, confirmed = roster.with_claimed_groups(), set()
+    for upload in uploads:
+        if members := platform_called(upload.platform).group(upload, claimed, is_student=False):
+            confirmed.add(members[0].group)
+    return roster.with_claimed_groups(confirmed)
 
 
 def _account_scope(upload: Upload) -> tuple[str | None, str]:

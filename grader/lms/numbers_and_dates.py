@@ -3,8 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import date, datetime
-from typing import Literal
+from functools import cache
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from dateparser.date import DateDataParser
 
 Order = Literal["day first", "month first"]
 
@@ -61,6 +66,27 @@ def parse_time(text: str, order: Order | None = None) -> datetime | date:
             " or 2026-10-31 23:59+01:00"
         )
     return one if one.hour == other.hour else one.date()
+
+
+@cache
+def parse_local_time(text: str) -> datetime | None:
+    """A time that a platform has written in its user's language. None if it is not clear."""
+    with suppress(ValueError):
+        english = parse_time(text)
+        return english if isinstance(english, datetime) else None
+    if _YEAR_LAST.search(text):  # It is in figures, and may have the day or the month first.
+        return None
+    time = _any_language().get_date_data(text).date_obj
+    # The parser guesses at what it does not know, so the text must bear its answer out.
+    numbers = {int(number) for number in re.findall(r"\d+", text)}
+    return time if time and {time.year, time.day, time.minute} <= numbers else None
+
+
+@cache
+def _any_language() -> "DateDataParser":
+    from dateparser.date import DateDataParser
+
+    return DateDataParser(settings={"STRICT_PARSING": True, "PARSERS": ["absolute-time"]})
 
 
 def date_order(texts: Iterable[str]) -> Order | None:

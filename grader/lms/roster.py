@@ -3,16 +3,22 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from fairdraw.errors import InputError
 from fairdraw.reports.records import Person
 
 Field = Literal["id", "email", "username", "lms_id", "name"]
 FIELDS: tuple[Field, ...] = "id", "email", "username", "lms_id", "name"
+#: What is commonly written for those who work alone. Of other such words, one must ask.
+_NO_GROUP = (
+    *("", "na", "none", "nogroup", "alone", "solo", "individual", "ingen", "alene", "无"),
+    *("tbd", "tba", "unassigned"),
+)
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,8 @@ class Student:
     group: str = ""
     #: When they handed in, which a Moodle worksheet says and Moodle's download does not.
     time: str | None = None
+    #: A group that counts only if an upload is named after it, since it may mean "no group".
+    claimed_group: str = ""
     #: Their row of the roster.
     line: int = field(default=0, compare=False)
 
@@ -81,7 +89,50 @@ class Roster:
         return {members[0].group: members for members in self._groups.values()}
 
     def without_groups(self) -> "Roster":
-        return Roster((replace(student, group="") for student in self.students), self.path)
+        return Roster(
+            (replace(each, group="", claimed_group="") for each in self.students), self.path
+        )
+
+    def with_claimed_groups(self, names: Collection[str] | None = None) -> "Roster":
+        """The roster in which these claimed groups, or all of them, count as groups."""
+        students = []
+        for student in self.students:
+            if student.claimed_group and (names is None or student.claimed_group in names):
+                students.append(replace(student, group=student.claimed_group))
+            else:
+                students.append(student)
+        return Roster(students, self.path)
+
+    def refuse_placeholders(self) -> None:
+        """Stop at a group that may be no group, but a word for "has no partner yet".
+
+        No list could hold every such word. But a placeholder has no number, and it stands out
+        from the real groups' names, or by how many it is given to.
+        """
+        shared = {name: members for name, members in self.groups.items() if len(members) > 1}
+        unnumbered = [name for name in shared if not _is_numbered(name)]
+        sizes = sorted(map(len, shared.values()))
+        for name in unnumbered:
+            size = len(shared[name])
+            is_sentence = len(name.split()) > 4
+            is_odd_one = len(unnumbered) < len(shared) / 2
+            is_crowd = len(sizes) > 1 and size > 2 * sizes[-2]
+            if letters(name) == "0" or is_sentence or is_odd_one or is_crowd:
+                raise InputError(
+                    f"{self.path}, row {shared[name][0].line}: is {name!r} a group, whose {size}"
+                    " members share one grade? If not, empty those cells. If so, add a number to"
+                    " its name."
+                )
+
+
+def group_name(cell: str) -> str:
+    """The group that a cell names. Those who work alone may have a dash or the like."""
+    return "" if letters(cell) in _NO_GROUP else cell
+
+
+def _is_numbered(group: str) -> bool:
+    """Whether it is called something like "7", "B", "Team 7" or "Team B"."""
+    return letters(group) != "0" and re.search(r"\d|(^|\s)[A-Za-z]$", group) is not None
 
 
 def endings(name: str) -> list[str]:

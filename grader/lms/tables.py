@@ -163,6 +163,10 @@ def is_rounded(id: str) -> bool:
     return _ROUNDED.fullmatch(id) is not None
 
 
+def rounding_hint(id: str) -> str:
+    return " A spreadsheet has rounded it: format that column as text." if is_rounded(id) else ""
+
+
 def may_round_to(id: str, text: str) -> bool:
     """Whether `text` is what a spreadsheet makes of this long student number."""
     found = _ROUNDED.fullmatch(text)

@@ -168,12 +168,11 @@ def _with_results(xml: str, results: Any) -> str:
         cell = results[found["cell"]]
         if cell.value is None and cell.data_type == "n":
             return found[0]
-        if cell.data_type == "b":
-            kind, value = "b", int(cell.value)
-        elif cell.data_type in ("n", "d"):
-            kind, value = "n", to_excel(cell.value) if cell.is_date else cell.value
-        else:
-            kind, value = "str", cell.value or ""
+        kind, value = "str", cell.value or ""
+        if cell.data_type in ("b", "n"):
+            kind, value = cell.data_type, f"{cell.value:.17g}"
+        elif cell.data_type == "d":
+            kind, value = "n", to_excel(cell.value)  # type: ignore[no-untyped-call]
         start = f'<c r="{found["cell"]}"{found["style"] or ""} t="{kind}">'
         return f"{start}{found['formula']}<v>{escape(str(value))}</v></c>"
 

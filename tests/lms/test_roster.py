@@ -1,10 +1,11 @@
 """Synthetic rosters, and whose work is whose."""
 
+from dataclasses import replace
+
 import pytest
 
 from fairdraw.errors import InputError
-from fairdraw.grading.attribution import Attempt, attribute
-from fairdraw.lms.matching import identify
+from fairdraw.lms.matching import identify, match, refuse_unlisted_groups, upload_of
 from fairdraw.lms.roster import Student
 from fairdraw.lms.roster_file import read_roster
 from fairdraw.reports.records import HandIn, Person
@@ -26,15 +27,14 @@ def roster(tmp_path):
     return read
 
 
-def work(id, platform=None, account="", name="", time=None, people=None, run=1, **fields):
+def work(id, platform=None, account="", name="", people=None, source="one"):
     people = people or [Person(id=id, name=name)]
-    hand_in = HandIn(people=people, platform=platform, platform_id=account, time=time)
-    key = fields.pop("key", id)
-    return Attempt(id=id, hand_in=hand_in, source=f"{run}", run=run, key=key, content=key, **fields)
+    hand_in = HandIn(people=people, platform=platform, platform_id=account)
+    return upload_of(hand_in, id=id, source=source)
 
 
-def people(attribution):
-    return {id: [p.id for p in w.hand_in.people] for id, w in attribution.works.items()}
+def people(uploads, roster):
+    return {own.name: [p.id for p in own.hand_in.people] for own in match(uploads, roster).values()}
 
 
 @pytest.mark.parametrize(
@@ -65,12 +65,27 @@ def people(attribution):
             "Status,Grade,Full name,Identifier,ID number\n,,Ada King,Participant 11,007",
             Student("007", "Ada King", lms_id="11"),
         ),
+        (
+            "LastName,FirstName,ID,SIS Login ID,Section\nKing,Ada,11,ada,A\nStudent,Test,98,f0,A\n"
+            f"Prøve,Student,99,{'0f' * 20},A",
+            Student("11", "Ada King", username="ada", lms_id="11"),
+        ),
+        (
+            "OrgDefinedId,Username,Last Name,First Name,End-of-Line Indicator\n"
+            "#007,#ada,King,Ada,#",
+            Student("007", "Ada King", username="ada"),
+        ),
+        (
+            "Identifier,Status,Grade,Maximum grade,Changeable\nParticipant 11,Submitted,,10,Yes",
+            Student("11", lms_id="11"),
+        ),
+        ("ID,Name,Year,Term,Campus\ns11,Ada King,2026,1,A", Student("s11", "Ada King")),
         ("Student,ID,Section\nAda King,007,A", Student("007", "Ada King")),
         ("计算统计 名单\n学号,姓名,小组\n007,张三,甲", Student("007", "张三", group="甲")),
     ],
 )
 def test_a_platforms_file_serves_as_a_roster(roster, text, student):
-    assert roster(text).students == [student]
+    assert [replace(each, claimed_group="") for each in roster(text).students] == [student]
 
 
 @pytest.mark.parametrize(
@@ -97,14 +112,17 @@ def test_a_bad_roster(roster, text, message):
         work("other_13", "canvas", "13", "other"),
         work("Cy Ng_900", "moodle", "900", "Cy Ng"),
         work("cy", "blackboard", "cy"),
+        work("cy", "nbgrader", "cy"),
+        work("Cy Ng_5", "brightspace", "5", "Cy Ng"),
+        work("cy Cy Ng_5", "brightspace", "5", "cy Cy Ng"),
         work("x", "gradescope", people=[Person(id="x", email="Cy@example.edu")]),
     ],
     ids=lambda handed: handed.id,
 )
 def test_each_way_to_name_a_student(roster, handed):
-    attribution = attribute([handed], roster())
-    assert (people(attribution), attribution.unknown) == ({"00073": ["00073"]}, [])
-    assert [person.id for person in attribution.absent] == ["00071", "00072", "00074"]
+    [own] = match([handed], roster()).values()
+    assert (own.name, [student.id for student in own.students]) == ("00073", ["00073"])
+    assert not own.strangers
 
 
 @pytest.mark.parametrize(
@@ -112,14 +130,16 @@ def test_each_way_to_name_a_student(roster, handed):
     [
         [work("ps1-73")],
         [work("ngcy_99", "canvas", "99", "ngcy")],
-        [work("Cy Ng_1", "moodle", "1", "Cy Ng"), work("Cy Ng_2", "moodle", "2", "Cy Ng", run=2)],
+        [
+            work("Cy Ng_1", "moodle", "1", "Cy Ng"),
+            work("Cy Ng_2", "moodle", "2", "Cy Ng", source="two"),
+        ],
         [work("00073_a"), work("00073_b")],
     ],
 )
 def test_doubtful_work_is_graded_and_given_to_nobody(roster, works):
-    attribution = attribute(works, roster())
-    assert attribution.unknown == list(attribution.works) == [w.id for w in works]
-    assert len(attribution.absent) == 4
+    owners = match(works, roster()).values()
+    assert [(own.name, own.students) for own in owners] == [(each.id, ()) for each in works]
 
 
 @pytest.mark.parametrize(
@@ -129,42 +149,18 @@ def test_doubtful_work_is_graded_and_given_to_nobody(roster, works):
         [work("Red_13", "moodle", "13", "Red")],
         [work("Red-Bo Li_900", "moodle", "900", "Red-Bo Li")],
         [work("ps1-red", "git")],
-        [work("ada-k", key="same"), work("bo", key="same")],
+        [work("ada-k"), work("bo")],
+        [work("Red_13", "brightspace", "13", "Red")],
     ],
 )
 def test_a_group_shares_one_submission(roster, works):
-    assert people(attribute(works, roster())) == {"Red": ["00071", "00072"]}
-
-
-def test_a_groups_latest_attempt_counts_even_from_an_older_download(roster):
-    early = work("bo", "blackboard", "bo", time="2026-10-01T10:00:00", run=2)
-    late = work("ada-k", "blackboard", "ada-k", time="2026-10-02T10:00:00")
-    counted = attribute([early, late], roster()).works["Red"]
-    assert (counted.key, counted.hand_in.attempts) == ("ada-k", 2)
-
-
-def test_a_group_with_no_known_latest_is_refused_unless_graded_individually(roster):
-    works = [work("ada-k"), work("bo")]
-    with pytest.raises(InputError, match="ada-k and bo are one group's but differ"):
-        attribute(works, roster())
-    assert list(attribute(works, roster().without_groups()).works) == ["00071", "00072"]
-
-
-def test_teams_that_worked_alone_are_not_made_to_share(roster):
-    teams = roster("username,team\n" + "".join(f"s{n},T{n // 2}\n" for n in range(6)))
-    works = [work(f"s{n}", "blackboard", f"s{n}", time=f"2026-10-0{n + 1}") for n in range(6)]
-    with pytest.raises(InputError, match="in 3 of 3 groups"):
-        attribute(works, teams)
+    assert people(works, roster()) == {"Red": ["00071", "00072"]}
 
 
 def test_partners_on_gradescope(roster):
-    def pair(*ids):
-        return work("+".join(ids), "gradescope", ids[0], people=[Person(id=id) for id in ids])
-
-    attribution = attribute([pair("00073", "guest")], roster())
-    assert (people(attribution), attribution.unknown) == ({"00073": ["00073", "guest"]}, ["00073"])
-    with pytest.raises(InputError, match="00074 is in two groups"):
-        attribute([pair("00073", "00074"), pair("00074", "00071")], roster())
+    pair = work("00073+guest", "gradescope", "1", people=[Person(id="00073"), Person(id="guest")])
+    assert people([pair], roster()) == {"00073": ["00073", "guest"]}
+    assert match([pair], roster())[pair].strangers == (Person(id="guest"),)
 
 
 def test_a_roster_pasted_from_markdown_gains_no_students(roster):
@@ -177,12 +173,12 @@ def test_a_roster_pasted_from_markdown_gains_no_students(roster):
 @pytest.mark.parametrize(("platform", "name"), [("canvas", "teamred"), ("moodle", "Team Red")])
 def test_a_group_is_known_as_the_platform_spells_it(roster, platform, name):
     listed = roster("id,group\n1,Team_Red\n2,Team_Red\n3,")
-    assert people(attribute([work("x", platform, "9", name)], listed)) == {"Team_Red": ["1", "2"]}
+    assert people([work("x", platform, "9", name)], listed) == {"Team_Red": ["1", "2"]}
 
 
 def test_a_moodle_groups_number_is_not_taken_for_a_participants(roster):
     listed = roster("id,participant id,group\n1,3,Lone\n2,4,")
-    [solo] = attribute([work("Lone_4", "moodle", "4", "Lone")], listed).works.values()
+    [solo] = match([work("Lone_4", "moodle", "4", "Lone")], listed).values()
     assert identify(Person(id="someone"), solo.hand_in, listed) is None
 
 
@@ -198,15 +194,7 @@ def test_an_email_tells_namesakes_apart_in_another_roster(roster):
     assert identify(person, HandIn(people=[person], platform="moodle"), listed).id == "2"
 
 
-def test_a_tutorial_group_is_not_given_its_last_members_grade(roster):
-    listed = roster("id,gruppe\na,1\nb,1\nc,1\nd,1")
-    works = [work(id, "blackboard", id, time=f"2026-10-0{n}") for n, id in enumerate("abcd", 1)]
-    with pytest.raises(InputError, match="--individual"):
-        attribute(works, listed)
-    assert people(attribute(works[:2], listed)) == {"1": [*"abcd"]}
-
-
-@pytest.mark.parametrize("nothing", ["-", "–", "#N/A", "None", "no group"])
+@pytest.mark.parametrize("nothing", ["-", "–", "#N/A", "None", "no group", "TBD", "Unassigned"])
 def test_those_without_a_group_are_not_one(roster, nothing):
     assert list(roster(f"id,group\n1,Red\n2,{nothing}\n3,{nothing}").groups) == ["Red"]
 
@@ -216,7 +204,61 @@ def test_a_course_code_is_not_a_participants_number(roster):
     assert [student.lms_id for student in listed.students] == ["", ""]
 
 
-def test_a_partners_late_copy_does_not_make_the_work_late(roster):
-    times = {"ada-k": "2026-10-01T10:00:00", "bo": "2026-10-09T10:00:00"}
-    works = [work(id, "blackboard", id, time=time, key="same") for id, time in times.items()]
-    assert attribute(works, roster()).works["Red"].hand_in.time == times["ada-k"]
+def groups(*names):
+    return "id,group\n" + "".join(f"{number},{name}\n" for number, name in enumerate(names, 1))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["0"] * 2 + ["Red"] * 2,
+        ["ikke tildelt"] * 2 + ["1", "1", "2", "2"],
+        ["pending"] * 2 + ["Team A", "Team A", "Team B", "Team B"],
+        ["待定"] * 5 + ["Red", "Red"],
+        ["Has not found a partner yet"] * 2,
+    ],
+)
+def test_a_group_that_may_be_a_placeholder_is_asked_about(roster, names):
+    listed = roster(groups(*names))
+    with pytest.raises(InputError, match=f"row 2: is '{names[0]}' a group"):
+        refuse_unlisted_groups({}, listed)
+    listed.without_groups().refuse_placeholders()
+
+
+@pytest.mark.parametrize("names", [["Red"], ["Red", "Blue"], ["T0", "T1"], ["Red", "Team 1"]])
+def test_real_groups_are_not_asked_about(roster, names):
+    listed = roster(groups(*names, *names))
+    refuse_unlisted_groups({}, listed)
+    assert list(listed.groups) == names
+
+
+@pytest.mark.parametrize("heading", ["Group", "Groupe"])
+@pytest.mark.parametrize("no_group", ["Default group", "Membre d'aucun groupe ; impossible."])
+def test_a_worksheets_group_counts_only_if_it_handed_in(roster, heading, no_group):
+    header = f"Identifier,Full name,Status,{heading},Note,Maximum,Modifiable\n"
+    members = zip(["Ada", "Bo", "Cy", "Di"], ["Red", "Red", no_group, no_group], strict=True)
+    rows = [
+        f"Participant {n},{name},Sent,{group},,10,Oui\n"
+        for n, (name, group) in enumerate(members, 1)
+    ]
+    uploads = [work("Red_3", "moodle", "3", "Red"), work("Cy"), work("x", "moodle", "", no_group)]
+    assert people(uploads, roster(header + "".join(rows))) == {
+        "Red": ["1", "2"],
+        "3": ["3"],
+        "x": ["x"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("time", "expected"),
+    [
+        ("Montag, 5. Oktober 2026, 23:59", "2026-10-05T23:59:00"),
+        ("2026年 10月 5日(月曜日) 23:59", "2026-10-05T23:59:00"),
+        ("mardi 3 mars 2026, 09:05", "2026-03-03T09:05:00"),
+        ("5/10/2026, 23:59", None),
+    ],
+)
+def test_a_worksheet_in_another_language_gives_its_times(roster, time, expected):
+    header = "ID,Vollständiger Name,Status,Bewertung,Bestwertung,Änderbar,Abgabe,Bewertet\n"
+    [student] = roster(f'{header}Teilnehmer/in31,Ada King,Ja,,"10,00",Ja,"{time}",-').students
+    assert (student.lms_id, student.name, student.time) == ("31", "Ada King", expected)

@@ -7,8 +7,8 @@ import pytest
 from typer.testing import CliRunner
 
 from fairdraw.cli.main import app
-from fairdraw.gradebook.gradebook import Term
-from fairdraw.gradebook.syllabus import read_syllabus
+from fairdraw.gradebook.course import read_course
+from fairdraw.gradebook.term import Term
 from fairdraw.reports.jsonfile import to_json
 from fairdraw.reports.records import ExerciseResult, HandIn, Person, Results, SubmissionResult
 
@@ -49,7 +49,7 @@ class Folder:
         self.write(f"{name}/results.json", to_json(results).decode())
 
     def standings(self, now=None):
-        book = Term(read_syllabus(self.path)).gradebook(now)
+        book = Term(read_course(self.path)).gradebook(now)
         return {standing.person.id: standing for standing in book.standings}
 
     def totals(self):

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, ClassVar, NamedTuple
 
 from fairdraw.lms.roster import Field, Roster, Student, endings
@@ -30,8 +30,11 @@ class DownloadedFile(NamedTuple):
             return ""
 
     def children(self) -> list["DownloadedFile"]:
-        """What it holds. Empty unless it is a folder."""
-        return files_in(self.path) if is_folder(self.path) else []
+        """What it holds. Empty unless it is a folder that can be listed."""
+        try:
+            return files_in(self.path) if is_folder(self.path) else []
+        except OSError:
+            return []
 
 
 def files_in(folder: Path) -> list[DownloadedFile]:
@@ -45,6 +48,8 @@ class UploadFiles(NamedTuple):
     upload: Upload
     #: Each by the name that the student gave it. A folder under "" gives its contents.
     files: list[tuple[str, DownloadedFile]]
+    #: Which assignment it is for, if the platform keeps several side by side.
+    assignment: str = ""
 
 
 #: The uploads that a platform found, and the files that are not that platform's.
@@ -60,6 +65,10 @@ class Platform(ABC):
     is_whole: ClassVar[bool] = False
     has_account: ClassVar[bool] = True
     lists_partners: ClassVar[bool] = False
+    #: Whether it marks all late work, so that work with no time and no mark was on time.
+    flags_lateness: ClassVar[bool] = False
+    #: Whether a download holds earlier versions of the work that are not counted as attempts.
+    holds_history: ClassVar[bool] = False
 
     @abstractmethod
     def claim(self, files: list[DownloadedFile]) -> Claimed:
@@ -113,3 +122,7 @@ class Platform(ABC):
     def unlisted_group(self, upload: Upload, roster: Roster) -> str | None:
         """The name that a student's upload bears, if that may be a group's and not their own."""
         return None
+
+    def takes_feedback(self, name: str) -> bool:
+        """Whether a page of this name, in a zip, would reach its student."""
+        return ".." not in PurePosixPath(name.replace("\\", "/")).parts

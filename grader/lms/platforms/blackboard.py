@@ -1,6 +1,8 @@
-"""Blackboard: `<title>_<username>_<"attempt", translated>_<time>_<original name>`.
+"""Blackboard.
 
-Each attempt has a receipt. Its labels are translated too, so only its layout is relied on.
+Its download has `<title>_<username>_<"attempt", translated>_<time>_<original name>`, and a receipt
+for each attempt. The receipt's labels are translated too, so only its layout is relied on. Its
+gradebook heads a column `<title> [Total Pts: <maximum> <how it is shown>] |<column id>`.
 """
 
 import re
@@ -8,7 +10,10 @@ from collections import defaultdict
 from datetime import datetime
 from itertools import pairwise, takewhile
 
+from fairdraw.lms.numbers_and_dates import parse_number
 from fairdraw.lms.platforms.base import Claimed, DownloadedFile, Platform, UploadFiles
+from fairdraw.lms.sheets import GradeSheet, UnknownScale
+from fairdraw.lms.tables import Table
 from fairdraw.reports.records import Person
 
 _FILE = re.compile(
@@ -16,6 +21,10 @@ _FILE = re.compile(
     re.S,
 )
 _SENDER = re.compile(r"[^:：]*[:：]\s*(?P<name>.*?)\s*[(（](?P<username>[^()（）]+)[)）]\s*")
+_HEADING = re.compile(r"(?P<title>.*?) *(\[(?P<worth>[^\[\]]*)\])? *\|\d+")
+_WORTH = re.compile(r"(?P<number>\d+([.,]\d+)*)\s*(?P<display>.*)")
+#: What a column that is shown as points says after its maximum. Of any other, one must ask.
+_AS_POINTS = "", "score", "points", "分数"
 
 #: An attempt's files by their original names. The receipt has None.
 _AttemptFiles = dict[str | None, DownloadedFile]
@@ -85,3 +94,29 @@ def _with_own_names(files: _AttemptFiles) -> list[tuple[str, DownloadedFile]]:
 
 def _is_file_name(text: str) -> bool:
     return re.fullmatch(r"[^/\\:\0]+\.\w+", text) is not None
+
+
+class BlackboardGradebook(GradeSheet):
+    @classmethod
+    def fits(cls, table: Table) -> bool:
+        return any(map(_HEADING.fullmatch, table.header))
+
+    def maximum(self, column: int) -> float:
+        heading = _HEADING.fullmatch(self.table.header[column])
+        worth = _WORTH.search(heading["worth"] or "") if heading else None
+        if not worth:
+            return super().maximum(column)
+        try:
+            maximum = parse_number(worth["number"], self.table.dialect.decimal_mark)
+        except ValueError:
+            raise UnknownScale("its maximum is ambiguous") from None
+        # A column that is out of 100 holds the same numbers as points and as percentages.
+        if worth["display"].casefold() not in _AS_POINTS and maximum != 100:
+            raise UnknownScale(
+                f"it is shown as {worth['display']!r}, so it may hold percentages and not points"
+            )
+        return maximum
+
+    def _titles(self, column: int) -> list[str]:
+        heading = _HEADING.fullmatch(self.table.header[column])
+        return [heading["title"]] if heading else super()._titles(column)

@@ -14,6 +14,7 @@ from fairdraw.submissions.files import is_folder
 class Repositories(PlainFiles):
     name = "git"
     is_whole = True
+    holds_history = True
 
     def claim(self, files: list[DownloadedFile]) -> Claimed:
         found, others = [], []

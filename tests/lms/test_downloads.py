@@ -1,5 +1,6 @@
 """Synthetic bulk downloads, each read both zipped and unzipped."""
 
+import itertools
 import os
 import shutil
 import subprocess
@@ -8,6 +9,7 @@ import pytest
 
 from fairdraw.errors import InputError
 from fairdraw.lms.downloads import latest_uploads, read_download
+from fairdraw.lms.roster import Roster, Student
 from fairdraw.submissions import copying, limits
 from fairdraw.submissions.digests import digests
 from fairdraw.submissions.files import list_files
@@ -225,3 +227,166 @@ def test_a_canvas_groups_name_may_end_in_a_number(read):
         "team_12_4713": ["a.py"],
         "team_1_4711": ["a.py"],
     }
+
+
+def uploads(path, **options):
+    with read_download(path, **options) as found:
+        return [(each.upload, contents(each.path)) for each in found]
+
+
+def ids(path, **options):
+    return [upload.id for upload, _ in uploads(path, **options)]
+
+
+def test_canvas_from_the_ninth_upload_of_a_name(read):
+    uuid = "3f2a9c1e-0b7d-4c55-9a3e-7d1f0c2b6e44"
+    names = f"tools-{uuid}.py", f"data-{uuid}.tar.gz", "sets-7.tar.gz"
+    files = {f"bo_4712_900{n}_{name}": "open('sets.tar.gz')" for n, name in enumerate(names)}
+    assert set(read(files)[0]["bo_4712"]) == {"tools.py", "data.tar.gz", "sets.tar.gz"}
+
+
+def test_canvas_takes_feedback_by_its_first_two_numbers(read):
+    _, hand_ins = read({"team_1_4711_9001_a.py": "", "libo_4712_text.html": ""})
+    assert [each.feedback_names for each in hand_ins.values()] == [
+        [],
+        ["team1_4711_9001_feedback.html"],
+    ]
+
+
+def test_the_test_student_is_no_part_of_a_class(read):
+    trial = {"studenttest_4799_9001_a.py": ""}
+    assert list(read(trial | {"libo_4712_9002_a.py": ""})[0]) == ["libo_4712"]
+    assert list(read(trial)[0]) == ["studenttest_4799"]
+
+
+def test_blackboard_gives_every_attempt_in_order(save):
+    names = [f"PS1_ada_attempt_2026-10-0{day}-23-59-01_a.py" for day in (5, 4)]
+    (first, old), (last, new) = uploads(save(dict(zip(names, ["new", "old"], strict=True))))
+    assert (old, new) == ({"a.py": "old"}, {"a.py": "new"})
+    assert (first.account, last.outranks(first), first.outranks(last)) == (
+        last.account,
+        True,
+        False,
+    )
+
+
+def test_gradescope_says_which_attempt_is_active_whichever_export_is_read_last(save):
+    def export(active, *others):
+        history = "".join(f"  - :id: 9\n    :created_at: 2026-10-0{n} 10:00:00 Z\n" for n in others)
+        metadata = (
+            f"submission_{active}:\n  :submitters:\n  - :name: Ada\n"
+            f"  :created_at: 2026-10-0{active} 10:00:00 Z\n  :history:\n{history}"
+        )
+        [(upload, _)] = uploads(save({"submission_metadata.yml": metadata}))
+        return upload
+
+    # She uploads twice, goes back to the first, and then uploads a third.
+    exports = [export(1), export(2, 1), export(1, 2), export(3, 1, 2)]
+    for (i, one), (j, other) in itertools.permutations(enumerate(exports), 2):
+        if one.platform_id != other.platform_id:
+            assert one.outranks(other) == (i > j)
+
+
+@pytest.mark.parametrize("joint", [" - ", "/"])
+def test_brightspace(read, save, joint):
+    old, new = (
+        f"184213-502117 - Ada King - Oct {t}" for t in ("4, 2026 900 AM", "10, 2026 1205 AM")
+    )
+    download = {
+        "index.html": "",
+        f"{old}{joint}ps1.py": "old",
+        f"{new}{joint}ps1 - 2026.py": "a",
+        f"{new}{joint}tools.py": "b",
+        f"77-502117 - Red - Bo Li - 5 oktober 2026 2359{joint}ps1.py": "c",
+    }
+    files, hand_ins = read(download)
+    assert files == {
+        "Ada King_184213": {"ps1 - 2026.py": "a", "tools.py": "b"},
+        "Red_77": {"ps1.py": "c"},
+    }
+    assert hand_ins["Ada King_184213"].feedback_names == [f"{new}{joint}feedback.html"]
+    assert [upload.time for upload, _ in uploads(save(download))] == [
+        *("2026-10-04T09:00:00", "2026-10-10T00:05:00", "2026-10-05T23:59:00")
+    ]
+
+
+def test_a_brightspace_download_of_one_student(read):
+    files, _ = read({f"1-2 - Ada - Oct 4, 2026 900 AM/{name}": "" for name in ("a.py", "b.py")})
+    assert files == {"Ada_1": {"a.py": "", "b.py": ""}}
+
+
+NBGRADER = {
+    "ada/ps1/a.py": "a",
+    "ada/ps1/timestamp.txt": "2026-10-05 21:10:11.123456 UTC",
+    "bo/ps1/a.py": "b",
+    "bo/ps1/timestamp.txt": "2026-10-06 08:00:00",
+    "cy/ps1/a.py": "c",
+}
+
+
+def test_nbgrader(read):
+    files, hand_ins = read(NBGRADER)
+    assert files == {"ada": {"a.py": "a"}, "bo": {"a.py": "b"}, "cy": {"a.py": "c"}}
+    assert [each.time for each in hand_ins.values()] == [
+        *("2026-10-05T21:10:11+00:00", "2026-10-06T08:00:00+00:00", None)
+    ]
+
+
+def test_one_of_nbgraders_assignments_is_never_guessed(save):
+    second = {"ada/ps2/a.py": "d", "di/ps2/a.py": "e", "di/ps2/timestamp.txt": "junk"}
+    submitted = save(NBGRADER | second, "submitted")
+    with pytest.raises(InputError, match=r"several assignments: ps1, ps2.*submitted.ps1"):
+        ids(submitted, titles=["Problem set 2"])
+    assert ids(submitted / "ps1") == ["ada", "bo", "cy"]
+    assert [files for _, files in uploads(submitted, titles=["PS 2"])] == [
+        {"a.py": "d"},
+        {"a.py": "e"},
+    ]
+
+
+ANSWER = "def f(): pass"
+ROSTER = Roster([Student(f"1000{n}", username=id) for n, id in enumerate(["bo", "cy", "di"])], None)
+
+
+@pytest.mark.parametrize("options", [{"known": ["ada"]}, {"roster": ROSTER}])
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"cy/answers.py": ANSWER, "cy/tools.py": "def g(): pass"}, ["cy"]),
+        ({"week 2/bo.py": ANSWER, "week 2/di.py": ANSWER}, ["bo", "di"]),
+        ({"week 2/bo/a.py": "", "week 2/di.zip": ""}, ["bo", "di"]),
+        ({"late/bo.py": ANSWER, "late/di.pdf": ""}, ["bo", "di"]),
+    ],
+)
+def test_a_zip_of_late_work(save, zipped, options, files, expected):
+    with read_download(save(zipped(files), "more.zip"), **options) as found:
+        assert [each.upload.id for each in found] == expected
+
+
+def test_a_students_own_zip_or_folder_as_the_download(save, zipped):
+    files = {"draft.py": ANSWER, "final.py": ANSWER}
+    for download in save(zipped(files), "cy.zip"), save(files, "cy"):
+        [(upload, own)] = uploads(download, roster=ROSTER)
+        assert (upload.id, own) == ("cy", files)
+
+
+@pytest.mark.parametrize(
+    ("late", "options", "expected"),
+    [
+        ({"late/bo.py": "", "late/di.py": ""}, {}, ["bo", "di"]),
+        ({"Late work/libo_4712_9002_a.py": ""}, {}, ["libo_4712"]),
+        ({"nachgereicht/bo.py": "", "nachgereicht/di.py": ""}, {"roster": ROSTER}, ["bo", "di"]),
+        ({"ed/draft.py": ANSWER, "ed/final.py": ANSWER}, {"roster": ROSTER}, ["ed"]),
+    ],
+)
+def test_a_folder_of_late_work_among_the_class(save, late, options, expected):
+    assert ids(save({"ada/a.py": ""} | late), **options) == ["ada", *expected]
+
+
+def test_a_zip_of_late_work_among_the_class(save, zipped):
+    download = save({"ada.py": "a", "late.zip": zipped({"ada.py": "b", "bo.py": "c"})})
+    assert [(upload.account, files) for upload, files in uploads(download)] == [
+        ("file:ada", {"ada.py": "a"}),
+        ("file:ada", {"ada.py": "b"}),
+        ("file:bo", {"bo.py": "c"}),
+    ]

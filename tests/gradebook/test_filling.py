@@ -5,6 +5,7 @@ import zipfile
 import pytest
 
 from fairdraw.errors import InputError
+from fairdraw.lms.tables import read_table
 
 CANVAS = """\
 Student,ID,SIS User ID,SIS Login ID,Section,Set 1 (501),Problem set 3 (503),Current Score
@@ -24,6 +25,12 @@ MOODLE = """\
 First name,Last name,ID number,Assignment: Set 1 (Real),Assignment: Set 1 (Percentage),Downloaded
 S,One,001,{},-,1760000000
 S,Two,002,{},-,1760000000
+"""
+BRIGHTSPACE = """\
+OrgDefinedId,Username,Last Name,First Name,Set 1 Points Grade <Numeric MaxPoints:5 Weight:10>,\
+Set 1 Weighted Grade <Numeric MaxPoints:5 Weight:10>,End-of-Line Indicator
+#001,#s1,One,S,{},,#
+#002,#s2,Two,S,{},,#
 """
 BLACKBOARD = """\
 "Last Name"\t"First Name"\t"Username"\t"Student ID"\t"Set 1 [Total Pts: 40 Score] |9001"\r
@@ -82,10 +89,82 @@ def test_another_assignments_worksheet_is_refused(fill, submission):
         fill(WORKSHEET.format("", ""), graded)
 
 
-@pytest.mark.parametrize(("options", "grade"), [((), "15"), (("--out-of", 100), "75")])
-def test_a_moodle_gradebook(fill, submission, options, grade):
-    upload, _ = fill(MOODLE.format("-", "-"), [submission("1", 15)], *options)
+@pytest.mark.parametrize(("out_of", "grade"), [(20, "15"), (100, "75")])
+def test_a_moodle_gradebook(fill, submission, out_of, grade):
+    upload, _ = fill(MOODLE.format("-", "-"), [submission("1", 15)], "--out-of", out_of)
     assert upload == MOODLE.format(grade, "-")
+
+
+@pytest.mark.parametrize(
+    ("download", "cause"),
+    [
+        (MOODLE, "does not say"),
+        (MOODLE.replace("(Real)", "(Letter)").replace("Set 1 (L", "Quiz (L"), "percentages"),
+        (CANVAS.replace("10.00", ""), "does not say"),
+        (CANVAS.replace("10.00,20.00", ","), "does not say"),
+        (CANVAS.replace("10.00", "0.00"), "out of 0"),
+        (BLACKBOARD.replace("Score", "Percentage"), "shown as 'Percentage'"),
+        (BLACKBOARD.replace("Score", "Prozent"), "shown as 'Prozent'"),
+        (BRIGHTSPACE.replace(" <Numeric MaxPoints:5 Weight:10>", ""), "does not say"),
+    ],
+)
+def test_a_scale_is_never_guessed(fill, submission, folder, download, cause):
+    download, graded = download.format(*[""] * 6), [submission("001", 15)]
+    with pytest.raises(InputError, match=f"Set 1.*{cause}.*--out-of"):
+        fill(download, graded)
+    assert not (folder / "upload.csv").exists()
+    assert "52.5" in fill(download, graded, "--out-of", 70)[0]
+
+
+def test_a_percentage_out_of_100_needs_no_asking(fill, submission):
+    download = BLACKBOARD.replace("40 Score", "100 Percentage")
+    assert fill(download.format("", ""), [submission("s2", 15)])[0] == download.format("", "75")
+
+
+def test_a_course_gives_the_maxima_that_a_gradebook_lacks(peking, run):
+    peking.edit("course.toml", 'results = "ps1"', 'results = "ps1"\nlms_column = "set 1"')
+    download = peking.write("moodle.csv", MOODLE.format("-", "-"))
+    command = "fill", peking.path, download, "--out", peking / "up.csv", "--skip-unmatched"
+    with pytest.raises(InputError, match=r"lms_out_of under \[items.ps1\]"):
+        run(*command)
+    peking.edit("course.toml", 'results = "ps1"', 'results = "ps1"\nlms_out_of = 40')
+    run(*command)
+    assert [row["Assignment: Set 1 (Real)"] for row in peking.rows("up.csv")] == ["40", "10"]
+
+
+@pytest.mark.parametrize("name", ["S Two", "s2 S Two"])
+def test_brightspace(fill, submission, name):
+    graded = [submission(f"{name}_88", 15, name=name, platform="brightspace", platform_id="88")]
+    assert fill(BRIGHTSPACE.format("", ""), graded)[0] == BRIGHTSPACE.format("", "3.75")
+
+
+def test_brightspace_gets_its_total_before_the_end_of_the_line(peking, run):
+    download = peking.write("d2l.csv", BRIGHTSPACE.format("", ""))
+    run("fill", peking.path, download, "--out", peking / "up.csv", "--skip-unmatched")
+    assert list(peking.rows("up.csv")[0].items())[-2:] == [
+        ("Course grade Points Grade <Numeric MaxPoints:100>", "88.5"),
+        ("End-of-Line Indicator", "#"),
+    ]
+
+
+@pytest.mark.parametrize("heading", ["ID", "Kennung"])
+def test_a_blind_worksheet_whose_participants_have_any_heading(fill, submission, heading):
+    download = (
+        f"{heading},Stand,Bewertung,Bestwertung,Änderbar,Abgabe,Zuletzt\n"
+        'Teilnehmer/in71,Abgegeben,{},"10,00",Ja,-,-\nTeilnehmer/in72,Keine,,"10,00",Ja,-,-\n'
+    )
+    graded = [submission("T_71", name="Teilnehmer-in", platform="moodle", platform_id="71")]
+    assert fill(download.format(""), graded)[0] == download.format("10")
+
+
+@pytest.mark.parametrize("kind", ["xlsx", "csv"])
+def test_a_workbook_is_filled_in(folder, results, submission, run, kind):
+    folder.record("set", results(submission("001", 15)))
+    download = folder.workbook("download.xlsx", CANVAS.format(*[""] * 6))
+    run("fill", folder / "set", download, "--out", folder / f"upload.{kind}")
+    assert read_table(folder / f"upload.{kind}").raw[3][:6] == [
+        *("One, S", "41", "001", "s1", "A", "7.5")
+    ]
 
 
 def test_blackboard_keeps_its_tabs_quotes_and_encoding(fill, submission):
@@ -96,9 +175,10 @@ def test_blackboard_keeps_its_tabs_quotes_and_encoding(fill, submission):
 
 def test_a_namesake_gets_nobody_elses_grade(fill, submission):
     graded = [submission("001"), submission("003", name="S Two")]
+    arguments = MOODLE.format("-", "-"), graded, "--out-of", 20
     with pytest.raises(InputError, match="fits 003"):
-        fill(MOODLE.format("-", "-"), graded)
-    assert fill(MOODLE.format("-", "-"), graded, "--skip-unmatched")[0] == MOODLE.format("20", "-")
+        fill(*arguments)
+    assert fill(*arguments, "--skip-unmatched")[0] == MOODLE.format("20", "-")
 
 
 @pytest.mark.parametrize("column", ["Set 2", "Current Score", "SIS User ID"])
@@ -128,7 +208,7 @@ def test_one_item_of_a_course_has_its_penalty(peking, run):
 @pytest.mark.parametrize("command", ["fill", "feedback"])
 def test_no_file_of_the_instructors_is_overwritten(folder, results, submission, run, command):
     folder.record("set", results(submission("001")))
-    download = folder.write("download.csv", MOODLE.format("-", "-"))
+    download = folder.write("download.csv", BLACKBOARD.format("", ""))
     with pytest.raises(InputError, match="it exists"):
         run(command, folder / "set", *[download][: command == "fill"], "--out", download)
 
@@ -138,13 +218,14 @@ def test_feedback_is_named_for_upload_and_has_the_latest_marks(folder, results, 
     graded = (
         submission("001", feedback_names=[moodle]),
         submission("002", feedback_names=["../x.html"]),
+        submission("003", platform="canvas", feedback_names=["three_43_0_feedback.html"]),
     )
     folder.record("set", results(*graded))
     run("feedback", folder / "set", "--out", folder / "feedback.zip")
     folder.write("set/marks.csv", "id,comment\n1,Typed since grading\n")
     run("feedback", folder / "set", "--out", folder / "feedback.zip")
     with zipfile.ZipFile(folder / "feedback.zip") as archive:
-        assert archive.namelist() == [moodle, "002.html"]
+        assert archive.namelist() == [moodle, "002.html", "003.html"]
         assert b"Typed since grading" in archive.read(moodle)
         assert b"Typed since grading" not in archive.read("002.html")
         assert b"987654321" not in archive.read(moodle)

@@ -1,12 +1,13 @@
 """A course's files, as people save them and get them wrong, and the gradebook that is written."""
 
+import os
 import re
 from pathlib import Path
 
 import pytest
 
 from fairdraw.errors import InputError
-from fairdraw.gradebook.syllabus import read_syllabus
+from fairdraw.gradebook.course import read_course
 
 HEADER = "id,item,extension,excused,handed in,free days,score,reason\n"
 
@@ -33,10 +34,10 @@ def test_adjustments_as_a_spreadsheet_saves_them(peking, extension, encoding):
     "due", ["2025-10-10", "2025-10-10T15:59:00Z", '"10.10.2025 23:59"', '"Oct 10, 2025 11:59 pm"']
 )
 def test_a_deadline_however_it_is_spelt(peking, due):
-    before = read_syllabus(peking.path).due
+    before = read_course(peking.path).due
     peking.edit("course.toml", 'due = "2025-10-10 23:59"', f"Due = {due}")
     peking.edit("course.toml", "Asia/Shanghai", "asia/shanghai")
-    assert read_syllabus(peking.path).due == before
+    assert read_course(peking.path).due == before
 
 
 @pytest.mark.parametrize(
@@ -143,4 +144,34 @@ def test_another_folders_pages_are_not_overwritten(peking, run):
 def test_the_manuals_course_file_loads(folder):
     manual = (Path(__file__).parents[2] / "docs" / "gradebook.md").read_text("utf-8")
     text = re.search(r"```toml\n(.*?)```", manual, re.DOTALL)[1]
-    assert read_syllabus(folder.write("course.toml", text)).free_days == 7
+    assert read_course(folder.write("course.toml", text)).free_days == 7
+
+
+@pytest.mark.parametrize("example", ["peking", "ntnu"])
+def test_a_course_of_workbooks_in_a_moved_folder_has_the_same_totals(request, example):
+    course = request.getfixturevalue(example)
+    before = course.totals()
+    for table in course.path.glob("*.csv"):
+        course.workbook(f"{table.stem}.xlsx", table.read_text("utf-8-sig"))
+        table.unlink()
+    course.write("course.toml", (course / "course.toml").read_text().replace(".csv", ".xlsx"))
+    course.path = course.path.rename(course.path.with_name("moved"))
+    assert course.totals() == before
+
+
+def test_edits_that_were_saved_to_a_workbook_are_not_missed(peking):
+    workbook = peking.workbook("project.xlsx", (peking / "project.csv").read_text())
+    os.utime(workbook, (2**31 - 1, 2**31 - 1))
+    with pytest.raises(InputError, match=r"project\.xlsx: it is newer"):
+        peking.totals()
+
+
+def test_a_rounded_number_gives_way_to_the_name_beside_it(folder):
+    folder.write("roster.csv", "id,name\n202600010071,Ada King\n202600010072,Bo Li")
+    folder.write("exam.csv", "id,name,mark\n2.026E+11,Bo Li,3\n2.026E+11,Ada King,4")
+    item = '[items.exam]\nweight = 100\nmarks = "exam.csv"\nout_of = 5'
+    folder.write("course.toml", f'roster = "roster.csv"\n{item}')
+    assert folder.totals() == {"202600010071": 80, "202600010072": 60}
+    folder.write("exam.csv", "id,mark\n2.026E+11,3")
+    with pytest.raises(InputError, match="rounded"):
+        folder.totals()

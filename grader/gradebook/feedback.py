@@ -2,11 +2,12 @@
 
 import io
 import zipfile
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
+from fairdraw.lms.platforms import platform_called
 from fairdraw.reports.files import file_names
 from fairdraw.reports.html.pages import student_page
-from fairdraw.reports.records import Results
+from fairdraw.reports.records import HandIn, Results
 
 _STAMP = b"fairdraw feedback"
 
@@ -18,13 +19,18 @@ def feedback_zip(results: Results) -> tuple[bytes, list[str]]:
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.comment = _STAMP
         for submission in results.submissions:
-            offered = submission.hand_in.feedback_names if submission.hand_in else []
-            names = [n for n in offered if ".." not in PurePosixPath(n.replace("\\", "/")).parts]
-            nameless += [submission.id] * (not names)
+            names = _names(submission.hand_in) if submission.hand_in else []
+            if not names:
+                nameless.append(submission.id)
             page = student_page(results, submission)
             for name in names or [plain[submission.id]]:
                 archive.writestr(name, page)
     return content.getvalue(), nameless
+
+
+def _names(hand_in: HandIn) -> list[str]:
+    platform = platform_called(hand_in.platform)
+    return list(dict.fromkeys(filter(platform.takes_feedback, hand_in.feedback_names)))
 
 
 def is_replaceable(path: Path) -> bool:

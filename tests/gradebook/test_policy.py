@@ -10,9 +10,8 @@ from hypothesis import strategies as st
 
 from fairdraw.errors import InputError
 from fairdraw.gradebook.adjustments import Adjustment
-from fairdraw.gradebook.lateness import days_late
-from fairdraw.gradebook.policy import Case, Policy
-from fairdraw.gradebook.syllabus import Item, Late, Syllabus
+from fairdraw.gradebook.course import Course, Item, Late
+from fairdraw.gradebook.policy import ItemFacts, Policy, days_late
 from fairdraw.gradebook.work import Work
 from fairdraw.reports.records import Person
 
@@ -153,12 +152,12 @@ def test_no_way_of_spending_free_days_is_better_or_as_good_and_cheaper(sets, fre
     now, rule = datetime.now(UTC), Late(free, percent, of, most_days=4)
     items = {str(n): Item(weight=weight) for n, (weight, _, _) in enumerate(sets)}
     due, late = dict.fromkeys(items, now), dict.fromkeys(items, rule)
-    syllabus = Syllabus(None, "", UTC, None, None, [], free, items, due, late, {})
+    course = Course(None, "", UTC, None, None, [], free, items, due, late, {})
     cases = {
-        str(n): Case(Work(score=score), 20, Adjustment(days_late=days))
+        str(n): ItemFacts(Work(score=score), 20, Adjustment(days_late=days))
         for n, (_, score, days) in enumerate(sets)
     }
-    standing = Policy(syllabus, now).standing(Person(id="1"), cases)
+    standing = Policy(course, now).standing(Person(id="1"), cases)
 
     def worth(way):
         """In whole numbers: hundredths of a point, times the weight."""

@@ -55,10 +55,12 @@ class Item(Struct, kw_only=True):
     #: Unless these are all acceptable, it is forfeited, or the student is not admitted to it.
     requires: list[str] = []
     admission: list[str] = []
+    #: The title of its column on the platform, and what that is out of if the platform is silent.
     lms_column: str = ""
+    lms_out_of: Annotated[float, Meta(gt=0, le=1e6)] | None = None
 
 
-class _Course(Struct):
+class _CourseFile(Struct):
     roster: str
     items: dict[str, Any]
     title: str = ""
@@ -70,7 +72,7 @@ class _Course(Struct):
 
 
 @dataclass(frozen=True)
-class Syllabus:
+class Course:
     path: Path
     title: str
     zone: ZoneInfo
@@ -97,31 +99,31 @@ class Syllabus:
         return _item_called(name, self.items)
 
 
-def read_syllabus(path: Path) -> Syllabus:
+def read_course(path: Path) -> Course:
     path = path / "course.toml" if path.is_dir() else path
     with reading_toml(path) as document:
         if "exercises" in document:
             raise InputError("it is an assignment file, and a course file is needed.")
-        course = convert(document, _Course)
-        items = _items(course.items)
-        zone = _zone(course.time_zone, needed=any(item.due for item in items.values()))
+        file = convert(document, _CourseFile)
+        items = _items(file.items)
+        zone = _zone(file.time_zone, needed=any(item.due for item in items.values()))
         order = date_order(str(item.due) for item in items.values())
-        rules = {key.lower(): value for key, value in (course.late or {}).items()}
+        rules = {key.lower(): value for key, value in (file.late or {}).items()}
         for id, item in items.items():
-            if item.due and course.late is None and not item.late:
+            if item.due and file.late is None and not item.late:
                 raise InputError(f"{id} has a deadline, so add [late] to say what lateness costs.")
-        return Syllabus(
-            path,
-            course.title or path.stem,
-            zone,
-            _beside(path, course.roster),
-            _beside(path, course.adjustments) if course.adjustments else None,
-            list(map(str, course.ignore)),
-            _allowance(_late(rules, {}, "[late]"), items),
-            items,
-            {id: _due(id, item.due, zone, order) for id, item in items.items() if item.due},
-            {id: _late(rules, item.late, f"{id}.late") for id, item in items.items()},
-            dict(sorted(course.grades.items(), key=lambda grade: -grade[1])),
+        return Course(
+            path=path,
+            title=file.title or path.stem,
+            zone=zone,
+            roster=_beside(path, file.roster),
+            adjustments=_beside(path, file.adjustments) if file.adjustments else None,
+            ignore=list(map(str, file.ignore)),
+            free_days=_allowance(_late(rules, {}, "[late]"), items),
+            items=items,
+            due={id: _due(id, item.due, zone, order) for id, item in items.items() if item.due},
+            late={id: _late(rules, item.late, f"{id}.late") for id, item in items.items()},
+            grades=dict(sorted(file.grades.items(), key=lambda grade: -grade[1])),
         )
 
 
