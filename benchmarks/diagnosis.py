@@ -52,7 +52,7 @@ def trials(exercise, seed):
     """Each wrong answer's kind, its compiled exercise, its body, and the name that it deserves."""
     compiled = exercise.compile(seed)
     for mistake in exercise.mistakes:
-        yield "declared", compiled, mistake, explanation(mistake)
+        yield "declared", compiled, exercise.variant(mistake), explanation(mistake)
     if exercise.law:
         bare = copy.copy(exercise)
         bare.mistakes = []

@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -68,12 +69,10 @@ def gan_losses(
 
 
 @gan_losses.mistake
-def labels_swapped(
-    generator: Network, discriminator: Network, X: FloatArray, noise: FloatArray
-) -> Losses:
+def labels_swapped(discriminator: Network, **rest: Any) -> Losses:
     """Your losses take D for the probability of a fake. It is that of a real point."""
     W, b, V, c = discriminator
-    return gan.gan_losses(generator, (W, b, -V, -c), X, noise)
+    return gan.gan_losses(discriminator=(W, b, -V, -c), **rest)
 
 
 @gan_losses.mistake
@@ -87,11 +86,9 @@ def one_pooled_mean(
 
 
 @gan_losses.mistake
-def generator_helps(
-    generator: Network, discriminator: Network, X: FloatArray, noise: FloatArray
-) -> Losses:
+def generator_helps(**rest: Any) -> Losses:
     """Your generator's loss is −mean log(1 − D(fake)), which falls when its fakes are exposed."""
-    first, second = gan.gan_losses(generator, discriminator, X, noise, minimax=True)
+    first, second = gan.gan_losses(minimax=True, **rest)
     return first, -second
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -159,11 +160,9 @@ def _mixed(weights: FloatArray, means: FloatArray, variances: FloatArray) -> Smo
 
 
 @nested_laplace_smoother.mistake
-def full_rank(
-    y: FloatArray, noise_sd: float, precisions: FloatArray, prior_rate: float
-) -> Smoothed:
+def full_rank(precisions: FloatArray, prior_rate: float, **rest: Any) -> Smoothed:
     """Your weights have θ^(n/2). There are only n − 2 second differences."""
-    logs, means, variances = _fits(y, noise_sd, precisions)
+    logs, means, variances = _fits(precisions=precisions, **rest)
     weights = special.softmax(logs + np.log(precisions) - prior_rate * precisions)
     return _mixed(weights, means, variances)
 
@@ -189,11 +188,9 @@ def variance_within_only(
 
 
 @nested_laplace_smoother.mistake
-def weights_underflow(
-    y: FloatArray, noise_sd: float, precisions: FloatArray, prior_rate: float
-) -> Smoothed:
+def weights_underflow(precisions: FloatArray, prior_rate: float, **rest: Any) -> Smoothed:
     """Your weights are 0/0. Subtract the largest log-weight before you exponentiate."""
-    logs, means, variances = _fits(y, noise_sd, precisions)
+    logs, means, variances = _fits(precisions=precisions, **rest)
     weights = np.exp(logs - prior_rate * precisions)
     with np.errstate(invalid="ignore"):
         return _mixed(weights / weights.sum(), means, variances)
@@ -264,48 +261,29 @@ def rejection_abc(
 
 
 @rejection_abc.mistake
-def strictly_within(
-    sample_prior: Prior,
-    simulate: Simulator,
-    observed: FloatArray,
-    tolerance: float,
-    size: int,
-    rng: Generator,
-) -> FloatArray:
+def strictly_within(tolerance: float, **rest: Any) -> FloatArray:
     """You reject a distance that equals the tolerance. For counts that matters: compare with ≤."""
     tolerance = math.nextafter(tolerance, 0)
-    return approximations.rejection_abc(sample_prior, simulate, observed, tolerance, size, rng)
+    return approximations.rejection_abc(tolerance=tolerance, **rest)
 
 
 @rejection_abc.mistake
-def squared_distance(
-    sample_prior: Prior,
-    simulate: Simulator,
-    observed: FloatArray,
-    tolerance: float,
-    size: int,
-    rng: Generator,
-) -> FloatArray:
+def squared_distance(tolerance: float, **rest: Any) -> FloatArray:
     """You compare the squared distance with the tolerance. Take its square root."""
     tolerance = math.sqrt(tolerance)
-    return approximations.rejection_abc(sample_prior, simulate, observed, tolerance, size, rng)
+    return approximations.rejection_abc(tolerance=tolerance, **rest)
 
 
 @rejection_abc.mistake
 def city_block_distance(
-    sample_prior: Prior,
-    simulate: Simulator,
-    observed: FloatArray,
-    tolerance: float,
-    size: int,
-    rng: Generator,
+    simulate: Simulator, observed: FloatArray, rng: Generator, **rest: Any
 ) -> FloatArray:
     """Your distance is the sum of the absolute differences. Use the Euclidean distance."""
 
     def distance(theta: float, rng: Generator) -> FloatArray:
         return np.array([np.abs(simulate(theta, rng) - observed).sum()])
 
-    return approximations.rejection_abc(sample_prior, distance, np.zeros(1), tolerance, size, rng)
+    return approximations.rejection_abc(simulate=distance, observed=np.zeros(1), rng=rng, **rest)
 
 
 @rejection_abc.also_correct

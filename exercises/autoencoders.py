@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from typing import Any
 
 import numpy as np
 import scipy
@@ -66,39 +67,31 @@ def vae_elbo(
 
 
 @vae_elbo.mistake
-def divergence_added(
-    encoder: Network, decoder: Network, sd: float, X: FloatArray, noise: FloatArray
-) -> float:
+def divergence_added(encoder: Network, X: FloatArray, noise: FloatArray, **rest: Any) -> float:
     """Your value adds the divergence. Subtract it: it is (mean² + sd² − 1) / 2 − log_sd ≥ 0."""
     mean, log_sd, _ = vae.encode(encoder, X, noise)
     divergence = float(normal_divergence(mean, log_sd).sum())
-    return vae.vae_elbo(encoder, decoder, sd, X, noise) + 2 * divergence
+    return vae.vae_elbo(encoder, X=X, noise=noise, **rest) + 2 * divergence
 
 
 @vae_elbo.mistake
-def log_variances(
-    encoder: Network, decoder: Network, sd: float, X: FloatArray, noise: FloatArray
-) -> float:
+def log_variances(encoder: Network, noise: FloatArray, **rest: Any) -> float:
     """You read the encoder's last k outputs as log-variances. Here they are logs of the sds."""
     W, b, V, c = encoder
     halved = np.repeat([1, 0.5], noise.shape[1])
-    return vae.vae_elbo((W, b, V * halved, c * halved), decoder, sd, X, noise)
+    return vae.vae_elbo((W, b, V * halved, c * halved), noise=noise, **rest)
 
 
 @vae_elbo.mistake
-def mean_decoded(
-    encoder: Network, decoder: Network, sd: float, X: FloatArray, noise: FloatArray
-) -> float:
+def mean_decoded(noise: FloatArray, **rest: Any) -> float:
     """Your value decodes the mean of q. Decode the draw z = mean + exp(log_sd)·noise."""
-    return vae.vae_elbo(encoder, decoder, sd, X, 0 * noise)
+    return vae.vae_elbo(noise=0 * noise, **rest)
 
 
 @vae_elbo.mistake
-def squared_error_alone(
-    encoder: Network, decoder: Network, sd: float, X: FloatArray, noise: FloatArray
-) -> float:
+def squared_error_alone(sd: float, X: FloatArray, **rest: Any) -> float:
     """Your log p(x | z) lacks its constant, −log(2π·sd²) / 2 for each coordinate of each row."""
-    return vae.vae_elbo(encoder, decoder, sd, X, noise) + X.size * math.log(2 * math.pi * sd**2) / 2
+    return vae.vae_elbo(sd=sd, X=X, **rest) + X.size * math.log(2 * math.pi * sd**2) / 2
 
 
 @vae_elbo.convention
@@ -176,22 +169,18 @@ def divergence_left_out(
 
 
 @vae_gradient.mistake
-def code_held_fixed(
-    encoder: Network, decoder: Network, sd: float, X: FloatArray, noise: FloatArray
-) -> Gradient:
+def code_held_fixed(encoder: Network, X: FloatArray, noise: FloatArray, **rest: Any) -> Gradient:
     """Your encoder's gradient is the divergence's alone. Pass log p(x | z) back through z too."""
     mean, log_sd, Z = vae.encode(encoder, X, noise)
-    d_decoder, _ = _code_slopes(decoder, sd, X, Z)
+    d_decoder, _ = _code_slopes(X=X, Z=Z, **rest)
     return *_encoder_slopes(encoder, X, -mean, 1 - np.exp(2 * log_sd)), *d_decoder
 
 
 @vae_gradient.mistake
-def noise_not_scaled(
-    encoder: Network, decoder: Network, sd: float, X: FloatArray, noise: FloatArray
-) -> Gradient:
+def noise_not_scaled(encoder: Network, X: FloatArray, noise: FloatArray, **rest: Any) -> Gradient:
     """You take the slope of z in log_sd to be the noise. It is exp(log_sd)·noise."""
     mean, log_sd, Z = vae.encode(encoder, X, noise)
-    d_decoder, dZ = _code_slopes(decoder, sd, X, Z)
+    d_decoder, dZ = _code_slopes(X=X, Z=Z, **rest)
     return *_encoder_slopes(encoder, X, dZ - mean, dZ * noise + 1 - np.exp(2 * log_sd)), *d_decoder
 
 

@@ -99,29 +99,23 @@ def _sweep(
 
 
 @binomial_walk_step.mistake
-def walk_counted_twice(
-    successes: IntArray, trials: IntArray, prior: FloatArray, x: FloatArray, rng: Generator
-) -> FloatArray:
+def walk_counted_twice(prior: FloatArray, rng: Generator, **rest: Any) -> FloatArray:
     """Your walk is too smooth. The proposal cancels the prior: accept by the likelihood alone."""
-    logits = _sweep(successes, trials, x, rng, walk_in_ratio=True)
+    logits = _sweep(rng=rng, walk_in_ratio=True, **rest)
     return join(draw_walk_variance(prior, logits, rng), logits)
 
 
 @binomial_walk_step.mistake
-def variance_for_sd(
-    successes: IntArray, trials: IntArray, prior: FloatArray, x: FloatArray, rng: Generator
-) -> FloatArray:
+def variance_for_sd(prior: FloatArray, rng: Generator, **rest: Any) -> FloatArray:
     """Your proposals take σ² / 2, or σ² at an end, for their sd. Take the square root."""
-    logits = _sweep(successes, trials, x, rng, sd_power=2)
+    logits = _sweep(rng=rng, sd_power=2, **rest)
     return join(draw_walk_variance(prior, logits, rng), logits)
 
 
 @binomial_walk_step.mistake
-def precision_returned(
-    successes: IntArray, trials: IntArray, prior: FloatArray, x: FloatArray, rng: Generator
-) -> FloatArray:
+def precision_returned(prior: FloatArray, rng: Generator, **rest: Any) -> FloatArray:
     """Your state starts with the gamma draw, which is 1 / σ². Return its reciprocal."""
-    logits = _sweep(successes, trials, x, rng)
+    logits = _sweep(rng=rng, **rest)
     return join(1 / draw_walk_variance(prior, logits, rng), logits)
 
 

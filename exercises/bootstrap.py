@@ -77,11 +77,9 @@ def bootstrap_standard_error(
 
 
 @bootstrap_standard_error.mistake
-def divided_by_root(
-    statistic: Statistic, data: FloatArray, n_resamples: int, rng: Generator
-) -> float:
+def divided_by_root(n_resamples: int, **rest: Any) -> float:
     """You divide by √n_resamples. The spread of the values is already the standard error."""
-    return bootstrap.standard_error(statistic, data, n_resamples, rng) / math.sqrt(n_resamples)
+    return bootstrap.standard_error(n_resamples=n_resamples, **rest) / math.sqrt(n_resamples)
 
 
 @bootstrap_standard_error.mistake
@@ -182,36 +180,30 @@ def percentile_interval(
 
 
 @percentile_interval.mistake
-def tails_not_halved(
-    statistic: Statistic, data: FloatArray, level: float, n_resamples: int, rng: Generator
-) -> FloatArray:
+def tails_not_halved(level: float, **rest: Any) -> FloatArray:
     """Your interval leaves out 1 − level at each end. The two ends share it: halve it."""
-    return bootstrap.percentile_interval(statistic, data, 2 * level - 1, n_resamples, rng)
+    return bootstrap.percentile_interval(level=2 * level - 1, **rest)
 
 
 @percentile_interval.mistake
-def fractions_as_percentages(
-    statistic: Statistic, data: FloatArray, level: float, n_resamples: int, rng: Generator
-) -> FloatArray:
+def fractions_as_percentages(level: float, **rest: Any) -> FloatArray:
     """Both ends lie in the lowest 1%. A percentile counts to 100, and a quantile to 1."""
-    values = bootstrap.replicates(statistic, data, n_resamples, rng)
+    values = bootstrap.replicates(**rest)
     return np.percentile(values, bootstrap.equal_tails(level))
 
 
 @percentile_interval.mistake
 def always_95(
-    statistic: Statistic, data: FloatArray, level: float, n_resamples: int, rng: Generator
+    statistic: Statistic, data: FloatArray, n_resamples: int, rng: Generator
 ) -> FloatArray:
     """Your interval runs from the 0.025 quantile to the 0.975 quantile. Use `level`."""
     return bootstrap.percentile_interval(statistic, data, 0.95, n_resamples, rng)
 
 
 @percentile_interval.mistake
-def basic_interval(
-    statistic: Statistic, data: FloatArray, level: float, n_resamples: int, rng: Generator
-) -> FloatArray:
+def basic_interval(statistic: Statistic, data: FloatArray, **rest: Any) -> FloatArray:
     """You reflect the quantiles about the estimate, which gives the basic interval. Leave them."""
-    ends = bootstrap.percentile_interval(statistic, data, level, n_resamples, rng)
+    ends = bootstrap.percentile_interval(statistic, data, **rest)
     return 2 * statistic(data) - ends[::-1]
 
 
@@ -283,11 +275,9 @@ def no_acceleration(
 
 
 @bca_interval.mistake
-def bias_negated(
-    statistic: Statistic, data: FloatArray, level: float, n_resamples: int, rng: Generator
-) -> FloatArray:
+def bias_negated(statistic: Statistic, data: FloatArray, level: float, **rest: Any) -> FloatArray:
     """Your z₀ has the wrong sign. Count the values below `statistic(data)`, not those above."""
-    values = bootstrap.replicates(statistic, data, n_resamples, rng)
+    values = bootstrap.replicates(statistic, data, **rest)
     z0, a = _corrections(values, statistic, data)
     return np.quantile(values, bootstrap.bca_tails(level, -z0, a))
 

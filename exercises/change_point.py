@@ -128,17 +128,12 @@ def counts_not_updated(
 
 @change_point_step.mistake
 def leaves_the_record(
-    dates: FloatArray,
-    horizon: float,
-    beta_prior: FloatArray,
-    step_size: float,
-    x: FloatArray,
-    rng: Generator,
+    horizon: float, step_size: float, x: FloatArray, rng: Generator, **rest: Any
 ) -> FloatArray:
     """You return an impossible state. Do you reject a proposed t outside (0, horizon)?"""
     new = rng.normal(x[0], step_size)
     if 0 < new < horizon:
-        return site_by_site(dates, horizon, beta_prior, step_size, x, rng)
+        return site_by_site(horizon=horizon, step_size=step_size, x=x, rng=rng, **rest)
     return np.array([new, *x[1:]])
 
 

@@ -324,7 +324,7 @@ def cross_validation_error(
 
 
 @cross_validation_error.mistake
-def fold_not_held_out(classify: Classifier, X: FloatArray, y: IntArray, folds: IntArray) -> float:
+def fold_not_held_out(classify: Classifier, X: FloatArray, y: IntArray) -> float:
     """Your classifier makes no errors, as if it had seen the answers. Train without the fold."""
     return float(np.mean(classify(X, y, X) != y))
 

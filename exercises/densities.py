@@ -64,9 +64,7 @@ def transformed_density(
 
 
 @transformed_density.mistake
-def no_jacobian(
-    density: Elementwise, inverse: Elementwise, inverse_derivative: Elementwise, y: FloatArray
-) -> FloatArray:
+def no_jacobian(density: Elementwise, inverse: Elementwise, y: FloatArray) -> FloatArray:
     """You return the density of X at `inverse(y)`. Multiply it by |inverse_derivative(y)|."""
     return density(inverse(y))
 

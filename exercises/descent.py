@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -136,17 +137,15 @@ def heavy_ball(
 
 
 @nesterov.mistake
-def look_ahead_points(
-    gradient: Field, x0: FloatArray, step_size: float, momentum: float, n_steps: int
-) -> FloatArray:
+def look_ahead_points(x0: FloatArray, momentum: float, **rest: Any) -> FloatArray:
     """Your path holds the look-ahead points x + momentum·v. Record x itself."""
-    path = optimisers.nesterov(gradient, x0, step_size, momentum, n_steps)
+    path = optimisers.nesterov(x0=x0, momentum=momentum, **rest)
     return path + momentum * np.diff(path, axis=0, prepend=[x0])
 
 
 @nesterov.mistake
 def velocity_forgotten(
-    gradient: Field, x0: FloatArray, step_size: float, momentum: float, n_steps: int
+    gradient: Field, x0: FloatArray, step_size: float, n_steps: int
 ) -> FloatArray:
     """Your path is that of plain gradient descent. Carry v over from one step to the next."""
     return optimisers.gradient_descent(gradient, x0, step_size, n_steps)
@@ -207,28 +206,22 @@ def projected_gradient(
 
 
 @projected_gradient.mistake
-def never_projects(
-    gradient: Field, project: Field, x0: FloatArray, step_size: float, n_steps: int
-) -> FloatArray:
+def never_projects(gradient: Field, x0: FloatArray, step_size: float, n_steps: int) -> FloatArray:
     """Your path leaves the set. `project` returns a new point: assign it to x after each step."""
     return optimisers.gradient_descent(gradient, x0, step_size, n_steps)
 
 
 @projected_gradient.mistake
-def projects_the_record(
-    gradient: Field, project: Field, x0: FloatArray, step_size: float, n_steps: int
-) -> FloatArray:
+def projects_the_record(project: Field, **rest: Any) -> FloatArray:
     """You record projected points, but step on from unprojected ones. Step from the projection."""
-    path = optimisers.gradient_descent(gradient, x0, step_size, n_steps)
+    path = optimisers.gradient_descent(**rest)
     return np.array([project(x) for x in path])
 
 
 @projected_gradient.mistake
-def projects_the_gradient(
-    gradient: Field, project: Field, x0: FloatArray, step_size: float, n_steps: int
-) -> FloatArray:
+def projects_the_gradient(gradient: Field, project: Field, **rest: Any) -> FloatArray:
     """You project the gradient. Take the whole step first, then project the point it reaches."""
-    return optimisers.gradient_descent(lambda x: project(gradient(x)), x0, step_size, n_steps)
+    return optimisers.gradient_descent(lambda x: project(gradient(x)), **rest)
 
 
 @projected_gradient.also_correct

@@ -36,7 +36,7 @@ def sample_discrete(values: FloatArray, probs: FloatArray, size: int, rng: Gener
 
 
 @sample_discrete.mistake
-def positions(values: FloatArray, probs: FloatArray, size: int, rng: Generator) -> FloatArray:
+def positions(probs: FloatArray, size: int, rng: Generator) -> FloatArray:
     """Your draws are the positions in `values`. Return `values[i]`, not i."""
     return discrete.categorical(probs, size, rng).astype(float)
 
@@ -48,7 +48,7 @@ def one_early(values: FloatArray, probs: FloatArray, size: int, rng: Generator) 
 
 
 @sample_discrete.mistake
-def equal_chances(values: FloatArray, probs: FloatArray, size: int, rng: Generator) -> FloatArray:
+def equal_chances(values: FloatArray, size: int, rng: Generator) -> FloatArray:
     """All your values are equally likely. Compare U with the cumulative sums of `probs`."""
     return values[rng.integers(len(values), size=size)]
 
@@ -178,7 +178,7 @@ def comparison_reversed(p: float, size: int, rng: Generator) -> IntArray:
 
 
 @sample_bernoulli.mistake
-def fair_coin(p: float, size: int, rng: Generator) -> IntArray:
+def fair_coin(size: int, rng: Generator) -> IntArray:
     """Half of your draws are 1, whatever `p` is. Compare U with `p`, not with 0.5."""
     return discrete.bernoulli(0.5, size, rng)
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 import scipy
@@ -307,19 +308,15 @@ def _fit_maxima_with(
 
 
 @fit_exponential_maxima.mistake
-def bound_ignored(
-    rates: FloatArray, maxima: FloatArray, which: IntArray, n_steps: int
-) -> tuple[FloatArray, FloatArray]:
+def bound_ignored(**rest: Any) -> tuple[FloatArray, FloatArray]:
     """Your E-step gives the smaller draw the mean 1/λ. It is known to lie below the maximum."""
-    return _fit_maxima_with(np.reciprocal, rates, maxima, which, n_steps)
+    return _fit_maxima_with(np.reciprocal, **rest)
 
 
 @fit_exponential_maxima.mistake
-def numbers_reversed(
-    rates: FloatArray, maxima: FloatArray, which: IntArray, n_steps: int
-) -> tuple[FloatArray, FloatArray]:
+def numbers_reversed(which: IntArray, **rest: Any) -> tuple[FloatArray, FloatArray]:
     """Your fit reads `which` backwards. It is the number of the larger draw, the one observed."""
-    return em.fit_exponential_maxima(rates, maxima, 1 - which, n_steps)
+    return em.fit_exponential_maxima(which=1 - which, **rest)
 
 
 @fit_exponential_maxima.also_correct

@@ -104,7 +104,7 @@ def shift_at_the_image(u: FloatArray, w: FloatArray, b: float, X: FloatArray) ->
 
 
 @planar_flow_inverse.mistake
-def bias_dropped(u: FloatArray, w: FloatArray, b: float, X: FloatArray) -> FloatArray:
+def bias_dropped(u: FloatArray, w: FloatArray, X: FloatArray) -> FloatArray:
     """Your equation has lost `b`. With a = w·z + b, it is a + (w·u)·tanh(a) = w·x + b."""
     return flows.planar_flow_inverse(u, w, 0, X)[0]
 

@@ -61,7 +61,7 @@ def states_not_scaled(a: int, c: int, m: int, seed: int, size: int) -> FloatArra
 
 
 @lcg.mistake
-def no_increment(a: int, c: int, m: int, seed: int, size: int) -> FloatArray:
+def no_increment(a: int, m: int, seed: int, size: int) -> FloatArray:
     """Your numbers are those of a generator with c = 0. Add c before you reduce modulo m."""
     return generators.lcg(a, 0, m, seed, size)
 

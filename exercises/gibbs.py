@@ -102,19 +102,15 @@ def probit_gibbs_step(
 
 
 @probit_gibbs_step.mistake
-def sides_swapped(
-    X: FloatArray, y: IntArray, prior_sd: float, theta: FloatArray, rng: Generator
-) -> FloatArray:
+def sides_swapped(y: IntArray, **rest: Any) -> FloatArray:
     """Your latent values have the wrong sign. z[i] is positive where y[i] is 1."""
-    return gibbs.probit_step(X, 1 - y, prior_sd, theta, rng)
+    return gibbs.probit_step(y=1 - y, **rest)
 
 
 @probit_gibbs_step.mistake
-def prior_sd_as_variance(
-    X: FloatArray, y: IntArray, prior_sd: float, theta: FloatArray, rng: Generator
-) -> FloatArray:
+def prior_sd_as_variance(prior_sd: float, **rest: Any) -> FloatArray:
     """Your prior has variance `prior_sd`. Its precision is 1 / prior_sd²."""
-    return gibbs.probit_step(X, y, math.sqrt(prior_sd), theta, rng)
+    return gibbs.probit_step(prior_sd=math.sqrt(prior_sd), **rest)
 
 
 @probit_gibbs_step.mistake
@@ -239,49 +235,27 @@ def collapsed_gibbs_step(
 
 
 @collapsed_gibbs_step.mistake
-def word_counts_itself(
-    words: IntArray,
-    n_topics: int,
-    n_vocabulary: int,
-    alpha: float,
-    beta: float,
-    z: IntArray,
-    rng: Generator,
-) -> IntArray:
+def word_counts_itself(n_vocabulary: int, alpha: float, beta: float, **rest: Any) -> IntArray:
     """Your words cling to their old topics. Take a word out of the counts before you draw."""
 
     def weight(n_dk: int, n_wk: int, n_k: int) -> float:
         return (n_dk + alpha) * (n_wk + beta) / (n_k + n_vocabulary * beta)
 
-    return _sweep(words, n_topics, z, rng, weight, counts_itself=True)
+    return _sweep(weight=weight, counts_itself=True, **rest)
 
 
 @collapsed_gibbs_step.mistake
 def no_denominator(
-    words: IntArray,
-    n_topics: int,
-    n_vocabulary: int,
-    alpha: float,
-    beta: float,
-    z: IntArray,
-    rng: Generator,
+    words: IntArray, n_topics: int, alpha: float, beta: float, z: IntArray, rng: Generator
 ) -> IntArray:
     """Your large topics grow too fast. Divide by n_k + n_vocabulary·beta, which depends on k."""
     return _sweep(words, n_topics, z, rng, lambda n_dk, n_wk, _: (n_dk + alpha) * (n_wk + beta))
 
 
 @collapsed_gibbs_step.mistake
-def priors_swapped(
-    words: IntArray,
-    n_topics: int,
-    n_vocabulary: int,
-    alpha: float,
-    beta: float,
-    z: IntArray,
-    rng: Generator,
-) -> IntArray:
+def priors_swapped(alpha: float, beta: float, **rest: Any) -> IntArray:
     """`alpha` and `beta` have changed places. `alpha` goes with the document's counts."""
-    return by_recounting(words, n_topics, n_vocabulary, beta, alpha, z, rng)
+    return by_recounting(alpha=beta, beta=alpha, **rest)
 
 
 @collapsed_gibbs_step.also_correct

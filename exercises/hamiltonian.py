@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -50,11 +51,9 @@ def leapfrog(
 
 
 @leapfrog.mistake
-def downhill(
-    grad_log_target: Field, x: FloatArray, p: FloatArray, step_size: float, n_steps: int
-) -> Phase:
+def downhill(grad_log_target: Field, x: FloatArray, **rest: Any) -> Phase:
     """Your momentum is pushed away from high density. Add the gradient: it is of log π, not U."""
-    return hamiltonian.leapfrog(lambda x: -grad_log_target(x), x, p, step_size, n_steps)
+    return hamiltonian.leapfrog(lambda x: -grad_log_target(x), x, **rest)
 
 
 @leapfrog.mistake
@@ -76,11 +75,9 @@ def last_step_whole(
 
 
 @leapfrog.mistake
-def momentum_negated(
-    grad_log_target: Field, x: FloatArray, p: FloatArray, step_size: float, n_steps: int
-) -> Phase:
+def momentum_negated(x: FloatArray, p: FloatArray, **rest: Any) -> Phase:
     """Your momentum has the wrong sign. Some texts negate it at the end; this exercise does not."""
-    x, p = hamiltonian.leapfrog(grad_log_target, x, p, step_size, n_steps)
+    x, p = hamiltonian.leapfrog(x=x, p=p, **rest)
     return x, -p
 
 
@@ -198,59 +195,31 @@ def _propose(
 
 
 @hmc_step.mistake
-def no_kinetic_energy(
-    log_target: LogTarget,
-    grad_log_target: Field,
-    x: FloatArray,
-    step_size: float,
-    n_steps: int,
-    rng: Generator,
-) -> FloatArray:
+def no_kinetic_energy(x: FloatArray, rng: Generator, **rest: Any) -> FloatArray:
     """Your test ignores the kinetic energy. Include p·p / 2, and do not overwrite the first p."""
-    end, potential, _ = _propose(log_target, grad_log_target, x, step_size, n_steps, rng)
+    end, potential, _ = _propose(x=x, rng=rng, **rest)
     return end if -rng.exponential() < potential else x
 
 
 @hmc_step.mistake
-def accepts_nan(
-    log_target: LogTarget,
-    grad_log_target: Field,
-    x: FloatArray,
-    step_size: float,
-    n_steps: int,
-    rng: Generator,
-) -> FloatArray:
+def accepts_nan(x: FloatArray, rng: Generator, **rest: Any) -> FloatArray:
     """Your step accepts a point whose log-density is NaN. Beware that min(1, NaN) is 1, and that
     every comparison with NaN is false. Accept only if log u < H(x, p) − H(x′, p′)."""
-    end, potential, kinetic = _propose(log_target, grad_log_target, x, step_size, n_steps, rng)
+    end, potential, kinetic = _propose(x=x, rng=rng, **rest)
     return end if -rng.exponential() < min(0, potential + kinetic) else x
 
 
 @hmc_step.mistake
-def energy_reversed(
-    log_target: LogTarget,
-    grad_log_target: Field,
-    x: FloatArray,
-    step_size: float,
-    n_steps: int,
-    rng: Generator,
-) -> FloatArray:
+def energy_reversed(x: FloatArray, rng: Generator, **rest: Any) -> FloatArray:
     """Your test favours a rise in energy. The exponent is the old energy minus the new."""
-    end, potential, kinetic = _propose(log_target, grad_log_target, x, step_size, n_steps, rng)
+    end, potential, kinetic = _propose(x=x, rng=rng, **rest)
     return end if -rng.exponential() < -(potential + kinetic) else x
 
 
 @hmc_step.mistake
-def kinetic_energy_doubled(
-    log_target: LogTarget,
-    grad_log_target: Field,
-    x: FloatArray,
-    step_size: float,
-    n_steps: int,
-    rng: Generator,
-) -> FloatArray:
+def kinetic_energy_doubled(x: FloatArray, rng: Generator, **rest: Any) -> FloatArray:
     """Your kinetic energy is p·p. For a standard normal momentum it is half of that."""
-    end, potential, kinetic = _propose(log_target, grad_log_target, x, step_size, n_steps, rng)
+    end, potential, kinetic = _propose(x=x, rng=rng, **rest)
     return end if -rng.exponential() < potential + 2 * kinetic else x
 
 

@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -70,11 +71,9 @@ def forward_backward(
 
 
 @forward_backward.mistake
-def forward_only(
-    initial: FloatArray, transition: FloatArray, emission: FloatArray, observations: IntArray
-) -> tuple[FloatArray, float]:
+def forward_only(**rest: Any) -> tuple[FloatArray, float]:
     """Your row t is given only the observations up to t. Multiply by the backward pass's β."""
-    alpha, _, scales = _passes(initial, transition, emission, observations)
+    alpha, _, scales = _passes(**rest)
     return alpha, float(np.log(scales).sum())
 
 
@@ -87,20 +86,16 @@ def moves_before_the_start(
 
 
 @forward_backward.mistake
-def transition_transposed(
-    initial: FloatArray, transition: FloatArray, emission: FloatArray, observations: IntArray
-) -> tuple[FloatArray, float]:
+def transition_transposed(transition: FloatArray, **rest: Any) -> tuple[FloatArray, float]:
     """You read transition[i, j] as a move from j to i. It is the move from i to j."""
-    alpha, beta, scales = _passes(initial, transition.T, emission, observations)
+    alpha, beta, scales = _passes(transition=transition.T, **rest)
     return alpha * beta, float(np.log(scales).sum())
 
 
 @forward_backward.mistake
-def passes_underflow(
-    initial: FloatArray, transition: FloatArray, emission: FloatArray, observations: IntArray
-) -> tuple[FloatArray, float]:
+def passes_underflow(**rest: Any) -> tuple[FloatArray, float]:
     """Your α underflows to 0. Scale it to sum to 1 at each time, and add up the scales' logs."""
-    posterior, total = hidden_markov.forward_backward(initial, transition, emission, observations)
+    posterior, total = hidden_markov.forward_backward(**rest)
     return (posterior, total) if math.exp(total) else (posterior * np.nan, -math.inf)
 
 

@@ -89,18 +89,10 @@ def pump_failures_step(
 
 
 @pump_failures_step.mistake
-def no_jacobian_for_alpha(
-    failures: IntArray,
-    times: FloatArray,
-    alpha_prior: FloatArray,
-    beta_prior: FloatArray,
-    step_size: float,
-    x: FloatArray,
-    rng: Generator,
-) -> FloatArray:
+def no_jacobian_for_alpha(alpha_prior: FloatArray, **rest: Any) -> FloatArray:
     """Your α runs low. Its proposal is not symmetric: multiply the ratio by new α / old α."""
     over_alpha = alpha_prior - [1, 0]  # Dividing the density by α takes 1 from its prior's shape.
-    return pump_by_pump(failures, times, over_alpha, beta_prior, step_size, x, rng)
+    return pump_by_pump(alpha_prior=over_alpha, **rest)
 
 
 @pump_failures_step.mistake
@@ -278,15 +270,10 @@ def variances_for_sds(
 
 @eight_schools_step.mistake
 def effects_drawn_first(
-    y: FloatArray,
-    sds: FloatArray,
-    prior_scale: float,
-    step_size: float,
-    x: FloatArray,
-    rng: Generator,
+    y: FloatArray, sds: FloatArray, x: FloatArray, rng: Generator, **rest: Any
 ) -> FloatArray:
     """Your θ belongs to the old μ and τ. They moved with θ integrated out, so draw θ last."""
-    new = school_by_school(y, sds, prior_scale, step_size, x, rng)
+    new = school_by_school(y, sds, x=x, rng=rng, **rest)
     return join(new[0], new[1], rng.normal(*effects_given(y, sds, x[0], x[1])))
 
 

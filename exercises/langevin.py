@@ -1,6 +1,7 @@
 """Samplers that read only a batch of the data at each step."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -77,17 +78,9 @@ def batch_not_scaled(
 
 
 @sgld_step.mistake
-def variance_for_sd(
-    grad_log_prior: Field,
-    grad_log_likelihood: BatchGradient,
-    data: FloatArray,
-    x: FloatArray,
-    step_size: float,
-    batch_size: int,
-    rng: Generator,
-) -> FloatArray:
+def variance_for_sd(x: FloatArray, step_size: float, rng: Generator, **rest: Any) -> FloatArray:
     """Your noise has sd step_size. That is its variance: multiply z by √step_size."""
-    g = langevin.estimate_gradient(grad_log_prior, grad_log_likelihood, data, x, batch_size, rng)
+    g = langevin.estimate_gradient(x=x, rng=rng, **rest)
     return x + step_size / 2 * g + rng.normal(0, step_size, len(x))
 
 
@@ -108,17 +101,9 @@ def with_replacement(
 
 
 @sgld_step.mistake
-def whole_drift(
-    grad_log_prior: Field,
-    grad_log_likelihood: BatchGradient,
-    data: FloatArray,
-    x: FloatArray,
-    step_size: float,
-    batch_size: int,
-    rng: Generator,
-) -> FloatArray:
+def whole_drift(x: FloatArray, step_size: float, rng: Generator, **rest: Any) -> FloatArray:
     """Your step follows the gradient twice too far. Multiply it by step_size / 2."""
-    g = langevin.estimate_gradient(grad_log_prior, grad_log_likelihood, data, x, batch_size, rng)
+    g = langevin.estimate_gradient(x=x, rng=rng, **rest)
     return x + step_size * g + rng.normal(0, math.sqrt(step_size), len(x))
 
 
@@ -225,19 +210,11 @@ def no_friction(
 
 @sghmc_step.mistake
 def noise_too_small(
-    grad_log_prior: Field,
-    grad_log_likelihood: BatchGradient,
-    data: FloatArray,
-    x: FloatArray,
-    v: FloatArray,
-    step_size: float,
-    friction: float,
-    batch_size: int,
-    rng: Generator,
+    x: FloatArray, v: FloatArray, step_size: float, friction: float, rng: Generator, **rest: Any
 ) -> tuple[FloatArray, FloatArray]:
     """Your noise has half the variance it should. Its sd is √(2 · friction · step_size)."""
     x = x + v
-    g = langevin.estimate_gradient(grad_log_prior, grad_log_likelihood, data, x, batch_size, rng)
+    g = langevin.estimate_gradient(x=x, rng=rng, **rest)
     noise = rng.normal(0, math.sqrt(friction * step_size), len(x))
     return x, (1 - friction) * v + step_size * g + noise
 

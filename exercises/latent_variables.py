@@ -4,6 +4,7 @@ import math
 from functools import partial
 from itertools import product
 from operator import eq
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -55,19 +56,15 @@ def weighted_sum(
 
 
 @sample_gmm.mistake
-def sds_as_variances(
-    weights: FloatArray, means: FloatArray, sds: FloatArray, size: int, rng: Generator
-) -> FloatArray:
+def sds_as_variances(sds: FloatArray, **rest: Any) -> FloatArray:
     """Your points treat `sds` as variances. Component k has covariance sds[k]²·I."""
-    return mixtures.sample_gmm(weights, means, np.sqrt(sds), size, rng)
+    return mixtures.sample_gmm(sds=np.sqrt(sds), **rest)
 
 
 @sample_gmm.mistake
-def weights_ignored(
-    weights: FloatArray, means: FloatArray, sds: FloatArray, size: int, rng: Generator
-) -> FloatArray:
+def weights_ignored(weights: FloatArray, **rest: Any) -> FloatArray:
     """Your points come from every component equally often. Pick with probabilities `weights`."""
-    return mixtures.sample_gmm(np.ones_like(weights) / len(weights), means, sds, size, rng)
+    return mixtures.sample_gmm(np.ones_like(weights) / len(weights), **rest)
 
 
 @sample_gmm.mistake

@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from typing import Any
 
 import numpy as np
 import scipy
@@ -248,21 +249,17 @@ def no_constant(weights: FloatArray, means: FloatArray, sds: FloatArray, Y: Floa
 
 
 @gmm_log_likelihood.mistake
-def constant_of_one_dimension(
-    weights: FloatArray, means: FloatArray, sds: FloatArray, Y: FloatArray
-) -> float:
+def constant_of_one_dimension(sds: FloatArray, Y: FloatArray, **rest: Any) -> float:
     """Your value is right only when d is 1. Raise the factor 1 / (sd·√(2π)) to the power d."""
     excess = (Y.shape[1] - 1) * np.log(sds * math.sqrt(2 * math.pi))
-    log_joint = mixtures.gmm_log_joint(weights, means, sds, Y) + excess
+    log_joint = mixtures.gmm_log_joint(sds=sds, Y=Y, **rest) + excess
     return float(special.logsumexp(log_joint, axis=1).sum())
 
 
 @gmm_log_likelihood.mistake
-def sds_as_variances(
-    weights: FloatArray, means: FloatArray, sds: FloatArray, Y: FloatArray
-) -> float:
+def sds_as_variances(sds: FloatArray, **rest: Any) -> float:
     """Your value treats `sds` as variances. Component k has covariance sds[k]²·I."""
-    return mixtures.gmm_log_likelihood(weights, means, np.sqrt(sds), Y)
+    return mixtures.gmm_log_likelihood(sds=np.sqrt(sds), **rest)
 
 
 @gmm_log_likelihood.mistake

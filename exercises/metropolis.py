@@ -134,11 +134,9 @@ def truncated_proposal(
 
 
 @metropolis_step.mistake
-def step_size_as_variance(
-    log_target: LogDensity, x: FloatArray, step_size: float, rng: Generator
-) -> FloatArray:
+def step_size_as_variance(step_size: float, **rest: Any) -> FloatArray:
     """Your proposals have variance `step_size`. It is their sd: the covariance is step_size²·I."""
-    return metropolis.random_walk_step(log_target, x, math.sqrt(step_size), rng)
+    return metropolis.random_walk_step(step_size=math.sqrt(step_size), **rest)
 
 
 @metropolis_step.mistake
@@ -191,11 +189,9 @@ def no_jacobian(log_target: Elementwise, x: float, step_size: float, rng: Genera
 
 
 @log_scale_metropolis_step.mistake
-def jacobian_upside_down(
-    log_target: Elementwise, x: float, step_size: float, rng: Generator
-) -> float:
+def jacobian_upside_down(log_target: Elementwise, **rest: Any) -> float:
     """Your ratio has the factor x / y. The Hastings ratio q(x | y) / q(y | x) is y / x."""
-    return no_jacobian(lambda v: log_target(v) - np.log(v), x, step_size, rng)
+    return no_jacobian(lambda v: log_target(v) - np.log(v), **rest)
 
 
 @log_scale_metropolis_step.also_correct
@@ -238,26 +234,16 @@ def independence_step(
 
 @independence_step.mistake
 def no_hastings_ratio(
-    log_target: Elementwise,
-    sample_proposal: Sampler,
-    log_proposal: Elementwise,
-    x: float,
-    rng: Generator,
+    log_target: Elementwise, sample_proposal: Sampler, x: float, rng: Generator
 ) -> float:
     """Your chain follows the target times the proposal. Multiply the ratio by q(x) / q(y)."""
     return float(metropolis.independence_step(log_target, sample_proposal, np.zeros_like, x, rng))
 
 
 @independence_step.mistake
-def hastings_ratio_upside_down(
-    log_target: Elementwise,
-    sample_proposal: Sampler,
-    log_proposal: Elementwise,
-    x: float,
-    rng: Generator,
-) -> float:
+def hastings_ratio_upside_down(log_proposal: Elementwise, **rest: Any) -> float:
     """Your ratio has the factor q(y) / q(x). The current state belongs on top: q(x) / q(y)."""
-    return float(independence_step(log_target, sample_proposal, lambda v: -log_proposal(v), x, rng))
+    return float(independence_step(log_proposal=lambda v: -log_proposal(v), **rest))
 
 
 @independence_step.also_correct
@@ -324,57 +310,29 @@ def metropolis_chain(
 
 
 @metropolis_chain.mistake
-def accepted_moves_only(
-    log_target: LogDensity,
-    x: FloatArray,
-    step_size: float,
-    n_draws: int,
-    burn_in: int,
-    rng: Generator,
-) -> FloatArray:
+def accepted_moves_only(x: FloatArray, n_draws: int, burn_in: int, **rest: Any) -> FloatArray:
     """Your chain never repeats a row. After a rejection, record the current state again."""
-    return metropolis.run_chain(
-        lambda x: rejections_dropped(log_target, x, step_size, rng), x, n_draws, burn_in
-    )
+    return metropolis.run_chain(lambda x: rejections_dropped(x=x, **rest), x, n_draws, burn_in)
 
 
 @metropolis_chain.mistake
-def too_few_rows(
-    log_target: LogDensity,
-    x: FloatArray,
-    step_size: float,
-    n_draws: int,
-    burn_in: int,
-    rng: Generator,
-) -> FloatArray:
+def too_few_rows(burn_in: int, **rest: Any) -> FloatArray:
     """Rows are missing. Take burn_in + n_draws steps in all, and record rejections too."""
-    return metropolis.random_walk_chain(log_target, x, step_size, n_draws, 0, rng)[burn_in:]
+    return metropolis.random_walk_chain(burn_in=0, **rest)[burn_in:]
 
 
 @metropolis_chain.mistake
 def burn_in_ignored(
-    log_target: LogDensity,
-    x: FloatArray,
-    step_size: float,
-    n_draws: int,
-    burn_in: int,
-    rng: Generator,
+    log_target: LogDensity, x: FloatArray, step_size: float, n_draws: int, rng: Generator
 ) -> FloatArray:
     """Your rows match a chain with no burn-in. Go on from where the burn-in ended, not from x."""
     return metropolis.random_walk_chain(log_target, x, step_size, n_draws, 0, rng)
 
 
 @metropolis_chain.mistake
-def start_recorded(
-    log_target: LogDensity,
-    x: FloatArray,
-    step_size: float,
-    n_draws: int,
-    burn_in: int,
-    rng: Generator,
-) -> FloatArray:
+def start_recorded(x: FloatArray, n_draws: int, burn_in: int, **rest: Any) -> FloatArray:
     """Your rows come one step early. Record the state after each step, and not the start."""
-    chain = metropolis.random_walk_chain(log_target, x, step_size, burn_in + n_draws, 0, rng)
+    chain = metropolis.random_walk_chain(x=x, n_draws=burn_in + n_draws, burn_in=0, **rest)
     return np.vstack([x, chain])[burn_in:-1]
 
 

@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from typing import Any
 
 import numpy as np
 import scipy
@@ -109,19 +110,15 @@ def spread_about_old_means(
 
 
 @gmm_em_step.mistake
-def weights_ignored(
-    weights: FloatArray, means: FloatArray, sds: FloatArray, Y: FloatArray
-) -> Mixture:
+def weights_ignored(means: FloatArray, sds: FloatArray, Y: FloatArray) -> Mixture:
     """Your responsibilities leave out the weights. Multiply each density by weights[k]."""
     return mixture_em.gmm_em_step(np.full(len(sds), 1 / len(sds)), means, sds, Y)
 
 
 @gmm_em_step.mistake
-def sds_as_variances(
-    weights: FloatArray, means: FloatArray, sds: FloatArray, Y: FloatArray
-) -> Mixture:
+def sds_as_variances(sds: FloatArray, **rest: Any) -> Mixture:
     """Your E-step treats `sds` as variances. Component k has covariance sds[k]²·I."""
-    return mixture_em.gmm_em_step(weights, means, np.sqrt(sds), Y)
+    return mixture_em.gmm_em_step(sds=np.sqrt(sds), **rest)
 
 
 @gmm_em_step.mistake

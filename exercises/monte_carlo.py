@@ -3,6 +3,7 @@
 import math
 import statistics
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -284,19 +285,15 @@ def ratio_upside_down(
 
 
 @self_normalised_estimate.mistake
-def proposal_ignored(
-    values: FloatArray, log_target: FloatArray, log_proposal: FloatArray
-) -> Weighted:
+def proposal_ignored(values: FloatArray, log_target: FloatArray) -> Weighted:
     """Your weights follow the target alone. Divide by the proposal's density."""
     return _from_weights(monte_carlo.normalised_weights(log_target), values)
 
 
 @self_normalised_estimate.mistake
-def weights_not_squared(
-    values: FloatArray, log_target: FloatArray, log_proposal: FloatArray
-) -> Weighted:
+def weights_not_squared(values: FloatArray, **rest: Any) -> Weighted:
     """Your standard error is the spread of h under the target. Square the weights in its sum."""
-    weights, estimate, _ = self_normalised_estimate(values, log_target, log_proposal)
+    weights, estimate, _ = self_normalised_estimate(values, **rest)
     return weights, estimate, math.sqrt(weights @ (values - estimate) ** 2)
 
 

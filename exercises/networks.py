@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -60,26 +61,22 @@ def sigmoid_units(
 
 @mlp_log_likelihood.mistake
 def no_output_bias(
-    W: FloatArray, b: FloatArray, v: FloatArray, c: float, X: FloatArray, y: IntArray
+    W: FloatArray, b: FloatArray, v: FloatArray, X: FloatArray, y: IntArray
 ) -> float:
     """Your value leaves out `c`. Add it to the log-odds."""
     return mlp.mlp_log_likelihood(W, b, v, 0, X, y)
 
 
 @mlp_log_likelihood.mistake
-def mean_cross_entropy(
-    W: FloatArray, b: FloatArray, v: FloatArray, c: float, X: FloatArray, y: IntArray
-) -> float:
+def mean_cross_entropy(y: IntArray, **rest: Any) -> float:
     """Your value is the mean cross-entropy loss. The log-likelihood is −n times that."""
-    return -mlp.mlp_log_likelihood(W, b, v, c, X, y) / len(y)
+    return -mlp.mlp_log_likelihood(y=y, **rest) / len(y)
 
 
 @mlp_log_likelihood.mistake
-def probabilities_first(
-    W: FloatArray, b: FloatArray, v: FloatArray, c: float, X: FloatArray, y: IntArray
-) -> float:
+def probabilities_first(y: IntArray, **rest: Any) -> float:
     """Your value is NaN, as probabilities round to 0 or 1. Find their logs directly from η."""
-    p = special.expit(mlp.forward(W, b, v, c, X)[1])
+    p = special.expit(mlp.forward(**rest)[1])
     with np.errstate(divide="ignore", invalid="ignore"):
         return float(np.sum(y * np.log(p) + (1 - y) * np.log(1 - p)))
 
@@ -141,28 +138,22 @@ def sigmoid_slope(
 
 
 @mlp_gradient.mistake
-def tanh_twice(
-    W: FloatArray, b: FloatArray, v: FloatArray, c: float, X: FloatArray, y: IntArray
-) -> Gradient:
+def tanh_twice(W: FloatArray, b: FloatArray, v: FloatArray, X: FloatArray, **rest: Any) -> Gradient:
     """Your `dW` and `db` use the slope 1 − tanh(h)². h has been through tanh already: 1 − h²."""
     H = np.tanh(X @ W + b)
-    return _backpropagated(v * (1 - np.tanh(H) ** 2), W, b, v, c, X, y)
+    return _backpropagated(v * (1 - np.tanh(H) ** 2), W, b, v, X=X, **rest)
 
 
 @mlp_gradient.mistake
-def output_weights_skipped(
-    W: FloatArray, b: FloatArray, v: FloatArray, c: float, X: FloatArray, y: IntArray
-) -> Gradient:
+def output_weights_skipped(W: FloatArray, b: FloatArray, X: FloatArray, **rest: Any) -> Gradient:
     """Your `dW` and `db` lack the factor v[j], through which hidden unit j reaches η."""
-    return _backpropagated(1 - np.tanh(X @ W + b) ** 2, W, b, v, c, X, y)
+    return _backpropagated(1 - np.tanh(X @ W + b) ** 2, W, b, X=X, **rest)
 
 
 @mlp_gradient.mistake
-def of_the_mean_loss(
-    W: FloatArray, b: FloatArray, v: FloatArray, c: float, X: FloatArray, y: IntArray
-) -> Gradient:
+def of_the_mean_loss(y: IntArray, **rest: Any) -> Gradient:
     """Your gradient is that of the mean cross-entropy loss. Multiply it by −n."""
-    dW, db, dv, dc = mlp.mlp_gradient(W, b, v, c, X, y)
+    dW, db, dv, dc = mlp.mlp_gradient(y=y, **rest)
     return -dW / len(y), -db / len(y), -dv / len(y), -dc / len(y)
 
 

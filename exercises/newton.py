@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -106,15 +107,7 @@ def newton(
 
 
 @newton.mistake
-def full_steps(
-    f: Objective,
-    gradient: Field,
-    hessian: Field,
-    x0: FloatArray,
-    n_steps: int,
-    alpha: float,
-    beta: float,
-) -> FloatArray:
+def full_steps(gradient: Field, hessian: Field, x0: FloatArray, n_steps: int) -> FloatArray:
     """Your path takes every full Newton step, even uphill. Shrink s until f has fallen enough."""
     path = [x0]
     for _ in range(n_steps):
@@ -124,13 +117,7 @@ def full_steps(
 
 @newton.mistake
 def any_decrease(
-    f: Objective,
-    gradient: Field,
-    hessian: Field,
-    x0: FloatArray,
-    n_steps: int,
-    alpha: float,
-    beta: float,
+    f: Objective, gradient: Field, hessian: Field, x0: FloatArray, n_steps: int, beta: float
 ) -> FloatArray:
     """Your search accepts any fall in f. It must fall by alpha·s·|gradient(x)ᵀΔ| or more."""
     return optimisers.newton(f, gradient, hessian, x0, n_steps, 1e-300, beta)
@@ -138,20 +125,14 @@ def any_decrease(
 
 @newton.mistake
 def step_never_reset(
-    f: Objective,
-    gradient: Field,
-    hessian: Field,
-    x0: FloatArray,
-    n_steps: int,
-    alpha: float,
-    beta: float,
+    gradient: Field, hessian: Field, x0: FloatArray, n_steps: int, **rest: Any
 ) -> FloatArray:
     """Your steps stay short once they have shrunk. Start each search again from s = 1."""
     path, s = [x0], 1.0
     for _ in range(n_steps):
         x = path[-1]
         step = -s * np.linalg.solve(hessian(x), gradient(x))
-        share = optimisers.backtrack(f, x, step, float(gradient(x) @ step), alpha, beta)
+        share = optimisers.backtrack(x=x, direction=step, slope=float(gradient(x) @ step), **rest)
         path.append(x + share * step)
         s *= share
     return np.array(path)

@@ -244,7 +244,7 @@ def batch_means_standard_error(chain: FloatArray, batch_size: int) -> float:
 
 
 @batch_means_standard_error.mistake
-def as_if_independent(chain: FloatArray, batch_size: int) -> float:
+def as_if_independent(chain: FloatArray) -> float:
     """Your value is the standard error of independent draws. Use the batches' means instead."""
     return output_analysis.batch_means_standard_error(chain, 1)
 

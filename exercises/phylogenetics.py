@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -46,30 +47,24 @@ def simulate_alignment(
 
 
 @simulate_alignment.mistake
-def no_four_thirds(
-    parents: IntArray, branch_lengths: FloatArray, size: int, rng: Generator
-) -> IntArray:
+def no_four_thirds(branch_lengths: FloatArray, **rest: Any) -> IntArray:
     """Your bases change too seldom, as if by exp(−t). The exponent is −4t/3."""
-    return phylogenetics.simulate_alignment(parents, branch_lengths * 3 / 4, size, rng)
+    return phylogenetics.simulate_alignment(branch_lengths=branch_lengths * 3 / 4, **rest)
 
 
 @simulate_alignment.mistake
-def tips_from_the_root(
-    parents: IntArray, branch_lengths: FloatArray, size: int, rng: Generator
-) -> IntArray:
+def tips_from_the_root(parents: IntArray, branch_lengths: FloatArray, **rest: Any) -> IntArray:
     """Your tips all descend straight from the root. Evolve each node from its own parent."""
     n_tips = phylogenetics.count_tips(parents)
     star = np.append(np.full(n_tips, n_tips), -1)
-    return phylogenetics.simulate_alignment(star, branch_lengths[: n_tips + 1], size, rng)
+    return phylogenetics.simulate_alignment(star, branch_lengths[: n_tips + 1], **rest)
 
 
 @simulate_alignment.mistake
-def one_change_in_three(
-    parents: IntArray, branch_lengths: FloatArray, size: int, rng: Generator
-) -> IntArray:
+def one_change_in_three(branch_lengths: FloatArray, **rest: Any) -> IntArray:
     """Your bases change a third as often as they should. ¼ − ¼·exp(−4t/3) is for each of three."""
     shorter = -3 / 4 * np.log1p(np.expm1(-4 * branch_lengths / 3) / 3)
-    return phylogenetics.simulate_alignment(parents, shorter, size, rng)
+    return phylogenetics.simulate_alignment(branch_lengths=shorter, **rest)
 
 
 @simulate_alignment.also_correct

@@ -1,6 +1,7 @@
 """The Poisson process and queues."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -129,11 +130,9 @@ def backlog_forgotten(
 
 
 @mg1_waiting_times.mistake
-def arrival_rate_as_mean_gap(
-    arrival_rate: float, sample_service: Sampler, n_customers: int, rng: Generator
-) -> FloatArray:
+def arrival_rate_as_mean_gap(arrival_rate: float, **rest: Any) -> FloatArray:
     """Your gaps have mean `arrival_rate`. NumPy's sampler takes the mean, and R's the rate."""
-    return processes.mg1_waiting_times(1 / arrival_rate, sample_service, n_customers, rng)
+    return processes.mg1_waiting_times(1 / arrival_rate, **rest)
 
 
 @mg1_waiting_times.also_correct
@@ -176,35 +175,27 @@ def mg1_first_passage(
 
 
 @mg1_first_passage.mistake
-def stops_at_the_level(
-    arrival_rate: float, sample_service: Sampler, level: int, rng: Generator
-) -> float:
+def stops_at_the_level(level: int, **rest: Any) -> float:
     """Your times match the count reaching `level`. Go on until it exceeds `level`."""
-    return processes.mg1_first_passage(arrival_rate, sample_service, level - 1, rng)
+    return processes.mg1_first_passage(level=level - 1, **rest)
 
 
 @mg1_first_passage.mistake
-def served_customer_not_counted(
-    arrival_rate: float, sample_service: Sampler, level: int, rng: Generator
-) -> float:
+def served_customer_not_counted(level: int, **rest: Any) -> float:
     """Your times match a level one higher. Count the customer who is being served, too."""
-    return processes.mg1_first_passage(arrival_rate, sample_service, level + 1, rng)
+    return processes.mg1_first_passage(level=level + 1, **rest)
 
 
 @mg1_first_passage.mistake
-def nobody_leaves(
-    arrival_rate: float, sample_service: Sampler, level: int, rng: Generator
-) -> float:
+def nobody_leaves(arrival_rate: float, level: int, rng: Generator) -> float:
     """Your times match those of arrival number level + 1. Let served customers leave."""
     return float(continuous.exponential(arrival_rate, level + 1, rng).sum())
 
 
 @mg1_first_passage.mistake
-def arrivals_at_the_inverse_rate(
-    arrival_rate: float, sample_service: Sampler, level: int, rng: Generator
-) -> float:
+def arrivals_at_the_inverse_rate(arrival_rate: float, **rest: Any) -> float:
     """Your gaps have mean `arrival_rate`. NumPy's sampler takes the mean, and R's the rate."""
-    return processes.mg1_first_passage(1 / arrival_rate, sample_service, level, rng)
+    return processes.mg1_first_passage(1 / arrival_rate, **rest)
 
 
 @mg1_first_passage.also_correct

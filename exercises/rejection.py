@@ -1,5 +1,7 @@
 """Rejection sampling."""
 
+from typing import Any
+
 import numpy as np
 from numpy.random import Generator
 from scipy import stats
@@ -95,7 +97,6 @@ def bound_ignored(
     core: Elementwise,
     sample_proposal: Sampler,
     proposal_density: Elementwise,
-    bound: float,
     size: int,
     rng: Generator,
 ) -> FloatArray:
@@ -105,12 +106,7 @@ def bound_ignored(
 
 @rejection_sample.mistake
 def proposal_density_ignored(
-    core: Elementwise,
-    sample_proposal: Sampler,
-    proposal_density: Elementwise,
-    bound: float,
-    size: int,
-    rng: Generator,
+    core: Elementwise, sample_proposal: Sampler, bound: float, size: int, rng: Generator
 ) -> FloatArray:
     """Your draws follow `core` times the proposal's density. Divide by `proposal_density(x)`."""
     return _thinned(sample_proposal, lambda x: core(x) / bound, size, rng)
@@ -118,15 +114,10 @@ def proposal_density_ignored(
 
 @rejection_sample.mistake
 def keeps_the_rejected(
-    core: Elementwise,
-    sample_proposal: Sampler,
-    proposal_density: Elementwise,
-    bound: float,
-    size: int,
-    rng: Generator,
+    core: Elementwise, proposal_density: Elementwise, bound: float, **rest: Any
 ) -> FloatArray:
     """Your draws match the proposals that should be rejected. Accept when U is below the ratio."""
-    return _thinned(sample_proposal, lambda x: 1 - core(x) / bound / proposal_density(x), size, rng)
+    return _thinned(chance=lambda x: 1 - core(x) / bound / proposal_density(x), **rest)
 
 
 @rejection_sample.mistake

@@ -3,6 +3,7 @@
 import math
 import statistics
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -307,20 +308,16 @@ def observed_not_counted(
 
 
 @permutation_test.mistake
-def lower_tail(
-    statistic: TwoSampleStatistic, x: FloatArray, y: FloatArray, n_resamples: int, rng: Generator
-) -> float:
+def lower_tail(statistic: TwoSampleStatistic, x: FloatArray, y: FloatArray, **rest: Any) -> float:
     """You count the values below the observed one. Count those that are at least as large."""
-    values = bootstrap.permutation_replicates(statistic, x, y, n_resamples, rng)
+    values = bootstrap.permutation_replicates(statistic, x, y, **rest)
     return bootstrap.upper_p_value(-values, -statistic(x, y))
 
 
 @permutation_test.mistake
-def two_sided(
-    statistic: TwoSampleStatistic, x: FloatArray, y: FloatArray, n_resamples: int, rng: Generator
-) -> float:
+def two_sided(statistic: TwoSampleStatistic, x: FloatArray, y: FloatArray, **rest: Any) -> float:
     """You compare absolute values. The test is one-sided: compare the values as they are."""
-    values = bootstrap.permutation_replicates(statistic, x, y, n_resamples, rng)
+    values = bootstrap.permutation_replicates(statistic, x, y, **rest)
     return bootstrap.upper_p_value(np.abs(values), abs(statistic(x, y)))
 
 

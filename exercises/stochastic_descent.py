@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -71,7 +72,7 @@ def sgd(
 
 @sgd.mistake
 def constant_steps(
-    gradient: Gradient, x0: FloatArray, batches: FloatArray, step_size: float, decay: float
+    gradient: Gradient, x0: FloatArray, batches: FloatArray, step_size: float
 ) -> FloatArray:
     """Your steps never shrink. Divide the size of step t by t^decay."""
     return optimisers.sgd(gradient, x0, batches, step_size)
@@ -90,11 +91,9 @@ def decay_compounds(
 
 
 @sgd.mistake
-def averaged_twice(
-    gradient: Gradient, x0: FloatArray, batches: FloatArray, step_size: float, decay: float
-) -> FloatArray:
+def averaged_twice(batches: FloatArray, step_size: float, **rest: Any) -> FloatArray:
     """Your steps are divided by the batch's size. `gradient` already returns a mean."""
-    return optimisers.sgd(gradient, x0, batches, step_size / len(batches[0]), decay)
+    return optimisers.sgd(batches=batches, step_size=step_size / len(batches[0]), **rest)
 
 
 @sgd.also_correct
@@ -130,11 +129,9 @@ def adagrad(
 
 
 @adagrad.mistake
-def no_memory(
-    gradient: Gradient, x0: FloatArray, batches: FloatArray, step_size: float, epsilon: float
-) -> FloatArray:
+def no_memory(**rest: Any) -> FloatArray:
     """Your G holds the latest g² alone. Add each g² to the sum of those before it."""
-    return optimisers.rmsprop(gradient, x0, batches, step_size, 0, epsilon)
+    return optimisers.rmsprop(beta=0, **rest)
 
 
 @adagrad.mistake
@@ -201,29 +198,15 @@ def rmsprop(
 
 
 @rmsprop.mistake
-def weights_swapped(
-    gradient: Gradient,
-    x0: FloatArray,
-    batches: FloatArray,
-    step_size: float,
-    beta: float,
-    epsilon: float,
-) -> FloatArray:
+def weights_swapped(beta: float, **rest: Any) -> FloatArray:
     """Your average gives the new g² the weight beta. That weight belongs to the old v."""
-    return optimisers.rmsprop(gradient, x0, batches, step_size, 1 - beta, epsilon)
+    return optimisers.rmsprop(beta=1 - beta, **rest)
 
 
 @rmsprop.mistake
-def bias_corrected(
-    gradient: Gradient,
-    x0: FloatArray,
-    batches: FloatArray,
-    step_size: float,
-    beta: float,
-    epsilon: float,
-) -> FloatArray:
+def bias_corrected(beta: float, **rest: Any) -> FloatArray:
     """Your v is divided by 1 − beta^t, as in Adam. RMSprop makes no such correction."""
-    return optimisers.adam(gradient, x0, batches, step_size, 0, beta, epsilon)
+    return optimisers.adam(beta1=0, beta2=beta, **rest)
 
 
 @rmsprop.convention

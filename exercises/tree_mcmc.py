@@ -253,25 +253,13 @@ def _propose(parents: IntArray, rng: Generator) -> tuple[IntArray, float, float]
 
 
 @topology_step.mistake
-def never_undone(
-    log_likelihood: TreeLikelihood,
-    parents: IntArray,
-    branch_lengths: FloatArray,
-    tips: IntArray,
-    rng: Generator,
-) -> IntArray:
+def never_undone(parents: IntArray, rng: Generator) -> IntArray:
     """Your step keeps every proposal. Do you swap within `parents` itself? Swap within a copy."""
     return _propose(parents, rng)[0]
 
 
 @topology_step.mistake
-def proposes_until_accepted(
-    log_likelihood: TreeLikelihood,
-    parents: IntArray,
-    branch_lengths: FloatArray,
-    tips: IntArray,
-    rng: Generator,
-) -> IntArray:
+def proposes_until_accepted(parents: IntArray, rng: Generator) -> IntArray:
     """Your step proposes again after a rejection. It must return the old tree instead."""
     while True:
         proposal, ratio, hastings = _propose(parents, rng)
@@ -280,13 +268,7 @@ def proposes_until_accepted(
 
 
 @topology_step.mistake
-def neighbours_not_counted(
-    log_likelihood: TreeLikelihood,
-    parents: IntArray,
-    branch_lengths: FloatArray,
-    tips: IntArray,
-    rng: Generator,
-) -> IntArray:
+def neighbours_not_counted(parents: IntArray, rng: Generator) -> IntArray:
     """Your chain favours trees with many interchanges. Multiply the likelihood ratio by N/N′."""
     proposal, ratio, _ = _propose(parents, rng)
     return proposal if rng.random() < ratio else parents

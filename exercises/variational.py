@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -140,11 +141,9 @@ def no_label_entropy(
 
 
 @fit_mixture_cavi.mistake
-def no_label_prior(
-    means: FloatArray, sds: FloatArray, y: FloatArray, prior_sd: float, n_steps: int
-) -> Fit:
+def no_label_prior(means: FloatArray, sds: FloatArray, y: FloatArray, **rest: Any) -> Fit:
     """Your trace is too high by n·log K. Each label has prior probability 1 / K."""
-    means, sds, trace = cavi.fit_mixture_cavi(means, sds, y, prior_sd, n_steps)
+    means, sds, trace = cavi.fit_mixture_cavi(means, sds, y, **rest)
     return means, sds, trace + len(y) * math.log(len(means))
 
 
@@ -221,11 +220,9 @@ def _iterate(
 
 
 @lda_mean_field.mistake
-def log_of_the_mean(
-    alpha: FloatArray, lam: FloatArray, counts: IntArray, n_steps: int
-) -> FloatArray:
+def log_of_the_mean(lam: FloatArray, **rest: Any) -> FloatArray:
     """Your phi uses E[β], the rows of `lam` normalised. It needs exp E[log β], through ψ."""
-    return _iterate(alpha, np.log(lam / lam.sum(axis=1, keepdims=True)), counts, n_steps)
+    return _iterate(log_words=np.log(lam / lam.sum(axis=1, keepdims=True)), **rest)
 
 
 @lda_mean_field.mistake
@@ -301,45 +298,23 @@ def lda_svi_step(
 
 @lda_svi_step.mistake
 def batch_not_scaled(
-    alpha: FloatArray,
-    eta: float,
-    lam: FloatArray,
-    counts: IntArray,
-    n_documents: int,
-    step_size: float,
-    n_steps: int,
+    alpha: FloatArray, eta: float, lam: FloatArray, counts: IntArray, step_size: float, n_steps: int
 ) -> FloatArray:
     """Your step takes the batch for the whole corpus. Multiply its counts by n_documents / B."""
     return topics.lda_svi_step(alpha, eta, lam, counts, len(counts), step_size, n_steps)
 
 
 @lda_svi_step.mistake
-def prior_scaled_too(
-    alpha: FloatArray,
-    eta: float,
-    lam: FloatArray,
-    counts: IntArray,
-    n_documents: int,
-    step_size: float,
-    n_steps: int,
-) -> FloatArray:
+def prior_scaled_too(eta: float, counts: IntArray, n_documents: int, **rest: Any) -> FloatArray:
     """Your step multiplies `eta` by n_documents / B as well. The prior counts only once."""
     eta *= n_documents / len(counts)
-    return topics.lda_svi_step(alpha, eta, lam, counts, n_documents, step_size, n_steps)
+    return topics.lda_svi_step(eta=eta, counts=counts, n_documents=n_documents, **rest)
 
 
 @lda_svi_step.mistake
-def weights_swapped(
-    alpha: FloatArray,
-    eta: float,
-    lam: FloatArray,
-    counts: IntArray,
-    n_documents: int,
-    step_size: float,
-    n_steps: int,
-) -> FloatArray:
+def weights_swapped(step_size: float, **rest: Any) -> FloatArray:
     """Your step gives the old `lam` the weight `step_size`. It should get 1 − step_size."""
-    return topics.lda_svi_step(alpha, eta, lam, counts, n_documents, 1 - step_size, n_steps)
+    return topics.lda_svi_step(step_size=1 - step_size, **rest)
 
 
 @lda_svi_step.convention

@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from typing import Any
 
 import numpy as np
 import scipy
@@ -71,20 +72,16 @@ def entropy_forgotten(
 
 
 @score_function_gradient.mistake
-def score_of_the_sd(
-    log_joint: LogJoint, mean: FloatArray, log_sd: FloatArray, noise: FloatArray
-) -> Gradient:
+def score_of_the_sd(log_sd: FloatArray, **rest: Any) -> Gradient:
     """Your second value is the derivative in the sd. Multiply it by the sd, for that in log_sd."""
-    d_mean, d_log_sd = estimators.score_function_gradient(log_joint, mean, log_sd, noise)
+    d_mean, d_log_sd = estimators.score_function_gradient(log_sd=log_sd, **rest)
     return d_mean, d_log_sd / np.exp(log_sd)
 
 
 @score_function_gradient.mistake
-def own_draw_in_the_baseline(
-    log_joint: LogJoint, mean: FloatArray, log_sd: FloatArray, noise: FloatArray
-) -> Gradient:
+def own_draw_in_the_baseline(log_sd: FloatArray, noise: FloatArray, **rest: Any) -> Gradient:
     """Your baseline includes each draw's own f, a bias of (n − 1) / n. Average the others alone."""
-    f = estimators.log_ratios(log_joint, mean, log_sd, noise)
+    f = estimators.log_ratios(log_sd=log_sd, noise=noise, **rest)
     return estimators.weighted_scores(f - f.mean(), log_sd, noise)
 
 
@@ -164,20 +161,16 @@ def no_entropy(
 
 
 @reparameterised_gradient.mistake
-def chain_stops_at_the_sd(
-    grad_log_joint: GradLogJoint, mean: FloatArray, log_sd: FloatArray, noise: FloatArray
-) -> Gradient:
+def chain_stops_at_the_sd(log_sd: FloatArray, **rest: Any) -> Gradient:
     """Your `d_log_sd` takes the slope of z in log_sd to be the noise. It is sd·noise."""
-    d_mean, d_log_sd = no_entropy(grad_log_joint, mean, log_sd, noise)
+    d_mean, d_log_sd = no_entropy(log_sd=log_sd, **rest)
     return d_mean, d_log_sd / np.exp(log_sd) + 1
 
 
 @reparameterised_gradient.mistake
-def summed_over_draws(
-    grad_log_joint: GradLogJoint, mean: FloatArray, log_sd: FloatArray, noise: FloatArray
-) -> Gradient:
+def summed_over_draws(noise: FloatArray, **rest: Any) -> Gradient:
     """Your estimate is a sum over the draws. Divide it by their number."""
-    d_mean, d_log_sd = estimators.reparameterised_gradient(grad_log_joint, mean, log_sd, noise)
+    d_mean, d_log_sd = estimators.reparameterised_gradient(noise=noise, **rest)
     return d_mean * len(noise), d_log_sd * len(noise)
 
 

@@ -68,7 +68,7 @@ def sample_negative_binomial(r: int, p: float, size: int, rng: Generator) -> Int
 
 
 @sample_negative_binomial.mistake
-def last_wait_doubled(r: int, p: float, size: int, rng: Generator) -> IntArray:
+def last_wait_doubled(p: float, size: int, rng: Generator) -> IntArray:
     """Your draws match twice one geometric wait. Does your loop overwrite its running total?"""
     return 2 * discrete.geometric(p, size, rng)
 

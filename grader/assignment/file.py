@@ -1,22 +1,19 @@
 """Reads an assignment file."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import replace
-from datetime import date, time
 from importlib import resources
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
-import numpy as np
 from msgspec import Meta, Struct
 
 from fairdraw.assignment.cache import indexed_catalogue
 from fairdraw.assignment.catalogue import catalogue, exercises_in, find
 from fairdraw.assignment.dependencies import files_read_by, imports_in
 from fairdraw.assignment.instructor_code import import_exercise_file
-from fairdraw.assignment.overrides import Overrides, overridden
+from fairdraw.assignment.overrides import Overrides, as_global, overridden
 from fairdraw.assignment.packages import declared_packages
 from fairdraw.assignment.released import read_release
 from fairdraw.assignment.tasks import BUNDLE, Assignment, Task, assignment_of
@@ -94,7 +91,7 @@ def _assignment(path: Path, sheet: _Sheet, built_in: Catalogue) -> Assignment:
     refuse_repeats([exercise.id for exercise in own], "the exercise files declare")
     known: dict[str, Checkable] = {exercise.id: exercise for exercise in own}
 
-    values = {name: _global(name, value) for name, value in sheet.globals.items()}
+    values = {name: as_global(name, value) for name, value in sheet.globals.items()}
     rules = sheet.globals, sheet.exact_names, sheet.packages, sheet.r_packages
     tasks = []
     for id, entry in sheet.exercises.items():
@@ -139,21 +136,6 @@ def _with_globals(exercise: Checkable, values: dict[str, Any]) -> Checkable:
         return declared.altered(brief=brief)
     except (TypeError, ValueError) as error:
         raise InputError(f"[globals]: {str(error).removesuffix('.')}.") from None
-
-
-def _global(name: str, value: Any) -> Any:
-    """A value as students' code gets it: a list of numbers is an array, and a table a dict."""
-    if isinstance(value, dict):
-        return {key: _global(name, part) for key, part in value.items()}
-    if isinstance(value, date | time):
-        raise InputError(f"[globals]: {name} holds a date or a time. Put it in quotes.")
-    if not isinstance(value, list):
-        return value
-    parts = [_global(name, part) for part in value]
-    with suppress(ValueError):  # Its rows differ in length.
-        if (array := np.array(parts)).dtype.kind in "biuf":
-            return array
-    return parts
 
 
 def _refuse_namesakes(files: list[Path]) -> None:

@@ -8,7 +8,9 @@ import inspect
 import keyword
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from datetime import date, time
 from typing import Annotated, Any
 
 import numpy as np
@@ -74,7 +76,7 @@ def _with(exercise: Exercise, name: str, value: Any, fixed: Mapping[str, Any]) -
                 raise ValueError("it is empty")
             return exercise.altered(brief=replace(brief, task=inspect.cleandoc(value).strip()))
         case "globals":
-            values = {key: as_global(item) for key, item in value.items()}
+            values = {key: as_global(key, item) for key, item in value.items()}
             return exercise.altered(brief=replace(brief, globals={**brief.globals, **values}))
         case "cases":
             return exercise.with_cases(_completed(exercise, value, fixed))
@@ -185,15 +187,19 @@ def _saying(exercise: Exercise, paragraph: str) -> Exercise:
     return exercise.altered(brief=replace(exercise.brief, task=task))
 
 
-def as_global(value: Any) -> Any:
-    """A value from TOML. A regular list of numbers becomes an array, as data usually is."""
-    if isinstance(value, list):
-        try:
-            array = np.array(value)
-        except ValueError:
-            return [as_global(item) for item in value]
-        return array if array.dtype.kind in "biuf" else value
-    return value
+def as_global(name: str, value: Any) -> Any:
+    """A value as students' code gets it: a list of numbers is an array, and a table a dict."""
+    if isinstance(value, dict):
+        return {key: as_global(name, part) for key, part in value.items()}
+    if isinstance(value, date | time):
+        raise InputError(f"the global {name} holds a date or a time. Put it in quotes.")
+    if not isinstance(value, list):
+        return value
+    parts = [as_global(name, part) for part in value]
+    with suppress(ValueError):  # Its rows differ in length.
+        if (array := np.array(parts)).dtype.kind in "biuf":
+            return array
+    return parts
 
 
 def _pattern(exercise: Exercise) -> Mapping[str, Any]:

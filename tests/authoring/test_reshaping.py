@@ -124,7 +124,7 @@ def test_a_fixed_function_and_a_sheets_data_are_globals(course):
         ("sample_normal = { any_kernel = true", "only a kernel exercise"),
         ('sample_normal = { statement = " "', "it is empty"),
         ('sample_normal = { globals = { "a b" = 1 }', "cannot be the name of a global"),
-        ("sample_normal = { globals = { day = 2024-01-01 }", "cannot be handed to a student"),
+        ("sample_normal = { globals = { day = 2024-01-01 }", "holds a date"),
         ('twice = { exercise = "sample_gama"', "Did you mean 'sample_gamma'?"),
         ('percentile_interval = { parameters = ["data", "level"]', "must list statistic"),
     ],
