@@ -151,7 +151,7 @@ def install_advice(results: Results) -> str | None:
     if in_r:
         quoted = ", ".join(f'"{package}"' for package in in_r)
         steps.append(f"run `install.packages(c({quoted}))` in R")
-    advice = f"To grade what this machine could not run, {' and '.join(steps)}, then grade again."
+    advice = f"To grade what this machine could not, {' and '.join(steps)}, then grade again."
     if in_python or in_r:
         advice += " The names come from students' code: install only those that you know."
     return advice

@@ -65,14 +65,14 @@ def _watch(work: Path, run: Callable[[], object]) -> None:
     from watchfiles import watch
 
     from fairdraw.submissions.documents import may_hold_code
-    from fairdraw.submissions.litter import is_litter
+    from fairdraw.submissions.ignored import is_ignored
 
     # Editors save by replacing the file, so it is the folder that is watched.
     folder = (work if work.is_dir() else work.parent).resolve()
 
     def is_work(_: object, path: str) -> bool:
         parts = Path(path).relative_to(folder).parts
-        return (may_hold_code(path) or parts == (work.name,)) and not any(map(is_litter, parts))
+        return (may_hold_code(path) or parts == (work.name,)) and not any(map(is_ignored, parts))
 
     changes = watch(
         folder,

@@ -28,7 +28,7 @@ from fairdraw.reports.records import Person
 from fairdraw.submissions import archives, copying, limits
 from fairdraw.submissions.archives import Member
 from fairdraw.submissions.files import REFUSAL_SUFFIX, is_folder
-from fairdraw.submissions.litter import is_litter
+from fairdraw.submissions.ignored import is_ignored
 from fairdraw.submissions.program import Unreadable
 from fairdraw.submissions.text import spelt_out
 
@@ -210,7 +210,7 @@ def _gathered(files: list[tuple[str, DownloadedFile]], home: Path) -> Path:
 def _lone_file(files: list[tuple[str, DownloadedFile]]) -> str:
     """The name of a file that was handed in by itself, and so needs no folder around it."""
     match files:
-        case [(name, file)] if not file.is_folder and not is_litter(name):
+        case [(name, file)] if not file.is_folder and not is_ignored(name):
             return name
     return ""
 

@@ -11,6 +11,7 @@ from fairdraw.assignment.tasks import Assignment, Task
 from fairdraw.publish.bundle import Bundle
 from fairdraw.reports.text import worth
 from fairdraw.submissions.program import Language
+from fairdraw.submissions.prose import ANY_WORDS
 
 #: The document and the script that students fill in.
 ANSWERS = {"python": ("answers.ipynb", "answers.py"), "r": ("answers.Rmd", "answers.R")}
@@ -117,7 +118,13 @@ def _environment() -> Environment:
 
 def handouts(assignment: Assignment) -> dict[str, str]:
     """The text of each starter file, in either language. None of it is any student's own work."""
-    bundle = Bundle(Path("any.whl"))
-    python = starter_files(assignment, bundle, "python")
-    r = starter_files(assignment, bundle, "r")
-    return python | {f"r/{name}": text for name, text in r.items()}
+    plain = Bundle(Path("any.whl"))
+    # What a release leaves for grading is known only as it is built.
+    with_remarks = replace(plain, at_grading=dict.fromkeys(assignment.exercises, ANY_WORDS))
+    files = {}
+    for folder, bundle in ("", plain), ("remarks/", with_remarks):
+        for name, text in starter_files(assignment, bundle, "python").items():
+            files[f"{folder}{name}"] = text
+        for name, text in starter_files(assignment, bundle, "r").items():
+            files[f"{folder}r/{name}"] = text
+    return files

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from typing import IO, NamedTuple
 
 from fairdraw.submissions import limits
-from fairdraw.submissions.litter import ENVIRONMENT_MARKS, is_litter
+from fairdraw.submissions.ignored import ENVIRONMENT_MARKS, is_ignored
 from fairdraw.submissions.program import Unreadable
 from fairdraw.submissions.text import spelt_out
 
@@ -71,7 +71,7 @@ def open_zip(stream: io.BytesIO | io.FileIO, name: str) -> zipfile.ZipFile:
 
 
 def members(archive: zipfile.ZipFile) -> list[Member]:
-    """The files and folders of a zip, less the litter."""
+    """The files and folders of a zip, less those that are ignored."""
     found = [_member(info) for info in archive.infolist()]
     environments = {
         member.parts[:depth]
@@ -79,16 +79,14 @@ def members(archive: zipfile.ZipFile) -> list[Member]:
         for depth, part in enumerate(member.parts)
         if part in ENVIRONMENT_MARKS
     }
-    return [
-        member
-        for member in found
-        if member.escapes
-        or not any(
-            is_litter(part, in_environment=member.parts[:depth] in environments)
-            for depth, part in enumerate(member.parts)
-        )
-        if member.parts
-    ]
+
+    def is_kept(member: Member) -> bool:
+        for depth, part in enumerate(member.parts):
+            if is_ignored(part, in_environment=member.parts[:depth] in environments):
+                return member.escapes  # So that it is refused, and not passed over.
+        return bool(member.parts)
+
+    return [member for member in found if is_kept(member)]
 
 
 def _member(info: zipfile.ZipInfo) -> Member:

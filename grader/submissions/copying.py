@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from fairdraw.submissions import limits
 from fairdraw.submissions.files import is_folder
-from fairdraw.submissions.litter import without_litter
+from fairdraw.submissions.ignored import kept_entries
 from fairdraw.submissions.program import Unreadable
 from fairdraw.submissions.text import spelt_out
 
@@ -23,10 +23,11 @@ class Item(NamedTuple):
 
 
 def items(path: Path, name: str) -> Iterator[Item]:
-    """All but the litter. It raises `Unreadable` past a submission's limits."""
+    """All that is not ignored. It raises `Unreadable` past a submission's limits."""
     files = limits.Allowance().files
     for item in _walk(path, (name,)):
-        files.spend(len(item.parts) > 1, spelt_out(name))
+        if len(item.parts) > 1:
+            files.spend(1, spelt_out(name))
         yield item
 
 
@@ -34,8 +35,11 @@ def packed(path: Path) -> list[Item]:
     """The items with their bytes, to be sent elsewhere."""
     room, name = limits.Allowance().expanded, spelt_out(path.name)
     found = list(items(path, path.name))
-    room.spend(sum(c.stat().st_size for _, c in found if isinstance(c, Path)), name)
-    return [Item(parts, c.read_bytes() if isinstance(c, Path) else c) for parts, c in found]
+    for number, (parts, content) in enumerate(found):
+        if isinstance(content, Path):
+            room.spend(content.stat().st_size, name)
+            found[number] = Item(parts, content.read_bytes())
+    return found
 
 
 def write(item: Item, home: Path) -> None:
@@ -68,5 +72,5 @@ def _walk(path: Path, parts: tuple[str, ...]) -> Iterator[Item]:
             f"{spelt_out(parts[0])}: it is more than {limits.FOLDER_DEPTH} folders deep."
         )
     yield Item(parts, "folder")
-    for entry in without_litter(path):
+    for entry in kept_entries(path):
         yield from _walk(entry, (*parts, entry.name))

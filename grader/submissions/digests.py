@@ -1,4 +1,4 @@
-"""Tells whether two submissions are the same, litter aside. Nothing here raises."""
+"""Tells whether two submissions are the same, ignored files aside. Nothing here raises."""
 
 import hashlib
 from pathlib import Path

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fairdraw.submissions import archives, limits
-from fairdraw.submissions.litter import without_litter
+from fairdraw.submissions.ignored import kept_entries
 from fairdraw.submissions.program import Unreadable
 from fairdraw.submissions.text import spelt_out
 
@@ -81,7 +81,7 @@ class _Lister:
         if prefix.count("/") >= limits.FOLDER_DEPTH:
             raise Unreadable(f"{self._name}: it is more than {limits.FOLDER_DEPTH} folders deep.")
         try:
-            entries = without_litter(path)
+            entries = kept_entries(path)
         except OSError as error:
             yield _refused(name, Unreadable(f"{name}: {error.strerror}."))
             return

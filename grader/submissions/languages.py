@@ -25,5 +25,12 @@ _R = re.compile(
 
 def language_of(texts: Iterable[str]) -> Language | None:
     """The language that more of the texts show, if any shows one."""
-    votes = [1 if _PYTHON.search(text) else -1 if _R.search(text) else 0 for text in texts]
-    return None if not any(votes) else "python" if sum(votes) >= 0 else "r"
+    python = r = 0
+    for text in texts:
+        if _PYTHON.search(text):
+            python += 1
+        elif _R.search(text):
+            r += 1
+    if not python and not r:
+        return None
+    return "python" if python >= r else "r"

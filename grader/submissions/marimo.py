@@ -120,11 +120,13 @@ def _renamed(code: str, names: set[str], line: int) -> str:
 def _in_running_order(statements: list[ast.stmt]) -> list[ast.stmt]:
     """A cell's parameters name what it takes from the cells that return them."""
     cells = [s for s in statements if isinstance(s, _FUNCTIONS) and _kind(s) == "cell"]
-    givers = {}
+    givers: dict[str, ast.stmt] = {}
     for cell in cells:
         if isinstance(cell.body[-1], ast.Return):
             givers |= {n.id: cell for n in ast.walk(cell.body[-1]) if isinstance(n, ast.Name)}
-    needs = {cell: [givers[p.arg] for p in cell.args.args if p.arg in givers] for cell in cells}
+    needs: dict[ast.stmt, list[ast.stmt]] = {}
+    for cell in cells:
+        needs[cell] = [givers[name.arg] for name in cell.args.args if name.arg in givers]
     others = [statement for statement in statements if statement not in needs]
     try:
         return [*others, *TopologicalSorter(needs).static_order()]

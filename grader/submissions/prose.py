@@ -13,6 +13,9 @@ from fairdraw.submissions.notebooks import notebook_cells
 from fairdraw.submissions.program import Unreadable
 from fairdraw.submissions.text import decode
 
+#: Stands, in a line that students were handed, for words that are not known at grading.
+ANY_WORDS = "\N{OBJECT REPLACEMENT CHARACTER}"
+
 _SCRIPTS = {".py", ".r"}
 _DOCUMENTS = {*MARKDOWN, ".rnw", ".tex", ".txt"}
 #: These may hold answers too, but only the instructor can read them.
@@ -33,6 +36,8 @@ class Given:
         paragraphs = [paragraph for each in blocks for paragraph in _paragraphs(each)]
         lines = [line for paragraph in paragraphs for line in paragraph]
         self._known = set(map(_letters, [*lines, *map("".join, paragraphs)]))
+        forms = {line for line in lines if ANY_WORDS in line}
+        self._forms = [re.compile(re.escape(form).replace(ANY_WORDS, "[^.]*")) for form in forms]
 
     def removed_from(self, paragraphs: Iterable[list[str]]) -> Iterator[str]:
         """The student's own paragraphs. A given heading stays above any, to say what it answers."""
@@ -48,8 +53,7 @@ class Given:
                 heading = []
 
     def _has(self, text: str) -> bool:
-        is_remark = re.fullmatch(r"\*?Checked only at grading: [^.]*\.\*?", text)
-        return bool(is_remark) or _letters(text) in self._known
+        return _letters(text) in self._known or any(form.fullmatch(text) for form in self._forms)
 
 
 def written_answers(path: Path, given: Given, ignored: Collection[str] = ()) -> str:

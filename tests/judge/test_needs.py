@@ -52,6 +52,7 @@ def first(judge, sandbox, tmp_path, monkeypatch, require):
         r("library(nowhere)", "ones(size)"),
         r("if (!require('nowhere')) install.packages('nowhere')", "ones(size)"),
         r("for (p in 'nowhere') library(p, character.only = TRUE)", "ones(size)"),
+        r("lapply(c('stats4', 'nowhere'), require, character.only = TRUE)", "ones(size)"),
         r("ONE <- nowhere::one()", f"ONE * {RIGHT_IN_R}"),
         r("", "nowhere::ones(size)"),
         r("", "suppressMessages(library(nowhere)); ones(size)"),
@@ -78,6 +79,7 @@ def test_an_absent_package_leaves_the_answer_ungraded(first, source):
         (r("library(nowhere)", RIGHT_IN_R), "passed"),
         (r("", f"require(nowhere); 2 * {RIGHT_IN_R}"), "failed"),
         (r("library(nowhere)", "log('a')"), "crashed"),
+        (r("", f"sapply('splines', library, character.only = TRUE); bs; {RIGHT_IN_R}"), "passed"),
         (r("library(splines); require(stats4)", f"bs; mle; {RIGHT_IN_R}"), "passed"),
     ],
 )

@@ -142,7 +142,7 @@ def test_any_encoding(grade, encoding):
     assert_passes(grade(source.replace("\n", "\r\n").encode(encoding), "Zoë.py"))
 
 
-def test_a_zip_with_litter(grade):
+def test_a_zip_with_a_systems_files(grade):
     wrong, content = RIGHT.replace("/", "*"), io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         archive.writestr("hw/ANSWERS.PY", RIGHT)

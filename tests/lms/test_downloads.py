@@ -199,7 +199,7 @@ def test_a_bad_member_spoils_one_students_work(save, zipped):
 
 def test_a_copy_reads_as_the_original_and_follows_no_link(save, tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "FILE_BYTES", 10)
-    original = save({"a.py": "a", "src/large.csv": "1" * 11, ".git/config": "litter"})
+    original = save({"a.py": "a", "src/large.csv": "1" * 11, ".git/config": "ignored"})
     (original / "link.py").symlink_to(save("secret"))
     items = copying.packed(original)
     assert [item.content for item in items if isinstance(item.content, bytes)] == [b"a"]

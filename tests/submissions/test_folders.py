@@ -63,7 +63,7 @@ LAYOUTS = {
     "old version beside": {"a_old.py": WRONG, "a copy.py": WRONG, "b.py": ANSWER},
     "imported version": {"v1.py": WRONG, "v2.py": ANSWER, "z.py": "from v2 import f"},
     "unreadable beside": {"a.ipynb": "{", "b.py": ANSWER, "c.zip": "PK"},
-    "litter": {
+    "ignored": {
         "__MACOSX/a.py": WRONG,
         "._a.py": WRONG,
         ".ipynb_checkpoints/a.py": WRONG,
@@ -172,7 +172,7 @@ def test_a_zip_with_a_bad_member_is_refused(program, zipped, member, cause):
         program(zipped({"main.py": ANSWER, member: "x"}), "ada.zip")
 
 
-def test_the_links_of_a_zipped_environment_are_litter(result, zipped):
+def test_the_links_of_a_zipped_environment_are_ignored(result, zipped):
     files = {"main.py": ANSWER, "venv/pyvenv.cfg": "", link("venv/bin/python"): "x"}
     assert result(zipped(files), "ada.zip") == 7
 

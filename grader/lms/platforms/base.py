@@ -10,7 +10,7 @@ from fairdraw.lms.roster import Field, Roster, Student, endings
 from fairdraw.lms.uploads import Upload
 from fairdraw.reports.records import Person
 from fairdraw.submissions.files import is_folder, list_files
-from fairdraw.submissions.litter import is_litter
+from fairdraw.submissions.ignored import is_ignored
 from fairdraw.submissions.program import Unreadable
 from fairdraw.submissions.text import decode
 
@@ -38,7 +38,7 @@ class DownloadedFile(NamedTuple):
 
 
 def files_in(folder: Path) -> list[DownloadedFile]:
-    paths = [path for path in sorted(folder.iterdir()) if not is_litter(path.name)]
+    paths = [path for path in sorted(folder.iterdir()) if not is_ignored(path.name)]
     return [DownloadedFile(path.name, is_folder(path), path) for path in paths]
 
 

@@ -23,7 +23,7 @@ from fairdraw.publish.platforms.autograder import SETTINGS, Autograder
 from fairdraw.publish.wheel import build_wheel, zipped
 from fairdraw.reports.files import write_atomically
 from fairdraw.reports.text import worth
-from fairdraw.submissions.litter import is_litter
+from fairdraw.submissions.ignored import is_ignored
 
 Files = dict[str, bytes]
 
@@ -71,7 +71,7 @@ def course_files(assignment: Assignment, included: Sequence[Path]) -> tuple[str,
 def _tree(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    return [file for entry in path.iterdir() if not is_litter(entry.name) for file in _tree(entry)]
+    return [file for entry in path.iterdir() if not is_ignored(entry.name) for file in _tree(entry)]
 
 
 def try_elsewhere(autograder: Autograder, course: Files) -> None:
