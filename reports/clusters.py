@@ -32,8 +32,8 @@ _LEVELS = 0, 1 / 64, 1 / 16, 1 / 4, 1 / 2, 3 / 4, 15 / 16, 63 / 64, 1
 _OVERDISPERSION = 3
 
 
-class Words:
-    """A crash, a timeout or a refusal, which is known by what was said of it."""
+class Behaviour:
+    """How a failure behaves. A crash, a timeout or a refusal is known only by its message."""
 
     #: How much was seen. The best-known failure stands for its cluster.
     size = 0
@@ -45,18 +45,17 @@ class Words:
         return 0
 
 
-class Named(Words):
+class NamedMistake(Behaviour):
     def __init__(self, result: ExerciseResult) -> None:
         self.kind = result.diagnosis
 
 
-class Value(Words):
+class WrongValue(Behaviour):
     """A wrong answer, which is like another if it is the same answer to the same call."""
 
     def __init__(self, result: ExerciseResult, figure: Comparison) -> None:
-        # A long answer is shown in part, but the message has its first wrong element.
-        answer = f"{figure.returned} {_observation(result)}"
-        self.kind = *figure.arguments.values(), _NUMBER.sub("#", answer)
+        answer = f"{figure.returned} {figure.first_wrong}"
+        self.kind = _gist(result), *figure.arguments.values(), _NUMBER.sub("#", answer)
         self.numbers = [float(n.replace(",", "")) for n in _NUMBER.findall(answer)]
 
     def gap(self, other: Self) -> float:
@@ -65,14 +64,15 @@ class Value(Words):
         return 0 if same else math.inf
 
 
-class Counts(Words):
+class WrongCounts(Behaviour):
     """Draws in bins, which are like others if a two-sample chi-square test cannot part them."""
 
     def __init__(
         self, result: ExerciseResult, shares: Sequence[float], due: Sequence[float]
     ) -> None:
         # Twice the root of a share has the variance 1 / size, whatever the share (Freeman–Tukey).
-        self.roots, target = ([2 * math.sqrt(max(s, 0)) for s in each] for each in (shares, due))
+        self.roots = [2 * math.sqrt(max(share, 0)) for share in shares]
+        target = [2 * math.sqrt(share) for share in due]
         self.limit = _chi_square_limit(len(shares) - 1)
         #: The bins hardly show the fault, so only the tests that saw it can tell it from another.
         self.faint = self.size * math.dist(self.roots, target) ** 2 < 2 * self.limit
@@ -86,7 +86,7 @@ class Counts(Words):
         return math.dist(self.roots, other.roots) ** 2 / noise / self.limit
 
 
-class Dependence(Counts):
+class DependentDraws(WrongCounts):
     def __init__(self, result: ExerciseResult, figure: Pairs) -> None:
         side, total = len(figure.counts), max(sum(map(sum, figure.counts)), 1)
         self.kind, self.size = (figure.axes, side), max(total // _OVERDISPERSION, 1)
@@ -97,14 +97,14 @@ class Dependence(Counts):
         super().__init__(result, shares, [1 / 16] * 16)
 
 
-class Margin(Counts):
+class WrongLaw(WrongCounts):
     """Draws from a wrong law. On the target's quantiles, even different calls can be compared."""
 
     def __init__(
         self, result: ExerciseResult, ecdf: EcdfDifference, values: Histogram | MassFunction
     ) -> None:
         self.subject, self.size = ecdf.subject, max(sum(values.observed) + values.outside, 1)
-        self.kind = "margin", ecdf.subject.partition("): ")[2]
+        self.kind = "margin", ecdf.quantity
         last = len(ecdf.differences) - 1
         below = [level + ecdf.differences[round(level * last)] for level in _LEVELS[1:-1]]
         shares = [b - a for a, b in pairwise([0, *below, 1])]
@@ -122,27 +122,22 @@ class Margin(Counts):
         return gap if all(a[0] <= b[1] and b[0] <= a[1] for a, b in ranges) else math.inf
 
 
-def behaviour_of(result: ExerciseResult) -> Words:
+def behaviour_of(result: ExerciseResult) -> Behaviour:
     if result.diagnosis:
-        return Named(result)
+        return NamedMistake(result)
     match result.evidence if result.outcome == "failed" else []:
         case [Comparison() as figure, *_]:
-            return Value(result, figure)
+            return WrongValue(result, figure)
         case [Pairs() as pairs, *_]:
-            return Dependence(result, pairs)
+            return DependentDraws(result, pairs)
         case [Histogram() | MassFunction() as values, EcdfDifference() as ecdf, *_]:
-            return Margin(result, ecdf, values)
-    return Words(result)
-
-
-def _observation(result: ExerciseResult) -> str:
-    """The message without its call, whose arguments depend on how far the check had come."""
-    call = rf"{re.escape(result.id)}\((?:[^()]|\([^()]*\))*\)"
-    return re.sub(call, "", result.message)
+            return WrongLaw(result, ecdf, values)
+    return Behaviour(result)
 
 
 def _gist(result: ExerciseResult) -> str:
-    words = _observation(result)
+    """The message without what differs by chance: the call, the place, numbers and names."""
+    words = result.message.replace(result.subject, "")
     if result.location:
         words = words.replace(str(result.location), "").replace(result.location.file, "")
     return _NUMBER.sub("#", _INCIDENTAL.sub("#", words))
@@ -194,7 +189,7 @@ class Cluster(NamedTuple):
 
 def clusters(results: Results) -> list[Cluster]:
     """Every failure, crash and timeout in exactly one cluster. The largest come first."""
-    kinds: dict[tuple[str, type, Hashable], list[tuple[Words, Failure]]] = defaultdict(list)
+    kinds: dict[tuple[str, type, Hashable], list[tuple[Behaviour, Failure]]] = defaultdict(list)
     for failure in _failures(results):
         behaviour = behaviour_of(failure.result)
         kinds[failure.result.id, type(behaviour), behaviour.kind].append((behaviour, failure))
@@ -211,12 +206,12 @@ def _failures(results: Results) -> Iterator[Failure]:
                 yield Failure(submission, withheld or result, withheld is not None)
 
 
-def _gather(failures: list[tuple[Words, Failure]]) -> list[Cluster]:
+def _gather(failures: list[tuple[Behaviour, Failure]]) -> list[Cluster]:
     """Whatever is like no earlier example becomes one. Then the rest join their nearest.
 
     Likeness to any member would not do: a chain of small steps joins quite different mistakes.
     """
-    found: dict[Words, Cluster] = {}
+    found: dict[Behaviour, Cluster] = {}
     for behaviour, failure in sorted(failures, key=lambda each: -each[0].size):
         if all(behaviour.gap(example) > 1 for example in found):
             found[behaviour] = Cluster([failure])

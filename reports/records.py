@@ -134,6 +134,8 @@ class EcdfDifference(Figure, frozen=True, tag="ecdf_difference"):
 
     differences: list[float]
     band: float
+    #: What is measured of each draw, whatever the call.
+    quantity: str = ""
 
 
 class Pairs(Figure, frozen=True, tag="pairs"):
@@ -153,6 +155,8 @@ class Comparison(Figure, frozen=True, tag="comparison"):
     arguments: dict[str, str]
     expected: str
     returned: str
+    #: The first value that is wrong, which a long result may not show.
+    first_wrong: str = ""
 
 
 class Curves(Figure, frozen=True, tag="curves"):
@@ -206,6 +210,8 @@ class ExerciseResult(Struct, frozen=True, kw_only=True):
     draws: int = 0
     #: What was observed.
     message: str
+    #: The call that a failure's message is about, as the message shows it.
+    subject: str = ""
     #: The likely mistake.
     diagnosis: str | None = None
     #: What a pass rules out.

@@ -116,7 +116,7 @@ class Brief:
         if error.outcome == "missing":
             details.pop("call", None)
         message = f"{call} {str(error).removesuffix('.')}."
-        return self.result(error.outcome, message, location=error.location, **details)
+        return self.result(error.outcome, message, subject=call, location=error.location, **details)
 
 
 def _in_words(places: frozenset[str]) -> str:

@@ -77,10 +77,12 @@ class CustomCheck(Check[None]):
             seen = f"its result could not be used ({error})"
         else:
             return self.brief.result("passed", wanted)
-        message = f"{show_call(self.brief, calls.latest)} fails this check: {wanted}"
+        call = show_call(self.brief, calls.latest)
+        message = f"{call} fails this check: {wanted}"
         return self.brief.result(
             "failed",
             f"{message} Seen: {seen:.500}." if seen else message,
+            subject=call,
             call=call_source(self.brief, calls.latest),
         )
 

@@ -89,14 +89,15 @@ def test_only_what_was_tried_and_went_wrong_is_clustered(course):
 
 
 def test_crashes_are_alike_whatever_the_call_the_numbers_and_the_file(result, results):
-    def crash(file, message):
-        return [result("f", "crashed", message=message, location=Location(file, None, 3))]
+    def crash(file, call, error):
+        where = Location(file, None, 3)
+        return [result("f", "crashed", message=f"{call} {error}", subject=call, location=where)]
 
     graded = results(
         {
-            "a": crash("a.py", "f(p=(1, 2), size=1) raised IndexError: index 1 in a.py."),
-            "b": crash("b.py", "f(p=0.5, size=1,000) raised IndexError: index -20 in b.py."),
-            "c": crash("c.py", "f(p=0.5, size=1) raised KeyError: 1."),
+            "a": crash("a.py", "f(p=(1, 2), size=1)", "raised IndexError: index 1 in a.py."),
+            "b": crash("b.py", "f(p=0.5, size=1,000)", "raised IndexError: index -20 in b.py."),
+            "c": crash("c.py", "f(p=0.5, size=1)", "raised KeyError: 1."),
         }
     )
     assert members(graded) == [["a", "b"], ["c"]]

@@ -42,7 +42,7 @@ def test(pytestconfig):
 @pytest.mark.parametrize("language", ["python", "r"])
 def test_actionlint_accepts_the_workflow(language, tmp_path, require):
     actionlint = require(shutil.which("actionlint"), "actionlint")
-    (tmp_path / "assignment.toml").write_text("[exercises]\nlcg = 1")
+    (tmp_path / "assignment.toml").write_text("r_packages = ['coda']\n[exercises]\nlcg = 1")
     release(read_assignment(tmp_path), tmp_path / "out", language, jobs=1)
     run = subprocess.run(
         [actionlint, tmp_path / "out" / WORKFLOW], capture_output=True, check=False
@@ -86,6 +86,9 @@ def test_the_workflows_steps_run_in_a_new_environment(answer, tmp_path):
     install, check = (step["run"] for step in steps if "run" in step)
     assert shell(install).returncode == 0
     assert "No module" in shell("python -c 'import fairdraw.reference'").stderr
+    assert "No module" in shell("python -c 'import nbformat'").stderr
+    assert shell("python -c 'import matplotlib.pyplot'").returncode == 0
+    assert "can only `fairdraw check`" in shell("fairdraw grade a b --out c").stderr
     assert shell(check).returncode == 1
     answer("wrong")
     assert "\n::error " in shell(check).stdout

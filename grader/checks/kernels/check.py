@@ -86,7 +86,7 @@ class KernelCheck(Check[KernelSecrets]):
             except Malformed as error:
                 diagnosis = by_symptom(error.symptom, battery.mistakes)
                 return self.brief.result(
-                    "failed", f"{call} {error}.", diagnosis=diagnosis, call=source
+                    "failed", f"{call} {error}.", subject=call, diagnosis=diagnosis, call=source
                 )
             surveyed, moves = surveyed + chains * self.reader.steps, moves or moved
             if failure := self._too_slow(call, chains, moved, crossed):
@@ -170,7 +170,9 @@ class KernelCheck(Check[KernelSecrets]):
             )
         statistics = [Statistic("crossings of the median", crossed, p_value, self.mixing_level)]
         diagnosis = None if moved else _STILL
-        return self.brief.result("failed", message, diagnosis=diagnosis, statistics=statistics)
+        return self.brief.result(
+            "failed", message, subject=call, diagnosis=diagnosis, statistics=statistics
+        )
 
     def _plots(self, runner: Runner, target: Target, rng: Generator) -> list[Evidence]:
         # The verdict is already reached, so nothing that goes wrong here may change it.

@@ -163,13 +163,17 @@ class SamplerCheck(Check[SamplerSecrets]):
                 diagnosis = only([explanation(body) for body in private.mistakes if explains(body)])
             else:
                 diagnosis = by_symptom(error.symptom, self.mistakes)
-            return self.brief.result("failed", message, draws=trial.size, diagnosis=diagnosis)
+            return self.brief.result(
+                "failed", message, subject=source.latest_call, draws=trial.size, diagnosis=diagnosis
+            )
         except OutOfTime as error:
             message = (
                 f"{source.latest_call} {error} in all. It had given {trial.size:,} draws,"
                 f" and a verdict needs {self.schedule.least_draws:,}."
             )
-            return self.brief.result("timeout", message, draws=trial.size)
+            return self.brief.result(
+                "timeout", message, subject=source.latest_call, draws=trial.size
+            )
         if conclusion.outcome == "failed":
             return self._failure(trial, source, conclusion, private.slips)
         return self._success(trial, conclusion)

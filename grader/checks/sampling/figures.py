@@ -31,8 +31,8 @@ def margins(
     [kolmogorov] = [finding for finding in findings if finding.test.name == _ALWAYS_SHOWN[0]]
     below = np.concatenate([[0], np.cumsum(tally.cells)])[position(_ECDF_LEVELS)] / tally.size
     band = kolmogorov_band(kolmogorov.level, tally.size)
-    ecdf = EcdfDifference(subject, np.round(below - _ECDF_LEVELS, 5).tolist(), round(band, 5))
-    quantity = kolmogorov.stream[1]
+    quantity, differences = kolmogorov.stream[1], np.round(below - _ECDF_LEVELS, 5).tolist()
+    ecdf = EcdfDifference(subject, differences, round(band, 5), quantity)
     likely = law.tables[quantity].likely
     if likely is not None and np.isin(np.round(values[:200], 4), np.round(likely, 4)).mean() > 0.2:
         return [_mass_function(subject, values.astype(float), law, quantity, likely), ecdf]

@@ -52,6 +52,7 @@ def failure(
     return brief.result(
         "failed",
         f"{calls[case]}: {seen}.",
+        subject=calls[case],
         draws=draws,
         diagnosis=diagnosis,
         statistics=figures.statistics(own, [f for f in own if f.rejects] or rejections),

@@ -185,6 +185,7 @@ class ValueCheck(Check[None]):
         return self.brief.result(
             "failed",
             f"{self._call(example)} {error}.",
+            subject=self._call(example),
             diagnosis=diagnose_shape(example, value),
             evidence=[_comparison(self.brief, example, show_value(value))],
             call=self._source(example),
@@ -217,6 +218,7 @@ class ValueCheck(Check[None]):
                 return self.brief.result(
                     "failed",
                     f"{preface}{self._call(example)} {error}.",
+                    subject=self._call(example),
                     credit=ORDINARY_CREDIT,
                     diagnosis=diagnosis,
                     location=getattr(error, "location", None),
@@ -253,7 +255,7 @@ class ValueCheck(Check[None]):
         example, result = next((e, result) for e, result, answer in seen if not e.accepts(answer))
         note = (
             f"Your values are right to about four digits only: {self._call(example)}"
-            f" {_difference(example, result)}. Rounding, float32 or a small added constant does"
+            f" {_difference(example, result)[1]}. Rounding, float32 or a small added constant does"
             " that. It costs no points here."
         )
         ruled_out = "An error in the first three digits on any input tried would have been caught."
@@ -269,11 +271,13 @@ class ValueCheck(Check[None]):
         self, example: Example, result: Answer, preface: str = "", **details: Any
     ) -> ExerciseResult:
         call = self._call(example)
+        first_wrong, difference = _difference(example, result)
         return self.brief.result(
             "failed",
-            f"{preface}{call} {_difference(example, result)}.",
+            f"{preface}{call} {difference}.",
+            subject=call,
             evidence=[
-                _comparison(self.brief, example, show_value(as_value(result))),
+                _comparison(self.brief, example, show_value(as_value(result)), first_wrong),
                 *_curves(call, self.plot, example, result),
             ],
             call=self._source(example),
@@ -296,21 +300,25 @@ def _a_mistake_comes_near(examples: Sequence[Example], floor: float) -> bool:
     return False
 
 
-def _difference(example: Example, result: Answer) -> str:
+def _difference(example: Example, result: Answer) -> tuple[str, str]:
+    """The first value that is wrong, and a clause about it."""
     answer, right = through(example.compare, result, example.arguments), example.right[0]
     part, index = example.tolerance.mismatch(answer, right) or (0, ())
     got, wanted = show_value(answer[part][index]), show_value(right[part][index])
     if example.compare:
-        return f"matches no right answer: in a standard form it has {got} where {wanted} is right"
+        seen = f"in a standard form it has {got} where {wanted} is right"
+        return got, f"matches no right answer: {seen}"
     where = f" at index {list(index)}" if index else ""
     if len(result) > 1:
         where += f" of value {part + 1}" if index else f" as value {part + 1}"
-    return f"returned {got}{where}, where {wanted} is right"
+    return got, f"returned {got}{where}, where {wanted} is right"
 
 
-def _comparison(brief: Brief, example: Example, returned: str) -> Comparison:
+def _comparison(brief: Brief, example: Example, returned: str, first_wrong: str = "") -> Comparison:
     arguments = {name: show_value(value) for name, value in brief.passed(example.arguments).items()}
-    return Comparison(brief.id, arguments, show_value(as_value(example.result)), returned)
+    return Comparison(
+        brief.id, arguments, show_value(as_value(example.result)), returned, first_wrong
+    )
 
 
 def _curves(call: str, plot: Body | None, example: Example, result: Answer) -> list[Evidence]:

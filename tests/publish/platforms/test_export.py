@@ -169,3 +169,17 @@ def test_a_refusal_names_its_cause_and_writes_nothing(export, course, arguments,
     refused = export(arguments)
     assert (refused.status, files()) == (2, before)
     assert complaint in refused.err
+
+
+def test_every_export_installs_the_declared_packages(export, untried):
+    sheet = Path("set1/assignment.toml")
+    declared = 'packages = ["torch>=2"]\nr_packages = ["coda", "stats"]\n'
+    sheet.write_text(declared + sheet.read_text())
+    export("gradescope set1 --out a.zip --with tqdm")
+    export("prairielearn set1 --out q --image someone/grader")
+    export("classroom50 set1 --out c")
+    assert ZipFile("a.zip").read("requirements.txt").endswith(b"\ntorch>=2\ntqdm\n")
+    assert ZipFile("a.zip").read("r-packages.txt") == b"coda\n"
+    assert Path("q/image/r-packages.txt").read_text() == "coda\n"
+    for name in "q/image/requirements.txt", "c/requirements.txt":
+        assert Path(name).read_text().endswith("torch>=2\n")
