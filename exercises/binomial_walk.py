@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import in_r, kernel
+from fairdraw import in_r, kernel, public
 from fairdraw.reference import hierarchical
 from fairdraw.reference.arrays import FloatArray, IntArray, join
 from fairdraw.reference.hierarchical import (
@@ -16,6 +16,8 @@ from fairdraw.reference.hierarchical import (
     logits_given_neighbours,
 )
 from fairdraw.reference.metropolis import accept_or_stay
+
+public(join)  # It solves nothing, and the target below needs it.
 
 
 def _joint(size: int, rng: Generator, trials: IntArray, prior: FloatArray) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import in_r, kernel
+from fairdraw import in_r, kernel, public
 from fairdraw.reference import hierarchical
 from fairdraw.reference.arrays import FloatArray, IntArray, join
 from fairdraw.reference.hierarchical import (
@@ -18,6 +18,8 @@ from fairdraw.reference.hierarchical import (
     spread_density,
 )
 from fairdraw.reference.metropolis import log_scale_step
+
+public(join)  # It solves nothing, and the target below needs it.
 
 
 def _pump_joint(

@@ -6,8 +6,6 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from fairdraw import public
-
 FloatArray = NDArray[np.float64]
 IntArray = NDArray[np.int64]
 
@@ -18,7 +16,6 @@ Sampler = Callable[[int, Generator], FloatArray]
 """`sample(size, rng)`, which returns `size` independent draws."""
 
 
-@public
 def join(*parts: FloatArray) -> FloatArray:
     """The state made of some numbers and then a vector, or of a batch of each."""
     *numbers, vector = parts
