@@ -12,7 +12,7 @@ from msgspec import Meta, Struct
 
 from fairdraw.assignment.toml import convert, reading_toml, refuse_repeats
 from fairdraw.errors import InputError, did_you_mean
-from fairdraw.lms.numbers_and_dates import Order, date_order, parse_time
+from fairdraw.lms.numbers_and_dates import DateOrder, date_order, parse_time
 from fairdraw.lms.tables import heading_key
 from fairdraw.reports.text import points
 
@@ -36,7 +36,7 @@ class Late(Struct, frozen=True):
     assume_on_time: bool = False
 
 
-class Item(Struct, kw_only=True):
+class CourseItem(Struct, kw_only=True):
     weight: Percent
     title: str = ""
     #: Its scores come from a folder that `grade` wrote, or from a table. With neither, it waits.
@@ -81,7 +81,7 @@ class Course:
     #: Those whose work is left out, such as a student who has withdrawn.
     ignore: list[str]
     free_days: int
-    items: dict[str, Item]
+    items: dict[str, CourseItem]
     #: By item.
     due: dict[str, datetime]
     late: dict[str, Late]
@@ -138,15 +138,15 @@ def _beside(course: Path, name: str) -> Path:
     return course.parent / name.replace("\\", "/")
 
 
-def _items(tables: dict[str, Any]) -> dict[str, Item]:
+def _items(tables: dict[str, Any]) -> dict[str, CourseItem]:
     if not 0 < len(tables) <= MOST_ITEMS:
         raise InputError(f"it needs from 1 to {MOST_ITEMS} tables such as [items.exam].")
     refuse_repeats(list(map(heading_key, tables)), "[items] lists")
-    items: dict[str, Item] = {}
+    items: dict[str, CourseItem] = {}
     for id, table in tables.items():
         if not isinstance(table, dict):
             raise InputError(f"{id} must be a table: write [items.{id}], and its weight below.")
-        item = convert(table, Item, id)
+        item = convert(table, CourseItem, id)
         if item.results and item.marks:
             raise InputError(f"{id} has both results and marks. Make two items of it.")
         if item.marks and not item.out_of:
@@ -163,7 +163,7 @@ def _items(tables: dict[str, Any]) -> dict[str, Item]:
     return items
 
 
-def _earlier(name: str, above: dict[str, Item], id: str) -> str:
+def _earlier(name: str, above: dict[str, CourseItem], id: str) -> str:
     if (found := _item_called(name, above)) is None:
         raise InputError(
             f"{id} depends on {name!r}, which is no item above it.{did_you_mean(name, above)}"
@@ -171,7 +171,7 @@ def _earlier(name: str, above: dict[str, Item], id: str) -> str:
     return found
 
 
-def _item_called(name: str, items: dict[str, Item]) -> str | None:
+def _item_called(name: str, items: dict[str, CourseItem]) -> str | None:
     if name in items:
         return name
     titles = {heading_key(item.title): id for id, item in items.items()}
@@ -182,7 +182,7 @@ def _late(course: dict[str, Any], own: dict[str, Any], name: str) -> Late:
     return convert(course | {key.lower(): value for key, value in own.items()}, Late, name)
 
 
-def _allowance(course: Late, items: dict[str, Item]) -> int:
+def _allowance(course: Late, items: dict[str, CourseItem]) -> int:
     for id, item in items.items():
         if _late({}, item.late, f"{id}.late").free_days > course.free_days:
             raise InputError(f"{id} allows more free days than the {course.free_days} of [late].")
@@ -202,7 +202,7 @@ def _zone(name: str, *, needed: bool) -> ZoneInfo:
     return ZoneInfo(zone)
 
 
-def _due(id: str, value: object, zone: ZoneInfo, order: Order | None) -> datetime:
+def _due(id: str, value: object, zone: ZoneInfo, order: DateOrder | None) -> datetime:
     try:
         return moment(value if isinstance(value, date) else parse_time(str(value), order), zone)
     except (ValueError, OverflowError) as error:

@@ -13,7 +13,7 @@ from datetime import datetime, timedelta
 
 from fairdraw.gradebook.adjustments import Adjustment
 from fairdraw.gradebook.course import MOST_DAYS, Course, Late, moment
-from fairdraw.gradebook.work import Work
+from fairdraw.gradebook.work import ItemWork
 from fairdraw.lms.platforms import platform_called
 from fairdraw.reports.records import (
     SUPERSEDED,
@@ -36,7 +36,7 @@ _LEAST_WEIGHT = 1e-5
 class ItemFacts:
     """The facts about one student and one item."""
 
-    work: Work
+    work: ItemWork
     max_score: float
     adjustment: Adjustment
 

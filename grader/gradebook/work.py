@@ -16,7 +16,7 @@ RESULTS = "results.json"
 _ANY_MARK = "score", "mark", "marks", "points", "grade"
 
 
-class Work(NamedTuple):
+class ItemWork(NamedTuple):
     kind: Literal["done", "missing", "excused"] = "done"
     #: None until it is fully graded, and then the note says what it waits for.
     score: float | None = None
@@ -24,7 +24,7 @@ class Work(NamedTuple):
     hand_in: HandIn | None = None
 
 
-_UNMARKED = Work(note="It has not been marked yet.")
+_UNMARKED = ItemWork(note="It has not been marked yet.")
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,10 @@ class ClassWork:
 
     max_score: float
     #: That of a student who has none in `by_student`.
-    otherwise: Work
-    by_student: dict[str, Work] = field(default_factory=dict)
+    otherwise: ItemWork
+    by_student: dict[str, ItemWork] = field(default_factory=dict)
 
-    def of(self, student: str) -> Work:
+    def of(self, student: str) -> ItemWork:
         return self.by_student.get(student, self.otherwise)
 
 
@@ -47,7 +47,7 @@ def read_work(course: Course, enrolment: Enrolment, id: str) -> ClassWork:
         return _from_results(course.beside(item.results), enrolment, id)
     if item.marks:
         return ClassWork(most, _UNMARKED, _from_table(course, enrolment, id, most))
-    return ClassWork(most, Work(note="It has not been graded yet."))
+    return ClassWork(most, ItemWork(note="It has not been graded yet."))
 
 
 def hand_in_of(submission: SubmissionResult) -> HandIn:
@@ -61,11 +61,11 @@ def _from_results(folder: Path, enrolment: Enrolment, item: str) -> ClassWork:
     if len(maxima) != 1:
         cause = "its submissions have different maxima" if maxima else "it has no submissions"
         raise InputError(f"{source}: {cause}. Grade the class again.")
-    class_work = ClassWork(maxima.pop(), Work("missing", note="Nothing was handed in."))
+    class_work = ClassWork(maxima.pop(), ItemWork("missing", note="Nothing was handed in."))
     owners: dict[str, str] = {}
     for submission in submissions:
         hand_in = hand_in_of(submission)
-        work = Work("done", submission.score, _awaited(submission), hand_in)
+        work = ItemWork("done", submission.score, _awaited(submission), hand_in)
         for student in enrolment.behind(submission.id, hand_in, item, source):
             if (first := owners.setdefault(student.id, submission.id)) != submission.id:
                 raise InputError(
@@ -86,7 +86,7 @@ def _awaited(submission: SubmissionResult) -> str:
     return f"Still to be marked: {', '.join(m.item for m in submission.marks if m.score is None)}."
 
 
-def _from_table(course: Course, enrolment: Enrolment, id: str, most: float) -> dict[str, Work]:
+def _from_table(course: Course, enrolment: Enrolment, id: str, most: float) -> dict[str, ItemWork]:
     item = course.items[id]
     table = read_named(course.beside(item.marks), [*WHO_HEADINGS, id, item.title, *_ANY_MARK])
     titles, comments = [id, item.title], [f"{id} comment"]
@@ -94,7 +94,7 @@ def _from_table(course: Course, enrolment: Enrolment, id: str, most: float) -> d
         titles += _ANY_MARK
         comments += ["comment", "comments"]
     column, comment = _mark_column(table, titles), table.column(*comments)
-    rows: dict[tuple[bool, str], tuple[Row, Work]] = {}
+    rows: dict[tuple[bool, str], tuple[Row, ItemWork]] = {}
     for row, name in names_in(table):
         students, as_team = enrolment.named(row, name, id)
         if row.text(column):
@@ -116,17 +116,17 @@ def _mark_column(table: Table, titles: list[str]) -> int:
     return table.require(titles[0])
 
 
-def _marked(row: Row, column: int, most: float) -> Work:
+def _marked(row: Row, column: int, most: float) -> ItemWork:
     match heading_key(row.text(column)):
         case "absent" | "missing":
-            return Work("missing")
+            return ItemWork("missing")
         case "excused" | "ex":
-            return Work("excused")
+            return ItemWork("excused")
         case "pass" | "passed":
-            return Work(score=most)
+            return ItemWork(score=most)
         case "fail" | "failed":
-            return Work(score=0.0)
+            return ItemWork(score=0.0)
         case word if not any(map(str.isdigit, word)):
             advice = "Write a number, absent, excused, pass or fail."
             raise row.error(f"{row.text(column)!r} is not a mark. {advice}", column)
-    return Work(score=mark_in(row, column, most))
+    return ItemWork(score=mark_in(row, column, most))

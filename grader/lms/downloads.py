@@ -50,7 +50,7 @@ def read_download(
     shown = spelt_out(str(path))
     with tempfile.TemporaryDirectory(prefix="fairdraw-class-") as scratch:
         try:
-            reader = _Reader(Path(scratch), ignoring, KnownStudents(known, roster))
+            reader = _DownloadReader(Path(scratch), ignoring, KnownStudents(known, roster))
             uploads = _of_one_assignment(reader, path, titles)
         except Unreadable as error:
             raise InputError(str(error)) from error
@@ -84,7 +84,9 @@ def refusal(home: Path, reason: str) -> Path:
     return path
 
 
-def _of_one_assignment(reader: "_Reader", path: Path, titles: Collection[str]) -> list[UploadFiles]:
+def _of_one_assignment(
+    reader: "_DownloadReader", path: Path, titles: Collection[str]
+) -> list[UploadFiles]:
     """The uploads of the assignment that is meant. `submitted/ps1` means `ps1` in `submitted`."""
     if not path.exists():
         with suppress(OSError):
@@ -117,7 +119,7 @@ def _not_found(path: Path) -> InputError:
     return InputError(f"{spelt_out(str(path))}: no such folder or zip.{hint}")
 
 
-class _Reader:
+class _DownloadReader:
     """Finds the uploads in a download, and in the folders and zips of late work within it."""
 
     def __init__(self, scratch: Path, ignoring: Collection[Path], students: KnownStudents) -> None:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal
 if TYPE_CHECKING:
     from dateparser.date import DateDataParser
 
-Order = Literal["day first", "month first"]
+DateOrder = Literal["day first", "month first"]
 
 _PLAIN = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,2})?", re.I)
 _GROUPED = re.compile(r"([-+]?\d{1,3}([., '’])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
@@ -33,7 +33,7 @@ def parse_number(text: str, decimal_mark: str = ".") -> float:
     raise ValueError(f"{text!r} is not a number")
 
 
-def parse_time(text: str, order: Order | None = None) -> datetime | date:
+def parse_time(text: str, order: DateOrder | None = None) -> datetime | date:
     """A date, or a datetime if the time of day is given, which has a zone only if the text does."""
     from dateutil import parser
 
@@ -89,13 +89,13 @@ def _any_language() -> "DateDataParser":
     return DateDataParser(settings={"STRICT_PARSING": True, "PARSERS": ["absolute-time"]})
 
 
-def date_order(texts: Iterable[str]) -> Order | None:
+def date_order(texts: Iterable[str]) -> DateOrder | None:
     """The order of day and month, if some of these dates show it and none disagrees."""
     orders = {_order(found) for text in texts if (found := _YEAR_LAST.search(text))} - {None}
     return orders.pop() if len(orders) == 1 else None
 
 
-def _order(found: re.Match[str]) -> Order | None:
+def _order(found: re.Match[str]) -> DateOrder | None:
     if int(found[3]) > 12:
         return "month first"
     # Wherever dates are written with dots, the day comes first.

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fairdraw.errors import InputError, require_file
-from fairdraw.lms.numbers_and_dates import Order, date_order, parse_number, parse_time
+from fairdraw.lms.numbers_and_dates import DateOrder, date_order, parse_number, parse_time
 from fairdraw.submissions.text import decode
 
 MOST_BYTES = 50_000_000
@@ -84,7 +84,7 @@ class Row:
         return InputError(f"{self.table.path}, row {self.line}{under}: {message}")
 
 
-class _Sheet(NamedTuple):
+class _InWorkbook(NamedTuple):
     """The workbook that a table is in, and the name of its sheet."""
 
     workbook: bytes
@@ -98,7 +98,7 @@ class Table:
         dialect: Dialect,
         raw: list[list[str]],
         top: int,
-        sheet: _Sheet | None = None,
+        sheet: _InWorkbook | None = None,
     ) -> None:
         self.path, self.dialect, self._sheet = path, dialect, sheet
         #: Every row as it was saved, titles and empty ones too: `raw[row.line - 1]` is a row's.
@@ -107,7 +107,7 @@ class Table:
         self.header = [cell.strip() for cell in raw[top]]
         below = enumerate(raw[top + 1 :], top + 2)
         self.rows = [Row(self, line, cells) for line, cells in below if _is_filled(cells)]
-        self._orders: dict[int, Order | None] = {}
+        self._orders: dict[int, DateOrder | None] = {}
         for row in self.rows:
             if _is_filled(row.cells[len(self.header) :]):
                 raise row.error(
@@ -136,7 +136,7 @@ class Table:
             )
         return column
 
-    def date_order(self, column: int) -> Order | None:
+    def date_order(self, column: int) -> DateOrder | None:
         if column not in self._orders:
             self._orders[column] = date_order(row.text(column) for row in self.rows)
         return self._orders[column]
@@ -237,7 +237,7 @@ def _from_workbook(data: bytes, keys: set[str], path: Path) -> Table:
     # A note may stand to the right of the last heading.
     raw, top = sheets[name], headers[name].top
     raw[top] += [""] * (max(map(len, raw)) - len(raw[top]))
-    return Table(path, Dialect(), raw, top, _Sheet(data, name))
+    return Table(path, Dialect(), raw, top, _InWorkbook(data, name))
 
 
 class _Header(NamedTuple):

@@ -11,7 +11,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from fairdraw.assignment.tasks import Assignment
 from fairdraw.errors import InputError, require_file
-from fairdraw.lms.matching import identify
+from fairdraw.lms.matching import match
 from fairdraw.lms.roster import Roster
 from fairdraw.lms.uploads import Found
 from fairdraw.reports.records import Excerpt, Likeness, Location, Shade, Side, Similarity
@@ -43,7 +43,9 @@ def compare_class(
         progress(done, len(found))
 
     ids, index = list(works), Index(list(works.values()), solutions, given)
-    teams = [_teams(found[id], roster) for id in ids]
+    owners = match([found[id].upload for id in ids], roster)
+    # Those who share a grade may share their code.
+    teams = [{student.id for student in owners[found[id].upload].students} for id in ids]
     authors = [(_name(id, found[id]), works[id]) for id in ids]
     pairs = [p for p in index.among_themselves() if not teams[p.left] & teams[p.right]]
     return Similarity(
@@ -73,15 +75,6 @@ def _name(id: str, found: Found) -> str:
     return f"{names} ({id})" if names and names != id else id
 
 
-def _teams(found: Found, roster: Roster | None) -> set[str]:
-    """Who may share this work: the students who handed it in, and their groups."""
-    if roster is None:
-        return set()
-    hand_in = found.upload.hand_in()
-    students = filter(None, (identify(p, hand_in, roster) for p in hand_in.people))
-    return {mate.id for each in students for mate in roster.members(each.group) or [each]}
-
-
 def _heaviest_first(pairs: Iterable[Pair]) -> list[Pair]:
     return sorted(pairs, key=lambda pair: (-round(pair.weight, 6), pair.left, pair.right))
 
@@ -99,21 +92,21 @@ def _groups(pairs: list[Pair]) -> list[list[Pair]]:
 def _likeness(pair: Pair, *authors: tuple[str, list[Passage]]) -> Likeness:
     sides = []
     for place, (name, work) in enumerate(authors):
-        own = [(match.right if place else match.left, match) for match in pair.matches]
+        own = [(each.right if place else each.left, each) for each in pair.matches]
         covered: dict[Passage, np.ndarray] = {}
-        for passage, match in own:
-            covered[passage] = passage.covered(match.prints) | covered.get(passage, False)
+        for passage, shared in own:
+            covered[passage] = passage.covered(shared.prints) | covered.get(passage, False)
         marked = sum(int(tokens.sum()) for tokens in covered.values())
         total = sum(len(passage.spans) for passage in work)
         sides.append(Side(name, marked / total, [_excerpt(*each) for each in own]))
     return Likeness(round(pair.weight), *sides)
 
 
-def _excerpt(passage: Passage, match: Match) -> Excerpt:
+def _excerpt(passage: Passage, alike: Match) -> Excerpt:
     """The passage's text, in runs that count, that are shared but discounted, or that differ."""
     shades: list[Shade] = ["own", "common", "match"]
-    shared = passage.covered(np.intersect1d(match.left.prints, match.right.prints))
-    levels = shared.astype(int) + passage.covered(match.prints)
+    shared = passage.covered(np.intersect1d(alike.left.prints, alike.right.prints))
+    levels = shared.astype(int) + passage.covered(alike.prints)
     cell, (start, end) = passage.cell, passage.extent
     location = Location(cell.file, cell.number, cell.line + cell.text.count("\n", 0, start))
     runs: list[tuple[Shade, str]] = []

@@ -1,5 +1,6 @@
 """Code cut into passages, and a fingerprint of every run of tokens in each.
 
+The tokens leave out what a copier changes at no cost: comments, layout, imports and signatures.
 A variable is known not by its name, but by how far back in the run it was last used (Baker's
 parameterised matching). So renaming changes no fingerprint, yet `a + a` differs from `a + b`.
 """
@@ -7,13 +8,15 @@ parameterised matching). So renaming changes no fingerprint, yet `a + a` differs
 import builtins
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
+from keyword import kwlist
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fairdraw.similarity.lexing import Token, tokens_of
 from fairdraw.submissions.documents import Cell
 
 Integers = NDArray[np.int64]
@@ -23,8 +26,48 @@ Integers = NDArray[np.int64]
 RUNS = 12, 36
 _BUILTINS = frozenset(dir(builtins))
 _DEFINITIONS = {"def", "class", "function"}
+_SIGNATURE_ENDS = {"def": ":", "function": ")"}
 _LINE_END = re.compile(r"[ \t]*(#|$)", re.MULTILINE)
 _POWERS = np.cumprod(np.full(max(RUNS), 6364136223846793005))  # Modulo 2⁶⁴.
+
+_STRING = (
+    r"[rRbBfFuU]{0,2}(?:'{3}(?:[^'\\]++|\\.|'(?!''))*+'{0,3}"
+    r'|"{3}(?:[^"\\]++|\\.|"(?!""))*+"{0,3}'
+    r"""|'(?:[^'\\\n]++|\\.)*+'?|"(?:[^"\\\n]++|\\.)*+"?)"""
+)
+# The standard library's tokeniser stops at broken code, and Pygments is several times slower.
+_PYTHON = re.compile(
+    r"(?P<SKIPPED>#[^\n]*|^[%!][^\n]*|\\\n|;"  # Comments and IPython's magics,
+    r"|^[ \t]*+(?:from [\w.]+ )?import (?:\([\w\s,]*\)|[^\n;]*)"  # imports,
+    rf"|^[ \t]*+(?>{_STRING})[ \t]*$)"  # and docstrings.
+    rf"|(?P<STRING>{_STRING})"
+    r"|(?P<NUMBER>(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
+    r"|(?P<NAME>\w+)"
+    r"|(?P<OPERATOR>\*\*|//|[-+*/<>=!]=|\S)",
+    re.DOTALL | re.MULTILINE,
+)
+_R = re.compile(
+    r"(?P<SKIPPED>#[^\n]*|[;{}])"  # Comments, and what is only layout.
+    r"""|(?P<STRING>[rR](?P<quote>["'])(?P<dashes>-*+)[(\[{].*?(?:[)\]}](?P=dashes)(?P=quote)|\Z)"""
+    r"""|"(?:[^"\\]++|\\.)*+"?|'(?:[^'\\]++|\\.)*+'?)"""
+    r"|(?P<NUMBER>(?:0[xX][0-9a-fA-F]++|(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?)[Li]?)"
+    r"|(?P<NAME>(?:[^\W\d_]|\.)[\w.]*+|`[^`\n]++`)"
+    r"|(?P<OPERATOR><<?-|->>?|[<>=!:]=|\*\*|%[^%\n]*+%|\|[>|]|&&|:::?|\[\[|\S)",
+    re.DOTALL,
+)
+_PYTHON_KEYWORDS = frozenset(kwlist)
+_R_KEYWORDS = frozenset(
+    "if else for in while repeat function break next TRUE FALSE NULL NA NaN Inf"
+    " NA_integer_ NA_real_ NA_character_ NA_complex_".split()
+)
+_SYNONYMS = {"<-": "=", "<<-": "=", "^": "**", "$": ".", "\\": "function"}
+
+
+class Token(NamedTuple):
+    text: str
+    is_name: bool
+    start: int
+    end: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,11 +91,33 @@ class Passage:
 
 
 def passages_of(cells: Iterable[Cell]) -> list[Passage]:
-    parts = [(cell, part) for cell in cells for part in _parts(cell.text, tokens_of(cell))]
+    parts = [(cell, part) for cell in cells for part in _parts(cell.text, _tokens(cell))]
     own = _r_functions(part for cell, part in parts if cell.language == "r")
     passages = filter(None, (_passage(cell, part, own) for cell, part in parts))
     # A cell that was pasted many times need be compared only once.
     return list({passage.prints.tobytes(): passage for passage in passages}.values())
+
+
+def _tokens(cell: Cell) -> list[Token]:
+    pattern, keywords = (_R, _R_KEYWORDS) if cell.language == "r" else (_PYTHON, _PYTHON_KEYWORDS)
+    tokens = []
+    for found in pattern.finditer(cell.text):
+        kind, text = found.lastgroup, found[0]
+        if kind != "SKIPPED":
+            is_name = kind == "NAME" and text not in keywords
+            tokens.append(Token(_spelling(kind, text), is_name, found.start(), found.end()))
+    return tokens
+
+
+def _spelling(kind: str | None, text: str) -> str:
+    """Spell alike what means the same: `1` and `1.0`, either kind of quote, `<-` and `=`."""
+    if kind == "NUMBER":
+        with suppress(ValueError):  # R has hexadecimal and imaginary numbers too.
+            return str(float(text.removesuffix("L")))
+    if kind == "STRING":
+        # The fields of an f-string hold names.
+        return re.sub(r"{[^{}]*}", "{}", text).replace("'", '"')
+    return _SYNONYMS.get(text, text)
 
 
 def _passage(cell: Cell, tokens: list[Token], r_functions: set[str]) -> Passage | None:
@@ -73,11 +138,12 @@ def _passage(cell: Cell, tokens: list[Token], r_functions: set[str]) -> Passage 
 
 
 def _parts(source: str, tokens: list[Token]) -> Iterator[list[Token]]:
-    starts = [
-        index
-        for index, token in enumerate(tokens)
-        if not index or (source[token.start - 1] == "\n" and token.text not in (")", "]", "else"))
-    ]
+    """Cut before and after each top-level definition."""
+    starts = []
+    for index, token in enumerate(tokens):
+        is_unindented = source[token.start - 1] == "\n" and token.text not in (")", "]", "else")
+        if index == 0 or is_unindented:
+            starts.append(index)
     cuts, after_definition = [], True
     for start, end in pairwise([*starts, len(tokens)]):
         defines = any(token.text in _DEFINITIONS for token in tokens[start:end][:3])
@@ -88,29 +154,32 @@ def _parts(source: str, tokens: list[Token]) -> Iterator[list[Token]]:
 
 
 def _r_functions(parts: Iterable[list[Token]]) -> set[str]:
-    return {
-        name.text
-        for part in parts
-        for name, _, value in zip(part, part[1:], part[2:], strict=False)
-        if value.text == "function"
-    }
+    """The names to which R code assigns a function."""
+    names = set()
+    for part in parts:
+        for name, value in zip(part, part[2:], strict=False):
+            if value.text == "function":
+                names.add(name.text)
+    return names
 
 
 def _without_signatures(tokens: list[Token]) -> list[Token]:
-    """The template gives the signatures, and their annotations are easily added or dropped."""
+    """Leave out signatures: the template gives them, and annotations are easily changed."""
     kept, depth, ending = [], 0, ""
     for token in tokens:
         if ending:
             depth += (token.text in ("(", "[")) - (token.text in (")", "]"))
-            ending = "" if token.text == ending and not depth else ending
+            if token.text == ending and not depth:
+                ending = ""
         else:
             kept.append(token)
-            ending = "" if token.is_name else {"def": ":", "function": ")"}.get(token.text, "")
+            if not token.is_name:
+                ending = _SIGNATURE_ENDS.get(token.text, "")
     return kept
 
 
 def _without_wrapping(source: str, tokens: list[Token]) -> list[Token]:
-    """Formatters add and remove last commas, and parentheses around the whole of a value."""
+    """Leave out what formatters change: last commas, and parentheses around a whole value."""
     idle, opened = set(), []
     for index, token in enumerate(tokens):
         if token.text == "(":

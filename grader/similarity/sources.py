@@ -59,7 +59,9 @@ def code_in(path: Path) -> tuple[list[Cell], list[str]]:
             cells += cells_of(file, allowance)
         except Unreadable as reason:
             problems.append(str(reason))
-    return cells, problems or [f"{path.name}: it holds no Python or R code."] * (not cells)
+    if not cells and not problems:
+        problems.append(f"{path.name}: it holds no Python or R code.")
+    return cells, problems
 
 
 def given_cells(assignment: Assignment) -> Iterator[Cell]:

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from fairdraw.errors import InputError
 from fairdraw.gradebook.adjustments import Adjustment
-from fairdraw.gradebook.course import Course, Item, Late
+from fairdraw.gradebook.course import Course, CourseItem, Late
 from fairdraw.gradebook.policy import ItemFacts, Policy, days_late
-from fairdraw.gradebook.work import Work
+from fairdraw.gradebook.work import ItemWork
 from fairdraw.reports.records import Person
 
 
@@ -150,11 +150,11 @@ def test_days_are_counted_on_the_courses_clock(due, handed_in, grace, days):
 )
 def test_no_way_of_spending_free_days_is_better_or_as_good_and_cheaper(sets, free, percent, of):
     now, rule = datetime.now(UTC), Late(free, percent, of, most_days=4)
-    items = {str(n): Item(weight=weight) for n, (weight, _, _) in enumerate(sets)}
+    items = {str(n): CourseItem(weight=weight) for n, (weight, _, _) in enumerate(sets)}
     due, late = dict.fromkeys(items, now), dict.fromkeys(items, rule)
     course = Course(None, "", UTC, None, None, [], free, items, due, late, {})
     cases = {
-        str(n): ItemFacts(Work(score=score), 20, Adjustment(days_late=days))
+        str(n): ItemFacts(ItemWork(score=score), 20, Adjustment(days_late=days))
         for n, (_, score, days) in enumerate(sets)
     }
     standing = Policy(course, now).standing(Person(id="1"), cases)
