@@ -128,7 +128,7 @@ def _version(data: bytes | memoryview) -> int:
     except msgspec.ValidationError:
         return 0
     except (ValueError, RecursionError) as error:
-        raise ValueError(f"it is not valid JSON ({error})") from None
+        raise ValueError(f"it is damaged, and not valid JSON ({error})") from None
 
 
 def _lay_out(value: Any, depth: int, write: Callable[[bytes], object]) -> None:

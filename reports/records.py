@@ -288,6 +288,8 @@ class Results(Struct, frozen=True, kw_only=True):
     unknown: list[str] = []
     #: What this run changed, if it regraded an earlier one.
     moved: list[Move] = []
+    #: The submissions whose pages are to be sent again, each with its moves since the last one.
+    unsent: dict[str, list[Move]] = {}
     #: The submissions whose written answers have changed since they were marked.
     rewritten: list[str] = []
     #: For a check against a release: what is left for grading, by exercise. Such a score is

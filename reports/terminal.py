@@ -162,11 +162,11 @@ def _hand_ins(results: Results) -> Iterator[str]:
         parts = (f"{count:,} from {_SOURCES.get(p, p)}" for p, count in sources.most_common())
         yield f"Read {' and '.join(parts)}."
     if kept := [id for id, hand_in in hand_ins.items() if hand_in.kept]:
-        yield f"Kept from earlier downloads: {_some(kept)}. --drop-missing goes by this one alone."
+        yield f"Kept from earlier downloads: {some_ids(kept)}."
     if repeated := [id for id, hand_in in hand_ins.items() if hand_in.attempts > 1]:
-        yield f"Graded on the latest of several attempts: {_some(repeated)}."
+        yield f"Graded on the latest of several attempts: {some_ids(repeated)}."
     if late := [id for id, hand_in in hand_ins.items() if hand_in.late]:
-        yield f"Marked late: {_some(late)}."
+        yield f"Marked late: {some_ids(late)}."
 
 
 def _strays(results: Results) -> Iterator[str]:
@@ -182,13 +182,15 @@ def _moves(results: Results) -> Iterator[str]:
     if results.moved:
         yield f"{counted(len(results.moved), 'grade')} moved:"
         yield from map(_move, results.moved)
+    if results.unsent:
+        yield f"Pages to send again, with `fairdraw feedback`: {some_ids([*results.unsent])}."
 
 
 def _unmarked(results: Results) -> Iterator[str]:
     if left := sum(any(mark.score is None for mark in s.marks) for s in results.submissions):
         yield f"Still to be marked in marks.csv: {counted(left, 'submission')}."
     if results.rewritten:
-        yield f"Changed since they were marked in marks.csv: {_some(results.rewritten)}."
+        yield f"Changed since they were marked in marks.csv: {some_ids(results.rewritten)}."
 
 
 def _move(move: Move) -> str:
@@ -200,7 +202,7 @@ def _called(person: Person) -> str:
     return f"{person.id} ({person.name})" if person.name not in ("", person.id) else person.id
 
 
-def _some(ids: list[str]) -> str:
+def some_ids(ids: list[str]) -> str:
     more = len(ids) - _NAMED
     return ", ".join(ids[:_NAMED]) + (f" and {more:,} more" if more > 0 else "")
 

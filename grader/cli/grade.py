@@ -1,14 +1,21 @@
 """The commands that grade a class."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from fairdraw.cli.console import Exit, progress_bar, resumable, stdout
 from fairdraw.cli.options import Ids, Jobs, Seed, cores
+from fairdraw.reports.text import printable
 
+if TYPE_CHECKING:
+    from fairdraw.reports.records import Results
+
+Report = Annotated[Path, Argument(help="The folder that grade wrote.")]
 Trust = Annotated[
     bool, Option("--trust-submissions", help="Grade even where code cannot be confined.")
 ]
@@ -26,7 +33,7 @@ def demo(
     stdout().print(f"Wrote an assignment and a class of synthetic submissions to {out}")
     # These submissions are ours, so the demo also runs where nothing can confine them.
     course = out / "assignment.toml", out / "submissions", out / "report"
-    grade(*course, jobs=jobs, seed=seed, drop_missing=True, trust_submissions=True)
+    grade(*course, jobs=jobs, seed=seed, drop_missing=True, force=True, trust_submissions=True)
 
 
 def grade(
@@ -46,7 +53,10 @@ def grade(
         bool, Option("--regroup", help="Accept that groups have changed since the last run.")
     ] = False,
     drop_missing: Annotated[
-        bool, Option("--drop-missing", help="Forget earlier downloads, and report only this one.")
+        bool, Option("--drop-missing", help="Set earlier downloads aside: only this counts.")
+    ] = False,
+    force: Annotated[
+        bool, Option("--force", help="Go on even if many lose points, or the assignment is new.")
     ] = False,
     redo: Annotated[bool, Option("--redo", help="Judge even what has not changed.")] = False,
     jobs: Jobs = None,
@@ -59,28 +69,40 @@ def grade(
     """Grade a class. Run it again to resume, or to redo only what has changed."""
     from fairdraw.assignment.file import read_assignment
     from fairdraw.grading.run import grade_class
+
+    run = partial(
+        grade_class,
+        read_assignment(assignment),
+        submissions,
+        out,
+        jobs=jobs or cores(),
+        seed=seed,
+        roster=roster,
+        individual=individual,
+        regroup=regroup,
+        drop_missing=drop_missing,
+        force=force,
+        redo=redo,
+        scheduler=scheduler,
+        trust_submissions=trust_submissions,
+    )
+    run_and_report(run, out)
+
+
+def run_and_report(run: Callable[..., "Results"], out: Path) -> None:
+    """Show a run's progress, and then what it found."""
     from fairdraw.reports.terminal import intake_lines, print_class
 
-    sheet = read_assignment(assignment)
-    with resumable(), progress_bar("Grading") as progress:
-        results = grade_class(
-            sheet,
-            submissions,
-            out,
-            jobs=jobs or cores(),
-            seed=seed,
-            roster=roster,
-            individual=individual,
-            regroup=regroup,
-            drop_missing=drop_missing,
-            redo=redo,
-            scheduler=scheduler,
-            trust_submissions=trust_submissions,
-            progress=progress,
-        )
     console = stdout()
+    notes: list[str] = []
+
+    def on_waiting() -> None:
+        console.print(printable(f"Waiting for another run on {out} to end."))
+
+    with resumable(), progress_bar("Grading") as progress:
+        results = run(progress=progress, on_waiting=on_waiting, note=notes.append)
     print_class(console, results)
-    for line in intake_lines(results):
+    for line in *intake_lines(results), *map(printable, notes):
         console.print(line)
     console.print(f"Open {out / 'index.html'}", style="bold")
     if any(result.grader_fault for s in results.submissions for result in s.exercises):
@@ -88,7 +110,7 @@ def grade(
 
 
 def replay(
-    report: Annotated[Path, Argument(help="The folder that grade wrote.")],
+    report: Report,
     student: Annotated[str, Argument(help="A submission's id, or a student's id, name or email.")],
     exercises: Ids = None,
     trust_submissions: Trust = False,

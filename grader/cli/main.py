@@ -12,7 +12,7 @@ from importlib.util import find_spec
 
 import typer
 
-from fairdraw.cli import authoring, check, grade, similarity, term
+from fairdraw.cli import authoring, check, grade, record, similarity, term
 from fairdraw.cli.console import Exit, complain
 from fairdraw.errors import InputError
 
@@ -43,7 +43,7 @@ app.command()(check.check)
 app.command()(grade.grade)
 app.command()(grade.replay)
 app.command()(authoring.audit)
-for command in *term.COMMANDS, *similarity.COMMANDS:
+for command in *record.COMMANDS, *term.COMMANDS, *similarity.COMMANDS:
     app.command()(command)
 app.command()(authoring.export)
 

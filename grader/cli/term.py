@@ -75,6 +75,7 @@ def feedback(
 ) -> None:
     """Zip the students' pages, named for upload to Canvas, Moodle or Brightspace."""
     from fairdraw.gradebook.feedback import feedback_zip, is_replaceable
+    from fairdraw.grading.changes import note_sent
     from fairdraw.grading.marks import current_results
     from fairdraw.reports.gradebook import some_of
 
@@ -83,6 +84,7 @@ def feedback(
     graded = current_results(results)
     content, nameless = feedback_zip(graded)
     write_atomically(out, content)
+    note_sent(results, graded)
     notes = []
     if unfinished := [each.id for each in graded.submissions if each.score is None]:
         notes.append(f"With no total yet: {some_of(unfinished)}.")

@@ -53,7 +53,7 @@ class Filler:
 
     def assignment(self, folder: Path, heading: str) -> None:
         """Fill in one assignment's scores as they were graded, with no course policy."""
-        results = current_results(folder)
+        results = current_results(folder, evidence=False)
         grades = []
         for submission in results.submissions:
             hand_in = hand_in_of(submission)

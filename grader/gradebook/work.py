@@ -56,7 +56,7 @@ def hand_in_of(submission: SubmissionResult) -> HandIn:
 
 def _from_results(folder: Path, enrolment: Enrolment, item: str) -> ClassWork:
     folder = folder.parent if folder.name == RESULTS else folder
-    submissions, source = current_results(folder).submissions, folder / RESULTS
+    submissions, source = current_results(folder, evidence=False).submissions, folder / RESULTS
     maxima = {submission.max_score for submission in submissions}
     if len(maxima) != 1:
         cause = "its submissions have different maxima" if maxima else "it has no submissions"

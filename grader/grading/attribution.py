@@ -1,160 +1,220 @@
-"""Decides whose each submission is, which attempt counts, and who is missing."""
+"""Decides whose the standing uploads are, and who is missing.
+
+`lms.matching` matches one upload to one roster. This module adds what only the record knows:
+who was withdrawn, and whom an upload belonged to under an earlier roster.
+"""
 
 from collections import defaultdict
-from datetime import datetime
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from fairdraw.errors import InputError
-from fairdraw.lms.matching import match, upload_of
-from fairdraw.lms.roster import Roster, Student
+from fairdraw.grading.record import Standing
+from fairdraw.lms.matching import Owners, match, refuse_unlisted_groups
+from fairdraw.lms.roster import Field, Roster, Student, folded
 from fairdraw.lms.uploads import Upload
 from fairdraw.reports.records import HandIn, Person
 
 
-class Attempt(Struct, frozen=True, kw_only=True):
-    """One attempt, as one download gave it."""
+@dataclass
+class Team:
+    """A student, or the partners who share a submission, with all their attempts."""
 
-    #: What the download calls it.
     id: str
-    hand_in: HandIn
-    #: A digest of its files, and one that leaves out their names.
-    key: str
-    content: str
-    #: Where the download lay, and the number of the run that first met it.
-    source: str
-    run: int
-    #: Rises with each upload, on a platform that gives no time.
-    serial: int = 0
+    people: list[Person]
+    #: The earliest first.
+    attempts: list[Standing]
+    #: By attempt: what the platform and the roster say of it.
+    hand_ins: dict[int, HandIn]
+    #: Whether any of its people is not in the roster.
+    has_strangers: bool
+    #: The accounts under which the same work went before.
+    former_accounts: list[str] = field(default_factory=list)
 
 
 class Attribution(NamedTuple):
-    #: The work that counts, by the id under which it is reported.
-    works: dict[str, Attempt]
+    #: By id, in order.
+    teams: dict[str, Team]
     absent: list[Person]
-    unknown: list[str]
 
 
-def attribute(works: list[Attempt], roster: Roster | None) -> Attribution:
-    by_id = defaultdict(list)
-    for work in works:
-        by_id[work.id].append(work)
-    latest = [_latest(attempts) for attempts in by_id.values()]
-    if roster is None:
-        return Attribution({work.id: work for work in sorted(latest, key=lambda w: w.id)}, [], [])
+def attribute(
+    standing: Sequence[Standing],
+    rosters: Sequence[Roster],
+    withdrawn: Collection[str] = (),
+    *,
+    expects_groups: bool = False,
+) -> Attribution:
+    """Gather attempts by team. The last of the `rosters` is today's."""
+    roster = rosters[-1] if rosters else None
+    # Two files in one download are two people's, whereas a file may be renamed between downloads.
+    uploads = {each.number: replace(each.upload, source=str(each.seen)) for each in standing}
+    matched = match(list(uploads.values()), roster)
+    if roster:
+        matched |= _through_earlier_rosters(matched, rosters)
+        if expects_groups:
+            refuse_unlisted_groups(matched, roster)
+    owners = {number: matched[upload] for number, upload in uploads.items()}
 
-    uploads = [_upload(work) for work in latest]
-    owners = match(uploads, roster)
-    teams: dict[_Team, list[Attempt]] = defaultdict(list)
-    unmatched: list[Attempt] = []
-    for work, upload in zip(latest, uploads, strict=True):
-        (teams[owners[upload].students] if owners[upload].students else unmatched).append(work)
-    _refuse_overlaps(teams)
-    _refuse_other_groups(teams, roster)
-    by_work = {work.id: owners[upload] for work, upload in zip(latest, uploads, strict=True)}
-    counted: dict[str, Attempt] = {}
-    unknown = []
-    for attempts in [*teams.values(), *([work] for work in unmatched)]:
-        work = _latest(attempts)
-        own = by_work[work.id]
-        id = own.name
-        while id in counted:
-            id += "+"
-        hand_in = replace(
-            work.hand_in,
-            people=own.hand_in.people,
-            platform_id=own.hand_in.platform_id,
-            download_id=work.id,
-            time=work.hand_in.time or own.hand_in.time,
-            feedback_names=[name for each in attempts for name in each.hand_in.feedback_names],
-        )
-        counted[id] = replace(work, hand_in=hand_in)
-        unknown += [id] if own.strangers else []
-    present = {student for team in teams for student in team}
-    absent = [student.person for student in roster.students if student not in present]
-    return Attribution(dict(sorted(counted.items())), absent, sorted(unknown))
+    gone = _withdrawn_ids(withdrawn, matched, rosters)
+    teams = _one_team_each(_teams(standing, owners, has_roster=bool(roster)), gone)
+    by_id: dict[str, Team] = {}
+    for team in sorted(teams, key=lambda team: (team.has_strangers, team.id)):
+        while team.id in by_id:
+            team.id += "+"
+        by_id[team.id] = team
+
+    present = {student.id for own in owners.values() for student in own.students} | gone
+    students = roster.students if roster else []
+    absent = [student.person for student in students if student.id not in present]
+    return Attribution(dict(sorted(by_id.items())), absent)
 
 
-_Team = tuple[Student, ...]
+def in_order(attempts: Iterable[Standing]) -> list[Standing]:
+    """The earliest first: by the platform's word where it has one, and else as they were met."""
+    ordered: list[Standing] = []
+    for new in sorted(attempts, key=lambda each: (each.met, each.seen, each.attempt.version)):
+        later = (n for n, each in enumerate(ordered) if each.upload.outranks(new.upload))
+        ordered.insert(next(later, len(ordered)), new)
+    return ordered
 
 
-def _upload(work: Attempt) -> Upload:
-    return upload_of(work.hand_in, id=work.id, source=f"{work.source} {work.hand_in.kept}")
+def is_known_later(later: Standing, earlier: Standing) -> bool:
+    """Whether anything but chance has put these two in this order."""
+    if later.upload.outranks(earlier.upload):
+        return True
+    return (later.met, later.seen) != (earlier.met, earlier.seen)
 
 
-def without_stale_times(attribution: Attribution, dated: dict[str, str]) -> Attribution:
-    """An old worksheet must not give a resubmission the time of the attempt before it.
+def _teams(
+    standing: Sequence[Standing], owners: dict[int, Owners], *, has_roster: bool
+) -> list[Team]:
+    # A platform keeps an account when its name changes, and a submission when its partners do.
+    ordered = sorted(standing, key=lambda each: (each.met, each.seen))
+    latest = {_lasting_id(each.upload): each for each in ordered}
+    by_owner = defaultdict(list)
+    for each in ordered:
+        last = latest[_lasting_id(each.upload)]
+        own = owners[each.number]
+        if each.upload.lists_partners or not own.students:
+            own = owners[last.number]
+        by_owner[own.students or own.name].append(each)
 
-    `dated` remembers the content of the work that each participant's time first went with.
-    """
-    works = dict(attribution.works)
-    for id, work in attribution.works.items():
-        is_dated = work.hand_in.platform == "moodle" and work.hand_in.time
-        when = f"{work.id} {work.hand_in.time}"
-        if is_dated and dated.setdefault(when, work.content) != work.content:
-            works[id] = replace(work, hand_in=replace(work.hand_in, time=None))
-    return attribution._replace(works=works)
-
-
-def _latest(attempts: list[Attempt]) -> Attempt:
-    """By the platform's own order where it has one, and else from the latest download."""
-    platforms = {work.hand_in.platform for work in attempts}
-    # A commit's time is whatever the student's clock said.
-    is_ordered = len(platforms) == 1 and "git" not in platforms
-
-    def order(work: Attempt) -> tuple[float, int]:
-        if is_ordered and work.hand_in.time:
-            return datetime.fromisoformat(work.hand_in.time).timestamp(), work.run
-        return work.serial if is_ordered else 0, work.run
-
-    last = max(attempts, key=lambda work: (order(work), not work.hand_in.kept))
-    for rival in attempts:
-        if rival.content != last.content and order(rival) == order(last):
-            raise InputError(
-                f"{last.id} and {rival.id} are one group's but differ, and the download does not"
-                " say which is later. Remove one and pass --drop-missing, or pass --individual to"
-                " grade each student alone."
-            )
-    count = max(len({w.content for w in attempts}), *(w.hand_in.attempts for w in attempts))
-    same = [work.hand_in for work in attempts if work.content == last.content]
-    return replace(last, hand_in=replace(as_first_handed_in(last.hand_in, same), attempts=count))
+    teams = []
+    for unordered in by_owner.values():
+        attempts = in_order(unordered)
+        own = owners[attempts[-1].number]
+        hand_ins = {each.number: owners[each.number].hand_in for each in attempts}
+        has_strangers = has_roster and bool(own.strangers)
+        teams.append(Team(own.name, own.hand_in.people, attempts, hand_ins, has_strangers))
+    return teams
 
 
-def as_first_handed_in(hand_in: HandIn, copies: list[HandIn]) -> HandIn:
-    """Handing the same work in again does not make it late."""
-    every = [hand_in, *(copy for copy in copies if copy.platform == hand_in.platform)]
-    times = [each.time for each in every if each.time]
-    return replace(
-        hand_in,
-        time=min(times, key=lambda time: datetime.fromisoformat(time).timestamp(), default=None),
-        late=all(each.late for each in every),
-    )
+def _lasting_id(upload: Upload) -> tuple[str | None, str]:
+    return upload.platform, upload.platform_id if upload.lists_partners else upload.account
 
 
-def _refuse_overlaps(teams: dict[_Team, list[Attempt]]) -> None:
-    seen: dict[Student, Attempt] = {}
-    for team, (work, *_) in teams.items():
-        for student in team:
-            if (other := seen.setdefault(student, work)) is not work:
-                advice = " --drop-missing forgets earlier downloads." * (other.run != work.run)
-                raise InputError(
-                    f"{student.id} is in two groups: those of the submissions {other.id} and"
-                    f" {work.id}.{advice}"
-                )
+def _one_team_each(teams: list[Team], withdrawn: set[str]) -> list[Team]:
+    """Leave out who is withdrawn, and leave whoever changed partners with the latest ones."""
+    by_person = defaultdict(list)
+    for team in teams:
+        for person in team.people:
+            by_person[person.id].append(team)
+
+    left = []
+    for team in teams:
+        people = [person for person in team.people if person.id not in withdrawn]
+        homes = [_home(person, team, by_person[person.id]) for person in people]
+        staying = [person for person, home in zip(people, homes, strict=True) if home is team]
+        if staying and staying != team.people:
+            team.id = "+".join(person.id for person in staying)
+        if staying:
+            team.people = staying
+            left.append(team)
+        elif homes:
+            homes[0].former_accounts += [each.upload.account for each in team.attempts]
+    return left
 
 
-def _refuse_other_groups(teams: dict[_Team, list[Attempt]], roster: Roster) -> None:
-    """The teams of a project must not be made to share a problem set that each did alone."""
-    groups = [
-        {work.content for work in attempts} for team, attempts in teams.items() if len(team) > 1
-    ]
-    divided = sum(len(contents) > 1 for contents in groups)
-    # Counted in submissions, since a "group" may be a tutorial of fifty.
-    passed_over = sum(len(contents) - 1 for contents in groups)
-    if passed_over >= 3 and divided * 2 > len(groups):
+def _home(person: Person, team: Team, candidates: list[Team]) -> Team:
+    """The team that a person belongs to, of those that name them."""
+    if len(candidates) == 1 or not any(t.attempts[-1].upload.lists_partners for t in candidates):
+        return team
+    by_attempt = {each.attempts[-1].number: each for each in candidates}
+    *_, rival, last = in_order(each.attempts[-1] for each in candidates)
+    if rival.seen == last.seen:
         raise InputError(
-            f"{roster.path}: in {divided} of {len(groups)} groups, members handed in different"
-            " work. Pass --individual to grade each student alone, or leave one submission a group."
+            f"{person.id} is in two groups: those of the submissions {rival.upload.id} and"
+            f" {last.upload.id}."
         )
+    return by_attempt[last.number]
+
+
+def _through_earlier_rosters(
+    matched: dict[Upload, Owners], rosters: Sequence[Roster]
+) -> dict[Upload, Owners]:
+    """Find the owners of uploads that name a former number, a former group or one who has left."""
+    *earlier, roster = rosters
+    lost = [upload for upload, own in matched.items() if not own.students]
+    found = {}
+    for old in reversed(earlier):
+        for upload, then in match(lost, old).items():
+            if then.students:
+                lost.remove(upload)
+                if now := _heirs(then, old, roster):
+                    found[upload] = now
+    return found
+
+
+def _heirs(then: Owners, old: Roster, roster: Roster) -> Owners | None:
+    """Who an upload's former owners are today, if they are still one team."""
+    senders = [_successor(student, old, roster) for student in then.senders]
+    if [(s.id, s.group) for s in senders if s] == [(s.id, s.group) for s in then.senders]:
+        return None  # They are listed as before, so the roster now tells them from the sender.
+    heirs = senders if any(senders) else [_successor(s, old, roster) for s in then.students]
+    stand_ins = [Upload(id=s.id, people=(s.person,), account=s.id) for s in heirs if s]
+    owners = list(match(stand_ins, roster).values())
+    if len({own.students for own in owners}) != 1:
+        return None
+    return owners[0]._replace(hand_in=replace(then.hand_in, people=owners[0].hand_in.people))
+
+
+def _successor(student: Student, old: Roster, roster: Roster) -> Student | None:
+    """The same student in today's roster, even if their number has been corrected."""
+    if same := _with_id(student.id, roster):
+        return same
+    clues: list[Field] = ["email", "username", "lms_id", "name"]
+    for clue in clues:
+        text = getattr(student, clue)
+        found = roster.find(text, [clue]) if text else None
+        if found and not _with_id(found.id, old) and not _are_namesakes(student, found):
+            return found
+    return None
+
+
+def _with_id(id: str, roster: Roster) -> Student | None:
+    return next((student for student in roster.matches(id, ["id"]) if student.id == id), None)
+
+
+def _are_namesakes(one: Student, other: Student) -> bool:
+    pairs = [(one.email, other.email), (one.username, other.username)]
+    same = [folded(first) == folded(second) for first, second in pairs if first and second]
+    return bool(same) and not any(same)
+
+
+def _withdrawn_ids(
+    withdrawn: Collection[str], matched: dict[Upload, Owners], rosters: Sequence[Roster]
+) -> set[str]:
+    """The withdrawn ids, and those that a roster has given the same people since."""
+    ids = set(withdrawn)
+    for upload, own in matched.items():
+        if upload.id in withdrawn:
+            ids |= {student.id for student in own.senders}
+    for old in rosters[:-1]:
+        for id in withdrawn:
+            if (then := _with_id(id, old)) and (now := _successor(then, old, rosters[-1])):
+                ids.add(now.id)
+    return ids

@@ -1,29 +1,103 @@
-"""Stops a run that would take a grade from someone, and says how to go on if that is meant."""
+"""Stops a run that looks like a slip, before it changes anything, and says how to go on."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from fairdraw.assignment.tasks import Assignment
 from fairdraw.errors import InputError
+from fairdraw.grading.attempts import Work
 from fairdraw.grading.attribution import Attribution
-from fairdraw.grading.earlier import Earlier
-from fairdraw.grading.journal import FOLDER
+from fairdraw.grading.journal import FOLDER, RESULTS, Journal, hand_in_of, read_results
+from fairdraw.grading.marks import automatic
+from fairdraw.grading.sheets import Directory
 from fairdraw.lms.roster import Roster
-from fairdraw.reports.records import HandIn
+from fairdraw.reports.records import Results, SubmissionResult
+from fairdraw.reports.terminal import some_ids
+
+_MOVE_IT = "Move it away, or choose another --out."
 
 
-def refuse_to_lose(earlier: Earlier, attribution: Attribution, out: Path) -> None:
-    if lost := [old.id for old in earlier.submissions if old.id not in attribution.works]:
+def earlier_results(out: Path) -> Results | None:
+    """The results in `out`, if any. Files there that are not ours are not to be replaced."""
+    if (out / RESULTS).exists():
+        try:
+            return read_results(out)
+        except InputError as error:
+            raise InputError(f"{error} {_MOVE_IT}") from None
+    for name in "grades.csv", "index.html":
+        if (out / name).exists():
+            raise InputError(f"{out / name}: grading would overwrite this file. {_MOVE_IT}")
+    return None
+
+
+def refuse_other_assignment(assignment: Assignment, earlier: Results, journal: Journal) -> None:
+    """An assignment may gain exercises or a new title, but not turn into another."""
+    before, now = earlier.statements.keys(), assignment.exercises.keys()
+    is_other = bool(before) and not before & now
+    if assignment.title != earlier.title:
+        last_file = journal.located(journal.record.assignment)
+        is_other |= len(before & now) * 2 <= len(before)
+        is_other |= last_file.is_file() and last_file not in map(Path.resolve, assignment.sources)
+    if is_other:
+        raise InputError(
+            f"{journal.out}: it holds the grades of {earlier.title!r}, and this looks like another"
+            " assignment. Choose another --out, or pass --force if it is the same."
+        )
+
+
+def refuse_to_forget(earlier: Results, directory: Directory, out: Path) -> None:
+    """Without the journal, the results are all that is left of earlier downloads."""
+    if lost := [old.id for old in earlier.submissions if not directory.today(old.id)]:
         raise InputError(
             f"{out}: the results of {lost[0]} would be lost, since this download lacks that work"
             f" and {FOLDER} is gone. Grade the whole class, or pass --drop-missing."
         )
 
 
-def refuse_regrouping(earlier: Earlier, attribution: Attribution, roster: Roster) -> None:
+def refuse_losses(
+    earlier: Results,
+    results: Results,
+    before: Mapping[str, list[SubmissionResult]],
+    out: Path,
+    *,
+    is_dropping: bool,
+) -> None:
+    """Much of a class loses points at once by a wrong download, roster or exercise."""
+    kept = set()
+    for new in results.submissions:
+        kept |= {old.id for old in before[new.id] if not _loses(old, new)}
+    had_points = [old.id for old in earlier.submissions if _has_points(old)]
+    losers = [id for id in had_points if id not in kept]
+    if _is_much(len(losers), len(had_points), least=5 if is_dropping else 2):
+        raise InputError(
+            f"{out}: {len(losers):,} of {len(had_points):,} submissions would lose points"
+            f" ({some_ids(losers)}), so nothing was changed. Check that the download and the"
+            " exercises are the right ones, and pass --force if they are."
+        )
+
+
+def refuse_stray_code(works: Mapping[str, Work], changed: Collection[str], out: Path) -> None:
+    """Another assignment's download would add its files to everyone's, and make them late."""
+    strays = [id for id in changed if works[id].has_stray_code]
+    if _is_much(len(strays), len(works), least=2):
+        raise InputError(
+            f"{out}: for {len(strays):,} of {len(works):,} submissions ({some_ids(strays)}), this"
+            " download adds code that answers none of the exercises, so nothing was changed. Check"
+            " that it is this assignment's, and pass --force if it is."
+        )
+
+
+def refuse_regrouping(earlier: Results, attribution: Attribution, roster: Roster) -> None:
     """The roster may have been edited for the next assignment."""
-    before = _partners(old.origin for old in earlier.submissions)
-    now = _partners(work.hand_in for work in attribution.works.values())
-    now |= {person.id: {person.id} for person in attribution.absent}
+    before: dict[str, set[str]] = {}
+    now = {person.id: {person.id} for person in attribution.absent}
+    for old in earlier.submissions:
+        ids = {person.id for person in hand_in_of(old).people}
+        before |= dict.fromkeys(ids, ids)
+    for team in attribution.teams.values():
+        if not team.attempts[-1].upload.lists_partners:  # Those choose anew with each attempt.
+            ids = {person.id for person in team.people}
+            now |= dict.fromkeys(ids, ids)
     known = now.keys() & {*before, *(person.id for person in earlier.absent)}
     for id in sorted(known & before.keys()):
         if before[id] & known != now[id] & known:
@@ -34,32 +108,39 @@ def refuse_regrouping(earlier: Earlier, attribution: Attribution, roster: Roster
             )
 
 
-def _partners(hand_ins: Iterable[HandIn]) -> dict[str, set[str]]:
-    """Less those on Gradescope, who choose each other anew with each attempt."""
-    teams = [{p.id for p in each.people} for each in hand_ins if each.platform != "gradescope"]
-    return {id: team for team in teams for id in team}
+def refuse_other_groups(works: Mapping[str, Work], new: Collection[str], roster: Roster) -> None:
+    """The teams of a project must not be made to share a problem set that each did alone."""
+    groups = [id for id, work in works.items() if len(work.hand_in.people) > 1]
+    overruled = [works[id].overruled for id in groups if id in new]
+    divided = sum(count > 0 for count in overruled)
+    # Counted in submissions, since a "group" may be a tutorial of fifty.
+    if roster.groups and sum(overruled) >= 3 and divided * 2 > len(groups):
+        raise InputError(
+            f"{roster.path}: in {divided} of {len(groups)} groups, members handed in different"
+            " work. Pass --individual to grade each student alone, or --force if the groups are"
+            " right."
+        )
+
+
+def _is_much(count: int, size: int, *, least: int) -> bool:
+    """Whether so many are most of a small class, or a quarter of a larger one."""
+    return (count >= least and count * 2 > size) or (count >= 5 and count * 4 >= size)
+
+
+def _has_points(submission: SubmissionResult) -> bool:
+    return any(automatic(result).score for result in submission.exercises)
+
+
+def _loses(old: SubmissionResult, new: SubmissionResult) -> bool:
+    """Whether it earns less on the exercises that both have a score for, at today's points."""
+    now = {result.id: result for result in new.exercises}
+    change = 0.0
+    for then in map(automatic, old.exercises):
+        result = now.get(then.id)
+        if result and result.score is not None and then.score is not None and then.max_score:
+            change += result.score - then.score / then.max_score * result.max_score
+    return change < -1e-4
 
 
 def _company(id: str, team: set[str]) -> str:
     return f"with {' and '.join(sorted(team - {id}))}" if len(team) > 1 else "alone"
-
-
-def refuse_unlisted_groups(attribution: Attribution, roster: Roster) -> None:
-    """Canvas files a group's work under the group's name and the account of one member."""
-    if roster.groups:
-        return
-    uploads = [w.hand_in for w in attribution.works.values() if w.hand_in.platform == "canvas"]
-    names = [
-        name
-        for each in uploads
-        if each.people[0].name and each.people[0].id != each.download_id
-        if (name := each.download_id.rpartition("_")[0]) != "anon"
-        if not roster.matches(name, ["name"])
-    ]
-    # A few names are always spelt otherwise in a roster, but then nobody is missing for it.
-    if names and len(names) * 5 >= len(uploads) and len(attribution.absent) >= len(names):
-        raise InputError(
-            f"{roster.path}: Canvas has work under names such as {names[0]!r}, which look like"
-            " groups', and their other members would get nothing. Add a column called Group, or"
-            " pass --individual."
-        )

@@ -1,88 +1,197 @@
-"""Has submissions judged on this machine, and tells when a verdict can be used again."""
+"""Has submissions judged, and keeps each verdict for as long as what decided it is unchanged.
+
+An answer that was found by its name depends on its own exercise and its own call alone. Any other
+depends on the whole assignment and on all the instructor's calls for that submission, since one
+function earns one exercise. A verdict is stored under a digest of whichever applies.
+"""
 
 import hashlib
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from fairdraw.assignment.dependencies import digest_of
 from fairdraw.assignment.instructor_code import try_solution, working_in
 from fairdraw.assignment.packing import needed_files
 from fairdraw.assignment.tasks import Assignment, Task
-from fairdraw.grading.journal import Verdict
+from fairdraw.grading.journal import Journal
 from fairdraw.judge.confining import confined_plan
 from fairdraw.judge.judge import Judge, ungraded
-from fairdraw.judge.pool import run_jobs
+from fairdraw.judge.pool import Progress, run_jobs
+from fairdraw.reports.records import Confinement, ExerciseResult
 from fairdraw.sandbox.installation import installed_software
 from fairdraw.sandbox.sandbox import Sandbox
 
-
-class Job(NamedTuple):
-    path: Path
-    tasks: list[Task]
+KILLED = ChildProcessError("its judge was killed")
 
 
-class Order(NamedTuple):
-    """What the judges need, wherever they are. The assignment has only the tasks with work left."""
+class Verdict(Struct, frozen=True):
+    """An exercise's result out of one point, and the confinement under which it was reached."""
+
+    result: ExerciseResult
+    confinement: Confinement | None
+
+
+class Setup(NamedTuple):
+    """What every judge needs, wherever it runs."""
 
     assignment: Assignment
     seed: int
     trust_submissions: bool
 
 
-#: Yields each job's number and verdicts, as they come.
-Judging = Callable[[Sequence[Job]], Generator[tuple[int, list[Verdict]], None, None]]
-#: Makes judges ready, or refuses before anything is written.
-Judges = Callable[[Order], AbstractContextManager[Judging]]
+class Job(NamedTuple):
+    """A submission, the exercises that are due for it, and the instructor's calls."""
+
+    path: Path
+    tasks: list[Task]
+    calls: Mapping[str, str]
 
 
-@contextmanager
-def local_judges(order: Order, *, count: int, private: Sequence[Path]) -> Iterator[Judging]:
-    assignment, seed, trust = order
+#: Each job's number and verdicts, as they come.
+Finished = Generator[tuple[int, list[Verdict]], None, None]
+#: Judges jobs, on this machine or on a cluster.
+Backend = Callable[[Setup, Sequence[Job]], Finished]
+
+
+class Answers(NamedTuple):
+    """A submission as a judge sees it. Equal ones are judged once."""
+
+    #: The digest under which the journal keeps its files.
+    files: str
+    calls: tuple[tuple[str, str], ...]
+
+    @classmethod
+    def of(cls, files: str, calls: Mapping[str, str]) -> "Answers":
+        return cls(files, tuple(sorted(calls.items())))
+
+
+class Verdicts:
+    """The journal's verdicts, for one assignment and seed."""
+
+    def __init__(self, journal: Journal, setup: Setup) -> None:
+        self._journal, self._setup = journal, setup
+        ids = setup.assignment.exercises
+        self._task_keys = dict(zip(ids, task_keys(setup.assignment, setup.seed), strict=True))
+        self._assignment_key = _digest(sorted(self._task_keys.values()))
+
+    def of(self, answers: Answers) -> dict[str, Verdict]:
+        """The verdicts that were reached on these answers as the assignment is now, by exercise."""
+        stored, found = self._stored(answers.files), {}
+        for id in self._task_keys:
+            own = stored.get(self._own_key(id, answers))
+            if verdict := own or stored.get(self._whole_key(id, answers)):
+                found[id] = verdict
+        return found
+
+    def update(
+        self, wanted: Sequence[Answers], backend: Backend, progress: Progress, *, redo: bool
+    ) -> dict[Answers, dict[str, Verdict]]:
+        """Judge each exercise that has no verdict that still stands, and give all the verdicts."""
+        verdicts = {answers: {} if redo else self._standing(answers) for answers in wanted}
+        by_files, due, jobs = defaultdict(list), [], []
+        for answers, known in verdicts.items():
+            by_files[answers.files].append(answers)
+            if tasks := [t for t in self._setup.assignment.tasks if t.exercise.id not in known]:
+                due.append(answers)
+                jobs.append(Job(self._journal.path(answers.files), tasks, dict(answers.calls)))
+        if not jobs:
+            return verdicts
+
+        done = len(verdicts) - len(jobs)
+        progress(done, len(verdicts))
+        with closing(backend(self._setup, jobs)) as finished:
+            for count, (number, new) in enumerate(finished, done + 1):
+                answers, tasks = due[number], jobs[number].tasks
+                verdicts[answers] |= {t.exercise.id: v for t, v in zip(tasks, new, strict=True)}
+                self._store({each: verdicts[each] for each in by_files[answers.files]})
+                progress(count, len(verdicts))
+        return verdicts
+
+    def _standing(self, answers: Answers) -> dict[str, Verdict]:
+        return {id: verdict for id, verdict in self.of(answers).items() if self._stands(verdict)}
+
+    def _stands(self, verdict: Verdict) -> bool:
+        if verdict.result.grader_fault or verdict.result.needs:
+            return False
+        is_confined = verdict.confinement is None or verdict.confinement.holds
+        return is_confined or self._setup.trust_submissions
+
+    def _stored(self, files: str) -> dict[str, Verdict]:
+        return self._journal.cached("verdicts", files, dict[str, Verdict]) or {}
+
+    def _store(self, verdicts: Mapping[Answers, dict[str, Verdict]]) -> None:
+        """Replace the verdicts on some files, which all these answers share."""
+        stored = {}
+        for answers, own in verdicts.items():
+            for id, verdict in own.items():
+                binding = verdict.result.binding
+                if binding and binding.found_by == "name":
+                    stored[self._own_key(id, answers)] = verdict
+                else:
+                    stored[self._whole_key(id, answers)] = verdict
+        self._journal.save_seed()
+        self._journal.cache("verdicts", answers.files, stored)
+
+    def _own_key(self, id: str, answers: Answers) -> str:
+        return _digest(self._task_keys[id], dict(answers.calls).get(id))
+
+    def _whole_key(self, id: str, answers: Answers) -> str:
+        return _digest(id, self._assignment_key, answers.calls)
+
+
+def task_keys(assignment: Assignment, seed: int) -> list[str]:
+    """For each task, a digest of all that decides a verdict but the submission."""
+    # A student's import may fail today and work once the instructor has installed the package.
+    data = [(name, digest_of(path)) for name, path in assignment.data_files.items()]
+    shared = _digest(seed, installed_software(), data, assignment.exact_names)
+    needed = list(needed_files(assignment).values())
+    return [
+        _digest(shared, task.exercise.id, task.fingerprint, task.exercise.folder and needed)
+        for task in assignment.tasks
+    ]
+
+
+def judge_here(setup: Setup, jobs: Sequence[Job], *, cores: int, private: list[Path]) -> Finished:
+    """Judge jobs on this machine, with the `private` paths hidden from students' code."""
+    assignment, seed, trust = setup
     # The working folder changes while an instructor's code runs, and other threads carry on.
     here = Path.cwd()
-    private = [here / path for path in private]
     with ExitStack() as stack:
-        confining = confined_plan(assignment, private, trust_submissions=trust)
+        confining = confined_plan(assignment, [here / p for p in private], trust_submissions=trust)
         # The probe only waits for another process, so the exercises are compiled meanwhile.
         with ThreadPoolExecutor(1) as aside:
             probed = aside.submit(stack.enter_context, confining)
+            due = due_exercises(assignment, jobs)
             judge = Judge(assignment, seed)
-            for id, exercise in assignment.exercises.items():
-                try_solution(exercise, seed, judge.parts[id])
+            for id in due:
+                try_solution(assignment.exercises[id], seed, judge.parts[id])
         plan, confinement = probed.result()
 
-        def judging(jobs: Sequence[Job]) -> Generator[tuple[int, list[Verdict]], None, None]:
-            def work(number: int, sandbox: Sandbox) -> list[Verdict]:
-                results = judge.attempt_file(here / jobs[number].path, jobs[number].tasks, sandbox)
-                return [Verdict(result, confinement) for result in results]
+        def attempt(number: int, sandbox: Sandbox) -> list[Verdict]:
+            path, tasks, calls = jobs[number]
+            results = judge.attempt_file(here / path, tasks, sandbox, calls)
+            return [Verdict(result, confinement) for result in results]
 
-            with closing(run_jobs(work, len(jobs), plan, count)) as finished:
-                for number, verdicts in finished:
-                    with working_in(here):
-                        yield number, verdicts or unjudged(jobs[number], KILLED)
-
-        yield judging
+        with closing(run_jobs(attempt, len(jobs), plan, cores)) as finished:
+            for number, verdicts in finished:
+                with working_in(here):
+                    yield number, verdicts or unjudged(jobs[number], KILLED)
 
 
-KILLED = ChildProcessError("its judge was killed")
+def due_exercises(assignment: Assignment, jobs: Sequence[Job]) -> list[str]:
+    due = {task.exercise.id for job in jobs for task in job.tasks}
+    return [id for id in assignment.exercises if id in due]
 
 
 def unjudged(job: Job, error: Exception) -> list[Verdict]:
     return [Verdict(ungraded(task, error), None) for task in job.tasks]
 
 
-def verdict_keys(assignment: Assignment, seed: int) -> list[str]:
-    """For each task, a digest of all that decides a verdict but the submission."""
-    # A student's import may fail today and work once the instructor has installed the package.
-    shared = hashlib.sha256(ascii((seed, installed_software())).encode())
-    for name, path in assignment.data_files.items():
-        shared.update(ascii(name).encode() + digest_of(path))
-    needed = list(needed_files(assignment).values())
-    states = [
-        f"{shared.hexdigest()} {t.exercise.id} {t.fingerprint} {t.exercise.folder and needed}"
-        for t in assignment.tasks
-    ]
-    return [hashlib.sha256(state.encode()).hexdigest() for state in states]
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]

@@ -1,80 +1,282 @@
-"""Adds the instructor's marks, comments and overrides to what was graded automatically."""
+"""`marks.csv` and `overrides.csv`: reads what the instructor typed, and adds what is to be marked.
 
+Where a row of marks or a whole file has been lost, what was decided last time stands. A score is
+always read against the maximum that it was given against, so it keeps its share if points change.
+"""
+
+import re
 from collections.abc import Callable, Mapping
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import replace
 
-from fairdraw.errors import InputError
-from fairdraw.grading.decisions import Decision, Decisions
-from fairdraw.grading.scores import RESULTS, ExerciseScore, Scores, SubmissionScore, read_scores
-from fairdraw.reports.jsonfile import from_json
+from fairdraw.grading.journal import Journal, hand_in_of, read_results
+from fairdraw.grading.record import Decided
+from fairdraw.grading.sheets import DIGITS, Directory, Sheet, require_exercise, tag
+from fairdraw.lms.cells import column_for, mark_in
+from fairdraw.lms.tables import Row
 from fairdraw.reports.records import ExerciseResult, Mark, Override, Results, SubmissionResult
+from fairdraw.reports.spreadsheet import as_passage, as_text
+from fairdraw.reports.text import points
+from fairdraw.submissions.digests import digests
 
-if TYPE_CHECKING:  # It brings in SciPy, which a gradebook has no use for.
-    from fairdraw.assignment.tasks import Assignment
+_MARKS_HEADINGS = "id", "name", "answers", "comment", "version"
+_OVERRIDES_HEADINGS = "id", "exercise", "score", "reason"
+_OUT_OF = re.compile(r"\(out of (\d+(?:[.,]\d+)?)\)$", re.IGNORECASE)
+#: Excel cuts a cell at 32,767 characters, and a cell may come to hold two versions.
+_LONGEST = 15_000
+_CHANGED = "[Changed since it was marked]"
+#: Excel rounds a number of so many digits.
+_LONG_NUMBER = re.compile(r"\d{12,}")
 
-Class = TypeVar("Class", Results, Scores)
-Submission = TypeVar("Submission", SubmissionResult, SubmissionScore)
-Exercise = TypeVar("Exercise", ExerciseResult, ExerciseScore)
+
+def current_results(folder: Path, *, evidence: bool = True) -> Results:
+    """The last run's results, with the marks and overrides as they stand now."""
+    results = read_results(folder, evidence=evidence)
+    record = Journal(folder, results).record
+    hand_ins = {each.id: hand_in_of(each) for each in results.submissions}
+    accounts = {id: record.reported[id].accounts for id in hand_ins if id in record.reported}
+    directory = Directory(hand_ins, accounts, record.names)
+    decided = {each.id: Decided.shown_in(each) for each in results.submissions}
+    items, exercises = item_maxima(results), exercise_maxima(results)
+    MarksSheet(folder, directory, decided, items, items)
+    OverridesSheet(folder, directory, decided, exercises, exercises)
+    return with_decisions(results, decided, items)
 
 
-def with_marks(
-    results: Results, assignment: "Assignment", paths: Mapping[str, Path], out: Path
+def item_maxima(results: Results | None) -> dict[str, float]:
+    submissions = results.submissions if results else []
+    return {mark.item: mark.max_score for each in submissions for mark in each.marks}
+
+
+def exercise_maxima(results: Results | None) -> dict[str, float]:
+    submissions = results.submissions if results else []
+    return {result.id: result.max_score for each in submissions for result in each.exercises}
+
+
+def with_decisions(
+    results: Results, decided: Mapping[str, Decided], items: Mapping[str, float]
 ) -> Results:
-    """Apply the files in `out`, and make them ready for what is still to be marked.
-
-    Marks that `results` already have are replaced. A bad file raises, and nothing is written.
-    """
-    from fairdraw.grading.sheets import Sheet, write_overrides
-
-    recorded = read_scores(out).submissions if (out / RESULTS).exists() else []
-    try:
-        decisions = Decisions(out, results.submissions, assignment.manual, recorded)
-        marked = _marked(results, decisions)
-        sheet = Sheet(out, decisions)
-        rewritten = sheet.update(results.submissions, paths, _answer_reader(assignment))
-    except InputError as error:
-        raise InputError(f"{error} The grading is kept: run the same command again.") from None
-    write_overrides(out, decisions)
-    return replace(marked, rewritten=rewritten)
+    """The results with these marks and overrides, in place of any that they had."""
+    submissions = [_with_decided(each, decided[each.id], items) for each in results.submissions]
+    return replace(results, submissions=submissions)
 
 
-def current_scores(folder: Path) -> Scores:
-    """The last run's scores, with the marks as they stand now."""
-    return _refreshed(read_scores(folder), folder)
+class MarksSheet:
+    """Opening it reads `marks.csv` into `decided`. Nothing is written until `save`."""
+
+    def __init__(
+        self,
+        folder: Path,
+        directory: Directory,
+        decided: dict[str, Decided],
+        items: Mapping[str, float],
+        last_items: Mapping[str, float],
+    ) -> None:
+        """`items` and `last_items` are the maxima now, and at the last run."""
+        self._directory, self._decided, self._items = directory, decided, items
+        self._sheet = sheet = Sheet(folder / "marks.csv", _MARKS_HEADINGS, ["id", "name"])
+        #: A sentence for each item whose marks were scaled.
+        self.notes: list[str] = []
+        self._id, self._name = sheet.table.require("id"), sheet.table.column("name")
+        self._answers = sheet.column("answers") if items else None
+        self._columns = {item: self._item_columns(item, last_items) for item in items}
+        self._comment = sheet.column("comment", "comments")
+        self._version = sheet.column("version") if items else None
+        self._rows: dict[str, Row] = {}
+        for row in sheet.rows:
+            self._read(row)
+        for id, each in decided.items():
+            if id not in self._rows:
+                each.marks = _scaled_marks(each.marks, items)
+
+    def update(self, paths: Mapping[str, Path], answers_in: Callable[[Path], str]) -> list[str]:
+        """Give each submission a row with its answers. List those that changed under a mark."""
+        rewritten = []
+        for id in self._directory.hand_ins:
+            row = self._rows.get(id) or self._new_row(id)
+            if id in paths:
+                self._show_answers(row, id, paths[id], answers_in)
+            if row.text(self._answers).startswith(_CHANGED):
+                rewritten.append(id)
+        return rewritten
+
+    def save(self) -> None:
+        self._sheet.save()
+
+    def _item_columns(self, item: str, last_items: Mapping[str, float]) -> tuple[int, int]:
+        """The columns of an item's marks and comments, with the marks out of today's maximum."""
+        sheet, most = self._sheet, self._items[item]
+        heading = as_text(f"{item} (out of {points(most)})")
+        column = column_for(sheet.table, item, _MARKS_HEADINGS)
+        if column is None:
+            return sheet.add_column(heading), sheet.column(as_text(f"{item} comment"))
+
+        stated = _OUT_OF.search(sheet.header[column].strip())
+        before = float(stated[1].replace(",", ".")) if stated else last_items.get(item, most)
+        if points(before) != points(most):
+            sheet.header[column] = heading
+            marked = [row for row in sheet.rows if row.text(column)]
+            for row in marked:
+                sheet.put_number(row, column, _scaled(mark_in(row, column, before), before, most))
+            if marked:
+                self.notes.append(_scaling_note(f"Marks for {item}", before, most))
+        return column, sheet.column(as_text(f"{item} comment"))
+
+    def _read(self, row: Row) -> None:
+        marks = {}
+        for item, (score, comment) in self._columns.items():
+            most = self._items[item]
+            mark = mark_in(row, score, most)
+            marks[item] = Mark(item=item, score=mark, max_score=most, comment=_words(row, comment))
+        typed = Decided(marks, _words(row, self._comment))
+
+        # A row that nobody has filled in may outlive its submission.
+        find = self._directory.require if typed.is_marked else self._directory.find
+        id = find(row, self._id, row.text(self._version), row.text(self._name))
+        # Two who were graded apart and are now a group have a row each.
+        first = self._rows.get(id or "")
+        if id is None or (first and not typed.is_marked):
+            self._remove_if_untouched(row)
+            return
+        if first and self._decided[id].is_marked:
+            raise row.error(f"{id!r} already has row {first.line}.")
+        if first:
+            self._remove_if_untouched(first)
+        self._rows[id] = row
+        self._decided[id].marks, self._decided[id].comment = typed.marks, typed.comment
+        if self._directory.is_outdated(row.text(self._id), id):
+            self._label(row, id)
+
+    def _remove_if_untouched(self, row: Row) -> None:
+        shown = row.text(self._answers)
+        if not shown or row.text(self._version).partition("-")[0].endswith(tag(shown)):
+            self._sheet.remove(row, {self._id, self._name, self._answers, self._version})
+
+    def _new_row(self, id: str) -> Row:
+        sheet, decided = self._sheet, self._decided[id]
+        row = sheet.add_row()
+        self._label(row, id)
+        sheet.put(row, self._comment, decided.comment)
+        for item, mark in decided.marks.items():
+            score, comment = self._columns[item]
+            sheet.put_number(row, score, mark.score)
+            sheet.put(row, comment, mark.comment)
+        return row
+
+    def _label(self, row: Row, id: str) -> None:
+        self._sheet.put(row, self._id, as_text(id))
+        if self._name is not None:
+            names = [person.name for person in self._directory.hand_ins[id].people]
+            self._sheet.put(row, self._name, as_passage(" & ".join(filter(None, names))))
+
+    def _show_answers(
+        self, row: Row, id: str, path: Path, answers_in: Callable[[Path], str]
+    ) -> None:
+        """Put the written answers in a row, unless it has them.
+
+        The version holds a digest of the files and one of the text that was put in the cell. For
+        an id that a spreadsheet would round, a digest of the id follows.
+        """
+        if self._answers is None or self._version is None:
+            return
+        files = f"v{digests(path).whole[:DIGITS]}"
+        version = row.text(self._version).lower().partition("-")[0]
+        ending = f"-{tag(id)}" if _LONG_NUMBER.fullmatch(id) else ""
+        shown = row.text(self._answers).removeprefix(_CHANGED).strip()
+        if version.startswith(files) and shown:
+            self._sheet.put(row, self._version, version + ending)
+            return
+
+        answers = as_passage(_shortened(answers_in(path))) or "[No written answers were found]"
+        written, new = version[len(files) :], tag(answers)
+        self._sheet.put(row, self._version, files + new + ending)
+        if shown and new in (written, tag(shown)):
+            return
+        if shown and tag(shown) != written:
+            answers += f"\n\n[Earlier, with your edits]\n{shown}"
+        if shown and self._decided[id].is_marked:
+            answers = f"{_CHANGED}\n{answers}"
+        self._sheet.put(row, self._answers, answers)
 
 
-def current_results(folder: Path) -> Results:
-    """The last run's results in full, with the marks as they stand now."""
-    read_scores(folder)  # It names whatever is wrong with the folder.
-    try:
-        return _refreshed(from_json((folder / RESULTS).read_bytes()), folder)
-    except ValueError as error:
-        raise InputError(f"{folder / RESULTS}: {error}.") from None
+class OverridesSheet:
+    """Opening it reads `overrides.csv` into `decided`. Nothing is written until `save`."""
+
+    def __init__(
+        self,
+        folder: Path,
+        directory: Directory,
+        decided: dict[str, Decided],
+        exercises: Mapping[str, float],
+        last_exercises: Mapping[str, float],
+    ) -> None:
+        """`exercises` and `last_exercises` are the maxima now, and at the last run."""
+        self._exercises, self._last_exercises = exercises, last_exercises
+        self._sheet = sheet = Sheet(
+            folder / "overrides.csv", _OVERRIDES_HEADINGS, _OVERRIDES_HEADINGS
+        )
+        #: A sentence for each exercise whose overrides were scaled.
+        self.notes: list[str] = []
+        self._id, self._exercise, self._score, self._reason = map(
+            sheet.table.require, _OVERRIDES_HEADINGS
+        )
+        for id, each in decided.items():
+            each.overrides = {} if sheet.exists else _scaled_marks(each.overrides, exercises)
+            for override in each.overrides.values():
+                self._add_row(id, override)
+        for row in sheet.rows:
+            owner = directory.require(row, self._id)
+            if owner is None and not exercises:  # The whole class is withdrawn.
+                continue
+            override = self._read(row)
+            if owner is None:
+                continue
+            if override.item in decided[owner].overrides:
+                raise row.error(f"an earlier row overrides {override.item} for {owner!r} too.")
+            decided[owner].overrides[override.item] = override
+            if directory.is_outdated(row.text(self._id), owner):
+                sheet.put(row, self._id, as_text(owner))
+
+    def save(self) -> None:
+        self._sheet.save()
+
+    def _add_row(self, id: str, override: Mark) -> None:
+        row = self._sheet.add_row()
+        self._sheet.put(row, self._id, as_text(id))
+        self._sheet.put(row, self._exercise, override.item)
+        self._sheet.put_number(row, self._score, override.score)
+        self._sheet.put(row, self._reason, override.comment)
+        if override.max_score != self._last_exercises.get(override.item):
+            self._sheet.put_number(row, self._sheet.column("out of"), override.max_score)
+
+    def _read(self, row: Row) -> Mark:
+        """A row's override, out of today's maximum. A row that is scaled is made to say so."""
+        exercise = require_exercise(row, self._exercise, self._exercises)
+        most, reason = self._exercises[exercise], _words(row, self._reason)
+        score = row.number(self._score)
+        if score is None or not reason:
+            raise row.error("an override needs a score and a reason.")
+        before = row.number(self._sheet.table.column("out of"))
+        if before is None:
+            before = self._last_exercises.get(exercise, most)
+            if score > before:
+                before = most
+        score = mark_in(row, self._score, before)
+        if points(before) != points(most):
+            score = _scaled(score, before, most)
+            self._sheet.put_number(row, self._score, score)
+            self._sheet.put_number(row, self._sheet.column("out of"), most)
+            self.notes.append(_scaling_note(f"Overrides of {exercise}", before, most))
+        return Mark(item=exercise, score=score, max_score=most, comment=reason)
 
 
-def _refreshed(graded: Class, folder: Path) -> Class:
-    items = {mark.item: mark.max_score for each in graded.submissions for mark in each.marks}
-    return _marked(graded, Decisions(folder, graded.submissions, items, graded.submissions))
-
-
-def _marked(graded: Class, decisions: Decisions) -> Class:
-    marked = [_decided(s, decisions.by_id[s.id], decisions.items) for s in graded.submissions]
-    return replace(graded, submissions=marked)
-
-
-def _decided(submission: Submission, decision: Decision, items: Mapping[str, float]) -> Submission:
-    exercises = [
-        _overridden(each, decision) if each.override or each.id in decision.overrides else each
-        for each in submission.exercises
-    ]
+def _with_decided(
+    submission: SubmissionResult, decided: Decided, items: Mapping[str, float]
+) -> SubmissionResult:
+    exercises = [_overridden(each, decided.overrides.get(each.id)) for each in submission.exercises]
     marks = [
-        replace(decision.marks[item], max_score=most)
-        if item in decision.marks
-        else Mark(item=item, score=None, max_score=most)
+        decided.marks.get(item) or Mark(item=item, score=None, max_score=most)
         for item, most in items.items()
     ]
     scores = [each.score for each in exercises] + [mark.score for mark in marks]
@@ -82,29 +284,50 @@ def _decided(submission: Submission, decision: Decision, items: Mapping[str, flo
         submission,
         exercises=exercises,
         marks=marks,
-        comment=decision.comment,
+        comment=decided.comment,
         score=None if None in scores else round(sum(filter(None, scores), 0.0), 6),
         max_score=round(sum([each.max_score for each in exercises], sum(items.values(), 0.0)), 6),
     )
 
 
-def _overridden(exercise: Exercise, decision: Decision) -> Exercise:
-    automatic = exercise.override.automatic if exercise.override else exercise.score
-    if exercise.id not in decision.overrides:
-        return replace(exercise, score=automatic, override=None)
-    score, reason = decision.overrides[exercise.id]
-    return replace(exercise, score=score, override=Override(automatic=automatic, reason=reason))
+def automatic(result: ExerciseResult) -> ExerciseResult:
+    """The result as the judge gave it, before any override."""
+    if result.override is None:
+        return result
+    return replace(result, score=result.override.automatic, override=None)
 
 
-def _answer_reader(assignment: "Assignment") -> Callable[[Path], str]:
-    """Most regrades read no answers, so the release's words are gathered only when needed."""
-    from fairdraw.submissions.prose import Given, written_answers
+def _overridden(result: ExerciseResult, override: Mark | None) -> ExerciseResult:
+    result = automatic(result)
+    if override is None:
+        return result
+    shown = Override(automatic=result.score, reason=override.comment)
+    return replace(result, score=override.score, override=shown)
 
-    @cache
-    def given() -> Given:
-        from fairdraw.publish.handouts import handouts
 
-        return Given(handouts(assignment))
+def _scaled_marks(marks: Mapping[str, Mark], maxima: Mapping[str, float]) -> dict[str, Mark]:
+    """Those of the marks that still have a maximum, each with its share of it."""
+    scaled = {}
+    for item, mark in marks.items():
+        if item in maxima:
+            score = _scaled(mark.score, mark.max_score, maxima[item])
+            scaled[item] = replace(mark, score=score, max_score=maxima[item])
+    return scaled
 
-    ignored = {"requirements.txt", *(Path(name).name for name in assignment.data_files)}
-    return lambda path: written_answers(path, given(), ignored)
+
+def _scaled(score: float | None, before: float, most: float) -> float | None:
+    if not score or before == most:
+        return score
+    return min(round(score / before * most, 6), most)
+
+
+def _scaling_note(what: str, before: float, most: float) -> str:
+    return f"{what} were out of {points(before)}, and keep their share of {points(most)}."
+
+
+def _shortened(answers: str) -> str:
+    return answers if len(answers) <= _LONGEST else f"{answers[:_LONGEST]}\n[Cut: open the files]"
+
+
+def _words(row: Row, column: int | None) -> str:
+    return row.text(column).replace("\r\n", "\n")

@@ -5,13 +5,18 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from fairdraw.assignment.file import read_assignment
-from fairdraw.errors import InputError, did_you_mean
-from fairdraw.grading.earlier import read_earlier
-from fairdraw.grading.journal import Journal, encoded
-from fairdraw.grading.judging import Job, Order, local_judges, verdict_keys
+from fairdraw.errors import InputError
+from fairdraw.grading.decisions import assignment_of, open_report, submission_of
+from fairdraw.grading.journal import read_results
+from fairdraw.grading.judging import Answers, Job, Setup, Verdicts, judge_here
+from fairdraw.grading.marks import automatic
+from fairdraw.grading.record import Decided
 from fairdraw.judge.judge import total
+from fairdraw.reports.jsonfile import compact
 from fairdraw.reports.records import ExerciseResult, SubmissionResult
+
+_UNSTEADY = "the code depends on the clock, on its time limit, or on chance that no seed fixes"
+_CHANGED = "the exercise, its data or the installed packages have changed since"
 
 
 class Replay(NamedTuple):
@@ -21,51 +26,36 @@ class Replay(NamedTuple):
 
 
 def replay_submission(out: Path, who: str, ids: list[str], *, trust_submissions: bool) -> Replay:
-    journal = Journal(out)
-    memory = journal.memory
-    if memory.seed is None:
-        raise InputError(f"{out}: no class was graded into this folder.")
-    id = _submission_of(who, out, list(memory.counted))
-    assignment = read_assignment(Path(memory.assignment))
-    assignment = assignment.only(ids) if ids else assignment
-    job = Job(journal.path(memory.counted[id]), assignment.tasks)
-    order = Order(assignment, memory.seed, trust_submissions)
-    with local_judges(order, count=1, private=[out]) as judging:
-        [(_, verdicts)] = judging([job])
+    journal, results = open_report(out)
+    id = submission_of(who, results, out)
+    if (reported := journal.record.reported.get(id)) is None:
+        raise InputError(f"{out}: its reports are out of date. Run `grade` first.")
+    if reported.is_waiting:
+        raise InputError(f"{out}: the attempts of {id} conflict. Run `fairdraw choose` first.")
+    assignment = assignment_of(journal)
+    tasks = assignment.only(ids).tasks if ids else assignment.tasks
+    calls = journal.record.decided.get(journal.record.names[id], Decided()).calls
+    setup = Setup(assignment, results.seed, trust_submissions)
+    job = Job(journal.path(reported.files), tasks, calls)
+    [(_, verdicts)] = judge_here(setup, [job], cores=1, private=[out])
+    replayed = total(id, tasks, [verdict.result for verdict in verdicts])
 
-    recorded = journal.read(memory.counted[id])
-    by_exercise = {verdict.result.id: verdict.result for verdict in recorded.values()}
-    results = [verdict.result for verdict in verdicts]
+    [recorded] = [each for each in read_results(out, evidence=True).submissions if each.id == id]
+    by_exercise = {result.id: automatic(result) for result in recorded.exercises}
+    unchanged = Verdicts(journal, setup).of(Answers.of(reported.files, calls))
     differences = {}
-    for key, result in zip(verdict_keys(assignment, memory.seed), results, strict=True):
-        if not _is_same(result, by_exercise.get(result.id)):
-            differences[result.id] = (
-                "the code depends on the clock, on its time limit, or on chance that no seed fixes"
-                if key in recorded
-                else "the exercise, its data or the installed packages have changed since"
-            )
-    return Replay(total(id, assignment.tasks, results), differences)
+    for result in replayed.exercises:
+        is_unchanged = result.id in unchanged
+        if not _is_same(result, by_exercise.get(result.id), in_detail=is_unchanged):
+            differences[result.id] = _UNSTEADY if is_unchanged else _CHANGED
+    return Replay(replayed, differences)
 
 
-def _is_same(one: ExerciseResult, other: ExerciseResult | None) -> bool:
-    """Compared as bytes, since a statistic may be NaN. What the code printed may hold a timing."""
-    return len({encoded(result and replace(result, output="")) for result in (one, other)}) == 1
-
-
-def _submission_of(who: str, out: Path, ids: list[str]) -> str:
-    """A submission by its id, or by the id, name or email of anyone who shares its grade."""
-    if who in ids:
-        return who
-    earlier = read_earlier(out)
-    found = {
-        submission.id
-        for submission in (earlier.submissions if earlier else [])
-        for person in (submission.hand_in.people if submission.hand_in else [])
-        if who.casefold() in map(str.casefold, (person.id, person.name, person.email))
-        if submission.id in ids
-    }
-    if len(found) > 1:
-        raise InputError(f"{out}: {who!r} may mean {' or '.join(sorted(found))}.")
-    if not found:
-        raise InputError(f"{out}: it has no submission of {who!r}.{did_you_mean(who, ids)}")
-    return found.pop()
+def _is_same(new: ExerciseResult, old: ExerciseResult | None, *, in_detail: bool) -> bool:
+    """Whether they agree. Across an upgrade the wording may differ, and only the verdict counts."""
+    if old is None:
+        return False
+    if not in_detail:
+        return (new.outcome, new.score, new.draws) == (old.outcome, old.score, old.draws)
+    # Compared as text, since a statistic may be NaN. What the code printed may hold a timing.
+    return compact(replace(new, output="")) == compact(replace(old, output=""))

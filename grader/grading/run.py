@@ -1,160 +1,345 @@
-"""Grades a class."""
+"""Grades a class: from a download to the reports.
 
-from contextlib import closing
-from dataclasses import replace
-from functools import partial
+A run adds the download to the record, works out whose each upload is and what counts, has that
+judged, and applies the instructor's marks. Only then, if no guard has stopped it, does it save.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
-from msgspec import structs
+from msgspec.structs import replace
 
 from fairdraw.assignment.tasks import Assignment
 from fairdraw.checks.seeds import fresh_seed
 from fairdraw.errors import InputError
-from fairdraw.grading import guards
-from fairdraw.grading.attribution import Attribution, attribute, without_stale_times
-from fairdraw.grading.earlier import moves, read_earlier
-from fairdraw.grading.journal import Journal, Memory, Verdict
-from fairdraw.grading.judging import Job, Judges, Order, local_judges, verdict_keys
-from fairdraw.grading.marks import with_marks
+from fairdraw.grading import changes, guards
+from fairdraw.grading.attempts import Combiner, Work
+from fairdraw.grading.attribution import Attribution, attribute
+from fairdraw.grading.bindings import BindingsSheet
+from fairdraw.grading.journal import Journal, locked
+from fairdraw.grading.judging import Answers, Backend, Setup, Verdicts, judge_here
+from fairdraw.grading.marks import (
+    MarksSheet,
+    OverridesSheet,
+    exercise_maxima,
+    item_maxima,
+    with_decisions,
+)
+from fairdraw.grading.record import Decided, History, Reported
+from fairdraw.grading.sheets import Directory
 from fairdraw.judge.judge import total
 from fairdraw.judge.pool import Progress
-from fairdraw.lms.downloads import latest_uploads, read_download
+from fairdraw.lms.downloads import read_download
 from fairdraw.lms.roster import Roster
 from fairdraw.lms.roster_file import read_roster
 from fairdraw.reports.folder import write_reports
-from fairdraw.reports.records import Confinement, Results
+from fairdraw.reports.records import Confinement, ExerciseResult, Results
 
 
-def grade_class(
-    assignment: Assignment,
-    submissions: Path,
-    out: Path,
-    *,
-    jobs: int,
-    seed: int | None = None,
-    roster: Path | None = None,
-    individual: bool = False,
-    regroup: bool = False,
-    drop_missing: bool = False,
-    redo: bool = False,
-    scheduler: str | None = None,
-    trust_submissions: bool = False,
-    progress: Progress = lambda done, total: None,
-) -> Results:
-    """Grade a download, with what earlier ones left in `out`, and write the reports there."""
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The options of `grade`, and where it reports."""
+
+    jobs: int
+    seed: int | None = None
+    roster: Path | None = None
+    individual: bool = False
+    regroup: bool = False
+    drop_missing: bool = False
+    force: bool = False
+    redo: bool = False
+    scheduler: str | None = None
+    trust_submissions: bool = False
+    progress: Progress = lambda done, total: None
+    #: Called once if another run has the folder.
+    on_waiting: Callable[[], object] = lambda: None
+    #: Takes each line that the instructor should read, and that the results do not hold.
+    note: Callable[[str], object] = lambda line: None
+
+
+def grade_class(assignment: Assignment, submissions: Path, out: Path, **settings: Any) -> Results:
+    """Grade a download, with what earlier ones left in `out`. The `settings` are `Options`."""
+    options = Options(**settings)
     if out.resolve() == submissions.resolve():
         raise InputError(f"{out}: --out must not be the folder of submissions itself.")
     if assignment.at_grading is not None:
         raise InputError("a release has only the public checks: grade with your assignment file.")
-    earlier, journal = read_earlier(out), Journal(out)
-    memory = journal.memory
-    # An earlier run's seed is used again, so that grading twice never rerolls a verdict.
-    seeds = seed, memory.seed, earlier.seed if earlier else None
-    seed = memory.seed = next((known for known in seeds if known is not None), fresh_seed())
-    memory.assignment = str(assignment.sources[0].absolute()) if assignment.sources else ""
-    students = _roster(memory, roster, individual)
-    ours = [out, *assignment.sources, *assignment.data_files.values()]
+    with locked(out, options.on_waiting):
+        earlier = guards.earlier_results(out)
+        journal = Journal(out, earlier, next(iter(assignment.sources), None))
+        if earlier and not options.force:
+            guards.refuse_other_assignment(assignment, earlier, journal)
+        roster = read_class_roster(journal, options)
 
-    with read_download(submissions, [*ours, *([students.path] if students else [])]) as found:
-        has_forgotten = not memory.works
-        journal.receive(latest_uploads(found), submissions, drop_missing=drop_missing)
-        attribution = without_stale_times(attribute(memory.works, students), memory.dated)
-        if earlier and has_forgotten and not drop_missing:
-            guards.refuse_to_lose(earlier, attribution, out)
-        if students and earlier and not (regroup or individual):
-            guards.refuse_regrouping(earlier, attribution, students)
-        if students and not memory.individual:
-            guards.refuse_unlisted_groups(attribution, students)
-        memory.counted = {id: work.key for id, work in attribution.works.items()}
-        judges = _judges(scheduler, jobs, private=[submissions, out])
-        order, keys = Order(assignment, seed, trust_submissions), verdict_keys(assignment, seed)
-        _bring_up_to_date(journal, order, keys, judges, redo, progress)
-        results = _results(journal, order, keys, attribution)
-        paths = {id: journal.path(key) for id, key in memory.counted.items()}
-        results = with_marks(results, assignment, paths, out)
-
-    results = structs.replace(results, moved=moves(earlier, results.submissions))
-    write_reports(results, out)
-    journal.tidy()
-    return results
+        ours = [out, *assignment.sources, *assignment.data_files.values()]
+        known = [each.upload.id for each in journal.record.attempts]
+        if roster:
+            ours.append(roster.path)
+            known += [student.id for student in roster.students]
+        run = Run(assignment, journal, earlier, options)
+        titles = [assignment.title]
+        for source in assignment.sources[:1]:
+            titles += [source.stem, source.absolute().parent.name]
+        with read_download(submissions, ours, known, roster=roster, titles=titles) as found:
+            journal.receive(found, submissions, drop_missing=options.drop_missing)
+            return run.finish(private=[submissions, out], is_guarded=True)
 
 
-def _roster(memory: Memory, given: Path | None, individual: bool) -> Roster | None:
-    """The last run's roster serves until another is given, or the ids would change under it."""
-    if given:
-        memory.roster, memory.individual = str(given.absolute()), False
-    memory.individual |= individual
-    if memory.roster is None:
+class Run:
+    """Brings the reports up to date with a record."""
+
+    def __init__(
+        self, assignment: Assignment, journal: Journal, earlier: Results | None, options: Options
+    ) -> None:
+        self._assignment, self._journal = assignment, journal
+        self._earlier, self._options = earlier, options
+        self._record, self._out = journal.record, journal.out
+        self._had_journal = bool(journal.record.attempts)
+        # An earlier run's seed is used again, so that grading twice never rerolls a verdict.
+        seeds = options.seed, self._record.seed, earlier.seed if earlier else None
+        self._seed = self._record.seed = next((s for s in seeds if s is not None), fresh_seed())
+        if assignment.sources:
+            self._record.assignment = journal.relative(assignment.sources[0])
+
+    def finish(self, *, private: list[Path], is_guarded: bool) -> Results:
+        """Judge what is due, with the `private` paths hidden from it, and write everything."""
+        earlier, options, exercises = self._earlier, self._options, self._assignment.exercises
+        history = History(self._record)
+        attribution = teams_in(self._journal, history, expects_groups=is_guarded)
+        works = self._works(attribution, history)
+        directory = Directory(
+            {id: work.hand_in for id, work in works.items()},
+            {id: work.accounts for id, work in works.items()},
+            dict(self._record.names),
+        )
+        if is_guarded:
+            self._check_before_judging(attribution, works, directory)
+
+        decided = directory.recall(self._record.decided)
+        bindings = BindingsSheet(self._out, directory, decided, exercises, earlier)
+        results = self._judged(attribution, works, decided, _backend(options, private))
+        before = changes.predecessors(earlier, directory)
+        if earlier and is_guarded and not options.force:
+            is_dropping = options.drop_missing
+            guards.refuse_losses(earlier, results, before, self._out, is_dropping=is_dropping)
+
+        with _keeping_the_grading():
+            items = self._assignment.manual
+            maxima = {task.exercise.id: task.points for task in self._assignment.tasks}
+            marks = MarksSheet(self._out, directory, decided, items, item_maxima(earlier))
+            overrides = OverridesSheet(
+                self._out, directory, decided, maxima, exercise_maxima(earlier)
+            )
+        paths = {id: self._journal.path(work.files) for id, work in works.items()}
+        rewritten = marks.update(paths, _answer_reader(self._assignment))
+        bindings.update(results)
+        results = with_decisions(results, decided, items)
+        results = replace(results, rewritten=rewritten, moved=changes.moves(results, before))
+
+        self._remember(attribution, works, decided)
+        results = replace(results, unsent=changes.unsent_pages(self._journal, results, before))
+        # The record goes first, since all the rest can be made again from it.
+        self._journal.save()
+        with _keeping_the_grading():
+            for sheet in marks, overrides, bindings:
+                sheet.save()
+        write_reports(results, self._out)
+        for note in dict.fromkeys([*marks.notes, *overrides.notes]):
+            options.note(note)
+        for note in self._notes(history, works, directory):
+            options.note(note)
+        return results
+
+    def _works(self, attribution: Attribution, history: History) -> dict[str, Work]:
+        assignment, download = self._assignment, self._record.download
+        combiner = Combiner(
+            self._journal, assignment.exercises.keys(), history.choices, bool(assignment.manual)
+        )
+        present = set(self._record.downloads[download].attempts) if download else set()
+        works = {}
+        for id, team in attribution.teams.items():
+            work = combiner.work_of(team)
+            is_kept = team.attempts[-1].number not in present
+            works[id] = work._replace(hand_in=replace(work.hand_in, kept=is_kept))
+
+        # What was decided about a file follows it to its new name, if the old has no other work.
+        holders = {account: id for id, work in works.items() for account in work.accounts}
+        for old, new in history.renamed.items():
+            if old not in holders and (holder := holders.get(new)):
+                works[holder] = works[holder]._replace(accounts=(*works[holder].accounts, old))
+        return works
+
+    def _check_before_judging(
+        self, attribution: Attribution, works: dict[str, Work], directory: Directory
+    ) -> None:
+        earlier, options = self._earlier, self._options
+        roster = next(reversed(rosters_in(self._journal)), None)
+        if earlier and not self._had_journal and not options.drop_missing:
+            guards.refuse_to_forget(earlier, directory, self._out)
+        if earlier and roster and not (options.regroup or options.individual):
+            guards.refuse_regrouping(earlier, attribution, roster)
+        if options.force:
+            return
+        # What an earlier run let through is not asked about again.
+        known = {(each.accounts[:1], each.files) for each in self._record.reported.values()}
+        changed = [id for id, w in works.items() if (w.accounts[:1], w.files) not in known]
+        if earlier:
+            guards.refuse_stray_code(works, changed, self._out)
+        graded = {each.id for each in earlier.submissions} if earlier else set()
+        if roster:
+            new = {*changed, *(works.keys() - graded)}
+            guards.refuse_other_groups(works, new, roster)
+
+    def _judged(
+        self,
+        attribution: Attribution,
+        works: dict[str, Work],
+        decided: Mapping[str, Decided],
+        backend: Backend,
+    ) -> Results:
+        assignment, options = self._assignment, self._options
+        answers = {
+            id: Answers.of(work.files, decided[id].calls)
+            for id, work in works.items()
+            if not work.rivals
+        }
+        stored = Verdicts(self._journal, Setup(assignment, self._seed, options.trust_submissions))
+        verdicts = stored.update([*answers.values()], backend, options.progress, redo=options.redo)
+
+        submissions = []
+        confinements: dict[bool, Confinement] = {}
+        for id, work in works.items():
+            if work.rivals:
+                results = self._waiting()
+            else:
+                own = [verdicts[answers[id]][exercise] for exercise in assignment.exercises]
+                confinements |= {v.confinement.holds: v.confinement for v in own if v.confinement}
+                results = [verdict.result for verdict in own]
+            submissions.append(replace(total(id, assignment.tasks, results), hand_in=work.hand_in))
+        return Results(
+            title=assignment.title,
+            seed=self._seed,
+            confinement=confinements.get(False) or confinements.get(True),
+            statements={id: e.brief.statement for id, e in assignment.exercises.items()},
+            submissions=submissions,
+            absent=attribution.absent,
+            unknown=[id for id, team in attribution.teams.items() if team.has_strangers],
+        )
+
+    def _waiting(self) -> list[ExerciseResult]:
+        message = (
+            "Two attempts answer an exercise differently. The score waits until the instructor has"
+            " said which counts, with `fairdraw choose`."
+        )
+        return [task.exercise.brief.result("ungraded", message) for task in self._assignment.tasks]
+
+    def _remember(
+        self, attribution: Attribution, works: dict[str, Work], decided: dict[str, Decided]
+    ) -> None:
+        record = self._record
+        record.reported = {}
+        for id, work in works.items():
+            team = attribution.teams[id]
+            record.reported[id] = Reported(work.accounts, work.files, bool(work.rivals))
+            for account in work.accounts:
+                record.decided.pop(account, None)
+            record.decided[work.accounts[0]] = decided[id]
+            record.names |= {each.upload.id: each.upload.account for each in team.attempts}
+            for person in team.people:
+                labels = filter(None, [person.id, person.email])
+                record.names |= dict.fromkeys(labels, work.accounts[0])
+        record.names |= {id: work.accounts[0] for id, work in works.items()}
+
+    def _notes(
+        self, history: History, works: dict[str, Work], directory: Directory
+    ) -> Iterator[str]:
+        out = self._out
+        olds = self._earlier.submissions if self._earlier else []
+        if gone := [old.id for old in olds if not directory.today(old.id)]:
+            yield f"No longer counted: {', '.join(gone)}."
+            yield f"Their work is kept, and `fairdraw restore {out} ID` brings it back."
+        for old in olds:
+            if old.id not in works and self._record.names.get(old.id) in history.renamed:
+                yield f"The file of {old.id} was renamed, and is now {directory.today(old.id)}'s."
+        if history.withdrawn_people:
+            yield f"Withdrawn: {', '.join(history.withdrawn_people)}."
+        if self._record.download in history.withdrawn:
+            yield f"The last download is withdrawn. `fairdraw history {out}` lists them all."
+        for id, work in works.items():
+            if work.rivals:
+                yield f"The attempts of {id} conflict, and its score waits. Choose among these:"
+                for number in work.rivals:
+                    yield f"  {self._journal.describe(number)}"
+                yield f"  with `fairdraw choose {out} {id} NUMBER`."
+
+
+def teams_in(journal: Journal, history: History, *, expects_groups: bool = False) -> Attribution:
+    return attribute(
+        history.standing(),
+        rosters_in(journal),
+        history.withdrawn_people.keys(),
+        expects_groups=expects_groups and not journal.record.individual,
+    )
+
+
+def rosters_in(journal: Journal) -> Sequence[Roster]:
+    """Every version of the roster, with today's last."""
+    record = journal.record
+    rosters = [
+        Roster(students, journal.located(record.roster or "")) for students in record.rosters
+    ]
+    return [roster.without_groups() for roster in rosters] if record.individual else rosters
+
+
+def read_class_roster(journal: Journal, options: Options) -> Roster | None:
+    """Add today's roster to the record. The last run's file serves until another is given."""
+    record = journal.record
+    if options.roster:
+        record.roster, record.individual = journal.relative(options.roster), False
+    record.individual |= options.individual
+    if record.roster is None:
         return None
-    path = given or Path(memory.roster)
-    if not given and not path.exists():
+    path = options.roster or journal.located(record.roster)
+    if not options.roster and not path.exists():
         raise InputError(f"{path}: the last run's roster is no longer there. Pass --roster.")
-    return read_roster(path).without_groups() if memory.individual else read_roster(path)
+    roster = read_roster(path)
+    if record.rosters[-1:] != [roster.students]:
+        record.rosters.append(roster.students)
+    return roster
 
 
-def _judges(scheduler: str | None, count: int, private: list[Path]) -> Judges:
-    if scheduler is None:
-        return partial(local_judges, count=count, private=private)
+def _backend(options: Options, private: list[Path]) -> Backend:
+    if options.scheduler is None:
+        return partial(judge_here, cores=options.jobs, private=private)
     if not find_spec("distributed"):
         raise InputError("--scheduler needs Dask. Install fairdraw with its extra, fairdraw[dask].")
-    from fairdraw.grading.cluster.dispatch import cluster_judges
+    from fairdraw.grading.cluster.dispatch import judge_on_cluster
 
-    return partial(cluster_judges, address=scheduler)
-
-
-def _bring_up_to_date(
-    journal: Journal, order: Order, keys: list[str], judges: Judges, redo: bool, progress: Progress
-) -> None:
-    """Judge each exercise of each work for which the journal has no verdict that still stands."""
-    tasks = dict(zip(keys, order.assignment.tasks, strict=True))
-    works = dict.fromkeys(journal.memory.counted.values())
-    left = []
-    for work in works:
-        known = {} if redo else journal.read(work)
-        if due := [key for key in keys if not _stands(known.get(key), order.trust_submissions)]:
-            left.append((work, due))
-    if not left:
-        journal.save()
-        return
-
-    jobs = [Job(journal.path(work), [tasks[key] for key in due]) for work, due in left]
-    needed = {key for _, due in left for key in due}
-    narrowed = replace(order.assignment, tasks=[tasks[key] for key in keys if key in needed])
-    with judges(order._replace(assignment=narrowed)) as judging:
-        journal.save()
-        done = len(works) - len(left)
-        progress(done, len(works))
-        with closing(judging(jobs)) as finished:
-            for count, (number, verdicts) in enumerate(finished, done + 1):
-                work, due = left[number]
-                known = journal.read(work) | dict(zip(due, verdicts, strict=True))
-                journal.write(work, {key: known[key] for key in keys})
-                progress(count, len(works))
+    return partial(judge_on_cluster, address=options.scheduler)
 
 
-def _stands(verdict: Verdict | None, trust_submissions: bool) -> bool:
-    if verdict is None or verdict.result.grader_fault:
-        return False
-    return trust_submissions or verdict.confinement is None or verdict.confinement.holds
+@contextmanager
+def _keeping_the_grading() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{error} The grading is kept: run the same command again.") from None
 
 
-def _results(journal: Journal, order: Order, keys: list[str], attribution: Attribution) -> Results:
-    assignment = order.assignment
-    submissions = []
-    confinements: dict[bool, Confinement] = {}
-    for id, work in attribution.works.items():
-        known = journal.read(work.key)
-        verdicts = [known[key] for key in keys]
-        confinements |= {v.confinement.holds: v.confinement for v in verdicts if v.confinement}
-        result = total(id, assignment.tasks, [verdict.result for verdict in verdicts])
-        submissions.append(structs.replace(result, hand_in=work.hand_in))
-    return Results(
-        title=assignment.title,
-        seed=order.seed,
-        confinement=confinements.get(False) or confinements.get(True),
-        statements={id: e.brief.statement for id, e in assignment.exercises.items()},
-        submissions=submissions,
-        absent=attribution.absent,
-        unknown=attribution.unknown,
-    )
+def _answer_reader(assignment: Assignment) -> Callable[[Path], str]:
+    """Most regrades read no answers, so the release's words are gathered only when needed."""
+    from fairdraw.submissions.prose import Given, written_answers
+
+    @cache
+    def given() -> Given:
+        from fairdraw.publish.handouts import handouts
+
+        return Given(handouts(assignment))
+
+    ignored = {"requirements.txt", *(Path(name).name for name in assignment.data_files)}
+    return lambda path: written_answers(path, given(), ignored)

@@ -1,162 +1,235 @@
-"""Keeps `marks.csv` and `overrides.csv` ready to fill in, around what the instructor has typed."""
+"""What `marks.csv`, `overrides.csv` and `bindings.csv` share: whose a row is, and safe saving."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from copy import deepcopy
+from functools import cached_property
 from pathlib import Path
 
-from fairdraw.errors import InputError
-from fairdraw.grading.decisions import (
-    MARKS,
-    OVERRIDES,
-    OVERRIDES_HEADINGS,
-    Decision,
-    Decisions,
-    item_columns,
-    last_saved,
+from fairdraw.errors import InputError, did_you_mean
+from fairdraw.grading.journal import FOLDER
+from fairdraw.grading.record import Decided
+from fairdraw.lms.roster import Roster, Student
+from fairdraw.lms.tables import (
+    Dialect,
+    Row,
+    Table,
+    filled_in,
+    heading_key,
+    is_rounded,
+    read_table,
+    rounding_hint,
 )
-from fairdraw.lms.tables import Dialect, Row, Table
 from fairdraw.reports.files import write_atomically
-from fairdraw.reports.records import SubmissionResult
-from fairdraw.reports.spreadsheet import as_passage, as_text
-from fairdraw.reports.text import points
-from fairdraw.submissions.digests import digests
+from fairdraw.reports.records import HandIn
+from fairdraw.reports.spreadsheet import as_text
 
-#: Excel cuts a cell at 32,767 characters, and a cell may come to hold two versions.
-_LONGEST = 15_000
-_CHANGED = "[Changed since it was marked]\n"
-_DIGITS = 8
-
-
-def write_overrides(folder: Path, decisions: Decisions) -> None:
-    """Only if it is not there: from then on the file is the instructor's alone."""
-    if not (folder / OVERRIDES).exists():
-        rows = [
-            (as_text(id), exercise, Dialect().number(score), reason)
-            for id, decision in decisions.by_id.items()
-            for exercise, (score, reason) in decision.overrides.items()
-        ]
-        write_atomically(folder / OVERRIDES, Dialect().encode([OVERRIDES_HEADINGS, *rows]))
+DIGITS = 8
 
 
 class Sheet:
-    """A copy of `marks.csv` that gains the rows and columns that it lacks."""
+    """A copy of a table that the instructor edits. It is saved in the form in which it came."""
 
-    def __init__(self, folder: Path, decisions: Decisions) -> None:
-        self._path, self._decisions = folder / MARKS, decisions
-        self._table = decisions.sheet or Table(self._path, Dialect(), [["id", "name"]], 0)
-        self._rows = [list(row) for row in self._table.raw]
-        self._header = self._rows[self._table.header_line - 1]
-        self._id, self._name = self._table.require("id"), self._table.column("name")
-        self._answers = self._column("answers") if decisions.items else None
-        self._items = {item: self._item(item, most) for item, most in decisions.items.items()}
-        self._comment = self._column("comment", "comments")
-        self._version = self._column("version") if decisions.items else None
+    def __init__(self, path: Path, headings: Collection[str], header: Sequence[str]) -> None:
+        """`headings` are all that it may have. A file that is not there starts with `header`."""
+        self._csv, self.path = path, filled_in(path)
+        self._saved = self._last_saved()
+        self.exists = self._saved is not None
+        if self.exists:
+            self.table = read_table(self.path, headings)
+        else:
+            self.table = Table(self.path, Dialect(), [list(header)], 0)
+        self._lines = [list(cells) for cells in self.table.raw]
+        self.header = self._lines[self.table.header_line - 1]
+        self.rows = [Row(self.table, r.line, self._lines[r.line - 1]) for r in self.table.rows]
+        self._removed: set[int] = set()
+        self._added: dict[str, int] = {}
 
-    def update(
-        self,
-        submissions: Sequence[SubmissionResult],
-        paths: Mapping[str, Path],
-        answers_in: Callable[[Path], str],
-    ) -> list[str]:
-        """Save it, and return the submissions whose answers have changed under their marks."""
-        rewritten = []
-        for submission in submissions:
-            found = self._decisions.rows.get(submission.id)
-            decision = self._decisions.by_id[submission.id]
-            row = self._rows[found.line - 1] if found else self._new_row(submission, decision)
-            if submission.id in paths:
-                self._show_answers(row, paths[submission.id], answers_in, decision.is_marked)
-            if Row(self._table, 0, row).text(self._answers).startswith(_CHANGED.strip()):
-                rewritten.append(submission.id)
-        rows = self._without_leftovers()
-        if rows != self._table.raw or not self._decisions.sheet:
-            self._save(rows)
-        return rewritten
+    def column(self, *headings: str) -> int:
+        """The column under any of these headings. If there is none, the first is added."""
+        found = self.table.column(*headings)
+        return self.add_column(headings[0]) if found is None else found
 
-    def _column(self, *headings: str) -> int:
-        found = self._table.column(*headings)
-        return self._added(headings[0]) if found is None else found
+    def add_column(self, heading: str) -> int:
+        if heading not in self._added:
+            self._added[heading] = len(self.header)
+            self.header.append(heading)
+            for cells in self._lines[self.table.header_line :]:
+                if cells:
+                    cells.extend([""] * (len(self.header) - len(cells)))
+        return self._added[heading]
 
-    def _added(self, heading: str) -> int:
-        self._header.append(heading)
-        return len(self._header) - 1
+    def add_row(self) -> Row:
+        self._lines.append([""] * len(self.header))
+        return Row(self.table, len(self._lines), self._lines[-1])
 
-    def _item(self, item: str, most: float) -> tuple[int, int]:
-        heading = as_text(f"{item} (out of {points(most)})")
-        score, comment = item_columns(self._table, item)
-        if score is None:
-            score = self._added(heading)
-        elif "(out of " in self._header[score]:
-            self._header[score] = heading
-        return score, self._added(as_text(f"{item} comment")) if comment is None else comment
+    def put(self, row: Row, column: int, text: str) -> None:
+        if row.text(column) != text.strip():
+            row.cells.extend([""] * (len(self.header) - len(row.cells)))
+            row.cells[column] = text
 
-    def _new_row(self, submission: SubmissionResult, decision: Decision) -> list[str]:
-        row = [""] * len(self._header)
-        row[self._id], row[self._comment] = as_text(submission.id), decision.comment
-        if self._name is not None and submission.hand_in:
-            names = (person.name for person in submission.hand_in.people)
-            row[self._name] = as_passage(" & ".join(filter(None, names)))
-        for item, (score, comment) in self._items.items():
-            if mark := decision.marks.get(item):
-                row[score] = "" if mark.score is None else self._table.dialect.number(mark.score)
-                row[comment] = mark.comment
-        self._rows.append(row)
-        return row
+    def put_number(self, row: Row, column: int, number: float | None) -> None:
+        self.put(row, column, "" if number is None else self.table.dialect.number(number))
 
-    def _show_answers(
-        self, row: list[str], path: Path, answers_in: Callable[[Path], str], is_marked: bool
-    ) -> None:
-        """The version holds two digests: of the files, and of the text that was put in the cell."""
-        if self._answers is None or self._version is None:
+    def remove(self, row: Row, ours: Collection[int | None]) -> None:
+        """Remove a row, unless the instructor has typed in a column that is not `ours`."""
+        if not any(cell.strip() for n, cell in enumerate(row.cells) if n not in ours):
+            self._removed.add(row.line)
+
+    def save(self) -> None:
+        """Write it, if anything has changed."""
+        if self.path != self._csv and self._csv.exists():
+            # A copy of the folder could make the older file seem the newer again.
+            with suppress(OSError):
+                self._csv.replace(self._csv.parent / FOLDER / self._csv.name)
+        lines = [cells for line, cells in enumerate(self._lines, 1) if line not in self._removed]
+        if self.exists and lines == self.table.raw:
             return
-        row += [""] * (len(self._header) - len(row))
-        files, version = f"v{digests(path).whole[:_DIGITS]}", row[self._version].strip().lower()
-        shown = row[self._answers].removeprefix(_CHANGED.strip()).strip()
-        if version.startswith(files) and shown:
-            return
-        answers = as_passage(_shortened(answers_in(path))) or "[No written answers were found]"
-        written, new = version[len(files) :], _digest(answers)
-        row[self._version] = files + new
-        if shown and new in (written, _digest(shown)):
-            return
-        if shown and _digest(shown) != written:
-            answers += f"\n\n[Earlier, with your edits]\n{shown}"
-        row[self._answers] = _CHANGED + answers if is_marked and shown else answers
-
-    def _without_leftovers(self) -> list[list[str]]:
-        """Less the rows of submissions that are gone, if the instructor typed nothing in them."""
-        ours = {self._id, self._name, self._answers, self._version}
-        used = {row.line for row in self._decisions.rows.values()}
-        leftovers = {
-            row.line
-            for row in self._table.rows
-            if row.line not in used
-            and self._is_unedited(row)
-            and not any(cell.strip() for n, cell in enumerate(row.cells) if n not in ours)
-        }
-        return [row for line, row in enumerate(self._rows, 1) if line not in leftovers]
-
-    def _is_unedited(self, row: Row) -> bool:
-        shown = row.text(self._answers)
-        return not shown or row.text(self._version).endswith(_digest(shown))
-
-    def _save(self, rows: list[list[str]]) -> None:
-        # Reading the answers took a while, and the instructor may have saved meanwhile.
-        if self._decisions.sheet_saved != last_saved(self._path):
-            raise InputError(f"{self._path}: it was saved just as rows were being added to it.")
+        if self._saved != self._last_saved():
+            raise InputError(f"{self.path}: it was saved just as rows were being added to it.")
         try:
-            write_atomically(self._path, self._table.dialect.encode(rows))
+            write_atomically(self.path, self.table.encode(lines))
         except OSError as error:
             raise InputError(
-                f"{self._path}: rows cannot be added to it ({error.strerror}). Is it open in a"
+                f"{self.path}: rows cannot be added to it ({error.strerror}). Is it open in a"
                 " spreadsheet?"
             ) from None
 
+    def _last_saved(self) -> int | None:
+        return self.path.stat().st_mtime_ns if self.path.exists() else None
 
-def _shortened(answers: str) -> str:
-    return answers if len(answers) <= _LONGEST else f"{answers[:_LONGEST]}\n[Cut: open the files]"
+
+class Directory:
+    """Finds the submission that a row names, by any id that it has now or has had.
+
+    An id is only a label. What lasts is the account of a sender, so an earlier id leads to its
+    account, and that to the submission which has the account today.
+    """
+
+    def __init__(
+        self,
+        hand_ins: Mapping[str, HandIn],
+        accounts: Mapping[str, Sequence[str]],
+        names: Mapping[str, str],
+    ) -> None:
+        """The first two are by today's ids. `names` has the account behind each earlier id."""
+        self.hand_ins, self.accounts, self._names = hand_ins, accounts, names
+        self._holders = {account: id for id, own in accounts.items() for account in own}
+
+    def today(self, earlier_id: str) -> str | None:
+        """The id of the submission that went by this one, unless it no longer counts."""
+        holder = self._holders.get(self._names.get(earlier_id, ""))
+        return holder or (earlier_id if earlier_id in self.hand_ins else None)
+
+    def recall(self, decided: Mapping[str, Decided]) -> dict[str, Decided]:
+        """What was decided about each submission, from what hangs on each account."""
+        recalled = {}
+        for id, accounts in self.accounts.items():
+            former = self._names.get(id, "")
+            keys = [*accounts] if former in self._holders else [*accounts, former]
+            known = [decided[key] for key in keys if key in decided]
+            recalled[id] = deepcopy(known[0]) if known else Decided()
+        return recalled
+
+    def find(self, row: Row, column: int, version: str = "", name: str = "") -> str | None:
+        """The id of the submission that a row names, if any.
+
+        The row's `version` and `name` tell a long number that a spreadsheet has rounded.
+        """
+        text = self._intact(row.text(column), version, name)
+        if text in self.hand_ins:
+            return text if self.today(text) == text else None
+        if text in self._by_person:
+            return self._by_person[text]
+        if text in self._names:
+            return self.today(text)
+        if fitting := self._fitting(row, text, self._loosely):
+            return fitting
+        if former := self._fitting(row, text, self._loosely_before):
+            return self.today(former)
+        return None
+
+    def require(self, row: Row, column: int, version: str = "", name: str = "") -> str | None:
+        """`find`, for a row that is filled in. It gives None only if the work is withdrawn."""
+        if id := self.find(row, column, version, name):
+            return id
+        text = self._intact(row.text(column), version, name)
+        if not text:
+            raise row.error("it has no id.")
+        if text in self.hand_ins and (now := self.today(text)):
+            raise row.error(
+                f"it was written for the work that is now {now!r}, and {text!r} is other work."
+                f" Put {self.hand_ins[now].download_id!r} in place of its id."
+            )
+        if text in self._names or self._fitting(row, text, self._loosely_before):
+            return None
+        hint = rounding_hint(text) or did_you_mean(text, self.hand_ins)
+        raise row.error(f"{text!r} matches no submission.{hint}")
+
+    def is_outdated(self, text: str, id: str) -> bool:
+        """Whether a row that names the submission `id` in this way should be given that id."""
+        if is_rounded(text):
+            return text != id
+        return text != id and text in self._names and text not in self._by_person
+
+    def id_in(self, version: str) -> str | None:
+        """The id whose `tag` a version ends with."""
+        return self._tagged.get(version.lower().partition("-")[2])
+
+    def _intact(self, text: str, version: str, name: str) -> str:
+        if not is_rounded(text) or text in self.hand_ins:
+            return text
+        named = self._loosely.find(name, ["name"]) if name else None
+        return self.id_in(version) or (named.group if named else text)
+
+    def _fitting(self, row: Row, text: str, index: Roster) -> str | None:
+        ids = sorted({each.group for each in index.matches(text.removeprefix("'"))})
+        if len(ids) > 1:
+            raise row.error(f"{text!r} fits both {ids[0]!r} and {ids[1]!r}.")
+        return ids[0] if ids else None
+
+    @cached_property
+    def _by_person(self) -> dict[str, str]:
+        return {person.id: id for id, each in self.hand_ins.items() for person in each.people}
+
+    @cached_property
+    def _tagged(self) -> dict[str, str]:
+        return {tag(id): id for id in (*self._names, *self.hand_ins)}
+
+    @cached_property
+    def _loosely(self) -> Roster:
+        """A roster forgives lost zeros and letter case. In this one, a group is a submission."""
+        entries = []
+        for id, hand_in in self.hand_ins.items():
+            spelt = as_text(id).removeprefix("'")
+            entries.append(Student(spelt, lms_id=hand_in.download_id, group=id))
+            for person in hand_in.people:
+                entries.append(Student("", person.name, person.email, person.id, group=id))
+        return Roster(entries, Path())
+
+    @cached_property
+    def _loosely_before(self) -> Roster:
+        entries = [Student(as_text(id).removeprefix("'"), group=id) for id in self._names]
+        return Roster(entries, Path())
 
 
-def _digest(text: str) -> str:
-    """Blind to white space, which spreadsheets change."""
-    return hashlib.sha256("".join(text.split()).encode()).hexdigest()[:_DIGITS]
+def exercise_in(row: Row, column: int, ids: Collection[str]) -> str | None:
+    """The exercise that a row names, however its letter case and underscores were typed."""
+    text = row.text(column)
+    if text in ids:
+        return text
+    return next((id for id in ids if heading_key(id) == heading_key(text)), None)
+
+
+def require_exercise(row: Row, column: int, ids: Collection[str]) -> str:
+    if (id := exercise_in(row, column, ids)) is None:
+        text = row.text(column)
+        raise row.error(f"no exercise is called {text!r}.{did_you_mean(text, ids)}")
+    return id
+
+
+def tag(text: str) -> str:
+    """A short digest that is blind to white space, which spreadsheets change."""
+    squeezed = "".join(text.split()).encode(errors="surrogatepass")
+    return hashlib.sha256(squeezed).hexdigest()[:DIGITS]

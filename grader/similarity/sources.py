@@ -12,8 +12,7 @@ from typing import Any
 from fairdraw.assignment.tasks import Assignment
 from fairdraw.checks.exercise import Exercise
 from fairdraw.errors import InputError
-from fairdraw.grading.journal import FOLDER, Journal
-from fairdraw.grading.scores import read_scores
+from fairdraw.grading.journal import FOLDER, counted_work
 from fairdraw.lms.downloads import latest_uploads, read_download
 from fairdraw.lms.matching import upload_of
 from fairdraw.lms.uploads import Found
@@ -29,13 +28,9 @@ from fairdraw.submissions.program import Unreadable
 def class_in(path: Path, out: Path, ignoring: list[Path]) -> Iterator[dict[str, Found]]:
     """The submissions of a download, or all that count in a folder that `grade` wrote."""
     if (path / FOLDER).is_dir():
-        journal = Journal(path)
-        origins = {each.id: each.origin for each in read_scores(path).submissions}
-        counted = journal.memory.counted.items()
         yield {
-            id: Found(upload_of(origins[id], id=id), journal.path(key))
-            for id, key in counted
-            if id in origins
+            id: Found(upload_of(hand_in, id=id), files)
+            for id, (hand_in, files) in counted_work(path).items()
         }
     elif out.resolve() == path.resolve():
         raise InputError(f"{out}: --out must not be the folder of submissions itself.")

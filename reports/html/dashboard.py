@@ -41,7 +41,10 @@ _KINDS = {
         "Few passed",
         "Read the exercise beside its commonest mistake: its statement may allow another reading.",
     ),
-    "moved": ("Grade moved", "This run changed these scores. Send their pages out again."),
+    "moved": (
+        "Grade moved",
+        "Send these pages out again. They stay listed until `fairdraw feedback` has zipped them.",
+    ),
     "absent": ("Nothing handed in", "Ask them, or record an extension or an excusal."),
     "nothing-found": ("Nothing found", "No exercise was attempted. Ask for the right file."),
     "kept": (
@@ -107,6 +110,8 @@ def _rows(results: Results) -> Iterator[tuple[str, Row]]:
     unknown, rewritten, moves = set(results.unknown), set(results.rewritten), defaultdict(list)
     for move in results.moved:
         moves[move.submission].append(_change(move))
+    for id, unsent in results.unsent.items():
+        moves[id] = [_change(move) for move in unsent]
     for submission in results.submissions:
         if submission.id in unknown:
             yield "unknown", Row(submission, submission.id)

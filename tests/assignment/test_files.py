@@ -8,7 +8,7 @@ import pytest
 from fairdraw.assignment import dependencies, packing
 from fairdraw.assignment.packing import absent_libraries, files_of
 from fairdraw.errors import InputError
-from fairdraw.grading.judging import verdict_keys
+from fairdraw.grading.judging import task_keys
 from fairdraw.grading.run import grade_class
 from fairdraw.judge.audit.audit import audit
 from fairdraw.judge.judge import Judge
@@ -149,10 +149,10 @@ def test_no_change_to_a_file_that_is_imported_or_read_is_missed(course, write, m
     keys = []
     for change in {}, {"lib/far.py": "#"}, {"a": "2"}, {"c": "2"}, {"b": "../d"}, {"d": "2"}:
         write(change)
-        keys += verdict_keys(afresh(), seed=1)
+        keys += task_keys(afresh(), seed=1)
     assert len(set(keys)) == 6
     monkeypatch.setattr(packing, "try_solutions", None)  # Unchanged, so nothing is compiled.
-    assert verdict_keys(afresh(), seed=1) == keys[-1:]
+    assert task_keys(afresh(), seed=1) == keys[-1:]
     assert {name for name in files_of(afresh()) if "course" not in name} == {*"abd", "lib/far.py"}
 
 
@@ -170,7 +170,7 @@ def test_a_new_file_in_a_listed_folder_counts_if_it_is_read(course, write):
     for name in "case_1", "case_2", "download.zip", "report/index.html":
         write({f"course/{name}": "1"})
         dependencies._opened.clear()
-        keys += verdict_keys(course("shift = 1", source), seed=1)
+        keys += task_keys(course("shift = 1", source), seed=1)
     assert keys[0] != keys[1] == keys[2] == keys[3]
 
 

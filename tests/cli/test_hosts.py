@@ -53,7 +53,7 @@ def test_grade_confines_by_default(host, course, start, add_student, request):
         attempts = {
             "classmate": f"open({str(course / 'class/ada.py')!r})",
             "assignment": f"open({str(course / 'a.toml')!r})",
-            "seed": f"open({str(course / 'out/.journal/memory.json')!r})",
+            "seed": f"open({str(course / 'out/.journal/record.json')!r})",
             "home": f"open({str(course / 'home/decoy')!r})",
             "write": f"open({str(course / 'planted')!r}, 'w')",
             "socket": f"import socket; socket.create_connection({listener.getsockname()})",

@@ -6,9 +6,9 @@ import secrets
 import socket
 import threading
 import warnings
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -18,10 +18,8 @@ from distributed.comm.core import CommClosedError
 
 from fairdraw.assignment.instructor_code import try_solutions
 from fairdraw.errors import InputError
-from fairdraw.grading.cluster.outpost import Outpost, Request
-from fairdraw.grading.cluster.shipment import Shipment
-from fairdraw.grading.journal import Verdict
-from fairdraw.grading.judging import KILLED, Job, Judging, Order, unjudged
+from fairdraw.grading.cluster.judge_process import JudgeProcess, PackedSetup, Request
+from fairdraw.grading.judging import KILLED, Finished, Job, Setup, Verdict, due_exercises, unjudged
 from fairdraw.submissions import copying
 from fairdraw.submissions.program import Unreadable
 
@@ -34,32 +32,32 @@ _BACKLOG_BYTES = 100_000_000
 _Sent = dict["Future[Any]", tuple[int, int]]
 
 
-class _Judges(WorkerPlugin):
+class _JudgePlugin(WorkerPlugin):
     """A judge for each of a worker's threads. The scheduler gives this to workers as they join."""
 
-    def __init__(self, shipment: Shipment) -> None:
-        self._shipment = shipment
-        self._outposts: dict[int, Outpost] = {}
+    def __init__(self, packed: PackedSetup) -> None:
+        self._packed = packed
+        self._processes: dict[int, JudgeProcess] = {}
 
     def judge(self, request: Request) -> list[Verdict] | InputError | None:
         thread = threading.get_ident()
-        if thread not in self._outposts:
-            self._outposts[thread] = Outpost(self._shipment)
-        reply = self._outposts[thread].ask(request)
-        if not isinstance(reply, list) and (outpost := self._outposts.pop(thread, None)):
-            outpost.close()
+        if thread not in self._processes:
+            self._processes[thread] = JudgeProcess(self._packed)
+        reply = self._processes[thread].ask(request)
+        if not isinstance(reply, list) and (process := self._processes.pop(thread, None)):
+            process.close()
         return reply
 
     async def teardown(self, worker: object) -> None:
-        while self._outposts:
-            await asyncio.to_thread(self._outposts.popitem()[1].close)
+        while self._processes:
+            await asyncio.to_thread(self._processes.popitem()[1].close)
 
 
 def _judge(run: str, request: Request) -> list[Verdict] | None:
     for _ in range(2):  # As on one machine, a job that kills its judge is tried once more.
-        judges = get_worker().plugins[run]
-        assert isinstance(judges, _Judges)
-        reply = judges.judge(request)
+        plugin = get_worker().plugins[run]
+        assert isinstance(plugin, _JudgePlugin)
+        reply = plugin.judge(request)
         if isinstance(reply, InputError):
             raise InputError(f"the cluster's worker on {socket.gethostname()}: {reply}")
         if reply is not None:
@@ -67,10 +65,11 @@ def _judge(run: str, request: Request) -> list[Verdict] | None:
     return None
 
 
-@contextmanager
-def cluster_judges(order: Order, *, address: str) -> Iterator[Judging]:
-    try_solutions(order.assignment.exercises.values(), order.seed)
-    shipment, run = Shipment.of(order), f"fairdraw-{secrets.token_hex(8)}"
+def judge_on_cluster(setup: Setup, jobs: Sequence[Job], *, address: str) -> Finished:
+    """Judge jobs on the workers of the scheduler at `address`."""
+    due = due_exercises(setup.assignment, jobs)
+    try_solutions([setup.assignment.exercises[id] for id in due], setup.seed)
+    packed, run = PackedSetup.of(setup), f"fairdraw-{secrets.token_hex(8)}"
     # It logs tracebacks for a lost connection, which is reported here in one line.
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
@@ -79,8 +78,8 @@ def cluster_judges(order: Order, *, address: str) -> Iterator[Judging]:
         raise InputError(f"{address}: no Dask scheduler answers there ({error}).") from None
     with client:
         try:
-            _install(client, shipment, run)
-            yield partial(_judging, client, run)
+            _install(client, packed, run)
+            yield from _dispatch(client, run, jobs)
         except (CancelledError, CommClosedError, ClosedClientError):
             raise InputError(
                 f"{address}: the scheduler was lost. The same command resumes where this stopped."
@@ -91,16 +90,14 @@ def cluster_judges(order: Order, *, address: str) -> Iterator[Judging]:
                     client.unregister_worker_plugin(run)
 
 
-def _install(client: Client, shipment: Shipment, run: str) -> None:
+def _install(client: Client, packed: PackedSetup, run: str) -> None:
     try:
-        client.register_plugin(_Judges(shipment), name=run)
+        client.register_plugin(_JudgePlugin(packed), name=run)
     except ImportError as error:
         raise InputError(f"the cluster's workers need fairdraw installed ({error}).") from None
 
 
-def _judging(
-    client: Client, run: str, jobs: Sequence[Job]
-) -> Generator[tuple[int, list[Verdict]], None, None]:
+def _dispatch(client: Client, run: str, jobs: Sequence[Job]) -> Finished:
     sent: _Sent = {}
     finished = as_completed(loop=client.loop)
 
@@ -116,7 +113,7 @@ def _judging(
             # Not the student's fault: a run on this machine may well manage it.
             yield number, unjudged(job, OSError(f"it could not be sent to the cluster: {error}"))
             continue
-        request = Request(items, [task.exercise.id for task in job.tasks])
+        request = Request(items, [task.exercise.id for task in job.tasks], dict(job.calls))
         with warnings.catch_warnings():
             # Data in the task itself outlives any worker, which scattered data would not.
             warnings.filterwarnings("ignore", "Sending large graph")

@@ -1,0 +1,276 @@
+"""Puts a team's attempts together into the work that counts.
+
+Attempts are laid over one another, the earliest first. A later attempt replaces the files that it
+has done again, under whatever name, and adds to the rest. A file has been done again if the new
+attempt defines all the exercises that it answered or, where it names no exercise, most of its
+functions. Two files are rivals if they answer an exercise differently and neither can replace the
+other, because each has answers of its own or because nothing says which is later. The score then
+waits for the instructor's choice.
+
+The work dates from the first attempt after which it held the same answers as it does now.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import Enum, auto
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from fairdraw.grading.attribution import Team, is_known_later
+from fairdraw.grading.journal import Journal
+from fairdraw.grading.record import Choice, Standing
+from fairdraw.grading.summaries import Summary, summarise
+from fairdraw.reports.records import HandIn
+from fairdraw.submissions.documents import extension
+
+
+class Work(NamedTuple):
+    """What counts for one team."""
+
+    #: The digest under which the journal keeps its files.
+    files: str
+    hand_in: HandIn
+    #: Those of its senders, the latest sender's first.
+    accounts: tuple[str, ...]
+    #: The attempts between which the instructor must choose.
+    rivals: tuple[int, ...] = ()
+    #: How many partners' different answers it replaces or rivals.
+    overruled: int = 0
+    #: Whether the last attempt added only code that has nothing to do with the exercises.
+    has_stray_code: bool = False
+
+
+class _Part(NamedTuple):
+    """A file of the work, with the attempt that it comes from and its name there."""
+
+    source: Standing
+    name: str
+    summary: Summary
+    rival: Standing | None = None
+
+
+class _Fate(Enum):
+    KEPT = auto()
+    REPLACED = auto()
+    RIVALLED = auto()
+
+
+@dataclass
+class Combiner:
+    journal: Journal
+    exercises: Collection[str]
+    choices: Sequence[Choice] = ()
+    #: Whether anything is marked by hand, so that comments and prose are part of the answers.
+    words_count: bool = False
+
+    def work_of(self, team: Team) -> Work:
+        attempts, chosen = self._not_passed_over(team.attempts)
+        last = attempts[-1]
+        hand_ins = {each.number: self._dated(each, team) for each in attempts}
+        senders = [each.upload.account for each in (*reversed(attempts), *team.attempts)]
+        accounts = tuple(dict.fromkeys([*senders, *team.former_accounts]))
+        if len({each.attempt.content for each in attempts}) == 1:
+            hand_in = self._hand_in(team, last, [[each] for each in hand_ins.values()])
+            return Work(last.attempt.files, hand_in, accounts)
+
+        parts: dict[str, _Part] = {}
+        stages, overruled = [], set()
+        for attempt in attempts:
+            before, parts = parts, self._laid_over(parts, attempt)
+            overruled |= self._overruled(before, parts, attempt)
+            sources = {attempt.number, *(part.source.number for part in parts.values())}
+            stages.append((self._essence(parts), [hand_ins[number] for number in sources]))
+        alike = [sources for essence, sources in stages if essence == stages[-1][0]]
+        return Work(
+            self._files(parts, last),
+            self._hand_in(team, last, alike),
+            accounts,
+            _rivals(parts, chosen),
+            len(overruled),
+            self._has_stray_code(parts, last),
+        )
+
+    def _not_passed_over(self, attempts: list[Standing]) -> tuple[list[Standing], Collection[int]]:
+        """The attempts that the instructor's latest choice leaves, and those that it names."""
+        numbers = {each.number for each in attempts}
+        for choice in reversed(self.choices):
+            if numbers.issuperset(choice.chosen):
+                rejected = {self.journal.record.attempt(n).version for n in choice.passed_over}
+                return [
+                    each
+                    for each in attempts
+                    if each.number in choice.chosen or each.attempt.version not in rejected
+                ], choice.chosen
+        return attempts, ()
+
+    def _laid_over(self, parts: dict[str, _Part], attempt: Standing) -> dict[str, _Part]:
+        files = self._summaries(attempt)
+        new = {name: _Part(attempt, name, summary) for name, summary in files.items()}
+        if not files:  # It cannot be read, and the earlier work must not pass for it.
+            return {}
+        sent_before = [part for part in parts.values() if _is_superseded(part.source, attempt)]
+        if attempt.upload.is_whole or _is_edited_in_place(sent_before, attempt, files):
+            parts = {name: part for name, part in parts.items() if part not in sent_before}
+
+        fates = {name: self._fate(name, part, attempt, files) for name, part in parts.items()}
+        replaced = [name for name in parts if fates[name] is _Fate.REPLACED]
+        if len(new) == len(replaced) == 1 < len(parts):
+            # A lone new version takes the old name, by which the other files import it.
+            [(name, part)] = new.items()
+            if extension(name) == extension(replaced[0]):
+                new = {replaced[0]: part}
+        for name, part in parts.items():
+            if fates[name] is _Fate.RIVALLED:
+                part = part._replace(rival=attempt)
+            if fates[name] is not _Fate.REPLACED:
+                new[_free_name(name, new)] = part
+        return new
+
+    def _fate(self, name: str, old: _Part, new: Standing, files: Mapping[str, Summary]) -> _Fate:
+        """What a new attempt, with these files, does to one earlier file."""
+        is_later = is_known_later(new, old.source)
+        is_resent = is_later and (name in files or old.name in files)
+        if any(file.text == old.summary.text for file in files.values()):
+            return _Fate.REPLACED
+        if is_resent and new.upload.account == old.source.upload.account:
+            return _Fate.REPLACED
+        is_same_code = any(file.code == old.summary.code for file in files.values())
+
+        if answers := self._answers([old.summary]):
+            new_answers = self._answers(files.values())
+            redone = answers.keys() & new_answers.keys()
+            do_agree = all(answers[id] == new_answers[id] for id in redone)
+            if redone != answers.keys():
+                return _Fate.KEPT if do_agree else _Fate.RIVALLED
+            is_extended = do_agree and len(new_answers) > len(answers)
+            return _Fate.REPLACED if is_later or is_same_code or is_extended else _Fate.RIVALLED
+
+        functions = old.summary.functions.keys()
+        new_functions = {function for file in files.values() for function in file.functions}
+        if len(functions & new_functions) * 2 > len(functions):
+            return _Fate.REPLACED if is_later or is_same_code else _Fate.RIVALLED
+        return _Fate.REPLACED if is_resent and not functions else _Fate.KEPT
+
+    def _answers(self, files: Iterable[Summary]) -> dict[str, str]:
+        """The definitions that have the name of an exercise."""
+        answers: dict[str, str] = {}
+        for file in files:
+            defined = file.variables | file.functions
+            answers |= {name: defined[name] for name in defined if name in self.exercises}
+        return answers
+
+    def _overruled(
+        self, before: dict[str, _Part], after: dict[str, _Part], attempt: Standing
+    ) -> set[str]:
+        """The partners whose own code this attempt has replaced or rivalled."""
+        standing = {part.summary.code for part in after.values() if not part.rival}
+        return {
+            part.source.upload.account
+            for part in before.values()
+            if part.summary.functions and part.summary.code not in standing
+        } - {attempt.upload.account}
+
+    def _has_stray_code(self, parts: dict[str, _Part], last: Standing) -> bool:
+        added = [part.summary for part in parts.values() if part.source == last]
+        earlier = [part.summary for part in parts.values() if part.source != last]
+        has_code = any(file.functions for file in added)
+        return has_code and not self._answers(added) and bool(self._answers(earlier))
+
+    def _essence(self, parts: dict[str, _Part]) -> set[str]:
+        summaries = [part.summary for part in parts.values()]
+        return {file.text if self.words_count else file.code for file in summaries}
+
+    def _files(self, parts: dict[str, _Part], last: Standing) -> str:
+        if all(part.source == last for part in parts.values()):
+            return last.attempt.files
+        sources = {name: (part.source.attempt.files, part.name) for name, part in parts.items()}
+        return self.journal.combine(sources)
+
+    def _summaries(self, attempt: Standing) -> dict[str, Summary]:
+        files = attempt.attempt.files
+        summaries = self.journal.cached("summaries", files, dict[str, Summary])
+        if summaries is None:
+            summaries = summarise(self.journal.path(files))
+            self.journal.cache("summaries", files, summaries)
+        return summaries
+
+    def _dated(self, attempt: Standing, team: Team) -> HandIn:
+        """The attempt with its time. One from the roster dates only the work that it came with."""
+        hand_in = team.hand_ins[attempt.number]
+        if attempt.upload.time:
+            return hand_in
+        account, content = attempt.attempt.version
+        dated = self.journal.record.dated
+        own = [each for each in team.attempts if each.upload.account == account]
+        if hand_in.time and attempt == own[-1]:
+            dated.setdefault(account, {}).setdefault(hand_in.time, content)
+        times = [time for time, each in dated.get(account, {}).items() if each == content]
+        return replace(hand_in, time=_pick(min, times))
+
+    def _hand_in(self, team: Team, last: Standing, alike: list[list[HandIn]]) -> HandIn:
+        """The last attempt's hand-in, dated by the stages at which the answers were as now.
+
+        A stage is as late as the last of the attempts that make it up.
+        """
+        times = [_pick(max, [each.time for each in stage]) for stage in alike]
+        lates = [any(each.late for each in stage) for stage in alike]
+        platform = alike[0][0].platform
+        # A copy that came by another way cannot say that the work was on time.
+        is_late = all(
+            late
+            for late, stage in zip(lates, alike, strict=True)
+            if any(each.platform == platform for each in stage)
+        )
+        by_account = {each.upload.account: each.upload for each in team.attempts}
+        contents = {each.attempt.content for each in team.attempts}
+        return replace(
+            team.hand_ins[last.number],
+            people=team.people,
+            time=_pick(min, times) if times[0] else None,
+            late=is_late,
+            feedback_names=[name for u in by_account.values() for name in u.feedback_names],
+            attempts=max(len(contents), *(each.upload.attempts for each in team.attempts)),
+        )
+
+
+def _is_superseded(old: Standing, new: Standing) -> bool:
+    """Whether they are one sender's, or those of partners whom the platform treats as one."""
+    if old.upload.lists_partners and new.upload.lists_partners:
+        return True
+    return old.upload.account == new.upload.account
+
+
+def _is_edited_in_place(own: list[_Part], new: Standing, files: Mapping[str, Summary]) -> bool:
+    """Whether it is the same folder on the instructor's disk, so that what it lacks is deleted."""
+    if new.upload.has_account:
+        return False
+    is_same_place = all(part.source.place == new.place for part in own)
+    return is_same_place and any(part.name in files for part in own)
+
+
+def _rivals(parts: dict[str, _Part], chosen: Collection[int]) -> tuple[int, ...]:
+    present = {part.source.number for part in parts.values()}
+    rivals = set()
+    for part in parts.values():
+        if part.rival and part.rival.number in present:
+            pair = {part.source.number, part.rival.number}
+            if not pair.issubset(chosen):
+                rivals |= pair
+    return tuple(sorted(rivals))
+
+
+def _free_name(name: str, taken: Collection[str]) -> str:
+    """A name that no other file has, even on a disk that ignores letter case."""
+    path = PurePosixPath(name)
+    while str(path).casefold() in map(str.casefold, taken):
+        path = path.with_name(f"earlier_{path.name}")
+    return str(path)
+
+
+def _pick(which: Callable[..., str], times: Iterable[str | None]) -> str | None:
+    """The earliest or the latest of those times that are known."""
+    known = [time for time in times if time]
+    return which(known, key=lambda time: datetime.fromisoformat(time).timestamp(), default=None)

@@ -1,0 +1,159 @@
+"""`bindings.csv`: how each student's code was called for each exercise, and how it should be.
+
+A call is either what the judge found, which every run writes afresh, or the instructor's word,
+which is never overwritten. A row's version holds a digest of the call that was written into it,
+so an edit shows even if the file is saved from a spreadsheet that was opened several runs ago.
+"""
+
+import re
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from fairdraw.grading.record import Decided
+from fairdraw.grading.sheets import Directory, Sheet, exercise_in, require_exercise, tag
+from fairdraw.lms.tables import Row
+from fairdraw.reports.records import ExerciseResult, Results
+from fairdraw.reports.spreadsheet import as_text
+
+_HEADINGS = "id", "exercise", "call", "found by", "doubt", "version"
+_NO_ANSWER = "none"
+#: The apostrophe that keeps a cell from being run as a formula, or read as a date.
+_APOSTROPHE = re.compile(r"""^'(?!.*')|(?:^|(?<=;))'(?=[\s"]*[-=+@＝＋－＠])""")
+#: Names of variables that a spreadsheet would turn into a date or a truth value.
+_NOT_TEXT = re.compile(
+    r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\d+|true|false", re.I
+)
+
+
+class BindingsSheet:
+    """Opening it reads the instructor's calls into `decided`. Nothing is written until `save`."""
+
+    def __init__(
+        self,
+        folder: Path,
+        directory: Directory,
+        decided: dict[str, Decided],
+        exercises: Collection[str],
+        earlier: Results | None,
+    ) -> None:
+        self._directory, self._decided, self._exercises = directory, decided, exercises
+        self._sheet = sheet = Sheet(folder / "bindings.csv", _HEADINGS, _HEADINGS)
+        self._id, self._exercise, self._call = map(sheet.table.require, _HEADINGS[:3])
+        self._found_by, self._doubt, self._version = map(sheet.column, _HEADINGS[3:])
+        self._found_before = _calls_found(earlier, directory)
+        self._typed_before = {id: each.calls for id, each in decided.items()}
+        for each in decided.values():
+            kept = [] if sheet.exists else [id for id in each.calls if id in exercises]
+            each.calls = {id: each.calls[id] for id in kept}
+
+        #: By submission and exercise.
+        self._rows: dict[tuple[str, str], Row] = {}
+        found = []
+        for row in sheet.rows:
+            if self._is_instructors(row):
+                self._read(row)
+            else:
+                found.append(row)
+        for row in found:
+            id, exercise = self._about(row)
+            if not (id and exercise) or self._rows.setdefault((id, exercise), row) is not row:
+                self._remove(row)
+
+    def update(self, results: Results) -> None:
+        """Give each exercise of each submission a row, with what was found."""
+        for submission in results.submissions:
+            for result in submission.exercises:
+                self._show(submission.id, result)
+
+    def save(self) -> None:
+        self._sheet.save()
+
+    def _about(self, row: Row) -> tuple[str | None, str | None]:
+        id = self._directory.find(row, self._id, row.text(self._version))
+        return id, exercise_in(row, self._exercise, self._exercises)
+
+    def _is_instructors(self, row: Row) -> bool:
+        call, version = _call_in(row.text(self._call)), row.text(self._version).lower()
+        if not call:
+            return False
+        id, exercise = self._about(row)
+        if _is_saved_form(call, self._found_before.get((id, exercise), "")):
+            return False
+        if version.partition("-")[0] != _version(row.text(self._exercise), call):
+            return True
+        # A whole row may have been copied, to give one student's call to another.
+        written_for = self._directory.today(self._directory.id_in(version) or "")
+        return bool(id and written_for and id != written_for)
+
+    def _read(self, row: Row) -> None:
+        id = self._directory.require(row, self._id, row.text(self._version))
+        if id is None:
+            return
+        exercise = require_exercise(row, self._exercise, self._exercises)
+        text, before = row.text(self._call), self._typed_before[id].get(exercise)
+        call = "" if text.casefold() == _NO_ANSWER else _call_in(text)
+        if before and text == _as_cell(before):  # The file was lost, and made again.
+            call = before
+        first = self._rows.setdefault((id, exercise), row)
+        if self._decided[id].calls.setdefault(exercise, call) != call:
+            raise row.error(f"row {first.line} gives {id!r} another call for {exercise}.")
+        if first is not row:
+            self._remove(row)
+
+    def _remove(self, row: Row) -> None:
+        ours = self._id, self._exercise, self._call, self._found_by, self._doubt, self._version
+        self._sheet.remove(row, ours)
+
+    def _show(self, id: str, result: ExerciseResult) -> None:
+        sheet, typed = self._sheet, self._decided[id].calls.get(result.id)
+        if (row := self._rows.get((id, result.id))) is None:
+            row = sheet.add_row()
+            sheet.put(row, self._id, as_text(id))
+            sheet.put(row, self._exercise, as_text(result.id))
+            if typed is not None:
+                sheet.put(row, self._call, _as_cell(typed) or _NO_ANSWER)
+        elif self._directory.is_outdated(row.text(self._id), id):
+            sheet.put(row, self._id, as_text(id))
+
+        found_by, version = "instructor", "v"
+        if typed is None:
+            cell = _as_cell(result.binding.call) if result.binding else ""
+            sheet.put(row, self._call, cell)
+            found_by = result.binding.found_by if result.binding else ""
+            version = _version(result.id, _call_in(cell))
+        sheet.put(row, self._found_by, found_by)
+        sheet.put(row, self._doubt, as_text(result.doubt or ""))
+        sheet.put(row, self._version, f"{version}-{tag(id)}")
+
+
+def _calls_found(
+    earlier: Results | None, directory: Directory
+) -> Mapping[tuple[str | None, str | None], str]:
+    """The calls that the last run found by itself, as it wrote them."""
+    found: dict[tuple[str | None, str | None], str] = {}
+    for submission in earlier.submissions if earlier else []:
+        id = directory.today(submission.id)
+        for result in submission.exercises:
+            if result.binding and result.binding.found_by != "instructor":
+                found[id, result.id] = _call_in(_as_cell(result.binding.call))
+    return found
+
+
+def _is_saved_form(cell: str, call: str) -> bool:
+    """Whether a cell is this call, but for letters that the file's encoding could not hold."""
+    if len(cell) != len(call):
+        return False
+    pairs = zip(cell, call, strict=True)
+    return all(saved == own or (saved == "?" and not own.isascii()) for saved, own in pairs)
+
+
+def _version(exercise: str, call: str) -> str:
+    return f"v{tag(exercise.casefold() + call)}"
+
+
+def _as_cell(call: str) -> str:
+    return f"'{call}" if _NOT_TEXT.fullmatch(call) else as_text(call).strip()
+
+
+def _call_in(cell: str) -> str:
+    return _APOSTROPHE.sub("", cell)
