@@ -6,7 +6,7 @@ import pytest
 from fairdraw.assignment.released import read_release
 from fairdraw.errors import InputError
 from fairdraw.judge.audit.audit import audit
-from fairdraw.publish.release.release import release
+from fairdraw.publish.release import release
 
 RESHAPED = """
 [exercises.unit_gauss]
