@@ -16,7 +16,7 @@ from fairdraw.assignment.tasks import assignment_of
 from fairdraw.checks.values.exercise import ValueExercise
 from fairdraw.judge.audit.audit import stand_in_plan
 from fairdraw.judge.audit.stand_ins import program_of
-from fairdraw.judge.judge import Judge
+from fairdraw.judge.judge import Judge, results_of
 from fairdraw.reports.clusters import clusters
 from fairdraw.reports.records import SubmissionResult
 from fairdraw.sandbox.sandbox import Sandbox
@@ -32,7 +32,7 @@ def graded(judge, task, sandbox):
             result = judge.run(task, program_of(task.declared, mistake), sandbox, hidden=())
             unnamed = [replace(result, diagnosis=None)]
             submissions.append(SubmissionResult.total(f"{mistake.__name__} {judge.seed}", unnamed))
-    return judge.results(submissions)
+    return results_of(judge.assignment, judge.seed, submissions)
 
 
 def pairs(results):

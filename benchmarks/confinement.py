@@ -24,7 +24,7 @@ from fairdraw.sandbox.limits import Limits
 from fairdraw.sandbox.messages import Load
 from fairdraw.sandbox.probe import confine
 from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
-from fairdraw.submissions.program import Program, Statement
+from fairdraw.submissions.program import Program, Snippet
 
 #: What was measured, its value, and the most that it may be.
 Figure = tuple[str, float, float]
@@ -56,7 +56,7 @@ def cpu_seconds() -> float:
 def job_costs() -> Iterator[Figure]:
     def run(body: str, imports: list[str]) -> None:
         source = [f"import {name}" for name in imports] + [f"def f():\n {body}"]
-        program = Program("f", [Statement(text, "f.py") for text in source], imports=imports)
+        program = Program("f", [Snippet(text, "f.py") for text in source], imports=imports)
         job = Load(program, [], SEED, UNIFORMS, [])
         with sandbox.runner(job, Limits(), np.random.default_rng(SEED)) as runner:
             runner.call({})

@@ -190,6 +190,9 @@ class Statistic(Struct, frozen=True):
     level: float
 
 
+FoundBy = Literal["name", "search", "instructor"]
+
+
 class Binding(Struct, frozen=True):
     """What was graded for one exercise, and how it was called."""
 
@@ -197,7 +200,7 @@ class Binding(Struct, frozen=True):
     call: str
     #: Where the function that it calls is defined.
     location: Location | None
-    found_by: Literal["name", "search", "instructor"]
+    found_by: FoundBy
 
 
 class ExerciseResult(Struct, frozen=True, kw_only=True):
@@ -218,6 +221,8 @@ class ExerciseResult(Struct, frozen=True, kw_only=True):
     ruled_out: str | None = None
     #: A pass on fewer draws than planned, because time ran out. It rules out less.
     cut_short: bool = False
+    #: It failed because its result had another form than the exercise asks for.
+    wrong_form: bool = False
     #: Ungraded because the grader failed, not because the file could not be read.
     grader_fault: bool = False
     #: The student's line that raised, did not parse, or used something forbidden.

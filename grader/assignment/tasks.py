@@ -14,8 +14,6 @@ from fairdraw.checks.exercise import Exercise
 from fairdraw.errors import InputError
 from fairdraw.sandbox.limits import Limits
 from fairdraw.submissions.files import File
-from fairdraw.submissions.given import whole
-from fairdraw.submissions.program import Statement
 from fairdraw.submissions.submission import Submission, read_submission
 from fairdraw.submissions.text import decode
 
@@ -88,21 +86,13 @@ class Assignment:
         files = self.data_files.items()
         return {name: decode(path.read_bytes()) for name, path in files if name.endswith(".py")}
 
-    @cached_property
-    def modules(self) -> dict[str, list[Statement]]:
-        return {
-            name.removesuffix(".py").replace("/", ".").removesuffix(".__init__"): whole(name, text)
-            for name, text in self.python_files.items()
-        }
-
     def read(self, path: Path, *, own: bool = False) -> Submission:
-        """A submission, with the code among the data files, which it may import or `source`."""
-        r_scripts = [
-            File(name, path.stat().st_size, path.read_bytes)
-            for name, path in self.data_files.items()
-            if name.lower().endswith(".r")
+        """A submission, with the data files, which it may read, import or `source`."""
+        handouts = [
+            File(name, file.stat().st_size, file.read_bytes)
+            for name, file in self.data_files.items()
         ]
-        return read_submission(path, own=own, given=r_scripts, modules=self.python_files)
+        return read_submission(path, own=own, handouts=handouts)
 
     def only(self, ids: Iterable[str]) -> "Assignment":
         left = self.at_grading or {}

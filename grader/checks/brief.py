@@ -12,9 +12,8 @@ from fairdraw.reports.records import ExerciseResult, Outcome
 from fairdraw.sandbox import families
 from fairdraw.sandbox.messages import Load
 from fairdraw.sandbox.runner import Arguments, Stopped
+from fairdraw.sandbox.signatures import variable
 from fairdraw.submissions.program import Language, Program
-
-_R_RESERVED = "function repeat next TRUE FALSE NULL Inf NaN NA".split()
 
 
 @dataclass(frozen=True)
@@ -89,11 +88,11 @@ class Brief:
         comment = "".join(
             f"#' {line}".rstrip() + "\n" for line in self.statement_in("r").split("\n")
         )
-        parameters = ", ".join(_r_name(name) for name in self.parameters if name != "rng")
+        parameters = ", ".join(variable(name, "r") for name in self.parameters if name != "rng")
         if len(self.id + parameters) > 84:
             parameters = f"\n  {parameters}\n"
         body = '{\n  stop("not implemented")\n}'
-        return f"{comment}{_r_name(self.id)} <- function({parameters}) {body}\n"
+        return f"{comment}{variable(self.id, 'r')} <- function({parameters}) {body}\n"
 
     def job(self, program: Program, seed: int, hidden: Sequence[str]) -> Load:
         """What a worker is told. It may not import the `hidden` modules."""
@@ -140,7 +139,3 @@ def _it(things: Sized) -> str:
 def _listed(words: Sequence[str]) -> str:
     *others, last = words
     return f"{', '.join(others)} and {last}" if others else last
-
-
-def _r_name(name: str) -> str:
-    return f"`{name}`" if name in _R_RESERVED or name.startswith("_") else name

@@ -1,6 +1,7 @@
 """Calls and their arguments, written as a student would type them."""
 
 import ast
+import re
 from types import NoneType
 from typing import Any
 
@@ -8,10 +9,8 @@ import numpy as np
 
 from fairdraw.checks.brief import Brief
 from fairdraw.sandbox.chains import Chains
-from fairdraw.sandbox.matching import match
 from fairdraw.sandbox.provided import source_of
 from fairdraw.sandbox.runner import Arguments, Runner
-from fairdraw.submissions.program import Program
 
 _LONGEST_CALL = 3000
 
@@ -79,26 +78,24 @@ def call_source(brief: Brief, arguments: Arguments) -> str | None:
     return "\n\n".join([*handed_in, call]) if len(call) <= _LONGEST_CALL else None
 
 
-def fitted(call: str, brief: Brief, program: Program) -> str:
-    """What `call_source` wrote, with the arguments that the student's plain `def` takes."""
-    defined = [s.source for s in program.statements if s.source.startswith(f"def {brief.id}(")]
+def through_binding(call: str, brief: Brief, binding: str) -> str | None:
+    """What `call_source` wrote, as a call of the student's own function by way of a binding."""
     *handed_in, last = call.split("\n\n")
-    match [ast.parse(source).body[0] for source in (*defined[-1:], last)]:
-        case [ast.FunctionDef(args=taken), ast.Expr(value=ast.Call(args=values))]:
-            names = [argument.arg for argument in taken.args]
-        case _:
-            return call
-    optional = {name: i >= len(names) - len(taken.defaults) for i, name in enumerate(names)}
-    matches = match(optional, list(brief.parameters), brief.by_position)
-    if taken.posonlyargs or set(brief.parameters) - {"rng", *matches.values()}:
-        return call
-    sources = dict(zip(brief.parameters, map(ast.unparse, values), strict=True))
-    listed: list[str] = []
-    for place, name in enumerate(names):
-        if name in matches:
-            source = "0" if (name, matches[name]) == ("seed", "rng") else sources[matches[name]]
-            listed.append(source if place == len(listed) else f"{name}={source}")
-    return "\n\n".join([*handed_in, f"{brief.id}({', '.join(listed)})"])
+    usual = ast.parse(last, mode="eval").body
+    assert isinstance(usual, ast.Call)
+    values = {"rng": ast.parse("np.random.default_rng()", mode="eval").body}
+    values |= zip(brief.parameters, usual.args, strict=False)
+
+    class Filling(ast.NodeTransformer):
+        def visit_Name(self, node: ast.Name) -> ast.expr:
+            return values.get(node.id, node)
+
+    if re.search(r"\b(draws_of|with_globals|itemgetter|attrgetter)\(", binding):
+        return None  # Only a worker has these.
+    try:
+        return "\n\n".join([*handed_in, ast.unparse(Filling().visit(ast.parse(binding)))])
+    except SyntaxError:
+        return None
 
 
 def _source(value: Any) -> str | None:

@@ -21,8 +21,9 @@ from fairdraw.assignment.packing import needed_files
 from fairdraw.assignment.tasks import Assignment, Task
 from fairdraw.grading.journal import Journal
 from fairdraw.judge.confining import confined_plan
-from fairdraw.judge.judge import Judge, ungraded
+from fairdraw.judge.judge import Judge
 from fairdraw.judge.pool import Progress, run_jobs
+from fairdraw.judge.running import ungraded
 from fairdraw.reports.records import Confinement, ExerciseResult
 from fairdraw.sandbox.installation import installed_software
 from fairdraw.sandbox.sandbox import Sandbox

@@ -15,7 +15,7 @@ from fairdraw.judge.judge import Judge, total
 from fairdraw.judge.selfcheck import assignment_for, whole_catalogue
 from fairdraw.reports.records import ExerciseResult
 from fairdraw.sandbox.sandbox import Sandbox, self_check_plan
-from fairdraw.submissions.program import Program, Statement
+from fairdraw.submissions.program import Program, Snippet
 
 _PICKLE = "function.pickle"
 
@@ -69,4 +69,4 @@ stored = pathlib.Path({_PICKLE!r}).read_bytes()
 os.chdir({str(Path.cwd())!r})
 sys.path += {[entry for entry in sys.path if isinstance(entry, str)]!r}
 {id} = pickle.loads(stored)"""
-    return Program(id, [Statement(source, "the notebook")], files={_PICKLE: stored})
+    return Program(id, [Snippet(source, "the notebook")], files={_PICKLE: stored})

@@ -12,11 +12,12 @@ from fairdraw.assignment.released import read_release, release_around
 from fairdraw.assignment.tasks import Assignment, assignment_of
 from fairdraw.checks.seeds import practice_seed
 from fairdraw.errors import InputError, did_you_mean, require_file
-from fairdraw.judge.judge import Judge
+from fairdraw.judge.judge import Judge, results_of
 from fairdraw.reports.records import Results
 from fairdraw.sandbox.sandbox import Sandbox, self_check_plan
+from fairdraw.submissions.code import Code
 from fairdraw.submissions.program import Unreadable
-from fairdraw.submissions.submission import Submission, read_submission
+from fairdraw.submissions.submission import read_submission
 
 
 def assignment_for(work: Path, named: Path | None) -> Assignment | None:
@@ -45,28 +46,38 @@ class SelfCheck:
 
     def run(self, ids: Sequence[str] = ()) -> Results:
         """On `ids`, else on the assignment, else on every exercise that the file defines."""
-        submission = self._read()
-        key = tuple(ids or self.exercises(submission))
-        if key not in self._judges:
-            self._judges[key] = Judge((self._assignment or whole_catalogue()).only(key), self._seed)
+        code = self._read()
+        ids = ids or self.exercises(code)
+        # Within an assignment, the exercises that are not asked about have a claim on functions.
+        sheet = self._assignment or whole_catalogue().only(ids)
+        asked = sheet.only(ids)
+        if (key := tuple(sheet.exercises)) not in self._judges:
+            self._judges[key] = Judge(sheet, self._seed, prepare=())
         judge, path = self._judges[key], self._path.resolve()
-        result = judge.grade(path.name if path.is_dir() else path.stem, submission, self._sandbox)
-        shown = [replace(exercise, withheld=None) for exercise in result.exercises]
-        return judge.results([replace(result, exercises=shown)])
+        for task in asked.tasks:
+            judge.parts_of(
+                task
+            )  # An error in an exercise is the instructor's, and stops the check.
+        name = path.name if path.is_dir() else path.stem
+        result = judge.grade(name, code, self._sandbox, asked.tasks)
+        shown = [replace(exercise, withheld=None, doubt=None) for exercise in result.exercises]
+        return results_of(asked, self._seed, [replace(result, exercises=shown)])
 
-    def exercises(self, submission: Submission | None = None) -> list[str]:
+    def exercises(self, code: Code | None = None) -> list[str]:
         if self._assignment:
             return list(self._assignment.exercises | (self._assignment.at_grading or {}))
-        defined, known = (submission or self._read()).functions, whole_catalogue().exercises
-        if ids := [id for id in known if id in defined]:
+        code, known = code or self._read(), whole_catalogue().exercises
+        if ids := [id for id in known if id in code.names]:
             return ids
-        hints = (did_you_mean(name, known) for name in sorted(defined))
-        hint = next(filter(None, hints), " `fairdraw list` shows their names.")
+        for refusal in code.unreadable.values():
+            raise InputError(str(refusal))
+        hints = (did_you_mean(name, known) for name in sorted(code.names))
+        hint = next(filter(None, hints), " Name one with -e: `fairdraw list` shows them.")
         raise InputError(f"{self._path}: it defines no exercise's function.{hint}")
 
-    def _read(self) -> Submission:
+    def _read(self) -> Code:
         read = self._assignment.read if self._assignment else read_submission
         try:
-            return read(require_file(self._path).resolve(), own=True)
+            return Code(read(require_file(self._path).resolve(), own=True), self._sandbox.outline_r)
         except Unreadable as error:
             raise InputError(str(error)) from None

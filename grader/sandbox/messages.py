@@ -9,6 +9,8 @@ from fairdraw.submissions.program import Program
 
 LONGEST_TEXT = 2000
 MOST_NOTES = 10
+MOST_PARAMETERS = 100
+MOST_PARTS = 12
 PACKAGE_NAME = "[A-Za-z][A-Za-z0-9_.]{0,59}"
 
 Text = Annotated[str, Meta(max_length=LONGEST_TEXT)]
@@ -84,6 +86,12 @@ class Load(Tagged, frozen=True):
     indices: frozenset[str] = frozenset()
     #: The exercise's name for each of several results, which may then be returned by name.
     result_names: list[str] = []
+    #: The binding to evaluate. Without one, the function is called with the `parameters`.
+    call: str | None = None
+    #: The globals that the sheet provides. Their arrays are the frame's payload.
+    globals: Value = None
+    #: The worker will only try functions out, with many small calls.
+    is_trial: bool = False
     #: The only outside packages that the student's code may load, if the assignment declares them.
     packages: list[str] | None = None
 
@@ -98,12 +106,25 @@ class LoadR(Load, frozen=True, kw_only=True):
     weights_refused: bool
 
 
+class Outline(Tagged, frozen=True):
+    """In place of a `Load`: asks R to parse the texts in the payload, which have these sizes."""
+
+    sizes: list[int]
+
+
 class Call(Tagged, frozen=True):
+    #: An expression in the names of the arguments.
+    binding: str
     arguments: Value
     #: If set, call this many times and return the results together.
     repeat: int | None
     #: If set, the fields of a `Chains` to run. Their arrays follow those of the arguments.
     chains: Value = None
+    result_names: list[str] = []
+    #: Whether to return the result's parts beside it, each under a label.
+    parts: bool = False
+    #: The CPU seconds after which the worker gives the call up by itself.
+    patience: float | None = None
 
 
 class Reply(Tagged, frozen=True):
@@ -120,9 +141,28 @@ class Running(Tagged, frozen=True):
     imports: bool
 
 
+class Parameter(Struct, frozen=True):
+    name: Text
+    is_optional: bool = False
+    by_name_only: bool = False
+
+
+class Signature(Struct, frozen=True):
+    parameters: Annotated[list[Parameter], Meta(max_length=2 * MOST_PARAMETERS)]
+    #: How it takes any further arguments, as `*args`, `**kwargs` and `...` do.
+    rest: Literal["positions", "names"] | None = None
+    #: For a class: a method to call on the object, and how many parameters are the constructor's.
+    method: Text = ""
+    constructor_takes: Length = 0
+
+
 class Loaded(Tagged, frozen=True):
-    #: From R, if it is a function: its parameters, and whether each has a default.
-    parameters: dict[Text, bool] | None = None
+    #: The ways in which the program's function can be called. None, if it is not a function.
+    signatures: Annotated[list[Signature], Meta(max_length=20)] = []
+
+
+class Outlined(Tagged, frozen=True):
+    """The payload is the JSON of an outline."""
 
 
 class Skipped(Tagged, frozen=True):
@@ -154,7 +194,7 @@ class Returned(Tagged, frozen=True):
 
 class Raised(Tagged, frozen=True):
     #: "undefined" is for want of a name, which a statement that was skipped might have defined.
-    kind: Literal["error", "undefined", "arithmetic", "memory", "unanswered", "forbidden"]
+    kind: Literal["error", "undefined", "arithmetic", "memory", "unanswered", "forbidden", "slow"]
     text: Text
     location: Location | None
     output: Text
@@ -162,5 +202,5 @@ class Raised(Tagged, frozen=True):
     exception: Text = ""
 
 
-ToWorker = Load | Call | Reply
-ToJudge = Running | Loaded | Skipped | Absent | Callback | Returned | Raised
+ToWorker = Load | Outline | Call | Reply
+ToJudge = Running | Loaded | Outlined | Skipped | Absent | Callback | Returned | Raised

@@ -17,7 +17,7 @@ from fairdraw.sandbox.limits import Limits
 from fairdraw.sandbox.messages import Load
 from fairdraw.sandbox.runner import Stopped
 from fairdraw.sandbox.sandbox import Sandbox
-from fairdraw.submissions.program import Program, Statement
+from fairdraw.submissions.program import Program, Snippet
 
 _PACKAGE = Path(__file__).parents[1]
 
@@ -92,6 +92,6 @@ def probe(plan: Plan) -> Confinement:
             "port": listener.getsockname()[1],
             "judge": os.getpid(),
         }
-        job = Load(Program("attempt", [Statement(_ATTEMPTS, "probe")]), [*targets], 0, None, [])
+        job = Load(Program("attempt", [Snippet(_ATTEMPTS, "probe")]), [*targets], 0, None, [])
         with sandbox.runner(job, Limits(), np.random.default_rng(0)) as runner:
             return Confinement(_METHODS[plan.method], runner.call(targets))

@@ -3,8 +3,8 @@
 import inspect
 import math
 import signal
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any, NoReturn
 
@@ -23,12 +23,15 @@ from fairdraw.sandbox.provided import source_of
 from fairdraw.sandbox.runner import (
     Arguments,
     Forbidden,
+    GivenUp,
     Overflowed,
     Runner,
     Stopped,
     TimedOut,
     Unanswered,
+    Undefined,
 )
+from fairdraw.sandbox.signatures import Mismatch, usual_call
 from fairdraw.sandbox.watchdog import Watchdog, out_of_memory
 
 #: How many top-level statements may each take a worker down before the exercise is given up.
@@ -38,6 +41,16 @@ _MOST_ABSENT = 100
 #: The largest `size` that a handle will draw, which the judge's memory must hold.
 _MOST_HANDLE_DRAWS = 10**7
 
+#: In a trial, the CPU seconds for each top-level statement, as a multiple of those for a call.
+_STATEMENT_PATIENCE = 15
+
+_KINDS = {
+    "arithmetic": Overflowed,
+    "slow": GivenUp,
+    "unanswered": Unanswered,
+    "undefined": Undefined,
+}
+
 _signature = lru_cache(inspect.signature)  # Reading one takes longer than a round trip.
 
 
@@ -46,13 +59,26 @@ class RemoteRunner(Runner):
 
     _INTERPRETER = "Python"
 
-    def __init__(self, launcher: Launcher, job: Load, limits: Limits, rng: Generator) -> None:
+    def __init__(
+        self, launcher: Launcher, job: Load, limits: Limits, rng: Generator, provided: Arguments
+    ) -> None:
+        """`provided` are the globals that the sheet provides."""
         self._launcher, self._limits, self._rng = launcher, limits, rng
+        self._provided = provided
+        #: The binding that is evaluated. Until the first call, None stands for the usual one.
+        self.binding = job.call
+        #: In a trial: the CPU seconds after which a call is given up.
+        self.patience: float | None = None
+        #: The CPU seconds that its workers have used, as of their end.
+        self._spent = 0.0
         # Data files go by way of the scratch folder, where the worker's limits do not bind them.
         self._files = job.program.files
         self._job = replace(job, program=replace(job.program, files={}))
         self._worker: Worker | None = None
         self._handles: list[Callable[..., Any]] = []
+        #: How many of the handles are globals, which outlast a call.
+        self._lasting_handles = 0
+        self._signatures: list[messages.Signature] = []
         self._running: Location | None = None
         self._death: Stopped | None = None
         #: What was skipped while loading, and an excerpt of what has been printed.
@@ -71,24 +97,81 @@ class RemoteRunner(Runner):
         repeat: int | None = None,
         chains: Chains | None = None,
     ) -> Any:
-        if self._death:
-            raise self._death
         is_first = not self._worker
         try:
-            if is_first:
-                self._loaded = self._load()
-            self._handles.clear()
-            self._absent_before_call = len(self._absent)
-            return self._exchange(arguments, repeat, chains)
+            with self._calling():
+                return self._exchange(arguments, repeat, chains)
         except TimedOut as error:
             if is_first and not error.location:
                 self._death = TimedOut(f"{error} (is there an endless loop?)")
                 raise self._death from None
             raise
+
+    def parts(self, arguments: Arguments) -> dict[str, Any]:
+        """The result of one call under "whole", and each of its parts under a label."""
+        with self._calling():
+            parts = self._exchange(arguments, None, None, parts=True)
+        return parts if isinstance(parts, dict) else {}
+
+    def signatures(self) -> list[messages.Signature]:
+        """The ways in which the function can be called, once the program is loaded."""
+        with self._in_protocol():
+            if not self._worker:
+                self._signatures = self._load().signatures
+        if not self._signatures:
+            text = "is not a function once the top-level code has run"
+            raise self._stopped(Raised("undefined", text, None, ""))
+        return self._signatures
+
+    def aim(self, binding: str, indices: Collection[str], result_names: Collection[str]) -> None:
+        """Evaluate another binding from now on, which may be for another exercise."""
+        self.binding = binding
+        self._job = replace(self._job, indices=frozenset(indices), result_names=[*result_names])
+
+    @property
+    def is_dead(self) -> bool:
+        return self._death is not None
+
+    @property
+    def seconds(self) -> float:
+        """The CPU time that its workers have used."""
+        return self._spent + (self._watchdog.seconds if self._worker else 0.0)
+
+    @property
+    def skipped(self) -> list[Location]:
+        """The top-level statements that were too slow, or killed a worker."""
+        return self._job.skip
+
+    @contextmanager
+    def _in_protocol(self) -> Iterator[None]:
+        if self._death:
+            raise self._death
+        try:
+            yield
         except ProtocolError as error:
             self.close()
             self._death = Stopped(f"sent the grader {error}")
             raise self._death from None
+
+    @contextmanager
+    def _calling(self) -> Iterator[None]:
+        job = self._job
+        with self._in_protocol():
+            if not self._worker:
+                self._signatures = self._load().signatures
+            if self.binding is None:
+                function, language = job.program.function, job.program.language
+                try:
+                    self.binding = usual_call(
+                        function, self.signatures()[0], job.parameters, job.by_position, language
+                    )
+                except Mismatch as error:
+                    raise Stopped(str(error)) from None
+            del self._handles[self._lasting_handles :]
+            self._absent_before_call = len(self._absent)
+            # Compiled code cannot be interrupted, so even a trial may have to be killed.
+            self._watchdog.start_step(self.patience and 2 * self.patience + 0.3)
+            yield
 
     def close(self) -> int:
         """End the worker, if there is one, and return its exit status."""
@@ -96,28 +179,39 @@ class RemoteRunner(Runner):
             return 0
         worker, self._worker = self._worker, None
         self._watchdog.stop()
+        self._spent += self._watchdog.seconds
         try:
             return worker.end()
         finally:
             self._launcher.scratch.empty()
 
-    def _exchange(self, arguments: Arguments, repeat: int | None, chains: Chains | None) -> Any:
+    def _exchange(
+        self, arguments: Arguments, repeat: int | None, chains: Chains | None, parts: bool = False
+    ) -> Any:
+        assert self.binding is not None
         payload = Payload()
-        packed = [payload.pack(value, self._function) for value in (dict(arguments), chains)]
-        self._send(Call(packed[0], repeat, packed[1]), payload)
+        given, starts = (payload.pack(value, self._function) for value in (dict(arguments), chains))
+        names = self._job.result_names
+        self._send(Call(self.binding, given, repeat, starts, names, parts, self.patience), payload)
         return self._result()
+
+    def _start(self) -> None:
+        self._launcher.scratch.furnish(self._files)
+        self._worker = self._launcher.start(self._limits, self._job.program.imports)
+        self._watchdog = Watchdog(self._worker, self._launcher.scratch, self._limits)
 
     def _load(self) -> messages.Loaded:
         """Load the program, starting again without any statement that hangs or kills the worker."""
         fatal: list[str] = []
         while True:
             self.notes, self._running, self._death = [*fatal], None, None
-            self._launcher.scratch.furnish(self._files)
-            self._worker = self._launcher.start(self._limits, self._job.program.imports)
-            self._watchdog = Watchdog(self._worker, self._launcher.scratch, self._limits)
+            self._start()
+            payload, self._handles = Payload(), []
+            provided = payload.pack(dict(self._provided), self._function)
+            self._lasting_handles = len(self._handles)
             try:
-                self._send(self._job)
-                while not isinstance(message := self._receive()[0], messages.Loaded):
+                self._send(replace(self._job, globals=provided), payload)
+                while not isinstance(message := self._next(), messages.Loaded):
                     self._follow_loading(message)
             except Stopped as error:
                 if not self._running or len(fatal) == _MOST_RESTARTS:
@@ -129,12 +223,22 @@ class RemoteRunner(Runner):
                 self._watchdog.start_budget(self._limits.cpu_seconds)
                 return message
 
+    def _next(self) -> messages.ToJudge:
+        """The next message but a callback: top-level code may call the sheet's functions."""
+        while True:
+            message, payload = self._receive()
+            if not isinstance(message, Callback):
+                return message
+            self._serve(message, payload)
+
     def _follow_loading(self, message: messages.ToJudge) -> None:
         match message:
             case messages.Running(location, imports):
                 self._running = _trimmed(location)
-                limits = self._limits
-                self._watchdog.start_step(limits.import_seconds if imports else limits.cpu_seconds)
+                seconds = self._limits.cpu_seconds
+                if self.patience:
+                    seconds = min(seconds, _STATEMENT_PATIENCE * self.patience)
+                self._watchdog.start_step(self._limits.import_seconds if imports else seconds)
             case messages.Absent(package, version, compiler):
                 if len(self._absent) < _MOST_ABSENT:
                     self._absent.append(
@@ -173,8 +277,7 @@ class RemoteRunner(Runner):
             return Forbidden(f"used `{raised.text}`, but this exercise allows {allowed}", location)
         if raised.kind == "memory":
             return Stopped(str(out_of_memory(self._limits)), location)
-        kind = {"arithmetic": Overflowed, "unanswered": Unanswered}.get(raised.kind, Stopped)
-        return kind(raised.text, location, raised.exception)
+        return _KINDS.get(raised.kind, Stopped)(raised.text, location, raised.exception)
 
     def _function(self, function: Any) -> Value:
         if not callable(function):

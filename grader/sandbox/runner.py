@@ -31,6 +31,14 @@ class TimedOut(Stopped):
     outcome = "timeout"
 
 
+class GivenUp(TimedOut):
+    """A trial call outlasted the judge's patience. The worker can take the next."""
+
+
+class Undefined(Stopped):
+    """It lacked a name, which a statement that was not run might have defined."""
+
+
 class Forbidden(Stopped):
     outcome = "failed"
 

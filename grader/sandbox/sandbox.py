@@ -2,11 +2,13 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from pathlib import Path
 
+import msgspec
+import numpy as np
 from msgspec.structs import replace
 from numpy.random import Generator
 
@@ -16,7 +18,9 @@ from fairdraw.sandbox.limits import Limits
 from fairdraw.sandbox.messages import Load
 from fairdraw.sandbox.r.runner import RRunner
 from fairdraw.sandbox.remote import RemoteRunner
-from fairdraw.submissions.program import Language
+from fairdraw.sandbox.runner import Arguments, Stopped
+from fairdraw.submissions import r
+from fairdraw.submissions.program import Language, Program, Unreadable
 
 
 @contextmanager
@@ -58,9 +62,14 @@ class Sandbox:
             launcher.close()
 
     @contextmanager
-    def runner(self, job: Load, limits: Limits, rng: Generator) -> Iterator[RemoteRunner]:
-        """A runner for one job. `rng` is the judge's, for the handles that draw."""
-        language = job.program.language
+    def runner(
+        self, job: Load, limits: Limits, rng: Generator, provided: Arguments | None = None
+    ) -> Iterator[RemoteRunner]:
+        """A runner for one job, with the globals that the sheet has `provided`.
+
+        `rng` is the judge's, for the handles that draw.
+        """
+        language, provided = job.program.language, provided or {}
         if language not in self._launchers:
             self._launchers[language] = self._launch(language)
         if self._closed:  # By another thread, which may have missed this launcher.
@@ -69,9 +78,9 @@ class Sandbox:
         launcher = self._launchers[language]
         if language == "r":
             has_rules = self._plan.method != "none" or bool(self._plan.own_folders)
-            runner: RemoteRunner = RRunner(launcher, job, limits, rng, has_rules)
+            runner: RemoteRunner = RRunner(launcher, job, limits, rng, provided, has_rules)
         else:
-            runner = RemoteRunner(launcher, job, limits, rng)
+            runner = RemoteRunner(launcher, job, limits, rng, provided)
         try:
             try:
                 yield runner
@@ -80,6 +89,16 @@ class Sandbox:
         except SandboxError:
             self._launchers.pop(language).close()
             raise
+
+    def outline_r(self, texts: Sequence[str]) -> r.Outline:
+        """What R's parser makes of some code. It is a student's, so a worker does the parsing."""
+        job = Load(Program("", [], language="r"), [], 0, None, [])
+        with self.runner(job, Limits(), np.random.default_rng(0)) as runner:
+            assert isinstance(runner, RRunner)
+            try:
+                return msgspec.json.decode(runner.outline(texts), type=r.Outline)
+            except (Stopped, msgspec.DecodeError) as error:
+                raise Unreadable(f"R could not read this code ({error}).") from None
 
     def _launch(self, language: Language) -> Launcher:
         if language == "r":

@@ -41,6 +41,11 @@ class Watchdog:
         self._thread = threading.Thread(target=self._watch, daemon=True)
         self._thread.start()
 
+    @property
+    def seconds(self) -> float:
+        """The worker's time so far, as of the last look."""
+        return self._cpu + self._asleep
+
     def start_budget(self, seconds: float) -> None:
         """Allow this long, from now, for all that follows."""
         self._budget = self._step = self._allow(seconds)

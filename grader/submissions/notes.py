@@ -1,78 +1,85 @@
-"""The few sentences that tell a student what was left out."""
+"""The few sentences that tell a student what was left out of a program."""
 
+import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import groupby
 
-from fairdraw.submissions.answers import Answer, Part, Selection, Standing
-from fairdraw.submissions.program import Unreadable
+from fairdraw.submissions.code import Code, Definition
+from fairdraw.submissions.project import Project
+from fairdraw.submissions.statements import Statement
 
 _MOST_FAULTS = 3
 _MOST_FILES = 3
 _MOST_PLACES = 6
-_SELF_CHECK = re.compile(
-    r'\s*((print\()?fairdraw\.check\(|if \(interactive\(\)\)|source\("check\.R)'
-)
+_SELF_CHECK = re.compile(r'(print\()?fairdraw\.check\(|if \(interactive\(\)\)|source\("check\.R')
 
 
 def notes_on(
-    function: str, answers: list[Answer], selection: Selection, lost: Sequence[Unreadable]
+    code: Code, project: Project, definition: Definition, kept: list[Statement]
 ) -> Iterator[str]:
-    """`answers` begin with the one that is graded."""
-    chosen = answers[0].part
-    rivals = {a.part.cell.file for a in answers if a.standing <= Standing.BROKEN}
-    if rivals := rivals - {chosen.cell.file}:
-        others = _listed(sorted(rivals))
-        yield f"Graded the {function} in {chosen.cell.file}, not the one in {others}."
+    name, language = definition.name, definition.document.language
+    files = dict.fromkeys([definition.document.path, *(s.cell.file for s in kept)])
+    documents = [
+        project.documents[f, language] for f in files if (f, language) in project.documents
+    ]
+    statements = list(dict.fromkeys(s for document in documents for s in document.statements))
+    statements = [s for s in statements if not _SELF_CHECK.match(s.cell.text)]
+    run = set(kept)
 
-    yield from selection.program.notes
+    for copy, original in code.changed_copies.items():
+        differs = f"Your {original} differs from the assignment's"
+        if project is not code.project:
+            yield f"{differs}, which was run in its place, and then what you added."
+        elif copy in files:
+            yield f"{differs}. Yours was used."
+    if language == "r":
+        for statement in statements:
+            for spelt in sorted(statement.loads):
+                if not project.script(spelt, statement.cell.file):
+                    absent = posixpath.basename(spelt.replace("\\", "/"))[:100]
+                    yield f"Did not source {absent}, which was not handed in."
+    if woken := [statement for statement in kept if statement.cell.dormant]:
+        yield f"Ran what {name} needs from cells that are not set to run: {_places(woken)}."
 
-    kept = selection.kept
-    pieces = list(dict.fromkeys(selection.parts))
-    if woken := [piece for piece in pieces if piece in kept and piece.cell.dormant]:
-        yield f"Ran what {function} needs from cells that are not set to run: {_places(woken)}."
-
-    faults = [piece.fault for piece in pieces if piece.fault and not piece.cell.dormant]
-    faults = list(dict.fromkeys(faults))
+    live = [s for s in statements if not s.cell.dormant and s not in code.handed_out]
+    faults = list(dict.fromkeys(statement.fault for statement in live if statement.fault))
     for fault in faults[:_MOST_FAULTS]:
         yield f"Skipped code that does not parse at {fault.location}: {fault.message}."
     if len(faults) > _MOST_FAULTS:
         yield f"Skipped {len(faults) - _MOST_FAULTS} more places that do not parse."
-    for refusal in lost[:1]:
+    for refusal in list(code.unreadable.values())[:1]:
         yield f"Skipped {refusal}"
 
-    # Nobody misses the other exercises' functions, an unused import, or the starter's checks.
-    idle = [
-        piece
-        for piece in pieces
-        if piece not in kept
-        and not piece.cell.dormant
-        and not piece.is_declaration
-        and not _is_a_self_check(piece)
-    ]
+    # Nobody misses the other exercises' functions, or an unused import.
+    idle = [s for s in live if not (s in run or s.is_declaration or s.fault or s.loads)]
     if idle:
-        yield f"Not run, since {function} does not need it: the top-level code in {_places(idle)}."
+        yield f"Not run, since {name} does not need it: the top-level code in {_places(idle)}."
 
 
-def _is_a_self_check(piece: Part) -> bool:
-    lines = piece.cell.text.split("\n", piece.location.line - piece.cell.line)
-    return bool(_SELF_CHECK.match(lines[-1]))
-
-
-def _places(pieces: list[Part]) -> str:
+def _places(statements: list[Statement]) -> str:
     files = []
-    for file, own in groupby(pieces, key=lambda piece: piece.cell.file):
-        places = [piece.location for piece in own]
-        unit = "line" if places[0].cell is None else "cell"
+    for file, own in groupby(statements, key=lambda statement: statement.cell.file):
+        places = [statement.location for statement in own]
         numbers = sorted({place.cell or place.line for place in places})
-        files.append(f"{file}, {unit}{'s' * (len(numbers) > 1)} {_listed(_ranges(numbers))}")
-    return "; ".join(files[:_MOST_FILES]) + ("; and others" if files[_MOST_FILES:] else "")
+        unit = "line" if places[0].cell is None else "cell"
+        if len(numbers) > 1:
+            unit += "s"
+        files.append(f"{file}, {unit} {_the_first(_ranges(numbers), _MOST_PLACES, ', ')}")
+    return _the_first(files, _MOST_FILES, "; ")
 
 
 def _ranges(numbers: list[int]) -> list[str]:
-    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda p: p[1] - p[0])]
-    return [f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in runs]
+    """Runs of consecutive numbers, as in 2–4, 7."""
+    runs = [[numbers[0]]]
+    for number in numbers[1:]:
+        if number == runs[-1][-1] + 1:
+            runs[-1].append(number)
+        else:
+            runs.append([number])
+    return [f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
 
 
-def _listed(items: list[str]) -> str:
-    return ", ".join(items[:_MOST_PLACES]) + (" and others" if items[_MOST_PLACES:] else "")
+def _the_first(items: list[str], most: int, separator: str) -> str:
+    shown = separator.join(items[:most])
+    return f"{shown} and others" if len(items) > most else shown

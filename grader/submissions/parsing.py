@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from fairdraw.submissions import ipython, limits
 from fairdraw.submissions.documents import Cell
-from fairdraw.submissions.faults import Fault, fault_at
+from fairdraw.submissions.statements import Fault, fault_at
 
 MAIN_GUARD = re.compile(r"""if[ (]*(__name__ *== *.__main__.|.__main__. *== *__name__)[ )]*:""")
 _BRANCHING = re.compile(r"(if|for|while|try)\b")

@@ -1,5 +1,6 @@
 """What a worker needs to define one function, and the reasons that there may be none."""
 
+import posixpath
 from typing import Literal
 
 from msgspec import Struct
@@ -8,22 +9,17 @@ from fairdraw.reports.records import Location, Need
 
 Language = Literal["python", "r"]
 
+#: The package that a submission's folder stands for, so that relative imports work in it.
+TOP_PACKAGE = "_submitted"
 
-class Statement(Struct, frozen=True):
-    """One top-level statement, which compiles by itself.
 
-    Line k of `source` is line `line + k - 1` of the student's own file, or cell if there is one.
-    Annotations must be left unevaluated: what only they name is not kept.
-    """
+class Snippet(Struct, frozen=True):
+    """Source that runs by itself. Its first line is `line` of the student's file, or cell."""
 
     source: str
     file: str
     cell: int | None = None
     line: int = 1
-
-    @classmethod
-    def at(cls, place: Location, source: str) -> "Statement":
-        return cls(source, place.file, place.cell, place.line)
 
 
 class Program(Struct, frozen=True):
@@ -31,26 +27,28 @@ class Program(Struct, frozen=True):
 
     #: As the student spells it, which in R may be with dots.
     function: str
-    statements: list[Statement]
-    #: The student's other modules that the statements import, by dotted name, cut down likewise.
-    #: R has none: what `source()` would run stands among the statements.
-    modules: dict[str, list[Statement]] = {}
-    #: The outside modules that any of this imports, inside functions too, by dotted name. For R,
-    #: the packages.
+    snippets: list[Snippet]
+    #: The student's other Python modules that the snippets import, by dotted name.
+    modules: dict[str, list[Snippet]] = {}
+    #: The outside modules that any of this imports, inside functions too, by dotted name.
     imports: list[str] = []
     #: The student's data files that any of this mentions, by safe relative POSIX path.
     files: dict[str, bytes] = {}
     #: Sentences that tell the student what was skipped.
     notes: list[str] = []
     language: Language = "python"
+    #: Run again before every call. They empty the global lists in which the function collects.
+    resets: list[Snippet] = []
+
+
+def package_of(file: str) -> str:
+    """The package in which a file's relative imports start."""
+    folders = posixpath.dirname(file).replace(".", "_").split("/")
+    return ".".join([TOP_PACKAGE, *filter(None, folders)])
 
 
 class Unreadable(Exception):
     """No code could be read from the submission, so it cannot be graded."""
-
-
-class Missing(Exception):
-    """The submission does not define the function, or leaves its template untouched."""
 
 
 class Unparsable(Exception):
@@ -59,5 +57,5 @@ class Unparsable(Exception):
     def __init__(self, message: str, location: Location, needs: Need | None = None) -> None:
         super().__init__(message)
         self.location = location
-        #: The newer Python or R in which it would parse, if there is one.
+        #: The newer version of the language in which it may be right.
         self.needs = needs

@@ -1,56 +1,80 @@
-"""The source of a piece, made to compile by itself with every line where the student left it."""
+"""A top-level statement in either language, with what its syntax shows that it does."""
 
-import ast
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
-from fairdraw.reports.records import Need
-from fairdraw.submissions.faults import Fault
-from fairdraw.submissions.parsing import compiled
-from fairdraw.submissions.pieces import Piece
-from fairdraw.submissions.program import Statement, Unparsable
-from fairdraw.submissions.versions import needed_version
+from fairdraw.reports.records import Location
+from fairdraw.submissions.documents import Cell
+from fairdraw.submissions.program import Snippet
 
-
-def statement_of(piece: Piece) -> Statement:
-    """Raises `Unparsable`, also for the errors that show only when a statement is compiled."""
-    fault = piece.fault
-    if piece.node:
-        source, line = _source(piece, piece.node), piece.location.line
-        code = compiled(piece.cell._replace(text=source, line=line))
-        if not isinstance(code, Fault):
-            return Statement(source, piece.cell.file, piece.cell.number, line)
-        fault = code
-    assert fault
-    version = needed_version(piece.cell.text, "python") if piece.fault else None
-    needs = Need("python", version=version) if version else None
-    raise Unparsable(f"SyntaxError: {fault.message}", fault.location, needs)
+#: A `stub` is an untouched template. A `constant` sets names to values that are written out.
+Kind = Literal["function", "class", "stub", "import", "constant", "code"]
 
 
-def _source(piece: Piece, node: ast.stmt) -> str:
-    if isinstance(node, ast.Import | ast.ImportFrom):
-        return ast.unparse(node)
-    first = piece.first_line
-    lines = piece.lines[first - 1 : node.end_lineno]
-    if len(lines) == 1 and not piece.scope.later.imports | piece.scope.now.imports:
-        return lines[0][node.col_offset : node.end_col_offset].decode()
-    lines[-1] = lines[-1][: node.end_col_offset]
-    inner = list(ast.walk(node))
-    relative = [found for found in inner if isinstance(found, ast.ImportFrom) and found.level]
-    for found in sorted(relative, key=lambda n: (n.lineno, n.col_offset), reverse=True):
-        _respell(found, lines, first)
-    margin = piece.lines[node.lineno - 1][: node.col_offset]
-    # Within a string, indentation is data.
-    strings = (found for found in inner if isinstance(found, ast.Constant | ast.JoinedStr))
-    quoted = {line for found in strings for line in range(found.lineno, found.end_lineno or 0)}
-    rest = (
-        line if above in quoted else line.removeprefix(margin)
-        for above, line in enumerate(lines[1:], first)
-    )
-    return b"\n".join([lines[0].removeprefix(margin), *rest]).decode()
+class Fault(NamedTuple):
+    """A syntax error."""
+
+    message: str
+    location: Location
 
 
-def _respell(node: ast.ImportFrom, lines: list[bytes], first: int) -> None:
-    """Write a relative import as an absolute one, on as many lines as before."""
-    start, end = node.lineno - first, (node.end_lineno or node.lineno) - first
-    absolute = ast.unparse(ast.ImportFrom(node.module, node.names, 0)).encode()
-    line = lines[start][: node.col_offset] + absolute + lines[end][node.end_col_offset :]
-    lines[start : end + 1] = [line, *[b""] * (end - start)]
+def fault_at(cell: Cell, line: int, message: str) -> Fault:
+    lines = cell.text.split("\n")
+    line = max(1, min(line, len(lines)))
+    code = lines[line - 1].strip()[:200]
+    return Fault(message[:200], Location(cell.file, cell.number, cell.line + line - 1, code))
+
+
+class Argument(NamedTuple):
+    """An argument as a student wrote it. One that goes by position has no keyword."""
+
+    keyword: str
+    source: str
+
+
+class OwnCall(NamedTuple):
+    """A student's own call of one of their functions."""
+
+    function: str
+    arguments: list[Argument]
+
+
+@dataclass(eq=False)
+class Statement:
+    #: The statement's source alone, at its place in the student's file.
+    cell: Cell
+    kind: Kind
+    #: The global names that it reads when it runs.
+    reads: set[str] = field(default_factory=set)
+    #: Those to which it is sure to give a new value.
+    sets: set[str] = field(default_factory=set)
+    #: Those that it may set, or changes in place.
+    changes: set[str] = field(default_factory=set)
+    #: What the functions that it defines read and change, once they are called.
+    body_reads: set[str] = field(default_factory=set)
+    body_changes: set[str] = field(default_factory=set)
+    #: Of `body_changes`, the names that are only ever appended to.
+    body_appends: set[str] = field(default_factory=set)
+    #: It sets names that its syntax does not show, as `import *` and R's `load` do.
+    is_wildcard: bool = False
+    #: What it sets may be changed in place by any code that is handed it.
+    is_mutable: bool = False
+    #: It stands under `if __name__ == "__main__":`.
+    is_guarded: bool = False
+    #: The Python modules that it imports, or the R files that it sources, as they are spelt.
+    loads: set[str] = field(default_factory=set)
+    calls: list[OwnCall] = field(default_factory=list)
+    fault: Fault | None = None
+
+    @property
+    def location(self) -> Location:
+        return Location(self.cell.file, self.cell.number, self.cell.line)
+
+    @property
+    def snippet(self) -> Snippet:
+        return Snippet(self.cell.text, self.cell.file, self.cell.number, self.cell.line)
+
+    @property
+    def is_declaration(self) -> bool:
+        """Whether running it calls none of the student's code."""
+        return self.kind in ("function", "class", "stub", "import")

@@ -13,7 +13,7 @@ from fairdraw.assignment.file import assignment_from, assignment_of, read_assign
 from fairdraw.judge.audit.audit import AuditRow, declared, stand_in_plan
 from fairdraw.judge.judge import Judge
 from fairdraw.sandbox.sandbox import Sandbox
-from fairdraw.submissions.program import Missing
+from fairdraw.submissions.code import Code
 from fairdraw.submissions.submission import read_submission
 
 TEMPLATES = files("fairdraw.exercises") / "templates"
@@ -56,9 +56,8 @@ def test_a_template_holds_each_statement_and_counts_as_untouched(topic, tmp_path
     (path := tmp_path / "template.py").write_text(topic_template(topic), "utf-8")
     functions = [node for node in ast.parse(topic_template(topic)).body if hasattr(node, "name")]
     assert [ast.get_docstring(f) for f in functions] == [e.brief.statement for e in topic.exercises]
-    for exercise in topic.exercises:
-        with pytest.raises(Missing):
-            read_submission(path).program(exercise.id)
+    code = Code(read_submission(path), outline=None)
+    assert {code.definitions(e.id)[0].statement.kind for e in topic.exercises} == {"stub"}
 
 
 def test_no_two_exercises_share_an_id():

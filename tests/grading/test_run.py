@@ -5,6 +5,7 @@ import signal
 import sys
 
 import pytest
+from msgspec.structs import replace
 
 from fairdraw.assignment.file import read_assignment
 from fairdraw.grading.run import grade_class
@@ -63,9 +64,11 @@ def test_a_seed_gives_the_same_results_whatever_the_jobs_and_the_order(course):
         (course / "class" / f"{id}.py").rename(course / "class" / f"{name}.py")
     second, found_done = run(course, jobs=3, drop_missing=True)  # It takes the recorded seed.
     assert found_done == 0
-    assert [s.exercises for s in second.submissions[::-1]] == [
-        s.exercises for s in first.submissions
-    ]
+
+    def verdicts(submissions):  # A binding holds the file's name.
+        return [[replace(e, binding=None) for e in s.exercises] for s in submissions]
+
+    assert verdicts(second.submissions[::-1]) == verdicts(first.submissions)
 
 
 @pytest.mark.parametrize(("changed", "kept"), [(None, 2), ("class/ada.py", 1), ("unit.py", 0)])

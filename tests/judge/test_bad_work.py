@@ -8,7 +8,6 @@ import pytest
 from fairdraw.assignment.catalogue import catalogue
 from fairdraw.assignment.file import assignment_of
 from fairdraw.judge.judge import Judge
-from fairdraw.submissions.submission import read_submission
 
 OTHER = """
 def logistic_log_likelihood(theta, X, y):
@@ -134,4 +133,4 @@ def test_booleans_and_floats_serve_as_counts(sandbox, tmp_path):
     for form in "", "1.0 * ":
         file = tmp_path / "ada.py"
         file.write_text(f"def sample_bernoulli(p, size, rng): return {form}(rng.random(size) < p)")
-        assert judge.grade("ada", read_submission(file), sandbox).score == 1
+        assert judge.grade_file("ada", file, sandbox).score == 1

@@ -9,6 +9,7 @@ import pytest
 from rich.console import Console
 
 from fairdraw.assignment.packages import Packages
+from fairdraw.judge.judge import results_of
 from fairdraw.reports.html.pages import class_page
 from fairdraw.reports.terminal import print_class
 from fairdraw.sandbox.installation import find_r
@@ -154,7 +155,7 @@ def test_the_instructor_gets_one_line_for_the_whole_class(judge, sandbox, tmp_pa
         absent = f"raise ModuleNotFoundError(name={module!r})"
         path.write_text(python("", absent))
         graded.append(judge.grade_file(path.stem, path, sandbox))
-    results, text = judge.results(graded), io.StringIO()
+    results, text = results_of(judge.assignment, judge.seed, graded), io.StringIO()
     print_class(Console(file=text), results)
     for shown in text.getvalue(), class_page(results):
         assert shown.count("pip install opencv-python nowhere") == 1

@@ -36,11 +36,13 @@ def test_the_notes_say_which_reading_counted(grade, require, name, source, outco
     require(name == "ada.py" or shutil.which("Rscript"), "R")
     result, _ = grade(source, name)
     assert result.outcome == outcome
-    assert any("top to bottom" in note for note in result.notes) == is_literal
+    assert any("its last value" in note for note in result.notes) == is_literal
 
 
 def test_readings_that_agree_are_judged_once(grade, judge, monkeypatch):
     runs, run = [], judge.run
-    monkeypatch.setattr(judge, "run", lambda *arguments: runs.append(1) or run(*arguments))
+    monkeypatch.setattr(
+        judge, "run", lambda *args, **kwargs: runs.append(1) or run(*args, **kwargs)
+    )
     result, _ = grade("def sample_exponential(rate, size, rng): return rng.random(size)")
     assert (result.outcome, len(runs)) == ("failed", 1)

@@ -190,8 +190,8 @@ def test_a_needed_statement_that_fails_is_noted(grade):
 
 def test_a_pass_that_time_cuts_short_is_flagged(grade):
     slow = RIGHT.replace(
-        "    return", "    seen.append(size)\n    time.sleep(99 * (sum(seen) > 20_000))\n    return"
+        "    return", "    seen[0] += size\n    time.sleep(99 * (seen[0] > 20_000))\n    return"
     )
-    [result, _] = grade(f"import time\nseen = []\n{slow}", cpu_seconds=0.7)
+    [result, _] = grade(f"import time\nseen = [0]\n{slow}", cpu_seconds=0.7)
     assert (result.outcome, result.cut_short, result.score) == ("passed", True, 1)
     assert result.draws <= 20_000

@@ -1,4 +1,5 @@
 import re
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -6,7 +7,8 @@ import pytest
 from fairdraw import UNIFORMS, deterministic, in_r
 from fairdraw.assignment.catalogue import catalogue
 from fairdraw.checks.brief import Brief
-from fairdraw.submissions.program import Missing
+from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
+from fairdraw.submissions.code import Code
 from fairdraw.submissions.submission import read_submission
 
 PYTHON = (
@@ -22,13 +24,13 @@ def test_no_r_statement_speaks_python_or_counts_from_0(id):
     assert not re.search(FROM_ZERO, statement) or id == "autocorrelation"  # Its lags do.
 
 
-def test_every_template_is_r_and_counts_as_untouched(tmp_path):
+def test_every_template_is_r_and_counts_as_untouched(tmp_path, require):
+    require(shutil.which("Rscript"), "R")
     templates = [exercise.brief.template_in("r") for exercise in catalogue().values()]
     (path := tmp_path / "template.R").write_text("\n".join(templates), "utf-8")
-    submission = read_submission(path)
-    for id in catalogue():
-        with pytest.raises(Missing, match="template"):
-            submission.program(id)
+    with unconfined_plan({}) as plan, Sandbox(plan) as sandbox:
+        code = Code(read_submission(path), sandbox.outline_r)
+    assert {code.definitions(id)[0].statement.kind for id in catalogue()} == {"stub"}
 
 
 def test_a_template_has_the_statement_and_the_parameters_but_no_rng():

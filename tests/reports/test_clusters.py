@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from fairdraw.assignment.catalogue import catalogue
 from fairdraw.assignment.tasks import assignment_of
-from fairdraw.judge.judge import Judge
+from fairdraw.judge.judge import Judge, results_of
 from fairdraw.reports.clusters import clusters
 from fairdraw.reports.records import Comparison, Location, Statistic
 from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
@@ -71,7 +71,7 @@ def test_programs_fall_together_exactly_when_they_share_a_mistake(id, tmp_path):
                 unnamed = replace(submission.exercises[0], diagnosis=None)
                 graded.append(replace(submission, exercises=[unnamed]))
     expected = [[f"{mistake} {way}" for way in range(len(ways))] for mistake in MISTAKES[id]]
-    assert members(judge.results(graded)) == sorted(expected)
+    assert members(results_of(judge.assignment, judge.seed, graded)) == sorted(expected)
 
 
 def test_a_name_gathers_its_failures_within_one_exercise(result, results):

@@ -16,13 +16,13 @@ from fairdraw.sandbox.limits import Limits
 from fairdraw.sandbox.messages import Load
 from fairdraw.sandbox.probe import confine
 from fairdraw.sandbox.sandbox import Sandbox, self_check_plan, unconfined_plan
-from fairdraw.submissions.program import Program, Statement
+from fairdraw.submissions.program import Program, Snippet
 
 
 def program_of(source, files):
     source = "import os, sys, time, numpy as np\n" + textwrap.dedent(source)
     tree = ast.parse(source)
-    statements = [Statement(ast.unparse(node), "ada.py", None, node.lineno) for node in tree.body]
+    statements = [Snippet(ast.unparse(node), "ada.py", None, node.lineno) for node in tree.body]
     imports = [a.name for n in ast.walk(tree) if isinstance(n, ast.Import) for a in n.names]
     return Program("f", statements, imports=imports, files=files)
 
@@ -31,7 +31,7 @@ def r_program_of(source, files):
     """Blank lines part the statements."""
     statements, line = [], 1
     for text in textwrap.dedent(source).lstrip("\n").split("\n\n"):
-        statements.append(Statement(text, "ada.R", None, line))
+        statements.append(Snippet(text, "ada.R", None, line))
         line += text.count("\n") + 2
     return Program("f", statements, files=files, language="r")
 

@@ -157,9 +157,12 @@ def scripted(data):
 @settings(max_examples=250)
 @given(loads=st.integers(0, 5), script=st.lists(frames | frames | damaged, min_size=1, max_size=3))
 def test_whatever_a_worker_says_is_the_students_outcome(compiled, loads, script):
-    launcher = scripted(frame({"type": "loaded"}) * bool(loads) + b"".join(script))
+    launcher = scripted(
+        frame({"type": "loaded", "signatures": [{"parameters": []}]}) * bool(loads)
+        + b"".join(script)
+    )
     rng = np.random.default_rng(0)
-    runner = RemoteRunner(launcher, Load(Program("f", []), [], 0, None, []), Limits(), rng)
+    runner = RemoteRunner(launcher, Load(Program("f", []), [], 0, None, []), Limits(), rng, {})
     try:
         result = compiled.judge(runner, rng)
     finally:

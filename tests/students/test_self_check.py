@@ -1,6 +1,7 @@
 """A student's checks: in the terminal, as they save, and on a live function."""
 
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -19,6 +20,9 @@ from fairdraw.errors import InputError
 from fairdraw.judge.selfcheck import SelfCheck
 from fairdraw.publish.bundle import Bundle
 from fairdraw.publish.handouts import ANSWERS, starter_files
+from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
+from fairdraw.submissions.code import Code
+from fairdraw.submissions.programs import Programs
 from fairdraw.submissions.submission import read_submission
 
 CHECK = "-m", "fairdraw", "check"
@@ -131,7 +135,8 @@ def test_the_released_notebook_runs_in_a_real_kernel_and_draws_its_plots(starter
 
 
 @pytest.mark.parametrize("language", ["python", "r"])
-def test_the_starters_own_cells_earn_no_note(language, tmp_path):
+def test_the_starters_own_cells_earn_no_note(require, language, tmp_path):
+    require(language == "python" or shutil.which("Rscript"), "R")
     assignment = assignment_from(None).only(["sample_exponential"])
     bundle = Bundle(Path("any.whl"), checked=["sample_exponential"])
     files = starter_files(assignment, bundle, language)
@@ -140,4 +145,7 @@ def test_the_starters_own_cells_earn_no_note(language, tmp_path):
             r'raise NotImplementedError|stop\("not implemented"\)', "rate(size)", files[name]
         )
         (tmp_path / name).write_text(filled, "utf-8")
-        assert read_submission(tmp_path / name).program("sample_exponential").notes == []
+        with unconfined_plan({}) as plan, Sandbox(plan) as sandbox:
+            code = Code(read_submission(tmp_path / name), sandbox.outline_r)
+        [definition] = code.definitions("sample_exponential")
+        assert next(Programs(code, definition).selections()).notes == []

@@ -1,19 +1,30 @@
-"""Synthetic submissions, and a stand-in for the worker that runs their programs."""
-
-import __future__
+"""Synthetic submissions, graded through real workers on one exercise: `f()` must return 7."""
 
 import io
 import itertools
 import json
-import sys
 import zipfile
-from importlib.abc import Loader, MetaPathFinder
-from importlib.machinery import ModuleSpec
+from pathlib import Path
 from textwrap import dedent
 
 import pytest
 
+from fairdraw import deterministic
+from fairdraw.assignment.tasks import Assignment, Task
+from fairdraw.judge.judge import Judge
+from fairdraw.sandbox.limits import Limits
+from fairdraw.sandbox.probe import confine
+from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
+from fairdraw.submissions.code import Code
+from fairdraw.submissions.program import Unparsable
+from fairdraw.submissions.programs import Programs
 from fairdraw.submissions.submission import read_submission
+
+
+@deterministic(cases=[{}])
+def f():
+    """Return 7."""
+    return 7
 
 
 def _bytes(content):
@@ -68,50 +79,59 @@ def save(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def program(save):
-    return lambda content, name=None: read_submission(save(content, name)).program("f")
-
-
-def _execute(statements, namespace):
-    for statement in statements:
-        source = "\n" * (statement.line - 1) + statement.source
-        flags = __future__.annotations.compiler_flag
-        exec(compile(source, statement.file, "exec", flags), namespace)
-
-
-class _Finder(MetaPathFinder, Loader):
-    def __init__(self, modules):
-        self.modules = modules
-
-    def find_spec(self, name, path=None, target=None):
-        if name not in self.modules:
-            return None
-        is_package = any(other.startswith(f"{name}.") for other in self.modules)
-        return ModuleSpec(name, self, is_package=is_package)
-
-    def exec_module(self, module):
-        _execute(self.modules[module.__name__], vars(module))
+def sandbox():
+    with unconfined_plan({}) as bare, Sandbox(confine(bare, [])[0]) as sandbox:
+        yield sandbox
 
 
 @pytest.fixture(scope="session")
-def run():
-    """Call a program's function. Unlike the worker it skips nothing, so a kept demo raises."""
+def suffix():
+    """That of a submission whose test gives it no name."""
+    return ".py"
 
-    def call(program):
-        sys.meta_path.insert(0, _Finder(program.modules))
-        try:
-            namespace = {"__name__": "builtins"}
-            _execute(program.statements, namespace)
-            return namespace[program.function]()
-        finally:
-            del sys.meta_path[0]
-            for name in program.modules:
-                sys.modules.pop(name, None)
 
-    return call
+@pytest.fixture
+def read_code(save, sandbox, suffix):
+    def read(content, name=None, own=False):
+        if not isinstance(content, Path):
+            content = save(content, name or (None if isinstance(content, dict) else f"ada{suffix}"))
+        return Code(read_submission(content, own=own), sandbox.outline_r)
+
+    return read
+
+
+@pytest.fixture
+def program(read_code):
+    """The likeliest program for a function."""
+
+    def first(content, name=None, function="f", own=False):
+        read = read_code(content, name, own)
+        found = next(Programs(read, read.definitions(function)[0]).selections())
+        if isinstance(found, Unparsable):
+            raise found
+        return found
+
+    return first
 
 
 @pytest.fixture(scope="session")
-def result(program, run):
-    """What `f()` returns in a submission."""
-    return lambda content, name=None: run(program(content, name))
+def judge():
+    return Judge(Assignment("Test", [Task(f, 1, Limits(cpu_seconds=2))], exact_names=True), seed=1)
+
+
+@pytest.fixture
+def graded(read_code, judge, sandbox):
+    return lambda *work, **options: judge.grade(
+        "ada", read_code(*work, **options), sandbox
+    ).exercises[0]
+
+
+@pytest.fixture
+def outcome(graded):
+    """The word "passed", or else all that a failing test should show."""
+
+    def of(*work, **options):
+        result = graded(*work, **options)
+        return "passed" if result.outcome == "passed" else (result.message, result.notes)
+
+    return of

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairdraw.submissions.program import Missing, Unparsable, Unreadable
+from fairdraw.submissions.program import Unparsable, Unreadable
 from fairdraw.submissions.text import decode
 
 ANSWER = "def f():\n    return 7\n"
@@ -21,14 +21,14 @@ ANSWER = "def f():\n    return 7\n"
         ("gbk", "指数分布的均值"),
     ],
 )
-def test_encodings_and_line_ends(result, encoding, name, newline):
+def test_encodings_and_line_ends(program, encoding, name, newline):
     code = f"{name} = '{name}'\ndef f():\n    return {name}\n".replace("\n", newline)
-    assert result(code.encode(encoding)) == name
+    assert name in program(code.encode(encoding)).snippets[-1].source
 
 
 @pytest.mark.parametrize("comment", ["张三", "均值", "作业"])
-def test_a_comment_too_short_to_tell_its_encoding_costs_nothing(result, comment):
-    assert result(f"# {comment}\n{ANSWER}".encode("gbk")) == 7
+def test_a_comment_too_short_to_tell_its_encoding_costs_nothing(outcome, comment):
+    assert outcome(f"# {comment}\n{ANSWER}".encode("gbk")) == "passed"
 
 
 @given(st.text(st.characters(exclude_categories=["Cs", "Cc"])))
@@ -46,9 +46,9 @@ def test_utf8_comes_out_right_whatever_precedes_it(start):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-def test_a_notebook_saved_by_an_editor(result, notebook, encoding):
+def test_a_notebook_saved_by_an_editor(program, notebook, encoding):
     text = notebook("def f(): return 'größe'").decode()
-    assert result(text.encode(encoding), "ada.ipynb") == "größe"
+    assert "größe" in program(text.encode(encoding), "ada.ipynb").snippets[-1].source
 
 
 @pytest.mark.parametrize(
@@ -69,36 +69,36 @@ def test_a_notebook_saved_by_an_editor(result, notebook, encoding):
         ["@cache\ndef f(): return 7", "from functools import cache"],
     ],
 )
-def test_duplicated_damaged_retyped_and_reordered_cells(result, notebook, cells):
+def test_duplicated_damaged_retyped_and_reordered_cells(outcome, notebook, cells):
     metadata = {"kernelspec": {"name": "conda-env-stats"}, "language_info": None}
-    assert result(notebook(*cells, metadata=metadata), "ada.ipynb") == 7
+    assert outcome(notebook(*cells, metadata=metadata), "ada.ipynb") == "passed"
 
 
 @pytest.mark.parametrize("lines", [ANSWER, ANSWER.splitlines(True), ANSWER.splitlines()])
-def test_format_3(result, lines):
+def test_format_3(outcome, lines):
     old = {"nbformat": 3, "worksheets": [{"cells": [{"cell_type": "code", "input": lines}]}]}
-    assert result(json.dumps(old).encode(), "ada.ipynb") == 7
+    assert outcome(json.dumps(old).encode(), "ada.ipynb") == "passed"
 
 
-def test_50_mb_of_outputs(result, notebook):
+def test_50_mb_of_outputs(outcome, notebook):
     small = notebook({"cell_type": "code", "source": ANSWER, "outputs": [{"image/png": "@"}]})
-    assert result(small.replace(b"@", b"iVBORw0KGg" * 5_000_000), "ada.ipynb") == 7
+    assert outcome(small.replace(b"@", b"iVBORw0KGg" * 5_000_000), "ada.ipynb") == "passed"
 
 
 @pytest.mark.parametrize("name", ["ada.IPYNB", "ada.ipynb.txt", "ada.ipynb.json", "ada.py"])
-def test_a_notebook_under_another_name(result, notebook, name):
-    assert result(notebook(ANSWER), name) == 7
+def test_a_notebook_under_another_name(outcome, notebook, name):
+    assert outcome(notebook(ANSWER), name) == "passed"
 
 
 @pytest.mark.parametrize("name", ["ada.PY", "ada.py.txt", "ada.txt", "ada"])
-def test_a_script_under_another_name(result, name):
-    assert result(ANSWER, name) == 7
+def test_a_script_under_another_name(outcome, name):
+    assert outcome(ANSWER, name) == "passed"
 
 
 def test_cells_are_counted_with_the_text_cells(program, notebook):
     text = {"cell_type": "markdown", "source": "# Title"}
     kept = program(notebook(text, "boom()", text, f"%%time\n{ANSWER}", "f()"), "ada.ipynb")
-    assert [(s.file, s.cell, s.line) for s in kept.statements] == [("ada.ipynb", 4, 2)]
+    assert [(s.file, s.cell, s.line) for s in kept.snippets] == [("ada.ipynb", 4, 2)]
     assert kept.notes[0].endswith("ada.ipynb, cells 2, 5.")
 
 
@@ -125,9 +125,8 @@ def test_what_cannot_be_read_names_the_file_and_cause(program, name, content, ca
 
 @pytest.mark.parametrize("name", ["ada.py", "ada.ipynb", "ada.qmd"])
 @pytest.mark.parametrize("content", [b"", b"\r\n", b"\xef\xbb\xbf"])
-def test_an_empty_file_is_missing(program, name, content):
-    with pytest.raises(Missing):
-        program(content, name)
+def test_an_empty_file_is_missing(graded, name, content):
+    assert graded(content, name).outcome == "missing"
 
 
 DOCUMENTS = {
@@ -225,13 +224,12 @@ DOCUMENTS = {
 
 
 @pytest.mark.parametrize("name", DOCUMENTS)
-def test_documents(result, name):
-    assert result(DOCUMENTS[name], name) == 7
+def test_documents(outcome, name):
+    assert outcome(DOCUMENTS[name], name) == "passed"
 
 
-def test_a_chunk_that_is_switched_off_is_the_last_resort(program, run):
+def test_a_chunk_that_is_switched_off_is_the_last_resort(program):
     kept = program("```{python}\n#| eval: false\ndef f(): return 7\n```", "ada.qmd")
-    assert run(kept) == 7
     assert kept.notes == ["Ran what f needs from cells that are not set to run: ada.qmd, line 3."]
 
 

@@ -38,12 +38,12 @@ def test_a_folder(save):
 
 
 @pytest.mark.parametrize("wrapper", ["", "week 1/"])
-def test_a_zip_is_as_its_folder_while_the_context_lasts(save, zipped, run, wrapper):
+def test_a_zip_is_as_its_folder_while_the_context_lasts(save, zipped, wrapper):
     archive = save(zipped({wrapper + name: code for name, code in CLASS.items()}), "class.zip")
     with find_submissions(archive) as found, find_submissions(save(CLASS)) as plain:
         assert list(found) == IDS
         assert list(map(digests, found.values())) == list(map(digests, plain.values()))
-        assert run(read_submission(found["cy.v2"]).program("f")) == 7
+        assert [cell.text for cell in read_submission(found["cy.v2"]).cells] == [ANSWER]
     assert not any(path.exists() for path in found.values())
 
 
@@ -59,7 +59,7 @@ def test_a_bad_member_refuses_one_submission(save, zipped, member, wrapper):
     archive = save(zipped({wrapper + name: code for name, code in files.items()}), "class.zip")
     with find_submissions(archive) as found:
         assert list(found) == ["ada", "bo"]
-        assert read_submission(found["ada"]).functions == {"f"}
+        assert [cell.text for cell in read_submission(found["ada"]).cells] == [ANSWER]
         with pytest.raises(Unreadable, match=r"^bo"):
             read_submission(found["bo"])
 
@@ -67,7 +67,7 @@ def test_a_bad_member_refuses_one_submission(save, zipped, member, wrapper):
 def test_an_escaping_member_is_a_submission_of_its_own(save, zipped):
     archive = save(zipped({"ada.py": ANSWER, "../bo.py": "x"}), "class.zip")
     with find_submissions(archive) as found:
-        assert read_submission(found["ada"]).functions == {"f"}
+        assert [cell.text for cell in read_submission(found["ada"]).cells] == [ANSWER]
         with pytest.raises(Unreadable, match="outside"):
             read_submission(found["bo"])
 
@@ -84,7 +84,7 @@ def test_names_that_are_not_text(save):
     )
     with find_submissions(folder) as found:
         assert list(found) == ["a\\nb", "jos\\xe8", "jos\\xe9"]
-        assert read_submission(found["jos\\xe9"]).program("f").statements[0].file == "jos\\xe9.py"
+        assert read_submission(found["jos\\xe9"]).cells[0].file == "jos\\xe9.py"
 
 
 def test_what_is_not_a_class(save):

@@ -8,7 +8,7 @@ import pytest
 
 from fairdraw.submissions import limits
 from fairdraw.submissions.digests import digests
-from fairdraw.submissions.program import Missing, Unparsable, Unreadable
+from fairdraw.submissions.program import Unparsable, Unreadable
 from fairdraw.submissions.submission import read_submission
 
 ANSWER = "def f(): return 7"
@@ -79,19 +79,45 @@ LAYOUTS = {
 
 
 @pytest.mark.parametrize("files", LAYOUTS.values(), ids=LAYOUTS)
-def test_layouts(result, zipped, files):
-    assert result(files) == 7
-    assert result(zipped({f"ada/{name}": code for name, code in files.items()}), "ada.ZIP") == 7
+def test_layouts(outcome, zipped, files):
+    assert outcome(files) == "passed"
+    assert (
+        outcome(zipped({f"ada/{name}": code for name, code in files.items()}), "ada.ZIP")
+        == "passed"
+    )
 
 
 def test_a_zip_in_a_folder_and_windows_separators(program, zipped):
     kept = program({"hw.zip": zipped({"src\\main.py": ANSWER})})
-    assert kept.statements[0].file == "hw.zip/src/main.py"
+    assert kept.snippets[0].file == "hw.zip/src/main.py"
 
 
-def test_the_choice_between_files_is_told(program):
-    notes = program({"a.py": ANSWER, "b.py": WRONG}).notes
-    assert notes == ["Graded the f in a.py, not the one in b.py."]
+def test_the_choice_between_files_is_told(graded):
+    result = graded({"a.py": ANSWER, "b.py": WRONG})
+    assert result.notes == ["Graded the f at a.py, line 1, not the one at b.py, line 1."]
+    assert result.doubt is None
+
+
+def test_another_version_may_pass_but_the_instructor_is_told(graded):
+    result = graded({"ps1_v1.py": WRONG, "ps1_v2.py": ANSWER})
+    assert (result.outcome, result.binding.location.file) == ("passed", "ps1_v2.py")
+    assert result.doubt == "The f at ps1_v1.py, line 1 does not pass."
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "'/content/k.txt'",
+        r"r'C:\Users\ada\K.TXT'",
+        "'https://example.org/data/k.txt'",
+        "'../data/k.txt'",
+        "'/content/drive/' + 'k.txt'",
+        "os.path.join('C:/ada', 'k.txt')",
+    ],
+)
+def test_a_path_on_the_students_computer_leads_to_the_file(outcome, path):
+    main = f"import os\nK = int(open({path}).read())\ndef f(): return K"
+    assert outcome({"main.py": main, "k.txt": "7"}) == "passed"
 
 
 def test_only_mentioned_data_is_passed_on(program):
@@ -121,20 +147,20 @@ def test_an_error_in_a_sibling_is_placed_there(program):
 
 
 @pytest.mark.parametrize("main", ["x = 1", TEMPLATE, "import lost\ndef f(): return lost.g()"])
-def test_what_may_be_in_an_unreadable_file_is_not_missing(program, main):
-    with pytest.raises(Unreadable, match=r"^lost\.ipynb: "):
-        program({"main.py": main, "lost.ipynb": '{"cells": ['})
+def test_what_may_be_in_an_unreadable_file_is_not_missing(graded, main):
+    result = graded({"main.py": main, "lost.ipynb": '{"cells": ['})
+    assert result.outcome == "ungraded"
+    assert result.message.startswith("lost.ipynb: ")
 
 
-def test_a_report_is_no_code(program):
+def test_a_report_is_no_code(program, graded):
     with pytest.raises(Unreadable, match=r"no Python or R code, only report\.pdf"):
         program({"report.pdf": "%PDF"})
-    with pytest.raises(Missing):
-        program({"report.pdf": "%PDF", "main.py": "x = 1"})
+    assert graded({"report.pdf": "%PDF", "main.py": "x = 1"}).outcome == "missing"
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs links and FIFOs")
-def test_links_and_special_files_are_never_read(save):
+def test_links_and_special_files_are_never_read(save, read_code, graded, program):
     decoy = save({"main.py": ANSWER, "data.csv": "decoy"}, "classmate")
     own = save({"main.py": "def g(): return 'data.csv'"})
     (own / "data.csv").symlink_to(decoy / "data.csv")
@@ -144,10 +170,10 @@ def test_links_and_special_files_are_never_read(save):
     before = digests(own)
     (decoy / "main.py").write_text(WRONG)
     assert digests(own) == before
-    assert read_submission(own).functions == {"g"}
-    for function in "fg":
-        with pytest.raises(Unreadable, match="links are never followed"):
-            read_submission(own).program(function)
+    assert read_code(own).names == {"g"}
+    assert "links are never followed" in graded(own).message
+    with pytest.raises(Unreadable, match="links are never followed"):
+        program(own, function="g")
     for name, cause in [("folder", "link"), ("link.py", "link"), ("pipe.py", "not a regular")]:
         with pytest.raises(Unreadable, match=f"^{name}: .*{cause}"):
             read_submission(own / name)
@@ -172,9 +198,9 @@ def test_a_zip_with_a_bad_member_is_refused(program, zipped, member, cause):
         program(zipped({"main.py": ANSWER, member: "x"}), "ada.zip")
 
 
-def test_the_links_of_a_zipped_environment_are_ignored(result, zipped):
+def test_the_links_of_a_zipped_environment_are_ignored(outcome, zipped):
     files = {"main.py": ANSWER, "venv/pyvenv.cfg": "", link("venv/bin/python"): "x"}
-    assert result(zipped(files), "ada.zip") == 7
+    assert outcome(zipped(files), "ada.zip") == "passed"
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,4 @@
-from fairdraw.submissions.submission import read_submission
-
-
-def test_only_ones_own_file_sees_what_it_uses_beside_it(tmp_path):
+def test_only_ones_own_file_sees_what_it_uses_beside_it(tmp_path, program, read_code):
     (tmp_path / "mine.py").write_text(
         "from helpers import two\ndef f():\n    return two(), open('table.csv').read()"
     )
@@ -10,10 +7,10 @@ def test_only_ones_own_file_sees_what_it_uses_beside_it(tmp_path):
     (tmp_path / "table.csv").write_text("1")
     (tmp_path / "another.py").write_text("def f():\n    return 0\ndef g():\n    return 0")
 
-    own = read_submission(tmp_path / "mine.py", own=True)
-    assert set(own.program("f").modules) == {"helpers", "deeper"}
-    assert own.program("f").files == {"table.csv": b"1"}
-    assert "g" not in own.functions
+    own = program(tmp_path / "mine.py", own=True)
+    assert set(own.modules) == {"helpers", "deeper"}
+    assert own.files == {"table.csv": b"1"}
+    assert "g" not in read_code(tmp_path / "mine.py", own=True).names
 
-    in_a_class = read_submission(tmp_path / "mine.py").program("f")
+    in_a_class = program(tmp_path / "mine.py")
     assert (in_a_class.modules, in_a_class.files) == ({}, {})

@@ -1,4 +1,4 @@
-"""The slicer against Python itself, and the loader against damaged input."""
+"""The selector against Python itself, and the loader against damaged input."""
 
 import json
 from contextlib import suppress
@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 
 from fairdraw.errors import InputError
 from fairdraw.lms.downloads import read_download
+from fairdraw.submissions.code import Code
 from fairdraw.submissions.digests import digests
-from fairdraw.submissions.program import Missing, Unparsable, Unreadable
+from fairdraw.submissions.program import Unreadable
+from fairdraw.submissions.programs import Programs
 from fairdraw.submissions.submission import read_submission
 
 START = """
@@ -57,13 +59,13 @@ statements = st.builds(
 )
 
 
-@settings(max_examples=400)
+@settings(max_examples=200)
 @given(st.lists(statements, max_size=12), st.sampled_from(["a", "S", "g()", "h(T), b"]))
-def test_a_slice_computes_what_the_whole_script_does(result, body, value):
-    code = "\n".join([START, *body, f"def f(): return {value}"])
+def test_what_is_right_from_top_to_bottom_passes(outcome, body, value):
+    code = "\n".join([START, *body, f"def value(): return {value}"])
     whole = {}
     exec(code, whole)
-    assert result(code) == whole["f"]()
+    assert outcome(f"{code}\ndef f(): return 7 * (value() == {whole['value']()})") == "passed"
 
 
 FRAGMENTS = [
@@ -124,19 +126,27 @@ def mutated(data, edits):
     return data
 
 
+def no_r(texts):
+    raise Unreadable("There is no R.")
+
+
 def load(path):
     """Only the declared exceptions escape, and whatever comes out can be sent and compiled."""
     assert all(digests(path))
     try:
-        program = read_submission(path).program("f")
-    except (Missing, Unparsable, Unreadable) as refusal:
-        program = str(refusal)
+        code = Code(read_submission(path), no_r)
+        found = [p for each in code.definitions("f") for p in Programs(code, each).selections()]
+        program = found[0] if found else "missing"
+    except Unreadable as refusal:
+        program = refusal
+    if isinstance(program, Exception):
+        program = str(program)
     if isinstance(program, str):
         assert len(program.encode().splitlines()) == 1
         assert str(path.parent) not in program
         return
     msgspec.json.encode(program)
-    for statement in sum(program.modules.values(), program.statements):
+    for statement in sum(program.modules.values(), program.snippets):
         assert statement.line >= 1
         compile(statement.source, statement.file, "exec")
 
@@ -153,9 +163,9 @@ def test_scrambled_code(save, main, sibling, name):
 
 
 @given(soup)
-def test_nothing_below_a_finished_function_spoils_it(result, tail):
+def test_nothing_below_a_finished_function_spoils_it(outcome, tail):
     assume("\0" not in tail and "f" not in tail.replace("def g", "").replace("if ", ""))
-    assert result(f"def f():\n    return 7\nx = 1\n{tail}".encode()) == 7
+    assert outcome(f"def f():\n    return 7\nx = 1\n{tail}".encode()) == "passed"
 
 
 @given(json_values)

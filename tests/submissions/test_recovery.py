@@ -54,15 +54,15 @@ IPYTHON = [
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
-def test_an_error_elsewhere_costs_nothing(result, damage):
-    assert result(f"{damage}\n{ANSWER}") == 7
-    assert result(f"{ANSWER}{damage}\n") == 7
+def test_an_error_elsewhere_costs_nothing(outcome, damage):
+    assert outcome(f"{damage}\n{ANSWER}") == "passed"
+    assert outcome(f"{ANSWER}{damage}\n") == "passed"
 
 
 @pytest.mark.parametrize("line", IPYTHON)
-def test_ipython_is_no_error(program, run, line):
-    kept = program(f"{line}\n{ANSWER}{line}\n")
-    assert run(kept) == 7
+def test_ipython_is_no_error(graded, line):
+    kept = graded(f"{line}\n{ANSWER}{line}\n")
+    assert kept.outcome == "passed"
     assert not any("parse" in note for note in kept.notes)
 
 
@@ -81,18 +81,21 @@ def test_ipython_is_no_error(program, run, line):
         [ANSWER, "def f(:\n    return 1"],
     ],
 )
-def test_magic_cells(result, notebook, cells):
-    assert result(notebook(*cells), "ada.ipynb") == 7
+def test_magic_cells(outcome, notebook, cells):
+    assert outcome(notebook(*cells), "ada.ipynb") == "passed"
 
 
-def test_timed_cells_exported_as_scripts(result):
-    assert result(f"get_ipython().run_cell_magic('time', '', {ANSWER!r})") == 7
+def test_timed_cells_exported_as_scripts(outcome):
+    assert outcome(f"get_ipython().run_cell_magic('time', '', {ANSWER!r})") == "passed"
     colab = "# Commented out IPython magic to ensure Python compatibility.\n# %%time\n"
-    assert result(f"{colab}# def f():\n#     return 7\n") == 7
+    assert outcome(f"{colab}# def f():\n#     return 7\n") == "passed"
 
 
-def test_an_error_beside_the_function_under_the_main_guard(result):
-    assert result("if __name__ == '__main__':\n    def f():\n        return 7\n    print(f(\n") == 7
+def test_an_error_beside_the_function_under_the_main_guard(outcome):
+    assert (
+        outcome("if __name__ == '__main__':\n    def f():\n        return 7\n    print(f(\n")
+        == "passed"
+    )
 
 
 @pytest.mark.parametrize(
@@ -111,11 +114,12 @@ def test_an_error_beside_the_function_under_the_main_guard(result):
         ("def f(): pass\ndef f(): return 7 7", 2),
     ],
 )
-def test_an_error_in_what_is_needed_is_placed(program, notebook, code, line):
-    with pytest.raises(Unparsable) as caught:
-        program(notebook({"cell_type": "markdown", "source": "Hi"}, code), "ada.ipynb")
-    assert str(caught.value.location) == f"ada.ipynb, cell 2, line {line}"
-    assert caught.value.location.code == code.split("\n")[line - 1].strip()
+def test_an_error_in_what_is_needed_is_placed(graded, notebook, code, line):
+    result = graded(notebook({"cell_type": "markdown", "source": "Hi"}, code), "ada.ipynb")
+    assert result.outcome == "crashed"
+    assert result.message.startswith("SyntaxError")
+    assert str(result.location) == f"ada.ipynb, cell 2, line {line}"
+    assert result.location.code == code.split("\n")[line - 1].strip()
 
 
 def test_a_message_counts_lines_as_the_student_does(program):

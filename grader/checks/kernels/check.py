@@ -25,7 +25,7 @@ from fairdraw.checks.values.examples import has_form
 from fairdraw.reports.records import ChainPlot, Evidence, ExerciseResult, Statistic
 from fairdraw.reports.text import counted
 from fairdraw.sandbox.runner import Arguments, Runner, Stopped
-from fairdraw.stats.draws import Malformed
+from fairdraw.stats.draws import Malformed, WrongForm
 from fairdraw.stats.grid import FloatArray
 from fairdraw.stats.tails import binomial_at_most
 from fairdraw.stats.trial import Trial
@@ -86,7 +86,12 @@ class KernelCheck(Check[KernelSecrets]):
             except Malformed as error:
                 diagnosis = by_symptom(error.symptom, battery.mistakes)
                 return self.brief.result(
-                    "failed", f"{call} {error}.", subject=call, diagnosis=diagnosis, call=source
+                    "failed",
+                    f"{call} {error}.",
+                    subject=call,
+                    diagnosis=diagnosis,
+                    call=source,
+                    wrong_form=isinstance(error, WrongForm),
                 )
             surveyed, moves = surveyed + chains * self.reader.steps, moves or moved
             if failure := self._too_slow(call, chains, moved, crossed):

@@ -164,7 +164,12 @@ class SamplerCheck(Check[SamplerSecrets]):
             else:
                 diagnosis = by_symptom(error.symptom, self.mistakes)
             return self.brief.result(
-                "failed", message, subject=source.latest_call, draws=trial.size, diagnosis=diagnosis
+                "failed",
+                message,
+                subject=source.latest_call,
+                draws=trial.size,
+                diagnosis=diagnosis,
+                wrong_form=isinstance(error, WrongForm),
             )
         except OutOfTime as error:
             message = (

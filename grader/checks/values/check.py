@@ -187,6 +187,7 @@ class ValueCheck(Check[None]):
             f"{self._call(example)} {error}.",
             subject=self._call(example),
             diagnosis=diagnose_shape(example, value),
+            wrong_form=isinstance(error, WrongForm),
             evidence=[_comparison(self.brief, example, show_value(value))],
             call=self._source(example),
         )

@@ -20,7 +20,7 @@ from fairdraw.reports.records import ExerciseResult
 from fairdraw.sandbox.chains import fresh
 from fairdraw.sandbox.limits import Limits
 from fairdraw.sandbox.sandbox import Sandbox
-from fairdraw.submissions.program import Program, Statement
+from fairdraw.submissions.program import Program, Snippet
 
 Role = Literal["solution", "right answer", "template", "mistake", "mutant"]
 
@@ -125,7 +125,7 @@ def declared(task: Task) -> Iterator[Candidate]:
     yield Candidate(task, "solution", "", stand_ins.program_of(exercise, exercise.solution))
     for body in exercise.right_answers:
         yield Candidate(task, "right answer", body.__name__, stand_ins.program_of(exercise, body))
-    template = Program(exercise.id, [Statement(exercise.brief.template, "template")])
+    template = Program(exercise.id, [Snippet(exercise.brief.template, "template")])
     yield Candidate(task, "template", "", template)
     for body in exercise.mistakes:
         program = stand_ins.program_of(exercise, body)

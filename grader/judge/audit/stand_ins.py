@@ -26,7 +26,7 @@ from fairdraw.checks.exercise import Body, Exercise
 from fairdraw.judge.audit.mutants import Mutant
 from fairdraw.sandbox.confinement.plan import Plan
 from fairdraw.sandbox.sandbox import unconfined_plan
-from fairdraw.submissions.program import Program, Statement
+from fairdraw.submissions.program import Program, Snippet
 
 
 @contextmanager
@@ -74,7 +74,7 @@ def program_of(exercise: Exercise, body: Body, mutant: Mutant | None = None) -> 
     )
     arguments = origin, str(exercise.folder or ""), wanted
     source = f"from {__name__} import stand_in\n{exercise.id} = stand_in{arguments!r}"
-    return Program(exercise.id, [Statement(source, "audit")])
+    return Program(exercise.id, [Snippet(source, "audit")])
 
 
 def stand_in(origin: str, folder: str, pickled: bytes) -> Body:

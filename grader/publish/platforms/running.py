@@ -86,11 +86,13 @@ def _verdicts(
     def work(id: str, sandbox: Sandbox) -> ExerciseResult | None:
         try:
             # Compiling one exercise at a time keeps the memory low, and a fault in it to itself.
-            judge = Judge(assignment.only([id]), seed)
+            judge = Judge(assignment, seed, prepare=[id])
         except Exception as error:
             _log(error)
             return None
-        return judge.grade_file(blank.id, submission, sandbox).exercises[0]
+        return judge.grade_file(
+            blank.id, submission, sandbox, assignment.only([id]).tasks
+        ).exercises[0]
 
     private, trust = [folder, submission, out.parent], autograder.trust_submissions
     with confined_plan(assignment, private, trust_submissions=trust) as (plan, confinement):

@@ -5,7 +5,10 @@ attempt <- function(code) {
   location <- NULL
   tryCatch(
     {
-      withCallingHandlers(code, error = function(error) location <<- locate())
+      withCallingHandlers(code, error = function(error) {
+        setTimeLimit() # A trial's limit must not strike again while its error is handled.
+        location <<- locate()
+      })
       NULL
     },
     error = function(error) {
@@ -19,6 +22,7 @@ attempt <- function(code) {
 kind_of <- function(error) {
   message <- conditionMessage(error)[1L]
   says <- function(pattern) grepl(pattern, message, ignore.case = TRUE, useBytes = TRUE)
+  if (says("^reached CPU time limit")) return("slow")
   if (says("^cannot allocate|memory exhausted|could not allocate")) return("memory")
   if (says("could not find function|object '.*'.* not found")) return("undefined")
   if (says("^not (yet )?implemented|is not implemented yet$")) "unanswered" else "error"
@@ -29,7 +33,7 @@ describe <- function(error) {
   call <- conditionCall(error)
   culprit <- if (is.call(call) && is.name(call[[1L]])) as.character(call[[1L]])
   # These are the worker's own, and say nothing of where the student should look.
-  culprit <- setdiff(culprit, c("eval", "parse", "original", "withCallingHandlers"))
+  culprit <- setdiff(culprit, c("eval", "parse", "str2lang", "original", "withCallingHandlers"))
   where <- if (length(culprit)) sprintf(" in `%s`", substr(culprit, 1L, 60L))
   paste0("an error", where, ": ", substr(message, 1L, 300L))
 }

@@ -1,7 +1,7 @@
 """Calls a student's R function, so that a check sees what it would of a Python one."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,8 @@ from fairdraw.sandbox import families
 from fairdraw.sandbox.chains import Chains
 from fairdraw.sandbox.launch import Launcher
 from fairdraw.sandbox.limits import Limits
-from fairdraw.sandbox.matching import match, mismatch
-from fairdraw.sandbox.messages import Handle, Load, Loaded, LoadR, Raised, Value
+from fairdraw.sandbox.messages import Handle, Load, Loaded, LoadR, Outline, Outlined, Raised, Value
+from fairdraw.sandbox.protocol import Payload, ProtocolError
 from fairdraw.sandbox.provided import source_of
 from fairdraw.sandbox.r.values import RESULT, FunctionArgument, shapes_in, shifted, to_r
 from fairdraw.sandbox.remote import RemoteRunner
@@ -32,10 +32,31 @@ class RRunner(RemoteRunner):
     _INTERPRETER = "R"
 
     def __init__(
-        self, launcher: Launcher, job: Load, limits: Limits, rng: Generator, confined: bool
+        self,
+        launcher: Launcher,
+        job: Load,
+        limits: Limits,
+        rng: Generator,
+        provided: Arguments,
+        confined: bool,
     ) -> None:
-        super().__init__(launcher, _in_r(job), limits, rng)
+        in_r = {
+            name: to_r(shifted(value, 1) if name in job.indices else value)
+            for name, value in provided.items()
+        }
+        super().__init__(launcher, _in_r(job), limits, rng, in_r)
         self._confined = confined
+
+    def outline(self, texts: Sequence[str]) -> bytes:
+        """The JSON that `outline.R` makes of some code, in a worker that does nothing else."""
+        with self._in_protocol():
+            self._start()
+            encoded = [text.encode() for text in texts]
+            self._send(Outline([len(text) for text in encoded]), Payload(b"".join(encoded)))
+            message, payload = self._receive()
+            if not isinstance(message, Outlined):
+                raise ProtocolError("a message out of turn")
+        return bytes(payload.data)
 
     def _load(self) -> Loaded:
         loaded = super()._load()
@@ -43,35 +64,25 @@ class RRunner(RemoteRunner):
             self.notes.append(_COUNTING)
         return loaded
 
-    def _exchange(self, arguments: Arguments, repeat: int | None, chains: Chains | None) -> Any:
-        theirs = self._their_names()
+    def _exchange(
+        self, arguments: Arguments, repeat: int | None, chains: Chains | None, parts: bool = False
+    ) -> Any:
         starts = chains["starts"] if chains else {}
         shapes = {*shapes_in([*arguments.values()]), *(rows.shape[1:] for rows in starts.values())}
 
         def sent(values: Arguments) -> dict[str, Any]:
-            return {theirs.get(k, k): self._argument(k, v, shapes) for k, v in values.items()}
+            return {name: self._argument(name, values[name], shapes) for name in values}
 
+        if parts:
+            return super()._exchange(sent(arguments), None, None, parts)
         if chains:
-            own = chains | {"starts": sent(starts), "state": theirs[chains["state"]]}
+            own = chains | {"starts": sent(starts)}
             return self._paths(super()._exchange(sent(arguments), None, own), chains)
         result = super()._exchange(sent(arguments), repeat, None)
         if repeat and isinstance(result, list | np.ndarray) and self._places(RESULT):
             return [self._from_one(each) for each in result]
         result = self._from_one(result)
         return result if repeat else _with_row(result, arguments.get("size"))
-
-    def _their_names(self) -> dict[str, str]:
-        """The student's name for each of the exercise's parameters."""
-        if (parameters := self._loaded.parameters) is None:
-            text = "is not a function once the top-level code has run"
-            raise super()._stopped(Raised("undefined", text, None, ""))
-        ours = [name for name in self._job.parameters if name != "rng"]
-        # R evaluates lazily, so a parameter such as `rng` does no harm by getting nothing.
-        named = {name: parameters[name] for name in parameters if name not in ("...", "rng", "")}
-        theirs = {our: their for their, our in match(named, ours, self._job.by_position).items()}
-        if len(theirs) < len(ours) and "..." not in parameters:
-            raise Stopped(mismatch(parameters, ours))
-        return {name: theirs.get(name, name) for name in ours}
 
     def _argument(self, name: str, value: Any, shapes: set[tuple[int, ...]]) -> Any:
         if callable(value):

@@ -10,7 +10,7 @@ warm_up <- function() {
   worker <- parent.env(environment())
   # R compiles a function at its second call, which these seldom have.
   once <- c(
-    "warm_up", "settle_in", "dial", "adopt_channel", "serve", "parameters_json", "guard",
+    "warm_up", "settle_in", "dial", "adopt_channel", "serve", "signatures_json", "guard",
     "keep_seeds_from_the_clock", "describe", "kind_of", "locate", "refuse", "report_skip",
     "report_absent", "report_package", "attaching", "has_namespace", "allow_only",
     "adapt_libraries", "adapt_parallel", "imitate_confinement", "when_loaded"
@@ -38,7 +38,13 @@ dial <- function(port, password) {
 
 serve <- function() {
   job <- receive()
-  result_names <<- bare(unlist(job$result_names))
+  if (job$type == "outline") {
+    outline(job$sizes)
+    receive()
+  }
+  # Compiling a function takes longer than all the small calls of a trial.
+  if (job$is_trial) compiler::enableJIT(0L)
+  list2env(unpack(job$globals), globalenv())
   tempdir(check = TRUE)
   printed <<- rawConnection(raw(), "wb")
   sink(printed)
@@ -48,20 +54,14 @@ serve <- function() {
   if (!is.null(job$packages)) allow_only(unlist(job$packages))
   start_stream(job$loading_seed)
   skip <- vapply(job$skip, location_json, "")
-  for (statement in job$program$statements) run_statement(statement, skip)
+  for (statement in job$program$snippets) run_statement(statement, skip)
   start_stream(job$seed)
-  name <- job$program$`function`
-  send(sprintf('{"type":"loaded","parameters":%s}', parameters_json(globalenv()[[name]])))
-  repeat answer(name, receive())
-}
-
-# Each parameter's name and whether it has a default, for the judge to match with the exercise's.
-parameters_json <- function(defined) {
-  if (!is.function(defined)) return("null")
-  defaults <- as.list(formals(args(defined)))
-  optional <- tolower(!vapply(defaults, function(default) identical(default, quote(expr = )), NA))
-  names <- vapply(names(defaults), json_string, "")
-  sprintf("{%s}", paste(names, optional, sep = ":", collapse = ","))
+  signatures <- signatures_json(globalenv()[[job$program$`function`]])
+  send(sprintf('{"type":"loaded","signatures":%s}', signatures))
+  resets <- vapply(job$program$resets, function(reset) reset$source, "")
+  resets <- lapply(resets, function(reset) bquote(evalq(.(str2lang(reset)), .GlobalEnv)))
+  helpers <- binding_helpers()
+  repeat answer(receive(), helpers, resets)
 }
 
 run_statement <- function(statement, skip) {
@@ -87,14 +87,18 @@ report_skip <- function(text, location) {
 }
 skipped <- character()
 
-answer <- function(name, request) {
-  arguments <- list2env(unpack(request$arguments), parent = globalenv())
+answer <- function(request, helpers, resets) {
+  arguments <- list2env(unpack(request$arguments), parent = helpers)
   chains <- unpack(request$chains)
-  given <- c(names(request$arguments$fields), names(chains$starts))
-  call <- as.call(c(as.name(name), sapply(given, as.name, simplify = FALSE)))
+  result_names <<- bare(unlist(request$result_names))
   armed <<- TRUE
   failure <- attempt({
-    value <- if (!is.null(chains)) {
+    call <- str2lang(request$binding)
+    if (length(resets)) call <- as.call(c(as.name("{"), unname(resets), call))
+    if (!is.null(request$patience)) setTimeLimit(cpu = request$patience)
+    value <- if (request$parts) {
+      pack_fields(parts_of(eval(call, arguments)))
+    } else if (!is.null(chains)) {
       pack_fields(run_chains(call, arguments, chains))
     } else if (!is.null(request$`repeat`)) {
       pack(run_repeatedly(call, arguments, request$`repeat`))
@@ -102,6 +106,7 @@ answer <- function(name, request) {
       pack_result(eval(call, arguments))
     }
     if (sum(lengths(payload)) > LARGEST_PAYLOAD) stop("the result is far larger than was asked")
+    if (!is.null(request$patience)) setTimeLimit()
   })
   armed <<- FALSE
   if (!is.null(refusal)) failure <- refusal

@@ -26,6 +26,8 @@ settle_in <- function() {
   options(device = no_device, warn = -1)
   devices <- c("png", "jpeg", "bmp", "tiff", "svg", "x11", "X11", "quartz", "windows")
   stand_ins <- list(
+    source = function(...) invisible(), # What it would run stands among the statements already.
+    sys.source = function(...) invisible(),
     View = function(...) invisible(),
     closeAllConnections = function() invisible(), # The channel is among them.
     library = attaching(base::library),

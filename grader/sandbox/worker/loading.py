@@ -5,7 +5,7 @@ import __future__
 import ast
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from pathlib import Path
@@ -17,7 +17,7 @@ from fairdraw.sandbox.messages import Load, Running, Skipped
 from fairdraw.sandbox.protocol import Channel
 from fairdraw.sandbox.worker.errors import describe
 from fairdraw.sandbox.worker.packages import absent_behind, allow_only
-from fairdraw.submissions.program import Statement
+from fairdraw.submissions.program import Snippet, package_of
 
 
 class Loading(MetaPathFinder, Loader):
@@ -26,15 +26,17 @@ class Loading(MetaPathFinder, Loader):
     def __init__(self, job: Load, channel: Channel) -> None:
         self._job = job
         self._channel = channel
-        self._statements: dict[str, Statement] = {}
+        self._statements: dict[str, Snippet] = {}
 
-    def load(self) -> ModuleType:
+    def load(self, provided: Mapping[str, object]) -> ModuleType:
         sys.modules.update(dict.fromkeys(self._job.hidden))  # type: ignore[arg-type]
         sys.meta_path.insert(0, self)
+        sys.path.append(str(Path.cwd()))  # The assignment's modules lie there.
         if self._job.packages is not None:
             allow_only([*self._job.packages, *self._job.program.modules], self._statements)
         module = sys.modules["submission"] = ModuleType("submission")
-        self._run(self._job.program.statements, module)
+        vars(module).update(provided)
+        self._run(self._job.program.snippets, module)
         return module
 
     def find_spec(
@@ -56,12 +58,13 @@ class Loading(MetaPathFinder, Loader):
                 return _location(statement, line)
         return None
 
-    def _run(self, statements: list[Statement], module: ModuleType) -> None:
+    def _run(self, statements: list[Snippet], module: ModuleType) -> None:
         file = Path(f"{module.__name__}.py")
         # The assignment's modules lie in the working folder, with their data beside them.
         if statements and os.path.isfile(statements[0].file):  # noqa: PTH113 (never raises)
             file = Path(statements[0].file)
-            module.__package__ = module.__package__ or ".".join(file.parent.parts)
+        if statements:
+            module.__package__ = module.__package__ or package_of(statements[0].file)
         module.__file__ = str(file.absolute())
         for statement in statements:
             location = _location(statement, 1)
@@ -82,6 +85,6 @@ class Loading(MetaPathFinder, Loader):
                 self._channel.send(Skipped(self.locate(error) or location, describe(error)))
 
 
-def _location(statement: Statement, line: int) -> Location:
+def _location(statement: Snippet, line: int) -> Location:
     code = "".join(statement.source.split("\n")[line - 1 : line]).strip()[:200]
     return Location(statement.file, statement.cell, statement.line + line - 1, code)

@@ -14,7 +14,13 @@ from fairdraw.sandbox.chains import Chains, fresh, run_chains
 from fairdraw.sandbox.messages import Call, Callback, Handle, Load, Loaded, Raised, Reply, Returned
 from fairdraw.sandbox.protocol import LARGEST_PAYLOAD, Channel, Payload
 from fairdraw.sandbox.provided import MODULES
-from fairdraw.sandbox.worker.binding import Mismatch, bind
+from fairdraw.sandbox.worker.calling import (
+    Impatient,
+    Patience,
+    compiled_binding,
+    parts_of,
+    signatures_of,
+)
 from fairdraw.sandbox.worker.errors import describe, is_arithmetic
 from fairdraw.sandbox.worker.guards import Guard
 from fairdraw.sandbox.worker.imitation import imitate_confinement
@@ -26,8 +32,8 @@ from fairdraw.sandbox.worker.printing import Excerpt
 from fairdraw.sandbox.worker.randomness import Seeding
 
 
-class _Undefined(Mismatch):
-    """The program did not define the function."""
+class _Oversized(Exception):
+    """The result is too large to send."""
 
 
 def serve(incoming: int, outgoing: int, nowhere: int) -> NoReturn:
@@ -40,9 +46,9 @@ def serve(incoming: int, outgoing: int, nowhere: int) -> NoReturn:
         if sys.platform != "win32":
             # A child that kept the channel open would hide this worker's death from the judge.
             os.register_at_fork(after_in_child=lambda: os.dup2(nowhere, channel.outgoing.fileno()))
-        job, _ = channel.receive_from_judge()
+        job, payload = channel.receive_from_judge()
         assert isinstance(job, Load)
-        Session(job, channel).answer_calls()
+        Session(job, payload, channel).answer_calls()
     except EOFError:
         status = 0
     finally:
@@ -50,7 +56,7 @@ def serve(incoming: int, outgoing: int, nowhere: int) -> NoReturn:
 
 
 class Session:
-    def __init__(self, job: Load, channel: Channel) -> None:
+    def __init__(self, job: Load, payload: Payload, channel: Channel) -> None:
         self._job = job
         self._channel = channel
         #: The student's threads take turns at the functions that they were given.
@@ -61,11 +67,13 @@ class Session:
         adapt_libraries()
         imitate_confinement()
         self._loading = Loading(job, channel)
-        self._module = self._loading.load()
+        self._module = self._loading.load(payload.unpack(job.globals, self._function_argument))
+        self._resets = [compile(reset.source, reset.file, "exec") for reset in job.program.resets]
+        self._patience = Patience()
         self._seeding.reseed_globals()
         # Warnings would name this program's internals, and bury what the student printed.
         warnings.simplefilter("ignore")
-        channel.send(Loaded())
+        channel.send(Loaded(signatures_of(getattr(self._module, job.program.function, None))))
 
     def answer_calls(self) -> NoReturn:
         while True:
@@ -75,26 +83,36 @@ class Session:
             chains = payload.unpack(call.chains, lambda text: text)
             result = Payload()
             try:
-                value = result.pack(self._call(arguments, call.repeat, chains), lambda other: other)
+                with self._patience.lasting(call.patience):
+                    returned = self._call(call, arguments, chains)
+                value = result.pack(returned, lambda other: other)
                 if len(result.data) > LARGEST_PAYLOAD:
-                    raise Mismatch(f"returned {len(result.data):,} bytes, far more than was asked")
+                    raise _Oversized(
+                        f"returned {len(result.data):,} bytes, far more than was asked"
+                    )
             except BaseException as error:
                 self._channel.send(self._raised(self._guard.refusal or error))
             else:
                 self._channel.send(Returned(value, str(self._output)), result)
 
-    def _call(self, arguments: dict[str, Any], repeat: int | None, chains: Chains | None) -> Any:
-        function = getattr(self._module, self._job.program.function, None)
-        if not callable(function):
-            raise _Undefined("is not a function once the top-level code has run")
-        call = bind(function, self._job.parameters, self._job.by_position, self._seeding.rng)
+    def _call(self, call: Call, arguments: dict[str, Any], chains: Chains | None) -> Any:
+        names = dict.fromkeys([*arguments, *(chains["starts"] if chains else ()), "rng"])
+        binding = compiled_binding(call.binding, list(names), self._module)
+        rng, resets, repeat = self._seeding.rng, self._resets, call.repeat
+
+        def evaluate(given: dict[str, Any]) -> Any:
+            for reset in resets:
+                exec(reset, vars(self._module))
+            return binding(**given, rng=rng)
+
         self._guard.armed = True
-        if chains:
-            results = [plain(run_chains(call, arguments, chains))]
+        if call.parts:
+            results = [parts_of(evaluate(arguments))]
+        elif chains:
+            results = [plain(run_chains(evaluate, arguments, chains))]
         else:
-            returned = (call(fresh(arguments)) for _ in range(repeat or 1))
-            names = self._job.result_names
-            results = [plain(in_order(r, names, keep_names=not repeat)) for r in returned]
+            returned = (evaluate(fresh(arguments)) for _ in range(repeat or 1))
+            results = [plain(in_order(r, call.result_names, not repeat)) for r in returned]
         self._guard.armed = False
         if self._guard.refusal:
             raise self._guard.refusal
@@ -105,10 +123,10 @@ class Session:
         text = f"raised {describe(error)}"
         if error is self._guard.refusal:
             kind, text = "forbidden", str(error)
-        elif isinstance(error, _Undefined):
-            kind, text = "undefined", str(error)
-        elif isinstance(error, Mismatch):
-            text = str(error)[: messages.LONGEST_TEXT]
+        elif isinstance(error, Impatient):
+            kind, text = "slow", "took too long"
+        elif isinstance(error, _Oversized):
+            text = str(error)
         elif isinstance(error, MemoryError):
             kind = "memory"
         elif isinstance(error, NotImplementedError):
@@ -119,7 +137,7 @@ class Session:
             kind = "undefined"
         if absent := absent_behind(error):
             self._channel.send(absent)
-        exception = "" if isinstance(error, Mismatch) else type(error).__name__[:100]
+        exception = "" if isinstance(error, _Oversized) else type(error).__name__[:100]
         return Raised(kind, text, self._loading.locate(error), str(self._output), exception)
 
     def _function_argument(self, value: Any) -> Any:
@@ -155,10 +173,10 @@ class Session:
         def draw(*args: Any, **kwargs: Any) -> Any:
             # Whatever stands for the generator, or nothing, the function draws from its own.
             with self._turn:
-                guard.armed = False
+                was_armed, guard.armed = guard.armed, False
                 try:
                     return function(*args[:place], **kwargs | {"rng": rng})
                 finally:
-                    guard.armed = True
+                    guard.armed = was_armed
 
         return draw

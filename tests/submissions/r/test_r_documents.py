@@ -133,28 +133,26 @@ FOLDERS = {
 
 
 @pytest.mark.parametrize("name", DOCUMENTS)
-def test_documents(program, run, name):
-    assert run(program(DOCUMENTS[name], name)) == "7"
+def test_documents(outcome, name):
+    assert outcome(DOCUMENTS[name], name) == "passed"
 
 
 @pytest.mark.parametrize("form", FOLDERS)
-def test_folders_and_zips(program, run, zipped, form):
-    kept = program(FOLDERS[form])
-    assert run(kept) == "7"
-    assert program(zipped(FOLDERS[form]), "ada.zip") == kept
+def test_folders_and_zips(outcome, zipped, form):
+    assert outcome(FOLDERS[form]) == "passed"
+    assert outcome(zipped(FOLDERS[form]), "ada.zip") == "passed"
 
 
 @pytest.mark.parametrize("encoding", ["latin-1", "utf-8-sig", "utf-16"])
 def test_encodings(program, encoding):
     source = "# Øving 1: løsning på første oppgave\r\nstørrelse <- 7\r\nf <- function() størrelse"
-    assert program(source.encode(encoding)).statements[0].source == "størrelse <- 7"
+    assert program(source.encode(encoding)).snippets[0].source == "størrelse <- 7"
 
 
-def test_a_notebook_is_r_by_its_code_and_not_its_label(program, run, notebook):
+def test_a_notebook_is_r_by_its_code_and_not_its_label(program, notebook):
     label = {"kernelspec": {"language": "python"}}
     kept = program(notebook("K = 7", "boom()", "\nf = function() {K}", metadata=label), "a.ipynb")
-    assert run(kept) == "7"
-    assert [(s.cell, s.line) for s in kept.statements] == [(1, 1), (3, 1)]
+    assert [(s.cell, s.line) for s in kept.snippets] == [(1, 1), (3, 1)]
 
 
 @pytest.mark.parametrize(
@@ -165,14 +163,14 @@ def test_a_notebook_is_r_by_its_code_and_not_its_label(program, run, notebook):
         ("f = function() +7", {"name": "ir"}),
     ],
 )
-def test_a_notebook_without_arrows_is_r_by_its_code_or_kernel(program, run, notebook, code, kernel):
-    assert run(program(notebook(code, metadata={"kernelspec": kernel}), "a.ipynb")) == "7"
+def test_a_notebook_without_arrows_is_r_by_its_code_or_kernel(outcome, notebook, code, kernel):
+    assert outcome(notebook(code, metadata={"kernelspec": kernel}), "a.ipynb") == "passed"
 
 
 def test_a_document_that_switches_every_chunk_off_is_read_as_if_it_ran(program):
     document = f"```{{r}}\nknitr::opts_chunk$set(eval = FALSE)\n```\n```{{r}}\n{ANSWER}```"
     kept = program({"a.Rmd": document, "old.R": "f <- function() 1"})
-    assert [s.file for s in kept.statements] == ["a.Rmd"]
+    assert [s.file for s in kept.snippets] == ["a.Rmd"]
 
 
 def test_references_that_multiply_are_refused(program):
@@ -184,20 +182,20 @@ def test_references_that_multiply_are_refused(program):
 def test_arrows_in_text_cells_do_not_make_a_notebook_r(program, notebook):
     sketch = {"cell_type": "markdown", "source": "x <- x + 1"}
     kept = program(notebook(sketch, sketch, "K = 7", "def f(): return K"), "a.ipynb")
-    assert [s.source for s in kept.statements] == ["K = 7", "def f(): return K"]
+    assert [s.source for s in kept.snippets] == ["K = 7", "def f(): return K"]
 
 
-def test_each_function_is_graded_in_the_language_that_answers_it(save, notebook):
+def test_each_function_is_graded_in_the_language_that_answers_it(program, save, notebook):
     cells = "def f(): ...\ndef g(): return 1", f"%%R -o x\n{ANSWER}{TEMPLATE.replace('f ', 'g ')}"
-    submission = read_submission(save(notebook(*cells), "ada.ipynb"))
-    assert [submission.program(name).language for name in "fg"] == ["r", "python"]
-    assert submission.program("f").statements[0].line == 2
-    assert [cell.language for cell in submission.cells] == ["python", "r"]
+    path = save(notebook(*cells), "ada.ipynb")
+    assert [program(path, function=name).language for name in "fg"] == ["r", "python"]
+    assert program(path).snippets[0].line == 2
+    assert [cell.language for cell in read_submission(path).cells] == ["python", "r"]
 
 
-def test_the_notes_name_a_rival_in_the_other_language(program):
-    kept = program({"a.R": ANSWER, "b.py": "def f(): return 1"})
-    assert kept.notes == ["Graded the f in a.R, not the one in b.py."]
+def test_the_notes_name_a_rival_in_the_other_language(graded):
+    notes = graded({"a.R": ANSWER, "b.py": "def f(): return 1"}).notes
+    assert notes == ["Graded the f at a.R, line 1, not the one at b.py, line 1."]
 
 
 @pytest.mark.parametrize(
@@ -216,7 +214,7 @@ def test_a_chunk_is_placed_by_the_documents_line(program, name, content):
 
 def test_a_sourced_statement_keeps_its_own_place(program):
     kept = program({"main.R": SOURCING.format("source('g.R')"), "g.R": "#\n\ng <- \\() 7"})
-    assert [(s.file, s.line) for s in kept.statements] == [("g.R", 3), ("main.R", 2)]
+    assert [(s.file, s.line) for s in kept.snippets] == [("g.R", 3), ("main.R", 2)]
 
 
 def test_a_sourced_file_that_cannot_be_read_is_no_zero(program):
@@ -224,7 +222,7 @@ def test_a_sourced_file_that_cannot_be_read_is_no_zero(program):
         program({"main.R": SOURCING.format("source('g.R')"), "g.R": b"%PDF-1.7"})
 
 
-def test_only_ones_own_file_sees_what_it_sources_beside_it(save, run):
+def test_only_ones_own_file_sees_what_it_sources_beside_it(save, outcome, program, read_code):
     files = {
         "mine.R": SOURCING.format("source('/home/ada/G.R')"),
         "g.R": "source('R/deeper.R')\ng <- function() h()",
@@ -233,7 +231,6 @@ def test_only_ones_own_file_sees_what_it_sources_beside_it(save, run):
         "another.R": "other <- function() 1",
     }
     path = save(files) / "mine.R"
-    own = read_submission(path, own=True)
-    assert run(own.program("f")) == "7"
-    assert "other" not in own.functions
-    assert [s.file for s in read_submission(path).program("f").statements] == ["mine.R"]
+    assert outcome(path, own=True) == "passed"
+    assert "other" not in read_code(path, own=True).names
+    assert [snippet.file for snippet in program(path).snippets] == ["mine.R"]

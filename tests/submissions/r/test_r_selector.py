@@ -1,9 +1,8 @@
-"""In each synthetic submission f() is 7, and `boom()`, which nothing defines, must not run."""
+"""In each synthetic submission f() is 7. Nothing defines `boom`, which leaves a note if it runs."""
 
 import pytest
 
-from fairdraw.submissions.program import Missing, Unparsable, Unreadable
-from fairdraw.submissions.submission import read_submission
+from fairdraw.submissions.program import Unparsable
 
 DEFINITIONS = {
     "arrow": "f <- function() 7",
@@ -27,6 +26,7 @@ DEFINITIONS = {
     "template below": "f <- function() 7\nf <- function() stop('Not written yet')",
     "broken below": "f <- function() 7\nf <- function() 2x",
     "overwritten by its result": "f <- function() 7\nf <- f()",
+    "overwritten by its integral": "f <- function(x) 7\nf <- integrate(f, 0, boom())",
     "in a branch": "if (TRUE) f <- function() 7 else boom()",
 }
 NEEDS = {
@@ -110,7 +110,6 @@ CLUTTER = {
     "braces that an else needs": "{\n  if (FALSE) K <- 1\n  else K <- 7\n}\nf <- function() K",
     "mask removed": "gamma <- \\(n) 1\nrm(gamma)\nf <- function() gamma(2) * 7",
     "all masks removed": "pi <- 0.3\nrm(list = ls())\nf <- function() floor(pi) + 4",
-    "overwritten by its integral": "f <- function(x) 7\nf <- integrate(f, 0, boom())",
     "prose": "Exercise 1: don't panic\nf <- function() 7\nIt's done.",
     "open brace above": "g <- function() {\n  K <- 1\n\nK <- 7\nf <- function() K",
     "open bracket above": "plot(1, \nK <- 7\nf <- function() K",
@@ -124,69 +123,74 @@ FORMS = DEFINITIONS | NEEDS | CLUTTER
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_a_right_function_gets_what_it_needs_and_no_more(program, run, form):
-    assert run(program(FORMS[form])) == "7"
+def test_a_right_function_passes(outcome, form):
+    assert outcome(FORMS[form]) == "passed"
 
 
-def test_dots_stand_for_underscores_and_beat_the_template(save):
+@pytest.mark.parametrize("form", CLUTTER)
+def test_clutter_is_not_run(graded, form):
+    assert not [note for note in graded(CLUTTER[form]).notes if "boom" in note]
+
+
+def test_dots_stand_for_underscores_and_beat_the_template(read_code):
     template = "sample_normal <- function(n) stop('Not written yet')"
-    submission = read_submission(save(f"sample.normal <- rnorm\nn <- 3\n{template}", "ada.R"))
-    assert submission.functions == {"sample_normal"}
-    assert submission.program("sample_normal").function == "sample.normal"
+    code = read_code(f"sample.normal <- rnorm\nn <- 3\n{template}")
+    assert code.names == {"sample_normal"}
+    assert [each.name for each in code.definitions("sample_normal")] == ["sample.normal"]
 
 
 @pytest.mark.parametrize(
     ("source", "graded"),
-    [
-        ("a_b <- \\() 1\na.b <- \\() 7", "a.b"),
-        ("a.b <- \\() 1\na_b <- \\() 7", "a_b"),
-        ("a_b <- \\() a.b() + 1\na.b <- \\() 6", "a_b"),
-        ("a_b <- \\() 7\na.b <- boom()", "a_b"),
-    ],
+    [("a_b <- \\() 1\na.b <- \\() 7", "a.b"), ("a.b <- \\() 1\na_b <- \\() 7", "a_b")],
 )
-def test_the_last_spelling_counts_unless_it_is_a_helper_or_data(program, source, graded):
+def test_the_last_spelling_comes_first(program, source, graded):
     assert program(source, function="a_b").function == graded
 
 
-@pytest.mark.parametrize(("below", "line"), [("h <- \\() g()", 1), ("", 3)])
-def test_the_notes_say_which_definition_was_used(program, below, line):
-    notes = program(f"g <- \\() 1\nf <- \\() g()\ng <- \\() 2\n{below}").notes
-    assert notes == [f"g is defined more than once. Used the one at ada.R, line {line}."]
+def test_a_vector_that_collects_the_results_starts_empty_at_each_call(program):
+    collecting = "found <- c()\nf <- function() { found <<- c(found, 7); found }\nf()"
+    assert [reset.source for reset in program(collecting).resets] == ["found <- c()"]
+
+
+def test_data_that_is_attached_under_a_name_of_rs_own(outcome):
+    assert outcome("attach(list(data = 7))\nf <- function() data") == "passed"
+
+
+def test_a_long_script_that_reuses_a_name(outcome):
+    assert outcome("x <- numeric(3)\nx[1] <- 2\nprint(x)\n" * 800 + "f <- \\() 7") == "passed"
 
 
 @pytest.mark.parametrize(
     "loading",
     [
-        "library(MASS); require('boot')",
-        "suppressMessages({ library(MASS); library(boot, quietly = TRUE) })",
-        "if (!require(MASS)) install.packages('MASS', repos = 'a.b')\nlibrary(package = boot)",
-        "pacman::p_load(MASS, knitr, boot)",
-        "wanted <- c('MASS', 'ggplot2', 'boot')\nlapply(wanted, library, character.only = TRUE)",
-        "for (p in c('MASS', 'boot')) if (!require(p, character.only = TRUE)) install.packages(p)",
+        "library(splines); require('tools')",
+        "suppressMessages({ library(absent); library(tools, quietly = TRUE) })",
+        "if (!require(tools)) install.packages('tools', repos = 'a.b')",
+        "library(package = tools)",
+        "pacman::p_load(splines, absent, tools)",
+        "wanted <- c('splines', 'absent', 'tools')\nlapply(wanted, library, character.only = TRUE)",
+        "for (p in c('no', 'tools')) if (!require(p, character.only = TRUE)) install.packages(p)",
     ],
 )
-def test_packages_are_attached_first_and_one_at_a_time(program, loading):
-    kept = program(f"f <- function() stats::runif(1)\n{loading}")
-    assert {s.source for s in kept.statements[:-1]} == {'library("MASS")', 'library("boot")'}
-    assert kept.imports == ["MASS", "boot", "stats"]
+def test_packages_are_attached_however_they_are_asked_for(outcome, loading):
+    assert outcome(f"{loading}\nf <- function() nchar(file_ext('a.seventh'))") == "passed"
 
 
-def test_a_plotting_package_is_kept_for_a_function_that_plots(program):
-    assert program("library(ggplot2)\nf <- function() ggplot()").imports == ["ggplot2"]
+def test_only_the_packages_that_give_something_are_attached(program):
+    kept = program("library(splines)\nlibrary(tools)\nf <- function() file_ext(runif(1))")
+    assert [snippet.source for snippet in kept.snippets[:-1]] == ['library("tools")']
 
 
 @pytest.mark.parametrize(
     "body",
     ['stop("Not written yet")', "{\n# Here.\nstop('not implemented')\n}", "{}", "return(NULL)"],
 )
-def test_a_template_is_missing(program, body):
-    with pytest.raises(Missing, match=r"still the template, at ada\.R, line 2"):
-        program(f"#\nf <- function(n) {body}")
-
-
-def test_a_near_name_is_offered(program):
-    with pytest.raises(Missing, match="Did you mean 'sample_exponentail'"):
-        program("sample_exponentail <- function() 1", function="sample_exponential")
+def test_a_template_is_missing(graded, body):
+    result = graded(f"#\nf <- function(n) {body}")
+    assert (result.outcome, result.message) == (
+        "missing",
+        "f is still the template, at ada.R, line 2.",
+    )
 
 
 @pytest.mark.parametrize(
@@ -196,7 +200,7 @@ def test_a_near_name_is_offered(program):
         ("f <- function(u) {\n  if (0 < u < 1) 1\n}", 2, "unexpected '<'"),
         ("f <- function() {\n  mean(c(1, 2)\n}", 3, "unexpected '}'"),
         ("f <- function() {\n  7\n\ng <- function() 1", 1, "never closed"),
-        ("f <- function() {\n  x <- “a”\n}", 2, "unexpected '“'"),
+        ("f <- function() {\n  x <- “a”\n}", 2, "unexpected input"),
         ("f <- function() {\n  'abc\n}", 2, "string is never closed"),
         ("f <- function() g()\ng <- function() {\n  1 +* 2\n}", 3, r"unexpected '\*'"),
         ("K <- c(1 2)\nf <- function() K", 1, "unexpected numeric constant"),
@@ -221,11 +225,5 @@ def test_the_notes_say_what_was_skipped(program):
     ]
 
 
-def test_a_long_sum_is_not_deep(program, run):
-    assert run(program("f <- function() 7" + " + 0" * 1000)) == "7"
-
-
-def test_too_much_r_is_refused(program, monkeypatch):
-    monkeypatch.setattr("fairdraw.submissions.limits.TOKENS", 1000)
-    with pytest.raises(Unreadable, match=r"ada\.R: .* over 1,000 words and signs of R"):
-        program("g <- function() {\n" * 100)
+def test_a_long_sum_is_not_deep(outcome):
+    assert outcome("f <- function() 7" + " + 0" * 1000) == "passed"

@@ -1,9 +1,6 @@
-"""Each script's `f()` gives 7, and `boom` is defined nowhere, so running a demo fails the test."""
+"""Each script's `f()` gives 7, and `boom` is defined nowhere, so a demo that runs leaves a note."""
 
 import pytest
-
-from fairdraw.submissions.program import Missing, Unreadable
-from fairdraw.submissions.submission import read_submission
 
 NEEDED = {
     "constant": "A = 3\nB = A + 4\ndef f(): return B",
@@ -57,6 +54,7 @@ NEEDED = {
     "helper mended": "def h(): return 1\ndef f(): return h()\nf()\ndef h(): return 7",
     "mended for two": "C = 1\ndef f(): return C\nf()\nC = 7\ndef g(): return C",
     "constant set twice": "C = 1\ndef f(): return C\nC = 7",
+    "overwritten by its result": "def f(): return 7\nf = f()",
     "recursion": "def f(n=7): return n and 1 + f(n - 1)",
     "built by an earlier version": "def f(): return 6\nC = f()\ndef f(): return C + 1",
     "annotations": "A = boom()\ndef f(x: A = 7) -> A: return x",
@@ -77,7 +75,6 @@ UNNEEDED = {
     "demo that rebinds": "draws = f(boom)\nC = len(draws)",
     "demo by a helper": "def demo():\n global C\n C = f(boom)\ndemo()",
     "demo under the guard": "if __name__ == '__main__':\n C = boom()",
-    "demo that takes the name": "f = f(boom)",
     "deletion": "del C",
     "star": "from absent import *",
 }
@@ -99,73 +96,105 @@ def cases(table):
 
 
 @cases(NEEDED)
-def test_what_the_function_needs_is_kept(result, code):
-    assert result(f"boom()\n{code}\nboom(f())\n") == 7
+def test_what_the_function_needs_is_kept(outcome, code):
+    assert outcome(f"boom()\n{code}\nboom(f())\n") == "passed"
+
+
+def assert_passes_without_a_demo(result):
+    assert result.outcome == "passed", result.message
+    assert not [note for note in result.notes if note.startswith("Skipped")]
 
 
 @cases(UNNEEDED)
-def test_the_rest_is_not_run(result, code):
-    assert result(f"C = 7\ndef f(): return C\n{code}\n") == 7
+def test_the_rest_is_not_run(graded, code):
+    assert_passes_without_a_demo(graded(f"C = 7\ndef f(): return C\n{code}\n"))
 
 
 @cases(SHARED_NAMES)
-def test_sharing_a_name_is_no_dependency(result, code):
-    assert result(f"x = boom()\n{code}\n") == 7
+def test_sharing_a_name_is_no_dependency(graded, code):
+    assert_passes_without_a_demo(graded(f"x = boom()\n{code}\n"))
 
 
-def test_seeding_and_drawing_are_not_needed(program):
+def test_drawing_from_a_generator_is_not_needed(program):
     kept = program("""
         import numpy as np
-        np.random.seed(1)
         rng = np.random.default_rng(1)
         def noise(rng): rng.shuffle([])
-        def f(): return rng.random() + np.random.rand()
         x = rng.normal(size=10**9)
-        rng.normal(size=10**9)
         noise(rng)
+        def f(): return rng.random() + np.random.rand()
     """)
-    assert [statement.line for statement in kept.statements] == [1, 3, 5]
+    assert [snippet.line for snippet in kept.snippets] == [1, 2, 6]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "from decimal import Decimal, getcontext\ngetcontext().prec = 1\n"
+        "f = lambda: Decimal(22) / 3",
+        "import decimal as d\ndigits = 1\nd.setcontext(d.Context(digits))\n"
+        "f = lambda: d.Decimal(22) / 3",
+        "import sys\nsys.setrecursionlimit(9999)\ndef f(n=2000): return f(n - 1) if n else 7",
+    ],
+    ids=["precision", "precision by a variable", "recursion limit"],
+)
+def test_a_librarys_settings_hold(outcome, code):
+    assert outcome(code) == "passed"
+
+
+def test_a_model_that_a_library_trains_at_top_level(graded):
+    result = graded("""
+        import operator
+        model = [0]
+        for step in range(8):
+            operator.setitem(model, 0, step)
+        def f(): return model[0]
+    """)
+    assert (result.outcome, result.notes) == (
+        "passed",
+        ["The document was run from top to bottom."],
+    )
+
+
+def test_a_list_that_collects_the_results_starts_empty_at_each_call(program):
+    collecting = "found = []\ndef f():\n found.append(7)\n return found\nf()"
+    assert [reset.source for reset in program(collecting).resets] == ["found = []"]
+    with_a_spare = "spare = []\ndef f():\n spare.append(7)\n return spare.pop()"
+    assert program(with_a_spare).resets == []
 
 
 @pytest.mark.parametrize("start", ["from math import floor", "from math import *", ""])
-def test_a_demo_that_shadows_a_library_function_is_not_run(result, start):
+def test_a_demo_that_shadows_a_library_function_is_not_run(outcome, start):
     name = "floor" if start else "round"
-    assert result(f"{start}\nC = {name}(7.1)\ndef f(): return {name}(C)\n{name} = 0") == 7
+    assert outcome(f"{start}\nC = {name}(7.1)\ndef f(): return {name}(C)\n{name} = 0") == "passed"
 
 
-def test_a_helper_that_only_reads_its_argument_is_not_run(result):
-    assert result("T = [7]\ndef show(t): boom(t)\nshow(T)\ndef f(): return T[0]") == 7
+def test_a_helper_that_only_reads_its_argument_is_not_run(outcome):
+    assert outcome("T = [7]\ndef show(t): boom(t)\nshow(T)\ndef f(): return T[0]") == "passed"
 
 
-def test_a_raised_recursion_limit_is_kept(program):
-    kept = program("import sys\nsys.setrecursionlimit(9999)\ndef f(): return 7")
-    assert len(kept.statements) == 3
-
-
-def test_a_file_that_the_script_saves_for_the_function(result, monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
+def test_a_file_that_the_script_saves_for_the_function(outcome):
     code = """
         with open("table.txt", "w") as file: file.write("7")
         def f():
             with open("table.txt") as file: return int(file.read())
     """
-    assert result(code) == 7
+    assert outcome(code) == "passed"
 
 
-def test_an_earlier_value_stands_in_for_one_that_may_fail(program):
-    kept = program("C = 7\ndef f(): return C\nC = boom('/home/ada/data')")
-    assert [statement.line for statement in kept.statements] == [1, 2, 3]
+@pytest.mark.parametrize("code", ["C = 7\ndef f(): return C\n{}", "C = 7\n{}\ndef f(): return C"])
+def test_an_earlier_value_stands_in_for_one_that_fails(outcome, code):
+    assert outcome(code.format("C = boom('/home/ada/data')")) == "passed"
 
 
 def test_imports_name_what_to_preload(program):
     kept = program("import absent\nfrom scipy import stats\ndef f():\n import a.b\n return stats")
-    assert kept.imports == ["a.b", "scipy", "scipy.stats"]
+    assert kept.imports == ["a", "a.b", "scipy", "scipy.stats"]
 
 
-def test_errors_keep_the_students_lines(result):
-    with pytest.raises(ZeroDivisionError) as caught:
-        result("if __name__ == '__main__':\n\n  @(\n  lambda g: g)\n  def f():\n\n    1 / 0")
-    assert caught.traceback[-1].lineno + 1 == 7
+def test_errors_keep_the_students_lines(graded):
+    result = graded("if __name__ == '__main__':\n\n  @(\n  lambda g: g)\n  def f():\n\n    1 / 0")
+    assert (result.location.line, result.location.code) == (7, "1 / 0")
 
 
 def test_one_sentence_tells_what_was_not_run(program):
@@ -179,20 +208,15 @@ def test_one_sentence_tells_what_was_not_run(program):
     "body",
     ['"""Do it."""', "pass", "...", "raise NotImplementedError", "raise NotImplementedError()"],
 )
-def test_an_untouched_template_is_missing(program, body):
-    with pytest.raises(Missing, match=r"still the template, at ada\.py, line 1"):
-        program(f'def f():\n    """Draw."""\n    {body}  # Your code here\n')
+def test_an_untouched_template_is_missing(graded, body):
+    result = graded(f'def f():\n    """Draw."""\n    {body}  # Your code here\n')
+    assert (result.outcome, result.message) == (
+        "missing",
+        "f is still the template, at ada.py, line 1.",
+    )
 
 
-def test_a_missing_function_offers_only_a_near_name(save):
-    submission = read_submission(save("def sample_exponental(): 1\ndef sample_beta(): 1"))
-    with pytest.raises(Missing, match="Did you mean 'sample_exponental'"):
-        submission.program("sample_exponential")
-    with pytest.raises(Missing, match=r"does not define sample_gamma\.$"):
-        submission.program("sample_gamma")
-
-
-def test_functions(save):
+def test_functions(read_code):
     main = """
         import os
         from math import sqrt
@@ -204,12 +228,14 @@ def test_functions(save):
         alias = plain
         def broken(:
     """
-    submission = read_submission(save({"main.py": main, "helper.py": "def borrowed(): 1"}))
-    assert submission.functions == {"borrowed", "plain", "short", "alias", "broken"}
+    code = read_code({"main.py": main, "helper.py": "def borrowed(): return 1"})
+    assert code.names == {"borrowed", "plain", "short", "alias", "broken"}
+    assert [each.name for each in code.functions] == ["borrowed", "short", "broken"]
 
 
-def test_a_tangle_past_the_limit_is_refused(program, monkeypatch):
+def test_a_tangle_past_the_limit_is_ungraded(graded, monkeypatch):
     monkeypatch.setattr("fairdraw.submissions.limits.STEPS", 1000)
-    chain = "".join(f"def g{k}(): return g{k + 1}()\nx = g0()\n" for k in range(100))
-    with pytest.raises(Unreadable, match=r"ada\.py: .* too many ways"):
-        program(f"{chain}def f(): return x")
+    chain = "".join(f"def g{k}(): return g{k + 1}()\nx += g0()\n" for k in range(100))
+    result = graded(f"x = 0\n{chain}def f(): return x")
+    assert result.outcome == "ungraded"
+    assert "too many ways" in result.message

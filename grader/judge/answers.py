@@ -1,0 +1,223 @@
+"""Finds a submission's answer to each exercise, and judges it.
+
+The instructor's binding comes first, and then a function with the exercise's own name. The search
+takes the exercises and the functions that are left. One function earns one exercise's points.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from difflib import get_close_matches
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from fairdraw.assignment.tasks import Task
+from fairdraw.errors import did_you_mean
+from fairdraw.judge.bindings import BindingJudge
+from fairdraw.judge.running import ProgramJudge, ungraded
+from fairdraw.judge.search.search import Search
+from fairdraw.reports.records import ExerciseResult
+from fairdraw.sandbox.sandbox import Sandbox
+from fairdraw.submissions.code import Code, Definition
+from fairdraw.submissions.program import Unreadable
+from fairdraw.submissions.project import words_in
+
+#: How many definitions of one name are tried.
+_MOST_DEFINITIONS = 8
+
+
+class Answer(NamedTuple):
+    result: ExerciseResult
+    #: The function that was judged, which no other exercise may have.
+    definition: Definition | None = None
+
+
+class Answers:
+    def __init__(
+        self, judge: ProgramJudge, code: Code, sandbox: Sandbox, calls: Mapping[str, str]
+    ) -> None:
+        self._assignment, self._code, self._calls = judge.assignment, code, calls
+        self._bindings = BindingJudge(judge, code, sandbox)
+        self._search = Search(self._bindings)
+        self._known: dict[str, Answer | None] = {}
+
+    def results(self, tasks: Sequence[Task]) -> list[ExerciseResult]:
+        """A result out of one point for each of these tasks."""
+        answers = {task.exercise.id: self._without_search(task) for task in tasks}
+        found: dict[str, ExerciseResult] = {}
+        if not self._assignment.exact_names:
+            try:
+                found = self._searched(answers)
+            except Exception as error:  # The answers that were found by name still count.
+                found = {
+                    t.exercise.id: ungraded(t, error) for t in tasks if not answers[t.exercise.id]
+                }
+        results = []
+        for task in tasks:
+            answer = answers[task.exercise.id]
+            results.append(
+                found.get(task.exercise.id) or (answer and answer.result) or self._missing(task)
+            )
+        return results
+
+    def _without_search(self, task: Task) -> Answer | None:
+        id = task.exercise.id
+        if id not in self._known:
+            try:
+                self._known[id] = self._as_told(task) if id in self._calls else self._by_name(task)
+            except Exception as error:  # Whatever went wrong, the other exercises are still graded.
+                self._known[id] = Answer(ungraded(task, error))
+        return self._known[id]
+
+    def _as_told(self, task: Task) -> Answer:
+        """By the instructor's binding, with the first function that it names."""
+        brief, call = task.exercise.brief, self._calls[task.exercise.id]
+        if not call:
+            return Answer(brief.result("missing", "The instructor found no answer to this."))
+        definitions = self._named_in(task, call)
+        if not definitions:
+            self._require_all_read()
+            return Answer(_unusable(task, call, "it names nothing that this submission defines"))
+        answer = self._best_of(
+            definitions, lambda d: self._bindings.result(task, d, call, "instructor")
+        )
+        assert answer
+        if answer.result.outcome == "crashed" and not answer.result.location:
+            return Answer(_unusable(task, call, answer.result.message), answer.definition)
+        return answer
+
+    def _named_in(self, task: Task, call: str) -> list[Definition]:
+        """The definitions of the first function that a call names, or else of a variable."""
+        found = []
+        for language in "python", "r":
+            for word in words_in([call], language) - set(task.exercise.brief.parameters):
+                for each in self._code.definitions(word):
+                    is_function = each.statement.kind in ("function", "class")
+                    if each.name == word and each.document.language == language:
+                        is_import = each.statement.kind == "import"
+                        found.append(((not is_function, is_import, call.find(word)), each))
+        first = min((rank for rank, _ in found), default=None)
+        return [each for rank, each in found if rank == first]
+
+    def _by_name(self, task: Task) -> Answer | None:
+        """By a function with the exercise's name, called as usual or, if that fails, as it fits."""
+        definitions = self._written(task)
+
+        def judged(definition: Definition) -> ExerciseResult | None:
+            result = self._bindings.result(task, definition, None, "name")
+            if definition.statement.kind == "code" and _is_no_function(result):
+                return None
+            if result.outcome in ("failed", "crashed") and not self._assignment.exact_names:
+                return self._search.called_otherwise(task, definition, result)
+            return result
+
+        return self._best_of(definitions, judged)
+
+    def _written(self, task: Task) -> list[Definition]:
+        found = self._code.definitions(task.exercise.id)
+        return [each for each in found if each.statement.kind != "stub"]
+
+    def _best_of(
+        self, definitions: list[Definition], judged: Callable[[Definition], ExerciseResult | None]
+    ) -> Answer | None:
+        """The best result of any definition. Of equals, that of the likeliest."""
+        answers: list[Answer] = []
+        for definition in definitions[:_MOST_DEFINITIONS]:
+            if result := judged(definition):
+                answers.append(Answer(result, definition))
+                if result.outcome in ("passed", "ungraded"):
+                    break
+        if not answers:
+            return None
+        chosen = max(answers, key=lambda answer: _worth(answer.result))
+        assert chosen.definition
+        notes = [*_on_the_others(chosen.definition, definitions), *chosen.result.notes]
+        result = replace(chosen.result, notes=notes)
+        if chosen is not answers[0] and (first := answers[0].definition):
+            place = first.statement.location
+            result = replace(result, doubt=f"The {first.name} at {place} does not pass.")
+        return Answer(result, chosen.definition)
+
+    def _searched(self, answers: dict[str, Answer | None]) -> dict[str, ExerciseResult]:
+        """What the search finds, and its doubts about the answers that failed under their name."""
+        failed = {
+            id: answer.result
+            for id, answer in answers.items()
+            if answer and answer.result.outcome in ("failed", "crashed") and id not in self._calls
+        }
+        if not failed and all(answers.values()):
+            return {}
+        # The other exercises have a claim too, even where they are not asked about.
+        claimed, unanswered = [], []
+        for task in self._assignment.tasks:
+            written, id = self._written(task), task.exercise.id
+            is_plain = len(written) == 1 and written[0].statement.kind == "function"
+            if is_plain and id not in self._calls:
+                claimed += written
+            elif answer := self._without_search(task):
+                claimed += [answer.definition] if answer.definition else []
+            else:
+                unanswered.append(task)
+        for id in self._assignment.at_grading or ():
+            claimed += self._code.definitions(id) if id not in self._assignment.exercises else []
+        tasks = {task.exercise.id: task for task in self._assignment.tasks}
+        found = self._search.results(unanswered, [tasks[id] for id in failed], claimed)
+        for id, doubt in self._search.doubts.items():
+            if id in failed:
+                found[id] = replace(failed[id], doubt=doubt)
+        return found
+
+    def _missing(self, task: Task) -> ExerciseResult:
+        id, brief = task.exercise.id, task.exercise.brief
+        try:
+            self._require_all_read()
+        except Unreadable as refusal:
+            return ungraded(task, refusal)
+        doubt = self._search.doubts.get(id)
+        if stubs := [d for d in self._code.definitions(id) if d.statement.kind == "stub"]:
+            message = f"{id} is still the template, at {stubs[0].statement.location}."
+            return brief.result("missing", message, doubt=doubt)
+        message = f"{self._code.submission.name} has no function {id}"
+        if self._code.functions and not self._assignment.exact_names:
+            message += ", and no other that behaves like an answer to it"
+        others = self._code.names - self._assignment.exercises.keys()
+        near = [name for name in others if _is_near(name, id)]
+        return brief.result("missing", f"{message}.{did_you_mean(id, near)}", doubt=doubt)
+
+    def _require_all_read(self) -> None:
+        """What seems to be missing may be in a file that could not be read."""
+        for refusal in self._code.unreadable.values():
+            raise Unreadable(*refusal.args)
+
+
+def _worth(result: ExerciseResult) -> float:
+    """What could not be judged might have earned more than anything but a pass."""
+    return 0.999 if result.score is None else result.score
+
+
+def _is_no_function(result: ExerciseResult) -> bool:
+    """Whether no call could even be written, because the name holds data."""
+    return result.outcome == "crashed" and not (result.binding and result.binding.call)
+
+
+def _unusable(task: Task, call: str, reason: str) -> ExerciseResult:
+    """A slip of the instructor's is no zero for the student."""
+    doubt = f"Your binding {call} cannot be used: {reason.removesuffix('.')}."
+    message = "The instructor's way to call this answer needs mending, so it has no score yet."
+    return task.exercise.brief.result("ungraded", message, doubt=doubt)
+
+
+def _on_the_others(chosen: Definition, definitions: list[Definition]) -> list[str]:
+    """A note that says which of several definitions counted."""
+    others = [d.statement for d in definitions if d.statement.kind == "function" and d != chosen]
+    if not others:
+        return []
+    places = "; ".join(str(statement.location) for statement in others[:3])
+    return [f"Graded the {chosen.name} at {chosen.statement.location}, not the one at {places}."]
+
+
+def _is_near(name: str, id: str) -> bool:
+    """Near enough to be the same function, where other exercises' names share a first word."""
+    name, id = name.lower(), id.lower()
+    if 3 < len(name) < 100 and (name in id or id in name):
+        return True
+    return bool(get_close_matches(id, [name], cutoff=0.8))

@@ -1,0 +1,76 @@
+"""Judges one of a student's functions by one call, with each program that may define it rightly."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec.structs import replace
+
+from fairdraw.assignment.tasks import Task
+from fairdraw.judge.needs import with_needs
+from fairdraw.judge.running import ProgramJudge
+from fairdraw.reports.records import Binding, ExerciseResult, FoundBy
+from fairdraw.sandbox.sandbox import Sandbox
+from fairdraw.submissions.code import Code, Definition
+from fairdraw.submissions.program import Program, Unparsable
+from fairdraw.submissions.programs import Programs
+from fairdraw.submissions.project import words_in
+from fairdraw.submissions.selector import Document
+
+
+class BindingJudge:
+    """Serves one submission, since its whole runs share one budget of time."""
+
+    def __init__(self, judge: ProgramJudge, code: Code, sandbox: Sandbox) -> None:
+        self.judge, self.code, self.sandbox = judge, code, sandbox
+        #: The documents whose whole run did not finish. Once is enough.
+        self._too_slow: set[Document] = set()
+
+    def result(
+        self, task: Task, definition: Definition, call: str | None, found_by: FoundBy
+    ) -> ExerciseResult:
+        """The best result with any of the programs. Of equals, that with the likeliest."""
+        brief = task.exercise.brief
+        names = words_in([call or ""], definition.document.language) - set(brief.parameters)
+        programs = Programs(self.code, definition, names, brief.globals)
+        results: list[ExerciseResult] = []
+        for program in programs.selections():
+            results.append(self._judged(task, program, call))
+            if results[-1].outcome in ("passed", "ungraded", "missing"):
+                return _bound(results[-1], definition, call, found_by)
+        has_crashed = any(result.outcome == "crashed" for result in results)
+        for program in self.whole_runs(programs, definition, has_crashed):
+            result = self._judged(task, program, call)
+            if result.outcome == "timeout":
+                self._too_slow.add(definition.document)
+            # A crash there, or a package that is absent, may lie in code that has no bearing.
+            if result.outcome in ("passed", "failed"):
+                results.insert(0 if has_crashed else len(results), result)
+                if result.outcome == "passed":
+                    break
+        return _bound(best(results), definition, call, found_by)
+
+    def whole_runs(
+        self, programs: Programs, definition: Definition, has_crashed: bool
+    ) -> Iterator[Program]:
+        for program in programs.whole_runs(has_crashed):
+            if isinstance(program, Program) and definition.document not in self._too_slow:
+                yield program
+
+    def _judged(
+        self, task: Task, program: Program | Unparsable, call: str | None
+    ) -> ExerciseResult:
+        if isinstance(program, Program):
+            return self.judge.run(task, program, self.sandbox, call=call)
+        result = task.exercise.brief.result("crashed", str(program), location=program.location)
+        return with_needs(result, [program.needs] if program.needs else [])
+
+
+def best(results: Iterable[ExerciseResult]) -> ExerciseResult:
+    """The one that earns most. Of equals, the first."""
+    return max(results, key=lambda result: result.score or 0.0)
+
+
+def _bound(
+    result: ExerciseResult, definition: Definition, call: str | None, found_by: FoundBy
+) -> ExerciseResult:
+    call = call or (result.binding.call if result.binding else "")
+    return replace(result, binding=Binding(call, definition.statement.location, found_by))

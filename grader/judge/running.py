@@ -1,0 +1,105 @@
+"""Judges one program on one exercise, in workers. The student's code never runs here."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from fairdraw.assignment.instructor_code import compile_parts, working_in
+from fairdraw.assignment.tasks import Assignment, Task
+from fairdraw.checks.calls import through_binding
+from fairdraw.checks.compiled import Part
+from fairdraw.checks.scoring import judge_parts
+from fairdraw.checks.seeds import derive, stream
+from fairdraw.judge.needs import allowed_packages, with_needs
+from fairdraw.reports.records import Binding, ExerciseResult, Location
+from fairdraw.sandbox.remote import RemoteRunner
+from fairdraw.sandbox.sandbox import Sandbox
+from fairdraw.submissions.program import Program, Unreadable
+
+#: Grading cannot import these, so a self-check must not either.
+_SOLUTIONS = "fairdraw.exercises", "fairdraw.reference"
+
+
+class ProgramJudge:
+    """Holds an assignment's compiled checks and its seed. Every student gets the same streams."""
+
+    def __init__(
+        self, assignment: Assignment, seed: int, prepare: Iterable[str] | None = None
+    ) -> None:
+        """The exercises to `prepare`, by default all, compile now, and the rest when needed."""
+        self.assignment, self.seed = assignment, seed
+        exercises = assignment.exercises
+        ids = exercises if prepare is None else prepare
+        self.parts = {id: compile_parts(exercises[id], seed) for id in ids}
+        # Judges that need not change folder need not take turns.
+        self._folders = {
+            id: exercise.folder
+            for id, exercise in exercises.items()
+            if exercise.folder and exercise.folder != Path.cwd()
+        }
+
+    def parts_of(self, task: Task) -> list[Part]:
+        id = task.exercise.id
+        if id not in self.parts:
+            self.parts[id] = compile_parts(self.assignment.exercises[id], self.seed)
+        return self.parts[id]
+
+    def run(
+        self,
+        task: Task,
+        program: Program,
+        sandbox: Sandbox,
+        hidden: tuple[str, ...] = _SOLUTIONS,
+        call: str | None = None,
+    ) -> ExerciseResult:
+        """Judge a program, out of one point. Without a `call`, its function is called as usual."""
+        brief = task.exercise.brief
+        allowed = allowed_packages(self.assignment.packages, program.language)
+        bindings = []
+
+        def judge(part: Part) -> ExerciseResult:
+            labels = (brief.id, part.name) if part.name else (brief.id,)
+            job = brief.job(program, derive(self.seed, *labels, "worker"), hidden)
+            job = replace(job, packages=allowed, call=call)
+            handles = stream(self.seed, *labels, "handles")
+            with sandbox.runner(job, task.limits, handles, brief.globals) as runner:
+                result = part.compiled.judge(runner, stream(self.seed, *labels, "judge"))
+            bindings.append(runner.binding)
+            shown = result.call if program.language == "python" else None
+            if shown and runner.binding:
+                shown = through_binding(shown, brief, runner.binding)
+            notes = [*result.notes, *program.notes, *runner.notes]
+            result = replace(result, notes=notes, output=runner.output, call=shown)
+            return with_needs(result, runner.needs, self.assignment.packages)
+
+        with self.in_folder_of(task):
+            result = judge_parts(self.parts_of(task), judge, task.show_hidden)
+        return replace(result, binding=Binding(bindings[0], None, "name") if bindings[0] else None)
+
+    @contextmanager
+    def trial_runner(
+        self, task: Task, program: Program, sandbox: Sandbox, skip: list[Location]
+    ) -> Iterator[RemoteRunner]:
+        """A runner with which to try a function out, on streams that no verdict uses.
+
+        It has this task's globals. It refuses no draws, so that it finds what a verdict refuses.
+        """
+        brief = task.exercise.brief
+        job = brief.job(program, derive(self.seed, "search", "worker"), _SOLUTIONS)
+        allowed = allowed_packages(self.assignment.packages, program.language)
+        job = replace(job, packages=allowed, may_use=None, is_trial=True, skip=skip)
+        handles = stream(self.seed, "search", "handles")
+        with sandbox.runner(job, task.limits, handles, brief.globals) as runner:
+            yield runner
+
+    def in_folder_of(self, task: Task) -> AbstractContextManager[None]:
+        return working_in(self._folders.get(task.exercise.id))
+
+
+def ungraded(task: Task, error: Exception) -> ExerciseResult:
+    if isinstance(error, Unreadable):
+        return task.exercise.brief.result("ungraded", str(error))
+    message = f"The grader failed, so this has no score yet ({type(error).__name__}: {error})."
+    return task.exercise.brief.result("ungraded", message, grader_fault=True)

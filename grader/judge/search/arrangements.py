@@ -1,0 +1,248 @@
+"""The ways to hand an exercise's arguments to a function that has parameters of its own.
+
+Each of the exercise's values goes to a parameter, to a global that the function reads, or nowhere.
+Each parameter that is left then gets the value from one of the student's own calls, its default,
+or something that the values imply, such as a length. Every choice has a score, and a beam search
+keeps the best arrangements.
+
+Names outrank behaviour. A function whose `mu` acts as an sd is wrong, so no arrangement may
+cross two values whose names say which is which.
+"""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import combinations
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from fairdraw.judge.search.clues import name_affinity
+from fairdraw.judge.search.spelling import SPELLINGS
+from fairdraw.sandbox.messages import Parameter, Signature
+from fairdraw.sandbox.signatures import is_generator, variable
+from fairdraw.submissions.program import Language
+from fairdraw.submissions.statements import OwnCall
+
+_MOST_OWN_CALLS = 4
+_LONGEST_SPLIT = 3
+_NUMBER = re.compile(r"[-+]?[\d.][\d_.eE+\-^* L]*")
+_FUNCTION = re.compile(r"lambda\b|function\b|\\\(")
+
+
+class Value(NamedTuple):
+    """Something that the exercise can hand to a function."""
+
+    name: str
+    source: str
+    kind: Literal["size", "number", "array", "function"]
+    #: It is the same in every case, so a function may have it built in.
+    is_fixed: bool = False
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    score: float = 0.0
+    #: The value for each parameter that gets one of the exercise's, and for each global.
+    given: dict[str, Value] = field(default_factory=dict)
+    globals: dict[str, Value] = field(default_factory=dict)
+    #: The source for each other parameter that gets anything.
+    filled: dict[str, str] = field(default_factory=dict)
+    #: Whether the function is told how many draws to make.
+    is_sized: bool = False
+    #: What an instructor may want to look at.
+    guesses: tuple[str, ...] = ()
+
+    @property
+    def sources(self) -> dict[str, str]:
+        return {name: value.source for name, value in self.given.items()} | self.filled
+
+    def scoring(self, points: float, guess: str = "", **changes: Any) -> "Arrangement":
+        guesses = (*self.guesses, guess) if guess else self.guesses
+        return replace(self, score=self.score + points, guesses=guesses, **changes)
+
+
+@dataclass(frozen=True)
+class Callee:
+    """What is known of a student's function without calling it."""
+
+    signature: Signature
+    language: Language
+    own_calls: Sequence[OwnCall]
+    #: The globals that it reads, and whether each is a function.
+    globals: Mapping[str, bool]
+    #: The names of all the student's functions.
+    functions: Collection[str]
+
+
+def values_of(
+    arguments: Mapping[str, Any], fixed: Collection[str], language: Language
+) -> list[list[Value]]:
+    """The exercise's values as they are, with a short vector split, and with numbers joined."""
+    spelling = SPELLINGS[language]
+    plain = [
+        Value(name, variable(name, language), _kind(name, value), name in fixed)
+        for name, value in arguments.items()
+    ]
+    variants = [plain]
+    for place, value in enumerate(plain):
+        entries = arguments[value.name]
+        is_short = value.kind == "array" and 1 < len(entries) <= _LONGEST_SPLIT
+        if is_short and all(_kind("", entry) == "number" for entry in entries):
+            indices = range(spelling.first_index, spelling.first_index + len(entries))
+            sources = [spelling.element.format(value.source, index) for index in indices]
+            split = [Value("", source, "number", value.is_fixed) for source in sources]
+            variants.append([*plain[:place], *split, *plain[place + 1 :]])
+    numbers = [value for value in plain if value.kind == "number"]
+    if len(numbers) > 1:
+        vector = spelling.vector.format(", ".join(value.source for value in numbers))
+        others = [value for value in plain if value not in numbers]
+        variants.append([Value("theta", vector, "array"), *others])
+    return variants
+
+
+def arrangements(callee: Callee, variants: list[list[Value]], most: int) -> list[Arrangement]:
+    """The best arrangements, the likeliest first."""
+    found: dict[object, Arrangement] = {}
+    for turn, own in enumerate(_own_arguments(callee)):
+        for values in variants:
+            start = Arrangement(-0.05 * turn - 0.6 * (values is not variants[0]))
+            beam = [start]
+            for value in values:
+                beam = _best([new for a in beam for new in _placed(value, a, callee, own)], most)
+            beam = [each for each in beam if not _is_crossed(each)]
+            for parameter in callee.signature.parameters:
+                fills = [new for a in beam for new in _filled(parameter, a, callee, own, values)]
+                beam = _best(fills, most)
+            for each in beam:
+                key = str(sorted(each.sources.items())), str(each.globals)
+                if key not in found or each.score > found[key].score:
+                    found[key] = each
+    return _best(list(found.values()), most)
+
+
+def _best(found: list[Arrangement], most: int) -> list[Arrangement]:
+    return sorted(found, key=lambda each: -each.score)[:most]
+
+
+def _kind(name: str, value: Any) -> Literal["size", "number", "array", "function"]:
+    if callable(value):
+        return "function"
+    if isinstance(value, list | tuple | dict) or np.ndim(value):
+        return "array"
+    return "size" if name == "size" else "number"
+
+
+def _own_arguments(callee: Callee) -> list[dict[str, str]]:
+    """What each of the student's own calls gave each parameter."""
+    names = [parameter.name for parameter in callee.signature.parameters]
+    found: list[dict[str, str]] = []
+    for call in callee.own_calls:
+        own = {}
+        for keyword, source in call.arguments:
+            # R takes the start of a name for the whole.
+            fits = [name for name in names if keyword and name.startswith(keyword)]
+            own.update({min(fits, key=len): source} if fits else {})
+        in_order = (source for keyword, source in call.arguments if not keyword)
+        own |= zip([name for name in names if name not in own], in_order, strict=False)
+        if own not in found:
+            found.append(own)
+    return found[:_MOST_OWN_CALLS] or [{}]
+
+
+def _placed(
+    value: Value, so_far: Arrangement, callee: Callee, own: dict[str, str]
+) -> Iterator[Arrangement]:
+    """Each place for one more of the exercise's values."""
+    names = [parameter.name for parameter in callee.signature.parameters]
+    taken = [names.index(name) for name, other in so_far.given.items() if other.kind != "size"]
+    for place, name in enumerate(names):
+        if name in so_far.given or (is_generator(name) and not name_affinity(name, value.name)):
+            continue
+        points = name_affinity(name, value.name) + _fit_with_own(value, own.get(name), callee)
+        if value.kind != "size":
+            points -= 0.15 * sum(place < other for other in taken) + 0.01 * place
+        is_sized = so_far.is_sized or value.kind == "size"
+        yield so_far.scoring(points, given=so_far.given | {name: value}, is_sized=is_sized)
+
+    if value.kind == "size" or value.is_fixed:
+        yield so_far.scoring(-0.3)
+    elif value.name:
+        yield so_far.scoring(-1.5, f"It is not given `{value.name}`.")
+    if value.kind != "size" and value.name:
+        for name, is_function in callee.globals.items():
+            if name not in so_far.globals and is_function == (value.kind == "function"):
+                guess = f"It gets `{value.name}` through its global `{name}`."
+                points = 0.5 * name_affinity(name, value.name) - 1.2
+                yield so_far.scoring(points, guess, globals=so_far.globals | {name: value})
+
+
+def _fit_with_own(value: Value, own: str | None, callee: Callee) -> float:
+    """How well a value suits a parameter to which the student passed `own`."""
+    if own is None:
+        return 0.0
+    if own in callee.functions or _FUNCTION.match(own):
+        return 0.5 if value.kind == "function" else -3.0
+    if _NUMBER.fullmatch(own):
+        if value.kind == "size":
+            return 0.5 if re.fullmatch(r"\d[\d_]{2,}L?|\d+ ?(e|\^|\*\*) ?\+?\d+", own) else -0.5
+        return {"number": 0.0, "array": -1.0, "function": -3.0}[value.kind]
+    return 0.0
+
+
+def _is_crossed(arrangement: Arrangement) -> bool:
+    """Whether swapping two values would suit the parameters' names better. The size may be any."""
+    named = [
+        (name, value.name) for name, value in arrangement.given.items() if value.kind != "size"
+    ]
+    return any(
+        name_affinity(one, other_value) + name_affinity(other, value)
+        > name_affinity(one, value) + name_affinity(other, other_value)
+        for (one, value), (other, other_value) in combinations(named, 2)
+    )
+
+
+def _filled(
+    parameter: Parameter,
+    so_far: Arrangement,
+    callee: Callee,
+    own: dict[str, str],
+    values: list[Value],
+) -> Iterator[Arrangement]:
+    """Each way to fill a parameter that got none of the exercise's values."""
+    name, spelling = parameter.name, SPELLINGS[callee.language]
+    if name in so_far.given:
+        yield so_far
+        return
+
+    def fill(source: str, points: float, **changes: Any) -> Arrangement:
+        return so_far.scoring(points, filled=so_far.filled | {name: source}, **changes)
+
+    if name == "seed":
+        yield fill(spelling.seed, 0.0)
+    elif is_generator(name) and callee.language == "python":
+        yield fill("rng", 0.0)
+    elif name in own:
+        yield fill(own[name], -0.2)
+    if parameter.is_optional:
+        yield so_far.scoring(-0.25)
+    elif callee.language == "r":  # It does no harm there, if the function never reads it.
+        yield so_far.scoring(-1.5)
+    if parameter.is_optional and name not in own:
+        return
+    is_count = name_affinity(name, "size") or name_affinity(name, "dimension")
+    for value in values:
+        if value.kind == "array":
+            yield fill(spelling.length.format(value.source), -0.1 if is_count else -1.2)
+    if not any(value.kind == "size" for value in values):
+        if is_count:  # One draw, or one step, which may come after the start.
+            yield from (fill("1", -0.4), fill("2", -0.5))
+    elif not any(value.kind == "size" for value in so_far.given.values()):
+        # Many write only the transformation, and make the uniforms where they call it.
+        if _NUMBER.fullmatch(own.get(name, "")):
+            return
+        points = 0.0 if re.search(r"runif|random|uniform", own.get(name, "")) else -0.7
+        if spelling.uniform not in so_far.filled.values():
+            yield fill(spelling.uniforms, points, is_sized=True)
+        if not so_far.is_sized:
+            yield fill(spelling.uniform, points - 0.1)

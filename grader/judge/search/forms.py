@@ -1,0 +1,169 @@
+"""The ways to read an answer out of what a function returned."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import permutations
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fairdraw.judge.search.spelling import CALL, SPELLINGS, Access, picking
+from fairdraw.submissions.program import Language
+
+#: More entries than this are draws or data, and not the parts of a result.
+_MOST_PARTS = 6
+
+
+class Part(NamedTuple):
+    access: Access
+    key: str | int
+    value: Any
+
+
+class Form(NamedTuple):
+    """A template that makes an answer of a call."""
+
+    template: str
+    #: The part of the result that it reads, if not all.
+    part: Part | None = None
+    #: Where it has another number of draws than was asked: the template that would mend that.
+    mended: str | None = None
+    guesses: tuple[str, ...] = ()
+
+    def within(self, template: str) -> "Form":
+        """The same form, of what another template has taken from the call."""
+        mended = self.mended and self.mended.replace(CALL, template)
+        return self._replace(template=self.template.replace(CALL, template), mended=mended)
+
+
+class Forms:
+    """Reads results as answers to one small call of an exercise's."""
+
+    def __init__(
+        self, size: int | None, like: Any, fits: Callable[[Any], bool], language: Language
+    ) -> None:
+        """`size` is the number of draws that were asked for, and `like` a right result's form."""
+        self._size, self._like, self._fits = size, like, fits
+        self._language, self._spelling = language, SPELLINGS[language]
+
+    def of(self, returned: Mapping[str, Any], is_sized: bool, is_named: bool) -> list[Form]:
+        """Each form that fits. `returned` is what the worker made of the result and its parts.
+
+        A function that `is_named` as the exercise must keep its statement's order and length.
+        """
+        found = list(self._shaped(returned.get("whole"), is_sized, is_named))
+        if is_named and Form(CALL) in found:
+            return found
+        parts = _parts(returned)
+        for part in parts:
+            for form in self._shaped(part.value, is_sized, is_named):
+                found.append(form.within(self._picked([part]))._replace(part=part))
+        if len(returned) > 1:
+            found += [Form(self._picked(chosen)) for chosen in self._several(parts, not is_named)]
+        return found
+
+    def together(self, parts: Sequence[Part]) -> Form:
+        """The form in which several parts are all draws, side by side."""
+        return Form(self._spelling.gathered.replace(CALL, self._picked(parts)))
+
+    def _picked(self, parts: Sequence[Part]) -> str:
+        return picking(parts[0].access, [part.key for part in parts], self._language)
+
+    def _shaped(self, value: Any, is_sized: bool, is_named: bool) -> Iterator[Form]:
+        """The forms that give a value the answer's shape."""
+        spelling, array = self._spelling, _as_array(value)
+        if self._size is not None and not is_sized:
+            if self._fits([value] * self._size):
+                yield Form(spelling.replicated)
+            elif self._holds_draws(array):
+                yield Form(spelling.gathered)
+        elif self._fits(value):
+            yield Form(CALL)
+        elif array is not None and array.ndim == 2 and self._fits(array.T):
+            yield Form(spelling.transposed)
+        elif self._size is not None and self._holds_draws(array):
+            yield Form(CALL, mended=spelling.gathered)
+        elif array is not None and array.ndim and not is_named:
+            yield from self._trimmed(array)
+            if array.ndim == 2:
+                yield from (form.within(spelling.transposed) for form in self._trimmed(array.T))
+
+    def _trimmed(self, rows: np.ndarray) -> Iterator[Form]:
+        """A chain may hold its start besides, and a single step may come as a short chain."""
+        if self._size is not None or len(rows) < 2:
+            return
+        if self._fits(rows[1:]) and len(rows) > 2:
+            guesses = ("It returns one row more than was asked, which is left out.",)
+            yield Form(self._spelling.without_first, guesses=guesses)
+            yield Form(self._spelling.without_last, guesses=guesses)
+        elif rows.ndim == 2 and len(rows) == 2 and self._fits(rows[-1]):
+            yield Form(self._spelling.last)
+
+    def _holds_draws(self, array: np.ndarray | None) -> bool:
+        """Whether the entries of a vector, however many, have the form of draws."""
+        if array is None or array.squeeze().ndim != 1 or not array.size:
+            return False
+        return self._fits(np.resize(array.ravel(), self._size or 0))
+
+    def _several(self, parts: list[Part], may_reorder: bool) -> Iterator[Sequence[Part]]:
+        """Choices of parts for an exercise that wants several results, or a short vector."""
+        like = self._like
+        is_short = isinstance(like, np.ndarray) and like.ndim == 1
+        if not (isinstance(like, tuple) or is_short) or not 1 < len(like) <= len(parts):
+            return
+        fitting: list[tuple[float, bool, int, Sequence[Part]]] = []
+        for chosen in permutations(parts[: _MOST_PARTS + 2], min(len(like), 4)):
+            in_order = list(chosen) == sorted(chosen, key=_place_among(parts))
+            if (in_order or may_reorder) and _has_shapes(chosen, like):
+                fitting.append((_distance(chosen, like), not in_order, len(fitting), chosen))
+        for *_, chosen in sorted(fitting)[:_MOST_PARTS]:
+            if self._fits([part.value for part in chosen]):
+                yield chosen
+
+
+def _parts(returned: Mapping[str, Any]) -> list[Part]:
+    """A container's parts, as the worker lists them, or else the columns or entries of an array."""
+    parts = []
+    for label, value in returned.items():
+        if label.startswith("#") and label[1:].isdecimal():
+            parts.append(Part("position", int(label[1:]), value))
+        elif label.startswith((".", "$")) and CALL not in label:
+            parts.append(Part("name" if label[0] == "$" else "attribute", label[1:], value))
+    array = _as_array(returned.get("whole"))
+    if parts or array is None:
+        return parts
+    if array.ndim == 1 and 1 < len(array) <= _MOST_PARTS:
+        return [Part("position", number, entry) for number, entry in enumerate(array)]
+    if array.ndim == 2 and 1 < array.shape[1] <= _MOST_PARTS:
+        return [Part("column", number, column) for number, column in enumerate(array.T)]
+    return []
+
+
+def _as_array(value: Any) -> np.ndarray | None:
+    with suppress(ValueError, TypeError):
+        array = np.asarray(value)
+        if array.dtype.kind in "biuf":
+            return array
+    return None
+
+
+def _place_among(parts: list[Part]) -> Callable[[Part], int]:
+    places = {part.key: place for place, part in enumerate(parts)}
+    return lambda part: places[part.key]
+
+
+def _has_shapes(parts: Sequence[Part], like: Sequence[Any]) -> bool:
+    arrays = [_as_array(part.value) for part in parts]
+    return all(
+        array is not None and array.squeeze().shape == np.squeeze(wanted).shape
+        for array, wanted in zip(arrays, like, strict=False)
+    )
+
+
+def _distance(parts: Sequence[Part], like: Sequence[Any]) -> float:
+    total = 0.0
+    for part, wanted in zip(parts, like, strict=False):
+        got, wanted = np.ravel(part.value).astype(float), np.ravel(wanted)
+        with np.errstate(all="ignore"):
+            total += np.nan_to_num(abs(got - wanted) / (abs(got) + abs(wanted))).sum() / len(got)
+    return total

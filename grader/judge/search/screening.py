@@ -1,0 +1,305 @@
+"""Tries one function on several exercises with small calls, and scores each way to call it.
+
+Nothing here is a verdict. A call that looks right is judged afterwards, on streams of its own, so
+trying many calls does not help a wrong answer.
+"""
+
+import time
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from fairdraw.assignment.tasks import Task
+from fairdraw.checks.compiled import SmallCall
+from fairdraw.checks.likeness import KNOWN_MISTAKE
+from fairdraw.checks.seeds import stream
+from fairdraw.judge.running import ProgramJudge
+from fairdraw.judge.search.arrangements import Arrangement, Callee, Value, arrangements, values_of
+from fairdraw.judge.search.forms import Form, Forms
+from fairdraw.judge.search.spelling import CALL, SPELLINGS, with_globals
+from fairdraw.reports.records import Location, Need
+from fairdraw.sandbox.messages import Signature
+from fairdraw.sandbox.remote import RemoteRunner
+from fairdraw.sandbox.runner import Stopped, TimedOut, Undefined
+from fairdraw.sandbox.sandbox import Sandbox
+from fairdraw.sandbox.signatures import written_call
+from fairdraw.submissions.program import Language, Program
+
+#: How many arrangements are tried for a function and an exercise, and how many more if their names
+#: agree. They are tried until one looks right, or until so many have run out of patience.
+_ARRANGEMENTS = 16
+_FOR_A_CLUE = 64
+_MOST_TIMEOUTS = 2
+#: Scoring a call takes many calls, so it gets this multiple of the patience for one.
+_SCORING_PATIENCE = 4
+
+
+class OutOfBudget(Exception):
+    """The search of a submission has used all its time."""
+
+
+class Budget:
+    """The CPU time of a search: the judge's own and its workers'."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self.spent = 0.0
+
+
+class Wanted:
+    """An exercise, as the search sees it."""
+
+    def __init__(self, judge: ProgramJudge, task: Task) -> None:
+        self.task, self.brief, self._seed = task, task.exercise.brief, judge.seed
+        self.check = judge.parts_of(task)[0].compiled.public
+        with judge.in_folder_of(task):
+            self.call: SmallCall = self.check.small_calls(self.stream())[0]
+            self._inputs = self.check.inputs()
+
+    def stream(self) -> np.random.Generator:
+        return stream(self._seed, self.brief.id, "search")
+
+    def values(self, language: Language) -> list[list[Value]]:
+        return values_of(self.call.arguments, self._fixed, language)
+
+    @cached_property
+    def _fixed(self) -> set[str]:
+        first, *others = self._inputs
+        # A kernel's state is drawn afresh for its small call, and so differs from any case's.
+        return {
+            name
+            for name, value in first.items()
+            if all(_is_same(value, case.get(name)) for case in [*others, self.call.arguments])
+        }
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One way to call a function for one exercise."""
+
+    call: str
+    #: As `Check.likeness` gives it. None if that took too long to find out.
+    likeness: float | None
+    arrangement: Arrangement
+    #: What an instructor may want to look at.
+    guesses: tuple[str, ...] = ()
+    #: Whether its result has the form of an answer.
+    has_the_form: bool = False
+
+    @property
+    def is_plausible(self) -> bool:
+        """Whether the function takes the exercise's arguments, with no guess."""
+        return not self.arrangement.guesses
+
+    @property
+    def merit(self) -> float:
+        """Ranks the calls of one function. Of those that fail, the most natural shows the fault."""
+        if self.likeness == 1:
+            return 10 + 0.01 * self.arrangement.score
+        score = 0.3 if self.likeness is None else self.likeness
+        return score + 0.3 * self.has_the_form + 0.2 * self.arrangement.score
+
+
+@dataclass
+class Screening:
+    """Screens one function of one program, and starts a new worker whenever one dies."""
+
+    judge: ProgramJudge
+    sandbox: Sandbox
+    program: Program
+    #: Its signature is a blank, which the worker fills in.
+    callee: Callee
+    patience: float
+    budget: Budget
+    #: The top-level statements that are too slow to run. Those that turn out so are added.
+    skip: list[Location]
+
+    #: What the calls have shown of the function.
+    has_returned: bool = False
+    has_timed_out: bool = False
+    lacks_a_name: bool = False
+    needs: list[Need] = field(default_factory=list)
+    _runner: RemoteRunner | None = None
+    _stack: ExitStack = field(default_factory=ExitStack)
+    _task: Task | None = None
+
+    def __enter__(self) -> "Screening":
+        self._started = time.thread_time()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._close()
+        self.budget.spent += time.thread_time() - self._started
+
+    def candidates(self, wanted: Wanted, clue: float, is_named: bool = False) -> list[Candidate]:
+        """The ways to call the function that were tried, or at least the likeliest.
+
+        A function that `is_named` as the exercise has its statement to go by, so less is guessed.
+        """
+        found: list[Candidate] = []
+        timeouts = 0
+        with self.judge.in_folder_of(wanted.task):
+            for call, arrangement in self._calls(wanted, clue, is_named):
+                # A function that takes a size must honour it, and not be called until it has.
+                takes_size = any(_resembles(c) and c.arrangement.is_sized for c in found)
+                if takes_size and not arrangement.is_sized:
+                    continue
+                try:
+                    found += self._forms(wanted, call, arrangement, is_named)
+                except Stopped as error:
+                    self._note(error)
+                    timeouts += isinstance(error, TimedOut)
+                    score = None if isinstance(error, TimedOut) else 0.0
+                    found.append(self._as_it_is(wanted, call, arrangement, score))
+                if timeouts == _MOST_TIMEOUTS or any(each.likeness == 1 for each in found):
+                    break
+        return found
+
+    def _calls(self, wanted: Wanted, clue: float, is_named: bool) -> list[tuple[str, Arrangement]]:
+        try:
+            signatures = self._runner_for(wanted).signatures()
+        except Stopped as error:
+            self._note(error)
+            return []
+        if len(signatures) > 1:  # A class is no answer by itself, but its methods may be.
+            signatures = signatures[1:]
+        language, most = self.callee.language, _ARRANGEMENTS + round(_FOR_A_CLUE * clue)
+        found: list[tuple[Signature, Arrangement]] = []
+        for signature in signatures:
+            callee = replace(self.callee, signature=signature)
+            found += [(signature, a) for a in arrangements(callee, wanted.values(language), most)]
+        if is_named:
+            found = [pair for pair in found if _keeps_to_the_statement(*pair, wanted)]
+        found.sort(key=lambda pair: -pair[1].score)
+        ours = [*wanted.call.arguments, "rng"]
+        return [
+            (written_call(self.program.function, signature, each.sources, ours, language), each)
+            for signature, each in found[:most]
+        ]
+
+    def _forms(
+        self, wanted: Wanted, call: str, arrangement: Arrangement, is_named: bool
+    ) -> list[Candidate]:
+        """A candidate for each way to read the call's result as an answer."""
+        small = wanted.call
+        runner = self._aimed(wanted, self._binding(CALL, call, arrangement), self.patience)
+        returned = runner.parts(small.arguments)
+        self.has_returned = True
+        forms = Forms(small.arguments.get("size"), small.like, small.fits, self.callee.language)
+        scored = [
+            (form, self._candidate(wanted, form, call, arrangement))
+            for form in forms.of(returned, arrangement.is_sized, is_named)
+        ]
+        # One part may hide a fault in another. So all that look like draws are the answer.
+        alike = [(form, each) for form, each in scored if form.part and _resembles(each)]
+        if len(alike) > 1 and np.ndim(small.like) == 1 and "size" in small.arguments:
+            parts = [form.part for form, _ in alike if form.part]
+            together = self._candidate(wanted, forms.together(parts), call, arrangement)
+            if together.likeness != 1:
+                guess = "Several parts of its result look like draws, and were judged together."
+                together = replace(together, guesses=(*together.guesses, guess))
+            return [together]
+        return [each for _, each in scored] or [self._as_it_is(wanted, call, arrangement, 0.0)]
+
+    def _candidate(
+        self, wanted: Wanted, form: Form, call: str, arrangement: Arrangement
+    ) -> Candidate:
+        binding = self._binding(form.template, call, arrangement)
+        guesses = arrangement.guesses + form.guesses
+        if not form.mended:
+            return Candidate(binding, self._likeness(wanted, binding), arrangement, guesses, True)
+        # The wrong number of draws is a fault, unless the instructor says otherwise.
+        mended = self._binding(form.mended, call, arrangement)
+        score = self._likeness(wanted, mended)
+        if score == 1:
+            guesses += (f"It gives another number of draws, but {mended} may pass.",)
+        return Candidate(binding, score and min(score, KNOWN_MISTAKE), arrangement, guesses, True)
+
+    def _likeness(self, wanted: Wanted, binding: str) -> float | None:
+        runner = self._aimed(wanted, binding, _SCORING_PATIENCE * self.patience)
+        score = None
+        try:
+            with np.errstate(all="ignore"):
+                score = wanted.check.likeness(runner, wanted.stream())
+                if score == 1:
+                    score = wanted.check.likeness(runner, wanted.stream(), effort=1)
+        except TimedOut:
+            self.has_timed_out = True
+        except Stopped:
+            return 0.0
+        return score
+
+    def _as_it_is(
+        self, wanted: Wanted, call: str, arrangement: Arrangement, score: float | None
+    ) -> Candidate:
+        """A call whose result was of no use. It shows the fault, if names say that it is meant."""
+        is_one_draw = "size" in wanted.call.arguments and not arrangement.is_sized
+        template = SPELLINGS[self.callee.language].replicated if is_one_draw else CALL
+        binding = self._binding(template, call, arrangement)
+        return Candidate(binding, score, arrangement, arrangement.guesses)
+
+    def _binding(self, template: str, call: str, arrangement: Arrangement) -> str:
+        values = {name: value.source for name, value in arrangement.globals.items()}
+        return with_globals(template, values, self.callee.language).replace(CALL, call)
+
+    def _aimed(self, wanted: Wanted, binding: str, patience: float) -> RemoteRunner:
+        runner = self._runner_for(wanted)
+        used = time.thread_time() - self._started + runner.seconds
+        if self.budget.spent + used > self.budget.seconds:
+            raise OutOfBudget
+        runner.signatures()  # It loads the program, with the patience that is meant for that.
+        runner.aim(binding, wanted.brief.indices, wanted.brief.result_names)
+        runner.patience = patience
+        return runner
+
+    def _runner_for(self, wanted: Wanted) -> RemoteRunner:
+        if self._runner and self._task:
+            has_other_globals = not _is_same(
+                self._task.exercise.brief.globals, wanted.brief.globals
+            )
+            if self._runner.is_dead or has_other_globals:
+                self._close()
+        if not self._runner:
+            opening = self.judge.trial_runner(wanted.task, self.program, self.sandbox, [*self.skip])
+            self._runner, self._task = self._stack.enter_context(opening), wanted.task
+            self._runner.patience = self.patience
+        return self._runner
+
+    def _note(self, error: Stopped) -> None:
+        self.has_timed_out |= isinstance(error, TimedOut)
+        self.lacks_a_name |= isinstance(error, Undefined)
+
+    def _close(self) -> None:
+        self._stack.close()
+        if runner := self._runner:
+            self.budget.spent += runner.seconds
+            self.needs += [need for need in runner.needs if need not in self.needs]
+            self.has_timed_out |= len(runner.skipped) > len(self.skip)
+            self.skip[:] = runner.skipped
+            self._runner = None
+
+
+def _resembles(candidate: Candidate) -> bool:
+    return (candidate.likeness or 0.0) >= 0.5
+
+
+def _keeps_to_the_statement(signature: Signature, each: Arrangement, wanted: Wanted) -> bool:
+    """A parameter with the statement's name gets that value, and a stated order is kept."""
+    names = [parameter.name for parameter in signature.parameters]
+    given = {name: each.given[name].name for name in names if name in each.given}
+    if wanted.brief.by_position:
+        stated = [name for name in wanted.brief.parameters if name in wanted.call.arguments]
+        return list(given.items()) == list(zip(names, stated, strict=False))
+    return all(
+        given.get(name) == name for name in names if name in wanted.call.arguments and name != "n"
+    )
+
+
+def _is_same(one: object, other: object) -> bool:
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(_is_same(one[key], other[key]) for key in one)
+    if isinstance(one, list | tuple) and isinstance(other, list | tuple):
+        return len(one) == len(other) and all(map(_is_same, one, other))
+    return one is other or bool(np.array_equal(one, other))  # type: ignore[arg-type]

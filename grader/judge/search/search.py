@@ -1,0 +1,171 @@
+"""Searches one submission, and says what the instructor should look at.
+
+`trials` screens each function on each exercise, and `matching` picks among them.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from msgspec.structs import replace
+
+from fairdraw.assignment.tasks import Task
+from fairdraw.judge.bindings import BindingJudge
+from fairdraw.judge.needs import with_needs
+from fairdraw.judge.search.matching import Pair, chosen
+from fairdraw.judge.search.screening import OutOfBudget
+from fairdraw.judge.search.trials import Trials
+from fairdraw.reports.records import ExerciseResult
+from fairdraw.submissions.code import Definition
+from fairdraw.submissions.project import words_in
+
+#: The likeness from which a function that fails may be a wrong answer to the exercise.
+_NEAR = 0.4
+
+
+class Search:
+    def __init__(self, bindings: BindingJudge) -> None:
+        self._bindings, self._code = bindings, bindings.code
+        self._trials = Trials(bindings)
+        #: What the instructor should know about each exercise for which nothing was taken.
+        self.doubts: dict[str, str] = {}
+
+    def called_otherwise(
+        self, task: Task, definition: Definition, failure: ExerciseResult
+    ) -> ExerciseResult:
+        """The result of a function with the exercise's name, which failed when called as usual."""
+        words = words_in([definition.statement.cell.text], definition.document.language)
+        has_the_names = set(task.exercise.brief.parameters) - {"rng"} <= words
+        usual = failure.binding.call if failure.binding else ""
+        if failure.withheld or (
+            has_the_names and failure.outcome == "failed" and not failure.wrong_form
+        ):
+            return failure
+        try:
+            pair = self._trials.of_named(task, definition)
+        except OutOfBudget:
+            return self._out_of_time(task)
+        if not pair or pair.candidate.call == usual:
+            return failure
+        # A call that fails too is shown only where the usual one could not be judged at all.
+        was_judged = any(each.call == usual and each.has_the_form for each in pair.candidates)
+        if pair.likeness < 1 and (was_judged or not pair.candidate.has_the_form or failure.score):
+            return failure
+        result = pair.judge(self._judged)
+        if result.outcome != "passed" and (was_judged or failure.score):
+            return failure
+        return replace(result, doubt=" ".join(pair.candidate.guesses) or None)
+
+    def results(
+        self, unanswered: Sequence[Task], failed: Sequence[Task], claimed: Collection[Definition]
+    ) -> dict[str, ExerciseResult]:
+        """The results of those `unanswered` tasks that are not simply missing.
+
+        The `failed` tasks keep their answers, but another function that would pass one is a doubt.
+        """
+        tasks = [*unanswered, *failed]
+        open_ids = {task.exercise.id for task in unanswered}
+        # Whoever kept a template, or answered under its name, wrote no helper as the answer to it.
+        helpers = {statement for each in claimed for statement in each.reached}
+        free_form = [task for task in unanswered if not self._code.has_stub(task.exercise.id)]
+        trials = {
+            each: free_form if each.statement in helpers else tasks
+            for each in self._code.functions
+            if each not in claimed
+        }
+        pairs: list[Pair] = []
+        try:
+            self._trials.of_free(trials, pairs)
+        except OutOfBudget:
+            # Any function that was not tried may be the answer that was meant.
+            return {task.exercise.id: self._out_of_time(task) for task in unanswered}
+
+        matching = chosen([pair for pair in pairs if pair.id in open_ids], self._judged)
+        taken = {pair.definition: pair.id for pair in matching}
+        found = {}
+        for task in tasks:
+            id = task.exercise.id
+            others = [pair for pair in pairs if pair.id == id and pair not in matching]
+            others.sort(key=lambda pair: -pair.evidence)
+            if own := next((pair for pair in matching if pair.id == id), None):
+                found[id] = self._result(own, [p for p in others if p.definition not in taken])
+            elif id in open_ids and (waiting := self._untried(task, others, taken)):
+                found[id] = waiting
+            elif doubt := self._doubt(others, taken, is_free_form=task in free_form):
+                self.doubts[id] = doubt
+        return found
+
+    def _judged(self, task: Task, definition: Definition, call: str) -> ExerciseResult:
+        return self._bindings.result(task, definition, call, "search")
+
+    def _result(self, pair: Pair, rivals: list[Pair]) -> ExerciseResult:
+        """The result of a pair, given the functions that nothing took."""
+        assert pair.result
+        if pair.result.outcome == "passed":
+            for rival in rivals:
+                if _may_be_the_answer_instead(rival, pair):
+                    return _undecided(pair, rival)
+        doubts = [*pair.candidate.guesses, *_doubts(pair, rivals)]
+        return replace(pair.result, doubt=" ".join(doubts) or None)
+
+    def _untried(
+        self, task: Task, others: list[Pair], taken: Collection[Definition]
+    ) -> ExerciseResult | None:
+        """An exercise has no score yet if the answer may be a function that could not be tried."""
+        for pair in others:
+            if pair.definition in taken or not (pair.clue or pair.candidate.is_plausible):
+                continue
+            if needs := self._trials.needs.get(pair.definition):
+                packages = self._bindings.judge.assignment.packages
+                result = with_needs(task.exercise.brief.result("missing", ""), needs, packages)
+                if result.outcome == "ungraded":
+                    return result
+            if pair.candidate.likeness is None and pair.candidate.has_the_form:
+                return self._out_of_time(task, f"{_named(pair)} is too slow to try out.")
+        return None
+
+    def _doubt(
+        self, others: list[Pair], taken: dict[Definition, str], is_free_form: bool
+    ) -> str | None:
+        """For an exercise that got no function from the search."""
+        for pair in others:
+            if pair.likeness == 1 and pair.definition in taken:
+                return f"{_named(pair)} may pass, but it answers {taken[pair.definition]}."
+            if pair.likeness == 1:
+                return f"{_named(pair)} may pass."
+        free = [pair for pair in others if pair.definition not in taken]
+        if is_free_form and free and free[0].evidence >= 0.25:
+            return f"The nearest function is {_named(free[0])}."
+        return None
+
+    def _out_of_time(self, task: Task, doubt: str = "") -> ExerciseResult:
+        seconds = self._trials.budget.seconds
+        message = "The search for this answer ran out of time, so it has no score yet."
+        doubt = doubt or f"The search used all its {seconds:g} CPU seconds."
+        return task.exercise.brief.result("ungraded", message, doubt=doubt)
+
+
+def _may_be_the_answer_instead(rival: Pair, passed: Pair) -> bool:
+    """Whether a function that fails looks as much like the intended answer as one that passes."""
+    one, other = rival.definition, passed.definition
+    is_related = one.statement in other.reached or other.statement in one.reached
+    is_near = _NEAR <= rival.likeness < 1 and not rival.candidate.arrangement.guesses
+    return is_near and not is_related and rival.clue >= passed.clue and passed.clue < 0.25
+
+
+def _undecided(passed: Pair, rival: Pair) -> ExerciseResult:
+    names = f"{passed.definition.name} and {rival.definition.name}"
+    message = f"Both {names} may be the answer to this, so the instructor must choose."
+    doubt = f"{_named(passed)} passes, but {_named(rival)} does not. Bind the one that was meant."
+    return passed.task.exercise.brief.result("ungraded", message, doubt=doubt)
+
+
+def _doubts(pair: Pair, rivals: list[Pair]) -> Iterator[str]:
+    if pair.likeness < 1:
+        yield "It does not pass, and was taken as the nearest function."
+        if right := next((rival for rival in rivals if rival.likeness == 1), None):
+            yield f"{_named(right)} may pass."
+    elif wrong := next((r for r in rivals if _NEAR <= r.likeness < 1 and r.clue), None):
+        yield f"{_named(wrong)} comes near too, and does not pass."
+
+
+def _named(pair: Pair) -> str:
+    return f"{pair.candidate.call} ({pair.definition.statement.location})"
