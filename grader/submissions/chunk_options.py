@@ -15,6 +15,7 @@ _YAML_OPTION = re.compile(r"([^\s:]++):(?:\s(.*)|$)")
 #: knitr and Quarto start a line of options with `#|`, and MyST writes `:name:`.
 _OPTION_MARK = re.compile(r"# ?\| ?|:(?=[\w-]+:)")
 _FRONT_MATTER = re.compile(r"\s*+---[ \t]*+\n(?!\s*\n).*?\n(?:---|\.\.\.)[ \t]*+\n", re.DOTALL)
+_LONGEST_HEADER = 5_000
 _LONGEST_FRONT_MATTER = 20_000
 _TRUTHS = {"true": True, "t": True, "yes": True, "false": False, "f": False, "no": False}
 
@@ -23,7 +24,7 @@ def header_options(header: str) -> Options:
     """Options that are written as the arguments of a call in R. One without a name is the label."""
     arguments: list[list[str]] = [[]]
     depth = 0
-    for token in _TOKEN.findall(header):
+    for token in _TOKEN.findall(header[:_LONGEST_HEADER]):
         if token == "," and depth == 0:
             arguments.append([])
             continue

@@ -36,7 +36,7 @@ _DEFAULTS = re.compile(r"^(?:knitr::)?opts_chunk\$set\(((?:[^()]|\([^()]*+\))*+)
 _ASSIGNMENT = re.compile(r"^([\w.]++) *+(?:<-|=) *+(.*)", re.MULTILINE)
 _TEXT_OR_COMMENT = re.compile(r""""[^"\n]*+"|'[^'\n]*+'|#.*""")
 _FUNCTION = re.compile(r"\bfunction *\(|\\\(|\bdef ")
-_RCPP_EXPORT = re.compile(r"\[\[Rcpp::export[^\n]*+\n[^(]{0,200}?\b(\w++)\s*+\(")
+_RCPP_EXPORT = re.compile(r"\[\[Rcpp::export[^\n]{0,200}+\n[^(]{0,200}?\b(\w++)\s*+\(")
 
 
 class Chunk(NamedTuple):

@@ -10,7 +10,7 @@ from fairdraw.submissions.program import Language
 #: The newest grammar that is tried.
 _NEWEST_PYTHON = 3, 14
 
-_R_TEXT = re.compile(r"""(["'`])(?:\\.|(?!\1)[^\\])*+\1|%[^%\n]*+%|#[^\n]*+""", re.DOTALL)
+_R_TEXT = re.compile(r"""(["'`])(?:\\.|(?!\1)[^\\])*+\1?|%[^%\n]*+%|#[^\n]*+""", re.DOTALL)
 #: R's new syntax, newest first: a placeholder with `$` or `[`, a placeholder, `|>` and `\(x)`.
 _R_SYNTAX = {
     (4, 3): re.compile(r"\|>\s*+_\s*+[$\[@]"),

@@ -2,6 +2,9 @@
 #
 # This tells students early; it protects nothing, and grading never relies on it.
 
+# A worker that is started afresh calls the judge with this, which the student's code will lack.
+socketConnection <- base::socketConnection
+
 # Does nothing unless this worker is a self-check's.
 imitate_confinement <- function() {
   own <- strsplit(Sys.getenv("FAIRDRAW_OWN_FOLDERS"), .Platform$path.sep, fixed = TRUE)[[1L]]
