@@ -333,13 +333,13 @@ def _keeping_the_grading() -> Iterator[None]:
 
 def _answer_reader(assignment: Assignment) -> Callable[[Path], str]:
     """Most regrades read no answers, so the release's words are gathered only when needed."""
-    from fairdraw.submissions.prose import Given, written_answers
+    from fairdraw.submissions.prose import HandedOutText, written_answers
 
     @cache
-    def given() -> Given:
+    def given() -> HandedOutText:
         from fairdraw.publish.handouts import handouts
 
-        return Given(handouts(assignment))
+        return HandedOutText(handouts(assignment))
 
     ignored = {"requirements.txt", *(Path(name).name for name in assignment.data_files)}
     return lambda path: written_answers(path, given(), ignored)

@@ -28,7 +28,7 @@ _IMAGE = re.compile(r"data:[\w/+-]{1,30};base64,[\w+/=]+")
 _HEADING = re.compile(r"#+ |.* ----$")
 
 
-class Given:
+class HandedOutText:
     """The words that students were handed, to be known again however they are wrapped."""
 
     def __init__(self, files: dict[str, str]) -> None:
@@ -56,7 +56,7 @@ class Given:
         return _letters(text) in self._known or any(form.fullmatch(text) for form in self._forms)
 
 
-def written_answers(path: Path, given: Given, ignored: Collection[str] = ()) -> str:
+def written_answers(path: Path, given: HandedOutText, ignored: Collection[str] = ()) -> str:
     """Each file's own words under its name. What cannot be read is named, never passed over."""
     try:
         files = [file for file in list_files(path) if Path(file.name).name not in ignored]
@@ -66,7 +66,7 @@ def written_answers(path: Path, given: Given, ignored: Collection[str] = ()) -> 
     return "\n\n".join(filter(None, (_passage(file, given, allowance) for file in files)))
 
 
-def _passage(file: File, given: Given, allowance: Allowance) -> str:
+def _passage(file: File, given: HandedOutText, allowance: Allowance) -> str:
     kind = extension(file.name)
     if kind in _OPAQUE:
         return f"[{file.name}, version {file_digest(file, allowance)[:6]}: open it to read it]"
