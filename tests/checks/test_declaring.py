@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from fairdraw.errors import InputError
+from fairdraw.grading.judging import task_keys
 from fairdraw.judge.judge import Judge
 from fairdraw.reports.text import explain
 
@@ -173,9 +174,7 @@ def test_the_solutions_cannot_be_listed_as_data(course):
 def test_correcting_one_exercise_leaves_the_fingerprint_of_another(course):
     def fingerprints(source, helper="FACTOR = 2"):
         source = "import helpers\n" + source + (HALVE % "").replace("halve", "bisect")
-        return [
-            t.fingerprint for t in course("halve = 1\nbisect = 1", source, helpers=helper).tasks
-        ]
+        return task_keys(course("halve = 1\nbisect = 1", source, helpers=helper), seed=1)
 
     first = fingerprints(CHECKED)
     assert fingerprints(CHECKED + "# A comment.") == first
