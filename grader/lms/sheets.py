@@ -53,7 +53,7 @@ class GradeSheet:
         self.rows: dict[int, Row] = {}
         students = []
         for row in table.rows:
-            cells = {name: row.text(column) for name, column in self._columns.items()}
+            cells = {name: _tidied(row.text(column)) for name, column in self._columns.items()}
             if student := self._student(row, cells):
                 self.rows[row.line] = row
                 students.append(student)
@@ -153,6 +153,11 @@ class GradeSheet:
     def _preferred(self, columns: list[int]) -> list[int]:
         """Of the columns that have one title, those to choose among."""
         return columns
+
+
+def _tidied(cell: str) -> str:
+    """A cell with plain spaces, and with 4711 for the 4711.0 that a data frame may have written."""
+    return re.sub(r"^(\d+)\.0$", r"\1", " ".join(cell.split()))
 
 
 def split_heading(heading: str) -> tuple[str, str]:

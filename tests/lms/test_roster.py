@@ -79,7 +79,12 @@ def people(uploads, roster):
             "Identifier,Status,Grade,Maximum grade,Changeable\nParticipant 11,Submitted,,10,Yes",
             Student("11", lms_id="11"),
         ),
-        ("ID,Name,Year,Term,Campus\ns11,Ada King,2026,1,A", Student("s11", "Ada King")),
+        (
+            "ID,Name,Major,Year,Term,Campus,Room\ns11,Ada King,Maths,2026,a,b,c",
+            Student("s11", "Ada King"),
+        ),
+        ("ID,Name\n4711.0,Ada\xa0King", Student("4711", "Ada King")),
+        ("end of line indicator,OrgDefinedId\n#,#007", Student("007")),
         ("Student,ID,Section\nAda King,007,A", Student("007", "Ada King")),
         ("计算统计 名单\n学号,姓名,小组\n007,张三,甲", Student("007", "张三", group="甲")),
     ],

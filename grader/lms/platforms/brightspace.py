@@ -25,9 +25,9 @@ _FILE = re.compile(
     re.S,
 )
 _CLOCK = re.compile(r"\b(\d\d?):?(\d\d)(?=\s*(?:[AaPp]\.? ?[Mm]\.?)?$)")
-_POINTS = re.compile(r"(?P<title>.*?) Points Grade(?: <.*>)?")
+_POINTS = re.compile(r"(?P<title>.*?) Points Grade(?: <.*>)?", re.I)
 #: The other columns of an item, which Brightspace works out or which hold no number.
-_NOT_POINTS = re.compile(r".* (Weighted Grade|Scheme Symbol|Grade Symbol|Text Grade)( <.*>)?")
+_NOT_POINTS = re.compile(r".* (Weighted Grade|Scheme Symbol|Grade Symbol|Text Grade)( <.*>)?", re.I)
 
 #: An attempt's files, each with the parts of its name.
 _AttemptFiles = list[tuple[re.Match[str], DownloadedFile]]
@@ -92,32 +92,34 @@ def _time(text: str) -> str | None:
 class BrightspaceGradebook(GradeSheet):
     @classmethod
     def fits(cls, table: Table) -> bool:
-        # The heading, "End-of-Line Indicator", may be translated.
-        last = _last_column(table)
-        return bool(table.rows) and all(row.text(last) == "#" for row in table.rows)
+        return _end_of_line(table) is not None
 
     def _student(self, row: Row, cells: dict[str, str]) -> Student | None:
         bare = {name: cells[name].removeprefix("#") for name in ("id", "username")}
         return super()._student(row, cells | bare)
 
     def maximum(self, column: int) -> float:
-        if found := re.search(r"<.*\bMaxPoints:([\d.,]+)", self.table.header[column]):
+        if found := re.search(r"<.*\bMaxPoints:([\d.,]+)", self.table.header[column], re.I):
             with suppress(ValueError):
                 return parse_number(found[1], self.table.dialect.decimal_mark)
         return super().maximum(column)
 
     def new_column(self, title: str, maximum: str) -> tuple[int, dict[int, str]]:
         heading = f"{title} Points Grade <Numeric MaxPoints:{maximum}>"
-        return _last_column(self.table), {self.table.header_line: heading}
+        return _end_of_line(self.table) or 0, {self.table.header_line: heading}
 
     def _titles(self, column: int) -> list[str]:
         heading = self.table.header[column]
         if found := _POINTS.fullmatch(heading):
             return [found["title"], f"{found['title']} Points Grade"]
-        if column == _last_column(self.table) or _NOT_POINTS.fullmatch(heading):
+        if column == _end_of_line(self.table) or _NOT_POINTS.fullmatch(heading):
             return []
         return [heading]
 
 
-def _last_column(table: Table) -> int:
-    return max(column for column, heading in enumerate(table.header) if heading)
+def _end_of_line(table: Table) -> int | None:
+    """The column of `#` that ends each row. Its heading may be translated."""
+    if (column := table.column("end-of-line indicator")) is not None:
+        return column
+    last = len(table.header) - 1
+    return last if {row.text(last) for row in table.rows} == {"#"} else None

@@ -19,6 +19,7 @@ from fairdraw.lms.uploads import Upload
 from fairdraw.reports.records import HandIn, Person
 
 _PARTICIPANT = re.compile(r"(?P<word>\D+?) ?(?P<id>\d+)")
+_TIME_OR_DASH = re.compile(r"-|.{0,40}\b20\d\d.{0,40}\d[:.]\d\d.{0,20}")
 _SUBMITTED = "last modified (submission)"
 _FILE = re.compile(
     r"(?P<who>(?P<name>.*?)(?:_(?P<id>\d+))?)_assignsubmission_[a-z]+(?P<tail>_?)(?P<original>.*)",
@@ -95,7 +96,7 @@ class MoodleWorksheet(GradeSheet):
         if not is_roster_column:
             return True
         grade = _column_before_maximum(table)
-        return grade is not None and len(table.header) - grade >= 5
+        return grade is not None and bool(_columns_of_times(table, grade))
 
     def _student_columns(self) -> dict[str, int | None]:
         table, columns = self.table, super()._student_columns()
@@ -120,14 +121,10 @@ class MoodleWorksheet(GradeSheet):
         return len(names) * 4 >= len(self.table.rows) * 3
 
     def _time_column(self, grade: int | None) -> int | None:
-        """That of the submission's time. Only the last column with times is that of the grade."""
+        """The column that says when each student handed in."""
         if (column := self.table.column(_SUBMITTED)) is not None or grade is None:
             return column
-        dated = []
-        for column in range(grade + 3, len(self.table.header)):
-            cells = (row.text(column) for row in self.table.rows)
-            if all(cell == "-" or re.search(r"\b20\d\d.*\d[:.]\d\d", cell) for cell in cells):
-                dated.append(column)
+        dated = _columns_of_times(self.table, grade)
         return dated[0] if len(dated) == 2 else None
 
     def _student(self, row: Row, cells: dict[str, str]) -> Student | None:
@@ -156,7 +153,11 @@ class MoodleWorksheet(GradeSheet):
         return column
 
     def maximum(self, column: int) -> float:
-        if (maximum := _shared_number(self.table, column + 1)) is None:
+        beside = (
+            self.table.column("maximum grade") if column == self.table.column("grade") else None
+        )
+        maximum = _shared_number(self.table, column + 1 if beside is None else beside)
+        if maximum is None:
             raise InputError(
                 f"{self.table.path}: no maximum stands beside {self.table.header[column]!r}."
                 " Grades on a scale of words cannot be filled in."
@@ -179,6 +180,15 @@ def _column_before_maximum(table: Table) -> int | None:
         if _shared_number(table, column):
             return column - 1
     return None
+
+
+def _columns_of_times(table: Table, grade: int) -> list[int]:
+    """When the submission was last changed, if there can be one, and when the grade was."""
+    columns = []
+    for column in range(grade + 3, len(table.header)):
+        if all(_TIME_OR_DASH.fullmatch(row.text(column)) for row in table.rows):
+            columns.append(column)
+    return columns
 
 
 def _shared_number(table: Table, column: int) -> float | None:
