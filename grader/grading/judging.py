@@ -175,14 +175,27 @@ def judge_here(setup: Setup, jobs: Sequence[Job], *, cores: int, private: list[P
         plan, confinement = probed.result()
 
         def attempt(number: int, sandbox: Sandbox) -> list[Verdict]:
-            path, tasks, calls = jobs[number]
-            results = judge.attempt_file(here / path, tasks, sandbox, calls)
+            results = results_of(
+                jobs[number]._replace(path=here / jobs[number].path), judge, sandbox
+            )
             return [Verdict(result, confinement) for result in results]
 
         with closing(run_jobs(attempt, len(jobs), plan, cores)) as finished:
             for number, verdicts in finished:
                 with working_in(here):
                     yield number, verdicts or unjudged(jobs[number], KILLED)
+
+
+def results_of(job: Job, judge: Judge, sandbox: Sandbox) -> list[ExerciseResult]:
+    """Judge a job. What the grader failed on is tried once more, as trouble on a host passes."""
+    results = judge.attempt_file(job.path, job.tasks, sandbox, job.calls)
+    failed = [task for task, result in zip(job.tasks, results, strict=True) if result.grader_fault]
+    if not failed:
+        return results
+    again = {
+        result.id: result for result in judge.attempt_file(job.path, failed, sandbox, job.calls)
+    }
+    return [again.get(result.id, result) for result in results]
 
 
 def due_exercises(assignment: Assignment, jobs: Sequence[Job]) -> list[str]:

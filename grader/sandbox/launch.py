@@ -52,7 +52,7 @@ _PATIENCE = 0.2
 
 
 class SandboxError(Exception):
-    """A worker could not be started, through no fault of the student's."""
+    """A worker could not start or finish, through no fault of the student's."""
 
 
 @dataclass(frozen=True)

@@ -3,19 +3,21 @@
 import inspect
 import math
 import signal
+import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any, NoReturn
 
 import numpy as np
+import psutil
 from msgspec.structs import replace
 from numpy.random import Generator
 
 from fairdraw.reports.records import Location, Need
 from fairdraw.sandbox import families, messages
 from fairdraw.sandbox.chains import Chains
-from fairdraw.sandbox.launch import Launcher, Worker
+from fairdraw.sandbox.launch import Launcher, SandboxError, Worker
 from fairdraw.sandbox.limits import Limits
 from fairdraw.sandbox.messages import Call, Callback, Load, Other, Raised, Reply, Returned, Value
 from fairdraw.sandbox.protocol import Payload, ProtocolError
@@ -50,6 +52,8 @@ _KINDS = {
     "unanswered": Unanswered,
     "undefined": Undefined,
 }
+#: SIGHUP, SIGKILL and SIGTERM. No fault in a student's code raises these.
+_SENT_FROM_OUTSIDE = 1, 9, 15
 
 _signature = lru_cache(inspect.signature)  # Reading one takes longer than a round trip.
 
@@ -81,6 +85,8 @@ class RemoteRunner(Runner):
         self._signatures: list[messages.Signature] = []
         self._running: Location | None = None
         self._death: Stopped | None = None
+        #: What went wrong on the host, if anything did. The job's result is then no verdict.
+        self.trouble: SandboxError | None = None
         #: What was skipped while loading, and an excerpt of what has been printed.
         self.notes: list[str] = []
         self.output = ""
@@ -245,6 +251,7 @@ class RemoteRunner(Runner):
                         Need(self._job.program.language, package, version, compiler)
                     )
             case messages.Skipped(location, error):
+                self._check_disk()
                 if len(self.notes) < messages.MOST_NOTES:
                     self.notes.append(f"Skipped {_trimmed(location)}, which raised {error}")
             case _:
@@ -267,6 +274,7 @@ class RemoteRunner(Runner):
                     self._watchdog.start_step(None)
 
     def _stopped(self, raised: Raised) -> Stopped:
+        self._check_disk()
         location = raised.location and _trimmed(raised.location)
         if raised.kind == "undefined" or len(self._absent) > self._absent_before_call:
             self.needs = list(dict.fromkeys(self._absent))
@@ -278,6 +286,11 @@ class RemoteRunner(Runner):
         if raised.kind == "memory":
             return Stopped(str(out_of_memory(self._limits)), location)
         return _KINDS.get(raised.kind, Stopped)(raised.text, location, raised.exception)
+
+    def _check_disk(self) -> None:
+        """An error on a full disk may be the disk's."""
+        if self._launcher.scratch.lacks_room():
+            self.trouble = SandboxError("the disk that holds temporary files is full")
 
     def _function(self, function: Any) -> Value:
         if not callable(function):
@@ -331,7 +344,13 @@ class RemoteRunner(Runner):
             self._watchdog.waiting = False
 
     def _died(self) -> NoReturn:
+        assert self._worker
+        has_ended = _ends_by_itself(self._worker)
         status = self.close()
+        if self._watchdog.verdict and self._watchdog.was_paused:
+            self.trouble = SandboxError("its worker was paused from outside")
+        if has_ended and -status in _SENT_FROM_OUTSIDE and not self._watchdog.verdict:
+            self.trouble = SandboxError("its worker was killed from outside, perhaps for memory")
         if self._watchdog.verdict:
             self._death = self._watchdog.verdict
         elif status < 0:
@@ -339,6 +358,17 @@ class RemoteRunner(Runner):
         else:
             self._death = Stopped(f"made {self._INTERPRETER} exit (status {status})")
         raise self._death from None
+
+
+def _ends_by_itself(worker: Worker) -> bool:
+    """Whether a worker whose channel has closed is dying, before the judge kills what is left."""
+    with suppress(psutil.Error):
+        for _ in range(200):
+            if worker.processes()[0].status() == psutil.STATUS_ZOMBIE:
+                return True
+            time.sleep(0.005)
+        return False
+    return True
 
 
 def _opaque(value: object) -> Other:

@@ -86,6 +86,8 @@ class Sandbox:
                 yield runner
             finally:
                 runner.close()
+                if runner.trouble:
+                    raise runner.trouble
         except SandboxError:
             self._launchers.pop(language).close()
             raise

@@ -1,5 +1,6 @@
 """The one folder in which a worker may write. Nothing in it outlives the job."""
 
+import errno
 import os
 import shutil
 import sys
@@ -9,7 +10,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from fairdraw.sandbox.limits import LARGEST_SCRATCH, MOST_SCRATCH_ENTRIES
+from fairdraw.sandbox.limits import LARGEST_FILE, LARGEST_SCRATCH, MOST_SCRATCH_ENTRIES
 
 
 class Scratch:
@@ -56,6 +57,15 @@ class Scratch:
             except OSError:  # Too deep or closed to us, and so it could hide anything.
                 return True
         return False
+
+    def lacks_room(self) -> bool:
+        """Whether the disk, or the instructor's share of it, has no room for a worker's file."""
+        try:
+            with tempfile.TemporaryFile(dir=self.path.parent, buffering=0) as trial:
+                trial.write(bytes(8192))
+            return shutil.disk_usage(self.path.parent).free < LARGEST_FILE
+        except OSError as error:
+            return error.errno in (errno.ENOSPC, errno.EDQUOT)
 
     def empty(self) -> None:
         """Folders are moved up before they are emptied, so no depth or permission can stop this."""

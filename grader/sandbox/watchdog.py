@@ -1,7 +1,7 @@
 """Keeps a worker's time from outside, where the worker cannot tamper with it.
 
 Time is CPU time, plus any time for which the worker slept while the judge waited on it. Waiting
-for a core is neither, so a busy machine does not change a grade.
+for a core is neither, and nor is a pause of the whole run, so the host does not change a grade.
 """
 
 import threading
@@ -19,6 +19,8 @@ from fairdraw.sandbox.scratch import Scratch
 _TICK = 0.05
 #: The wall clock, as a multiple of the time allowed, is a backstop for what the others miss.
 _BACKSTOP = 30
+#: A tick that takes longer than this was paused, as by Ctrl-Z or a laptop's lid.
+_LONGEST_TICK = 1.0
 
 
 class _Allowance(NamedTuple):
@@ -35,7 +37,9 @@ class Watchdog:
         self.verdict: Stopped | None = None
         #: Whether the judge is waiting on the worker, not the worker on the judge.
         self.waiting = False
-        self._cpu = self._asleep = 0.0
+        #: Whether the worker alone was stopped by a signal, while its time ran on.
+        self.was_paused = False
+        self._cpu = self._asleep = self._wall = 0.0
         self.start_budget(limits.loading_seconds)
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
@@ -57,7 +61,7 @@ class Watchdog:
     def _allow(self, seconds: float) -> _Allowance:
         return _Allowance(
             self._cpu + self._asleep + seconds,
-            time.monotonic() + _BACKSTOP * max(seconds, 2),
+            self._wall + _BACKSTOP * max(seconds, 2),
             seconds,
         )
 
@@ -66,7 +70,11 @@ class Watchdog:
         self._thread.join()
 
     def _watch(self) -> None:
+        last = time.monotonic()
         while not self._done.wait(_TICK):
+            now = time.monotonic()
+            self._wall += min(now - last, _LONGEST_TICK)
+            last = now
             try:
                 processes = self._worker.processes()
                 self.verdict = self._inspect(processes)
@@ -78,12 +86,14 @@ class Watchdog:
 
     def _inspect(self, processes: list[psutil.Process]) -> Stopped | None:
         cpu = sum(sum(process.cpu_times()[:2]) for process in processes)
-        idle = psutil.STATUS_SLEEPING, psutil.STATUS_STOPPED
-        if self.waiting and cpu == self._cpu and processes[-1].status() in idle:
-            self._asleep += _TICK
+        if self.waiting and cpu == self._cpu:
+            status = processes[-1].status()
+            self.was_paused |= status == psutil.STATUS_STOPPED
+            if status in (psutil.STATUS_SLEEPING, psutil.STATUS_STOPPED):
+                self._asleep += _TICK
         self._cpu = cpu
         for allowance in self._step, self._budget:
-            if cpu + self._asleep > allowance.deadline or time.monotonic() > allowance.backstop:
+            if cpu + self._asleep > allowance.deadline or self._wall > allowance.backstop:
                 return TimedOut(f"was still running after {allowance.seconds:g} s")
         resident = sum(process.memory_info().rss for process in processes)
         # The libraries that a worker starts with are not the student's doing.

@@ -20,7 +20,7 @@ from typing import IO, NamedTuple
 from fairdraw.assignment.file import read_assignment
 from fairdraw.assignment.packing import PINNED, files_of
 from fairdraw.errors import InputError
-from fairdraw.grading.judging import Setup, Verdict
+from fairdraw.grading.judging import Job, Setup, Verdict, results_of
 from fairdraw.judge.confining import confined_plan
 from fairdraw.judge.judge import Judge
 from fairdraw.reports.files import write_atomically
@@ -148,7 +148,7 @@ def _replies(
                         copying.write(item, Path(folder))
                     path = Path(folder, request.submission[0].parts[0])
                     due = [tasks[id] for id in request.exercises]
-                    results = judge.attempt_file(path, due, sandbox, request.calls)
+                    results = results_of(Job(path, due, request.calls), judge, sandbox)
                 yield [Verdict(result, confinement) for result in results]
                 request = pickle.load(requests)
     except InputError as error:
