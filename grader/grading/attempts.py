@@ -21,7 +21,7 @@ from msgspec.structs import replace
 
 from fairdraw.grading.attribution import Team, is_known_later
 from fairdraw.grading.journal import Journal
-from fairdraw.grading.record import Choice, Standing
+from fairdraw.grading.record import Choice, ReceivedAttempt
 from fairdraw.grading.summaries import Summary, summarise
 from fairdraw.reports.records import HandIn
 from fairdraw.submissions.documents import extension
@@ -43,13 +43,13 @@ class Work(NamedTuple):
     has_stray_code: bool = False
 
 
-class _Part(NamedTuple):
+class _HeldFile(NamedTuple):
     """A file of the work, with the attempt that it comes from and its name there."""
 
-    source: Standing
+    source: ReceivedAttempt
     name: str
     summary: Summary
-    rival: Standing | None = None
+    rival: ReceivedAttempt | None = None
 
 
 class _Fate(Enum):
@@ -76,7 +76,7 @@ class Combiner:
             hand_in = self._hand_in(team, last, [[each] for each in hand_ins.values()])
             return Work(last.attempt.files, hand_in, accounts)
 
-        parts: dict[str, _Part] = {}
+        parts: dict[str, _HeldFile] = {}
         stages, overruled = [], set()
         for attempt in attempts:
             before, parts = parts, self._laid_over(parts, attempt)
@@ -93,7 +93,9 @@ class Combiner:
             self._has_stray_code(parts, last),
         )
 
-    def _not_passed_over(self, attempts: list[Standing]) -> tuple[list[Standing], Collection[int]]:
+    def _not_passed_over(
+        self, attempts: list[ReceivedAttempt]
+    ) -> tuple[list[ReceivedAttempt], Collection[int]]:
         """The attempts that the instructor's latest choice leaves, and those that it names."""
         numbers = {each.number for each in attempts}
         for choice in reversed(self.choices):
@@ -106,9 +108,11 @@ class Combiner:
                 ], choice.chosen
         return attempts, ()
 
-    def _laid_over(self, parts: dict[str, _Part], attempt: Standing) -> dict[str, _Part]:
+    def _laid_over(
+        self, parts: dict[str, _HeldFile], attempt: ReceivedAttempt
+    ) -> dict[str, _HeldFile]:
         files = self._summaries(attempt)
-        new = {name: _Part(attempt, name, summary) for name, summary in files.items()}
+        new = {name: _HeldFile(attempt, name, summary) for name, summary in files.items()}
         if not files:  # It cannot be read, and the earlier work must not pass for it.
             return {}
         sent_before = [part for part in parts.values() if _is_superseded(part.source, attempt)]
@@ -129,7 +133,9 @@ class Combiner:
                 new[_free_name(name, new)] = part
         return new
 
-    def _fate(self, name: str, old: _Part, new: Standing, files: Mapping[str, Summary]) -> _Fate:
+    def _fate(
+        self, name: str, old: _HeldFile, new: ReceivedAttempt, files: Mapping[str, Summary]
+    ) -> _Fate:
         """What a new attempt, with these files, does to one earlier file."""
         is_later = is_known_later(new, old.source)
         is_resent = is_later and (name in files or old.name in files)
@@ -163,7 +169,7 @@ class Combiner:
         return answers
 
     def _overruled(
-        self, before: dict[str, _Part], after: dict[str, _Part], attempt: Standing
+        self, before: dict[str, _HeldFile], after: dict[str, _HeldFile], attempt: ReceivedAttempt
     ) -> set[str]:
         """The partners whose own code this attempt has replaced or rivalled."""
         standing = {part.summary.code for part in after.values() if not part.rival}
@@ -173,23 +179,23 @@ class Combiner:
             if part.summary.functions and part.summary.code not in standing
         } - {attempt.upload.account}
 
-    def _has_stray_code(self, parts: dict[str, _Part], last: Standing) -> bool:
+    def _has_stray_code(self, parts: dict[str, _HeldFile], last: ReceivedAttempt) -> bool:
         added = [part.summary for part in parts.values() if part.source == last]
         earlier = [part.summary for part in parts.values() if part.source != last]
         has_code = any(file.functions for file in added)
         return has_code and not self._answers(added) and bool(self._answers(earlier))
 
-    def _essence(self, parts: dict[str, _Part]) -> set[str]:
+    def _essence(self, parts: dict[str, _HeldFile]) -> set[str]:
         summaries = [part.summary for part in parts.values()]
         return {file.text if self.words_count else file.code for file in summaries}
 
-    def _files(self, parts: dict[str, _Part], last: Standing) -> str:
+    def _files(self, parts: dict[str, _HeldFile], last: ReceivedAttempt) -> str:
         if all(part.source == last for part in parts.values()):
             return last.attempt.files
         sources = {name: (part.source.attempt.files, part.name) for name, part in parts.items()}
         return self.journal.combine(sources)
 
-    def _summaries(self, attempt: Standing) -> dict[str, Summary]:
+    def _summaries(self, attempt: ReceivedAttempt) -> dict[str, Summary]:
         files = attempt.attempt.files
         summaries = self.journal.cached("summaries", files, dict[str, Summary])
         if summaries is None:
@@ -197,7 +203,7 @@ class Combiner:
             self.journal.cache("summaries", files, summaries)
         return summaries
 
-    def _dated(self, attempt: Standing, team: Team) -> HandIn:
+    def _dated(self, attempt: ReceivedAttempt, team: Team) -> HandIn:
         """The attempt with its time. One from the roster dates only the work that it came with."""
         hand_in = team.hand_ins[attempt.number]
         if attempt.upload.time:
@@ -210,7 +216,7 @@ class Combiner:
         times = [time for time, each in dated.get(account, {}).items() if each == content]
         return replace(hand_in, time=_pick(min, times))
 
-    def _hand_in(self, team: Team, last: Standing, alike: list[list[HandIn]]) -> HandIn:
+    def _hand_in(self, team: Team, last: ReceivedAttempt, alike: list[list[HandIn]]) -> HandIn:
         """The last attempt's hand-in, dated by the stages at which the answers were as now.
 
         A stage is as late as the last of the attempts that make it up.
@@ -236,14 +242,16 @@ class Combiner:
         )
 
 
-def _is_superseded(old: Standing, new: Standing) -> bool:
+def _is_superseded(old: ReceivedAttempt, new: ReceivedAttempt) -> bool:
     """Whether they are one sender's, or those of partners whom the platform treats as one."""
     if old.upload.lists_partners and new.upload.lists_partners:
         return True
     return old.upload.account == new.upload.account
 
 
-def _is_edited_in_place(own: list[_Part], new: Standing, files: Mapping[str, Summary]) -> bool:
+def _is_edited_in_place(
+    own: list[_HeldFile], new: ReceivedAttempt, files: Mapping[str, Summary]
+) -> bool:
     """Whether it is the same folder on the instructor's disk, so that what it lacks is deleted."""
     if new.upload.has_account:
         return False
@@ -251,7 +259,7 @@ def _is_edited_in_place(own: list[_Part], new: Standing, files: Mapping[str, Sum
     return is_same_place and any(part.name in files for part in own)
 
 
-def _rivals(parts: dict[str, _Part], chosen: Collection[int]) -> tuple[int, ...]:
+def _rivals(parts: dict[str, _HeldFile], chosen: Collection[int]) -> tuple[int, ...]:
     present = {part.source.number for part in parts.values()}
     rivals = set()
     for part in parts.values():

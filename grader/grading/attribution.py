@@ -12,7 +12,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from fairdraw.errors import InputError
-from fairdraw.grading.record import Standing
+from fairdraw.grading.record import ReceivedAttempt
 from fairdraw.lms.matching import Owners, match, refuse_unlisted_groups
 from fairdraw.lms.roster import Field, Roster, Student, folded
 from fairdraw.lms.uploads import Upload
@@ -26,7 +26,7 @@ class Team:
     id: str
     people: list[Person]
     #: The earliest first.
-    attempts: list[Standing]
+    attempts: list[ReceivedAttempt]
     #: By attempt: what the platform and the roster say of it.
     hand_ins: dict[int, HandIn]
     #: Whether any of its people is not in the roster.
@@ -42,7 +42,7 @@ class Attribution(NamedTuple):
 
 
 def attribute(
-    standing: Sequence[Standing],
+    standing: Sequence[ReceivedAttempt],
     rosters: Sequence[Roster],
     withdrawn: Collection[str] = (),
     *,
@@ -73,16 +73,16 @@ def attribute(
     return Attribution(dict(sorted(by_id.items())), absent)
 
 
-def in_order(attempts: Iterable[Standing]) -> list[Standing]:
+def in_order(attempts: Iterable[ReceivedAttempt]) -> list[ReceivedAttempt]:
     """The earliest first: by the platform's word where it has one, and else as they were met."""
-    ordered: list[Standing] = []
+    ordered: list[ReceivedAttempt] = []
     for new in sorted(attempts, key=lambda each: (each.met, each.seen, each.attempt.version)):
         later = (n for n, each in enumerate(ordered) if each.upload.outranks(new.upload))
         ordered.insert(next(later, len(ordered)), new)
     return ordered
 
 
-def is_known_later(later: Standing, earlier: Standing) -> bool:
+def is_known_later(later: ReceivedAttempt, earlier: ReceivedAttempt) -> bool:
     """Whether anything but chance has put these two in this order."""
     if later.upload.outranks(earlier.upload):
         return True
@@ -90,7 +90,7 @@ def is_known_later(later: Standing, earlier: Standing) -> bool:
 
 
 def _teams(
-    standing: Sequence[Standing], owners: dict[int, Owners], *, has_roster: bool
+    standing: Sequence[ReceivedAttempt], owners: dict[int, Owners], *, has_roster: bool
 ) -> list[Team]:
     # A platform keeps an account when its name changes, and a submission when its partners do.
     ordered = sorted(standing, key=lambda each: (each.met, each.seen))

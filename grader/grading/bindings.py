@@ -10,7 +10,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from fairdraw.grading.record import Decided
-from fairdraw.grading.sheets import Directory, Sheet, exercise_in, require_exercise, tag
+from fairdraw.grading.sheets import Directory, EditableTable, exercise_in, require_exercise, tag
 from fairdraw.lms.tables import Row
 from fairdraw.reports.records import ExerciseResult, Results
 from fairdraw.reports.spreadsheet import as_text
@@ -37,7 +37,7 @@ class BindingsSheet:
         earlier: Results | None,
     ) -> None:
         self._directory, self._decided, self._exercises = directory, decided, exercises
-        self._sheet = sheet = Sheet(folder / "bindings.csv", _HEADINGS, _HEADINGS)
+        self._sheet = sheet = EditableTable(folder / "bindings.csv", _HEADINGS, _HEADINGS)
         self._id, self._exercise, self._call = map(sheet.table.require, _HEADINGS[:3])
         self._found_by, self._doubt, self._version = map(sheet.column, _HEADINGS[3:])
         self._found_before = _calls_found(earlier, directory)

@@ -12,7 +12,7 @@ from fairdraw.assignment.tasks import Assignment
 from fairdraw.errors import InputError, did_you_mean
 from fairdraw.grading.journal import Journal, hand_in_of, locked, read_results
 from fairdraw.grading.record import Choice, Event, History, Restoration, Withdrawal
-from fairdraw.grading.run import Options, Run, read_class_roster, teams_in
+from fairdraw.grading.run import Run, RunOptions, read_class_roster, teams_in
 from fairdraw.reports.records import Person, Results
 from fairdraw.reports.text import counted
 
@@ -22,7 +22,7 @@ Decision = Callable[[Journal, Results], Event]
 
 def decide(out: Path, decision: Decision, **settings: Any) -> Results:
     """Add a decision to the record in `out`, and grade again."""
-    options = Options(**settings)
+    options = RunOptions(**settings)
     read_results(out)  # It names whatever is wrong with the folder.
     with locked(out, options.on_waiting):
         journal, earlier = open_report(out)
@@ -97,7 +97,7 @@ def history_lines(out: Path, who: str | None) -> Iterator[str]:
     journal, results = open_report(out)
     if who:
         if not journal.record.rosters:
-            read_class_roster(journal, Options(jobs=1))
+            read_class_roster(journal, RunOptions(jobs=1))
         yield from map(journal.describe, _attempts(submission_of(who, results, out), journal))
         return
     history = History(journal.record)

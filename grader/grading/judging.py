@@ -31,7 +31,7 @@ from fairdraw.sandbox.sandbox import Sandbox
 KILLED = ChildProcessError("its judge was killed")
 
 
-class Verdict(Struct, frozen=True):
+class JudgedResult(Struct, frozen=True):
     """An exercise's result out of one point, and the confinement under which it was reached."""
 
     result: ExerciseResult
@@ -55,12 +55,12 @@ class Job(NamedTuple):
 
 
 #: Each job's number and verdicts, as they come.
-Finished = Generator[tuple[int, list[Verdict]], None, None]
+Finished = Generator[tuple[int, list[JudgedResult]], None, None]
 #: Judges jobs, on this machine or on a cluster.
 Backend = Callable[[Setup, Sequence[Job]], Finished]
 
 
-class Answers(NamedTuple):
+class JudgeInput(NamedTuple):
     """A submission as a judge sees it. Equal ones are judged once."""
 
     #: The digest under which the journal keeps its files.
@@ -68,11 +68,11 @@ class Answers(NamedTuple):
     calls: tuple[tuple[str, str], ...]
 
     @classmethod
-    def of(cls, files: str, calls: Mapping[str, str]) -> "Answers":
+    def of(cls, files: str, calls: Mapping[str, str]) -> "JudgeInput":
         return cls(files, tuple(sorted(calls.items())))
 
 
-class Verdicts:
+class VerdictStore:
     """The journal's verdicts, for one assignment and seed."""
 
     def __init__(self, journal: Journal, setup: Setup) -> None:
@@ -81,7 +81,7 @@ class Verdicts:
         self._task_keys = dict(zip(ids, task_keys(setup.assignment, setup.seed), strict=True))
         self._assignment_key = _digest(sorted(self._task_keys.values()))
 
-    def of(self, answers: Answers) -> dict[str, Verdict]:
+    def of(self, answers: JudgeInput) -> dict[str, JudgedResult]:
         """The verdicts that were reached on these answers as the assignment is now, by exercise."""
         stored, found = self._stored(answers.files), {}
         for id in self._task_keys:
@@ -91,8 +91,8 @@ class Verdicts:
         return found
 
     def update(
-        self, wanted: Sequence[Answers], backend: Backend, progress: Progress, *, redo: bool
-    ) -> dict[Answers, dict[str, Verdict]]:
+        self, wanted: Sequence[JudgeInput], backend: Backend, progress: Progress, *, redo: bool
+    ) -> dict[JudgeInput, dict[str, JudgedResult]]:
         """Judge each exercise that has no verdict that still stands, and give all the verdicts."""
         verdicts = {answers: {} if redo else self._standing(answers) for answers in wanted}
         by_files, due, jobs = defaultdict(list), [], []
@@ -114,19 +114,19 @@ class Verdicts:
                 progress(count, len(verdicts))
         return verdicts
 
-    def _standing(self, answers: Answers) -> dict[str, Verdict]:
+    def _standing(self, answers: JudgeInput) -> dict[str, JudgedResult]:
         return {id: verdict for id, verdict in self.of(answers).items() if self._stands(verdict)}
 
-    def _stands(self, verdict: Verdict) -> bool:
+    def _stands(self, verdict: JudgedResult) -> bool:
         if verdict.result.grader_fault or verdict.result.needs:
             return False
         is_confined = verdict.confinement is None or verdict.confinement.holds
         return is_confined or self._setup.trust_submissions
 
-    def _stored(self, files: str) -> dict[str, Verdict]:
-        return self._journal.cached("verdicts", files, dict[str, Verdict]) or {}
+    def _stored(self, files: str) -> dict[str, JudgedResult]:
+        return self._journal.cached("verdicts", files, dict[str, JudgedResult]) or {}
 
-    def _store(self, verdicts: Mapping[Answers, dict[str, Verdict]]) -> None:
+    def _store(self, verdicts: Mapping[JudgeInput, dict[str, JudgedResult]]) -> None:
         """Replace the verdicts on some files, which all these answers share."""
         stored = {}
         for answers, own in verdicts.items():
@@ -139,10 +139,10 @@ class Verdicts:
         self._journal.save_seed()
         self._journal.cache("verdicts", answers.files, stored)
 
-    def _own_key(self, id: str, answers: Answers) -> str:
+    def _own_key(self, id: str, answers: JudgeInput) -> str:
         return _digest(self._task_keys[id], dict(answers.calls).get(id))
 
-    def _whole_key(self, id: str, answers: Answers) -> str:
+    def _whole_key(self, id: str, answers: JudgeInput) -> str:
         return _digest(id, self._assignment_key, answers.calls)
 
 
@@ -169,16 +169,16 @@ def judge_here(setup: Setup, jobs: Sequence[Job], *, cores: int, private: list[P
         with ThreadPoolExecutor(1) as aside:
             probed = aside.submit(stack.enter_context, confining)
             due = due_exercises(assignment, jobs)
-            judge = Judge(assignment, seed)
+            judge = Judge(assignment, seed, prepare=due)
             for id in due:
                 try_solution(assignment.exercises[id], seed, judge.parts[id])
         plan, confinement = probed.result()
 
-        def attempt(number: int, sandbox: Sandbox) -> list[Verdict]:
-            results = results_of(
+        def attempt(number: int, sandbox: Sandbox) -> list[JudgedResult]:
+            results = attempt_job(
                 jobs[number]._replace(path=here / jobs[number].path), judge, sandbox
             )
-            return [Verdict(result, confinement) for result in results]
+            return [JudgedResult(result, confinement) for result in results]
 
         with closing(run_jobs(attempt, len(jobs), plan, cores)) as finished:
             for number, verdicts in finished:
@@ -186,7 +186,7 @@ def judge_here(setup: Setup, jobs: Sequence[Job], *, cores: int, private: list[P
                     yield number, verdicts or unjudged(jobs[number], KILLED)
 
 
-def results_of(job: Job, judge: Judge, sandbox: Sandbox) -> list[ExerciseResult]:
+def attempt_job(job: Job, judge: Judge, sandbox: Sandbox) -> list[ExerciseResult]:
     """Judge a job. What the grader failed on is tried once more, as trouble on a host passes."""
     results = judge.attempt_file(job.path, job.tasks, sandbox, job.calls)
     failed = [task for task, result in zip(job.tasks, results, strict=True) if result.grader_fault]
@@ -203,8 +203,8 @@ def due_exercises(assignment: Assignment, jobs: Sequence[Job]) -> list[str]:
     return [id for id in assignment.exercises if id in due]
 
 
-def unjudged(job: Job, error: Exception) -> list[Verdict]:
-    return [Verdict(ungraded(task, error), None) for task in job.tasks]
+def unjudged(job: Job, error: Exception) -> list[JudgedResult]:
+    return [JudgedResult(ungraded(task, error), None) for task in job.tasks]
 
 
 def _digest(*parts: object) -> str:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from fairdraw.grading.journal import Journal, hand_in_of, read_results
 from fairdraw.grading.record import Decided
-from fairdraw.grading.sheets import DIGITS, Directory, Sheet, require_exercise, tag
+from fairdraw.grading.sheets import DIGITS, Directory, EditableTable, require_exercise, tag
 from fairdraw.lms.cells import column_for, mark_in
 from fairdraw.lms.tables import Row
 from fairdraw.reports.records import ExerciseResult, Mark, Override, Results, SubmissionResult
@@ -75,7 +75,7 @@ class MarksSheet:
     ) -> None:
         """`items` and `last_items` are the maxima now, and at the last run."""
         self._directory, self._decided, self._items = directory, decided, items
-        self._sheet = sheet = Sheet(folder / "marks.csv", _MARKS_HEADINGS, ["id", "name"])
+        self._sheet = sheet = EditableTable(folder / "marks.csv", _MARKS_HEADINGS, ["id", "name"])
         #: A sentence for each item whose marks were scaled.
         self.notes: list[str] = []
         self._id, self._name = sheet.table.require("id"), sheet.table.column("name")
@@ -213,7 +213,7 @@ class OverridesSheet:
     ) -> None:
         """`exercises` and `last_exercises` are the maxima now, and at the last run."""
         self._exercises, self._last_exercises = exercises, last_exercises
-        self._sheet = sheet = Sheet(
+        self._sheet = sheet = EditableTable(
             folder / "overrides.csv", _OVERRIDES_HEADINGS, _OVERRIDES_HEADINGS
         )
         #: A sentence for each exercise whose overrides were scaled.

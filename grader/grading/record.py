@@ -161,7 +161,7 @@ class Record(Struct, kw_only=True):
             self.events.append(Drop(keeping=last))
 
 
-class Standing(NamedTuple):
+class ReceivedAttempt(NamedTuple):
     """An attempt that has not been taken back."""
 
     number: int
@@ -212,7 +212,7 @@ class History:
                 case Choice():
                     self.choices.append(event)
 
-    def standing(self) -> list[Standing]:
+    def standing(self) -> list[ReceivedAttempt]:
         """The attempts that count, each with the download that brought it as news.
 
         Work that was met before is no news, so grading an old download undoes nothing. It is news
@@ -255,7 +255,9 @@ class History:
         for number, last in seen.items():
             attempt = self.record.attempt(number)
             first = met[attempt.version]
-            standing.append(Standing(number, attempt, first, last, self._downloads[first].place))
+            standing.append(
+                ReceivedAttempt(number, attempt, first, last, self._downloads[first].place)
+            )
         return standing
 
     def _receive(self, download: Download) -> None:

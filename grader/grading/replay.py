@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from fairdraw.errors import InputError
 from fairdraw.grading.decisions import assignment_of, open_report, submission_of
 from fairdraw.grading.journal import read_results
-from fairdraw.grading.judging import Answers, Job, Setup, Verdicts, judge_here
+from fairdraw.grading.judging import Job, JudgeInput, Setup, VerdictStore, judge_here
 from fairdraw.grading.marks import automatic
 from fairdraw.grading.record import Decided
 from fairdraw.judge.judge import total
@@ -42,7 +42,7 @@ def replay_submission(out: Path, who: str, ids: list[str], *, trust_submissions:
 
     [recorded] = [each for each in read_results(out, evidence=True).submissions if each.id == id]
     by_exercise = {result.id: automatic(result) for result in recorded.exercises}
-    unchanged = Verdicts(journal, setup).of(Answers.of(reported.files, calls))
+    unchanged = VerdictStore(journal, setup).of(JudgeInput.of(reported.files, calls))
     differences = {}
     for result in replayed.exercises:
         is_unchanged = result.id in unchanged

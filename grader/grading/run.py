@@ -22,7 +22,7 @@ from fairdraw.grading.attempts import Combiner, Work
 from fairdraw.grading.attribution import Attribution, attribute
 from fairdraw.grading.bindings import BindingsSheet
 from fairdraw.grading.journal import Journal, locked
-from fairdraw.grading.judging import Answers, Backend, Setup, Verdicts, judge_here
+from fairdraw.grading.judging import Backend, JudgeInput, Setup, VerdictStore, judge_here
 from fairdraw.grading.marks import (
     MarksSheet,
     OverridesSheet,
@@ -32,7 +32,7 @@ from fairdraw.grading.marks import (
 )
 from fairdraw.grading.record import Decided, History, Reported
 from fairdraw.grading.sheets import Directory
-from fairdraw.judge.judge import total
+from fairdraw.judge.judge import results_of, total
 from fairdraw.judge.pool import Progress
 from fairdraw.lms.downloads import read_download
 from fairdraw.lms.roster import Roster
@@ -42,7 +42,7 @@ from fairdraw.reports.records import Confinement, ExerciseResult, Results
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class RunOptions:
     """The options of `grade`, and where it reports."""
 
     jobs: int
@@ -63,8 +63,8 @@ class Options:
 
 
 def grade_class(assignment: Assignment, submissions: Path, out: Path, **settings: Any) -> Results:
-    """Grade a download, with what earlier ones left in `out`. The `settings` are `Options`."""
-    options = Options(**settings)
+    """Grade a download, with what earlier ones left in `out`. The `settings` are `RunOptions`."""
+    options = RunOptions(**settings)
     if out.resolve() == submissions.resolve():
         raise InputError(f"{out}: --out must not be the folder of submissions itself.")
     if assignment.at_grading is not None:
@@ -94,7 +94,7 @@ class Run:
     """Brings the reports up to date with a record."""
 
     def __init__(
-        self, assignment: Assignment, journal: Journal, earlier: Results | None, options: Options
+        self, assignment: Assignment, journal: Journal, earlier: Results | None, options: RunOptions
     ) -> None:
         self._assignment, self._journal = assignment, journal
         self._earlier, self._options = earlier, options
@@ -204,11 +204,13 @@ class Run:
     ) -> Results:
         assignment, options = self._assignment, self._options
         answers = {
-            id: Answers.of(work.files, decided[id].calls)
+            id: JudgeInput.of(work.files, decided[id].calls)
             for id, work in works.items()
             if not work.rivals
         }
-        stored = Verdicts(self._journal, Setup(assignment, self._seed, options.trust_submissions))
+        stored = VerdictStore(
+            self._journal, Setup(assignment, self._seed, options.trust_submissions)
+        )
         verdicts = stored.update([*answers.values()], backend, options.progress, redo=options.redo)
 
         submissions = []
@@ -221,12 +223,9 @@ class Run:
                 confinements |= {v.confinement.holds: v.confinement for v in own if v.confinement}
                 results = [verdict.result for verdict in own]
             submissions.append(replace(total(id, assignment.tasks, results), hand_in=work.hand_in))
-        return Results(
-            title=assignment.title,
-            seed=self._seed,
-            confinement=confinements.get(False) or confinements.get(True),
-            statements={id: e.brief.statement for id, e in assignment.exercises.items()},
-            submissions=submissions,
+        confinement = confinements.get(False) or confinements.get(True)
+        return replace(
+            results_of(assignment, self._seed, submissions, confinement),
             absent=attribution.absent,
             unknown=[id for id, team in attribution.teams.items() if team.has_strangers],
         )
@@ -296,7 +295,7 @@ def rosters_in(journal: Journal) -> Sequence[Roster]:
     return [roster.without_groups() for roster in rosters] if record.individual else rosters
 
 
-def read_class_roster(journal: Journal, options: Options) -> Roster | None:
+def read_class_roster(journal: Journal, options: RunOptions) -> Roster | None:
     """Add today's roster to the record. The last run's file serves until another is given."""
     record = journal.record
     if options.roster:
@@ -313,7 +312,7 @@ def read_class_roster(journal: Journal, options: Options) -> Roster | None:
     return roster
 
 
-def _backend(options: Options, private: list[Path]) -> Backend:
+def _backend(options: RunOptions, private: list[Path]) -> Backend:
     if options.scheduler is None:
         return partial(judge_here, cores=options.jobs, private=private)
     if not find_spec("distributed"):

@@ -28,7 +28,7 @@ from fairdraw.reports.spreadsheet import as_text
 DIGITS = 8
 
 
-class Sheet:
+class EditableTable:
     """A copy of a table that the instructor edits. It is saved in the form in which it came."""
 
     def __init__(self, path: Path, headings: Collection[str], header: Sequence[str]) -> None:

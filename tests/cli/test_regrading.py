@@ -7,7 +7,7 @@ from zipfile import ZipFile
 
 import pytest
 
-from fairdraw.judge import judge
+from fairdraw.judge import judge, running
 
 EXERCISES = '''
 from fairdraw import deterministic
@@ -46,7 +46,7 @@ def grade(fairdraw, monkeypatch):
     Path("a.toml").write_text(SHEET)
     download("week", {"kingada_11_500_ps1.py": RIGHT, "libo_12_501_ps1.py": WRONG})
     monkeypatch.setattr("sys.dont_write_bytecode", True)
-    compile_parts, attempt_file = judge.compile_parts, judge.Judge.attempt_file
+    compile_parts, attempt_file = running.compile_parts, judge.Judge.attempt_file
 
     def log(*lines):
         with Path("log").open("a") as file:  # The judges are other processes.
@@ -60,7 +60,7 @@ def grade(fairdraw, monkeypatch):
         log(*(task.exercise.id for task in tasks))
         return attempt_file(self, path, tasks, *rest)
 
-    monkeypatch.setattr(judge, "compile_parts", compiling)
+    monkeypatch.setattr(running, "compile_parts", compiling)
     monkeypatch.setattr(judge.Judge, "attempt_file", attempting)
 
     def run(arguments="week", status=0):
@@ -73,7 +73,6 @@ def grade(fairdraw, monkeypatch):
     return run
 
 
-@pytest.mark.xfail(strict=True, reason="the judge does not yet say which answers it found by name")
 def test_only_what_changed_is_redone_and_every_move_is_listed(grade):
     grade()
     first = Path("out/results.json").read_bytes()

@@ -11,7 +11,7 @@ import pytest
 from fairdraw.assignment.file import read_assignment
 from fairdraw.grading import decisions, run
 from fairdraw.grading.journal import hand_in_of, read_results
-from fairdraw.grading.judging import Verdict
+from fairdraw.grading.judging import JudgedResult
 from fairdraw.reports.records import Binding
 from fairdraw.submissions.files import list_files
 
@@ -25,7 +25,7 @@ def read_answers(setup, jobs, **_):
     """An answer is `def q1(x): return N`, or `my_q1` for one that is searched for. 0 is wrong."""
     for number, job in enumerate(jobs):
         code = "\n".join(file.read().decode(errors="replace") for file in list_files(job.path))
-        yield number, [Verdict(_result(task, code, job.calls), None) for task in job.tasks]
+        yield number, [JudgedResult(_result(task, code, job.calls), None) for task in job.tasks]
 
 
 def _result(task, code, calls):

@@ -19,7 +19,15 @@ from distributed.comm.core import CommClosedError
 from fairdraw.assignment.instructor_code import try_solutions
 from fairdraw.errors import InputError
 from fairdraw.grading.cluster.judge_process import JudgeProcess, PackedSetup, Request
-from fairdraw.grading.judging import KILLED, Finished, Job, Setup, Verdict, due_exercises, unjudged
+from fairdraw.grading.judging import (
+    KILLED,
+    Finished,
+    Job,
+    JudgedResult,
+    Setup,
+    due_exercises,
+    unjudged,
+)
 from fairdraw.submissions import copying
 from fairdraw.submissions.program import Unreadable
 
@@ -39,7 +47,7 @@ class _JudgePlugin(WorkerPlugin):
         self._packed = packed
         self._processes: dict[int, JudgeProcess] = {}
 
-    def judge(self, request: Request) -> list[Verdict] | InputError | None:
+    def judge(self, request: Request) -> list[JudgedResult] | InputError | None:
         thread = threading.get_ident()
         if thread not in self._processes:
             self._processes[thread] = JudgeProcess(self._packed)
@@ -53,7 +61,7 @@ class _JudgePlugin(WorkerPlugin):
             await asyncio.to_thread(self._processes.popitem()[1].close)
 
 
-def _judge(run: str, request: Request) -> list[Verdict] | None:
+def _judge(run: str, request: Request) -> list[JudgedResult] | None:
     for _ in range(2):  # As on one machine, a job that kills its judge is tried once more.
         plugin = get_worker().plugins[run]
         assert isinstance(plugin, _JudgePlugin)
@@ -101,7 +109,7 @@ def _dispatch(client: Client, run: str, jobs: Sequence[Job]) -> Finished:
     sent: _Sent = {}
     finished = as_completed(loop=client.loop)
 
-    def receive() -> tuple[int, list[Verdict]]:
+    def receive() -> tuple[int, list[JudgedResult]]:
         future = next(finished)
         number, _ = sent.pop(future)
         return number, _verdicts(future) or unjudged(jobs[number], KILLED)
@@ -130,9 +138,9 @@ def _is_full(sent: _Sent) -> bool:
     return len(sent) >= _BACKLOG or sum(size for _, size in sent.values()) > _BACKLOG_BYTES
 
 
-def _verdicts(future: "Future[Any]") -> list[Verdict] | None:
+def _verdicts(future: "Future[Any]") -> list[JudgedResult] | None:
     try:
-        verdicts: list[Verdict] | None = future.result()
+        verdicts: list[JudgedResult] | None = future.result()
     except KilledWorker:
         return None
     finally:

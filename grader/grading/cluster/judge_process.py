@@ -20,7 +20,7 @@ from typing import IO, NamedTuple
 from fairdraw.assignment.file import read_assignment
 from fairdraw.assignment.packing import PINNED, files_of
 from fairdraw.errors import InputError
-from fairdraw.grading.judging import Job, Setup, Verdict, results_of
+from fairdraw.grading.judging import Job, JudgedResult, Setup, attempt_job
 from fairdraw.judge.confining import confined_plan
 from fairdraw.judge.judge import Judge
 from fairdraw.reports.files import write_atomically
@@ -91,7 +91,7 @@ class JudgeProcess:
         )
         self._unsent = [packed]
 
-    def ask(self, request: Request) -> list[Verdict] | InputError | None:
+    def ask(self, request: Request) -> list[JudgedResult] | InputError | None:
         """The verdicts, why this machine cannot give any, or None if the judge has died."""
         assert self._process.stdin
         assert self._process.stdout
@@ -100,7 +100,7 @@ class JudgeProcess:
                 pickle.dump(message, self._process.stdin)
             self._process.stdin.flush()
             self._unsent = []
-            reply: list[Verdict] | InputError = pickle.load(self._process.stdout)
+            reply: list[JudgedResult] | InputError = pickle.load(self._process.stdout)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             return None
         return reply
@@ -132,7 +132,7 @@ def main() -> None:
 
 def _replies(
     packed: PackedSetup, requests: IO[bytes], home: Path
-) -> Iterator[list[Verdict] | InputError]:
+) -> Iterator[list[JudgedResult] | InputError]:
     request: Request = pickle.load(requests)
     try:
         assignment, seed, trust = packed.unpack(home / "assignment")
@@ -141,15 +141,15 @@ def _replies(
             confined_plan(assignment, [], trust_submissions=trust) as (plan, confinement),
             Sandbox(plan) as sandbox,
         ):
-            judge = Judge(assignment, seed)
+            judge = Judge(assignment, seed, prepare=[])
             while True:
                 with tempfile.TemporaryDirectory() as folder:
                     for item in request.submission:
                         copying.write(item, Path(folder))
                     path = Path(folder, request.submission[0].parts[0])
                     due = [tasks[id] for id in request.exercises]
-                    results = results_of(Job(path, due, request.calls), judge, sandbox)
-                yield [Verdict(result, confinement) for result in results]
+                    results = attempt_job(Job(path, due, request.calls), judge, sandbox)
+                yield [JudgedResult(result, confinement) for result in results]
                 request = pickle.load(requests)
     except InputError as error:
         yield InputError(str(error))
