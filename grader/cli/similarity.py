@@ -37,7 +37,7 @@ def similarity(
     sheet, templates = read_assignment(assignment), template or []
     students = read_roster(roster) if roster else None
     ours = [*sheet.sources, *sheet.data_files.values(), *templates, *filter(None, [roster])]
-    with class_in(submissions, out, ours) as found, progress_bar("Reading") as progress:
+    with class_in(submissions, out, ours, students) as found, progress_bar("Reading") as progress:
         report = compare_class(
             sheet, found, templates=templates, roster=students, progress=progress
         )

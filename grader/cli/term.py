@@ -49,7 +49,7 @@ def fill(
     from fairdraw.gradebook.course import read_course
     from fairdraw.gradebook.filling import Filler
     from fairdraw.gradebook.term import Term
-    from fairdraw.gradebook.work import RESULTS
+    from fairdraw.grading.journal import RESULTS
 
     is_course = source.suffix.lower() == ".toml" or (source / "course.toml").is_file()
     if item and not is_course:

@@ -10,8 +10,7 @@ from typing import Any
 from fairdraw.errors import InputError, did_you_mean
 from fairdraw.gradebook.course import END_OF_DAY, MOST_DAYS, Course, moment
 from fairdraw.gradebook.enrolment import WHO_HEADINGS, Enrolment, names_in
-from fairdraw.lms.cells import mark_in, read_named
-from fairdraw.lms.tables import Row, Table, heading_key
+from fairdraw.lms.tables import Row, Table, heading_key, mark_in, read_named
 
 _HEADINGS = {
     "item": ("item", "assignment"),

@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 from fairdraw.errors import InputError, did_you_mean
 from fairdraw.gradebook.course import Course
-from fairdraw.lms.cells import read_named
 from fairdraw.lms.matching import identify
 from fairdraw.lms.roster import Roster, Student, folded, group_name
 from fairdraw.lms.roster_file import read_roster
 from fairdraw.lms.sheets import HEADINGS
-from fairdraw.lms.tables import Row, Table, is_rounded, rounding_hint
+from fairdraw.lms.tables import Row, Table, is_rounded, read_named, rounding_hint
 from fairdraw.reports.records import HandIn, Person
 
 #: The columns that can say whom a row is about. The first that is filled in does.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fairdraw.errors import InputError, did_you_mean
 from fairdraw.gradebook.term import Term
-from fairdraw.gradebook.work import hand_in_of
+from fairdraw.grading.journal import hand_in_of
 from fairdraw.grading.marks import current_results
 from fairdraw.lms.matching import is_for_another_assignment, rows_for
 from fairdraw.lms.roster import Student

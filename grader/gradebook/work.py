@@ -7,12 +7,11 @@ from typing import Literal, NamedTuple
 from fairdraw.errors import InputError
 from fairdraw.gradebook.course import Course
 from fairdraw.gradebook.enrolment import WHO_HEADINGS, Enrolment, names_in
+from fairdraw.grading.journal import RESULTS, hand_in_of
 from fairdraw.grading.marks import current_results
-from fairdraw.lms.cells import column_for, mark_in, read_named
-from fairdraw.lms.tables import Row, Table, heading_key
-from fairdraw.reports.records import HandIn, Person, SubmissionResult
+from fairdraw.lms.tables import Row, Table, column_for, heading_key, mark_in, read_named
+from fairdraw.reports.records import HandIn, SubmissionResult
 
-RESULTS = "results.json"
 _ANY_MARK = "score", "mark", "marks", "points", "grade"
 
 
@@ -48,10 +47,6 @@ def read_work(course: Course, enrolment: Enrolment, id: str) -> ClassWork:
     if item.marks:
         return ClassWork(most, _UNMARKED, _from_table(course, enrolment, id, most))
     return ClassWork(most, ItemWork(note="It has not been graded yet."))
-
-
-def hand_in_of(submission: SubmissionResult) -> HandIn:
-    return submission.hand_in or HandIn(people=[Person(id=submission.id)])
 
 
 def _from_results(folder: Path, enrolment: Enrolment, item: str) -> ClassWork:

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from fairdraw.errors import InputError
 from fairdraw.grading.record import ReceivedAttempt
-from fairdraw.lms.matching import Owners, match, refuse_unlisted_groups
+from fairdraw.lms.matching import Owners, match, refuse_doubtful_groups
 from fairdraw.lms.roster import Field, Roster, Student, folded
 from fairdraw.lms.uploads import Upload
 from fairdraw.reports.records import HandIn, Person
@@ -56,7 +56,7 @@ def attribute(
     if roster:
         matched |= _through_earlier_rosters(matched, rosters)
         if expects_groups:
-            refuse_unlisted_groups(matched, roster)
+            refuse_doubtful_groups(matched, roster)
     owners = {number: matched[upload] for number, upload in uploads.items()}
 
     gone = _withdrawn_ids(withdrawn, matched, rosters)

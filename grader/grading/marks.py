@@ -13,8 +13,7 @@ from msgspec.structs import replace
 from fairdraw.grading.journal import Journal, hand_in_of, read_results
 from fairdraw.grading.record import Decided
 from fairdraw.grading.sheets import DIGITS, Directory, EditableTable, require_exercise, tag
-from fairdraw.lms.cells import column_for, mark_in
-from fairdraw.lms.tables import Row
+from fairdraw.lms.tables import Row, column_for, mark_in
 from fairdraw.reports.records import ExerciseResult, Mark, Override, Results, SubmissionResult
 from fairdraw.reports.spreadsheet import as_passage, as_text
 from fairdraw.reports.text import points

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from fairdraw.errors import InputError, require_file
 from fairdraw.lms.numbers_and_dates import DateOrder, date_order, parse_number, parse_time
+from fairdraw.reports.text import points
 from fairdraw.submissions.text import decode
 
 MOST_BYTES = 50_000_000
@@ -23,6 +24,8 @@ _TOP = 30
 _SEPARATORS = ",;\t|"
 #: A fence, or the rule below a header, that came along when a table was pasted from Markdown.
 _MARKUP = re.compile(r"(```|~~~)[`~]* ?\w*|:?---[-: ]*")
+#: A heading may end by saying what its column is out of.
+_ASIDE = re.compile(r"\s*[(（][^()（）]*[)）]$")
 _ROUNDED = re.compile(r"\d(?:[.,](\d+))?E\+\d{1,2}", re.IGNORECASE)
 
 
@@ -158,6 +161,30 @@ def heading_key(heading: str) -> str:
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", heading).casefold())
 
 
+def column_for(table: Table, item: str, reserved: Collection[str] = ()) -> int | None:
+    """The column called "talk" or "talk (out of 10)". A `reserved` name needs the brackets."""
+    key = heading_key(item)
+    fitting = [
+        column
+        for column, heading in enumerate(table.header)
+        if heading_key(heading) not in reserved
+        and key in (heading_key(heading), heading_key(_ASIDE.sub("", heading.removeprefix("'"))))
+    ]
+    if len(fitting) > 1:
+        raise InputError(f"{table.path}: two columns are called {item!r}.")
+    return fitting[0] if fitting else None
+
+
+def mark_in(row: Row, column: int | None, most: float) -> float | None:
+    """The number in a cell, which must lie from 0 to `most`."""
+    mark = row.number(column)
+    if mark is not None and mark > most:
+        raise row.error(f"{row.text(column)} is above the maximum of {points(most)}.", column)
+    if mark is not None and mark < 0:
+        raise row.error(f"{row.text(column)} is below 0.", column)
+    return mark
+
+
 def is_rounded(id: str) -> bool:
     """Whether a spreadsheet has turned a long student number into the like of 2.026E+11."""
     return _ROUNDED.fullmatch(id) is not None
@@ -200,6 +227,16 @@ def read_table(path: Path, headings: Collection[str] = ()) -> Table:
         _decimal_mark(raw[top + 1 :], separator),
     )
     return Table(path, dialect, raw, top)
+
+
+def read_named(path: Path, headings: Collection[str]) -> Table:
+    """Read a table that the instructor named, unless its last edits were saved to a workbook."""
+    if path.exists() and (workbook := filled_in(path)) != path:
+        raise InputError(
+            f"{workbook}: it is newer than {path.name}, which is what counts. Name it in place of"
+            f" {path.name}, or move it away."
+        )
+    return read_table(path, headings)
 
 
 def _read(path: Path) -> bytes:

@@ -15,6 +15,7 @@ from fairdraw.errors import InputError
 from fairdraw.grading.journal import FOLDER, counted_work
 from fairdraw.lms.downloads import latest_uploads, read_download
 from fairdraw.lms.matching import upload_of
+from fairdraw.lms.roster import Roster
 from fairdraw.lms.uploads import Found
 from fairdraw.publish.handouts import handouts
 from fairdraw.sandbox.provided import source_of
@@ -25,7 +26,9 @@ from fairdraw.submissions.program import Unreadable
 
 
 @contextmanager
-def class_in(path: Path, out: Path, ignoring: list[Path]) -> Iterator[dict[str, Found]]:
+def class_in(
+    path: Path, out: Path, ignoring: list[Path], roster: Roster | None
+) -> Iterator[dict[str, Found]]:
     """The submissions of a download, or all that count in a folder that `grade` wrote."""
     if (path / FOLDER).is_dir():
         yield {
@@ -35,7 +38,7 @@ def class_in(path: Path, out: Path, ignoring: list[Path]) -> Iterator[dict[str, 
     elif out.resolve() == path.resolve():
         raise InputError(f"{out}: --out must not be the folder of submissions itself.")
     else:
-        with read_download(path, [out, *ignoring]) as found:
+        with read_download(path, [out, *ignoring], roster=roster) as found:
             yield latest_uploads(found)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from fairdraw.errors import InputError
-from fairdraw.lms.matching import identify, match, refuse_unlisted_groups, upload_of
+from fairdraw.lms.matching import identify, match, refuse_doubtful_groups, upload_of
 from fairdraw.lms.roster import Student
 from fairdraw.lms.roster_file import read_roster
 from fairdraw.reports.records import HandIn, Person
@@ -226,14 +226,14 @@ def groups(*names):
 def test_a_group_that_may_be_a_placeholder_is_asked_about(roster, names):
     listed = roster(groups(*names))
     with pytest.raises(InputError, match=f"row 2: is '{names[0]}' a group"):
-        refuse_unlisted_groups({}, listed)
+        refuse_doubtful_groups({}, listed)
     listed.without_groups().refuse_placeholders()
 
 
 @pytest.mark.parametrize("names", [["Red"], ["Red", "Blue"], ["T0", "T1"], ["Red", "Team 1"]])
 def test_real_groups_are_not_asked_about(roster, names):
     listed = roster(groups(*names, *names))
-    refuse_unlisted_groups({}, listed)
+    refuse_doubtful_groups({}, listed)
     assert list(listed.groups) == names
 
 
@@ -267,3 +267,8 @@ def test_a_worksheet_in_another_language_gives_its_times(roster, time, expected)
     header = "ID,Vollständiger Name,Status,Bewertung,Bestwertung,Änderbar,Abgabe,Bewertet\n"
     [student] = roster(f'{header}Teilnehmer/in31,Ada King,Ja,,"10,00",Ja,"{time}",-').students
     assert (student.lms_id, student.name, student.time) == ("31", "Ada King", expected)
+
+
+def test_a_graded_group_that_another_roster_lacks_is_nobodys(roster):
+    pair = work("Blue", people=[Person(id="x"), Person(id="y")])
+    assert match([pair], roster())[pair].students == ()

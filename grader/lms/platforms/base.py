@@ -114,7 +114,7 @@ class Platform(ABC):
 
         `is_student` says whether its name fits a student as well.
         """
-        if is_student:
+        if is_student or len(upload.people) > 1:
             return []
         [person] = upload.people
         return roster.members_as_downloaded(person.name, person.id, *endings(person.id))
