@@ -12,7 +12,7 @@ from fairdraw.reports.files import file_names, write_atomically
 from fairdraw.reports.html.pages import render
 from fairdraw.reports.records import SUPERSEDED, UNTIMED, Gradebook, ItemScore, Standing
 from fairdraw.reports.spreadsheet import as_score, as_text, to_csv
-from fairdraw.reports.text import counted, points
+from fairdraw.reports.text import counted, points, some_of
 
 _TOTALS = "totals.csv"
 _points = lru_cache(4096)(points)
@@ -106,10 +106,6 @@ def summary(book: Gradebook, most: int = 10) -> Iterator[str]:
     if waiting[most:]:
         yield f"  And {len(waiting) - most} more."
     yield from dict.fromkeys(wait.advice for wait in waiting if wait.advice)
-
-
-def some_of(names: list[str], most: int = 5) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")
 
 
 def _outcome(book: Gradebook, standing: Standing) -> dict[str, str]:

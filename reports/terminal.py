@@ -23,6 +23,7 @@ from fairdraw.reports.text import (
     explanation,
     points,
     printable,
+    some_of,
     what_was_graded,
 )
 
@@ -145,8 +146,6 @@ _SOURCES = {
     "git": "Git repositories",
     None: "plain files",
 }
-#: Of a list that asks nothing of the instructor, so many are named.
-_NAMED = 5
 
 
 def intake_lines(results: Results) -> list[str]:
@@ -162,11 +161,11 @@ def _hand_ins(results: Results) -> Iterator[str]:
         parts = (f"{count:,} from {_SOURCES.get(p, p)}" for p, count in sources.most_common())
         yield f"Read {' and '.join(parts)}."
     if kept := [id for id, hand_in in hand_ins.items() if hand_in.kept]:
-        yield f"Kept from earlier downloads: {some_ids(kept)}."
+        yield f"Kept from earlier downloads: {some_of(kept)}."
     if repeated := [id for id, hand_in in hand_ins.items() if hand_in.attempts > 1]:
-        yield f"Graded on the latest of several attempts: {some_ids(repeated)}."
+        yield f"Graded on the latest of several attempts: {some_of(repeated)}."
     if late := [id for id, hand_in in hand_ins.items() if hand_in.late]:
-        yield f"Marked late: {some_ids(late)}."
+        yield f"Marked late: {some_of(late)}."
 
 
 def _strays(results: Results) -> Iterator[str]:
@@ -183,14 +182,14 @@ def _moves(results: Results) -> Iterator[str]:
         yield f"{counted(len(results.moved), 'grade')} moved:"
         yield from map(_move, results.moved)
     if results.unsent:
-        yield f"Pages to send again, with `fairdraw feedback`: {some_ids([*results.unsent])}."
+        yield f"Pages to send again, with `fairdraw feedback`: {some_of([*results.unsent])}."
 
 
 def _unmarked(results: Results) -> Iterator[str]:
     if left := sum(any(mark.score is None for mark in s.marks) for s in results.submissions):
         yield f"Still to be marked in marks.csv: {counted(left, 'submission')}."
     if results.rewritten:
-        yield f"Changed since they were marked in marks.csv: {some_ids(results.rewritten)}."
+        yield f"Changed since they were marked in marks.csv: {some_of(results.rewritten)}."
 
 
 def _move(move: Move) -> str:
@@ -200,11 +199,6 @@ def _move(move: Move) -> str:
 
 def _called(person: Person) -> str:
     return f"{person.id} ({person.name})" if person.name not in ("", person.id) else person.id
-
-
-def some_ids(ids: list[str]) -> str:
-    more = len(ids) - _NAMED
-    return ", ".join(ids[:_NAMED]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def similarity_summary(report: Similarity) -> str:

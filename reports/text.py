@@ -64,6 +64,12 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def some_of(names: list[str], most: int = 5) -> str:
+    """The first few, and how many more there are."""
+    listed = ", ".join(names[:most])
+    return f"{listed} and {len(names) - most:,} more" if len(names) > most else listed
+
+
 def what_was_graded(result: ExerciseResult) -> str | None:
     """Which function was taken for the answer and how it was called, unless its name said so."""
     binding = result.binding

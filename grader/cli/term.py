@@ -77,7 +77,7 @@ def feedback(
     from fairdraw.gradebook.feedback import feedback_zip, is_replaceable
     from fairdraw.grading.changes import note_sent
     from fairdraw.grading.marks import current_results
-    from fairdraw.reports.gradebook import some_of
+    from fairdraw.reports.text import some_of
 
     if not is_replaceable(out):
         raise InputError(f"{out}: it exists, and is no zip of feedback. Choose another --out.")

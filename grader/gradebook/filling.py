@@ -13,9 +13,8 @@ from fairdraw.lms.matching import is_for_another_assignment, rows_for
 from fairdraw.lms.roster import Student
 from fairdraw.lms.roster_file import read_sheet
 from fairdraw.lms.sheets import UnknownScale
-from fairdraw.reports.gradebook import some_of
 from fairdraw.reports.records import HandIn
-from fairdraw.reports.text import counted, points
+from fairdraw.reports.text import counted, points, some_of
 
 #: Not "Final Grade", which a platform may keep for itself.
 TOTAL = "Course grade"

@@ -12,7 +12,7 @@ from fairdraw.grading.marks import automatic
 from fairdraw.grading.sheets import Directory
 from fairdraw.lms.roster import Roster
 from fairdraw.reports.records import Results, SubmissionResult
-from fairdraw.reports.terminal import some_ids
+from fairdraw.reports.text import some_of
 
 _MOVE_IT = "Move it away, or choose another --out."
 
@@ -71,7 +71,7 @@ def refuse_losses(
     if _is_much(len(losers), len(had_points), least=5 if is_dropping else 2):
         raise InputError(
             f"{out}: {len(losers):,} of {len(had_points):,} submissions would lose points"
-            f" ({some_ids(losers)}), so nothing was changed. Check that the download and the"
+            f" ({some_of(losers)}), so nothing was changed. Check that the download and the"
             " exercises are the right ones, and pass --force if they are."
         )
 
@@ -81,7 +81,7 @@ def refuse_stray_code(works: Mapping[str, Work], changed: Collection[str], out: 
     strays = [id for id in changed if works[id].has_stray_code]
     if _is_much(len(strays), len(works), least=2):
         raise InputError(
-            f"{out}: for {len(strays):,} of {len(works):,} submissions ({some_ids(strays)}), this"
+            f"{out}: for {len(strays):,} of {len(works):,} submissions ({some_of(strays)}), this"
             " download adds code that answers none of the exercises, so nothing was changed. Check"
             " that it is this assignment's, and pass --force if it is."
         )

@@ -29,7 +29,7 @@ from fairdraw.lms.uploads import Found
 from fairdraw.reports import jsonfile
 from fairdraw.reports.files import write_atomically
 from fairdraw.reports.records import HandIn, Person, Results, SubmissionResult
-from fairdraw.reports.terminal import some_ids
+from fairdraw.reports.text import some_of
 from fairdraw.submissions import copying
 from fairdraw.submissions.digests import digests
 from fairdraw.submissions.files import list_files
@@ -72,7 +72,7 @@ class Journal:
             line += f", at {attempt.upload.time}"
         with suppress(Unreadable):
             names = [file.name for file in list_files(self.path(attempt.files))]
-            line += f" ({some_ids(names)})"
+            line += f" ({some_of(names)})"
         return line
 
     def receive(self, found: list[Found], source: Path, *, drop_missing: bool) -> None:
