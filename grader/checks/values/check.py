@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
 from numpy.random import Generator
 
 from fairdraw.checks import likeness
@@ -55,6 +54,8 @@ class _Answers:
         self._orders: list[Order] = []
         #: The latest call's result, as it came.
         self.latest: Any = None
+        #: The first example whose result was outside the tolerance, and that result.
+        self.inexact: tuple[Example, Answer] | None = None
 
     def to(self, example: Example) -> tuple[Answer, Answer]:
         """The result as arrays, and as it is compared. Raises Stopped or Malformed."""
@@ -64,7 +65,10 @@ class _Answers:
             ranks = [_rank(example, arranged(value, order)) for order in self._orders]
             pairs = zip(self._orders, ranks, strict=True)
             self._orders = [order for order, rank in pairs if rank == max(ranks)]
-        return example.read(arranged(value, self._orders[0]))
+        result, answer = example.read(arranged(value, self._orders[0]))
+        if not self.inexact and not example.accepts(answer):
+            self.inexact = example, result
+        return result, answer
 
 
 def _rank(example: Example, value: Any) -> int:
@@ -107,14 +111,8 @@ class ValueCheck(Check[None]):
                 preface, credit = "Right up to a constant, but ", CONSTANT_CREDIT
             diagnosis = diagnose(self.ordinary, answers)
             return self._first_wrong(results, answers, preface, credit=credit, diagnosis=diagnosis)
-        if all(map(Example.accepts, self.ordinary, answers)):
-            return self._extreme_failure(function, floor=None) or self._success()
-        # Four digits will then do on extreme inputs too, unless a known mistake would get by.
-        floor = self._floor(answers)
-        extreme_floor = None if _a_mistake_comes_near(self.extreme, floor) else floor
-        return self._extreme_failure(function, extreme_floor) or self._near_success(
-            results, answers
-        )
+        failure = self._extreme_failure(function, self._floor(answers))
+        return failure or self._success(function.inexact)
 
     def small_calls(self, rng: Generator) -> list[SmallCall]:
         calls = [
@@ -145,7 +143,7 @@ class ValueCheck(Check[None]):
         return [
             f"no case can reveal the mistake “{message}”"
             for message in examples[0].mistaken
-            if all(example.accepts(example.mistaken[message]) for example in examples)
+            if not _reveal(examples, message)
         ]
 
     def _right_enough(self, answers: Sequence[Answer]) -> bool:
@@ -158,7 +156,7 @@ class ValueCheck(Check[None]):
             and all(
                 e.nearly_accepts(a, floor) for e, a in zip(self.ordinary, answers, strict=False)
             )
-            and not _a_mistake_comes_near(self.ordinary, floor)
+            and not any(_reveal(self.ordinary, m) for m in self._near_mistakes(floor))
         )
 
     def _floor(self, answers: Sequence[Answer]) -> float:
@@ -204,8 +202,27 @@ class ValueCheck(Check[None]):
                 return False
         return True
 
-    def _extreme_failure(self, function: _Answers, floor: float | None) -> ExerciseResult | None:
-        """The first extreme input that fails. With a `floor`, nearly right is right."""
+    def _near_mistakes(self, floor: float) -> list[str]:
+        """The declared mistakes that are almost right to four digits on every ordinary input."""
+        return [
+            mistake
+            for mistake in self.ordinary[0].mistaken
+            if all(e.nearly_accepts(e.mistaken[mistake], floor, widened=2) for e in self.ordinary)
+        ]
+
+    def _is_lenient_at_extremes(self, floor: float) -> bool:
+        """Whether four digits will do on extreme inputs, since no declared mistake would get by.
+
+        An unstable formula's error depends much on its phrasing, so it must be far from passing.
+        """
+        for mistake in self._near_mistakes(floor):
+            if _reveal(self.extreme, mistake) and all(
+                e.nearly_accepts(e.mistaken[mistake], floor, widened=100) for e in self.extreme
+            ):
+                return False
+        return self.lenient
+
+    def _extreme_failure(self, function: _Answers, floor: float) -> ExerciseResult | None:
         preface = "Right on ordinary inputs, but "
         for example in self.extreme:
             try:
@@ -226,16 +243,16 @@ class ValueCheck(Check[None]):
                     evidence=[_comparison(self.brief, example, "nothing")],
                     call=self._source(example),
                 )
-            if floor is not None and example.nearly_accepts(answer, floor):
+            if example.accepts(answer):
                 continue
-            if not example.accepts(answer):
+            if not (example.nearly_accepts(answer, floor) and self._is_lenient_at_extremes(floor)):
                 diagnosis = diagnose_extreme(self.ordinary, example, answer)
                 return self._wrong(
                     example, result, preface, credit=ORDINARY_CREDIT, diagnosis=diagnosis
                 )
         return None
 
-    def _success(self) -> ExerciseResult:
+    def _success(self, inexact: tuple[Example, Answer] | None) -> ExerciseResult:
         examples, tolerance = [*self.ordinary, *self.extreme], self.ordinary[0].tolerance
         extreme = f", {len(self.extreme)} of them extreme" if self.extreme else ""
         absolute = f" plus {tolerance.atol:g}" if tolerance.atol else ""
@@ -245,22 +262,21 @@ class ValueCheck(Check[None]):
             tolerance.atol + tolerance.rtol * abs(parts) < 1
         ):
             error = "A wrong value"
+        notes = []
+        if inexact:
+            error = "An error in the first three digits"
+            got, wanted, _, _ = _mismatch(*inexact)
+            notes.append(
+                f"Your values are right to about four digits only: {self._call(inexact[0])}"
+                f" gives {got} where {wanted} is right. Rounding, float32 or a small added"
+                " constant does that. It costs no points here."
+            )
         return self.brief.result(
             "passed",
             f"Right on every input: {len(examples)} in all{extreme}.",
             ruled_out=f"{error} on any input tried would have been caught.",
+            notes=notes,
         )
-
-    def _near_success(self, results: list[Answer], answers: list[Answer]) -> ExerciseResult:
-        seen = zip(self.ordinary, results, answers, strict=True)
-        example, result = next((e, result) for e, result, answer in seen if not e.accepts(answer))
-        note = (
-            f"Your values are right to about four digits only: {self._call(example)}"
-            f" {_difference(example, result)[1]}. Rounding, float32 or a small added constant does"
-            " that. It costs no points here."
-        )
-        ruled_out = "An error in the first three digits on any input tried would have been caught."
-        return replace(self._success(), notes=[note], ruled_out=ruled_out)
 
     def _stopped(self, example: Example, error: Stopped) -> ExerciseResult:
         crashed = error.outcome == "crashed"
@@ -292,20 +308,20 @@ class ValueCheck(Check[None]):
         return show_call(self.brief, example.arguments)
 
 
-def _a_mistake_comes_near(examples: Sequence[Example], floor: float) -> bool:
-    """Whether a declared mistake that these examples reveal is almost right to four digits."""
-    for mistake in examples[0].mistaken if examples else ():
-        is_revealed = not all(e.accepts(e.mistaken[mistake]) for e in examples)
-        if is_revealed and all(e.nearly_accepts(e.mistaken[mistake], floor, 2) for e in examples):
-            return True
-    return False
+def _reveal(examples: Sequence[Example], mistake: str) -> bool:
+    return not all(example.accepts(example.mistaken[mistake]) for example in examples)
+
+
+def _mismatch(example: Example, result: Answer) -> tuple[str, str, int, tuple[int, ...]]:
+    """The first value that is wrong, the right one, and its part and index."""
+    answer, right = through(example.compare, result, example.arguments), example.right[0]
+    part, index = example.tolerance.mismatch(answer, right) or (0, ())
+    return show_value(answer[part][index]), show_value(right[part][index]), part, index
 
 
 def _difference(example: Example, result: Answer) -> tuple[str, str]:
     """The first value that is wrong, and a clause about it."""
-    answer, right = through(example.compare, result, example.arguments), example.right[0]
-    part, index = example.tolerance.mismatch(answer, right) or (0, ())
-    got, wanted = show_value(answer[part][index]), show_value(right[part][index])
+    got, wanted, part, index = _mismatch(example, result)
     if example.compare:
         seen = f"in a standard form it has {got} where {wanted} is right"
         return got, f"matches no right answer: {seen}"
