@@ -30,7 +30,7 @@ def _print_audit(console: Console, audit: Audit) -> None:
     table.add_column("")
     for row in audit.declared:
         table.add_row(
-            "ok" if row.as_it_should else "FAULT",
+            _status(row),
             f"{row.candidate.role} {row.candidate.name}",
             row.result.outcome,
             _draws([row]),
@@ -49,6 +49,12 @@ def _print_audit(console: Console, audit: Audit) -> None:
             details = " ".join([row.result.message, *row.result.notes])
             name = row.candidate.name or f"the {row.candidate.role}"
             console.print(printable(f"  fault: {name}: {details}"), style="red")
+        elif row.passes_a_narrower_task:
+            warning = (
+                f"  warning: the mistake {row.candidate.name} passes. Either it is none in this"
+                " narrower task, or your cases and effect cannot reveal it."
+            )
+            console.print(printable(warning), style="yellow")
     for spot in audit.blind_spots:
         console.print(printable(f"  warning: {spot}"), style="yellow")
     for row in audit.mutants:
@@ -60,14 +66,18 @@ def _print_audit(console: Console, audit: Audit) -> None:
     console.print()
 
 
+def _status(row: AuditRow) -> str:
+    if row.passes_a_narrower_task:
+        return "note"
+    return "ok" if row.as_it_should else "FAULT"
+
+
 def _draws(rows: list[AuditRow]) -> str:
     draws = [row.result.draws for row in rows if row.result.draws]
     return f"{median_low(draws):,}" if draws else ""
 
 
 def _remark(row: AuditRow) -> str:
-    if row.is_no_mistake_here:
-        return "no mistake in this task"
     if row.candidate.diagnosis and row.result.outcome != "passed":
         if row.result.diagnosis == row.candidate.diagnosis:
             return "named"

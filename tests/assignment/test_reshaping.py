@@ -140,7 +140,7 @@ def test_reshaped_exercises_pass_their_audit_and_can_be_released(course, grade, 
     assignment = course(RESHAPED)
     audits = audit(assignment, seed=1, jobs=1, mutate=False)
     assert [a.id for a in audits if not a.sound] == []
-    assert any(row.is_no_mistake_here for row in audits[0].declared)
+    assert any(row.passes_a_narrower_task for row in audits[0].declared)
 
     release(assignment, tmp_path / "starter", "python", jobs=1)
     released = read_release(tmp_path / "starter")

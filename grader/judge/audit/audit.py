@@ -49,14 +49,14 @@ class AuditRow:
     result: ExerciseResult
 
     @property
-    def is_no_mistake_here(self) -> bool:
-        """Whether it is a mistake that the assignment's narrower task leaves no room for."""
+    def passes_a_narrower_task(self) -> bool:
+        """Whether it is a mistake that passes where an assignment asks for less: just a warning."""
         is_passing_mistake = self.candidate.role == "mistake" and self.result.outcome == "passed"
         return is_passing_mistake and self.candidate.task.declared.is_narrowed
 
     @property
     def as_it_should(self) -> bool:
-        if self.is_no_mistake_here:
+        if self.passes_a_narrower_task:
             return True
         should_pass = self.candidate.role in ("solution", "right answer")
         return not self.result.grader_fault and (self.result.outcome == "passed") == should_pass
