@@ -58,6 +58,16 @@ def _numbers_and_dimensions(values: Sequence[Any]) -> Iterator[Any]:
             yield len(value)
 
 
+def may_pass(trial: Trial, effort: int) -> bool:
+    """Whether the draws may be right. Most are so far off that the battery need not be run."""
+    for tally in trial.tallies.values():
+        # The Dvoretzky–Kiefer–Wolfowitz bound, at half the level.
+        bound = np.sqrt(np.log(4 * len(trial.tallies) / LEVEL) / (2 * tally.size))
+        if _largest_gap(tally) > bound:
+            return False
+    return not trial.impossible and (not effort or trial.passes(LEVEL / 2))
+
+
 @np.errstate(all="ignore")
 def of_draws(trial: Trial) -> float:
     """The likeness of rejected draws: they overlap the right law, or have its shape elsewhere."""
@@ -88,8 +98,12 @@ def of_chains(trial: Trial) -> float:
 
 def distance(tally: Tally) -> float:
     """The Kolmogorov–Smirnov distance from the right law, less what chance would give."""
+    return max(0.0, _largest_gap(tally) - float(tally.size**-0.5))
+
+
+def _largest_gap(tally: Tally) -> float:
     below = np.concatenate([[0], tally.cells.cumsum()]) / tally.size
-    return max(0.0, float(abs(below - LEVELS).max() - tally.size**-0.5))
+    return float(abs(below - LEVELS).max())
 
 
 def _same_shape(got: FloatArray, right: FloatArray) -> float:

@@ -44,7 +44,7 @@ _MOST_ABSENT = 100
 _MOST_HANDLE_DRAWS = 10**7
 
 #: In a trial, the CPU seconds for each top-level statement, as a multiple of those for a call.
-_STATEMENT_PATIENCE = 15
+_STATEMENT_PATIENCE = 5
 
 _KINDS = {
     "arithmetic": Overflowed,
@@ -243,7 +243,7 @@ class RemoteRunner(Runner):
                 self._running = _trimmed(location)
                 seconds = self._limits.cpu_seconds
                 if self.patience:
-                    seconds = min(seconds, _STATEMENT_PATIENCE * self.patience)
+                    seconds = min(seconds, max(0.5, _STATEMENT_PATIENCE * self.patience))
                 self._watchdog.start_step(self._limits.import_seconds if imports else seconds)
             case messages.Absent(package, version, compiler):
                 if len(self._absent) < _MOST_ABSENT:

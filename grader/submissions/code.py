@@ -13,10 +13,12 @@ from fairdraw.submissions.documents import Cell
 from fairdraw.submissions.program import Language, Unparsable, Unreadable
 from fairdraw.submissions.project import Files, Project
 from fairdraw.submissions.selector import Document
-from fairdraw.submissions.statements import OwnCall, Statement
+from fairdraw.submissions.statements import Argument, OwnCall, Statement
 from fairdraw.submissions.submission import Submission
 from fairdraw.submissions.versions import needed_version
 
+_LEADING_VARIABLE = re.compile(r"[^\W\d][\w.]*+(?!\()")
+_VALUES = {"True", "False", "None", "lambda", "TRUE", "FALSE", "T", "F", "NULL", "Inf", "pi"}
 _MOST_GLOBALS = 8
 _MAKES_FUNCTION = re.compile(r"\b(def|function|import|lambda)\b|\\\(")
 #: A file with such a word in its name is the last place to look for the answer.
@@ -61,8 +63,23 @@ class Definition(NamedTuple):
         """The student's calls of it, the latest at top level first."""
         uses = self.document.uses_of(self.name, self.statement)
         helpers = [s for s in self.document.statements if self.name in s.body_reads]
-        calls = [call for s in [*helpers, *uses] if s is not self.statement for call in s.calls]
-        return [call for call in reversed(calls) if call.function == self.name]
+        calls = []
+        for caller in reversed([*helpers, *uses]):
+            for call in reversed(caller.calls):
+                if call.function == self.name and caller is not self.statement:
+                    arguments = [_unless_local(argument, caller) for argument in call.arguments]
+                    calls.append(OwnCall(self.name, arguments))
+        return calls
+
+
+def _unless_local(argument: Argument, caller: Statement) -> Argument:
+    """An argument without its source, if that starts with a variable of the caller's own."""
+    variable = _LEADING_VARIABLE.match(argument.source)
+    if variable and variable[0].partition(".")[0] not in _VALUES:
+        globals = caller.reads | caller.body_reads
+        if variable[0] not in globals and variable[0].partition(".")[0] not in globals:
+            return argument._replace(source="")
+    return argument
 
 
 class Code:
@@ -102,7 +119,7 @@ class Code:
 
     @cached_property
     def functions(self) -> list[Definition]:
-        """The functions and classes that the student wrote, in order. Of equal copies, only the likeliest."""
+        """The student's own functions and classes, in order. Of equal copies, only the first."""
         found: dict[str, Definition] = {}
         for name in self._by_name:
             for each in self.definitions(name):

@@ -128,7 +128,7 @@ class KernelCheck(Check[KernelSecrets]):
             return self.battery.likeness_of_malformed(error)
         if not moves:
             return likeness.INERT
-        return 1.0 if trial.passes(likeness.LEVEL) else likeness.of_chains(trial)
+        return 1.0 if likeness.may_pass(trial, effort) else likeness.of_chains(trial)
 
     def _small_call(self, target: Target, rng: Generator) -> SmallCall:
         arguments = dict(self.reader.arguments(target.case, 1, rng))

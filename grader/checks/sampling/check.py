@@ -90,10 +90,10 @@ class SamplerCheck(Check[SamplerSecrets]):
             raise TimedOut(str(error)) from None
         except Malformed as error:
             return self.likeness_of_malformed(error)
-        if trial.passes(likeness.LEVEL):
+        if likeness.may_pass(trial, effort):
             return 1.0
         score = likeness.of_draws(trial)
-        if score < likeness.BROKEN_RULE and self._is_known_mistake(trial, source):
+        if effort and score < likeness.BROKEN_RULE and self._is_known_mistake(trial, source):
             return likeness.KNOWN_MISTAKE
         return score
 

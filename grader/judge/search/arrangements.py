@@ -25,8 +25,14 @@ from fairdraw.submissions.program import Language
 from fairdraw.submissions.statements import OwnCall
 
 _MOST_OWN_CALLS = 4
+_LONGEST_ARGUMENT = 500
 _LONGEST_SPLIT = 3
+#: The usual names of all that draws random numbers.
+DRAWS = re.compile(
+    r"rand|rng|rvs|unif|norm|sample|choice|seed|\br(exp|gamma|beta|binom|pois|chisq)"
+)
 _NUMBER = re.compile(r"[-+]?[\d.][\d_.eE+\-^* L]*")
+_COUNT = re.compile(r"\d[\d_]{2,}L?|\d+ ?(e|\^|\*\*) ?\+?\d+")
 _FUNCTION = re.compile(r"lambda\b|function\b|\\\(")
 
 
@@ -57,6 +63,11 @@ class Arrangement:
     def sources(self) -> dict[str, str]:
         return {name: value.source for name, value in self.given.items()} | self.filled
 
+    @property
+    def is_natural(self) -> bool:
+        """Whether the function takes the exercise's values much as they are, with no guess."""
+        return not self.guesses and self.score >= -0.9
+
     def scoring(self, points: float, guess: str = "", **changes: Any) -> "Arrangement":
         guesses = (*self.guesses, guess) if guess else self.guesses
         return replace(self, score=self.score + points, guesses=guesses, **changes)
@@ -73,6 +84,8 @@ class Callee:
     globals: Mapping[str, bool]
     #: The names of all the student's functions.
     functions: Collection[str]
+    #: Whether its source, or a helper's, names anything that draws.
+    may_draw: bool
 
 
 def values_of(
@@ -145,6 +158,7 @@ def _own_arguments(callee: Callee) -> list[dict[str, str]]:
             own.update({min(fits, key=len): source} if fits else {})
         in_order = (source for keyword, source in call.arguments if not keyword)
         own |= zip([name for name in names if name not in own], in_order, strict=False)
+        own = {name: source for name, source in own.items() if 0 < len(source) <= _LONGEST_ARGUMENT}
         if own not in found:
             found.append(own)
     return found[:_MOST_OWN_CALLS] or [{}]
@@ -185,7 +199,7 @@ def _fit_with_own(value: Value, own: str | None, callee: Callee) -> float:
         return 0.5 if value.kind == "function" else -3.0
     if _NUMBER.fullmatch(own):
         if value.kind == "size":
-            return 0.5 if re.fullmatch(r"\d[\d_]{2,}L?|\d+ ?(e|\^|\*\*) ?\+?\d+", own) else -0.5
+            return 0.5 if _COUNT.fullmatch(own) else -0.5
         return {"number": 0.0, "array": -1.0, "function": -3.0}[value.kind]
     return 0.0
 
@@ -223,7 +237,9 @@ def _filled(
     elif is_generator(name) and callee.language == "python":
         yield fill("rng", 0.0)
     elif name in own:
-        yield fill(own[name], -0.2)
+        # The student's own number of draws or steps is seldom the exercise's, and may be huge.
+        is_size = name_affinity(name, "size") and _COUNT.fullmatch(own[name]) is not None
+        yield fill(own[name], -1.0 if is_size else -0.2)
     if parameter.is_optional:
         yield so_far.scoring(-0.25)
     elif callee.language == "r":  # It does no harm there, if the function never reads it.

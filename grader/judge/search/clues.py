@@ -10,6 +10,10 @@ from functools import lru_cache
 from fairdraw.sandbox.signatures import bare
 from fairdraw.submissions.statements import Statement
 
+#: A clue that is worth some trouble, and one that is enough to take a function for the answer.
+SOME_CLUE = 0.2
+PLAIN_CLUE = 0.5
+
 #: The field's usual names for one thing.
 _SYNONYMS = [
     "size n m num count nsamples nsample nsim ndraws draws samples samplesize numsamples",

@@ -163,7 +163,8 @@ def _has_shapes(parts: Sequence[Part], like: Sequence[Any]) -> bool:
 def _distance(parts: Sequence[Part], like: Sequence[Any]) -> float:
     total = 0.0
     for part, wanted in zip(parts, like, strict=False):
-        got, wanted = np.ravel(part.value).astype(float), np.ravel(wanted)
+        got = np.ravel(part.value).astype(float)
+        right = np.ravel(wanted)
         with np.errstate(all="ignore"):
-            total += np.nan_to_num(abs(got - wanted) / (abs(got) + abs(wanted))).sum() / len(got)
+            total += np.nan_to_num(abs(got - right) / (abs(got) + abs(right))).sum() / len(got)
     return total

@@ -6,13 +6,14 @@ answers too, as the nearest functions that no other exercise has a better claim 
 it picks are judged in full. One that only seemed right loses weight, and the matching is redone.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from fairdraw.assignment.tasks import Task
 from fairdraw.checks.likeness import KNOWN_MISTAKE
+from fairdraw.judge.search.clues import PLAIN_CLUE
 from fairdraw.judge.search.screening import Candidate
 from fairdraw.reports.records import ExerciseResult
 from fairdraw.submissions.code import Definition
@@ -21,8 +22,6 @@ from fairdraw.submissions.code import Definition
 _MOST_VERDICTS = 3
 #: What likeness and clue must add up to, for a function that does not pass to count as an attempt.
 _LEAST_EVIDENCE = 0.6
-#: A clue of this strength is enough by itself.
-PLAIN_CLUE = 0.5
 
 
 @dataclass(eq=False)
@@ -84,7 +83,7 @@ def chosen(
 ) -> list[Pair]:
     """At most one pair for each exercise and for each function, all of them judged."""
     while True:
-        matching = _heaviest_matching([pair for pair in pairs if pair.weight])
+        matching = heaviest_matching(pairs)
         pending = [pair for pair in matching if pair.result is None]
         if not pending:
             return matching
@@ -93,7 +92,8 @@ def chosen(
             pair.judge(judged)
 
 
-def _heaviest_matching(pairs: list[Pair]) -> list[Pair]:
+def heaviest_matching(pairs: Iterable[Pair]) -> list[Pair]:
+    pairs = [pair for pair in pairs if pair.weight]
     if not pairs:
         return []
     from scipy.optimize import linear_sum_assignment  # It is slow to import, and seldom needed.

@@ -5,9 +5,11 @@ trying many calls does not help a wrong answer.
 """
 
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -16,7 +18,15 @@ from fairdraw.checks.compiled import SmallCall
 from fairdraw.checks.likeness import KNOWN_MISTAKE
 from fairdraw.checks.seeds import stream
 from fairdraw.judge.running import ProgramJudge
-from fairdraw.judge.search.arrangements import Arrangement, Callee, Value, arrangements, values_of
+from fairdraw.judge.search.arrangements import (
+    DRAWS,
+    Arrangement,
+    Callee,
+    Value,
+    arrangements,
+    values_of,
+)
+from fairdraw.judge.search.clues import SOME_CLUE
 from fairdraw.judge.search.forms import Form, Forms
 from fairdraw.judge.search.spelling import CALL, SPELLINGS, with_globals
 from fairdraw.reports.records import Location, Need
@@ -28,12 +38,22 @@ from fairdraw.sandbox.signatures import written_call
 from fairdraw.submissions.program import Language, Program
 
 #: How many arrangements are tried for a function and an exercise, and how many more if their names
-#: agree. They are tried until one looks right, or until so many have run out of patience.
-_ARRANGEMENTS = 16
-_FOR_A_CLUE = 64
-_MOST_TIMEOUTS = 2
+#: agree. They are tried until one looks right.
+_ARRANGEMENTS = 12
+_FOR_A_CLUE = 48
+#: The first round has only so many, all of them natural.
+_NATURAL = 4
+#: Once so many calls of a function have run out of patience, it is tried only where names agree.
+_MOST_TIMEOUTS = 3
 #: Scoring a call takes many calls, so it gets this multiple of the patience for one.
-_SCORING_PATIENCE = 4
+_SCORING_PATIENCE = 2
+#: The CPU seconds for each batch of a closer look. What is slower than that is judged instead.
+_CLOSER_LOOK = 0.04
+
+
+#: Which arrangements are tried: the natural ones, the others, any, or any that keep to the
+#: statement, for a function that has the exercise's name.
+Round = Literal["natural", "guessed", "all", "named"]
 
 
 class OutOfBudget(Exception):
@@ -89,11 +109,6 @@ class Candidate:
     has_the_form: bool = False
 
     @property
-    def is_plausible(self) -> bool:
-        """Whether the function takes the exercise's arguments, with no guess."""
-        return not self.arrangement.guesses
-
-    @property
     def merit(self) -> float:
         """Ranks the calls of one function. Of those that fail, the most natural shows the fault."""
         if self.likeness == 1:
@@ -121,6 +136,7 @@ class Screening:
     has_timed_out: bool = False
     lacks_a_name: bool = False
     needs: list[Need] = field(default_factory=list)
+    _timeouts: int = 0
     _runner: RemoteRunner | None = None
     _stack: ExitStack = field(default_factory=ExitStack)
     _task: Task | None = None
@@ -133,31 +149,32 @@ class Screening:
         self._close()
         self.budget.spent += time.thread_time() - self._started
 
-    def candidates(self, wanted: Wanted, clue: float, is_named: bool = False) -> list[Candidate]:
-        """The ways to call the function that were tried, or at least the likeliest.
-
-        A function that `is_named` as the exercise has its statement to go by, so less is guessed.
-        """
-        found: list[Candidate] = []
-        timeouts = 0
+    def candidates(
+        self, wanted: Wanted, clue: float, round: Round, earlier: Sequence[Candidate]
+    ) -> list[Candidate]:
+        """The ways to call the function that were tried, with those of an `earlier` round."""
+        found = list(earlier)
         with self.judge.in_folder_of(wanted.task):
-            for call, arrangement in self._calls(wanted, clue, is_named):
+            for tried, (call, arrangement) in enumerate(self._calls(wanted, clue, round)):
                 # A function that takes a size must honour it, and not be called until it has.
                 takes_size = any(_resembles(c) and c.arrangement.is_sized for c in found)
                 if takes_size and not arrangement.is_sized:
                     continue
+                if self._timeouts >= _MOST_TIMEOUTS and (clue < SOME_CLUE or tried >= 2):
+                    found.append(self._as_it_is(wanted, call, arrangement, None))
+                    break
                 try:
-                    found += self._forms(wanted, call, arrangement, is_named)
+                    found += self._forms(wanted, call, arrangement, round == "named")
                 except Stopped as error:
                     self._note(error)
-                    timeouts += isinstance(error, TimedOut)
+                    self._timeouts += isinstance(error, TimedOut)
                     score = None if isinstance(error, TimedOut) else 0.0
                     found.append(self._as_it_is(wanted, call, arrangement, score))
-                if timeouts == _MOST_TIMEOUTS or any(each.likeness == 1 for each in found):
+                if any(each.likeness == 1 for each in found):
                     break
         return found
 
-    def _calls(self, wanted: Wanted, clue: float, is_named: bool) -> list[tuple[str, Arrangement]]:
+    def _calls(self, wanted: Wanted, clue: float, round: Round) -> list[tuple[str, Arrangement]]:
         try:
             signatures = self._runner_for(wanted).signatures()
         except Stopped as error:
@@ -165,14 +182,19 @@ class Screening:
             return []
         if len(signatures) > 1:  # A class is no answer by itself, but its methods may be.
             signatures = signatures[1:]
-        language, most = self.callee.language, _ARRANGEMENTS + round(_FOR_A_CLUE * clue)
+        language, most = self.callee.language, _ARRANGEMENTS + int(_FOR_A_CLUE * clue)
         found: list[tuple[Signature, Arrangement]] = []
         for signature in signatures:
             callee = replace(self.callee, signature=signature)
             found += [(signature, a) for a in arrangements(callee, wanted.values(language), most)]
-        if is_named:
+        if round == "named":
             found = [pair for pair in found if _keeps_to_the_statement(*pair, wanted)]
         found.sort(key=lambda pair: -pair[1].score)
+        natural = [pair for pair in found if pair[1].is_natural][:_NATURAL]
+        if round == "natural":
+            found = natural
+        elif round == "guessed":
+            found = [pair for pair in found if pair not in natural]
         ours = [*wanted.call.arguments, "rng"]
         return [
             (written_call(self.program.function, signature, each.sources, ours, language), each)
@@ -187,6 +209,11 @@ class Screening:
         runner = self._aimed(wanted, self._binding(CALL, call, arrangement), self.patience)
         returned = runner.parts(small.arguments)
         self.has_returned = True
+        # A density has the form of a draw, and would take many more calls to rule out.
+        may_draw = self.callee.may_draw or any(map(callable, small.arguments.values()))
+        needs_chance = "rng" in wanted.brief.parameters and not (may_draw or DRAWS.search(call))
+        if needs_chance and _is_same(returned, runner.parts(small.arguments)):
+            return [self._as_it_is(wanted, call, arrangement, 0.0)]
         forms = Forms(small.arguments.get("size"), small.like, small.fits, self.callee.language)
         scored = [
             (form, self._candidate(wanted, form, call, arrangement))
@@ -224,9 +251,10 @@ class Screening:
             with np.errstate(all="ignore"):
                 score = wanted.check.likeness(runner, wanted.stream())
                 if score == 1:
+                    runner.patience = _CLOSER_LOOK
                     score = wanted.check.likeness(runner, wanted.stream(), effort=1)
         except TimedOut:
-            self.has_timed_out = True
+            pass
         except Stopped:
             return 0.0
         return score

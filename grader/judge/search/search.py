@@ -71,9 +71,8 @@ class Search:
             for each in self._code.functions
             if each not in claimed
         }
-        pairs: list[Pair] = []
         try:
-            self._trials.of_free(trials, pairs)
+            pairs = self._trials.of_free(trials, open_ids)
         except OutOfBudget:
             # Any function that was not tried may be the answer that was meant.
             return {task.exercise.id: self._out_of_time(task) for task in unanswered}
@@ -85,7 +84,10 @@ class Search:
             id = task.exercise.id
             others = [pair for pair in pairs if pair.id == id and pair not in matching]
             others.sort(key=lambda pair: -pair.evidence)
-            if own := next((pair for pair in matching if pair.id == id), None):
+            own = next((pair for pair in matching if pair.id == id), None)
+            if self._trials.is_cut_short and id in open_ids and not (own and own.likeness == 1):
+                found[id] = self._out_of_time(task)
+            elif own:
                 found[id] = self._result(own, [p for p in others if p.definition not in taken])
             elif id in open_ids and (waiting := self._untried(task, others, taken)):
                 found[id] = waiting
@@ -111,7 +113,7 @@ class Search:
     ) -> ExerciseResult | None:
         """An exercise has no score yet if the answer may be a function that could not be tried."""
         for pair in others:
-            if pair.definition in taken or not (pair.clue or pair.candidate.is_plausible):
+            if pair.definition in taken or not (pair.clue or pair.candidate.arrangement.is_natural):
                 continue
             if needs := self._trials.needs.get(pair.definition):
                 packages = self._bindings.judge.assignment.packages

@@ -1,28 +1,32 @@
 """Screens a submission's functions on its exercises, within one budget of time."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import chain
 
 from fairdraw.assignment.tasks import Task
 from fairdraw.judge.bindings import BindingJudge
-from fairdraw.judge.search.arrangements import Arrangement, Callee
-from fairdraw.judge.search.clues import Clues
-from fairdraw.judge.search.matching import PLAIN_CLUE, Pair
-from fairdraw.judge.search.screening import Budget, Candidate, Screening, Wanted
+from fairdraw.judge.search.arrangements import DRAWS, Arrangement, Callee
+from fairdraw.judge.search.clues import PLAIN_CLUE, SOME_CLUE, Clues
+from fairdraw.judge.search.matching import Pair, heaviest_matching
+from fairdraw.judge.search.screening import Budget, Candidate, OutOfBudget, Round, Screening, Wanted
 from fairdraw.reports.records import Location, Need
 from fairdraw.sandbox.messages import Signature
 from fairdraw.submissions.code import Definition
-from fairdraw.submissions.program import Program
+from fairdraw.submissions.program import Program, Unparsable
 from fairdraw.submissions.programs import Programs
 from fairdraw.submissions.project import words_in
 
 #: The CPU seconds for a submission's search, unless an exercise's own `cpu_seconds` are more.
 BUDGET = 60.0
-#: The CPU seconds for one small call: at first, and at a second try.
+#: The CPU seconds for one small call: a natural one, a guess, and one that is tried again.
 _PATIENCE = 0.1
+_SHORT_PATIENCE = 0.03
 _LONG_PATIENCE = 2.0
+#: On how many exercises a slow function is tried again.
+_MOST_RETRIES = 2
 _MOST_OWN_CALLS = 8
+_RETURNS = re.compile(r"\b(return[ (]+\S|yield|lambda)")
 
 
 class Trials:
@@ -33,89 +37,136 @@ class Trials:
         #: The functions that no call got anything from: for want of something, or of time.
         self.needs: dict[Definition, list[Need]] = {}
         self.too_slow: set[Definition] = set()
+        #: Whether the budget ran out once every function had been tried in its natural ways.
+        self.is_cut_short = False
+        self._incomplete: set[Definition] = set()
         self._slow_statements: list[Location] = []
         self._wanted: dict[str, Wanted] = {}
+        self._pairs: dict[tuple[Definition, str], Pair] = {}
+        #: For each function, the program with which it has returned something.
+        self._working: dict[Definition, Program] = {}
 
     def of_named(self, task: Task, definition: Definition) -> Pair | None:
         """The function that has the exercise's name."""
-        pairs = self._screened(definition, [task], _PATIENCE, is_named=True)
-        if definition in self.too_slow or any(p.candidate.likeness is None for p in pairs):
-            pairs = self._screened(definition, [task], _LONG_PATIENCE, is_named=True)
-        return pairs[0] if pairs else None
+        self._screen(definition, [task], "named", _PATIENCE)
+        pair = self._pairs.pop((definition, task.exercise.id), None)
+        if definition in self.too_slow or (pair and pair.candidate.likeness is None):
+            self._screen(definition, [task], "named", _LONG_PATIENCE)
+            pair = self._pairs.pop((definition, task.exercise.id), None)
+        return pair
 
-    def of_free(self, tasks: Mapping[Definition, Sequence[Task]], pairs: list[Pair]) -> None:
-        """Add each function's pairs to a list, which so keeps them if the budget runs out.
+    def of_free(
+        self, tasks: Mapping[Definition, Sequence[Task]], wanting: Collection[str]
+    ) -> list[Pair]:
+        """Each function on its tasks, of which those with these ids are `wanting` an answer.
 
-        Most calls that do not return at once never will. So only those functions get more time
-        that may answer an exercise which nothing else seems to.
+        Most answers are found by the few natural ways to call them. Only what is then left is
+        tried in further ways, and last with more patience. Raises `OutOfBudget` in the first round.
         """
+        tasks = {each: self._worth_trying(each, tasks[each]) for each in tasks}
         for definition in tasks:
-            pairs += self._screened(definition, tasks[definition], _PATIENCE)
-        for definition in tasks:
-            answered = {pair.id for pair in pairs if pair.likeness == 1}
-            own = [p for p in pairs if p.definition == definition and p.id not in answered]
-            if slow := [pair for pair in own if self._deserves_patience(pair)]:
-                slow.sort(key=lambda pair: -pair.evidence)
-                again = self._screened(definition, [pair.task for pair in slow], _LONG_PATIENCE)
-                pairs[:] = [pair for pair in pairs if pair not in slow] + again
+            self._screen(definition, tasks[definition], "natural", _PATIENCE)
+        try:
+            for definition, left in self._left(tasks, wanting):
+                self._screen(definition, left, "guessed", _SHORT_PATIENCE)
+            for definition, left in self._left(tasks, wanting):
+                slow = [task for task in left if self._deserves_patience(definition, task)]
+                slow.sort(key=lambda task: -self._pairs[definition, task.exercise.id].evidence)
+                self._screen(definition, slow[:_MOST_RETRIES], "all", _LONG_PATIENCE)
+        except OutOfBudget:
+            self.is_cut_short = True
+        return list(self._pairs.values())
 
-    def _deserves_patience(self, pair: Pair) -> bool:
+    def _worth_trying(self, definition: Definition, tasks: Sequence[Task]) -> Sequence[Task]:
+        """A function that returns nothing, as one that plots, is an answer only by its names."""
+        if definition.document.language == "r" or _RETURNS.search(definition.statement.cell.text):
+            return tasks
+        return [task for task in tasks if self.clue(definition, task) >= PLAIN_CLUE]
+
+    def _left(
+        self, tasks: Mapping[Definition, Sequence[Task]], wanting: Collection[str]
+    ) -> Iterator[tuple[Definition, list[Task]]]:
+        """Each function that seems to answer nothing yet, with the tasks that nothing answers."""
+        for definition in tasks:
+            matching = heaviest_matching(p for p in self._pairs.values() if p.id in wanting)
+            settled = [pair for pair in matching if pair.likeness == 1]
+            if all(pair.definition != definition for pair in settled):
+                left = set(wanting) - {pair.id for pair in settled}
+                yield definition, [task for task in tasks[definition] if task.exercise.id in left]
+
+    def _deserves_patience(self, definition: Definition, task: Task) -> bool:
+        """Most calls that do not return at once never will."""
+        pair = self._pairs.get((definition, task.exercise.id))
+        if not pair:
+            return False
         slow = [each for each in pair.candidates if each.likeness is None]
-        if any(each.has_the_form for each in slow):
+        if any(each.has_the_form and each.arrangement.is_natural for each in slow):
             return True
-        is_plausible = any(not each.arrangement.guesses for each in slow)
-        if pair.definition in self.too_slow:
-            return is_plausible or bool(self._slow_statements and pair.clue)
-        return is_plausible and pair.clue >= PLAIN_CLUE
+        if definition in self.too_slow:
+            return pair.clue >= SOME_CLUE or any(each.arrangement.is_natural for each in slow)
+        if definition in self._incomplete and definition not in self._working:
+            return pair.clue >= SOME_CLUE and pair.candidate.arrangement.is_natural
+        return bool(slow) and pair.clue >= PLAIN_CLUE
 
-    def _screened(
-        self, definition: Definition, tasks: Sequence[Task], patience: float, is_named: bool = False
-    ) -> list[Pair]:
-        """A pair for each task, by the first program with which the function has all its names."""
+    def _screen(
+        self, definition: Definition, tasks: Sequence[Task], round: Round, patience: float
+    ) -> None:
+        """Find a pair for each task, by the first program that gives the function all its names."""
         if not tasks:
-            return []
+            return
         callee = self._callee(definition)
-        sources = (source for call in callee.own_calls for _, source in call.arguments)
-        provided = {name for task in tasks for name in task.exercise.brief.globals}
-        programs = Programs(self._code, definition, words_in(sources, callee.language), provided)
-        whole_runs = self._bindings.whole_runs(programs, definition, has_crashed=True)
-        skip = self._slow_statements if patience == _PATIENCE else []
-        first: list[Pair] = []
-        for program in chain(programs.selections(), whole_runs):
+        skip = [] if patience == _LONG_PATIENCE else self._slow_statements
+        judge, sandbox = self._judge, self._bindings.sandbox
+        for program in self._programs(definition, callee, patience):
             if not isinstance(program, Program):
-                return first or [self._unparsable(task, definition) for task in tasks]
-            judge, sandbox = self._judge, self._bindings.sandbox
+                self._unparsable(definition, tasks, program)
+                return
             with Screening(judge, sandbox, program, callee, patience, self.budget, skip) as trial:
-                pairs = self._pairs(trial, definition, tasks, is_named)
+                for task in tasks:
+                    self._try(trial, definition, task, round)
             if trial.has_returned:
+                self._working[definition] = program
                 self.too_slow.discard(definition)
-                return pairs
-            first = first or pairs
-            if trial.needs:
+                self.needs.pop(definition, None)
+            elif trial.needs and definition not in self._working:
                 self.needs[definition] = trial.needs
-            elif trial.has_timed_out:
+            elif trial.has_timed_out and definition not in self._working:
                 self.too_slow.add(definition)
-            if trial.needs or trial.has_timed_out or not trial.lacks_a_name:
-                break
-        return first
+            if trial.has_returned or trial.needs or trial.has_timed_out or not trial.lacks_a_name:
+                return
 
-    def _pairs(
-        self, trial: Screening, definition: Definition, tasks: Sequence[Task], is_named: bool
-    ) -> list[Pair]:
-        pairs = []
-        for task in tasks:
-            id = task.exercise.id
-            if id not in self._wanted:
-                self._wanted[id] = Wanted(self._judge, task)
-            clue = self.clue(definition, task)
-            if found := trial.candidates(self._wanted[id], clue, is_named):
-                pairs.append(Pair.of(task, definition, clue, found))
-        return pairs
+    def _programs(
+        self, definition: Definition, callee: Callee, patience: float
+    ) -> Iterator[Program | Unparsable]:
+        if definition in self._working:
+            yield self._working[definition]
+            return
+        sources = (source for call in callee.own_calls for _, source in call.arguments)
+        provided = {n for task in self._judge.assignment.tasks for n in task.exercise.brief.globals}
+        programs = Programs(self._code, definition, words_in(sources, callee.language), provided)
+        yield from programs.selections()
+        # No selection gave the function all its names.
+        self._incomplete.add(definition)
+        if patience == _LONG_PATIENCE:
+            yield from self._bindings.whole_runs(programs, definition, has_crashed=True)
 
-    def _unparsable(self, task: Task, definition: Definition) -> Pair:
+    def _try(self, trial: Screening, definition: Definition, task: Task, round: Round) -> None:
+        id, clue = task.exercise.id, self.clue(definition, task)
+        if id not in self._wanted:
+            self._wanted[id] = Wanted(self._judge, task)
+        pair = self._pairs.get((definition, id))
+        earlier = pair.candidates if pair and round == "guessed" else []
+        if found := trial.candidates(self._wanted[id], clue, round, earlier):
+            self._pairs[definition, id] = Pair.of(task, definition, clue, found)
+
+    def _unparsable(self, definition: Definition, tasks: Sequence[Task], error: Unparsable) -> None:
         """Only its names can tell whether a function with a syntax error is the answer."""
-        candidate = Candidate(f"{definition.name}()", 0.0, Arrangement())
-        return Pair.of(task, definition, self.clue(definition, task), [candidate])
+        if error.needs:
+            self.needs[definition] = [error.needs]
+        for task in tasks:
+            candidate = Candidate(f"{definition.name}()", 0.0, Arrangement())
+            pair = Pair.of(task, definition, self.clue(definition, task), [candidate])
+            self._pairs.setdefault((definition, task.exercise.id), pair)
 
     def clue(self, definition: Definition, task: Task) -> float:
         return self._clues.strength(definition.name, definition.statement, task.exercise.id)
@@ -127,6 +178,7 @@ class Trials:
             definition.own_calls[:_MOST_OWN_CALLS],
             definition.globals,
             {each.name for each in self._code.functions},
+            any(DRAWS.search(s.cell.text) for s in [definition.statement, *definition.reached]),
         )
 
     @cached_property
