@@ -120,8 +120,8 @@ class Roster:
             if letters(name) == "0" or is_sentence or is_odd_one or is_crowd:
                 raise InputError(
                     f"{self.path}, row {shared[name][0].line}: is {name!r} a group, whose {size}"
-                    " members share one grade? If not, empty those cells. If so, add a number to"
-                    " its name."
+                    " members share one grade? If not, empty those cells. If so, give it a name"
+                    " with a number, such as 'Team 7'."
                 )
 
 

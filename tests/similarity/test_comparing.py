@@ -150,8 +150,9 @@ def test_a_graded_folder_is_compared_whole_and_left_as_it_was(folder, answers, t
     submissions = folder({"a.py": answers["py"]})
     options = {"jobs": 1, "trust_submissions": True}
     grade_class(read_assignment(sheet), submissions, out, **options)
-    (submissions / "a.py").rename(submissions / "late.py")
-    grade_class(read_assignment(sheet), submissions, out, **options)
+    (later := tmp_path / "later").mkdir()
+    (later / "b.py").write_text(f"{answers['py']}# Mine")
+    grade_class(read_assignment(sheet), later, out, **options)
     before = {path: path.read_bytes() for path in out.rglob("*") if path.is_file()}
     run = CliRunner().invoke(app, ["similarity", str(sheet), str(out), "--out", str(out)])
     assert "Compared 2 submissions. Like another: 2" in run.output
