@@ -63,6 +63,8 @@ def print_submission(console: Console, submission: SubmissionResult) -> None:
             _say(console, *_heading(console, result), (f"  {printable(result.message)}", "dim"))
             if graded := what_was_graded(result):
                 _say(console, (printable(graded), _STYLES["detail"]), indent=4)
+            for note in result.notes:
+                _say(console, (printable(f"Note: {note}"), _STYLES["aside"]), indent=4)
             spaced = False
             continue
         if not spaced:
