@@ -79,6 +79,8 @@ class Combiner:
         parts: dict[str, _HeldFile] = {}
         stages, overruled = [], set()
         for attempt in attempts:
+            if attempt is not last and not self._summaries(attempt):
+                continue
             before, parts = parts, self._laid_over(parts, attempt)
             overruled |= self._overruled(before, parts, attempt)
             sources = {attempt.number, *(part.source.number for part in parts.values())}
@@ -232,8 +234,11 @@ class Combiner:
         )
         by_account = {each.upload.account: each.upload for each in team.attempts}
         contents = {each.attempt.content for each in team.attempts}
+        hand_in = team.hand_ins[last.number]
+        if hand_in.people != team.people and not last.upload.lists_partners:
+            hand_in = replace(hand_in, platform_id="")  # It may be that of one who is withdrawn.
         return replace(
-            team.hand_ins[last.number],
+            hand_in,
             people=team.people,
             time=_pick(min, times) if times[0] else None,
             late=is_late,

@@ -179,7 +179,10 @@ def _heirs(then: Owners, old: Roster, roster: Roster) -> Owners | None:
     owners = list(match(stand_ins, roster).values())
     if len({own.students for own in owners}) != 1:
         return None
-    return owners[0]._replace(hand_in=replace(then.hand_in, people=owners[0].hand_in.people))
+    hand_in = replace(then.hand_in, people=owners[0].hand_in.people)
+    if not any(senders):  # The platform's id is that of the one who has left.
+        hand_in = replace(hand_in, platform_id="")
+    return owners[0]._replace(hand_in=hand_in)
 
 
 def _successor(student: Student, old: Roster, roster: Roster) -> Student | None:

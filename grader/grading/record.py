@@ -123,6 +123,8 @@ class Record(Struct, kw_only=True):
     roster: str | None = None
     individual: bool = False
     download: int | None = None
+    #: By exercise.
+    points: dict[str, float] = {}
 
     #: By id.
     reported: dict[str, Reported] = {}

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
+from shlex import quote
 from typing import Any
 
 from msgspec.structs import replace
@@ -132,9 +133,8 @@ class Run:
             items = self._assignment.manual
             maxima = {task.exercise.id: task.points for task in self._assignment.tasks}
             marks = MarksSheet(self._out, directory, decided, items, item_maxima(earlier))
-            overrides = OverridesSheet(
-                self._out, directory, decided, maxima, exercise_maxima(earlier)
-            )
+            last_maxima = exercise_maxima(earlier) or self._record.points
+            overrides = OverridesSheet(self._out, directory, decided, maxima, last_maxima)
         paths = {id: self._journal.path(work.files) for id, work in works.items()}
         rewritten = marks.update(paths, _answer_reader(self._assignment))
         bindings.update(results)
@@ -241,6 +241,7 @@ class Run:
         self, attribution: Attribution, works: dict[str, Work], decided: dict[str, Decided]
     ) -> None:
         record = self._record
+        record.points = {task.exercise.id: task.points for task in self._assignment.tasks}
         record.reported = {}
         for id, work in works.items():
             team = attribution.teams[id]
@@ -257,7 +258,7 @@ class Run:
     def _notes(
         self, history: History, works: dict[str, Work], directory: Directory
     ) -> Iterator[str]:
-        out = self._out
+        out = quote(str(self._out))
         olds = self._earlier.submissions if self._earlier else []
         if gone := [old.id for old in olds if not directory.today(old.id)]:
             yield f"No longer counted: {', '.join(gone)}."
@@ -274,7 +275,7 @@ class Run:
                 yield f"The attempts of {id} conflict, and its score waits. Choose among these:"
                 for number in work.rivals:
                     yield f"  {self._journal.describe(number)}"
-                yield f"  with `fairdraw choose {out} {id} NUMBER`."
+                yield f"  with `fairdraw choose {out} {quote(id)} NUMBER`."
 
 
 def teams_in(journal: Journal, history: History, *, expects_groups: bool = False) -> Attribution:

@@ -160,7 +160,7 @@ class Directory:
         if text in self.hand_ins and (now := self.today(text)):
             raise row.error(
                 f"it was written for the work that is now {now!r}, and {text!r} is other work."
-                f" Put {self.hand_ins[now].download_id!r} in place of its id."
+                f" Put {self.hand_ins[now].download_id or now!r} in place of its id."
             )
         if text in self._names or self._fitting(row, text, self._loosely_before):
             return None

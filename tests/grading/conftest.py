@@ -11,9 +11,10 @@ import pytest
 from fairdraw.assignment.file import read_assignment
 from fairdraw.grading import decisions, run
 from fairdraw.grading.journal import hand_in_of, read_results
-from fairdraw.grading.judging import JudgedResult
+from fairdraw.grading.judging import JudgedResult, unjudged
 from fairdraw.reports.records import Binding
 from fairdraw.submissions.files import list_files
+from fairdraw.submissions.program import Unreadable
 
 EXERCISES = "from fairdraw import deterministic\n" + "".join(
     f'@deterministic(cases=[{{"x": 1.0}}])\ndef {id}(x):\n    """Return 1."""\n    return 1.0\n'
@@ -24,7 +25,11 @@ EXERCISES = "from fairdraw import deterministic\n" + "".join(
 def read_answers(setup, jobs, **_):
     """An answer is `def q1(x): return N`, or `my_q1` for one that is searched for. 0 is wrong."""
     for number, job in enumerate(jobs):
-        code = "\n".join(file.read().decode(errors="replace") for file in list_files(job.path))
+        try:
+            code = "\n".join(file.read().decode(errors="replace") for file in list_files(job.path))
+        except Unreadable as error:
+            yield number, unjudged(job, error)
+            continue
         yield number, [JudgedResult(_result(task, code, job.calls), None) for task in job.tasks]
 
 

@@ -213,3 +213,12 @@ def test_a_misfiled_file_leaves_its_first_owner_and_takes_its_mark_along(course)
     assert any("unnamed" in note and "di" in note for note in course.notes)
     course.restore("unnamed")
     assert list(course.answers()) == ["ada", "bo", "cy", "di", "unnamed"]
+
+
+def test_an_upload_that_cannot_be_read_hides_the_earlier_work_only_while_it_is_the_last(course):
+    course.grade(files={"ada.py": {"q1": 1}})
+    course.download("late", {"ada.zip": "Not a zip"})
+    course.grade("late")
+    assert course.answers() == {"ada": None}
+    course.grade("later", {"ada.pdf": "%PDF"})
+    assert course.answers() == {"ada": [1, None]}

@@ -10,6 +10,8 @@ from fairdraw.grading.changes import note_sent
 from fairdraw.grading.decisions import history_lines
 from fairdraw.grading.journal import locked
 from fairdraw.grading.marks import current_results
+from fairdraw.lms.matching import identify
+from fairdraw.lms.roster import Roster, Student
 from fairdraw.reports.html.dashboard import attention_sections
 
 ROSTER = (
@@ -191,3 +193,14 @@ def test_a_damaged_or_newer_record_is_named(course):
         course.write("out/.journal/record.json", text)
         with pytest.raises(InputError, match=f"record.json: .*{cause}"):
             course.grade()
+
+
+def test_the_grade_of_a_partner_who_stays_does_not_go_to_the_uploaders_account(course):
+    course.grade(files={"kingada_11_500_a.py": {"q1": 1}}, roster=ROSTER)
+    withdrawn = course.withdraw("10001")
+    course.restore("10001")
+    left = course.grade(roster=ROSTER.replace("10001,Ada King,11,Red\n", ""))
+    sheet = Roster([Student("x", "Ada King", lms_id="11"), Student("y", "Bo Li")], course.path)
+    for results in withdrawn, left:
+        hand_in = results.submissions[0].hand_in
+        assert identify(hand_in.people[0], hand_in, sheet).id == "y"

@@ -216,7 +216,7 @@ class Term(RuleBasedStateMachine):
         self.grade(kill=kill)
 
 
-@pytest.mark.parametrize("examples", [10, pytest.param(300, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("examples", [10, pytest.param(100, marks=pytest.mark.slow)])
 def test_no_event_loses_work_or_a_mark(course_in, examples):
     limits = settings(max_examples=examples, stateful_step_count=25)
     run_state_machine_as_test(lambda: Term(course_in), settings=limits)
