@@ -46,6 +46,11 @@ class BindingsSheet:
             kept = [] if sheet.exists else [id for id in each.calls if id in exercises]
             each.calls = {id: each.calls[id] for id in kept}
 
+        if not sheet.exists:
+            for id, each in directory.withdrawn().items():
+                for exercise, call in each.calls.items():
+                    self._add_row(id, exercise, call)
+
         #: By submission and exercise.
         self._rows: dict[tuple[str, str], Row] = {}
         found = []
@@ -104,14 +109,18 @@ class BindingsSheet:
         ours = self._id, self._exercise, self._call, self._found_by, self._doubt, self._version
         self._sheet.remove(row, ours)
 
+    def _add_row(self, id: str, exercise: str, typed: str | None) -> Row:
+        row = self._sheet.add_row()
+        self._sheet.put(row, self._id, as_text(id))
+        self._sheet.put(row, self._exercise, as_text(exercise))
+        if typed is not None:
+            self._sheet.put(row, self._call, _as_cell(typed) or _NO_ANSWER)
+        return row
+
     def _show(self, id: str, result: ExerciseResult) -> None:
         sheet, typed = self._sheet, self._decided[id].calls.get(result.id)
         if (row := self._rows.get((id, result.id))) is None:
-            row = sheet.add_row()
-            sheet.put(row, self._id, as_text(id))
-            sheet.put(row, self._exercise, as_text(result.id))
-            if typed is not None:
-                sheet.put(row, self._call, _as_cell(typed) or _NO_ANSWER)
+            row = self._add_row(id, result.id, typed)
         elif self._directory.is_outdated(row.text(self._id), id):
             sheet.put(row, self._id, as_text(id))
 

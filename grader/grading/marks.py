@@ -35,7 +35,7 @@ def current_results(folder: Path, *, evidence: bool = True) -> Results:
     record = Journal(folder, results).record
     hand_ins = {each.id: hand_in_of(each) for each in results.submissions}
     accounts = {id: record.reported[id].accounts for id in hand_ins if id in record.reported}
-    directory = Directory(hand_ins, accounts, record.names)
+    directory = Directory(hand_ins, accounts, record)
     decided = {each.id: Decided.shown_in(each) for each in results.submissions}
     items, exercises = item_maxima(results), exercise_maxima(results)
     MarksSheet(folder, directory, decided, items, items)
@@ -224,6 +224,10 @@ class OverridesSheet:
             each.overrides = {} if sheet.exists else _scaled_marks(each.overrides, exercises)
             for override in each.overrides.values():
                 self._add_row(id, override)
+        if not sheet.exists:
+            for id, each in directory.withdrawn().items():
+                for override in _scaled_marks(each.overrides, exercises).values():
+                    self._add_row(id, override)
         for row in sheet.rows:
             owner = directory.require(row, self._id)
             if owner is None and not exercises:  # The whole class is withdrawn.

@@ -116,12 +116,12 @@ class Run:
         directory = Directory(
             {id: work.hand_in for id, work in works.items()},
             {id: work.accounts for id, work in works.items()},
-            dict(self._record.names),
+            self._record,
         )
         if is_guarded:
             self._check_before_judging(attribution, works, directory)
 
-        decided = directory.recall(self._record.decided)
+        decided = directory.recall()
         bindings = BindingsSheet(self._out, directory, decided, exercises, earlier)
         results = self._judged(attribution, works, decided, _backend(options, private))
         before = changes.predecessors(earlier, directory)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from fairdraw.errors import InputError, did_you_mean
 from fairdraw.grading.journal import FOLDER
-from fairdraw.grading.record import Decided
+from fairdraw.grading.record import Decided, Record
 from fairdraw.lms.roster import Roster, Student
 from fairdraw.lms.tables import (
     Dialect,
@@ -111,10 +111,11 @@ class Directory:
         self,
         hand_ins: Mapping[str, HandIn],
         accounts: Mapping[str, Sequence[str]],
-        names: Mapping[str, str],
+        record: Record,
     ) -> None:
-        """The first two are by today's ids. `names` has the account behind each earlier id."""
-        self.hand_ins, self.accounts, self._names = hand_ins, accounts, names
+        """The first two are by today's ids. The record has the earlier ones."""
+        self.hand_ins, self.accounts = hand_ins, accounts
+        self._names, self._decided = dict(record.names), dict(record.decided)
         self._holders = {account: id for id, own in accounts.items() for account in own}
 
     def today(self, earlier_id: str) -> str | None:
@@ -122,15 +123,20 @@ class Directory:
         holder = self._holders.get(self._names.get(earlier_id, ""))
         return holder or (earlier_id if earlier_id in self.hand_ins else None)
 
-    def recall(self, decided: Mapping[str, Decided]) -> dict[str, Decided]:
+    def recall(self) -> dict[str, Decided]:
         """What was decided about each submission, from what hangs on each account."""
         recalled = {}
         for id, accounts in self.accounts.items():
             former = self._names.get(id, "")
             keys = [*accounts] if former in self._holders else [*accounts, former]
-            known = [decided[key] for key in keys if key in decided]
+            known = [self._decided[key] for key in keys if key in self._decided]
             recalled[id] = deepcopy(known[0]) if known else Decided()
         return recalled
+
+    def withdrawn(self) -> dict[str, Decided]:
+        """What was decided about work that no longer counts, by an id that it went by."""
+        ids = {account: id for id, account in self._names.items() if not self.today(id)}
+        return {ids[account]: each for account, each in self._decided.items() if account in ids}
 
     def find(self, row: Row, column: int, version: str = "", name: str = "") -> str | None:
         """The id of the submission that a row names, if any.

@@ -204,3 +204,19 @@ def test_the_grade_of_a_partner_who_stays_does_not_go_to_the_uploaders_account(c
     for results in withdrawn, left:
         hand_in = results.submissions[0].hand_in
         assert identify(hand_in.people[0], hand_in, sheet).id == "y"
+
+
+def test_sheets_that_are_lost_while_a_student_is_withdrawn_lose_nothing_of_theirs(course):
+    course.grade(files={"ada.py": {"f": 1}})
+    course.fill_in("marks.csv", {"id": "ada"}, {"comment": "Good"})
+    course.fill_in("bindings.csv", {"id": "ada", "exercise": "q1"}, {"call": "f(x)"})
+    course.write("out/overrides.csv", "id,exercise,score,reason\nada,q2,1,Appeal\n")
+    course.grade()
+    course.withdraw("ada")
+    for name in "marks.csv", "overrides.csv", "bindings.csv":
+        (course.out / name).unlink()
+    for points in 4, 6:
+        course.set_points(q2=points)
+        course.grade()
+    [ada] = course.restore("ada").submissions
+    assert ([each.score for each in ada.exercises], ada.comment) == ([1, 3], "Good")

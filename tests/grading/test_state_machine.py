@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -218,5 +218,6 @@ class Term(RuleBasedStateMachine):
 
 @pytest.mark.parametrize("examples", [10, pytest.param(100, marks=pytest.mark.slow)])
 def test_no_event_loses_work_or_a_mark(course_in, examples):
-    limits = settings(max_examples=examples, stateful_step_count=25)
+    # Shrinking a failure would take many minutes.
+    limits = settings(max_examples=examples, stateful_step_count=25, phases=[Phase.generate])
     run_state_machine_as_test(lambda: Term(course_in), settings=limits)
