@@ -3,9 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
 
 from fairdraw.reports.records import Need
 from fairdraw.submissions import ipython, limits, python, r
@@ -19,6 +19,7 @@ from fairdraw.submissions.versions import needed_version
 
 _LEADING_VARIABLE = re.compile(r"[^\W\d][\w.]*+(?!\()")
 _VALUES = {"True", "False", "None", "lambda", "TRUE", "FALSE", "T", "F", "NULL", "Inf", "pi"}
+_RETURNS = re.compile(r"\b(return[ (]+\S|yield|lambda)")
 _MOST_GLOBALS = 8
 _MAKES_FUNCTION = re.compile(r"\b(def|function|import|lambda)\b|\\\(")
 #: A file with such a word in its name is the last place to look for the answer.
@@ -27,14 +28,38 @@ _SET_ASIDE = re.compile(
 )
 
 
-class Definition(NamedTuple):
+@dataclass(frozen=True)
+class Definition:
     """A statement that may make `name` a function, and the document in which it runs."""
 
     name: str
     statement: Statement
     document: Document
 
+    @cached_property
+    def is_helper(self) -> bool:
+        """Whether the student's other functions call it, or it is handed to one among others.
+
+        Code that only tries a function out, or plots it, does not make a helper of it.
+        """
+        for statement in self.document.statements:
+            if statement is self.statement:
+                continue
+            if self.name in statement.body_reads and _RETURNS.search(statement.cell.text):
+                return True
+            for call in statement.calls:
+                handed = [
+                    source for _, source in call.arguments if source in self.document.functions
+                ]
+                if self.name in handed and len(handed) > 1:
+                    return True
+        return False
+
     @property
+    def returns_something(self) -> bool:
+        return self.document.language == "r" or bool(_RETURNS.search(self.statement.cell.text))
+
+    @cached_property
     def reached(self) -> set[Statement]:
         """The definitions of the student's functions that it calls, at any remove."""
         reached, pending = set(), [self.statement]

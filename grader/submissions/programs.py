@@ -59,7 +59,8 @@ class Programs:
         That is so after a crash, or where code that was left out is handed an object of the
         function's, as a training loop is handed a model. The function's own trials stay out.
         """
-        name, definition, document = self._definition
+        name, document = self._definition.name, self._definition.document
+        definition = self._definition.statement
         left_out = {*self._uses, *document.users(["fairdraw"])}
         left_out.update(s for s in document.writers[name] if name in s.sets and s is not definition)
         runnable = [
@@ -105,7 +106,7 @@ class Programs:
     def _select(
         self, document: Document, also: Sequence[Statement], position: int, settled: Collection[str]
     ) -> Selection:
-        name, definition, _ = self._definition
+        name, definition = self._definition.name, self._definition.statement
         # A name that is set only perhaps, or changed later, needs its other statements too.
         is_later = position > document.position[definition]
         others = [s for s in document.writers[name] if s.changes & {name} and s not in self._uses]

@@ -38,6 +38,7 @@ class Document:
     ) -> None:
         self.path, self.language, self.statements = path, language, statements
         self.position = {statement: number for number, statement in enumerate(statements)}
+        self.functions = {name for s in statements if s.kind == "function" for name in s.sets}
         self._builtins = builtins
         self._wildcards = [s for s in statements if s.is_wildcard and not s.cell.dormant]
         self._readers: dict[str, list[Statement]] = defaultdict(list)
@@ -110,7 +111,7 @@ class Document:
             keep(root, position, None)
         while pending:
             name, at, reader = need = pending.pop()
-            if need in seen or (name in settled and at == position):
+            if need in seen or name in settled:
                 continue
             seen.add(need)
             writers = self._providers(name, at, skipped, reader)

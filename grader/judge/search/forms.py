@@ -90,7 +90,7 @@ class Forms:
 
     def _trimmed(self, rows: np.ndarray) -> Iterator[Form]:
         """A chain may hold its start besides, and a single step may come as a short chain."""
-        if self._size is not None or len(rows) < 2:
+        if self._size is not None or len(rows) < 2 or isinstance(self._like, tuple):
             return
         if self._fits(rows[1:]) and len(rows) > 2:
             guesses = ("It returns one row more than was asked, which is left out.",)

@@ -20,8 +20,8 @@ from fairdraw.submissions.code import Definition
 
 #: How many calls are judged in full for one pair.
 _MOST_VERDICTS = 3
-#: What likeness and clue must add up to, for a function that does not pass to count as an attempt.
-_LEAST_EVIDENCE = 0.6
+#: The evidence from which a function that does not pass counts as an attempt.
+_LEAST_EVIDENCE = 0.75
 
 
 @dataclass(eq=False)
@@ -36,6 +36,8 @@ class Pair:
     #: The one that stands for them all: the first, unless a later one has passed.
     candidate: Candidate
     result: ExerciseResult | None = None
+    #: Whether it stands between the answers to the questions before and after this one.
+    is_in_place: bool = False
 
     @classmethod
     def of(cls, task: Task, definition: Definition, clue: float, found: list[Candidate]) -> "Pair":
@@ -57,15 +59,35 @@ class Pair:
     @property
     def evidence(self) -> float:
         """How sure it is that a function which does not pass was meant for the exercise."""
-        return self.likeness + self.clue - 0.2 * len(self.candidate.arrangement.guesses)
+        arrangement = self.candidate.arrangement
+        evidence = self.likeness + self._name_evidence - 0.3 * len(arrangement.guesses)
+        if self.is_in_place:
+            evidence += 0.15
+        if self.definition.is_helper:
+            evidence -= 0.15
+        if not arrangement.is_natural:
+            evidence -= 0.15
+        return evidence
+
+    @property
+    def is_attempt(self) -> bool:
+        if self.likeness == 1 or self._name_evidence >= PLAIN_CLUE:
+            return True
+        return self.evidence >= _LEAST_EVIDENCE
 
     @property
     def weight(self) -> float:
-        """0 for a function that is no attempt at the exercise."""
-        if self.likeness < 1 and self.evidence < _LEAST_EVIDENCE and self.clue < PLAIN_CLUE:
-            return 0.0
-        behaviour = 1.0 if self.likeness == 1 else 0.7 * self.likeness
-        return max(0.01, behaviour + self.clue + 0.1 * min(0, self.candidate.arrangement.score))
+        """One that passes outweighs one that does not, unless names plainly say otherwise."""
+        behaviour = (
+            1 + self.clue if self.likeness == 1 else 0.7 * self.likeness + self._name_evidence
+        )
+        oddity = 0.1 * max(0, -self.candidate.arrangement.score)
+        return max(0.01, behaviour + 0.05 * self.is_in_place - oddity)
+
+    @property
+    def _name_evidence(self) -> float:
+        """A helper is often named after the answer that it serves."""
+        return self.clue / 2 if self.definition.is_helper else self.clue
 
     def judge(self, judged: Callable[[Task, Definition, str], ExerciseResult]) -> ExerciseResult:
         """Judge the best call and, if that fails, the others that look right."""
@@ -92,8 +114,21 @@ def chosen(
             pair.judge(judged)
 
 
+def mark_places(pairs: Sequence[Pair], ids: Sequence[str], functions: Sequence[Definition]) -> None:
+    """Say which pairs are in place, given the exercises and the functions in their order."""
+    question = {id: number for number, id in enumerate(ids)}
+    place = {function: number for number, function in enumerate(functions)}
+    right = heaviest_matching(pair for pair in pairs if pair.likeness == 1)
+    answers = sorted((question[pair.id], place[pair.definition]) for pair in right)
+    for pair in pairs if answers else ():
+        before = [at for number, at in answers if number < question[pair.id]]
+        after = [at for number, at in answers if number > question[pair.id]]
+        low, high = before[-1] if before else -1, after[0] if after else len(functions)
+        pair.is_in_place = bool(before or after) and low < place[pair.definition] < high
+
+
 def heaviest_matching(pairs: Iterable[Pair]) -> list[Pair]:
-    pairs = [pair for pair in pairs if pair.weight]
+    pairs = [pair for pair in pairs if pair.is_attempt]
     if not pairs:
         return []
     from scipy.optimize import linear_sum_assignment  # It is slow to import, and seldom needed.

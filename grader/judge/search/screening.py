@@ -245,6 +245,8 @@ class Screening:
         return Candidate(binding, score and min(score, KNOWN_MISTAKE), arrangement, guesses, True)
 
     def _likeness(self, wanted: Wanted, binding: str) -> float | None:
+        if self._timeouts >= 2 * _MOST_TIMEOUTS:
+            return None
         runner = self._aimed(wanted, binding, _SCORING_PATIENCE * self.patience)
         score = None
         try:
@@ -254,7 +256,7 @@ class Screening:
                     runner.patience = _CLOSER_LOOK
                     score = wanted.check.likeness(runner, wanted.stream(), effort=1)
         except TimedOut:
-            pass
+            self._timeouts += score is None
         except Stopped:
             return 0.0
         return score

@@ -10,15 +10,13 @@ from msgspec.structs import replace
 from fairdraw.assignment.tasks import Task
 from fairdraw.judge.bindings import BindingJudge
 from fairdraw.judge.needs import with_needs
+from fairdraw.judge.search.clues import SOME_CLUE
 from fairdraw.judge.search.matching import Pair, chosen
 from fairdraw.judge.search.screening import OutOfBudget
 from fairdraw.judge.search.trials import Trials
 from fairdraw.reports.records import ExerciseResult
 from fairdraw.submissions.code import Definition
 from fairdraw.submissions.project import words_in
-
-#: The likeness from which a function that fails may be a wrong answer to the exercise.
-_NEAR = 0.4
 
 
 class Search:
@@ -134,7 +132,7 @@ class Search:
             if pair.likeness == 1:
                 return f"{_named(pair)} may pass."
         free = [pair for pair in others if pair.definition not in taken]
-        if is_free_form and free and free[0].evidence >= 0.25:
+        if is_free_form and free and free[0].evidence >= 0.35:
             return f"The nearest function is {_named(free[0])}."
         return None
 
@@ -149,8 +147,11 @@ def _may_be_the_answer_instead(rival: Pair, passed: Pair) -> bool:
     """Whether a function that fails looks as much like the intended answer as one that passes."""
     one, other = rival.definition, passed.definition
     is_related = one.statement in other.reached or other.statement in one.reached
-    is_near = _NEAR <= rival.likeness < 1 and not rival.candidate.arrangement.guesses
-    return is_near and not is_related and rival.clue >= passed.clue and passed.clue < 0.25
+    if rival.likeness == 1 or not rival.is_attempt or is_related:
+        return False
+    if rival.clue > passed.clue + 0.1:
+        return True
+    return passed.clue < SOME_CLUE and one.document is other.document and not one.is_helper
 
 
 def _undecided(passed: Pair, rival: Pair) -> ExerciseResult:
@@ -165,7 +166,7 @@ def _doubts(pair: Pair, rivals: list[Pair]) -> Iterator[str]:
         yield "It does not pass, and was taken as the nearest function."
         if right := next((rival for rival in rivals if rival.likeness == 1), None):
             yield f"{_named(right)} may pass."
-    elif wrong := next((r for r in rivals if _NEAR <= r.likeness < 1 and r.clue), None):
+    elif wrong := next((r for r in rivals if r.likeness < 1 and r.is_attempt), None):
         yield f"{_named(wrong)} comes near too, and does not pass."
 
 

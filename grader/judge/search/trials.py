@@ -1,6 +1,5 @@
 """Screens a submission's functions on its exercises, within one budget of time."""
 
-import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 
@@ -8,7 +7,7 @@ from fairdraw.assignment.tasks import Task
 from fairdraw.judge.bindings import BindingJudge
 from fairdraw.judge.search.arrangements import DRAWS, Arrangement, Callee
 from fairdraw.judge.search.clues import PLAIN_CLUE, SOME_CLUE, Clues
-from fairdraw.judge.search.matching import Pair, heaviest_matching
+from fairdraw.judge.search.matching import Pair, heaviest_matching, mark_places
 from fairdraw.judge.search.screening import Budget, Candidate, OutOfBudget, Round, Screening, Wanted
 from fairdraw.reports.records import Location, Need
 from fairdraw.sandbox.messages import Signature
@@ -22,11 +21,10 @@ BUDGET = 60.0
 #: The CPU seconds for one small call: a natural one, a guess, and one that is tried again.
 _PATIENCE = 0.1
 _SHORT_PATIENCE = 0.03
-_LONG_PATIENCE = 2.0
+_LONG_PATIENCE = 1.5
 #: On how many exercises a slow function is tried again.
 _MOST_RETRIES = 2
 _MOST_OWN_CALLS = 8
-_RETURNS = re.compile(r"\b(return[ (]+\S|yield|lambda)")
 
 
 class Trials:
@@ -75,11 +73,13 @@ class Trials:
                 self._screen(definition, slow[:_MOST_RETRIES], "all", _LONG_PATIENCE)
         except OutOfBudget:
             self.is_cut_short = True
-        return list(self._pairs.values())
+        pairs = list(self._pairs.values())
+        mark_places(pairs, list(self._judge.assignment.exercises), self._code.functions)
+        return pairs
 
     def _worth_trying(self, definition: Definition, tasks: Sequence[Task]) -> Sequence[Task]:
         """A function that returns nothing, as one that plots, is an answer only by its names."""
-        if definition.document.language == "r" or _RETURNS.search(definition.statement.cell.text):
+        if definition.returns_something:
             return tasks
         return [task for task in tasks if self.clue(definition, task) >= PLAIN_CLUE]
 
@@ -106,7 +106,8 @@ class Trials:
             return pair.clue >= SOME_CLUE or any(each.arrangement.is_natural for each in slow)
         if definition in self._incomplete and definition not in self._working:
             return pair.clue >= SOME_CLUE and pair.candidate.arrangement.is_natural
-        return bool(slow) and pair.clue >= PLAIN_CLUE
+        has_the_parameters = any(each.arrangement.score >= 1 for each in slow)
+        return has_the_parameters or (bool(slow) and pair.clue >= PLAIN_CLUE)
 
     def _screen(
         self, definition: Definition, tasks: Sequence[Task], round: Round, patience: float

@@ -6,19 +6,40 @@ draws, and it must still show.
 """
 
 import concurrent.futures
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import deepcopy
 from functools import wraps
 from typing import Any, Self
 
+import numpy as np
 import wrapt
 
 Function = Callable[..., Any]
+
+#: Names that NumPy has since dropped. Code that is right on the student's version may use them.
+_OLD_NUMPY = {
+    "math": math,
+    "int": int,
+    "float": float,
+    "complex": complex,
+    "object": object,
+    "Inf": np.inf,
+    "infty": np.inf,
+    "NINF": -np.inf,
+    "NaN": np.nan,
+    "float_": np.float64,
+    "product": np.prod,
+    "mat": np.asmatrix,
+    "trapz": np.trapezoid,
+    "row_stack": np.vstack,
+}
 
 
 def adapt_libraries() -> None:
     """Each change is made when its library is imported, or now if it already has been."""
     vars(concurrent.futures)["ProcessPoolExecutor"] = SerialExecutor
+    vars(np).update({name: value for name, value in _OLD_NUMPY.items() if name not in vars(np)})
     wrapt.register_post_import_hook(_adapt_futures, "concurrent.futures.process")
     wrapt.register_post_import_hook(_adapt_multiprocessing, "multiprocessing.pool")
     wrapt.register_post_import_hook(_adapt_joblib, "joblib.parallel")
