@@ -23,7 +23,7 @@ from scoreboard import Scoreboard
 from fairdraw.assignment.file import read_assignment
 from fairdraw.judge.confining import confined_plan
 from fairdraw.judge.judge import Judge
-from fairdraw.judge.search.trials import Trials
+from fairdraw.judge.search.rounds import Rounds
 from fairdraw.sandbox.sandbox import Sandbox
 
 searching = Counter()
@@ -87,7 +87,7 @@ def judgement(label, result, bound):
 
 
 def main(folder, *options):
-    Trials.of_free, Trials.of_named = timed(Trials.of_free), timed(Trials.of_named)
+    Rounds.of_free, Rounds.of_named = timed(Rounds.of_free), timed(Rounds.of_named)
     only = {option for option in options if not option.startswith("--")}
     counts, costs, doubts = defaultdict(Counter), {}, Counter()
     for sheet in sorted(path.parent for path in Path(folder).glob("*/labels.csv")):

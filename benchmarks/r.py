@@ -18,6 +18,9 @@ from fairdraw.judge.judge import Judge
 from fairdraw.sandbox.limits import Limits
 from fairdraw.sandbox.probe import confine
 from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
+from fairdraw.submissions.code import Code
+from fairdraw.submissions.program import Program
+from fairdraw.submissions.programs import Programs
 from fairdraw.submissions.submission import read_submission
 
 ANSWERS = Path(__file__).parents[1] / "tests" / "r" / "answers"
@@ -43,7 +46,10 @@ def milliseconds(action: Callable[[], object], repeats: int = 1) -> float:
 
 
 def overheads(board: Scoreboard, sandbox: Sandbox, report: Path) -> None:
-    program = read_submission(report).program(BRIEF.id)
+    def read() -> Program:
+        code = Code(read_submission(report), sandbox.outline_r)
+        return next(Programs(code, code.definitions(BRIEF.id)[0]).selections())
+
 
     def job(*sizes: int) -> None:
         with sandbox.runner(BRIEF.job(program, 1, ()), Limits(), np.random.default_rng()) as runner:
@@ -52,13 +58,14 @@ def overheads(board: Scoreboard, sandbox: Sandbox, report: Path) -> None:
 
     time.sleep(2)  # Python's own fork server is starting, and would be counted as R's start.
     bare = milliseconds(lambda: subprocess.run(["Rscript", "-e", "0"], capture_output=True), 5)
-    first = milliseconds(lambda: job(1))
+    first = milliseconds(read)
+    program = read()
     print(f"R alone starts in {bare:.0f} ms. The first job of a run starts it, in {first:.0f} ms.")
-    reading = milliseconds(lambda: read_submission(report).program(BRIEF.id), 20)
+    reading = milliseconds(read, 20)
     board.at_most("ms per submission, to read a report of 40 chunks", reading, 300)
     per_job = milliseconds(lambda: job(1), 100)
     board.at_most("ms per exercise", per_job, 30)
-    alone = first + reading - bare - per_job
+    alone = first - bare
     board.at_most("ms per submission checked alone, beyond R's start", alone, 300)
     handing = (milliseconds(lambda: job(*[10**6] * 40)) - per_job) / 40
     print(f"A million doubles are made, handed over and unpacked in {handing:.0f} ms.")

@@ -25,7 +25,7 @@ from fairdraw.submissions.project import words_in
 _MOST_DEFINITIONS = 8
 
 
-class Answer(NamedTuple):
+class Found(NamedTuple):
     result: ExerciseResult
     #: The function that was judged, which no other exercise may have.
     definition: Definition | None = None
@@ -38,7 +38,9 @@ class Answers:
         self._assignment, self._code, self._calls = judge.assignment, code, calls
         self._bindings = BindingJudge(judge, code, sandbox)
         self._search = Search(self._bindings)
-        self._known: dict[str, Answer | None] = {}
+        self._known: dict[str, Found | None] = {}
+        #: What the search found for the tasks without an answer. It takes them all at once.
+        self._searched_for: dict[str, ExerciseResult] | None = None
 
     def results(self, tasks: Sequence[Task]) -> list[ExerciseResult]:
         """A result out of one point for each of these tasks."""
@@ -59,30 +61,30 @@ class Answers:
             )
         return results
 
-    def _without_search(self, task: Task) -> Answer | None:
+    def _without_search(self, task: Task) -> Found | None:
         id = task.exercise.id
         if id not in self._known:
             try:
                 self._known[id] = self._as_told(task) if id in self._calls else self._by_name(task)
             except Exception as error:  # Whatever went wrong, the other exercises are still graded.
-                self._known[id] = Answer(ungraded(task, error))
+                self._known[id] = Found(ungraded(task, error))
         return self._known[id]
 
-    def _as_told(self, task: Task) -> Answer:
+    def _as_told(self, task: Task) -> Found:
         """By the instructor's binding, with the first function that it names."""
         brief, call = task.exercise.brief, self._calls[task.exercise.id]
         if not call:
-            return Answer(brief.result("missing", "The instructor found no answer to this."))
+            return Found(brief.result("missing", "The instructor found no answer to this."))
         definitions = self._named_in(task, call)
         if not definitions:
             self._require_all_read()
-            return Answer(_unusable(task, call, "it names nothing that this submission defines"))
+            return Found(_unusable(task, call, "it names nothing that this submission defines"))
         answer = self._best_of(
             definitions, lambda d: self._bindings.result(task, d, call, "instructor")
         )
         assert answer
         if answer.result.outcome == "crashed" and not answer.result.location:
-            return Answer(_unusable(task, call, answer.result.message), answer.definition)
+            return Found(_unusable(task, call, answer.result.message), answer.definition)
         return answer
 
     def _named_in(self, task: Task, call: str) -> list[Definition]:
@@ -98,14 +100,14 @@ class Answers:
         first = min((rank for rank, _ in found), default=None)
         return [each for rank, each in found if rank == first]
 
-    def _by_name(self, task: Task) -> Answer | None:
+    def _by_name(self, task: Task) -> Found | None:
         """By a function with the exercise's name, called as usual or, if that fails, as it fits."""
         definitions = self._written(task)
 
         def judged(definition: Definition) -> ExerciseResult | None:
             result = self._bindings.result(task, definition, None, "name")
-            if definition.statement.kind == "code" and _is_no_function(result):
-                return None
+            if definition.statement.kind == "code" and result.outcome == "missing":
+                return None  # The name holds data.
             if result.outcome in ("failed", "crashed") and not self._assignment.exact_names:
                 return self._search.called_otherwise(task, definition, result)
             return result
@@ -118,12 +120,12 @@ class Answers:
 
     def _best_of(
         self, definitions: list[Definition], judged: Callable[[Definition], ExerciseResult | None]
-    ) -> Answer | None:
+    ) -> Found | None:
         """The best result of any definition. Of equals, that of the likeliest."""
-        answers: list[Answer] = []
+        answers: list[Found] = []
         for definition in definitions[:_MOST_DEFINITIONS]:
             if result := judged(definition):
-                answers.append(Answer(result, definition))
+                answers.append(Found(result, definition))
                 if result.outcome in ("passed", "ungraded"):
                     break
         if not answers:
@@ -135,9 +137,9 @@ class Answers:
         if chosen is not answers[0] and (first := answers[0].definition):
             place = first.statement.location
             result = replace(result, doubt=f"The {first.name} at {place} does not pass.")
-        return Answer(result, chosen.definition)
+        return Found(result, chosen.definition)
 
-    def _searched(self, answers: dict[str, Answer | None]) -> dict[str, ExerciseResult]:
+    def _searched(self, answers: dict[str, Found | None]) -> dict[str, ExerciseResult]:
         """What the search finds, and its doubts about the answers that failed under their name."""
         failed = {
             id: answer.result
@@ -160,7 +162,11 @@ class Answers:
         for id in self._assignment.at_grading or ():
             claimed += self._code.definitions(id) if id not in self._assignment.exercises else []
         tasks = {task.exercise.id: task for task in self._assignment.tasks}
+        if self._searched_for is not None:
+            unanswered = []
         found = self._search.results(unanswered, [tasks[id] for id in failed], claimed)
+        found |= self._searched_for or {}
+        self._searched_for = dict(found)
         for id, doubt in self._search.doubts.items():
             if id in failed:
                 found[id] = replace(failed[id], doubt=doubt)
@@ -192,11 +198,6 @@ class Answers:
 def _worth(result: ExerciseResult) -> float:
     """What could not be judged might have earned more than anything but a pass."""
     return 0.999 if result.score is None else result.score
-
-
-def _is_no_function(result: ExerciseResult) -> bool:
-    """Whether no call could even be written, because the name holds data."""
-    return result.outcome == "crashed" and not (result.binding and result.binding.call)
 
 
 def _unusable(task: Task, call: str, reason: str) -> ExerciseResult:

@@ -22,15 +22,17 @@ class Judge(ProgramJudge):
         `calls` are the instructor's bindings, by exercise. An empty one means no answer.
         """
         try:
-            code = Code(self.assignment.read(path), sandbox.outline_r)
+            answers = self.answers_in(path, sandbox, calls)
         except Exception as error:  # Whatever went wrong, the rest of the class is still graded.
             return [ungraded(task, error) for task in tasks]
-        return Answers(self, code, sandbox, calls).results(tasks)
+        return answers.results(tasks)
 
-    def grade_file(
-        self, id: str, path: Path, sandbox: Sandbox, tasks: Sequence[Task] | None = None
-    ) -> SubmissionResult:
-        tasks = self.assignment.tasks if tasks is None else tasks
+    def answers_in(self, path: Path, sandbox: Sandbox, calls: Mapping[str, str] = {}) -> Answers:
+        """Read a submission, whose tasks can then be judged one by one. May raise `Unreadable`."""
+        return Answers(self, Code(self.assignment.read(path), sandbox.outline_r), sandbox, calls)
+
+    def grade_file(self, id: str, path: Path, sandbox: Sandbox) -> SubmissionResult:
+        tasks = self.assignment.tasks
         return total(id, tasks, self.attempt_file(path, tasks, sandbox))
 
     def grade(

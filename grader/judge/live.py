@@ -1,5 +1,6 @@
 """Checks a function that is alive in a notebook or a script."""
 
+import pickle
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -11,13 +12,24 @@ from msgspec.structs import replace
 from fairdraw.checks.live import Verdict
 from fairdraw.checks.seeds import practice_seed
 from fairdraw.errors import InputError
-from fairdraw.judge.judge import Judge, total
+from fairdraw.judge.judge import Judge
 from fairdraw.judge.selfcheck import assignment_for, whole_catalogue
 from fairdraw.reports.records import ExerciseResult
 from fairdraw.sandbox.sandbox import Sandbox, self_check_plan
-from fairdraw.submissions.program import Program, Snippet
+from fairdraw.submissions.code import Code
+from fairdraw.submissions.documents import Cell
+from fairdraw.submissions.files import File
+from fairdraw.submissions.submission import Submission
 
 _PICKLE = "function.pickle"
+_REVIVING = f"""
+def _revived():
+    import os, pathlib, pickle, sys
+    folder, path, stored = pickle.loads(pathlib.Path({_PICKLE!r}).read_bytes())
+    os.chdir(folder)
+    sys.path += path
+    return pickle.loads(stored)
+"""
 
 
 def check(
@@ -49,14 +61,14 @@ def check(
     [task], judge = sheet.tasks, Judge(sheet, seed)
     # A worker enforces the same rules as grading does, and an endless loop costs no kernel.
     with self_check_plan(sheet.data_files, Path.cwd()) as plan, Sandbox(plan) as sandbox:
-        result = judge.run(task, _program(function, task.exercise.id), sandbox)
+        code = Code(_submission(function, task.exercise.id), sandbox.outline_r)
+        [result] = judge.grade(task.exercise.id, code, sandbox).exercises
     notes = [*result.notes, *(f"Checked only at grading: {what}." for what in left.values())]
-    [scaled] = total(task.exercise.id, [task], [result]).exercises
-    return Verdict(replace(scaled, notes=notes, withheld=None), seed)
+    return Verdict(replace(result, notes=notes, withheld=None, binding=None, doubt=None), seed)
 
 
-def _program(function: Callable[..., Any], id: str) -> Program:
-    """A program that revives the function, with what it refers to, in the present folder."""
+def _submission(function: Callable[..., Any], id: str) -> Submission:
+    """One whose code revives the function, with what it refers to, in the present folder."""
     try:
         stored = cloudpickle.dumps(function)
     except Exception as error:
@@ -64,9 +76,7 @@ def _program(function: Callable[..., Any], id: str) -> Program:
             f"{id} uses something that cannot be copied ({error}). Save your work, and check it"
             " with the command `fairdraw check`."
         ) from None
-    source = f"""import os, pathlib, pickle, sys
-stored = pathlib.Path({_PICKLE!r}).read_bytes()
-os.chdir({str(Path.cwd())!r})
-sys.path += {[entry for entry in sys.path if isinstance(entry, str)]!r}
-{id} = pickle.loads(stored)"""
-    return Program(id, [Snippet(source, "the notebook")], files={_PICKLE: stored})
+    path = [entry for entry in sys.path if isinstance(entry, str)]
+    data = pickle.dumps((str(Path.cwd()), path, stored))
+    cells = [Cell(f"{_REVIVING}\n{id} = _revived()", "the notebook")]
+    return Submission("the notebook", [File(_PICKLE, len(data), lambda: data)], cells=cells)

@@ -79,7 +79,7 @@ class ProgramJudge:
         return replace(result, binding=Binding(bindings[0], None, "name") if bindings[0] else None)
 
     @contextmanager
-    def trial_runner(
+    def screening_runner(
         self, task: Task, program: Program, sandbox: Sandbox, skip: list[Location]
     ) -> Iterator[RemoteRunner]:
         """A runner with which to try a function out, on streams that no verdict uses.
@@ -89,7 +89,7 @@ class ProgramJudge:
         brief = task.exercise.brief
         job = brief.job(program, derive(self.seed, "search", "worker"), _SOLUTIONS)
         allowed = allowed_packages(self.assignment.packages, program.language)
-        job = replace(job, packages=allowed, may_use=None, is_trial=True, skip=skip)
+        job = replace(job, packages=allowed, may_use=None, is_screening=True, skip=skip)
         handles = stream(self.seed, "search", "handles")
         with sandbox.runner(job, task.limits, handles, brief.globals) as runner:
             yield runner

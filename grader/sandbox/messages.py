@@ -91,7 +91,7 @@ class Load(Tagged, frozen=True):
     #: The globals that the sheet provides. Their arrays are the frame's payload.
     globals: Value = None
     #: The worker will only try functions out, with many small calls.
-    is_trial: bool = False
+    is_screening: bool = False
     #: The only outside packages that the student's code may load, if the assignment declares them.
     packages: list[str] | None = None
 
@@ -106,7 +106,7 @@ class LoadR(Load, frozen=True, kw_only=True):
     weights_refused: bool
 
 
-class Outline(Tagged, frozen=True):
+class Parse(Tagged, frozen=True):
     """In place of a `Load`: asks R to parse the texts in the payload, which have these sizes."""
 
     sizes: list[int]
@@ -159,9 +159,11 @@ class Signature(Struct, frozen=True):
 class Loaded(Tagged, frozen=True):
     #: The ways in which the program's function can be called. None, if it is not a function.
     signatures: Annotated[list[Signature], Meta(max_length=20)] = []
+    #: Whether the function's name holds something else, such as draws.
+    holds_data: bool = False
 
 
-class Outlined(Tagged, frozen=True):
+class Parsed(Tagged, frozen=True):
     """The payload is the JSON of an outline."""
 
 
@@ -202,5 +204,5 @@ class Raised(Tagged, frozen=True):
     exception: Text = ""
 
 
-ToWorker = Load | Outline | Call | Reply
-ToJudge = Running | Loaded | Outlined | Skipped | Absent | Callback | Returned | Raised
+ToWorker = Load | Parse | Call | Reply
+ToJudge = Running | Loaded | Parsed | Skipped | Absent | Callback | Returned | Raised

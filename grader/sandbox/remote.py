@@ -43,7 +43,7 @@ _MOST_ABSENT = 100
 #: The largest `size` that a handle will draw, which the judge's memory must hold.
 _MOST_HANDLE_DRAWS = 10**7
 
-#: In a trial, the CPU seconds for each top-level statement, as a multiple of those for a call.
+#: In a screening, the CPU seconds for each top-level statement, as a multiple of those for a call.
 _STATEMENT_PATIENCE = 5
 
 _KINDS = {
@@ -71,7 +71,7 @@ class RemoteRunner(Runner):
         self._provided = provided
         #: The binding that is evaluated. Until the first call, None stands for the usual one.
         self.binding = job.call
-        #: In a trial: the CPU seconds after which a call is given up.
+        #: In a screening: the CPU seconds after which a call is given up.
         self.patience: float | None = None
         #: The CPU seconds that its workers have used, as of their end.
         self._spent = 0.0
@@ -82,7 +82,7 @@ class RemoteRunner(Runner):
         self._handles: list[Callable[..., Any]] = []
         #: How many of the handles are globals, which outlast a call.
         self._lasting_handles = 0
-        self._signatures: list[messages.Signature] = []
+        self._loaded = messages.Loaded()
         self._running: Location | None = None
         self._death: Stopped | None = None
         #: What went wrong on the host, if anything did. The job's result is then no verdict.
@@ -123,11 +123,13 @@ class RemoteRunner(Runner):
         """The ways in which the function can be called, once the program is loaded."""
         with self._in_protocol():
             if not self._worker:
-                self._signatures = self._load().signatures
-        if not self._signatures:
+                self._loaded = self._load()
+        if not self._loaded.signatures:
             text = "is not a function once the top-level code has run"
+            if self._loaded.holds_data:
+                raise Unanswered(text)
             raise self._stopped(Raised("undefined", text, None, ""))
-        return self._signatures
+        return self._loaded.signatures
 
     def aim(self, binding: str, indices: Collection[str], result_names: Collection[str]) -> None:
         """Evaluate another binding from now on, which may be for another exercise."""
@@ -164,7 +166,7 @@ class RemoteRunner(Runner):
         job = self._job
         with self._in_protocol():
             if not self._worker:
-                self._signatures = self._load().signatures
+                self._loaded = self._load()
             if self.binding is None:
                 function, language = job.program.function, job.program.language
                 try:
@@ -175,7 +177,7 @@ class RemoteRunner(Runner):
                     raise Stopped(str(error)) from None
             del self._handles[self._lasting_handles :]
             self._absent_before_call = len(self._absent)
-            # Compiled code cannot be interrupted, so even a trial may have to be killed.
+            # Compiled code cannot be interrupted, so even a screening may have to be killed.
             self._watchdog.start_step(self.patience and 2 * self.patience + 0.3)
             yield
 

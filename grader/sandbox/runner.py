@@ -32,7 +32,7 @@ class TimedOut(Stopped):
 
 
 class GivenUp(TimedOut):
-    """A trial call outlasted the judge's patience. The worker can take the next."""
+    """A screening call outlasted the judge's patience. The worker can take the next."""
 
 
 class Undefined(Stopped):

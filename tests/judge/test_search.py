@@ -7,8 +7,8 @@ import pytest
 
 from fairdraw.assignment.file import read_assignment
 from fairdraw.judge.judge import Judge
-from fairdraw.judge.search import trials
-from fairdraw.judge.search.screening import Budget
+from fairdraw.judge.search import rounds
+from fairdraw.judge.search.screening import SearchTime
 
 SHEET = """
 exercise_files = ["own.py"]
@@ -317,7 +317,7 @@ def test_an_absent_package_is_no_zero_under_any_name(report):
 
 
 def test_running_out_of_the_budget_is_no_zero(report, monkeypatch):
-    monkeypatch.setattr(trials, "Budget", lambda seconds: Budget(0.0))
+    monkeypatch.setattr(rounds, "SearchTime", lambda seconds: SearchTime(0.0))
     results = report(
         "def sample_normal(mean, sd, size, rng): return rng.normal(mean, sd, size)\n"
         "def waits(n, rate): return np.random.exponential(1 / rate, n)"

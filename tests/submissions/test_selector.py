@@ -55,6 +55,7 @@ NEEDED = {
     "mended for two": "C = 1\ndef f(): return C\nf()\nC = 7\ndef g(): return C",
     "constant set twice": "C = 1\ndef f(): return C\nC = 7",
     "overwritten by its result": "def f(): return 7\nf = f()",
+    "default that fails": "D = boom()\ndef g(x=D): return x\ndef f(): return g(7)",
     "recursion": "def f(n=7): return n and 1 + f(n - 1)",
     "built by an earlier version": "def f(): return 6\nC = f()\ndef f(): return C + 1",
     "annotations": "A = boom()\ndef f(x: A = 7) -> A: return x",

@@ -36,7 +36,7 @@ _COUNT = re.compile(r"\d[\d_]{2,}L?|\d+ ?(e|\^|\*\*) ?\+?\d+")
 _FUNCTION = re.compile(r"lambda\b|function\b|\\\(")
 
 
-class Value(NamedTuple):
+class Offer(NamedTuple):
     """Something that the exercise can hand to a function."""
 
     name: str
@@ -50,8 +50,8 @@ class Value(NamedTuple):
 class Arrangement:
     score: float = 0.0
     #: The value for each parameter that gets one of the exercise's, and for each global.
-    given: dict[str, Value] = field(default_factory=dict)
-    globals: dict[str, Value] = field(default_factory=dict)
+    given: dict[str, Offer] = field(default_factory=dict)
+    globals: dict[str, Offer] = field(default_factory=dict)
     #: The source for each other parameter that gets anything.
     filled: dict[str, str] = field(default_factory=dict)
     #: Whether the function is told how many draws to make.
@@ -90,11 +90,11 @@ class Callee:
 
 def values_of(
     arguments: Mapping[str, Any], fixed: Collection[str], language: Language
-) -> list[list[Value]]:
+) -> list[list[Offer]]:
     """The exercise's values as they are, with a short vector split, and with numbers joined."""
     spelling = SPELLINGS[language]
     plain = [
-        Value(name, variable(name, language), _kind(name, value), name in fixed)
+        Offer(name, variable(name, language), _kind(name, value), name in fixed)
         for name, value in arguments.items()
     ]
     variants = [plain]
@@ -104,17 +104,17 @@ def values_of(
         if is_short and all(_kind("", entry) == "number" for entry in entries):
             indices = range(spelling.first_index, spelling.first_index + len(entries))
             sources = [spelling.element.format(value.source, index) for index in indices]
-            split = [Value("", source, "number", value.is_fixed) for source in sources]
+            split = [Offer("", source, "number", value.is_fixed) for source in sources]
             variants.append([*plain[:place], *split, *plain[place + 1 :]])
     numbers = [value for value in plain if value.kind == "number"]
     if len(numbers) > 1:
         vector = spelling.vector.format(", ".join(value.source for value in numbers))
         others = [value for value in plain if value not in numbers]
-        variants.append([Value("theta", vector, "array"), *others])
+        variants.append([Offer("theta", vector, "array"), *others])
     return variants
 
 
-def arrangements(callee: Callee, variants: list[list[Value]], most: int) -> list[Arrangement]:
+def arrangements(callee: Callee, variants: list[list[Offer]], most: int) -> list[Arrangement]:
     """The best arrangements, the likeliest first."""
     found: dict[object, Arrangement] = {}
     for turn, own in enumerate(_own_arguments(callee)):
@@ -165,7 +165,7 @@ def _own_arguments(callee: Callee) -> list[dict[str, str]]:
 
 
 def _placed(
-    value: Value, so_far: Arrangement, callee: Callee, own: dict[str, str]
+    value: Offer, so_far: Arrangement, callee: Callee, own: dict[str, str]
 ) -> Iterator[Arrangement]:
     """Each place for one more of the exercise's values."""
     names = [parameter.name for parameter in callee.signature.parameters]
@@ -191,7 +191,7 @@ def _placed(
                 yield so_far.scoring(points, guess, globals=so_far.globals | {name: value})
 
 
-def _fit_with_own(value: Value, own: str | None, callee: Callee) -> float:
+def _fit_with_own(value: Offer, own: str | None, callee: Callee) -> float:
     """How well a value suits a parameter to which the student passed `own`."""
     if own is None:
         return 0.0
@@ -221,7 +221,7 @@ def _filled(
     so_far: Arrangement,
     callee: Callee,
     own: dict[str, str],
-    values: list[Value],
+    values: list[Offer],
 ) -> Iterator[Arrangement]:
     """Each way to fill a parameter that got none of the exercise's values."""
     name, spelling = parameter.name, SPELLINGS[callee.language]

@@ -14,7 +14,7 @@ from fairdraw.submissions.program import Language
 _MOST_PARTS = 6
 
 
-class Part(NamedTuple):
+class ResultPart(NamedTuple):
     access: Access
     key: str | int
     value: Any
@@ -25,7 +25,7 @@ class Form(NamedTuple):
 
     template: str
     #: The part of the result that it reads, if not all.
-    part: Part | None = None
+    part: ResultPart | None = None
     #: Where it has another number of draws than was asked: the template that would mend that.
     mended: str | None = None
     guesses: tuple[str, ...] = ()
@@ -62,11 +62,11 @@ class Forms:
             found += [Form(self._picked(chosen)) for chosen in self._several(parts, not is_named)]
         return found
 
-    def together(self, parts: Sequence[Part]) -> Form:
+    def together(self, parts: Sequence[ResultPart]) -> Form:
         """The form in which several parts are all draws, side by side."""
         return Form(self._spelling.gathered.replace(CALL, self._picked(parts)))
 
-    def _picked(self, parts: Sequence[Part]) -> str:
+    def _picked(self, parts: Sequence[ResultPart]) -> str:
         return picking(parts[0].access, [part.key for part in parts], self._language)
 
     def _shaped(self, value: Any, is_sized: bool, is_named: bool) -> Iterator[Form]:
@@ -105,13 +105,15 @@ class Forms:
             return False
         return self._fits(np.resize(array.ravel(), self._size or 0))
 
-    def _several(self, parts: list[Part], may_reorder: bool) -> Iterator[Sequence[Part]]:
+    def _several(
+        self, parts: list[ResultPart], may_reorder: bool
+    ) -> Iterator[Sequence[ResultPart]]:
         """Choices of parts for an exercise that wants several results, or a short vector."""
         like = self._like
         is_short = isinstance(like, np.ndarray) and like.ndim == 1
         if not (isinstance(like, tuple) or is_short) or not 1 < len(like) <= len(parts):
             return
-        fitting: list[tuple[float, bool, int, Sequence[Part]]] = []
+        fitting: list[tuple[float, bool, int, Sequence[ResultPart]]] = []
         for chosen in permutations(parts[: _MOST_PARTS + 2], min(len(like), 4)):
             in_order = list(chosen) == sorted(chosen, key=_place_among(parts))
             if (in_order or may_reorder) and _has_shapes(chosen, like):
@@ -121,21 +123,21 @@ class Forms:
                 yield chosen
 
 
-def _parts(returned: Mapping[str, Any]) -> list[Part]:
+def _parts(returned: Mapping[str, Any]) -> list[ResultPart]:
     """A container's parts, as the worker lists them, or else the columns or entries of an array."""
     parts = []
     for label, value in returned.items():
         if label.startswith("#") and label[1:].isdecimal():
-            parts.append(Part("position", int(label[1:]), value))
+            parts.append(ResultPart("position", int(label[1:]), value))
         elif label.startswith((".", "$")) and CALL not in label:
-            parts.append(Part("name" if label[0] == "$" else "attribute", label[1:], value))
+            parts.append(ResultPart("name" if label[0] == "$" else "attribute", label[1:], value))
     array = _as_array(returned.get("whole"))
     if parts or array is None:
         return parts
     if array.ndim == 1 and 1 < len(array) <= _MOST_PARTS:
-        return [Part("position", number, entry) for number, entry in enumerate(array)]
+        return [ResultPart("position", number, entry) for number, entry in enumerate(array)]
     if array.ndim == 2 and 1 < array.shape[1] <= _MOST_PARTS:
-        return [Part("column", number, column) for number, column in enumerate(array.T)]
+        return [ResultPart("column", number, column) for number, column in enumerate(array.T)]
     return []
 
 
@@ -147,12 +149,12 @@ def _as_array(value: Any) -> np.ndarray | None:
     return None
 
 
-def _place_among(parts: list[Part]) -> Callable[[Part], int]:
+def _place_among(parts: list[ResultPart]) -> Callable[[ResultPart], int]:
     places = {part.key: place for place, part in enumerate(parts)}
     return lambda part: places[part.key]
 
 
-def _has_shapes(parts: Sequence[Part], like: Sequence[Any]) -> bool:
+def _has_shapes(parts: Sequence[ResultPart], like: Sequence[Any]) -> bool:
     arrays = [_as_array(part.value) for part in parts]
     return all(
         array is not None and array.squeeze().shape == np.squeeze(wanted).shape
@@ -160,7 +162,7 @@ def _has_shapes(parts: Sequence[Part], like: Sequence[Any]) -> bool:
     )
 
 
-def _distance(parts: Sequence[Part], like: Sequence[Any]) -> float:
+def _distance(parts: Sequence[ResultPart], like: Sequence[Any]) -> float:
     total = 0.0
     for part, wanted in zip(parts, like, strict=False):
         got = np.ravel(part.value).astype(float)

@@ -22,7 +22,7 @@ from fairdraw.judge.search.arrangements import (
     DRAWS,
     Arrangement,
     Callee,
-    Value,
+    Offer,
     arrangements,
     values_of,
 )
@@ -56,11 +56,11 @@ _CLOSER_LOOK = 0.04
 Round = Literal["natural", "guessed", "all", "named"]
 
 
-class OutOfBudget(Exception):
+class OutOfSearchTime(Exception):
     """The search of a submission has used all its time."""
 
 
-class Budget:
+class SearchTime:
     """The CPU time of a search: the judge's own and its workers'."""
 
     def __init__(self, seconds: float) -> None:
@@ -81,7 +81,7 @@ class Wanted:
     def stream(self) -> np.random.Generator:
         return stream(self._seed, self.brief.id, "search")
 
-    def values(self, language: Language) -> list[list[Value]]:
+    def values(self, language: Language) -> list[list[Offer]]:
         return values_of(self.call.arguments, self._fixed, language)
 
     @cached_property
@@ -127,7 +127,7 @@ class Screening:
     #: Its signature is a blank, which the worker fills in.
     callee: Callee
     patience: float
-    budget: Budget
+    budget: SearchTime
     #: The top-level statements that are too slow to run. Those that turn out so are added.
     skip: list[Location]
 
@@ -278,7 +278,7 @@ class Screening:
         runner = self._runner_for(wanted)
         used = time.thread_time() - self._started + runner.seconds
         if self.budget.spent + used > self.budget.seconds:
-            raise OutOfBudget
+            raise OutOfSearchTime
         runner.signatures()  # It loads the program, with the patience that is meant for that.
         runner.aim(binding, wanted.brief.indices, wanted.brief.result_names)
         runner.patience = patience
@@ -292,7 +292,9 @@ class Screening:
             if self._runner.is_dead or has_other_globals:
                 self._close()
         if not self._runner:
-            opening = self.judge.trial_runner(wanted.task, self.program, self.sandbox, [*self.skip])
+            opening = self.judge.screening_runner(
+                wanted.task, self.program, self.sandbox, [*self.skip]
+            )
             self._runner, self._task = self._stack.enter_context(opening), wanted.task
             self._runner.patience = self.patience
         return self._runner

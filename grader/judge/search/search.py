@@ -1,6 +1,6 @@
 """Searches one submission, and says what the instructor should look at.
 
-`trials` screens each function on each exercise, and `matching` picks among them.
+`rounds` screens each function on each exercise, and `matching` picks among them.
 """
 
 from collections.abc import Collection, Iterator, Sequence
@@ -12,8 +12,8 @@ from fairdraw.judge.bindings import BindingJudge
 from fairdraw.judge.needs import with_needs
 from fairdraw.judge.search.clues import SOME_CLUE
 from fairdraw.judge.search.matching import Pair, chosen
-from fairdraw.judge.search.screening import OutOfBudget
-from fairdraw.judge.search.trials import Trials
+from fairdraw.judge.search.rounds import Rounds
+from fairdraw.judge.search.screening import OutOfSearchTime
 from fairdraw.reports.records import ExerciseResult
 from fairdraw.submissions.code import Definition
 from fairdraw.submissions.project import words_in
@@ -22,7 +22,7 @@ from fairdraw.submissions.project import words_in
 class Search:
     def __init__(self, bindings: BindingJudge) -> None:
         self._bindings, self._code = bindings, bindings.code
-        self._trials = Trials(bindings)
+        self._rounds = Rounds(bindings)
         #: What the instructor should know about each exercise for which nothing was taken.
         self.doubts: dict[str, str] = {}
 
@@ -38,8 +38,8 @@ class Search:
         ):
             return failure
         try:
-            pair = self._trials.of_named(task, definition)
-        except OutOfBudget:
+            pair = self._rounds.of_named(task, definition)
+        except OutOfSearchTime:
             return self._out_of_time(task)
         if not pair or pair.candidate.call == usual:
             return failure
@@ -70,8 +70,8 @@ class Search:
             if each not in claimed
         }
         try:
-            pairs = self._trials.of_free(trials, open_ids)
-        except OutOfBudget:
+            pairs = self._rounds.of_free(trials, open_ids)
+        except OutOfSearchTime:
             # Any function that was not tried may be the answer that was meant.
             return {task.exercise.id: self._out_of_time(task) for task in unanswered}
 
@@ -83,7 +83,7 @@ class Search:
             others = [pair for pair in pairs if pair.id == id and pair not in matching]
             others.sort(key=lambda pair: -pair.evidence)
             own = next((pair for pair in matching if pair.id == id), None)
-            if self._trials.is_cut_short and id in open_ids and not (own and own.likeness == 1):
+            if self._rounds.is_cut_short and id in open_ids and not (own and own.likeness == 1):
                 found[id] = self._out_of_time(task)
             elif own:
                 found[id] = self._result(own, [p for p in others if p.definition not in taken])
@@ -113,7 +113,7 @@ class Search:
         for pair in others:
             if pair.definition in taken or not (pair.clue or pair.candidate.arrangement.is_natural):
                 continue
-            if needs := self._trials.needs.get(pair.definition):
+            if needs := self._rounds.needs.get(pair.definition):
                 packages = self._bindings.judge.assignment.packages
                 result = with_needs(task.exercise.brief.result("missing", ""), needs, packages)
                 if result.outcome == "ungraded":
@@ -137,7 +137,7 @@ class Search:
         return None
 
     def _out_of_time(self, task: Task, doubt: str = "") -> ExerciseResult:
-        seconds = self._trials.budget.seconds
+        seconds = self._rounds.budget.seconds
         message = "The search for this answer ran out of time, so it has no score yet."
         doubt = doubt or f"The search used all its {seconds:g} CPU seconds."
         return task.exercise.brief.result("ungraded", message, doubt=doubt)
@@ -147,11 +147,11 @@ def _may_be_the_answer_instead(rival: Pair, passed: Pair) -> bool:
     """Whether a function that fails looks as much like the intended answer as one that passes."""
     one, other = rival.definition, passed.definition
     is_related = one.statement in other.reached or other.statement in one.reached
-    if rival.likeness == 1 or not rival.is_attempt or is_related:
+    if rival.likeness == 1 or not rival.is_attempt or is_related or one.is_helper:
         return False
     if rival.clue > passed.clue + 0.1:
         return True
-    return passed.clue < SOME_CLUE and one.document is other.document and not one.is_helper
+    return passed.clue < SOME_CLUE and one.document is other.document
 
 
 def _undecided(passed: Pair, rival: Pair) -> ExerciseResult:

@@ -11,6 +11,7 @@ import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,9 +21,11 @@ from fairdraw.assignment.file import read_assignment
 from fairdraw.assignment.tasks import Assignment
 from fairdraw.checks.seeds import fresh_seed
 from fairdraw.errors import InputError
+from fairdraw.judge.answers import Answers
 from fairdraw.judge.confining import confined_plan
-from fairdraw.judge.judge import Judge
+from fairdraw.judge.judge import Judge, total
 from fairdraw.judge.pool import run_jobs
+from fairdraw.judge.running import ungraded
 from fairdraw.publish.platforms.autograder import Autograder, Platform
 from fairdraw.reports import platforms
 from fairdraw.reports.files import write_atomically
@@ -83,16 +86,26 @@ def _verdicts(
     (blank,) = autograder.blank.submissions
     unseen = {result.id: result for result in blank.exercises}
 
+    judge = Judge(assignment, seed, prepare=())
+
+    @cache
+    def answers(sandbox: Sandbox) -> Answers:
+        return judge.answers_in(submission, sandbox)
+
     def work(id: str, sandbox: Sandbox) -> ExerciseResult | None:
+        tasks = assignment.only([id]).tasks
         try:
             # Compiling one exercise at a time keeps the memory low, and a fault in it to itself.
-            judge = Judge(assignment, seed, prepare=[id])
+            judge.parts.clear()
+            judge.parts_of(tasks[0])
         except Exception as error:
             _log(error)
             return None
-        return judge.grade_file(
-            blank.id, submission, sandbox, assignment.only([id]).tasks
-        ).exercises[0]
+        try:
+            results = answers(sandbox).results(tasks)
+        except Exception as error:
+            results = [ungraded(tasks[0], error)]
+        return total(blank.id, tasks, results).exercises[0]
 
     private, trust = [folder, submission, out.parent], autograder.trust_submissions
     with confined_plan(assignment, private, trust_submissions=trust) as (plan, confinement):

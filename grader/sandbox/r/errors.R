@@ -6,7 +6,7 @@ attempt <- function(code) {
   tryCatch(
     {
       withCallingHandlers(code, error = function(error) {
-        setTimeLimit() # A trial's limit must not strike again while its error is handled.
+        setTimeLimit() # A screening's limit must not strike again while its error is handled.
         location <<- locate()
       })
       NULL

@@ -19,7 +19,7 @@ outline <- function(sizes) {
     paste(sprintf("%s:%s", json_texts(packages), exports), collapse = ","), getRversion()
   )
   payload <<- list(charToRaw(enc2utf8(json)))
-  send('{"type":"outlined"}')
+  send('{"type":"parsed"}')
 }
 functions <- names_seen <- packages_seen <- character()
 DEFINITION <- "(?<![\\w.])[\\w.]++(?=\\s*+(<<?-|=)\\s*+(function|Vectorize|\\\\))"

@@ -12,7 +12,7 @@ from fairdraw.sandbox import families
 from fairdraw.sandbox.chains import Chains
 from fairdraw.sandbox.launch import Launcher
 from fairdraw.sandbox.limits import Limits
-from fairdraw.sandbox.messages import Handle, Load, Loaded, LoadR, Outline, Outlined, Raised, Value
+from fairdraw.sandbox.messages import Handle, Load, Loaded, LoadR, Parse, Parsed, Raised, Value
 from fairdraw.sandbox.protocol import Payload, ProtocolError
 from fairdraw.sandbox.provided import source_of
 from fairdraw.sandbox.r.values import RESULT, FunctionArgument, shapes_in, shifted, to_r
@@ -52,9 +52,9 @@ class RRunner(RemoteRunner):
         with self._in_protocol():
             self._start()
             encoded = [text.encode() for text in texts]
-            self._send(Outline([len(text) for text in encoded]), Payload(b"".join(encoded)))
+            self._send(Parse([len(text) for text in encoded]), Payload(b"".join(encoded)))
             message, payload = self._receive()
-            if not isinstance(message, Outlined):
+            if not isinstance(message, Parsed):
                 raise ProtocolError("a message out of turn")
         return bytes(payload.data)
 

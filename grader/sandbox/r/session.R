@@ -38,12 +38,12 @@ dial <- function(port, password) {
 
 serve <- function() {
   job <- receive()
-  if (job$type == "outline") {
+  if (job$type == "parse") {
     outline(job$sizes)
     receive()
   }
-  # Compiling a function takes longer than all the small calls of a trial.
-  if (job$is_trial) compiler::enableJIT(0L)
+  # Compiling a function takes longer than all the small calls of a screening.
+  if (job$is_screening) compiler::enableJIT(0L)
   list2env(unpack(job$globals), globalenv())
   tempdir(check = TRUE)
   printed <<- rawConnection(raw(), "wb")
@@ -56,8 +56,9 @@ serve <- function() {
   skip <- vapply(job$skip, location_json, "")
   for (statement in job$program$snippets) run_statement(statement, skip)
   start_stream(job$seed)
-  signatures <- signatures_json(globalenv()[[job$program$`function`]])
-  send(sprintf('{"type":"loaded","signatures":%s}', signatures))
+  defined <- globalenv()[[job$program$`function`]]
+  loaded <- '{"type":"loaded","signatures":%s,"holds_data":%s}'
+  send(sprintf(loaded, signatures_json(defined), tolower(!is.null(defined))))
   resets <- vapply(job$program$resets, function(reset) reset$source, "")
   resets <- lapply(resets, function(reset) bquote(evalq(.(str2lang(reset)), .GlobalEnv)))
   helpers <- binding_helpers()

@@ -106,7 +106,7 @@ def parts_of(result: Any) -> dict[str, Any]:
 
 
 class Impatient(BaseException):
-    """A trial call ran out of time. Not an Exception, so that `except Exception` lets it by."""
+    """A screening call ran out of time. Not an Exception, so that `except Exception` lets it by."""
 
 
 class Patience:

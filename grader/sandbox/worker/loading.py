@@ -76,13 +76,25 @@ class Loading(MetaPathFinder, Loader):
                 tree = ast.parse(statement.source, filename)
                 imports = any(isinstance(node, ast.Import | ast.ImportFrom) for node in tree.body)
                 self._channel.send(Running(location, imports))
-                # Annotations are never evaluated, so a name that only they use need not exist.
-                flags = __future__.annotations.compiler_flag
-                exec(compile(tree, filename, "exec", flags, dont_inherit=True), vars(module))
+                _execute(tree, filename, module)
             except BaseException as error:
                 if absent := absent_behind(error):
                     self._channel.send(absent)
                 self._channel.send(Skipped(self.locate(error) or location, describe(error)))
+
+
+def _execute(tree: ast.Module, filename: str, module: ModuleType) -> None:
+    """Run a statement. A function whose defaults cannot be worked out must be given every value."""
+    # Annotations are never evaluated, so a name that only they use need not exist.
+    flags = __future__.annotations.compiler_flag
+    try:
+        exec(compile(tree, filename, "exec", flags, dont_inherit=True), vars(module))
+    except Exception:
+        match tree.body:
+            case [ast.FunctionDef(args=taken)] if taken.defaults:
+                taken.defaults = []
+                _execute(tree, filename, module)
+        raise
 
 
 def _location(statement: Snippet, line: int) -> Location:

@@ -73,7 +73,8 @@ class Session:
         self._seeding.reseed_globals()
         # Warnings would name this program's internals, and bury what the student printed.
         warnings.simplefilter("ignore")
-        channel.send(Loaded(signatures_of(getattr(self._module, job.program.function, None))))
+        function = getattr(self._module, job.program.function, None)
+        channel.send(Loaded(signatures_of(function), holds_data=function is not None))
 
     def answer_calls(self) -> NoReturn:
         while True:

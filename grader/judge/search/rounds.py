@@ -8,7 +8,14 @@ from fairdraw.judge.bindings import BindingJudge
 from fairdraw.judge.search.arrangements import DRAWS, Arrangement, Callee
 from fairdraw.judge.search.clues import PLAIN_CLUE, SOME_CLUE, Clues
 from fairdraw.judge.search.matching import Pair, heaviest_matching, mark_places
-from fairdraw.judge.search.screening import Budget, Candidate, OutOfBudget, Round, Screening, Wanted
+from fairdraw.judge.search.screening import (
+    Candidate,
+    OutOfSearchTime,
+    Round,
+    Screening,
+    SearchTime,
+    Wanted,
+)
 from fairdraw.reports.records import Location, Need
 from fairdraw.sandbox.messages import Signature
 from fairdraw.submissions.code import Definition
@@ -27,11 +34,11 @@ _MOST_RETRIES = 2
 _MOST_OWN_CALLS = 8
 
 
-class Trials:
+class Rounds:
     def __init__(self, bindings: BindingJudge) -> None:
         self._bindings, self._judge, self._code = bindings, bindings.judge, bindings.code
         tasks = self._judge.assignment.tasks
-        self.budget = Budget(max([BUDGET, *(task.limits.cpu_seconds for task in tasks)]))
+        self.budget = SearchTime(max([BUDGET, *(task.limits.cpu_seconds for task in tasks)]))
         #: The functions that no call got anything from: for want of something, or of time.
         self.needs: dict[Definition, list[Need]] = {}
         self.too_slow: set[Definition] = set()
@@ -59,7 +66,7 @@ class Trials:
         """Each function on its tasks, of which those with these ids are `wanting` an answer.
 
         Most answers are found by the few natural ways to call them. Only what is then left is
-        tried in further ways, and last with more patience. Raises `OutOfBudget` in the first round.
+        tried in further ways, and last with more patience. Time that runs out before that raises.
         """
         tasks = {each: self._worth_trying(each, tasks[each]) for each in tasks}
         for definition in tasks:
@@ -71,7 +78,7 @@ class Trials:
                 slow = [task for task in left if self._deserves_patience(definition, task)]
                 slow.sort(key=lambda task: -self._pairs[definition, task.exercise.id].evidence)
                 self._screen(definition, slow[:_MOST_RETRIES], "all", _LONG_PATIENCE)
-        except OutOfBudget:
+        except OutOfSearchTime:
             self.is_cut_short = True
         pairs = list(self._pairs.values())
         mark_places(pairs, list(self._judge.assignment.exercises), self._code.functions)
@@ -122,18 +129,25 @@ class Trials:
             if not isinstance(program, Program):
                 self._unparsable(definition, tasks, program)
                 return
-            with Screening(judge, sandbox, program, callee, patience, self.budget, skip) as trial:
+            with Screening(
+                judge, sandbox, program, callee, patience, self.budget, skip
+            ) as screening:
                 for task in tasks:
-                    self._try(trial, definition, task, round)
-            if trial.has_returned:
+                    self._try(screening, definition, task, round)
+            if screening.has_returned:
                 self._working[definition] = program
                 self.too_slow.discard(definition)
                 self.needs.pop(definition, None)
-            elif trial.needs and definition not in self._working:
-                self.needs[definition] = trial.needs
-            elif trial.has_timed_out and definition not in self._working:
+            elif screening.needs and definition not in self._working:
+                self.needs[definition] = screening.needs
+            elif screening.has_timed_out and definition not in self._working:
                 self.too_slow.add(definition)
-            if trial.has_returned or trial.needs or trial.has_timed_out or not trial.lacks_a_name:
+            if (
+                screening.has_returned
+                or screening.needs
+                or screening.has_timed_out
+                or not screening.lacks_a_name
+            ):
                 return
 
     def _programs(
@@ -151,13 +165,13 @@ class Trials:
         if patience == _LONG_PATIENCE:
             yield from self._bindings.whole_runs(programs, definition, has_crashed=True)
 
-    def _try(self, trial: Screening, definition: Definition, task: Task, round: Round) -> None:
+    def _try(self, screening: Screening, definition: Definition, task: Task, round: Round) -> None:
         id, clue = task.exercise.id, self.clue(definition, task)
         if id not in self._wanted:
             self._wanted[id] = Wanted(self._judge, task)
         pair = self._pairs.get((definition, id))
         earlier = pair.candidates if pair and round == "guessed" else []
-        if found := trial.candidates(self._wanted[id], clue, round, earlier):
+        if found := screening.candidates(self._wanted[id], clue, round, earlier):
             self._pairs[definition, id] = Pair.of(task, definition, clue, found)
 
     def _unparsable(self, definition: Definition, tasks: Sequence[Task], error: Unparsable) -> None:
