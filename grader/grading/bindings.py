@@ -19,6 +19,8 @@ _HEADINGS = "id", "exercise", "call", "found by", "doubt", "version"
 _NO_ANSWER = "none"
 #: The apostrophe that keeps a cell from being run as a formula, or read as a date.
 _APOSTROPHE = re.compile(r"""^'(?!.*')|(?:^|(?<=;))'(?=[\s"]*[-=+@＝＋－＠])""")
+#: Undoes what a spreadsheet, or a paste from a web page, does to spaces and quotes.
+_AS_TYPED = str.maketrans("\N{NO-BREAK SPACE}“”„‘’", ' """\'\'')
 #: Names of variables that a spreadsheet would turn into a date or a truth value.
 _NOT_TEXT = re.compile(
     r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\d+|true|false", re.I
@@ -165,4 +167,4 @@ def _as_cell(call: str) -> str:
 
 
 def _call_in(cell: str) -> str:
-    return _APOSTROPHE.sub("", cell)
+    return _APOSTROPHE.sub("", cell).translate(_AS_TYPED)

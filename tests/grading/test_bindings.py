@@ -139,3 +139,8 @@ def test_ids_that_a_spreadsheet_rounded_are_found_again(course):
     results = course.grade()
     assert [(each.marks[0].score, each.score) for each in results.submissions] == [(4, 4), (3, 4)]
     assert [row["id"] for row in course.rows("marks.csv")] == ids
+
+
+def test_typographic_spaces_and_quotes_are_made_plain(course):
+    course.write(f"out/{SHEET}", "id,exercise,call\n8,q1,f(x\N{NO-BREAK SPACE})[“a”]\n")
+    assert course.grade(files=CLASS).submissions[1].exercises[0].binding.call == 'f(x )["a"]'
