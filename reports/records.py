@@ -37,7 +37,7 @@ class HandIn(Struct, frozen=True, kw_only=True):
     late: bool = False
     #: For each who uploaded, the path under which the platform takes a page back, in a zip.
     feedback_names: list[str] = []
-    #: How many attempts were seen. Only the latest is graded.
+    #: How many attempts were seen.
     attempts: int = 1
     #: It is from an earlier download, since the latest had nothing newer.
     kept: bool = False

@@ -165,7 +165,7 @@ def _hand_ins(results: Results) -> Iterator[str]:
     if kept := [id for id, hand_in in hand_ins.items() if hand_in.kept]:
         yield f"Kept from earlier downloads: {some_of(kept)}."
     if repeated := [id for id, hand_in in hand_ins.items() if hand_in.attempts > 1]:
-        yield f"Graded on the latest of several attempts: {some_of(repeated)}."
+        yield f"Made several attempts: {some_of(repeated)}."
     if late := [id for id, hand_in in hand_ins.items() if hand_in.late]:
         yield f"Marked late: {some_of(late)}."
 

@@ -49,9 +49,7 @@ class BindingsSheet:
             each.calls = {id: each.calls[id] for id in kept}
 
         if not sheet.exists:
-            for id, each in directory.withdrawn().items():
-                for exercise, call in each.calls.items():
-                    self._add_row(id, exercise, call)
+            self._add_withdrawn_rows()
 
         #: By submission and exercise.
         self._rows: dict[tuple[str, str], Row] = {}
@@ -110,6 +108,12 @@ class BindingsSheet:
     def _remove(self, row: Row) -> None:
         ours = self._id, self._exercise, self._call, self._found_by, self._doubt, self._version
         self._sheet.remove(row, ours)
+
+    def _add_withdrawn_rows(self) -> None:
+        """A file that is made again must also hold the calls for work that may be restored."""
+        for id, decided in self._directory.withdrawn().items():
+            for exercise, call in decided.calls.items():
+                self._add_row(id, exercise, call)
 
     def _add_row(self, id: str, exercise: str, typed: str | None) -> Row:
         row = self._sheet.add_row()
