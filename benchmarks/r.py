@@ -50,7 +50,6 @@ def overheads(board: Scoreboard, sandbox: Sandbox, report: Path) -> None:
         code = Code(read_submission(report), sandbox.outline_r)
         return next(Programs(code, code.definitions(BRIEF.id)[0]).selections())
 
-
     def job(*sizes: int) -> None:
         with sandbox.runner(BRIEF.job(program, 1, ()), Limits(), np.random.default_rng()) as runner:
             for size in sizes:

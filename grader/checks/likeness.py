@@ -83,7 +83,9 @@ def of_draws(trial: Trial) -> float:
                 scores.append(0.0)
             else:
                 overlap = 1 - distance(trial.tallies[case, name])
-                scores.append(max(overlap**3, _same_shape(got, right)))
+                # Many laws have nearly one shape, so that says less of impossible draws.
+                shape = _same_shape(got, right) * (0.65 if trial.impossible else 1)
+                scores.append(max(overlap**3, shape))
     # A likely draw for every case, repeated, is what comes of setting a seed in each call.
     if len(set(constants)) > 1 and not np.isnan(constants).any():
         return max(BROKEN_RULE, KNOWN_MISTAKE * float(np.mean(scores)))

@@ -56,6 +56,8 @@ class Arrangement:
     filled: dict[str, str] = field(default_factory=dict)
     #: Whether the function is told how many draws to make.
     is_sized: bool = False
+    #: How many of the exercise's values, which never change, it must have built in.
+    built_in: int = 0
     #: What an instructor may want to look at.
     guesses: tuple[str, ...] = ()
 
@@ -179,8 +181,10 @@ def _placed(
         is_sized = so_far.is_sized or value.kind == "size"
         yield so_far.scoring(points, given=so_far.given | {name: value}, is_sized=is_sized)
 
-    if value.kind == "size" or value.is_fixed:
+    if value.kind == "size":
         yield so_far.scoring(-0.3)
+    elif value.is_fixed:
+        yield so_far.scoring(-0.3, built_in=so_far.built_in + 1)
     elif value.name:
         yield so_far.scoring(-1.5, f"It is not given `{value.name}`.")
     if value.kind != "size" and value.name:

@@ -72,12 +72,12 @@ class Clues:
         cell = statement.cell
         remarks = re.findall(r'#.*|"""[^"]*"""', cell.text)
         own, around = _words(name), _words(" ".join([cell.file, cell.heading, *remarks]))
+        own = own.union(*(self._initials[id].get(word, ()) for word in own))
         title, text = self._titles[id], self._texts[id]
         total = sum(self._weights[word] for word in title) or 1.0
         in_name = self._found(title, own)
         elsewhere = self._found(title, around - own) * (total - in_name) / total
         further = self._found({word for word in text - title if len(word) > 3}, own)
-        further += 0.5 * len(own & self._initials[id])
         return min(1.0, 0.8 * (in_name + 0.5 * elsewhere) / total + 0.25 * min(further, 1.0))
 
     def _found(self, wanted: set[str], among: set[str]) -> float:
@@ -88,10 +88,12 @@ def _words(text: str) -> set[str]:
     return {word.lower() for word in _WORD.findall(text)} - _EMPTY_WORDS
 
 
-def _initials(text: str) -> set[str]:
-    """As MH stands for Metropolis–Hastings."""
-    letters = "".join(word[0].lower() for word in _WORD.findall(text) if len(word) > 3)
-    return {letters[start : start + n] for n in (2, 3) for start in range(len(letters) - n + 1)}
+def _initials(text: str) -> dict[str, list[str]]:
+    """The words that some letters stand for, as MH does for Metropolis–Hastings."""
+    words = [word.lower() for word in _WORD.findall(text) if len(word) > 2]
+    words = [word for word in words if word not in _EMPTY_WORDS]
+    runs = [words[start : start + n] for n in (2, 3) for start in range(len(words) - n + 1)]
+    return {"".join(word[0] for word in run): run for run in runs}
 
 
 @lru_cache(maxsize=2**16)

@@ -13,7 +13,7 @@ import numpy as np
 
 from fairdraw.assignment.tasks import Task
 from fairdraw.checks.likeness import KNOWN_MISTAKE
-from fairdraw.judge.search.clues import PLAIN_CLUE
+from fairdraw.judge.search.clues import PLAIN_CLUE, SOME_CLUE
 from fairdraw.judge.search.screening import Candidate
 from fairdraw.reports.records import ExerciseResult
 from fairdraw.submissions.code import Definition
@@ -59,13 +59,11 @@ class Pair:
     @property
     def evidence(self) -> float:
         """How sure it is that a function which does not pass was meant for the exercise."""
-        arrangement = self.candidate.arrangement
-        evidence = self.likeness + self._name_evidence - 0.3 * len(arrangement.guesses)
+        evidence = self.likeness + self._name_evidence + 0.18 * self._fit
+        evidence -= 0.3 * len(self.candidate.arrangement.guesses)
         if self.is_in_place:
             evidence += 0.15
         if self.definition.is_helper:
-            evidence -= 0.15
-        if not arrangement.is_natural:
             evidence -= 0.15
         return evidence
 
@@ -78,16 +76,28 @@ class Pair:
     @property
     def weight(self) -> float:
         """One that passes outweighs one that does not, unless names plainly say otherwise."""
-        behaviour = (
-            1 + self.clue if self.likeness == 1 else 0.7 * self.likeness + self._name_evidence
-        )
-        oddity = 0.1 * max(0, -self.candidate.arrangement.score)
-        return max(0.01, behaviour + 0.05 * self.is_in_place - oddity)
+        if self.likeness == 1:
+            return 1 + self.clue + 0.05 * (self._fit + self.is_in_place)
+        weight = 0.6 * self.likeness + self._name_evidence + 0.15 * self._fit
+        return max(0.01, weight + 0.05 * self.is_in_place)
+
+    @property
+    def _fit(self) -> float:
+        """How well its parameters suit the exercise's arguments, by their names and their order."""
+        arrangement = self.candidate.arrangement
+        return min(2.0, arrangement.score) - 0.4 * arrangement.built_in
 
     @property
     def _name_evidence(self) -> float:
         """A helper is often named after the answer that it serves."""
         return self.clue / 2 if self.definition.is_helper else self.clue
+
+    def is_promising(self, candidate: Candidate) -> bool:
+        """Whether names suggest a call, apart from anything that it does."""
+        arrangement = candidate.arrangement
+        if arrangement.guesses:
+            return self.clue >= PLAIN_CLUE
+        return self.clue >= SOME_CLUE or arrangement.score >= (0.5 if candidate.has_the_form else 1)
 
     def judge(self, judged: Callable[[Task, Definition, str], ExerciseResult]) -> ExerciseResult:
         """Judge the best call and, if that fails, the others that look right."""

@@ -95,8 +95,8 @@ class Rounds:
     ) -> Iterator[tuple[Definition, list[Task]]]:
         """Each function that seems to answer nothing yet, with the tasks that nothing answers."""
         for definition in tasks:
-            matching = heaviest_matching(p for p in self._pairs.values() if p.id in wanting)
-            settled = [pair for pair in matching if pair.likeness == 1]
+            right = (p for p in self._pairs.values() if p.id in wanting and p.likeness == 1)
+            settled = heaviest_matching(right)
             if all(pair.definition != definition for pair in settled):
                 left = set(wanting) - {pair.id for pair in settled}
                 yield definition, [task for task in tasks[definition] if task.exercise.id in left]
@@ -106,15 +106,12 @@ class Rounds:
         pair = self._pairs.get((definition, task.exercise.id))
         if not pair:
             return False
-        slow = [each for each in pair.candidates if each.likeness is None]
-        if any(each.has_the_form and each.arrangement.is_natural for each in slow):
-            return True
-        if definition in self.too_slow:
-            return pair.clue >= SOME_CLUE or any(each.arrangement.is_natural for each in slow)
         if definition in self._incomplete and definition not in self._working:
-            return pair.clue >= SOME_CLUE and pair.candidate.arrangement.is_natural
-        has_the_parameters = any(each.arrangement.score >= 1 for each in slow)
-        return has_the_parameters or (bool(slow) and pair.clue >= PLAIN_CLUE)
+            return pair.is_promising(pair.candidate)
+        slow = [each for each in pair.candidates if each.likeness is None]
+        if definition in self.too_slow and pair.candidate.arrangement.is_natural:
+            return bool(pair.candidate.arrangement.given) or pair.clue >= SOME_CLUE
+        return any(pair.is_promising(each) for each in slow)
 
     def _screen(
         self, definition: Definition, tasks: Sequence[Task], round: Round, patience: float
@@ -132,7 +129,7 @@ class Rounds:
             with Screening(
                 judge, sandbox, program, callee, patience, self.budget, skip
             ) as screening:
-                for task in tasks:
+                for task in sorted(tasks, key=lambda task: -self.clue(definition, task)):
                     self._try(screening, definition, task, round)
             if screening.has_returned:
                 self._working[definition] = program
@@ -182,6 +179,16 @@ class Rounds:
             candidate = Candidate(f"{definition.name}()", 0.0, Arrangement())
             pair = Pair.of(task, definition, self.clue(definition, task), [candidate])
             self._pairs.setdefault((definition, task.exercise.id), pair)
+
+    def has_returned(self, definition: Definition) -> bool:
+        return definition in self._working
+
+    def is_needed_by(self, helper: Definition, function: Definition) -> bool:
+        """Whether a function, or an argument in the student's calls of it, uses another."""
+        program = self._working.get(function)
+        starts = {(s.file, s.cell, s.line) for s in program.snippets} if program else set()
+        own = helper.statement.snippet
+        return (own.file, own.cell, own.line) in starts
 
     def clue(self, definition: Definition, task: Task) -> float:
         return self._clues.strength(definition.name, definition.statement, task.exercise.id)

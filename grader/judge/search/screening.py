@@ -6,7 +6,7 @@ trying many calls does not help a wrong answer.
 
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
@@ -45,6 +45,8 @@ _FOR_A_CLUE = 48
 _NATURAL = 4
 #: Once so many calls of a function have run out of patience, it is tried only where names agree.
 _MOST_TIMEOUTS = 3
+#: Once a function has used this multiple of the patience, it is scored only where names agree.
+_ALLOWANCE = 10
 #: Scoring a call takes many calls, so it gets this multiple of the patience for one.
 _SCORING_PATIENCE = 2
 #: The CPU seconds for each batch of a closer look. What is slower than that is judged instead.
@@ -137,6 +139,9 @@ class Screening:
     lacks_a_name: bool = False
     needs: list[Need] = field(default_factory=list)
     _timeouts: int = 0
+    _loading: float = 0.0
+    #: Whether names say that the function may be meant for the exercise in hand.
+    _is_likely: bool = False
     _runner: RemoteRunner | None = None
     _stack: ExitStack = field(default_factory=ExitStack)
     _task: Task | None = None
@@ -154,6 +159,7 @@ class Screening:
     ) -> list[Candidate]:
         """The ways to call the function that were tried, with those of an `earlier` round."""
         found = list(earlier)
+        self._is_likely = clue >= SOME_CLUE or round == "named"
         with self.judge.in_folder_of(wanted.task):
             for tried, (call, arrangement) in enumerate(self._calls(wanted, clue, round)):
                 # A function that takes a size must honour it, and not be called until it has.
@@ -245,7 +251,8 @@ class Screening:
         return Candidate(binding, score and min(score, KNOWN_MISTAKE), arrangement, guesses, True)
 
     def _likeness(self, wanted: Wanted, binding: str) -> float | None:
-        if self._timeouts >= 2 * _MOST_TIMEOUTS:
+        is_dear = self._used() > _ALLOWANCE * self.patience and not self._is_likely
+        if is_dear or self._timeouts >= 2 * _MOST_TIMEOUTS:
             return None
         runner = self._aimed(wanted, binding, _SCORING_PATIENCE * self.patience)
         score = None
@@ -276,13 +283,16 @@ class Screening:
 
     def _aimed(self, wanted: Wanted, binding: str, patience: float) -> RemoteRunner:
         runner = self._runner_for(wanted)
-        used = time.thread_time() - self._started + runner.seconds
-        if self.budget.spent + used > self.budget.seconds:
+        if self.budget.spent + self._used() > self.budget.seconds:
             raise OutOfSearchTime
-        runner.signatures()  # It loads the program, with the patience that is meant for that.
         runner.aim(binding, wanted.brief.indices, wanted.brief.result_names)
         runner.patience = patience
         return runner
+
+    def _used(self) -> float:
+        """The CPU time so far: the judge's, and that of the worker's calls."""
+        calls = self._runner.seconds - self._loading if self._runner else 0.0
+        return time.thread_time() - self._started + calls
 
     def _runner_for(self, wanted: Wanted) -> RemoteRunner:
         if self._runner and self._task:
@@ -297,6 +307,9 @@ class Screening:
             )
             self._runner, self._task = self._stack.enter_context(opening), wanted.task
             self._runner.patience = self.patience
+            with suppress(Stopped):  # The first call meets the same error.
+                self._runner.signatures()
+            self._loading = self._runner.seconds
         return self._runner
 
     def _note(self, error: Stopped) -> None:

@@ -101,24 +101,35 @@ class Search:
         assert pair.result
         if pair.result.outcome == "passed":
             for rival in rivals:
-                if _may_be_the_answer_instead(rival, pair):
+                if self._may_be_meant_instead(rival, pair):
                     return _undecided(pair, rival)
         doubts = [*pair.candidate.guesses, *_doubts(pair, rivals)]
         return replace(pair.result, doubt=" ".join(doubts) or None)
+
+    def _may_be_meant_instead(self, rival: Pair, passed: Pair) -> bool:
+        """Whether a function that fails looks as much like the answer as one that passes."""
+        one, other = rival.definition, passed.definition
+        is_related = self._rounds.is_needed_by(one, other) or other.statement in one.reached
+        is_near = 0.3 <= rival.likeness < 1 or not self._rounds.has_returned(one)
+        if is_related or one.is_helper or not (is_near and rival.is_attempt):
+            return False
+        if rival.clue > passed.clue + 0.1:
+            return True
+        return passed.clue < SOME_CLUE and one.document is other.document
 
     def _untried(
         self, task: Task, others: list[Pair], taken: Collection[Definition]
     ) -> ExerciseResult | None:
         """An exercise has no score yet if the answer may be a function that could not be tried."""
         for pair in others:
-            if pair.definition in taken or not (pair.clue or pair.candidate.arrangement.is_natural):
+            if pair.definition in taken or not pair.is_promising(pair.candidate):
                 continue
             if needs := self._rounds.needs.get(pair.definition):
                 packages = self._bindings.judge.assignment.packages
                 result = with_needs(task.exercise.brief.result("missing", ""), needs, packages)
                 if result.outcome == "ungraded":
                     return result
-            if pair.candidate.likeness is None and pair.candidate.has_the_form:
+            if pair.candidate.likeness is None:
                 return self._out_of_time(task, f"{_named(pair)} is too slow to try out.")
         return None
 
@@ -141,17 +152,6 @@ class Search:
         message = "The search for this answer ran out of time, so it has no score yet."
         doubt = doubt or f"The search used all its {seconds:g} CPU seconds."
         return task.exercise.brief.result("ungraded", message, doubt=doubt)
-
-
-def _may_be_the_answer_instead(rival: Pair, passed: Pair) -> bool:
-    """Whether a function that fails looks as much like the intended answer as one that passes."""
-    one, other = rival.definition, passed.definition
-    is_related = one.statement in other.reached or other.statement in one.reached
-    if rival.likeness == 1 or not rival.is_attempt or is_related or one.is_helper:
-        return False
-    if rival.clue > passed.clue + 0.1:
-        return True
-    return passed.clue < SOME_CLUE and one.document is other.document
 
 
 def _undecided(passed: Pair, rival: Pair) -> ExerciseResult:
