@@ -97,7 +97,7 @@ class DependentDraws(WrongCounts):
         super().__init__(result, shares, [1 / 16] * 16)
 
 
-class WrongLaw(WrongCounts):
+class WrongMargin(WrongCounts):
     """Draws from a wrong law. On the target's quantiles, even different calls can be compared."""
 
     def __init__(
@@ -131,7 +131,7 @@ def behaviour_of(result: ExerciseResult) -> Behaviour:
         case [Pairs() as pairs, *_]:
             return DependentDraws(result, pairs)
         case [Histogram() | MassFunction() as values, EcdfDifference() as ecdf, *_]:
-            return WrongLaw(result, ecdf, values)
+            return WrongMargin(result, ecdf, values)
     return Behaviour(result)
 
 

@@ -34,19 +34,19 @@ def page_names(results: Results) -> dict[str, str]:
 
 
 def file_names(ids: Iterable[str]) -> dict[str, str]:
-    """By id: the id itself where it is safe and distinct, and else its likeness and a digest."""
+    """A page's name for each id: the id, or else a safe and distinct form of it, with a digest."""
     ids = list(ids)
-    spellings = Counter(map(_folded, ids))
-    return {id: f"{_stem(id, shared=spellings[_folded(id)] > 1)}.html" for id in ids}
+    counts = Counter(map(_folded, ids))
+    return {id: f"{_stem(id, shared=counts[_folded(id)] > 1)}.html" for id in ids}
 
 
 def _stem(id: str, *, shared: bool) -> str:
-    likeness = _UNSAFE.sub("_", visible(id)).encode()[:_LONGEST_BYTES].decode(errors="ignore")
-    if not likeness or _DEVICE.match(likeness):
-        likeness = f"_{likeness}"
-    if likeness == id and not shared:
+    safe = _UNSAFE.sub("_", visible(id)).encode()[:_LONGEST_BYTES].decode(errors="ignore")
+    if not safe or _DEVICE.match(safe):
+        safe = f"_{safe}"
+    if safe == id and not shared:
         return id
-    return f"{likeness}~{hashlib.sha256(id.encode(errors='surrogatepass')).hexdigest()[:12]}"
+    return f"{safe}~{hashlib.sha256(id.encode(errors='surrogatepass')).hexdigest()[:12]}"
 
 
 def _folded(name: str) -> str:

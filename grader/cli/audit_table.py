@@ -31,7 +31,7 @@ def _print_audit(console: Console, audit: Audit) -> None:
     for row in audit.declared:
         table.add_row(
             _status(row),
-            f"{row.candidate.role} {row.candidate.name}",
+            f"{row.variant.role} {row.variant.name}",
             row.result.outcome,
             _draws([row]),
             _remark(row),
@@ -47,18 +47,18 @@ def _print_audit(console: Console, audit: Audit) -> None:
     for row in audit.declared:
         if not row.as_it_should:
             details = " ".join([row.result.message, *row.result.notes])
-            name = row.candidate.name or f"the {row.candidate.role}"
+            name = row.variant.name or f"the {row.variant.role}"
             console.print(printable(f"  fault: {name}: {details}"), style="red")
         elif row.passes_a_narrower_task:
             warning = (
-                f"  warning: the mistake {row.candidate.name} passes. Either it is none in this"
+                f"  warning: the mistake {row.variant.name} passes. Either it is none in this"
                 " narrower task, or your cases and effect cannot reveal it."
             )
             console.print(printable(warning), style="yellow")
     for spot in audit.blind_spots:
         console.print(printable(f"  warning: {spot}"), style="yellow")
     for row in audit.mutants:
-        if (mutant := row.candidate.mutant) and not row.as_it_should:
+        if (mutant := row.variant.mutant) and not row.as_it_should:
             fate = "survived" if row.result.outcome == "passed" else "could not be judged"
             console.print(printable(f"  warning: a mutant {fate} ({mutant.place})"), style="yellow")
             console.print(printable(f"    - {mutant.before}"), style="red")
@@ -78,8 +78,8 @@ def _draws(rows: list[AuditRow]) -> str:
 
 
 def _remark(row: AuditRow) -> str:
-    if row.candidate.diagnosis and row.result.outcome != "passed":
-        if row.result.diagnosis == row.candidate.diagnosis:
+    if row.variant.diagnosis and row.result.outcome != "passed":
+        if row.result.diagnosis == row.variant.diagnosis:
             return "named"
         return "misnamed" if row.result.diagnosis else "not named"
     return "cut short" if row.result.cut_short else ""

@@ -33,10 +33,10 @@ class Exercises(pytest.Collector):
         except InputError as error:
             raise self.CollectError(printable(str(error))) from None
         for id in ids:
-            yield _Exercise.from_parent(self, name=id, check=check)
+            yield _ExerciseItem.from_parent(self, name=id, check=check)
 
 
-class _Exercise(pytest.Item):
+class _ExerciseItem(pytest.Item):
     def __init__(self, *, check: SelfCheck, **details: Any) -> None:
         super().__init__(**details)
         self._check = check

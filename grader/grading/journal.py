@@ -25,7 +25,7 @@ from fairdraw.errors import InputError, require_file
 from fairdraw.grading.migration import add_results, migrated, relative_to
 from fairdraw.grading.record import FORMAT, Attempt, Record
 from fairdraw.lms.downloads import refusal
-from fairdraw.lms.uploads import Found
+from fairdraw.lms.uploads import LocatedUpload
 from fairdraw.reports import jsonfile
 from fairdraw.reports.files import write_atomically
 from fairdraw.reports.records import HandIn, Person, Results, SubmissionResult
@@ -75,7 +75,7 @@ class Journal:
             line += f" ({some_of(names)})"
         return line
 
-    def receive(self, found: list[Found], source: Path, *, drop_missing: bool) -> None:
+    def receive(self, found: list[LocatedUpload], source: Path, *, drop_missing: bool) -> None:
         """Add a download to the record."""
         attempts = []
         for upload, path in found:

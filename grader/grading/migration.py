@@ -17,7 +17,7 @@ from fairdraw.lms.matching import upload_of
 from fairdraw.reports.records import HandIn, Results
 
 
-class _Work(Struct, frozen=True):
+class _StoredWork(Struct, frozen=True):
     id: str
     hand_in: HandIn
     key: str
@@ -32,7 +32,7 @@ class _Memory(Struct, frozen=True):
     assignment: str = ""
     roster: str | None = None
     individual: bool = False
-    works: list[_Work] = []
+    works: list[_StoredWork] = []
     counted: dict[str, str] = {}
     dated: dict[str, str] = {}
 

@@ -23,7 +23,7 @@ from fairdraw.lms.platforms import PLAIN_FILES, PLATFORMS
 from fairdraw.lms.platforms.base import Claimed, DownloadedFile, UploadFiles, files_in
 from fairdraw.lms.platforms.plain import stem
 from fairdraw.lms.roster import Roster, letters
-from fairdraw.lms.uploads import Found, Upload
+from fairdraw.lms.uploads import LocatedUpload, Upload
 from fairdraw.reports.records import Person
 from fairdraw.submissions import archives, copying, limits
 from fairdraw.submissions.archives import Member
@@ -41,7 +41,7 @@ def read_download(
     *,
     roster: Roster | None = None,
     titles: Collection[str] = (),
-) -> Iterator[list[Found]]:
+) -> Iterator[list[LocatedUpload]]:
     """Every upload, by id and then oldest first. The paths last as long as the context.
 
     The `roster` and the ids that are `known` so far tell a student's folder from a folder of
@@ -68,11 +68,11 @@ def read_download(
             while senders.setdefault(id, sender) != sender:
                 id += "+"
             home = Path(scratch, f"upload-{number}")
-            found.append(Found(_as_text(upload, id, source), _gathered(own, home)))
+            found.append(LocatedUpload(_as_text(upload, id, source), _gathered(own, home)))
         yield sorted(found, key=lambda each: (each.upload.id, each.upload.order or 0))
 
 
-def latest_uploads(found: list[Found]) -> dict[str, Found]:
+def latest_uploads(found: list[LocatedUpload]) -> dict[str, LocatedUpload]:
     """The last upload of each id in a download."""
     return {each.upload.id: each for each in found}
 

@@ -75,7 +75,7 @@ class Upload(Struct, frozen=True, kw_only=True):
         )
 
 
-class Found(NamedTuple):
+class LocatedUpload(NamedTuple):
     """An upload, and the file or folder that holds its files under the student's own names."""
 
     upload: Upload

@@ -23,9 +23,9 @@ _BACKSTOP = 30
 _LONGEST_TICK = 1.0
 
 
-class _Allowance(NamedTuple):
+class _Deadline(NamedTuple):
     #: When it runs out, on the worker's clock and on the wall.
-    deadline: float
+    clock: float
     backstop: float
     seconds: float
 
@@ -58,8 +58,8 @@ class Watchdog:
         """Allow this long, within the budget, until the next step."""
         self._step = self._allow(seconds) if seconds else self._budget
 
-    def _allow(self, seconds: float) -> _Allowance:
-        return _Allowance(
+    def _allow(self, seconds: float) -> _Deadline:
+        return _Deadline(
             self._cpu + self._asleep + seconds,
             self._wall + _BACKSTOP * max(seconds, 2),
             seconds,
@@ -92,9 +92,9 @@ class Watchdog:
             if status in (psutil.STATUS_SLEEPING, psutil.STATUS_STOPPED):
                 self._asleep += _TICK
         self._cpu = cpu
-        for allowance in self._step, self._budget:
-            if cpu + self._asleep > allowance.deadline or self._wall > allowance.backstop:
-                return TimedOut(f"was still running after {allowance.seconds:g} s")
+        for deadline in self._step, self._budget:
+            if cpu + self._asleep > deadline.clock or self._wall > deadline.backstop:
+                return TimedOut(f"was still running after {deadline.seconds:g} s")
         resident = sum(process.memory_info().rss for process in processes)
         # The libraries that a worker starts with are not the student's doing.
         if resident > (self._limits.memory_mb + 512) * most.MEGABYTE:

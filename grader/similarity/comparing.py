@@ -13,9 +13,9 @@ from fairdraw.assignment.tasks import Assignment
 from fairdraw.errors import InputError, require_file
 from fairdraw.lms.matching import match
 from fairdraw.lms.roster import Roster
-from fairdraw.lms.uploads import Found
+from fairdraw.lms.uploads import LocatedUpload
 from fairdraw.reports.records import Excerpt, Likeness, Location, Shade, Side, Similarity
-from fairdraw.similarity.matching import Index, Match, Pair
+from fairdraw.similarity.matching import Index, Match, SimilarPair
 from fairdraw.similarity.passages import Passage, passages_of
 from fairdraw.similarity.sources import code_in, given_cells, solution_cells
 from fairdraw.submissions.documents import Cell
@@ -25,7 +25,7 @@ _SOLUTIONS = "The solutions"
 
 def compare_class(
     assignment: Assignment,
-    found: Mapping[str, Found],
+    found: Mapping[str, LocatedUpload],
     *,
     templates: Sequence[Path] = (),
     roster: Roster | None = None,
@@ -70,16 +70,16 @@ def _template(path: Path) -> list[Cell]:
     return cells
 
 
-def _name(id: str, found: Found) -> str:
+def _name(id: str, found: LocatedUpload) -> str:
     names = ", ".join(person.name for person in found.upload.people if person.name)
     return f"{names} ({id})" if names and names != id else id
 
 
-def _heaviest_first(pairs: Iterable[Pair]) -> list[Pair]:
+def _heaviest_first(pairs: Iterable[SimilarPair]) -> list[SimilarPair]:
     return sorted(pairs, key=lambda pair: (-round(pair.weight, 6), pair.left, pair.right))
 
 
-def _groups(pairs: list[Pair]) -> list[list[Pair]]:
+def _groups(pairs: list[SimilarPair]) -> list[list[SimilarPair]]:
     """The heaviest pairs that join each group, so that 30 copies make 29 pairs and not 435."""
     joined = DisjointSet(member for pair in pairs for member in (pair.left, pair.right))
     links = [pair for pair in _heaviest_first(pairs) if joined.merge(pair.left, pair.right)]
@@ -89,7 +89,7 @@ def _groups(pairs: list[Pair]) -> list[list[Pair]]:
     return list(groups.values())
 
 
-def _likeness(pair: Pair, *authors: tuple[str, list[Passage]]) -> Likeness:
+def _likeness(pair: SimilarPair, *authors: tuple[str, list[Passage]]) -> Likeness:
     sides = []
     for place, (name, work) in enumerate(authors):
         own = [(each.right if place else each.left, each) for each in pair.matches]

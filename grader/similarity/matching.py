@@ -32,7 +32,7 @@ class Match(NamedTuple):
     prints: Integers
 
 
-class Pair(NamedTuple):
+class SimilarPair(NamedTuple):
     """Two submissions by their places in the class. The place after the last is the solutions'."""
 
     left: int
@@ -59,12 +59,12 @@ class Index:
         self._in_solutions, is_given = by_owner[self._size :].toarray()
         self._is_discounted = is_given | (self._holders > max(3, self._size / 2))
 
-    def among_themselves(self) -> Iterator[Pair]:
+    def among_themselves(self) -> Iterator[SimilarPair]:
         """Each pair once. What is in the solutions does not tie their copiers to each other."""
         weights = self._weights(few=self._size / 100) * ~self._in_solutions
         return self._pairs(weights, self._owners < self._size)
 
-    def with_solutions(self) -> Iterator[Pair]:
+    def with_solutions(self) -> Iterator[SimilarPair]:
         # Anyone can find a public solution, so many copies of it are no sign of innocence.
         return self._pairs(self._weights(few=self._size / 10), self._owners == self._size)
 
@@ -72,7 +72,7 @@ class Index:
         weights = np.minimum(1, max(2, few) / np.maximum(self._holders - 1, 1))
         return np.where(self._is_discounted | (weights < _LIGHTEST), 0, weights)
 
-    def _pairs(self, weights: Weights, wanted: NDArray[np.bool_]) -> Iterator[Pair]:
+    def _pairs(self, weights: Weights, wanted: NDArray[np.bool_]) -> Iterator[SimilarPair]:
         """Each submission against the `wanted` passages of those after it."""
         totals = self._held @ weights
         weighted = (self._held.T * weights[:, None] * wanted).tocsr()
@@ -95,7 +95,7 @@ class Index:
             for right, candidates in couples.items():
                 weight, matches = self._weighed(candidates, weights)
                 if weight >= _LEAST_PAIR:
-                    yield Pair(left, right, weight, matches)
+                    yield SimilarPair(left, right, weight, matches)
 
     def _weighed(
         self, couples: list[tuple[Passage, Passage]], weights: Weights

@@ -16,7 +16,7 @@ from fairdraw.grading.journal import FOLDER, counted_work
 from fairdraw.lms.downloads import latest_uploads, read_download
 from fairdraw.lms.matching import upload_of
 from fairdraw.lms.roster import Roster
-from fairdraw.lms.uploads import Found
+from fairdraw.lms.uploads import LocatedUpload
 from fairdraw.publish.handouts import handouts
 from fairdraw.sandbox.provided import source_of
 from fairdraw.submissions.documents import Cell, cells_of, code_files, may_hold_code, read_cells
@@ -28,11 +28,11 @@ from fairdraw.submissions.program import Unreadable
 @contextmanager
 def class_in(
     path: Path, out: Path, ignoring: list[Path], roster: Roster | None
-) -> Iterator[dict[str, Found]]:
+) -> Iterator[dict[str, LocatedUpload]]:
     """The submissions of a download, or all that count in a folder that `grade` wrote."""
     if (path / FOLDER).is_dir():
         yield {
-            id: Found(upload_of(hand_in, id=id), files)
+            id: LocatedUpload(upload_of(hand_in, id=id), files)
             for id, (hand_in, files) in counted_work(path).items()
         }
     elif out.resolve() == path.resolve():

@@ -18,7 +18,7 @@ from fairdraw.submissions.chunk_options import (
     is_on,
     leading_options,
 )
-from fairdraw.submissions.headings import Outline
+from fairdraw.submissions.headings import Headings
 from fairdraw.submissions.languages import language_of
 from fairdraw.submissions.program import Language
 
@@ -48,7 +48,7 @@ class Chunk(NamedTuple):
     runs: bool = True
 
 
-class _Block(NamedTuple):
+class _WrittenChunk(NamedTuple):
     """A block of code as it is written, in any language."""
 
     #: The lines of the document that it takes up with its fences, counted from 0.
@@ -103,7 +103,7 @@ def latex_chunks(text: str, name: str, allowance: limits.Allowance) -> list[Chun
     return _chunks(blocks, lines, FrontMatter(""), name, allowance)
 
 
-def _knitr_blocks(lines: list[str], *, any_engine: bool) -> Iterator[_Block]:
+def _knitr_blocks(lines: list[str], *, any_engine: bool) -> Iterator[_WrittenChunk]:
     fences = [(number, line) for number, line in enumerate(lines) if _FENCE.match(line)]
     free_from = 0
     for place, (start, line) in enumerate(fences):
@@ -143,7 +143,7 @@ def _without_margin(line: str, margin: str) -> str:
     return line[len(margin) :] if line.startswith(margin) else line.removeprefix(margin.rstrip())
 
 
-def _markdown_blocks(text: str) -> Iterator[_Block]:
+def _markdown_blocks(text: str) -> Iterator[_WrittenChunk]:
     if "```" not in text and "~~~" not in text:
         return
     from markdown_it import MarkdownIt
@@ -160,10 +160,10 @@ def _markdown_blocks(text: str) -> Iterator[_Block]:
             yield _block(range(*fence.map), engine, options, code)._replace(is_listing=not cell)
 
 
-def _block(lines: range, engine: str, options: Options, content: list[str]) -> _Block:
+def _block(lines: range, engine: str, options: Options, content: list[str]) -> _WrittenChunk:
     own, count = leading_options(content)
     code = "".join(f"{line}\n" for line in content[count:])
-    return _Block(lines, engine.lower(), options | own, code, lines.start + 2 + count)
+    return _WrittenChunk(lines, engine.lower(), options | own, code, lines.start + 2 + count)
 
 
 def _blank(lines: list[str], taken: range) -> None:
@@ -171,7 +171,7 @@ def _blank(lines: list[str], taken: range) -> None:
 
 
 def _chunks(
-    blocks: list[_Block],
+    blocks: list[_WrittenChunk],
     prose: list[str],
     front: FrontMatter,
     name: str,
@@ -181,16 +181,16 @@ def _chunks(
     blocks = [_uncompiled(block) if block.engine == "rcpp" else block for block in blocks]
     blocks = [block for block in blocks if block.engine in ("r", "python", "python3")]
     codes, running = _written_out(blocks, name, allowance), _running(blocks, front)
-    chunks, outline, read = [], Outline(), 0
+    chunks, headings, read = [], Headings(), 0
     for block, code, runs in zip(blocks, codes, running, strict=True):
-        outline.read("\n".join(prose[read : block.lines.start]))
+        headings.read("\n".join(prose[read : block.lines.start]))
         read = block.lines.stop
         language: Language = "r" if block.engine == "r" else "python"
-        chunks.append(Chunk(code, block.line, language, outline.trail(block.label), runs))
+        chunks.append(Chunk(code, block.line, language, headings.trail(block.label), runs))
     return chunks
 
 
-def _uncompiled(block: _Block) -> _Block:
+def _uncompiled(block: _WrittenChunk) -> _WrittenChunk:
     """For a chunk of C++, functions in R that say why they cannot be run."""
     error = "errorCondition('C++ is not compiled', class = 'compilerNeeded')"
     stubs = [
@@ -199,7 +199,7 @@ def _uncompiled(block: _Block) -> _Block:
     return block._replace(engine="r", code="\n".join(stubs)) if stubs else block
 
 
-def _running(blocks: list[_Block], front: FrontMatter) -> list[bool]:
+def _running(blocks: list[_WrittenChunk], front: FrontMatter) -> list[bool]:
     """Whether each block runs, as its options, the document's defaults and its variables say."""
     variables = front.variables()
     default = front.evaluates()
@@ -221,7 +221,7 @@ def _running(blocks: list[_Block], front: FrontMatter) -> list[bool]:
     return [any(either) for either in zip(running, unless_switched_off, strict=True)]
 
 
-def _written_out(blocks: list[_Block], name: str, allowance: limits.Allowance) -> list[str]:
+def _written_out(blocks: list[_WrittenChunk], name: str, allowance: limits.Allowance) -> list[str]:
     """The code of each block, with that of the block labelled `a` in place of a line `<<a>>`."""
     labelled = {b.label: b.code.rstrip() for b in blocks if b.label and b.code.strip()}
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from fairdraw.submissions import limits
 from fairdraw.submissions.chunks import Chunk, latex_chunks, markdown_chunks
-from fairdraw.submissions.files import File, Refused
-from fairdraw.submissions.headings import Outline
+from fairdraw.submissions.files import File, RefusedFile
+from fairdraw.submissions.headings import Headings
 from fairdraw.submissions.languages import language_of
 from fairdraw.submissions.marimo import is_marimo, marimo_cells
 from fairdraw.submissions.notebooks import has_r_kernel, notebook_cells
@@ -54,7 +54,7 @@ def code_files(files: list[File]) -> list[File]:
     """Those of a submission's files in which to look for code."""
     if is_lone_text(files):
         return [*files]
-    return [file for file in files if may_hold_code(file.name) or isinstance(file, Refused)]
+    return [file for file in files if may_hold_code(file.name) or isinstance(file, RefusedFile)]
 
 
 def cells_of(file: File, allowance: limits.Allowance) -> list[Cell]:
@@ -105,15 +105,15 @@ _R_MAGIC = re.compile(r"(\s*+)%%R\b.*")
 
 
 def _notebook_cells(name: str, text: str, allowance: limits.Allowance) -> Iterator[Cell]:
-    cells, outline = [], Outline()
+    cells, headings = [], Headings()
     for number, source, is_prose in notebook_cells(name, text, allowance):
         if not is_prose or _resembles_code(source):
             cells.append(
-                Cell(_normalised(source), name, number, dormant=is_prose, heading=outline.trail())
+                Cell(_normalised(source), name, number, dormant=is_prose, heading=headings.trail())
             )
             allowance.lines.spend(cells[-1].text.count("\n"), name)
         if is_prose:
-            outline.read(_normalised(source[:_LONGEST_PROSE]))
+            headings.read(_normalised(source[:_LONGEST_PROSE]))
     plain = (cell.text for cell in cells if not cell.dormant and not _R_MAGIC.match(cell.text))
     usual = language_of(plain) or ("r" if has_r_kernel(text) else "python")
     for cell in cells:

@@ -30,7 +30,7 @@ class File(NamedTuple):
     read: Callable[[], bytes]
 
 
-class Refused(File):
+class RefusedFile(File):
     """An entry that may hold code, but that must not or cannot be opened."""
 
 
@@ -122,7 +122,7 @@ def _refused(name: str, refusal: Unreadable) -> File:
     def refuse() -> bytes:
         raise Unreadable(*refusal.args)
 
-    return Refused(name, 0, refuse)
+    return RefusedFile(name, 0, refuse)
 
 
 def _on_disk(path: Path, name: str) -> File:

@@ -14,7 +14,7 @@ _HEADING = re.compile(
 )
 
 
-class Outline:
+class Headings:
     """The headings that hold at one place in a document, as its prose is read from the top."""
 
     def __init__(self) -> None:

@@ -22,8 +22,6 @@ SIGNS = 10_000
 NOTEBOOK_OBJECTS = 2_000_000
 NOTEBOOK_VALUES = 20_000_000
 STEPS = 1_000_000
-#: Of R, which is parsed in Python. Those after a bracket that is never closed are read again.
-TOKENS = 1_000_000
 
 
 class Budget:
@@ -52,7 +50,6 @@ class Allowance:
         self.code = budget(CODE_BYTES, "MB of code", MB)
         self.lines = budget(LINES, "lines and cells")
         self.statements = budget(STATEMENTS, "top-level statements")
-        self.tokens = budget(TOKENS, "words and signs of R")
 
 
 def steps() -> Budget:

@@ -12,7 +12,7 @@ from collections import Counter
 from graphlib import CycleError, TopologicalSorter
 
 from fairdraw.submissions.chunks import Chunk
-from fairdraw.submissions.headings import Outline
+from fairdraw.submissions.headings import Headings
 from fairdraw.submissions.program import Unreadable
 from fairdraw.submissions.versions import needed_version
 
@@ -31,14 +31,14 @@ def marimo_cells(script: str, name: str) -> list[Chunk]:
     statements, lines = _parsed(script, name).body, script.split("\n")
     private = {statement: _private_names(statement) for statement in statements}
     users = Counter(name for names in private.values() for name in names)
-    cells, outline = {}, Outline()
+    cells, headings = {}, Headings()
     for statement in statements:
         code, line = _code_of(statement, lines)
         if prose := _MARKDOWN.match(code):
-            outline.read(textwrap.dedent(prose[1]))
+            headings.read(textwrap.dedent(prose[1]))
         elif code:
             shared = {name for name in private[statement] if users[name] > 1}
-            cells[statement] = Chunk(_renamed(code, shared, line), line, "python", outline.trail())
+            cells[statement] = Chunk(_renamed(code, shared, line), line, "python", headings.trail())
     return [cells[statement] for statement in _in_running_order(statements) if statement in cells]
 
 

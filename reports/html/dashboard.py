@@ -64,7 +64,7 @@ _KINDS = {
 _HARD, _ENOUGH = 0.25, 8
 
 
-class Row(NamedTuple):
+class AttentionRow(NamedTuple):
     #: A submission, or the name of a person or an exercise that has no page.
     subject: SubmissionResult | str
     scope: str = ""
@@ -75,37 +75,39 @@ class Row(NamedTuple):
     result: ExerciseResult | None = None
 
 
-class Section(NamedTuple):
+class AttentionSection(NamedTuple):
     kind: str
     heading: str
     advice: str
-    rows: list[Row]
+    rows: list[AttentionRow]
 
 
-def attention_sections(results: Results) -> list[Section]:
+def attention_sections(results: Results) -> list[AttentionSection]:
     rows = defaultdict(list)
     for kind, row in _rows(results):
         rows[kind].append(row)
-    return [Section(kind, *words, rows[kind]) for kind, words in _KINDS.items() if rows[kind]]
+    return [
+        AttentionSection(kind, *words, rows[kind]) for kind, words in _KINDS.items() if rows[kind]
+    ]
 
 
-def _rows(results: Results) -> Iterator[tuple[str, Row]]:
+def _rows(results: Results) -> Iterator[tuple[str, AttentionRow]]:
     for concern in overview.concerns(results):
         reason = concern.reason
         if concern.kind == "cut short":
             reason = ""  # The advice already gives it.
-        row = Row(concern.submission, concern.scope, reason, concern.exercises[0])
+        row = AttentionRow(concern.submission, concern.scope, reason, concern.exercises[0])
         yield concern.kind.replace(" ", "-"), row
     for submission, result in overview.doubts(results):
-        yield "doubt", Row(submission, result.id, result.doubt or "", result.id, result)
+        yield "doubt", AttentionRow(submission, result.id, result.doubt or "", result.id, result)
     for person in results.absent:
         details = dict.fromkeys(filter(None, [person.name, person.id, person.email]))
         name, *rest = details or [""]
-        yield "absent", Row(name, " · ".join(rest))
+        yield "absent", AttentionRow(name, " · ".join(rest))
     for rate in overview.pass_rates(results):
         passed, tried = rate.outcomes["passed"], rate.graded - rate.outcomes["missing"]
         if tried >= _ENOUGH and passed < _HARD * tried:
-            yield "hard", Row(rate.exercise, f"{passed:,} of the {tried:,} who tried it")
+            yield "hard", AttentionRow(rate.exercise, f"{passed:,} of the {tried:,} who tried it")
 
     unknown, rewritten, moves = set(results.unknown), set(results.rewritten), defaultdict(list)
     for move in results.moved:
@@ -114,22 +116,22 @@ def _rows(results: Results) -> Iterator[tuple[str, Row]]:
         moves[id] = [_change(move) for move in unsent]
     for submission in results.submissions:
         if submission.id in unknown:
-            yield "unknown", Row(submission, submission.id)
+            yield "unknown", AttentionRow(submission, submission.id)
         if submission.id in rewritten:
-            yield "rewritten", Row(submission)
+            yield "rewritten", AttentionRow(submission)
         if submission.id in moves:
-            yield "moved", Row(submission, detail="; ".join(moves[submission.id]))
+            yield "moved", AttentionRow(submission, detail="; ".join(moves[submission.id]))
         yield from _own_rows(submission)
 
 
-def _own_rows(submission: SubmissionResult) -> Iterator[tuple[str, Row]]:
+def _own_rows(submission: SubmissionResult) -> Iterator[tuple[str, AttentionRow]]:
     if unmarked := [mark.item for mark in submission.marks if mark.score is None]:
-        yield "unmarked", Row(submission, ", ".join(unmarked))
+        yield "unmarked", AttentionRow(submission, ", ".join(unmarked))
     if submission.hand_in and submission.hand_in.kept:
-        yield "kept", Row(submission)
+        yield "kept", AttentionRow(submission)
     if crashed := [r for r in submission.exercises if r.outcome == "crashed" and not r.override]:
         scope = ", ".join(result.id for result in crashed)
-        yield "crashed", Row(submission, scope, crashed[0].message, crashed[0].id)
+        yield "crashed", AttentionRow(submission, scope, crashed[0].message, crashed[0].id)
 
 
 def _change(move: Move) -> str:

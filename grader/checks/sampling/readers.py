@@ -54,7 +54,7 @@ class DrawForm:
         return f"a right one may be {words}" if self.varies else f"a right one is {words}"
 
 
-class _Unreadable(WrongForm):
+class _UnusableDraw(WrongForm):
     """An exercise's summary can make nothing of a draw."""
 
     def __init__(self, draw: Any) -> None:
@@ -104,7 +104,7 @@ class SummaryReader(Reader):
             count = min(_MOST_AT_ONCE, size - start)
             output = require_count(super().draw(runner, case, count, rng), count)
             rows += [self._summarised(_numeric(draw), case) for draw in output]
-        return as_records(rows, _Unreadable(output[-1]))
+        return as_records(rows, _UnusableDraw(output[-1]))
 
     def form(self, solution: Runner, case: Arguments) -> DrawForm | None:
         if self.sized:
@@ -129,7 +129,7 @@ def summarise(summary: Body, values: Sequence[Any], case: Arguments, noun: str =
         # An author's ValueError is a sentence for the student. Anything else is a wrong shape.
         if type(error) is not ValueError or not _raised_by_author(error):
             if noun == "draw":
-                raise _Unreadable(values[0]) from error
+                raise _UnusableDraw(values[0]) from error
             given = ", ".join(map(describe, values))
             message = f"gave a {noun} that does not have the form that is asked: {given}"
             raise Malformed(message, "form") from error
@@ -218,7 +218,7 @@ class DrawSource:
             if look == 0:  # So few draws are no matter of speed.
                 raise
             raise OutOfTime(str(error)) from None
-        except _Unreadable as error:
+        except _UnusableDraw as error:
             if form := self.forms[case]:
                 raise WrongForm(f"{error}, where {form.in_words()}", error.symptom) from None
             raise

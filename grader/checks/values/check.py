@@ -42,7 +42,7 @@ CONSTANT_CREDIT = 0.5
 _MOST_POINTS = 200
 
 
-class _Answers:
+class _Outputs:
     """Calls the function on examples, and keeps what it returns.
 
     Results under the student's own names are matched to the exercise's by value. The same name must
@@ -92,7 +92,7 @@ class ValueCheck(Check[None]):
     lenient: bool
 
     def judge(self, runner: Runner, rng: Generator, private: None) -> ExerciseResult:
-        function = _Answers(runner, self.brief)
+        function = _Outputs(runner, self.brief)
         results: list[Answer] = []
         answers: list[Answer] = []
         for example in self.ordinary:
@@ -122,7 +122,7 @@ class ValueCheck(Check[None]):
         return likeness.most_telling(calls)
 
     def likeness(self, runner: Runner, rng: Generator, effort: int = 0) -> float:
-        function = _Answers(runner, self.brief)
+        function = _Outputs(runner, self.brief)
         try:
             answers = [function.to(example)[1] for example in self.ordinary]
         except Malformed as error:
@@ -190,7 +190,7 @@ class ValueCheck(Check[None]):
             call=self._source(example),
         )
 
-    def _off_by_a_constant(self, function: _Answers, answers: list[Answer]) -> bool:
+    def _off_by_a_constant(self, function: _Outputs, answers: list[Answer]) -> bool:
         for example, answer in zip(self.ordinary, answers, strict=True):
             if not (sibling := example.sibling):
                 return False
@@ -222,7 +222,7 @@ class ValueCheck(Check[None]):
                 return False
         return self.lenient
 
-    def _extreme_failure(self, function: _Answers, floor: float) -> ExerciseResult | None:
+    def _extreme_failure(self, function: _Outputs, floor: float) -> ExerciseResult | None:
         preface = "Right on ordinary inputs, but "
         for example in self.extreme:
             try:

@@ -29,7 +29,7 @@ _MUTANT_SECONDS = 3.0
 
 
 @dataclass(frozen=True)
-class Candidate:
+class VariantProgram:
     """One variant of an exercise, as a program to judge."""
 
     task: Task
@@ -45,20 +45,20 @@ class Candidate:
 class AuditRow:
     """A variant, and its result."""
 
-    candidate: Candidate
+    variant: VariantProgram
     result: ExerciseResult
 
     @property
     def passes_a_narrower_task(self) -> bool:
         """Whether it is a mistake that passes where an assignment asks for less: just a warning."""
-        is_passing_mistake = self.candidate.role == "mistake" and self.result.outcome == "passed"
-        return is_passing_mistake and self.candidate.task.declared.is_narrowed
+        is_passing_mistake = self.variant.role == "mistake" and self.result.outcome == "passed"
+        return is_passing_mistake and self.variant.task.declared.is_narrowed
 
     @property
     def as_it_should(self) -> bool:
         if self.passes_a_narrower_task:
             return True
-        should_pass = self.candidate.role in ("solution", "right answer")
+        should_pass = self.variant.role in ("solution", "right answer")
         return not self.result.grader_fault and (self.result.outcome == "passed") == should_pass
 
 
@@ -86,28 +86,28 @@ def audit(
 ) -> list[Audit]:
     """Judge each exercise's solution, right answers, template, mistakes and perhaps mutants."""
     judge = Judge(assignment, seed)
-    candidates = [c for task in assignment.tasks for c in declared(task)]
+    variants = [each for task in assignment.tasks for each in declared(task)]
     if mutate:
-        candidates += [c for task in assignment.tasks for c in _mutants(task, judge)]
+        variants += [each for task in assignment.tasks for each in _mutants(task, judge)]
 
     def work(number: int, sandbox: Sandbox) -> ExerciseResult:
-        return judge.run(candidates[number].task, candidates[number].program, sandbox, hidden=())
+        return judge.run(variants[number].task, variants[number].program, sandbox, hidden=())
 
     rows: dict[int, AuditRow] = {}
     with (
         stand_in_plan(assignment) as plan,
-        closing(run_jobs(work, len(candidates), plan, jobs)) as finished,
+        closing(run_jobs(work, len(variants), plan, jobs)) as finished,
     ):
         for number, result in finished:
-            brief = candidates[number].task.exercise.brief
+            brief = variants[number].task.exercise.brief
             lost = brief.result("ungraded", "The judge's process was killed.", grader_fault=True)
-            rows[number] = AuditRow(candidates[number], result or lost)
-            progress(len(rows), len(candidates))
+            rows[number] = AuditRow(variants[number], result or lost)
+            progress(len(rows), len(variants))
 
     audits = {id: Audit(id, [], [], _blind_spots(parts)) for id, parts in judge.parts.items()}
     for _, row in sorted(rows.items()):
         own = audits[row.result.id]
-        (own.mutants if row.candidate.mutant else own.declared).append(row)
+        (own.mutants if row.variant.mutant else own.declared).append(row)
     return list(audits.values())
 
 
@@ -118,21 +118,23 @@ def _blind_spots(parts: list[Part]) -> list[str]:
     return [spot for spot in first if all(spot in spots for spots in others)]
 
 
-def declared(task: Task) -> Iterator[Candidate]:
+def declared(task: Task) -> Iterator[VariantProgram]:
     """The variants that the exercise's author wrote, and its template."""
     exercise = task.declared
     task = under_its_own_rules(task)
-    yield Candidate(task, "solution", "", stand_ins.program_of(exercise, exercise.solution))
+    yield VariantProgram(task, "solution", "", stand_ins.program_of(exercise, exercise.solution))
     for body in exercise.right_answers:
-        yield Candidate(task, "right answer", body.__name__, stand_ins.program_of(exercise, body))
+        yield VariantProgram(
+            task, "right answer", body.__name__, stand_ins.program_of(exercise, body)
+        )
     template = Program(exercise.id, [Snippet(exercise.brief.template, "template")])
-    yield Candidate(task, "template", "", template)
+    yield VariantProgram(task, "template", "", template)
     for body in exercise.mistakes:
         program = stand_ins.program_of(exercise, body)
-        yield Candidate(task, "mistake", body.__name__, program, diagnosis=explanation(body))
+        yield VariantProgram(task, "mistake", body.__name__, program, diagnosis=explanation(body))
 
 
-def _mutants(task: Task, judge: Judge) -> Iterator[Candidate]:
+def _mutants(task: Task, judge: Judge) -> Iterator[VariantProgram]:
     exercise, file = task.declared, exercise_file(task.declared)
     inputs = judge.parts[exercise.id][0].compiled.public.inputs()
 
@@ -155,4 +157,4 @@ def _mutants(task: Task, judge: Judge) -> Iterator[Candidate]:
             continue
         for mutant in mutants(code):
             program = stand_ins.program_of(exercise, exercise.solution, mutant)
-            yield Candidate(hurried, "mutant", mutant.place, program, mutant=mutant)
+            yield VariantProgram(hurried, "mutant", mutant.place, program, mutant=mutant)

@@ -24,7 +24,7 @@ class _Submitter(msgspec.Struct, rename=":{}".format):
     email: str = ""
 
 
-class _Submission(msgspec.Struct, rename=":{}".format):
+class _SubmissionMetadata(msgspec.Struct, rename=":{}".format):
     submitters: list[_Submitter] = []
     created_at: str = ""
     #: These two are ours, in place of the history.
@@ -49,7 +49,7 @@ class Gradescope(Platform):
             found.append(UploadFiles(self._upload_of(name, submission), own))
         return found, list(by_name.values())
 
-    def _upload_of(self, name: str, submission: _Submission) -> Upload:
+    def _upload_of(self, name: str, submission: _SubmissionMetadata) -> Upload:
         people = [
             Person(id=each.sid or each.email or each.name, name=each.name, email=each.email)
             for each in submission.submitters
@@ -71,14 +71,14 @@ class Gradescope(Platform):
         return []
 
 
-def _submissions(metadata: DownloadedFile) -> dict[str, _Submission]:
+def _submissions(metadata: DownloadedFile) -> dict[str, _SubmissionMetadata]:
     import yaml
 
     # This loader leaves every value as text, so a student number keeps its leading zeros.
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     try:
         document = yaml.load(_BULK.sub(_in_brief, metadata.text()), loader)
-        return msgspec.convert(document, dict[str, _Submission])
+        return msgspec.convert(document, dict[str, _SubmissionMetadata])
     except (yaml.YAMLError, msgspec.ValidationError) as error:
         cause = " ".join(str(error).split())[:200]
         raise InputError(f"{METADATA} is damaged ({cause}). Export it again.") from None

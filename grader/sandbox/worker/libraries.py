@@ -46,7 +46,7 @@ def adapt_libraries() -> None:
     wrapt.register_post_import_hook(_adapt_numba, "numba.core.caching")
 
 
-class _Task(concurrent.futures.Future[Any]):
+class _FinishedCall(concurrent.futures.Future[Any]):
     """A task that has been run, with the methods of multiprocessing's `AsyncResult` too."""
 
     def __init__(self, work: Callable[[], Any]) -> None:
@@ -83,8 +83,8 @@ class SerialExecutor(concurrent.futures.Executor):
         if initializer:
             _call_copy(initializer, initargs, {})
 
-    def submit(self, fn: Function, /, *args: Any, **kwargs: Any) -> _Task:
-        return _Task(lambda: _call_copy(fn, args, kwargs))
+    def submit(self, fn: Function, /, *args: Any, **kwargs: Any) -> _FinishedCall:
+        return _FinishedCall(lambda: _call_copy(fn, args, kwargs))
 
 
 class SerialPool:
@@ -125,16 +125,18 @@ class SerialPool:
 
     def apply_async(
         self, func: Function, args: Any = (), kwds: Mapping[str, Any] = {}, **rest: Any
-    ) -> _Task:
-        return _reported(_Task(lambda: self.apply(func, args, kwds)), **rest)
+    ) -> _FinishedCall:
+        return _reported(_FinishedCall(lambda: self.apply(func, args, kwds)), **rest)
 
-    def map_async(self, func: Function, iterable: Any, chunksize: Any = None, **rest: Any) -> _Task:
+    def map_async(
+        self, func: Function, iterable: Any, chunksize: Any = None, **rest: Any
+    ) -> _FinishedCall:
         return self.starmap_async(func, zip(iterable), **rest)
 
     def starmap_async(
         self, func: Function, iterable: Any, chunksize: Any = None, **rest: Any
-    ) -> _Task:
-        return _reported(_Task(lambda: self.starmap(func, iterable)), **rest)
+    ) -> _FinishedCall:
+        return _reported(_FinishedCall(lambda: self.starmap(func, iterable)), **rest)
 
 
 class SerialThreadPool(SerialPool):
@@ -145,8 +147,8 @@ class SerialThreadPool(SerialPool):
 
 
 def _reported(
-    task: _Task, callback: Function | None = None, error_callback: Function | None = None
-) -> _Task:
+    task: _FinishedCall, callback: Function | None = None, error_callback: Function | None = None
+) -> _FinishedCall:
     if callback and task.successful():
         callback(task.result())
     if error_callback and not task.successful():

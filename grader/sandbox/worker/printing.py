@@ -7,7 +7,7 @@ from typing import Any
 _KEPT = 600
 
 
-class Excerpt(io.RawIOBase):
+class PrintedOutput(io.RawIOBase):
     def __init__(self) -> None:
         self._head = b""
         self._tail = b""

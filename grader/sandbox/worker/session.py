@@ -28,7 +28,7 @@ from fairdraw.sandbox.worker.libraries import adapt_libraries
 from fairdraw.sandbox.worker.loading import Loading
 from fairdraw.sandbox.worker.packages import absent_behind, is_undefined
 from fairdraw.sandbox.worker.plain import in_order, plain
-from fairdraw.sandbox.worker.printing import Excerpt
+from fairdraw.sandbox.worker.printing import PrintedOutput
 from fairdraw.sandbox.worker.randomness import Seeding
 
 
@@ -61,7 +61,7 @@ class Session:
         self._channel = channel
         #: The student's threads take turns at the functions that they were given.
         self._turn = threading.RLock()
-        self._output = Excerpt()
+        self._output = PrintedOutput()
         self._guard = Guard(job.may_use)
         self._seeding = Seeding(job.seed)
         adapt_libraries()
