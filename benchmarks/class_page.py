@@ -16,7 +16,7 @@ from scoreboard import Scoreboard, cpu_seconds
 
 from fairdraw.assignment.file import read_assignment
 from fairdraw.grading.run import grade_class
-from fairdraw.publish.demo import write_demo
+from fairdraw.publish.scaffold import write_demo
 from fairdraw.reports.folder import write_reports
 from fairdraw.reports.html.pages import class_page, student_page
 from fairdraw.reports.records import SubmissionResult

@@ -19,7 +19,7 @@ from scoreboard import print_heading, print_row
 import fairdraw
 from fairdraw.assignment.catalogue import catalogue
 
-R_ANSWERS = Path(__file__).resolve().parents[1] / "tests/r/answers"
+R_ANSWERS = Path(__file__).resolve().parents[1] / "tests/exercises/r/answers"
 COURSE = 'roster = "roster.csv"\n[items.ps1]\nweight = 100\nresults = "report"\n'
 COMMANDS = [
     "list",

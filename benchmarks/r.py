@@ -23,7 +23,7 @@ from fairdraw.submissions.program import Program
 from fairdraw.submissions.programs import Programs
 from fairdraw.submissions.submission import read_submission
 
-ANSWERS = Path(__file__).parents[1] / "tests" / "r" / "answers"
+ANSWERS = Path(__file__).parents[1] / "tests/exercises/r/answers"
 BRIEF = catalogue()["sample_exponential"].brief
 # A report as students write them, of which the function is a small part.
 CHUNK = (

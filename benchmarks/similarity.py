@@ -18,7 +18,7 @@ from scoreboard import Scoreboard
 
 from fairdraw.assignment.file import read_assignment
 from fairdraw.lms.downloads import latest_uploads, read_download
-from fairdraw.publish.demo import write_demo
+from fairdraw.publish.scaffold import write_demo
 from fairdraw.reports.html.pages import similarity_page
 from fairdraw.similarity.comparing import compare_class
 from fairdraw.similarity.sources import solution_cells

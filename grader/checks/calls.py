@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from fairdraw.checks.brief import Brief
-from fairdraw.sandbox.chains import Chains
 from fairdraw.sandbox.provided import source_of
-from fairdraw.sandbox.runner import Arguments, Runner
+from fairdraw.sandbox.runner import Arguments, Chains, Runner
 
 _LONGEST_CALL = 3000
 

@@ -12,8 +12,8 @@ import numpy as np
 
 from fairdraw.checks.compiled import SmallCall
 from fairdraw.sandbox.runner import Arguments
-from fairdraw.stats.grid import LEVELS, FloatArray
-from fairdraw.stats.tally import Tally
+from fairdraw.stats.draws import FloatArray
+from fairdraw.stats.tally import LEVELS, Tally
 from fairdraw.stats.trial import Trial
 
 #: A right answer has a likeness below 1 with at most this probability.

@@ -1,7 +1,7 @@
 """The command that checks one's own work."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -33,19 +33,18 @@ def check(
 ) -> None:
     """Check your own work. By default, on every exercise whose function it defines."""
     from fairdraw.assignment.released import release_around
-    from fairdraw.cli.saving import refuse_to_overwrite, save
     from fairdraw.judge.selfcheck import SelfCheck, assignment_for
     from fairdraw.reports.terminal import print_check
 
     if not (work := file or release_around(Path())):
         raise InputError("name the file to check, as in `fairdraw check answers.py`.")
-    refuse_to_overwrite([work, assignment], [json, html, junit])
+    _refuse_to_overwrite([work, assignment], [json, html, junit])
     with closing(SelfCheck(work, assignment_for(work, assignment), seed)) as session:
 
         def run() -> "Results":
             results = session.run(exercise or [])
             print_check(stdout(), results, plots=bool(html))
-            save(results, json=json, html=html, junit=junit)
+            _save(results, json=json, html=html, junit=junit)
             return results
 
         if watch:
@@ -103,3 +102,29 @@ def _tell_github(results: "Results", work: Path) -> None:
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         with Path(summary).open("a", encoding="utf-8") as file:
             file.write(step_summary(results))
+
+
+def _refuse_to_overwrite(inputs: Iterable[Path | None], outputs: Iterable[Path | None]) -> None:
+    """Refuse to write a report over an input or over code: `--html answers.py` is an easy slip."""
+    taken = {path.resolve() for path in inputs if path}
+    for path in filter(None, outputs):
+        if path.resolve() in taken or (path.exists() and path.suffix.lower() in (".py", ".ipynb")):
+            raise InputError(f"{path}: writing a report there would overwrite it.")
+        taken.add(path.resolve())
+
+
+def _save(results: "Results", *, json: Path | None, html: Path | None, junit: Path | None) -> None:
+    from fairdraw.reports.files import write_atomically
+
+    if json:
+        from fairdraw.reports.jsonfile import to_json
+
+        write_atomically(json, to_json(results))
+    if html:
+        from fairdraw.reports.html.pages import student_page
+
+        write_atomically(html, student_page(results, results.submissions[0]))
+    if junit:
+        from fairdraw.reports.ci import to_junit
+
+        write_atomically(junit, to_junit(results))

@@ -27,7 +27,7 @@ def demo(
     seed: Seed = None,
 ) -> None:
     """Write a small course, and grade its class."""
-    from fairdraw.publish.demo import write_demo
+    from fairdraw.publish.scaffold import write_demo
 
     write_demo(out)
     stdout().print(f"Wrote an assignment and a class of synthetic submissions to {out}")

@@ -31,7 +31,7 @@ from fairdraw.reports.files import write_atomically
 from fairdraw.reports.records import HandIn, Person, Results, SubmissionResult
 from fairdraw.reports.text import some_of
 from fairdraw.submissions import copying
-from fairdraw.submissions.digests import digests
+from fairdraw.submissions.copying import digests
 from fairdraw.submissions.files import list_files
 from fairdraw.submissions.program import Unreadable
 

@@ -17,7 +17,7 @@ from fairdraw.lms.tables import Row, column_for, mark_in
 from fairdraw.reports.records import ExerciseResult, Mark, Override, Results, SubmissionResult
 from fairdraw.reports.spreadsheet import as_passage, as_text
 from fairdraw.reports.text import points
-from fairdraw.submissions.digests import digests
+from fairdraw.submissions.copying import digests
 
 _MARKS_HEADINGS = "id", "name", "answers", "comment", "version"
 _OVERRIDES_HEADINGS = "id", "exercise", "score", "reason"

@@ -9,8 +9,7 @@ from msgspec.structs import replace
 from fairdraw.assignment.instructor_code import compile_parts, working_in
 from fairdraw.assignment.tasks import Assignment, Task
 from fairdraw.checks.calls import through_binding
-from fairdraw.checks.compiled import Part
-from fairdraw.checks.scoring import judge_parts
+from fairdraw.checks.compiled import Part, judge_parts
 from fairdraw.checks.seeds import derive, stream
 from fairdraw.judge.needs import allowed_packages, with_needs
 from fairdraw.reports.records import Binding, ExerciseResult, Location

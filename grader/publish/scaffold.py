@@ -1,8 +1,9 @@
-"""Writes a new course folder, which works at once."""
+"""Writes course folders that work at once: a new one, or the demo with its synthetic class."""
 
 import tomllib
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 from fairdraw.errors import InputError
 from fairdraw.reports.files import write_atomically
@@ -14,3 +15,36 @@ def write_course(folder: Path) -> None:
     contents = tomllib.loads((files(__package__) / "scaffold.toml").read_text("utf-8"))
     for name, text in contents.items():
         write_atomically(folder / name, text)
+
+
+def demo_submissions() -> dict[str, dict[str, Any]]:
+    """Each submission's cells, or raw text, and the outcomes that it should get, by file name."""
+    return tomllib.loads(_packaged("submissions.toml"))
+
+
+def write_demo(folder: Path) -> None:
+    """Write what is missing. Whatever the user has since edited there stays as it is."""
+    submissions = folder / "submissions"
+    contents = {folder / "assignment.toml": _packaged("assignment.toml")}
+    contents |= {submissions / name: _file(name, s) for name, s in demo_submissions().items()}
+    is_ours = any(path.exists() for path in contents if path.parent == submissions)
+    if not is_ours and (submissions.exists() or (folder / "assignment.toml").exists()):
+        raise InputError(f"{folder}: it holds another course. Choose another --out.")
+    for path, content in reversed(contents.items()):
+        if not path.exists():
+            write_atomically(path, content)
+
+
+def _packaged(name: str) -> str:
+    return (files("fairdraw.exercises") / "demo" / name).read_text("utf-8")
+
+
+def _file(name: str, submission: dict[str, Any]) -> str:
+    if "raw" in submission:
+        return str(submission["raw"])
+    if name.endswith(".py"):
+        return "\n\n".join(submission["cells"])
+    from nbformat import v4
+
+    cells = [v4.new_code_cell(cell.strip()) for cell in submission["cells"]]
+    return str(v4.writes(v4.new_notebook(cells=cells)))

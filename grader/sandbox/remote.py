@@ -16,7 +16,6 @@ from numpy.random import Generator
 
 from fairdraw.reports.records import Location, Need
 from fairdraw.sandbox import families, messages
-from fairdraw.sandbox.chains import Chains
 from fairdraw.sandbox.launch import Launcher, SandboxError, Worker
 from fairdraw.sandbox.limits import Limits
 from fairdraw.sandbox.messages import Call, Callback, Load, Other, Raised, Reply, Returned, Value
@@ -24,6 +23,7 @@ from fairdraw.sandbox.protocol import Payload, ProtocolError
 from fairdraw.sandbox.provided import source_of
 from fairdraw.sandbox.runner import (
     Arguments,
+    Chains,
     Forbidden,
     GivenUp,
     Overflowed,

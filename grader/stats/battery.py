@@ -1,6 +1,14 @@
 """The one battery: tests of whether a tally came from iid uniforms.
 
+Draws of any law are first turned into uniforms, so the same tests serve every exercise:
+
+- Smooth scores, such as the mean of the normal scores, see a small shift in the whole law.
+- Counts in the tails and in bins see mass that is missing or added in one place.
+- Counts of pairs and triples see dependence, and a count of repeats sees draws used twice.
+- Counts that are too even show a grid in place of random draws.
+
 Each test gives a valid p-value for its whole group of statistics, by Bonferroni's correction.
+`tails.py` has the bounds, and `budget.py` gives each test its share of α.
 """
 
 import math
@@ -8,12 +16,14 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.polynomial import hermite_e, legendre
+from scipy import special
 
-from fairdraw.stats import scores, tails
+from fairdraw.stats import tails
 from fairdraw.stats.budget import TEST_SHARES
-from fairdraw.stats.grid import DEEPEST_TAIL, LEVELS, WIDTHS, FloatArray, position
+from fairdraw.stats.draws import FloatArray
 from fairdraw.stats.table import LARGEST_POINT_MASS
-from fairdraw.stats.tally import PAIR_BINS, Tally
+from fairdraw.stats.tally import DEEPEST_TAIL, LEVELS, PAIR_BINS, WIDTHS, Tally, position
 
 Fault = Literal["margin", "dependence", "repeats", "too even"]
 
@@ -51,8 +61,46 @@ def run_battery(tally: Tally, alpha: float) -> list[Test]:
     ]
 
 
+def _standardised(scores: FloatArray, masses: FloatArray) -> FloatArray:
+    centred: FloatArray = scores - scores @ masses
+    return centred / float(np.sqrt(centred**2 @ masses))
+
+
+def _hermite(degree: int, levels: FloatArray) -> FloatArray:
+    """The mean over each cell of a Hermite polynomial of the normal score: ∫Heₖφ = -Heₖ₋₁φ."""
+    z = special.ndtri(levels[1:-1])
+    integral = -hermite_e.HermiteE.basis(degree - 1)(z) * np.exp(-(z**2) / 2)
+    masses = np.diff(levels)
+    return _standardised(np.diff(integral, prepend=0, append=0) / masses, masses)
+
+
+def _pair_product(degree: int) -> FloatArray:
+    score = _hermite(degree, np.linspace(0, 1, PAIR_BINS + 1))
+    return np.outer(score, score).ravel()
+
+
+_MIDDLES = (LEVELS[:-1] + LEVELS[1:]) / 2
+
+#: Smooth scores, as step functions on cells, so that each has a finite, known distribution.
+MARGINAL_SCORES: dict[str, FloatArray] = {
+    "location": _hermite(1, LEVELS),
+    "spread": _hermite(2, LEVELS),
+    "skewness": _hermite(3, LEVELS),
+    "kurtosis": _hermite(4, LEVELS),
+    "log u": _standardised(np.log(_MIDDLES), WIDTHS),
+    "log(1 - u)": _standardised(np.log1p(-_MIDDLES), WIDTHS),
+} | {
+    f"Legendre {degree}": _standardised(legendre.Legendre.basis(degree)(2 * _MIDDLES - 1), WIDTHS)
+    for degree in range(1, 9)
+}
+
+PAIRED_SCORES: dict[str, FloatArray] = {
+    "correlation": _pair_product(1),
+    "correlation of squares": _pair_product(2),
+}
+
 _ZERO = np.zeros(1)
-_SCORES = np.array(list(scores.MARGINAL.values()))
+_SCORES = np.array(list(MARGINAL_SCORES.values()))
 
 _DEPTHS = 2.0 ** -np.arange(3, DEEPEST_TAIL + 1)
 _LOWER_TAILS, _UPPER_TAILS = position(_DEPTHS), position(1 - _DEPTHS)
@@ -71,7 +119,7 @@ _COARSER = np.repeat(np.eye(8), PAIR_BINS // 8, axis=0)
 
 def _smooth_scores(cells: FloatArray, size: int, ordinary: float) -> Iterator[Test]:
     for (name, score), total in zip(
-        scores.MARGINAL.items(), (_SCORES @ cells).tolist(), strict=True
+        MARGINAL_SCORES.items(), (_SCORES @ cells).tolist(), strict=True
     ):
         yield Test(name, "margin", *_score_test(score, WIDTHS, size, total, ordinary))
 
@@ -126,7 +174,7 @@ def _equal_bins(below: FloatArray, size: int, ordinary: float) -> Iterator[Test]
 
 def _dependence(tally: Tally, ordinary: float) -> Iterator[Test]:
     pairs, sizes = tally.pairs.astype(float), tally.pairs.sum(axis=1).tolist()
-    for name, score in scores.PAIRED.items():
+    for name, score in PAIRED_SCORES.items():
         totals = zip(sizes, (pairs @ score).tolist(), strict=True)
         results = [_score_test(score, _PAIR_MASSES, n, total, ordinary) for n, total in totals]
         yield _best(name, "dependence", results, pairings=len(sizes))

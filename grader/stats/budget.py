@@ -63,14 +63,17 @@ def stream_shares(quantities: Sequence[Sequence[str]]) -> dict[Stream, float]:
     common = [name for name, cases in in_cases.items() if cases > 1]
     each_case = (1 - _POOLED_SHARE if common else 1) / len(quantities)
     shares: dict[Stream, float] = {}
-    for case, names, whole in [
-        (None, common, _POOLED_SHARE),
-        *((case, names, each_case) for case, names in enumerate(quantities)),
-    ]:
+
+    def divide(whole: float, case: int | None, names: Sequence[str]) -> None:
         # The primary quantity weighs as much as all the others together.
-        weights = [max(1, len(names) - 1), *[1] * (len(names) - 1)]
+        others = len(names) - 1
+        weights = [max(1, others)] + [1] * others
         for name, weight in zip(names, weights, strict=False):
             shares[case, name] = whole * weight / sum(weights)
+
+    divide(_POOLED_SHARE, None, common)
+    for case, names in enumerate(quantities):
+        divide(each_case, case, names)
     return shares
 
 

@@ -8,6 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+FloatArray = NDArray[np.float64]
+IntArray = NDArray[np.intp]
+
 #: Floats of shape (n,) or (n, d), n objects that are each a list of floats, or n records of floats.
 Draws = NDArray[Any]
 #: The shape of one draw: () for a number, (d,) for a vector, None for a list of any length, and
@@ -63,7 +66,9 @@ def shape_of(output: Any) -> Shape:
     except (TypeError, ValueError):
         return None
     width = array[:1].size if array.ndim > 1 else 1
-    return () if width == 1 else (width,) if width else None
+    if width == 0:
+        return None
+    return () if width == 1 else (width,)
 
 
 def as_draws(output: Any, size: int, shape: Shape) -> Draws:

@@ -1,4 +1,9 @@
-"""Compiles a law, of whatever kind, to plain arrays: a view, its tables, and perhaps pools."""
+"""Compiles a law, of whatever kind, to plain arrays: a view, its tables, and perhaps pools.
+
+A univariate SciPy law needs one table. A multivariate normal or a Dirichlet law is first reduced
+to independent normals, by Rosenblatt's transform. Any other law is known only by trusted draws: a
+pilot sample places the cells, and the rest form a pool among which a student's draws are ranked.
+"""
 
 import inspect
 from collections.abc import Callable, Iterable
@@ -10,10 +15,8 @@ import numpy as np
 from numpy.random import Generator
 
 from fairdraw.stats import scipy_laws, views
-from fairdraw.stats.draws import Draws, Malformed, Shape, as_draws, shape_of
-from fairdraw.stats.grid import FloatArray
-from fairdraw.stats.table import Cells, LawTable
-from fairdraw.stats.tabulate import tabulate, tabulate_sample
+from fairdraw.stats.draws import Draws, FloatArray, Malformed, Shape, as_draws, shape_of
+from fairdraw.stats.table import Cells, LawTable, tabulate, tabulate_sample
 
 Sample = Callable[[int, Generator], Any]
 

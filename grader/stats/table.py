@@ -1,15 +1,25 @@
-"""A univariate law as a table of cells: all that the judge needs to know about it."""
+"""A univariate law as a table of cells, built from a SciPy law or from a sample.
 
-from dataclasses import dataclass
+The table cuts the line at edges near the law's quantiles, and keeps the probability below each
+edge. A draw becomes a uniform by finding its cell, and then choosing a point at random within that
+cell's range of probability. This is exact for continuous, discrete and mixed laws alike.
+
+Edges need only be near the quantiles: validity rests on the distribution function at them alone.
+An edge is dropped where rounding could carry a noticeable mass across it.
+"""
+
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import special
 
-from fairdraw.stats.draws import is_single_precision
-from fairdraw.stats.grid import FloatArray, IntArray
+from fairdraw.stats import scipy_laws
+from fairdraw.stats.draws import FloatArray, IntArray, is_single_precision
+from fairdraw.stats.tally import DEEPEST_TAIL
 
 #: Repeats are counted only where no single value has more than this probability.
 LARGEST_POINT_MASS = 2.0**-22
@@ -76,7 +86,7 @@ class Cells:
 
 
 def _bucket(values: FloatArray, low: float, scale: float) -> IntArray:
-    """It never decreases as a value grows, however it rounds, which makes the guide exact."""
+    """Each value's bucket. However it rounds, it grows with the value, so the guide is exact."""
     with np.errstate(over="ignore"):
         places = np.subtract(values, low, dtype=float)
         places *= scale
@@ -134,3 +144,166 @@ class LawTable:
     def uniforms(self, values: FloatArray, rng: Generator) -> FloatArray:
         cells = self.cells_for(values)
         return cells.uniforms(cells.locate(values), rng)
+
+
+# Quantiles can be slow, so few are computed, and the edges between them are interpolated.
+_TAIL = 2.0 ** -np.arange(DEEPEST_TAIL, 6, -0.5)
+_KNOTS = np.concatenate([_TAIL, np.arange(1, 64) / 64, 1 - _TAIL[::-1]])
+_EDGES_PER_KNOT = 8
+
+#: An edge is dropped when rounding could move this much mass across it, per √(tail mass).
+_TOLERATED_BLUR = 5e-4
+
+
+def tabulate(law: Any, absolute_errors: tuple[float, float] = (0, 0)) -> LawTable:
+    """The table of a univariate SciPy law: frozen, or one of the random-variable classes.
+
+    Draws are taken to have small relative errors, and besides, in double and in single precision,
+    these `absolute_errors`.
+    """
+    try:
+        low, high = np.asarray(law.support(), dtype=float)
+    except TypeError as error:
+        raise ValueError("law needs its parameters, as in stats.gamma(3)") from error
+    if np.size(low) != 1:
+        raise ValueError(f"law must be one distribution, not an array of shape {np.shape(low)}")
+    if np.isnan(low) or np.isnan(high):
+        raise ValueError("law has parameters that are NaN or out of range")
+    support = Support(low.item(), high.item())
+    with np.errstate(all="ignore"):
+        if hasattr(scipy_laws.family_of(law), "xk"):
+            return _listed(law, support)
+        if scipy_laws.is_discrete(law):
+            return _lattice(*scipy_laws.unshifted(law))
+        return _continuous(law, support, absolute_errors)
+
+
+def tabulate_sample(sample: FloatArray, noise: float = 0.0) -> LawTable:
+    """An approximate table, in which values within rounding error or `noise` are ties."""
+    ordered = np.sort(sample[np.isfinite(sample)].astype(float))
+    if not len(ordered):
+        ordered = np.zeros(1)
+    values, repeats = np.unique(ordered, return_counts=True)
+    marks = np.unique(np.quantile(ordered, _between(_KNOTS), method="nearest"))
+    spread = marks[-1] - marks[0]
+    # Rounding to float32 is allowed for, unless that would swallow a narrow law far from zero.
+    widest = 1e-4 * spread if spread > 1e-13 * abs(marks[0]) else np.inf
+    blur = np.minimum(1e-6 * np.abs(marks), widest) + 1e-14 * np.abs(marks) + noise
+    atom = repeats[np.searchsorted(values, marks)] > 1
+    blur += 1e-12 * atom * (np.median(np.abs(marks)) or 1.0)
+    edges = np.unique(np.concatenate([marks - blur, marks + blur]))
+    counts = np.bincount(np.searchsorted(edges, sample), minlength=len(edges) + 1) + 1e-3
+    cells = Cells.lumpy(edges, np.cumsum(counts)[:-1] / counts.sum())
+    return LawTable(
+        cells, cells, likely=_if_few(values) if np.sum(repeats == 1) < 0.01 * len(sample) else None
+    )
+
+
+def _if_few(values: FloatArray) -> FloatArray | None:
+    distinct = np.unique(values)
+    return distinct if len(distinct) <= 80 else None
+
+
+def _knots(law: Any) -> FloatArray:
+    quantiles = np.asarray((law.ppf if hasattr(law, "ppf") else law.icdf)(_KNOTS), dtype=float)
+    if not np.isfinite(quantiles).any():
+        raise ValueError("law has parameters that are NaN or out of range")
+    return np.sort(quantiles[np.isfinite(quantiles)])
+
+
+def _between(knots: FloatArray) -> FloatArray:
+    steps = np.arange((len(knots) - 1) * _EDGES_PER_KNOT + 1) / _EDGES_PER_KNOT
+    return np.interp(steps, np.arange(len(knots)), knots)
+
+
+def _continuous(law: Any, support: Support, errors: tuple[float, float]) -> LawTable:
+    knots = _knots(law)
+    edges = _between(knots)
+    scale = float(knots[len(knots) * 5 // 8] - knots[len(knots) * 3 // 8])
+    return LawTable(
+        double=_sharp_cells(law, edges, np.float64, errors[0]),
+        single=_sharp_cells(law, edges, np.float32, errors[1]),
+        support=replace(support, scale=max(scale, errors[0] * 2**52)),
+    )
+
+
+def _sharp_cells(law: Any, edges: FloatArray, precision: type[np.floating], error: float) -> Cells:
+    """Cells on those edges across which rounding to `precision` moves no noticeable mass.
+
+    Dropping the others folds atoms, underflow and the floats next to a pole into wider cells.
+    """
+    limits = np.finfo(precision)
+    rounded = np.unique(np.clip(edges, limits.min / 2, limits.max / 2).astype(precision))
+    # Near zero, a step of the calculation may have underflowed before the result would.
+    ulp = np.maximum(np.spacing(np.abs(rounded)), max(float(limits.tiny) * 2**20, error)).astype(
+        float
+    )
+    edges = rounded.astype(float)
+    # Draws that round to an edge reach half a unit past it, hence the lopsided window.
+    before, after = law.cdf(edges - 2 * ulp), law.cdf(edges + 3 * ulp)
+    below, blur = (before + after) / 2, np.abs(after - before)
+    sharp = blur < _TOLERATED_BLUR * np.sqrt(np.minimum(below, 1 - below))
+    if not sharp.any():
+        return Cells.lumpy(np.array([np.inf]), np.ones(1))
+    # A cell is diffuse when its own two edges are, and no blurred edge was dropped between them.
+    kept = np.flatnonzero(sharp)
+    fine = (blur[kept] <= LARGEST_POINT_MASS) & (not scipy_laws.may_have_atoms(law))
+    diffuse = np.concatenate([[False], fine[:-1] & fine[1:] & (np.diff(kept) == 1), [False]])
+    return replace(Cells.lumpy(edges[kept], below[kept]), diffuse=diffuse)
+
+
+def _listed(law: Any, support: Support) -> LawTable:
+    """A law given as `rv_discrete(values=...)`, whose values need not be whole."""
+    listing = scipy_laws.family_of(law)
+    possible = listing.pk > 0
+    atoms = (listing.xk + (support.low - listing.xk[0]))[possible].astype(float)
+    cells = Cells.lumpy(
+        np.append((atoms[:-1] + atoms[1:]) / 2, np.inf), np.cumsum(listing.pk[possible])
+    )
+    scale = float(np.diff(atoms).min(initial=1.0))
+    return LawTable(cells, cells, replace(support, scale=scale, atoms=atoms), _if_few(atoms))
+
+
+def _lattice(law: Any, loc: float) -> LawTable:
+    """A law on the whole numbers, shifted by `loc`."""
+    low, high = map(float, law.support())
+    median, atoms = float(np.median(_sample(law, 15))), None
+    if law.pmf(median) < 1e-5:
+        marks = np.floor(np.quantile(_sample(law, 2**14), _between(_KNOTS)))
+    else:
+        values, masses = _bulk(law, median, low, high)
+        below = law.cdf(values[0] - 1) + np.cumsum(masses)
+        marks = values[np.searchsorted(below[:-1], _between(_KNOTS))]
+        # A mass that has merely underflowed does not make its value impossible.
+        whole = masses.sum() > 1 - 1e-15 and masses[masses > 0].min() > 1e-200
+        if whole and masses[0] == masses[-1] == 0:
+            atoms = values[masses > 0] + loc
+    tops = np.unique(np.concatenate([marks - 1, marks]))
+    below = law.cdf(tops)
+
+    def cells_within(largest: float) -> Cells:
+        exact = np.abs(tops) < largest
+        return Cells.lumpy(np.append(tops[exact] + loc + 0.5, np.inf), np.append(below[exact], 1))
+
+    # Past 2⁵² neighbouring whole numbers merge, which matters only if one of them has weight.
+    wide = law.pmf(median) < 1e-9
+    single = cells_within(np.inf if wide else 2.0**24)
+    support = Support(low + loc, high + loc, scale=1 + abs(loc), lattice=loc % 1, atoms=atoms)
+    return LawTable(
+        cells_within(np.inf if wide else 2.0**52), single, support, _if_few(marks + loc)
+    )
+
+
+def _sample(law: Any, size: int) -> FloatArray:
+    """Draws that stand in for SciPy's discrete quantiles, which can be NaN or take for ever."""
+    return scipy_laws.draw_from(law, size, np.random.default_rng(0)).astype(float)
+
+
+def _bulk(law: Any, median: float, low: float, high: float) -> tuple[FloatArray, FloatArray]:
+    """The values around the median that hold all but the far tails, and their masses."""
+    for reach in 2**8, 2**13, 2**18:
+        values = np.arange(max(median - reach, low - 1), min(median + reach, high + 1) + 0.5)
+        masses = law.pmf(values)
+        if masses.sum() > 1 - 2.0**-DEEPEST_TAIL:
+            break
+    return values, masses

@@ -1,11 +1,15 @@
-"""Tail probabilities that hold far out, where the normal approximation is wrong by thousands."""
+"""Tail probabilities that hold far out, where the normal approximation is wrong by thousands.
+
+Each is exact or an upper bound, so it is a valid p-value at any sample size. The one exception is
+Pearson's statistic, whose limiting tail is used with a margin.
+"""
 
 import math
 
 import numpy as np
 from scipy import special
 
-from fairdraw.stats.grid import FloatArray
+from fairdraw.stats.draws import FloatArray
 
 #: For iid summands (Shevtsova, 2011).
 BERRY_ESSEEN = 0.4748

@@ -1,12 +1,45 @@
-"""The counts that the battery reads. They grow batch by batch, and add up across cases."""
+"""The counts that the battery reads. They grow batch by batch, and add up across cases.
+
+Uniforms are counted on a fixed grid of cells, so that a look costs the same at any n. The grid
+cuts [0, 1] into 1,024 equal cells, and the two outermost further, half-dyadically, down to 2⁻²⁴.
+Pairs and triples of draws are counted in coarser bins, for the tests of dependence.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fairdraw.stats import grid
-from fairdraw.stats.grid import FloatArray, IntArray
+from fairdraw.stats.draws import FloatArray, IntArray
+
+EQUAL_CELLS = 1024
+DEEPEST_TAIL = 24
+
+_TAIL = 2.0 ** -np.arange(DEEPEST_TAIL, 10, -0.5)
+LEVELS: FloatArray = np.unique(
+    np.concatenate([_TAIL, np.linspace(0, 1, EQUAL_CELLS + 1), 1 - _TAIL])
+)
+WIDTHS: FloatArray = np.diff(LEVELS)
+
+
+def equal_cell(uniforms: FloatArray) -> IntArray:
+    """Which of the equal cells holds each value. Shifting the index right gives wider bins."""
+    return np.minimum((uniforms * EQUAL_CELLS).astype(np.intp), EQUAL_CELLS - 1)
+
+
+def count_cells(uniforms: FloatArray, equal: IntArray) -> IntArray:
+    """How many of `uniforms` lie in each cell of the grid, given their `equal_cell`."""
+    cells = equal + len(_TAIL)
+    outermost = np.flatnonzero((equal == 0) | (equal == EQUAL_CELLS - 1))
+    cells[outermost] = LEVELS[1:-1].searchsorted(uniforms[outermost], side="right")
+    return np.bincount(cells, minlength=len(WIDTHS))
+
+
+def position(levels: NDArray[np.floating]) -> IntArray:
+    """Where each of `levels`, which must be edges of the grid, stands in LEVELS."""
+    return np.searchsorted(LEVELS, levels)
+
 
 PAIR_BINS = 32
 TRIPLE_BINS = 16
@@ -22,7 +55,7 @@ def _zeros(*shape: int) -> IntArray:
 
 @dataclass
 class Tally:
-    cells: IntArray = field(default_factory=lambda: _zeros(len(grid.WIDTHS)))
+    cells: IntArray = field(default_factory=lambda: _zeros(len(WIDTHS)))
     pairs: IntArray = field(default_factory=lambda: _zeros(len(PAIRINGS), PAIR_BINS**2))
     triples: IntArray = field(default_factory=lambda: _zeros(TRIPLE_BINS**3))
     #: How many draws were searched for repeats, and how many equalled an earlier one.
@@ -35,10 +68,10 @@ class Tally:
         return int(self.cells.sum())
 
     def add(self, uniforms: FloatArray) -> None:
-        equal = grid.equal_cell(uniforms)
-        self.cells += grid.count_cells(uniforms, equal)
+        equal = equal_cell(uniforms)
+        self.cells += count_cells(uniforms, equal)
 
-        bins = equal // (grid.EQUAL_CELLS // PAIR_BINS)
+        bins = equal // (EQUAL_CELLS // PAIR_BINS)
         half = len(bins) // 2
         pairings = [
             (bins[:-1:2], bins[1::2]),

@@ -1,4 +1,9 @@
-"""A trial holds all that has been drawn from the cases of one sampler, and examines it."""
+"""A trial holds all that has been drawn from the cases of one sampler, and examines it.
+
+Each batch goes the same way. The law's view turns the draws into scalar quantities, each quantity's
+table turns it into uniforms, and a tally counts those for the battery. A law with no formula has
+only an approximate table, so its uniforms are made exact by ranking them among trusted draws.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,9 +13,8 @@ from numpy.random import Generator
 
 from fairdraw.stats.battery import Test, run_battery
 from fairdraw.stats.budget import Stream, stream_shares
-from fairdraw.stats.draws import Draws
+from fairdraw.stats.draws import Draws, FloatArray
 from fairdraw.stats.laws import Law
-from fairdraw.stats.ranks import Ranking
 from fairdraw.stats.tally import Tally
 from fairdraw.stats.views import DRAWS
 
@@ -47,7 +51,10 @@ class Trial:
         self.tallies = {stream: Tally() for stream in self.shares if stream[0] is not None}
         self.impossible: Impossible | None = None
         self.batches: list[list[Draws]] = [[] for _ in laws]
-        self._rankings = [{name: Ranking(pool) for name, pool in law.pools.items()} for law in laws]
+        self._rankings: dict[Stream, Ranking] = {}
+        for case, law in enumerate(laws):
+            for name, pool in law.pools.items():
+                self._rankings[case, name] = Ranking(pool)
 
     @classmethod
     def of(cls, draws: Sequence[Draws], laws: Sequence[Law], rng: Generator) -> "Trial":
@@ -76,7 +83,7 @@ class Trial:
             cells = table.cells_for(values)
             located = cells.locate(values)
             uniforms = cells.uniforms(located, self.rng)
-            if ranking := self._rankings[case].get(name):
+            if ranking := self._rankings.get((case, name)):
                 uniforms = ranking.uniforms(uniforms, self.rng)
             tally.add(uniforms)
             if cells.diffuse.any():
@@ -108,3 +115,31 @@ class Trial:
     def _object(self, case: int, reason: str | None) -> None:
         if reason and not self.impossible:
             self.impossible = Impossible(case, reason)
+
+
+class Ranking:
+    """Ranks each batch among the pool and all earlier batches, none of which may tie.
+
+    If all come from one law, a batch's ranks are a random subset in random order, independent of
+    every earlier rank. Giving rank r the r-th of as many sorted uniforms then yields iid uniforms.
+    That holds at any pool size: a small pool costs power, never validity.
+    """
+
+    def __init__(self, pool: FloatArray) -> None:
+        self._seen = pool
+
+    def uniforms(self, values: FloatArray, rng: Generator) -> FloatArray:
+        # A batch that is ranked mostly among itself would hide its own departure from the pool.
+        parts = 1 + min(8 * len(values) // len(self._seen), 63)
+        return np.concatenate([self._rank(part, rng) for part in np.array_split(values, parts)])
+
+    def _rank(self, values: FloatArray, rng: Generator) -> FloatArray:
+        order = np.argsort(values)
+        places = np.searchsorted(self._seen, values[order])
+        self._seen = np.insert(self._seen, places, values[order])
+        ranks = places + np.arange(1, len(values) + 1)
+        # Uniform order statistics are ratios of partial sums of exponentials.
+        sums = np.cumsum(rng.standard_gamma(np.diff(ranks, prepend=0, append=len(self._seen) + 1)))
+        uniforms = np.empty(len(values))
+        uniforms[order] = sums[:-1] / sums[-1]
+        return uniforms

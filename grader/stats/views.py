@@ -12,8 +12,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw.stats.draws import Draws
-from fairdraw.stats.grid import FloatArray
+from fairdraw.stats.draws import Draws, FloatArray
 from fairdraw.stats.table import LawTable
 
 Quantities = dict[str, FloatArray]

@@ -1,5 +1,6 @@
-"""Copies of a submission, on this disk or another, that read just as the original does."""
+"""Copies of a submission that read just as the original does, and digests to compare them by."""
 
+import hashlib
 import shutil
 import stat
 from collections.abc import Iterator
@@ -8,8 +9,9 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from fairdraw.submissions import limits
-from fairdraw.submissions.files import is_folder
+from fairdraw.submissions.files import File, is_folder, list_files
 from fairdraw.submissions.ignored import kept_entries
+from fairdraw.submissions.limits import Allowance
 from fairdraw.submissions.program import Unreadable
 from fairdraw.submissions.text import spelt_out
 
@@ -74,3 +76,32 @@ def _walk(path: Path, parts: tuple[str, ...]) -> Iterator[Item]:
     yield Item(parts, "folder")
     for entry in kept_entries(path):
         yield from _walk(entry, (*parts, entry.name))
+
+
+class Digests(NamedTuple):
+    #: Of the files' names and contents.
+    whole: str
+    #: Of the contents alone, since a platform names the same upload in several ways.
+    content: str
+
+
+def digests(path: Path) -> Digests:
+    """What tells whether two submissions are the same, ignored files aside. It never raises."""
+    allowance = Allowance()
+    try:
+        files = {file.name: file_digest(file, allowance) for file in list_files(path)}
+    except Unreadable as refusal:
+        files = {"": str(refusal)}
+    return Digests(_hash(ascii(files).encode()), _hash(ascii(sorted(files.values())).encode()))
+
+
+def file_digest(file: File, allowance: Allowance) -> str:
+    try:
+        allowance.expanded.spend(file.size, file.name)
+        return _hash(file.read())
+    except Unreadable as refusal:
+        return _hash(ascii((str(refusal), file.size)).encode())
+
+
+def _hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]

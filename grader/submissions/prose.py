@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
 
-from fairdraw.submissions.digests import file_digest
+from fairdraw.submissions.copying import file_digest
 from fairdraw.submissions.documents import MARKDOWN, extension
 from fairdraw.submissions.files import File, list_files
 from fairdraw.submissions.limits import Allowance

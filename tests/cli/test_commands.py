@@ -8,7 +8,7 @@ import pytest
 
 from fairdraw.assignment.catalogue import catalogue
 from fairdraw.checks.compiled import Compiled
-from fairdraw.publish.demo import demo_submissions
+from fairdraw.publish.scaffold import demo_submissions
 
 GRADE = "grade a.toml class --out out --trust-submissions"
 

@@ -23,7 +23,7 @@ from fairdraw.reports.html.dashboard import attention_sections
 from fairdraw.reports.records import Mark, Override
 from fairdraw.reports.spreadsheet import as_passage, grades_csv
 from fairdraw.reports.terminal import intake_lines
-from fairdraw.submissions.digests import Digests
+from fairdraw.submissions.copying import Digests
 
 SHEET, OVERRIDES, CLARITY = "marks.csv", "out/overrides.csv", "clarity (out of 5)"
 ANSWER = "def q1(x):\n    return 1\n"

@@ -11,7 +11,7 @@ from fairdraw.errors import InputError
 from fairdraw.lms.downloads import latest_uploads, read_download
 from fairdraw.lms.roster import Roster, Student
 from fairdraw.submissions import copying, limits
-from fairdraw.submissions.digests import digests
+from fairdraw.submissions.copying import digests
 from fairdraw.submissions.files import list_files
 from fairdraw.submissions.program import Unreadable
 

@@ -8,7 +8,7 @@ import pytest
 
 seccomp = pytest.importorskip("pyseccomp")
 
-from fairdraw.sandbox.confinement.syscalls import compile_filter  # noqa: E402
+from fairdraw.sandbox.confinement.kernel import compile_filter  # noqa: E402
 
 # From the kernel's audit.h and its tables of system calls.
 TARGETS = {

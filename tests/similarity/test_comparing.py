@@ -13,8 +13,8 @@ from fairdraw.errors import InputError
 from fairdraw.grading.run import grade_class
 from fairdraw.lms.downloads import latest_uploads, read_download
 from fairdraw.lms.roster_file import read_roster
-from fairdraw.publish.demo import write_demo
 from fairdraw.publish.handouts import handouts
+from fairdraw.publish.scaffold import write_demo
 from fairdraw.reference import gibbs
 from fairdraw.reports.html.pages import similarity_page
 from fairdraw.similarity.comparing import compare_class

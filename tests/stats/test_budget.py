@@ -7,7 +7,7 @@ from scipy import stats
 from fairdraw.stats import sequential
 from fairdraw.stats.budget import TEST_SHARES, Schedule, stream_shares
 from fairdraw.stats.laws import compile_law
-from fairdraw.stats.rivals import stated_effects
+from fairdraw.stats.sequential import stated_effects
 from fairdraw.stats.trial import Trial
 
 names = st.lists(st.sampled_from("abcdef"), min_size=1, unique=True)

@@ -9,10 +9,8 @@ from scipy import stats
 
 from fairdraw.stats.draws import Malformed, as_draws
 from fairdraw.stats.laws import compile_law
-from fairdraw.stats.ranks import Ranking
-from fairdraw.stats.table import Cells
-from fairdraw.stats.tabulate import tabulate
-from fairdraw.stats.trial import Trial
+from fairdraw.stats.table import Cells, tabulate
+from fairdraw.stats.trial import Ranking, Trial
 from fairdraw.stats.views import ListSummaries
 
 floats = st.floats(allow_nan=False)

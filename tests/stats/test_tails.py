@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import special, stats
 
-from fairdraw.stats import scores, tails
-from fairdraw.stats.grid import WIDTHS
+from fairdraw.stats import battery, tails
+from fairdraw.stats.tally import WIDTHS
 
 
 @given(st.floats(0.001, 0.999), st.integers(1, 10**6), st.floats(0.001, 1))
@@ -23,15 +23,15 @@ def test_the_bound_on_a_mean_is_above_the_exact_binomial_tail(p, size, reach):
 
 def test_the_bound_on_a_mean_is_nearly_exact_for_large_samples():
     size, z = 100_000, 5.5
-    bound = tails.mean_tail(scores.MARGINAL["location"], WIDTHS, size, z / np.sqrt(size))
+    bound = tails.mean_tail(battery.MARGINAL_SCORES["location"], WIDTHS, size, z / np.sqrt(size))
     assert 1 < bound / stats.norm.sf(z) < 1.15
 
 
-@pytest.mark.parametrize("name", scores.MARGINAL)
+@pytest.mark.parametrize("name", battery.MARGINAL_SCORES)
 @pytest.mark.parametrize("sign", [1, -1])
 def test_the_bound_holds_for_each_score_by_exact_convolution(name, sign):
     # Rounding the score down to a lattice gives a lower bound on its tail that is exact.
-    score, size, step = sign * scores.MARGINAL[name], 12, 0.02
+    score, size, step = sign * battery.MARGINAL_SCORES[name], 12, 0.02
     lattice = np.floor(score / step).astype(int)
     masses = np.bincount(lattice - lattice.min(), WIDTHS)
     total = masses
@@ -45,9 +45,9 @@ def test_the_bound_holds_for_each_score_by_exact_convolution(name, sign):
 
 
 def test_scores_are_centred_and_of_unit_variance():
-    for score in scores.MARGINAL.values():
+    for score in battery.MARGINAL_SCORES.values():
         assert (score @ WIDTHS, score**2 @ WIDTHS) == pytest.approx((0, 1), abs=1e-12)
-    for score in scores.PAIRED.values():
+    for score in battery.PAIRED_SCORES.values():
         assert (score.mean(), score.var()) == pytest.approx((0, 1), abs=1e-12)
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from fairdraw.errors import InputError
 from fairdraw.lms.downloads import latest_uploads, read_download
-from fairdraw.submissions.digests import digests
+from fairdraw.submissions.copying import digests
 from fairdraw.submissions.program import Unreadable
 from fairdraw.submissions.submission import read_submission
 

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from fairdraw.submissions import limits
-from fairdraw.submissions.digests import digests
+from fairdraw.submissions.copying import digests
 from fairdraw.submissions.program import Unparsable, Unreadable
 from fairdraw.submissions.submission import read_submission
 

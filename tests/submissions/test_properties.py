@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from fairdraw.errors import InputError
 from fairdraw.lms.downloads import read_download
 from fairdraw.submissions.code import Code
-from fairdraw.submissions.digests import digests
+from fairdraw.submissions.copying import digests
 from fairdraw.submissions.program import Unreadable
 from fairdraw.submissions.programs import Programs
 from fairdraw.submissions.submission import read_submission

@@ -25,8 +25,7 @@ from fairdraw.checks.values.examples import has_form
 from fairdraw.reports.records import ChainPlot, Evidence, ExerciseResult, Statistic
 from fairdraw.reports.text import counted
 from fairdraw.sandbox.runner import Arguments, Runner, Stopped
-from fairdraw.stats.draws import Malformed, WrongForm
-from fairdraw.stats.grid import FloatArray
+from fairdraw.stats.draws import FloatArray, Malformed, WrongForm
 from fairdraw.stats.tails import binomial_at_most
 from fairdraw.stats.trial import Trial
 

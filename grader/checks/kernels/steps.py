@@ -15,10 +15,8 @@ from fairdraw.checks.calls import show_value
 from fairdraw.checks.exercise import Body
 from fairdraw.checks.kernels.target import Starts, Target
 from fairdraw.checks.sampling.readers import Reader
-from fairdraw.sandbox.chains import Chains
-from fairdraw.sandbox.runner import Arguments, Runner
-from fairdraw.stats.draws import Draws, Malformed, WrongForm, as_floats
-from fairdraw.stats.grid import FloatArray
+from fairdraw.sandbox.runner import Arguments, Chains, Runner
+from fairdraw.stats.draws import Draws, FloatArray, Malformed, WrongForm, as_floats
 from fairdraw.stats.laws import Law, law_of_sample, uniform_table
 from fairdraw.stats.views import Quantities, Records
 

@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from fairdraw.checks.exercise import Body
 from fairdraw.sandbox.runner import Arguments
-from fairdraw.stats.grid import FloatArray
+from fairdraw.stats.draws import FloatArray
 from fairdraw.stats.views import Quantities, VectorSummaries, coordinate
 
 #: The arguments that differ from chain to chain, with one row for each.

@@ -35,8 +35,7 @@ from fairdraw.sandbox.runner import Arguments, LocalRunner, Runner, Stopped, Tim
 from fairdraw.stats.budget import Schedule
 from fairdraw.stats.draws import Malformed, WrongForm, as_draws
 from fairdraw.stats.laws import Law
-from fairdraw.stats.rivals import Rival
-from fairdraw.stats.sequential import Conclusion, OutOfTime, draw_up_to, run_looks
+from fairdraw.stats.sequential import Conclusion, OutOfTime, Rival, draw_up_to, run_looks
 from fairdraw.stats.trial import Trial
 
 

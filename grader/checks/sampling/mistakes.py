@@ -27,7 +27,7 @@ from fairdraw.sandbox.runner import Arguments
 from fairdraw.stats.budget import Schedule
 from fairdraw.stats.draws import Draws, Malformed, shape_of
 from fairdraw.stats.laws import Law, law_of_sample
-from fairdraw.stats.rivals import Rival, estimate_rival
+from fairdraw.stats.sequential import Rival, estimate_rival
 from fairdraw.stats.trial import Finding, Trial
 
 # Symptoms

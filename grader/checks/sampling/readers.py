@@ -13,8 +13,7 @@ from fairdraw.checks.brief import Brief
 from fairdraw.checks.calls import show_call
 from fairdraw.checks.exercise import Body
 from fairdraw.checks.values.examples import Answer, as_answer, as_value
-from fairdraw.sandbox.chains import Chains
-from fairdraw.sandbox.runner import Arguments, Runner, Stopped, TimedOut
+from fairdraw.sandbox.runner import Arguments, Chains, Runner, Stopped, TimedOut
 from fairdraw.stats.draws import (
     Draws,
     Malformed,

@@ -32,8 +32,7 @@ from fairdraw.checks.values.mistakes import (
 )
 from fairdraw.reports.records import Comparison, Curves, Evidence, ExerciseResult
 from fairdraw.sandbox.runner import Arguments, Forbidden, Overflowed, Runner, Stopped
-from fairdraw.stats.draws import Malformed, WrongForm
-from fairdraw.stats.grid import FloatArray
+from fairdraw.stats.draws import FloatArray, Malformed, WrongForm
 
 #: What an answer earns that fails on extreme inputs alone, and one that is off by a constant.
 ORDINARY_CREDIT = 0.75

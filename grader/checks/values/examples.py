@@ -11,8 +11,7 @@ import numpy as np
 from fairdraw.checks.exercise import Body
 from fairdraw.sandbox.runner import Arguments
 from fairdraw.sandbox.worker.plain import bare_name
-from fairdraw.stats.draws import Malformed, WrongForm, as_floats, describe
-from fairdraw.stats.grid import FloatArray
+from fairdraw.stats.draws import FloatArray, Malformed, WrongForm, as_floats, describe
 
 #: One array for each value that the function returns.
 Answer = tuple[FloatArray, ...]

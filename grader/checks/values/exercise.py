@@ -14,7 +14,7 @@ from fairdraw.checks.seeds import stream
 from fairdraw.checks.values.check import ValueCheck
 from fairdraw.checks.values.examples import Answer, Example, Tolerance, as_answer, through
 from fairdraw.sandbox.runner import Arguments, LocalRunner
-from fairdraw.stats.grid import FloatArray
+from fairdraw.stats.draws import FloatArray
 
 Case = Arguments | Callable[[Generator], Arguments]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from fairdraw.checks.exercise import only
 from fairdraw.checks.values.examples import Answer, Example, as_answer, through
-from fairdraw.stats.grid import FloatArray
+from fairdraw.stats.draws import FloatArray
 
 _OVERFLOW = (
     "Your formula is right, but overflows or underflows on extreme inputs. Stay on the log scale:"

@@ -17,8 +17,8 @@ from fairdraw.judge.audit.stand_ins import stand_in_plan, under_its_own_rules
 from fairdraw.judge.judge import Judge
 from fairdraw.judge.pool import Progress, run_jobs
 from fairdraw.reports.records import ExerciseResult
-from fairdraw.sandbox.chains import fresh
 from fairdraw.sandbox.limits import Limits
+from fairdraw.sandbox.runner import fresh
 from fairdraw.sandbox.sandbox import Sandbox
 from fairdraw.submissions.program import Program, Snippet
 

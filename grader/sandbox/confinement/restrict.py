@@ -8,9 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from fairdraw.sandbox import limits as most
-from fairdraw.sandbox.confinement import kernel
+from fairdraw.sandbox.confinement.kernel import (
+    compile_filter,
+    die_with_parent,
+    leave_root,
+    load_filter,
+)
 from fairdraw.sandbox.confinement.plan import Plan
-from fairdraw.sandbox.confinement.syscalls import compile_filter
 from fairdraw.sandbox.limits import CONFINED, Limits
 
 
@@ -26,7 +30,7 @@ class Restrictions:
         os.chdir(scratch)
         os.environ.update(HOME=str(scratch), TMPDIR=str(scratch))
         if plan.method != "none" and os.geteuid() == 0:
-            kernel.leave_root(str(scratch), landlocked=plan.method == "landlock")
+            leave_root(str(scratch), landlocked=plan.method == "landlock")
         if plan.method == "landlock":
             _enter_landlock(plan, scratch)
             _hide_kernel_files()
@@ -40,7 +44,7 @@ class Restrictions:
     def impose(self, limits: Limits) -> None:
         os.close(self._memory)
         os.close(self._tasks)
-        kernel.die_with_parent()
+        die_with_parent()
         # Unlike RLIMIT_DATA, RLIMIT_AS also counts shared maps.
         _limit(resource.RLIMIT_AS, self._mapped + limits.memory_mb * most.MEGABYTE)
         _limit(resource.RLIMIT_CORE, 0)
@@ -50,7 +54,7 @@ class Restrictions:
             os.environ[CONFINED] = "1"
             _limit(resource.RLIMIT_NOFILE, most.MOST_OPEN_FILES)
             _limit(resource.RLIMIT_NPROC, self._running + 4 * most.MOST_THREADS)
-            kernel.load_filter(self._filter)
+            load_filter(self._filter)
 
 
 def _hide_kernel_files() -> None:

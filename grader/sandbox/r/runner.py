@@ -9,7 +9,6 @@ from msgspec.structs import asdict, replace
 from numpy.random import Generator
 
 from fairdraw.sandbox import families
-from fairdraw.sandbox.chains import Chains
 from fairdraw.sandbox.launch import Launcher
 from fairdraw.sandbox.limits import Limits
 from fairdraw.sandbox.messages import Handle, Load, Loaded, LoadR, Parse, Parsed, Raised, Value
@@ -17,7 +16,7 @@ from fairdraw.sandbox.protocol import Payload, ProtocolError
 from fairdraw.sandbox.provided import source_of
 from fairdraw.sandbox.r.values import RESULT, FunctionArgument, shapes_in, shifted, to_r
 from fairdraw.sandbox.remote import RemoteRunner
-from fairdraw.sandbox.runner import Arguments, Stopped
+from fairdraw.sandbox.runner import Arguments, Chains, Stopped
 from fairdraw.sandbox.worker.errors import NOTHING_OUTSIDE, OWN_FILES_ONLY
 
 _DENIED_OUTSIDE = re.compile(r"in `(system2?|mcfork|pipe|socketConnection|url|download\.file)`")

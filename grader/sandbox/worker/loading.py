@@ -3,20 +3,21 @@
 import __future__
 
 import ast
+import builtins
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from traceback import walk_tb
 from types import ModuleType
+from typing import Any
 
 from fairdraw.reports.records import Location
 from fairdraw.sandbox.messages import Load, Running, Skipped
 from fairdraw.sandbox.protocol import Channel
-from fairdraw.sandbox.worker.errors import describe
-from fairdraw.sandbox.worker.packages import absent_behind, allow_only
+from fairdraw.sandbox.worker.errors import absent_behind, describe
 from fairdraw.submissions.program import Snippet, package_of
 
 
@@ -33,7 +34,7 @@ class Loading(MetaPathFinder, Loader):
         sys.meta_path.insert(0, self)
         sys.path.append(str(Path.cwd()))  # The assignment's modules lie there.
         if self._job.packages is not None:
-            allow_only([*self._job.packages, *self._job.program.modules], self._statements)
+            _allow_only([*self._job.packages, *self._job.program.modules], self._statements)
         module = sys.modules["submission"] = ModuleType("submission")
         vars(module).update(provided)
         self._run(self._job.program.snippets, module)
@@ -81,6 +82,27 @@ class Loading(MetaPathFinder, Loader):
                 if absent := absent_behind(error):
                     self._channel.send(absent)
                 self._channel.send(Skipped(self.locate(error) or location, describe(error)))
+
+
+def _allow_only(modules: Iterable[str], own_files: Container[str]) -> None:
+    """Make any other import in the student's `own_files` fail as that of an absent package does.
+
+    Libraries import what they like. This teaches; it is no security boundary.
+    """
+    allowed = {name.partition(".")[0] for name in modules}
+    original = builtins.__import__
+
+    def checked(
+        name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+    ) -> ModuleType:
+        package, caller = name.partition(".")[0], sys._getframe(1)
+        # Compiled code also imports through here, in its caller's name, with a list for `fromlist`.
+        is_statement = not level and not isinstance(fromlist, list)
+        if is_statement and package not in allowed and caller.f_code.co_filename in own_files:
+            raise ModuleNotFoundError(f"the assignment does not allow {package}", name=package)
+        return original(name, globals, locals, fromlist, level)
+
+    builtins.__import__ = checked
 
 
 def _execute(tree: ast.Module, filename: str, module: ModuleType) -> None:

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from fairdraw.sandbox.chains import as_array
 from fairdraw.sandbox.messages import Other
 from fairdraw.sandbox.protocol import DEEPEST_VALUE, MOST_ROWS
+from fairdraw.sandbox.runner import as_array
 
 #: A longer list of unlike things is cut short. No check asks for so many at once.
 _MOST_ITEMS = 1000

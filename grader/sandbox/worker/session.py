@@ -2,6 +2,7 @@
 
 import importlib
 import inspect
+import io
 import os
 import sys
 import threading
@@ -10,10 +11,10 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from fairdraw.sandbox import messages
-from fairdraw.sandbox.chains import Chains, fresh, run_chains
 from fairdraw.sandbox.messages import Call, Callback, Handle, Load, Loaded, Raised, Reply, Returned
 from fairdraw.sandbox.protocol import LARGEST_PAYLOAD, Channel, Payload
 from fairdraw.sandbox.provided import MODULES
+from fairdraw.sandbox.runner import Chains, fresh, run_chains
 from fairdraw.sandbox.worker.calling import (
     Impatient,
     Patience,
@@ -21,14 +22,12 @@ from fairdraw.sandbox.worker.calling import (
     parts_of,
     signatures_of,
 )
-from fairdraw.sandbox.worker.errors import describe, is_arithmetic
+from fairdraw.sandbox.worker.errors import absent_behind, describe, is_arithmetic, is_undefined
 from fairdraw.sandbox.worker.guards import Guard
 from fairdraw.sandbox.worker.imitation import imitate_confinement
 from fairdraw.sandbox.worker.libraries import adapt_libraries
 from fairdraw.sandbox.worker.loading import Loading
-from fairdraw.sandbox.worker.packages import absent_behind, is_undefined
 from fairdraw.sandbox.worker.plain import in_order, plain
-from fairdraw.sandbox.worker.printing import PrintedOutput
 from fairdraw.sandbox.worker.randomness import Seeding
 
 
@@ -181,3 +180,35 @@ class Session:
                     guard.armed = was_armed
 
         return draw
+
+
+#: Bytes, at each end.
+_KEPT = 600
+
+
+class PrintedOutput(io.RawIOBase):
+    """Keeps the start and the end of what a student's code prints, however much that is."""
+
+    def __init__(self) -> None:
+        self._head = b""
+        self._tail = b""
+        self._size = 0
+        self._text = io.TextIOWrapper(io.BufferedWriter(self), "utf-8", errors="replace")
+        sys.stdout = sys.stderr = self._text
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        room = _KEPT - len(self._head)
+        self._head += bytes(data[:room])
+        self._tail = (self._tail + bytes(data[room:][-_KEPT:]))[-_KEPT:]
+        self._size += len(data)
+        return len(data)
+
+    def __str__(self) -> str:
+        if not self._text.closed:
+            self._text.flush()
+        omitted = self._size - len(self._head) - len(self._tail)
+        gap = f"\n[{omitted:,} bytes left out]\n".encode() if omitted else b""
+        return (self._head + gap + self._tail).decode(errors="replace")

@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from fairdraw import provided
-from fairdraw.sandbox.chains import Chains
-from fairdraw.sandbox.runner import Stopped
+from fairdraw.sandbox.runner import Chains, Stopped
 
 
 def listed(value):
