@@ -122,8 +122,10 @@ def _summary(name: str, exercises: list[ExerciseResult], skipped: int) -> dict[s
 
 
 def _problem(result: ExerciseResult) -> str | None:
-    """A failure is the submission's doing. An error says that there is no verdict."""
-    return {"passed": None, "ungraded": "error"}.get(result.outcome, "failure")
+    """JUnit's tag: "failure" for the submission's doing, "error" where there is no verdict."""
+    if result.outcome == "passed":
+        return None
+    return "error" if result.outcome == "ungraded" else "failure"
 
 
 def _case(submission_id: str, result: ExerciseResult) -> Element:

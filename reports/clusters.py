@@ -207,8 +207,9 @@ def _failures(results: Results) -> Iterator[Failure]:
 
 
 def _gather(failures: list[tuple[Behaviour, Failure]]) -> list[Cluster]:
-    """Whatever is like no earlier example becomes one. Then the rest join their nearest.
+    """Cluster failures of one kind.
 
+    Whatever is like no earlier example becomes one. Then the rest join their nearest.
     Likeness to any member would not do: a chain of small steps joins quite different mistakes.
     """
     found: dict[Behaviour, Cluster] = {}

@@ -75,15 +75,11 @@ def standing_page(book: Gradebook, standing: Standing) -> str:
 
 def totals_csv(book: Gradebook) -> bytes:
     header = ["id", "name", *map(as_text, book.items), *_outcome(book, book.standings[0])]
-    rows = (
-        [
-            as_text(standing.person.id),
-            as_text(standing.person.name),
-            *(as_score(entry.score, entry.state) for entry in standing.entries),
-            *_outcome(book, standing).values(),
-        ]
-        for standing in book.standings
-    )
+    rows = []
+    for standing in book.standings:
+        person = [as_text(standing.person.id), as_text(standing.person.name)]
+        scores = [as_score(entry.score, entry.state) for entry in standing.entries]
+        rows.append([*person, *scores, *_outcome(book, standing).values()])
     return to_csv([header, *rows])
 
 
@@ -141,7 +137,10 @@ def _tiles(book: Gradebook) -> dict[str, str]:
 
 
 def _update(page: Path, content: bytes) -> None:
-    """Replacing a file makes some file systems wait for the disk, and reading one does not."""
+    """Write a page, unless it already has this content.
+
+    Replacing a file makes some file systems wait for the disk, and reading one does not.
+    """
     if not (page.is_file() and page.read_bytes() == content):
         write_atomically(page, content)
 

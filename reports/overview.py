@@ -77,10 +77,11 @@ def exercise_ids(results: Results) -> list[str]:
 def score_table(results: Results) -> list[tuple[SubmissionResult, list[ExerciseResult | None]]]:
     """Each submission with its results in the order of `exercise_ids`."""
     ids = exercise_ids(results)
-    return [
-        (each, list(map({result.id: result for result in each.exercises}.get, ids)))
-        for each in results.submissions
-    ]
+    table = []
+    for submission in results.submissions:
+        by_id = {result.id: result for result in submission.exercises}
+        table.append((submission, [by_id.get(id) for id in ids]))
+    return table
 
 
 def scores(results: Results) -> Scores | None:
@@ -98,7 +99,7 @@ def is_unmarked(results: Results) -> bool:
 
 
 def _totalled(results: Results) -> list[SubmissionResult]:
-    """Until the marking is done few have a total, so the exercises alone are summed up."""
+    """The submissions with totals. Until the marking is done, those are of the exercises alone."""
     if is_unmarked(results):
         return [SubmissionResult.total(each.id, each.exercises) for each in results.submissions]
     return results.submissions

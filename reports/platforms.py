@@ -95,7 +95,8 @@ def classroom50_json(results: Results, environment: Mapping[str, str]) -> bytes:
         "release": environment["RELEASE_URL"],
         "review": environment.get("REVIEW_URL") or environment["COMMIT_URL"],
         "datetime": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
-        **{key: sum(test[key] for test in tests) for key in ("score", "max-score")},
+        "score": sum(test["score"] for test in tests),
+        "max-score": sum(test["max-score"] for test in tests),
         "tests": tests,
     }
     return msgspec.json.encode(document)
@@ -123,7 +124,10 @@ def _classroom50_test(result: ExerciseResult, scale: int) -> dict[str, Any]:
 
 
 def _scale(submission: SubmissionResult) -> int:
-    """Scores must be integers. The unit rests on the maxima alone, so it is the same for all."""
+    """The factor that turns scores into the integers that the platform needs.
+
+    It rests on the maxima alone, so it is the same for all.
+    """
     for scale in 1, 10:
         if all(round(r.max_score * scale, 4) % 1 == 0 for r in submission.exercises):
             return scale

@@ -17,16 +17,11 @@ _AFTER_COMMA = re.compile(r""",(?="*[-=+@＝＋－＠])""")
 def grades_csv(results: Results) -> bytes:
     items = list(dict.fromkeys(mark.item for each in results.submissions for mark in each.marks))
     rows = [["id", *map(as_text, [*overview.exercise_ids(results), *items]), "score", "max_score"]]
-    rows += [
-        [
-            as_text(submission.id),
-            *(as_score(result.score) if result else "" for result in exercises),
-            *_marks(submission, items),
-            as_score(submission.score, "unmarked" if _is_graded(submission) else "ungraded"),
-            as_score(submission.max_score),
-        ]
-        for submission, exercises in overview.score_table(results)
-    ]
+    for submission, exercises in overview.score_table(results):
+        scores = [as_score(result.score) if result else "" for result in exercises]
+        scores += _marks(submission, items)
+        total = as_score(submission.score, "unmarked" if _is_graded(submission) else "ungraded")
+        rows.append([as_text(submission.id), *scores, total, as_score(submission.max_score)])
     return to_csv(rows)
 
 

@@ -188,7 +188,11 @@ def _moves(results: Results) -> Iterator[str]:
 
 
 def _unmarked(results: Results) -> Iterator[str]:
-    if left := sum(any(mark.score is None for mark in s.marks) for s in results.submissions):
+    left = 0
+    for submission in results.submissions:
+        if any(mark.score is None for mark in submission.marks):
+            left += 1
+    if left:
         yield f"Still to be marked in marks.csv: {counted(left, 'submission')}."
     if results.rewritten:
         yield f"Changed since they were marked in marks.csv: {some_of(results.rewritten)}."

@@ -61,7 +61,7 @@ def worth(score: float) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def some_of(names: list[str], most: int = 5) -> str:
@@ -106,7 +106,8 @@ def _passages(result: ExerciseResult) -> Iterator[tuple[Role, str]]:
     if result.ruled_out:
         yield "message", result.ruled_out
     if result.location:
-        yield "detail", f"In {result.location}{':' if result.location.code else '.'}"
+        ending = ":" if result.location.code else "."
+        yield "detail", f"In {result.location}{ending}"
         yield "detail", _gutter(result.location.code.strip())
     for figure in result.evidence:
         if isinstance(figure, Comparison) and result.outcome != "passed":

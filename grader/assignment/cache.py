@@ -37,7 +37,7 @@ def indexed_catalogue() -> dict[str, Checkable]:
 
 
 def practice_catalogue() -> dict[str, Checkable]:
-    """For self-checks: the random exercises are compiled once, and then read back."""
+    """The catalogue for self-checks, whose random exercises are compiled once and then kept."""
     return {e.id: _Practised(**vars(e)) if e.is_random else e for e in _index()}
 
 

@@ -147,7 +147,7 @@ def _held_by(value: Any) -> list[Any]:
 
 
 def _is_importable_from_the_course(module: str) -> bool:
-    """Not from an installed package, which may take seconds to import."""
+    """Whether it is the course's own, and not a package that may take seconds to import."""
     if not module or is_library(module):
         return False
     spec = find_spec(module.partition(".")[0])
@@ -208,7 +208,7 @@ def definition(function: FunctionType) -> Definition | None:
 
 @cache
 def _definitions(filename: str, text: str) -> dict[tuple[str, int], list[Definition]]:
-    """By name and first line, outermost first."""
+    """A file's function definitions by name and first line, outermost first."""
     found: dict[tuple[str, int], list[Definition]] = {}
     for node in ast.walk(ast.parse(text, filename)):
         if isinstance(node, ast.FunctionDef):

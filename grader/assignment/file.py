@@ -139,7 +139,10 @@ def _with_globals(exercise: Checkable, values: dict[str, Any]) -> Checkable:
 
 
 def _refuse_namesakes(files: list[Path]) -> None:
-    """Python holds one module of a name, so an exercise file could get another folder's."""
+    """Refuse modules of one name in different folders.
+
+    Python holds one module of a name, so an exercise file could get another folder's.
+    """
     folders = {file.resolve().parent for file in files}
     if len(folders) < 2:
         return

@@ -64,7 +64,7 @@ def import_exercise_file(path: Path, folder: Path) -> ModuleType:
 
 
 def _refuse_reused_names(path: Path) -> None:
-    """A later function of an exercise's name would take its place unseen."""
+    """Refuse a later function of an exercise's name, which would take its place unseen."""
     lines: dict[str, int] = {}
     for node in ast.parse(path.read_bytes()).body:
         if isinstance(node, ast.FunctionDef):
@@ -157,7 +157,7 @@ def try_solution(exercise: Checkable, seed: int, parts: list[Part] | None = None
 
 
 def judge_solution(exercise: Exercise, check: Compiled[Any], seed: int) -> ExerciseResult:
-    """In this process, since a worker takes longer to start than most checks take."""
+    """Judge the solution in this process: a worker is slower to start than most checks."""
 
     class Solution(LocalRunner):
         def call(self, arguments: Arguments, **options: Any) -> Any:

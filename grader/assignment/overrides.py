@@ -101,7 +101,7 @@ def _with(exercise: Exercise, name: str, value: Any, fixed: Mapping[str, Any]) -
 
 
 def _with_parameters(exercise: Exercise, listed: Sequence[str]) -> Exercise:
-    """The function takes these, in this order. It need not list `rng`, nor what never varies."""
+    """The exercise with these parameters, in order. `rng` and constants may be left out."""
     taken = [name for name in exercise.brief.parameters if name != "rng"]
     constant = _constant_arguments(exercise)
     optional = [name for name in taken if name in constant]
@@ -133,11 +133,11 @@ def _constant_arguments(exercise: Exercise) -> dict[str, Any]:
     rng, cases = np.random.default_rng(0), []
     for case in exercise.all_cases:
         cases += [case(rng) for _ in range(8)] if callable(case) else [case]
-    return {
-        name: value
-        for name, value in cases[0].items()
-        if name not in exercise.watched and all(_equal(value, case[name]) for case in cases)
-    }
+    constant = {}
+    for name, value in cases[0].items():
+        if name not in exercise.watched and all(_equal(value, case[name]) for case in cases):
+            constant[name] = value
+    return constant
 
 
 def _equal(a: Any, b: Any) -> bool:
@@ -149,7 +149,7 @@ def _equal(a: Any, b: Any) -> bool:
 
 
 def _fixing(exercise: Exercise, values: Mapping[str, Any]) -> Exercise:
-    """These arguments have these values in every case, and the student's function lacks them."""
+    """The exercise with these arguments fixed in every case, and gone from the function."""
     if not values:
         return exercise
     brief = exercise.brief
@@ -250,8 +250,7 @@ def _as(pattern: Any, name: str, value: Any) -> Any:
         return value
     array, kind = np.array(value), np.asarray(pattern).dtype
     if array.dtype.kind not in "biuf" or bool(array.ndim) != bool(np.ndim(pattern)):
-        raise ValueError(
-            f"{name} must be {'a list of numbers' if np.ndim(pattern) else 'a number'}"
-        )
+        wanted = "a list of numbers" if np.ndim(pattern) else "a number"
+        raise ValueError(f"{name} must be {wanted}")
     exact = array.astype(kind) if np.all(array.astype(kind) == array) else array
     return exact if exact.ndim else exact.item()

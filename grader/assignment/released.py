@@ -66,7 +66,7 @@ def release_around(path: Path) -> Path | None:
 
 
 def read_release(folder: Path) -> Assignment:
-    """It runs the release's code, so it is for one's own copy alone."""
+    """The assignment in a release. This runs its code, so it is for one's own copy alone."""
     manifest = _read(folder / BUNDLE / MANIFEST)
     if manifest.made_by != this_fairdraw():
         raise InputError(

@@ -56,11 +56,13 @@ def require_plain(name: str, value: Any) -> None:
 
 def show_call(brief: Brief, arguments: Arguments) -> str:
     """The call on one line, with long arguments left as `...`."""
-    shown = {name: show_value(value) for name, value in brief.passed(arguments).items()}
-    listed = ", ".join(
-        f"{name}={text if len(text) <= 40 else '...'}" for name, text in shown.items()
-    )
-    return f"{brief.id}({listed})"
+    shown = []
+    for name, value in brief.passed(arguments).items():
+        text = show_value(value)
+        if len(text) > 40:
+            text = "..."
+        shown.append(f"{name}={text}")
+    return f"{brief.id}({', '.join(shown)})"
 
 
 def call_source(brief: Brief, arguments: Arguments) -> str | None:

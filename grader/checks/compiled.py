@@ -155,7 +155,7 @@ def judge_parts(
 
 
 def _without_details(result: ExerciseResult) -> ExerciseResult:
-    """Nothing that the code said or did is shown, since any of it could spell out its inputs."""
+    """The result without what the code said or did, which could spell out hidden inputs."""
     return ExerciseResult(
         id=result.id,
         outcome=result.outcome if result.outcome in _HIDDEN else "failed",

@@ -44,7 +44,10 @@ class CommonOptions:
 
 
 class Exercise(Checkable):
-    """The docstring is the statement, the signature is the template, the body is the solution."""
+    """One exercise, declared by one function.
+
+    The docstring is the statement, the signature is the template, the body is the solution.
+    """
 
     is_random = True
 
@@ -288,7 +291,7 @@ def explanation(mistake: Body) -> str:
 
 
 def only(explanations: Sequence[str]) -> str | None:
-    """A mistake is named only when no other explains what was seen."""
+    """The one explanation, or None if there are several: then no mistake is named."""
     return explanations[0] if len(explanations) == 1 else None
 
 

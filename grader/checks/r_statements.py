@@ -48,7 +48,10 @@ _IDIOMS = {
 
 
 def for_r(statement: str, wording: Iterable[tuple[str, str]]) -> str:
-    """The author's own `wording` comes first. A paragraph that nothing alters keeps its lines."""
+    """The statement, reworded for R.
+
+    The author's own `wording` comes first. A paragraph that nothing alters keeps its lines.
+    """
     passages = [(re.compile(r"\s+".join(map(re.escape, old.split()))), new) for old, new in wording]
     paragraphs = []
     for paragraph in statement.split("\n\n"):
@@ -79,7 +82,8 @@ def _wrapped(paragraph: str) -> str:
         return paragraph
     lines = []
     for line in paragraph.split("\n"):
-        indent = " " * (item.end() if (item := _ITEM.match(line)) else 0)
+        item = _ITEM.match(line)
+        indent = " " * item.end() if item else ""
         # Code and bracketed terms stay on one line.
         glued = re.sub(r"`[^`]*`|\[[^]]{,30}\]", lambda span: span[0].replace(" ", "\0"), line)
         filled = textwrap.fill(

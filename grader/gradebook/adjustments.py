@@ -30,7 +30,7 @@ _NO = {"no", "n", "0", "false", "nei", "nein", "usann", "falsch", "faux", "否"}
 
 @dataclass(frozen=True)
 class Adjustment:
-    """For one student and one item."""
+    """The instructor's changes for one student and one item."""
 
     due: datetime | None = None
     excused: bool = False
@@ -49,7 +49,7 @@ NO_ADJUSTMENT = Adjustment()
 def read_adjustments(
     course: Course, enrolment: Enrolment, maxima: Mapping[str, float]
 ) -> dict[tuple[str, str], Adjustment]:
-    """By student and item. Several rows may add to one, and a student's row beats their team's."""
+    """The adjustments by student and item. Rows add up, and a student's beats their team's."""
     if course.adjustments is None:
         return {}
     table = read_named(course.adjustments, _KNOWN)
@@ -144,7 +144,10 @@ class _AdjustmentRow:
 
 
 def _refuse_misspelt(table: Table) -> None:
-    """Other columns are the instructor's own, but a near miss would be passed over in silence."""
+    """Refuse a heading that nearly is one of ours.
+
+    Other columns are the instructor's own, but a near miss would be passed over in silence.
+    """
     known = set(map(heading_key, _KNOWN))
     ours = [each for names in _HEADINGS.values() for each in names]
     for heading in table.header:

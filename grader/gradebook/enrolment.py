@@ -87,7 +87,7 @@ class Enrolment:
         return list(students.values())
 
     def _team_of(self, person: Person, hand_in: HandIn, teams: Roster) -> list[Student]:
-        """A download may also name a team where it would a person."""
+        """The students whom a person stands for. A download may name a team in their place."""
         if (student := self._ids.get(person.id)) is None:
             if named := teams.members(person.id) or teams.members(person.name):
                 return named

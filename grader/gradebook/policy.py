@@ -157,7 +157,7 @@ class Policy:
         return _all(list(admission.values()))
 
     def _is_acceptable(self, entry: ItemScore) -> bool | None:
-        """It is the work that is judged, before any penalty. None if it is too early to say."""
+        """Whether the work is good enough, before any penalty. None if it is too early to say."""
         if entry.state == "pending":
             return None
         if entry.state != "counted" or entry.earned is None:
@@ -183,7 +183,10 @@ class Policy:
         return ", and ".join(causes)
 
     def _weigh(self, entries: Mapping[str, ItemScore]) -> None:
-        """An excused item's weight goes to the rest of its category, or else to all the rest."""
+        """Set each entry's weight.
+
+        An excused item's weight goes to the rest of its category, or else to all the rest.
+        """
         items = self.course.items
         whole: dict[str, float] = defaultdict(float)
         kept: dict[str, float] = defaultdict(float)
@@ -230,7 +233,7 @@ class Policy:
 
 
 def days_late(handed_in: datetime, due: datetime, rule: Late) -> int:
-    """Every day begun counts. Both times are on the course's clock."""
+    """The days begun since the deadline. Both times are on the course's clock."""
     # Work that is due at 23:59 is on time until that minute is over.
     when = handed_in.replace(second=0, microsecond=0)
     if when.timestamp() <= due.timestamp() + 60 * rule.grace_minutes:

@@ -103,7 +103,7 @@ def _public_parts(task: Task, allowed: AllowList, bundle: Bundle, folder: Path) 
 
 
 def _require_its_files(task: Task, check: Compiled[Any], folder: Path) -> None:
-    """An instructor's check must run among the files that students get."""
+    """Require that an instructor's check runs among the files that students get."""
     if task.exercise.folder:
         try:
             with working_in(folder):

@@ -55,9 +55,10 @@ def _verify(assignment: Assignment, draft: Path, language: Language, jobs: int) 
         with closing(run_jobs(work, len(tasks), plan, jobs)) as finished:
             for number, result in finished:
                 if not result or result.outcome != "passed":
+                    why = result.message if result else ""
                     raise InputError(
                         f"the solution of {tasks[number].exercise.id} does not pass its own check,"
-                        f" so nothing was written. {result.message if result else ''}"
+                        f" so nothing was written. {why}"
                     )
         with Sandbox(plan) as sandbox:
             for name in ANSWERS[language]:

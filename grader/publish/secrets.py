@@ -70,7 +70,7 @@ def _body_texts(function: Any) -> Iterator[str]:
 
 
 def _squeezed(text: str) -> str:
-    """Without white space, even where JSON has spelt it out and quoted each line."""
+    """The text without white space, even where JSON has spelt it out and quoted each line."""
     return "".join(text.replace("\\n", "").translate(_PUNCTUATION).split())
 
 

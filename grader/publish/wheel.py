@@ -69,12 +69,16 @@ def _files_of(package: str) -> list[tuple[str, Path]]:
     if not spec or not spec.origin:
         return []
     root = Path(spec.origin).parent
-    names = [path.relative_to(root) for path in root.rglob("*") if path.is_file()]
-    return sorted(
-        (f"{package.replace('.', '/')}/{name.as_posix()}", root / name)
-        for name in names
-        if not any(p == "__pycache__" or p.startswith(".") or p.endswith("~") for p in name.parts)
-    )
+    files = []
+    for path in root.rglob("*"):
+        name = path.relative_to(root)
+        if path.is_file() and not any(map(_is_leftover, name.parts)):
+            files.append((f"{package.replace('.', '/')}/{name.as_posix()}", path))
+    return sorted(files)
+
+
+def _is_leftover(name: str) -> bool:
+    return name == "__pycache__" or name.startswith(".") or name.endswith("~")
 
 
 def _metadata_files(installed: Distribution, solutions: bool) -> Iterator[tuple[str, str]]:
@@ -88,15 +92,15 @@ def _metadata_files(installed: Distribution, solutions: bool) -> Iterator[tuple[
     yield "licenses/LICENSE", installed.read_text("licenses/LICENSE") or ""
     points = installed.entry_points
     groups = sorted(points.groups if solutions else points.groups - {"fairdraw.exercises"})
-    sections = [
-        f"[{group}]\n" + "".join(f"{e.name} = {e.value}\n" for e in points.select(group=group))
-        for group in groups
-    ]
+    sections = []
+    for group in groups:
+        entries = [f"{point.name} = {point.value}\n" for point in points.select(group=group)]
+        sections.append(f"[{group}]\n" + "".join(entries))
     yield "entry_points.txt", "\n".join(sections)
 
 
 def _requirements(installed: Distribution, for_instructors: bool) -> list[str]:
-    """Without the other extras, which would have pip look for fairdraw on an index."""
+    """What the wheel requires. Other extras would have pip look for fairdraw on an index."""
     declared = installed.requires or []
     required = [each for each in declared if "extra ==" not in each]
     instructors = [each for each in declared if re.search("extra == .instructor", each)]

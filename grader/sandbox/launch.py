@@ -87,7 +87,7 @@ class Launcher:
         return self._worker(process, Channel(process.stdout, process.stdin))
 
     def close(self) -> None:
-        """Another thread may call this, to cut a job short."""
+        """Kill the running worker. Another thread may call this, to cut a job short."""
         self._closed = True
         if self._latest:
             self._latest.kill()
@@ -156,11 +156,7 @@ class ForkLauncher(Launcher):
         self._control.send(msgspec.json.encode(own))
 
     def start(self, limits: Limits, imports: Iterable[str]) -> Worker:
-        # These two load no submodule on demand, so what `import matplotlib` gives a student would
-        # otherwise depend on what an earlier student imported.
-        eager = {"matplotlib": "matplotlib.pyplot", "statsmodels": "statsmodels.api"}
-        wanted = [eager.get(name.partition(".")[0], name) for name in imports]
-        warm = [name for name in WARM if any(f"{i}.".startswith(f"{name}.") for i in wanted)]
+        warm = _to_warm(imports)
         ours, theirs = socket.socketpair()
         with ours:
             with theirs:
@@ -191,6 +187,19 @@ class ForkLauncher(Launcher):
             self._errors.seek(0)
             cause = self._errors.read().decode(errors="replace").strip().rpartition("\n")[2]
             raise SandboxError(f"the fork server stopped: {cause or 'it was killed'}") from None
+
+
+def _to_warm(imports: Iterable[str]) -> list[str]:
+    """The slow libraries that a job's imports lie in."""
+    # These two load no submodule on demand, so what `import matplotlib` gives a student would
+    # otherwise depend on what an earlier student imported.
+    eager = {"matplotlib": "matplotlib.pyplot", "statsmodels": "statsmodels.api"}
+    wanted = [eager.get(name.partition(".")[0], name) for name in imports]
+    warm = []
+    for library in WARM:
+        if any(f"{name}.".startswith(f"{library}.") for name in wanted):
+            warm.append(library)
+    return warm
 
 
 def launch_r(plan: Plan) -> Launcher:

@@ -68,7 +68,10 @@ class Scratch:
             return error.errno in (errno.ENOSPC, errno.EDQUOT)
 
     def empty(self) -> None:
-        """Folders are moved up before they are emptied, so no depth or permission can stop this."""
+        """Remove everything in the folder.
+
+        Folders are moved up before they are emptied, so no depth or permission can stop this.
+        """
         while entries := list(self.path.iterdir()):
             for entry in filter(_unlink_or_open, entries):
                 for child in filter(_unlink_or_open, list(entry.iterdir())):

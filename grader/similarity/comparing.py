@@ -45,16 +45,18 @@ def compare_class(
     ids, index = list(works), Index(list(works.values()), solutions, given)
     owners = match([found[id].upload for id in ids], roster)
     # Those who share a grade may share their code.
-    teams = [{student.id for student in owners[found[id].upload].students} for id in ids]
+    teams = []
+    for id in ids:
+        teams.append({student.id for student in owners[found[id].upload].students})
     authors = [(_name(id, found[id]), works[id]) for id in ids]
     pairs = [p for p in index.among_themselves() if not teams[p.left] & teams[p.right]]
+    groups = []
+    for group in _groups(pairs):
+        groups.append([_likeness(pair, authors[pair.left], authors[pair.right]) for pair in group])
     return Similarity(
         title=assignment.title,
         compared=len(works),
-        groups=[
-            [_likeness(pair, authors[pair.left], authors[pair.right]) for pair in group]
-            for group in _groups(pairs)
-        ],
+        groups=groups,
         with_solutions=[
             _likeness(pair, authors[pair.left], (_SOLUTIONS, solutions))
             for pair in _heaviest_first(index.with_solutions())

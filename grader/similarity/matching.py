@@ -100,7 +100,10 @@ class Index:
     def _weighed(
         self, couples: list[tuple[Passage, Passage]], weights: Weights
     ) -> tuple[float, list[Match]]:
-        """Each fingerprint counts once, however many drafts of a function hold it."""
+        """The couples' total weight, and their matches.
+
+        Each fingerprint counts once, however many drafts of a function hold it.
+        """
         total, matches, seen = 0.0, [], set[int]()
         for left, right in couples:
             prints = np.intersect1d(left.prints, right.prints)

@@ -195,11 +195,17 @@ def _without_wrapping(source: str, tokens: list[Token]) -> list[Token]:
 
 
 def _symbols(tokens: list[Token], is_library: Callable[[str], bool]) -> Integers:
-    """A variable's symbol is the distance to its last use, and any other token's is negative."""
+    """The tokens as numbers that do not depend on the variables' names.
+
+    A variable's symbol is the distance to its last use, and any other token's is negative.
+    """
     texts = [token.text for token in tokens] + ["", ""]
     symbols, last_use, depth = [], dict[str, int](), 0
     for index, (text, is_name, _, _) in enumerate(tokens):
-        depth += (text == "(") - (text == ")")
+        if text == "(":
+            depth += 1
+        elif text == ")":
+            depth -= 1
         if (
             not is_name
             or (texts[index - 1] == "." and texts[index - 2] != "self")

@@ -35,7 +35,7 @@ def is_circular(law: Any) -> bool:
 
 
 def may_have_atoms(law: Any) -> bool:
-    """SciPy's own continuous laws have none. One that a user defined may, of any size."""
+    """Whether a continuous law may have atoms. SciPy's own have none, but a user's may."""
     return not type(family_of(law)).__module__.startswith("scipy.")
 
 

@@ -28,7 +28,10 @@ _BUCKETS = 2**14
 
 @dataclass(frozen=True)
 class Cells:
-    """Cell j holds the values in (edges[j - 1], edges[j]]. The first and the last are unbounded."""
+    """The line cut into cells, with the probability of each.
+
+    Cell j holds the values in (edges[j - 1], edges[j]]. The first and the last are unbounded.
+    """
 
     edges: FloatArray
     #: The probability below each cell, and then 1.

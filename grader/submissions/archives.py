@@ -41,7 +41,10 @@ class Member(NamedTuple):
 
 
 class _ShortReads(io.BufferedReader):
-    """zipfile reads an index in one call, then spends seconds on each million entries in it."""
+    """A reader that refuses a huge index.
+
+    zipfile reads an index in one call, then spends seconds on each million entries in it.
+    """
 
     def read(self, size: int | None = -1, /) -> bytes:
         if size is not None and size > limits.ZIP_INDEX_BYTES:
@@ -73,12 +76,11 @@ def open_zip(stream: io.BytesIO | io.FileIO, name: str) -> zipfile.ZipFile:
 def members(archive: zipfile.ZipFile) -> list[Member]:
     """The files and folders of a zip, less those that are ignored."""
     found = [_member(info) for info in archive.infolist()]
-    environments = {
-        member.parts[:depth]
-        for member in found
-        for depth, part in enumerate(member.parts)
-        if part in ENVIRONMENT_MARKS
-    }
+    environments = set()
+    for member in found:
+        for depth, part in enumerate(member.parts):
+            if part in ENVIRONMENT_MARKS:
+                environments.add(member.parts[:depth])
 
     def is_kept(member: Member) -> bool:
         for depth, part in enumerate(member.parts):

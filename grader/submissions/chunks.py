@@ -187,7 +187,7 @@ def _chunks(
     name: str,
     allowance: limits.Allowance,
 ) -> list[Chunk]:
-    """`prose` is the document's lines, with those of the blocks blank."""
+    """The R and Python chunks. `prose` is the document's lines, with the blocks' blank."""
     blocks = [_uncompiled(block) if block.engine == "rcpp" else block for block in blocks]
     blocks = [block for block in blocks if block.engine in ("r", "python", "python3")]
     codes, running = _written_out(blocks, name, allowance), _running(blocks, front)
@@ -289,7 +289,10 @@ def leading_options(lines: list[str]) -> tuple[Options, int]:
 
 
 def _yaml_options(lines: list[str]) -> Options:
-    """An indented line goes on from the one above. Only short values matter, so none is parsed."""
+    """The options in some lines of YAML.
+
+    An indented line goes on from the one above. Only short values matter, so none is parsed.
+    """
     options, name = {}, ""
     for line in lines:
         if option := _YAML_OPTION.fullmatch(line):
@@ -346,7 +349,7 @@ class FrontMatter:
         return node.start_mark.line + 1 if node else 1
 
     def _values(self) -> Options:
-        """A parameter is either its value, or a description with a `value`."""
+        """The parameters, as R code. Each is its value, or a description with a `value`."""
         params = self._params.items()
         return {name: _in_r(_entries(node).get("value", node)) for name, node in params}
 
@@ -382,10 +385,12 @@ def _entries(node: "Node | None") -> "dict[str, Node]":
 def _in_r(node: "Node") -> str:
     kind = node.tag.rpartition(":")[2]
     if entries := _entries(node):
-        return f"list({', '.join(f'{_quoted(k)} = {_in_r(v)}' for k, v in entries.items())})"
+        named = [f"{_quoted(name)} = {_in_r(value)}" for name, value in entries.items()]
+        return f"list({', '.join(named)})"
     if isinstance(node.value, list):
         is_vector = node.value and all(isinstance(item.value, str) for item in node.value)
-        return f"{'c' if is_vector else 'list'}({', '.join(map(_in_r, node.value))})"
+        function = "c" if is_vector else "list"
+        return f"{function}({', '.join(map(_in_r, node.value))})"
     if kind in ("!r", "!expr"):
         return f"({node.value})"
     if kind == "bool":

@@ -27,7 +27,7 @@ def is_marimo(script: str) -> bool:
 
 
 def marimo_cells(script: str, name: str) -> list[Chunk]:
-    """In the order in which they run."""
+    """A marimo notebook's cells, in the order in which they run."""
     statements, lines = _parsed(script, name).body, script.split("\n")
     private = {statement: _private_names(statement) for statement in statements}
     users = Counter(name for names in private.values() for name in names)

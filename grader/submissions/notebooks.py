@@ -55,7 +55,7 @@ def _load_notebook(name: str, text: str) -> _Notebook:
 
 
 def has_r_kernel(text: str) -> bool:
-    """By a search of the notebook's JSON, whose metadata may be huge or of any shape."""
+    """Whether the kernel is R's. The JSON is only searched, as its metadata may be huge."""
     return bool(_R_KERNEL.search(text))
 
 

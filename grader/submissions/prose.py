@@ -90,7 +90,8 @@ def _blocks(name: str, text: str, allowance: Allowance) -> list[str]:
     lines = _FRONT_MATTER.sub("", text).splitlines()
     if kind in _SCRIPTS:
         # An indented comment explains code. One at the margin may be an answer.
-        return ["\n".join(note[1] if (note := _NOTE.match(line)) else "" for line in lines)]
+        notes = map(_NOTE.match, lines)
+        return ["\n".join(note[1] if note else "" for note in notes)]
     return ["\n".join(_outside_code(lines))]
 
 

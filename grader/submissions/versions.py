@@ -52,7 +52,7 @@ def _is_refused_by_grammar(source: str) -> bool:
 
 
 def _needed_r(source: str, present: tuple[int, ...]) -> tuple[int, int] | None:
-    """No parser of a newer R is at hand, so this looks for the few signs that were added."""
+    """The later R whose new syntax the code uses. No parser of a newer R is at hand."""
     code = _R_TEXT.sub(" ", source)
     for version, syntax in _R_SYNTAX.items():
         if version > present and syntax.search(code):

@@ -142,10 +142,8 @@ def _pairs(figure: Pairs) -> Plot:
 
 
 def _curves(figure: Curves) -> Plot:
-    (left, right), (bottom, top) = (
-        _span([p[axis] for p in figure.expected], [p[axis] for p in figure.returned])
-        for axis in (0, 1)
-    )
+    left, right = _span([x for x, _ in figure.expected], [x for x, _ in figure.returned])
+    bottom, top = _span([y for _, y in figure.expected], [y for _, y in figure.returned])
 
     def placed(points: list[tuple[float, float]]) -> list[tuple[int, int]]:
         xs, ys = [x for x, _ in points], [y for _, y in points]
@@ -203,7 +201,10 @@ def _span(expected: list[float], returned: list[float]) -> tuple[float, float]:
 
 
 def _line(points: list[tuple[int, int]]) -> str:
-    return "".join(f"{'L' if step else 'M'}{x} {y}" for step, (x, y) in enumerate(points))
+    """An SVG path through the points."""
+    if not points:
+        return ""
+    return "M" + "L".join(f"{x} {y}" for x, y in points)
 
 
 def _counts(figure: Histogram | MassFunction) -> tuple[Axis, list[int], list[int]]:
@@ -278,7 +279,8 @@ def round_axis(title: str, low: float, high: float, *, whole: bool = False) -> A
     origin = Decimal(0)
     if max(-start, end) >= step.scaleb(_MOST_DIGITS - 1):
         origin = min(ticks, key=lambda tick: len(tick.normalize().as_tuple().digits))
-        title = f"{title} {'−' if origin > 0 else '+'} {label(abs(origin))}"
+        sign = "−" if origin > 0 else "+"
+        title = f"{title} {sign} {label(abs(origin))}"
     return Axis(title, [(float((at - start) / (end - start)), label(at - origin)) for at in ticks])
 
 

@@ -137,7 +137,7 @@ class KernelExercise(Exercise):
         battery = compiled.private.battery
 
         def slipped_law(number: int, altered: Arguments, size: int) -> Law:
-            """The solution gets the altered arguments, but is measured against the true ones."""
+            """The law of the solution with altered arguments, measured against the true ones."""
             rng = limited_generator(derive(seed, self.id, "slip", number, size), size)
             runner = LocalRunner(lambda **given: self.solution(**{**given, **altered}), rng)
             return law_of_sample(

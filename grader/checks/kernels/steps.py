@@ -28,7 +28,10 @@ _STEP_LENGTH = "the step's length"
 
 @dataclass(frozen=True)
 class StepReader(Reader):
-    """A draw is the tested quantities at the end of one short chain, and its steps' ranks."""
+    """Reads a kernel's short chains as independent draws.
+
+    A draw is the tested quantities at the end of one short chain, and its steps' ranks.
+    """
 
     targets: Sequence[Target]
     steps: int
@@ -167,7 +170,7 @@ def _rank(values: FloatArray, size: FloatArray, rng: Generator) -> FloatArray:
 
 
 def _require_like(target: Target, starts: np.ndarray, states: np.ndarray) -> None:
-    """Structured states must hold finite numbers, and as many as the target's do."""
+    """Require that structured states hold finite numbers, as many as the target's do."""
     if any(state is None for state in states):
         raise Malformed("returned None", "type")
     try:

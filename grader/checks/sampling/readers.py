@@ -93,7 +93,7 @@ class Reader:
 
 @dataclass(frozen=True)
 class SummaryReader(Reader):
-    """Each draw is reduced to the named numbers that the exercise cares about."""
+    """Reduces each draw to the named numbers that the exercise cares about."""
 
     summary: Body
 

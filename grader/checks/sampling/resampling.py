@@ -57,7 +57,7 @@ def resampler(
 
 @dataclass(frozen=True)
 class ResampleReader(Reader):
-    """The draws are the resamples. Each call's result must follow from its own."""
+    """Reads resamples as the draws, and requires each call's result to follow from its own."""
 
     records: str
     count: str
@@ -69,7 +69,7 @@ class ResampleReader(Reader):
         return (self.records,)
 
     def released(self) -> tuple[Reader, str | None]:
-        """The formula for the result is half of the solution."""
+        """The reader without the formula for the result, which is half of the solution."""
         return replace(self, answers=None), "whether the result follows from the resamples"
 
     def draw(self, runner: Runner, case: Arguments, size: int, rng: Generator) -> Draws:

@@ -203,11 +203,11 @@ class ValueCheck(Check[None]):
 
     def _near_mistakes(self, floor: float) -> list[str]:
         """The declared mistakes that are almost right to four digits on every ordinary input."""
-        return [
-            mistake
-            for mistake in self.ordinary[0].mistaken
-            if all(e.nearly_accepts(e.mistaken[mistake], floor, widened=2) for e in self.ordinary)
-        ]
+        near = []
+        for mistake in self.ordinary[0].mistaken:
+            if all(e.nearly_accepts(e.mistaken[mistake], floor, widened=2) for e in self.ordinary):
+                near.append(mistake)
+        return near
 
     def _is_lenient_at_extremes(self, floor: float) -> bool:
         """Whether four digits will do on extreme inputs, since no declared mistake would get by.

@@ -89,7 +89,7 @@ def has_form(value: Any, expected: Answer) -> bool:
 
 
 def _parts(value: Any, expected: Answer) -> list[Any]:
-    """As many parts as are expected."""
+    """The value, split into as many parts as are expected."""
     if len(expected) == 1:
         return [value]
     parts = list(value.values()) if isinstance(value, dict) else value

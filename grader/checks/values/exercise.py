@@ -134,11 +134,10 @@ class ValueExercise(Exercise):
         result, right = self._right(arguments)
         mistaken = {explanation(body): self._attempt(body, arguments) for body in self.mistakes}
         tolerance = replace(self.tolerance, slack=self._slack(arguments, right[0], rng, extreme))
-        noise = {
-            explanation(body): self._noise(body, arguments, answer)
-            for body in self.mistakes
-            if extreme and (answer := mistaken[explanation(body)])
-        }
+        noise = {}
+        for body in self.mistakes:
+            if extreme and (answer := mistaken[explanation(body)]):
+                noise[explanation(body)] = self._noise(body, arguments, answer)
         return Example(arguments, result, self.compare, right, mistaken, tolerance, noise)
 
     def _sibling(self, example: Example, rng: Generator) -> Example:
@@ -157,7 +156,10 @@ class ValueExercise(Exercise):
 
     def _slack(self, arguments: Arguments, right: Answer, rng: Generator, extreme: bool) -> Answer:
         """How far rounding in the inputs moves each element, with a wide margin."""
-        inputs = {name: floats for name in arguments if len(floats := _floats(arguments[name]))}
+        inputs = {}
+        for name in arguments:
+            if len(floats := _floats(arguments[name])):
+                inputs[name] = floats
         # What should cancel to zero is only as exact as the numbers around it, or behind it.
         noise = 0 if extreme else 1e-15 * max(map(_largest, inputs.values()), default=0)
         moves = [np.maximum(1e-15 * _largest(part), noise * (abs(part) <= noise)) for part in right]
@@ -217,7 +219,7 @@ def _floats(value: Any) -> FloatArray:
 
 
 def _inexact(arguments: Arguments) -> list[str]:
-    """Counts and labels are exact, even when they come as floats."""
+    """The arguments that hold fractions. Counts and labels are exact, even as floats."""
     floats = {name: _floats(value) for name, value in arguments.items()}
     return [name for name, values in floats.items() if np.any(values != values.round())]
 

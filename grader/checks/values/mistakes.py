@@ -30,7 +30,11 @@ def diagnose(examples: Sequence[Example], answers: Sequence[Answer]) -> str | No
 def declared_mistakes(examples: Sequence[Example], answers: Sequence[Answer]) -> list[str]:
     """The declared mistakes that give every one of these answers."""
     pairs = list(zip(examples, answers, strict=True))
-    return [m for m in examples[0].mistaken if all(e.gives(m, answer) for e, answer in pairs)]
+    named = []
+    for mistake in examples[0].mistaken:
+        if all(example.gives(mistake, answer) for example, answer in pairs):
+            named.append(mistake)
+    return named
 
 
 def diagnose_shape(example: Example, value: Any) -> str | None:
@@ -47,11 +51,10 @@ def diagnose_shape(example: Example, value: Any) -> str | None:
 
 def diagnose_extreme(ordinary: Sequence[Example], failed: Example, answer: Answer | None) -> str:
     """The explanation of a wrong answer, or of an arithmetic error, on an extreme input alone."""
-    named = [
-        mistake
-        for mistake in failed.mistaken
-        if failed.gives(mistake, answer) and all(e.accepts(e.mistaken[mistake]) for e in ordinary)
-    ]
+    named = []
+    for mistake in failed.mistaken:
+        if failed.gives(mistake, answer) and all(e.accepts(e.mistaken[mistake]) for e in ordinary):
+            named.append(mistake)
     finite = answer and all(np.isfinite(part).all() for part in answer)
     return only(named) or (_INACCURATE if finite else _OVERFLOW)
 
@@ -93,11 +96,12 @@ def flat(answers: Sequence[Answer]) -> FloatArray:
 def _lengths(examples: Sequence[Example]) -> list[FloatArray]:
     """For each array argument, its length beside every element of the answers."""
     sizes = [sum(part.size for part in example.result) for example in examples]
-    return [
-        np.repeat([float(len(example.arguments[name])) for example in examples], sizes)
-        for name in examples[0].arguments
-        if all(_has_rows(example.arguments[name]) for example in examples)
-    ]
+    lengths = []
+    for name in examples[0].arguments:
+        values = [example.arguments[name] for example in examples]
+        if all(map(_has_rows, values)):
+            lengths.append(np.repeat([float(len(value)) for value in values], sizes))
+    return lengths
 
 
 def _has_rows(value: Any) -> bool:

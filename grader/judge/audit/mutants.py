@@ -90,7 +90,7 @@ def _mutable_nodes(nodes: list[ast.stmt] | Iterator[ast.AST]) -> Iterator[ast.ex
 
 
 def _is_validation(node: ast.AST) -> bool:
-    """An exercise's cases are valid, so changing a check of the arguments shows nothing."""
+    """Whether it checks the arguments. The cases are valid, so a change there shows nothing."""
     match node:
         case ast.Assert() | ast.Raise() | ast.If(body=[ast.Raise()], orelse=[]):
             return True

@@ -118,7 +118,10 @@ def _verdicts(
 
 
 def _within(assignment: Assignment, memory_mb: int) -> Assignment:
-    """The student's code must run out of memory before the container does, which ends the run."""
+    """The assignment with no memory limit above `memory_mb`.
+
+    The student's code must run out of memory before the container does, which ends the run.
+    """
     tasks = [
         dataclasses.replace(task, limits=replace(task.limits, memory_mb=memory_mb))
         if task.limits.memory_mb > memory_mb
@@ -144,14 +147,17 @@ def _write(platform: Platform, results: Results, out: Path) -> None:
 
 
 def _log(error: Exception) -> None:
-    """The cause may quote the instructor's code, so it goes to the log, not to the student."""
+    """Log an error. It may quote the instructor's code, so no student sees it."""
     known = isinstance(error, InputError)
     text = f"fairdraw: {error}" if known else "".join(traceback.format_exception(error))
     print(*printable_lines(text), sep="\n", file=sys.stderr, flush=True)
 
 
 class _Overrun(BaseException):
-    """Not an `Exception`, so that nothing that it interrupts takes it for a fault of its own."""
+    """The platform's time is nearly up.
+
+    It is not an `Exception`, so that nothing that it interrupts takes it for a fault of its own.
+    """
 
 
 def in_turn(

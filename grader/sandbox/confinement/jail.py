@@ -60,8 +60,10 @@ def _shared_libraries() -> list[Path]:
     folders = [Path("/lib"), Path("/usr/lib")]
     folders += [folder / (sysconfig.get_config_var("MULTIARCH") or "") for folder in folders]
     folders += [Path("/lib64"), Path("/usr/lib64"), Path(sysconfig.get_path("stdlib")).parent]
-    patterns = "*.so*", "gconv/**/*"  # R recodes text with the C library's converters.
-    found = (path for folder in set(folders) for each in patterns for path in folder.glob(each))
+    found: list[Path] = []
+    for folder in set(folders):
+        found += folder.glob("*.so*")
+        found += folder.glob("gconv/**/*")  # R recodes text with the C library's converters.
     return [path for path in found if path.is_file()]
 
 

@@ -119,7 +119,7 @@ class RRunner(RemoteRunner):
         return {"paths": states}
 
     def _function(self, function: Any) -> Value:
-        """R cannot run a provided function's source, so every function is a handle."""
+        """A handle for any function, since R cannot run a provided function's source."""
         if not callable(function):
             return super()._function(function)
         given = (

@@ -84,7 +84,7 @@ class FunctionArgument:
         return self.function(*args, **kwargs)
 
     def arguments(self, args: list[Any], kwargs: Mapping[str, Any]) -> list[Any]:
-        """In the function's order. A statement may use other names, which then count for none."""
+        """A call's arguments in the function's order. An unknown name counts as none."""
         args = [*args, *(kwargs[name] for name in kwargs if name not in self._parameters)]
         for place, name in enumerate(self._parameters):
             if name in kwargs:
@@ -112,7 +112,10 @@ class FunctionArgument:
 
 
 def _number(number: float) -> float:
-    """In R, 5 is a double. NumPy takes an integer for a float, but not a float for a size."""
+    """A whole number as an `int`.
+
+    In R, 5 is a double. NumPy takes an integer for a float, but not a float for a size.
+    """
     return int(number) if abs(number) < 2**53 and number == int(number) else number
 
 

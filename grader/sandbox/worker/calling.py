@@ -29,11 +29,11 @@ def signatures_of(function: object) -> list[Signature]:
         if not inspect.isclass(function):
             return [own]
         methods = inspect.getmembers(function, inspect.isfunction)
-        found = [own]
+        found, known = [own], {parameter.name for parameter in own.parameters}
         for name, method in methods:
             if not name.startswith("_") and len(found) <= _MOST_METHODS:
                 taken = _signature(method).parameters[1:]
-                theirs = [p for p in taken if p.name not in {q.name for q in own.parameters}]
+                theirs = [p for p in taken if p.name not in known]
                 found.append(Signature(own.parameters + theirs, None, name, len(own.parameters)))
     except ValueError:  # A compiled function may not say.
         return [Signature([], "positions")]

@@ -30,7 +30,10 @@ _QUANTILES = """
 
 
 class Refused(BaseException):
-    """Not an Exception, so that a student's `except Exception` does not hide it."""
+    """A forbidden sampler was called.
+
+    It is not an Exception, so that a student's `except Exception` does not hide it.
+    """
 
 
 class Guard:

@@ -28,7 +28,7 @@ _SYSTEM = "/dev", "/etc", "/Library", "/proc", "/sys", "/System", "/usr", "/var/
 
 
 def imitate_confinement() -> None:
-    """Does nothing unless this worker is a self-check's."""
+    """Refuse what grading would, if this worker is a self-check's."""
     if OWN_FOLDERS not in os.environ:
         return
     own = [Path(folder).resolve() for folder in os.environ[OWN_FOLDERS].split(os.pathsep)]

@@ -37,7 +37,10 @@ _OLD_NUMPY = {
 
 
 def adapt_libraries() -> None:
-    """Each change is made when its library is imported, or now if it already has been."""
+    """Make libraries work within one confined process.
+
+    Each change is made when its library is imported, or now if it already has been.
+    """
     vars(concurrent.futures)["ProcessPoolExecutor"] = SerialExecutor
     vars(np).update({name: value for name, value in _OLD_NUMPY.items() if name not in vars(np)})
     wrapt.register_post_import_hook(_adapt_futures, "concurrent.futures.process")
@@ -165,7 +168,7 @@ def _adapt_multiprocessing(pool: Any) -> None:
 
 
 def _adapt_joblib(parallel: Any) -> None:
-    """The worker's environment has made joblib serial. This adds the copies."""
+    """Give joblib's tasks their copies. The worker's environment has already made it serial."""
     initialise, run = parallel.Parallel.__init__, parallel.Parallel.__call__
 
     @wraps(initialise)
@@ -186,5 +189,5 @@ def _adapt_joblib(parallel: Any) -> None:
 
 
 def _adapt_numba(caching: Any) -> None:
-    """`cache=True` would look for the function's source file, and there is none."""
+    """Turn Numba's cache off: it looks for the function's source file, and there is none."""
     caching.FunctionCache = lambda function: caching.NullCache()

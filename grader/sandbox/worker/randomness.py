@@ -87,7 +87,7 @@ class Buffered(Generator):
 
     @property
     def bit_generator(self) -> BitGenerator:
-        """Whoever takes the state may restore it, and must then get the same draws again."""
+        """The bit generator, unbuffered from now on, so that a restored state repeats its draws."""
         self._stop_buffering()
         return super().bit_generator
 
