@@ -177,14 +177,18 @@ def _chain(figure: ChainPlot) -> Plot:
         paths = {"bars": _bars(_heights(values, 0, top), gap=0.05), "target": f"M0 {even}H{GRID}"}
         x, y = Axis("quantile of the target", _LEVELS), round_axis("steps", 0, top, whole=True)
         return Plot("Ranks of one chain", caption, x, y, paths, {"bars": "yours", "target": "even"})
-    is_trace = figure.style == "trace"
-    bottom, top = _span(values if is_trace else [0, 1, *values], [])
+    if figure.style == "trace":
+        title, across, up = "Trace of one chain", "step", "value"
+        bottom, top = _span(values, [])
+    else:
+        title, across, up = "Autocorrelation", "lag", "correlation"
+        bottom, top = _span([0, 1, *values], [])
     points = zip(_divisions(len(values) - 1), _heights(values, bottom, top), strict=False)
     return Plot(
-        "Trace of one chain" if is_trace else "Autocorrelation",
+        title,
         caption,
-        thinned(round_axis("step" if is_trace else "lag", 0, len(values) - 1, whole=True)),
-        round_axis("value" if is_trace else "correlation", bottom, top),
+        thinned(round_axis(across, 0, len(values) - 1, whole=True)),
+        round_axis(up, bottom, top),
         {"line": _line(list(points))},
         {},
     )

@@ -154,7 +154,7 @@ def _log(error: Exception) -> None:
 
 
 class _Overrun(BaseException):
-    """The platform's time is nearly up.
+    """A function has used up its share of the time.
 
     It is not an `Exception`, so that nothing that it interrupts takes it for a fault of its own.
     """
