@@ -36,7 +36,7 @@ _SYNONYMS = [
 ]
 _GROUPS = [set(group.split()) for group in _SYNONYMS]
 #: Words that any function's name may hold.
-_EMPTY_WORDS = {"by", "of", "the", "my", "and", "to", "in", "fun", "func", "function", "sample"}
+_EMPTY_WORDS = {"", "by", "of", "the", "and", "to", "in", "fun", "func", "function", "sample"}
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\WA-Z\d_]*|\d+")
 
 
@@ -72,7 +72,7 @@ class Clues:
         cell = statement.cell
         remarks = re.findall(r'#.*|"""[^"]*"""', cell.text)
         own, around = _words(name), _words(" ".join([cell.file, cell.heading, *remarks]))
-        own = own.union(*(self._initials[id].get(word, ()) for word in own))
+        own = own.union(_initials(name), *(self._initials[id].get(word, ()) for word in own))
         title, text = self._titles[id], self._texts[id]
         total = sum(self._weights[word] for word in title) or 1.0
         in_name = self._found(title, own)
@@ -85,7 +85,8 @@ class Clues:
 
 
 def _words(text: str) -> set[str]:
-    return {word.lower() for word in _WORD.findall(text)} - _EMPTY_WORDS
+    """`myvar` says what `my_var` does."""
+    return {word.lower().removeprefix("my") for word in _WORD.findall(text)} - _EMPTY_WORDS
 
 
 def _initials(text: str) -> dict[str, list[str]]:

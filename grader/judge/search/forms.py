@@ -118,9 +118,9 @@ class Forms:
             in_order = list(chosen) == sorted(chosen, key=_place_among(parts))
             if (in_order or may_reorder) and _has_shapes(chosen, like):
                 fitting.append((_distance(chosen, like), not in_order, len(fitting), chosen))
-        for *_, chosen in sorted(fitting)[:_MOST_PARTS]:
-            if self._fits([part.value for part in chosen]):
-                yield chosen
+        for *_, nearest in sorted(fitting)[:_MOST_PARTS]:
+            if self._fits([part.value for part in nearest]):
+                yield nearest
 
 
 def _parts(returned: Mapping[str, Any]) -> list[ResultPart]:

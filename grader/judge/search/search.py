@@ -110,8 +110,12 @@ class Search:
         """Whether a function that fails looks as much like the answer as one that passes."""
         one, other = rival.definition, passed.definition
         is_related = self._rounds.is_needed_by(one, other) or other.statement in one.reached
-        is_near = 0.3 <= rival.likeness < 1 or not self._rounds.has_returned(one)
-        if is_related or one.is_helper or not (is_near and rival.is_attempt):
+        if self._rounds.has_returned(one):
+            is_draft = rival.is_attempt or _have_one_signature(rival, passed)
+            is_near = is_draft and 0.3 <= rival.likeness < 1
+        else:
+            is_near = rival.is_attempt
+        if is_related or one.is_helper or not is_near:
             return False
         if rival.clue > passed.clue + 0.1:
             return True
@@ -152,6 +156,12 @@ class Search:
         message = "The search for this answer ran out of time, so it has no score yet."
         doubt = doubt or f"The search used all its {seconds:g} CPU seconds."
         return task.exercise.brief.result("ungraded", message, doubt=doubt)
+
+
+def _have_one_signature(one: Pair, other: Pair) -> bool:
+    """Whether two functions take the same arguments by the same names, as two drafts do."""
+    given = one.candidate.arrangement.given
+    return len(given) > 1 and given == other.candidate.arrangement.given
 
 
 def _undecided(passed: Pair, rival: Pair) -> ExerciseResult:
