@@ -216,6 +216,14 @@ WRONG = {
         """,
         NORMAL,
     ),
+    "a second column without its sd": (
+        """
+        def box_muller(n, mu, sigma):
+            r, angle = np.sqrt(-2 * np.log(np.random.rand(n))), 2 * np.pi * np.random.rand(n)
+            return mu + sigma * r * np.cos(angle), mu + r * np.sin(angle)
+        """,
+        NORMAL,
+    ),
     "one draw too many": ("g <- function(n, rate) rexp(n + 1, rate)\ng(1000, 2)", EXPONENTIAL),
     "one too few at odd sizes": (
         "g <- function(n, mu, s) rnorm(2 * (n %/% 2), mu, s)\ng(10, 0, 1)",
@@ -275,6 +283,15 @@ def test_where_names_do_not_say_which_was_meant_the_instructor_chooses(report):
     assert (result.outcome, result.binding) == ("ungraded", None)
     assert "g(size, rate) (ada.R, line 2) passes, but f(" in result.doubt
     assert report(source, {EXPONENTIAL: "f(size, rate)"})[EXPONENTIAL].outcome == "failed"
+
+
+def test_the_uniforms_beside_the_draws_are_not_judged_with_them(report):
+    result = report("""
+        def box_muller(n, mu, sigma):
+            r, u = np.sqrt(-2 * np.log(np.random.rand(n))), np.random.rand(n)
+            return mu + sigma * r * np.cos(2 * np.pi * u), u
+    """)[NORMAL]
+    assert (result.outcome, result.binding.call) == ("passed", "box_muller(size, mean, sd)[0]")
 
 
 def test_a_helper_is_no_answer_to_a_template_that_was_left(report):

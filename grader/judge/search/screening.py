@@ -51,6 +51,8 @@ _ALLOWANCE = 10
 _SCORING_PATIENCE = 2
 #: The CPU seconds for each batch of a closer look. What is slower than that is judged instead.
 _CLOSER_LOOK = 0.04
+#: The likeness from which a mixture of a result's parts counts as draws of one law.
+_ONE_LAW = 0.45
 
 
 #: Which arrangements are tried: the natural ones, the others, any, or any that keep to the
@@ -225,16 +227,12 @@ class Screening:
             (form, self._candidate(wanted, form, call, arrangement))
             for form in forms.of(returned, arrangement.is_sized, is_named)
         ]
-        # One part may hide a fault in another. So all that look like draws are the answer.
-        alike = [(form, each) for form, each in scored if form.part and _resembles(each)]
+        alone = [each for _, each in scored]
+        alike = [form.part for form, each in scored if form.part and _resembles(each)]
         if len(alike) > 1 and np.ndim(small.like) == 1 and "size" in small.arguments:
-            parts = [form.part for form, _ in alike if form.part]
-            together = self._candidate(wanted, forms.together(parts), call, arrangement)
-            if together.likeness != 1:
-                guess = "Several parts of its result look like draws, and were judged together."
-                together = replace(together, guesses=(*together.guesses, guess))
-            return [together]
-        return [each for _, each in scored] or [self._as_it_is(wanted, call, arrangement, 0.0)]
+            together = self._candidate(wanted, forms.together(alike), call, arrangement)
+            return _together_or_alone(together, alone)
+        return alone or [self._as_it_is(wanted, call, arrangement, 0.0)]
 
     def _candidate(
         self, wanted: Wanted, form: Form, call: str, arrangement: Arrangement
@@ -328,6 +326,20 @@ class Screening:
 
 def _resembles(candidate: Candidate) -> bool:
     return (candidate.likeness or 0.0) >= 0.5
+
+
+def _together_or_alone(together: Candidate, alone: list[Candidate]) -> list[Candidate]:
+    """One part may hide a fault in another, so all that are draws of one law are the answer.
+
+    A part of another kind, such as the uniforms that were used, takes the mixture far from the law.
+    """
+    if together.likeness == 1:
+        return [together]
+    if together.likeness is None or together.likeness >= _ONE_LAW:
+        guess = "Several parts of its result look like draws, and were judged together."
+        return [replace(together, guesses=(*together.guesses, guess))]
+    guess = "Another part of its result may be draws too, and was not judged."
+    return [replace(each, guesses=(*each.guesses, guess)) for each in alone]
 
 
 def _keeps_to_the_statement(signature: Signature, each: Arrangement, wanted: Wanted) -> bool:
