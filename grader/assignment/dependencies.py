@@ -7,6 +7,7 @@ comes upon, which a branch that has not run yet may need.
 """
 
 import ast
+import builtins
 import dis
 import gc
 import hashlib
@@ -98,7 +99,7 @@ def borrowed_defaults(function: FunctionType) -> dict[str, Any]:
         for name in _names([default]):
             if name in function.__globals__:
                 borrowed[name] = _narrowed(function.__globals__[name], attributes)
-            elif name not in function.__builtins__:  # A variable of the function that made it.
+            elif not hasattr(builtins, name):  # A variable of the function that made it.
                 borrowed[name] = value
     return borrowed
 
