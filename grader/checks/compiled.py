@@ -134,11 +134,11 @@ def judge_parts(
                 credit = min(credit, result.score or 0.0)
 
     draws = sum(result.draws for _, result in judged)
-    failures = [
-        _without_details(result) if part.hidden and not show_hidden else result
-        for part, result in judged
-        if result.outcome != "passed"
-    ]
+    failures = []
+    for part, result in judged:
+        if result.outcome != "passed":
+            is_secret = part.hidden and not show_hidden
+            failures.append(_without_details(result) if is_secret else result)
     if not failures:
         others = dict.fromkeys("the hidden checks" if p.hidden else p.name for p in parts[1:])
         cut_short = any(result.cut_short for _, result in judged)

@@ -90,13 +90,12 @@ def _written_before(out: Path) -> dict[str, str]:
 def _install(draft: Path, out: Path, written: dict[str, str]) -> list[str]:
     files = {p.relative_to(draft).as_posix(): p for p in sorted(draft.rglob("*")) if p.is_file()}
     digests = {name: _digest(path) for name, path in files.items()}
-    edited = [
-        name
-        for name in files | written
-        if (out / name).is_file()
-        and _digest(out / name) not in (written.get(name), digests.get(name))
-        and not name.startswith(BUNDLE)
-    ]
+    edited = []
+    for name in files | written:
+        if name.startswith(BUNDLE) or not (out / name).is_file():
+            continue
+        if _digest(out / name) not in (written.get(name), digests.get(name)):
+            edited.append(name)
     for name in (files | written).keys() - edited:
         if name in files:
             write_atomically(out / name, files[name].read_bytes())

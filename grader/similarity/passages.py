@@ -168,7 +168,10 @@ def _without_signatures(tokens: list[Token]) -> list[Token]:
     kept, depth, ending = [], 0, ""
     for token in tokens:
         if ending:
-            depth += (token.text in ("(", "[")) - (token.text in (")", "]"))
+            if token.text in ("(", "["):
+                depth += 1
+            elif token.text in (")", "]"):
+                depth -= 1
             if token.text == ending and not depth:
                 ending = ""
         else:

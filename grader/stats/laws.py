@@ -100,10 +100,10 @@ def _multivariate_normal(mean: FloatArray, cov: FloatArray) -> Law:
     if not (np.isfinite(mean).all() and np.isfinite(cov).all()):
         raise ValueError("law has parameters that are NaN or out of range")
     sds = np.sqrt(np.diag(cov))
-    margins = [
-        tabulate(stats.norm(centre, sd) if sd else stats.rv_discrete(values=([centre], [1])))
-        for centre, sd in zip(mean, sds, strict=True)
-    ]
+    margins = []
+    for centre, sd in zip(mean, sds, strict=True):
+        margin = stats.norm(centre, sd) if sd else stats.rv_discrete(values=([centre], [1]))
+        margins.append(tabulate(margin))
     if len(mean) == 1:
         return Law((), views.Scalars(), {views.DRAWS: margins[0]})
     # Rank is judged on correlations, so that coordinates on very different scales all count.

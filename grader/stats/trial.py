@@ -99,11 +99,11 @@ class Trial:
 
     def examine(self, alpha: float) -> list[Finding]:
         """Every test of every stream. For right draws, any rejects with probability ≤ `alpha`."""
-        return [
-            Finding(stream, test, alpha * share * test.share)
-            for stream, share in self.shares.items()
-            for test in run_battery(self.tally(stream), alpha * share)
-        ]
+        findings = []
+        for stream, share in self.shares.items():
+            for test in run_battery(self.tally(stream), alpha * share):
+                findings.append(Finding(stream, test, alpha * share * test.share))
+        return findings
 
     def rejected(self, findings: list[Finding]) -> bool:
         return bool(self.impossible) or any(finding.rejects for finding in findings)

@@ -246,11 +246,13 @@ def _divisions(parts: int) -> list[int]:
 
 def _heights(numbers: Sequence[float], low: float, high: float) -> list[int]:
     """Places on the grid. What is off the scale lies on its edge, and NaN at the bottom."""
-    span = high - low
-    return [
-        round((number - low) / span * GRID) if low < number < high else GRID * (number >= high)
-        for number in numbers
-    ]
+    heights = []
+    for number in numbers:
+        if low < number < high:
+            heights.append(round((number - low) / (high - low) * GRID))
+        else:
+            heights.append(GRID if number >= high else 0)
+    return heights
 
 
 def _bars(heights: list[int], *, gap: float) -> str:

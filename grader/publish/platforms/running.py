@@ -122,12 +122,10 @@ def _within(assignment: Assignment, memory_mb: int) -> Assignment:
 
     The student's code must run out of memory before the container does, which ends the run.
     """
-    tasks = [
-        dataclasses.replace(task, limits=replace(task.limits, memory_mb=memory_mb))
-        if task.limits.memory_mb > memory_mb
-        else task
-        for task in assignment.tasks
-    ]
+    tasks = []
+    for task in assignment.tasks:
+        limits = replace(task.limits, memory_mb=min(task.limits.memory_mb, memory_mb))
+        tasks.append(dataclasses.replace(task, limits=limits))
     return dataclasses.replace(assignment, tasks=tasks)
 
 

@@ -39,10 +39,9 @@ class RRunner(RemoteRunner):
         provided: Arguments,
         confined: bool,
     ) -> None:
-        in_r = {
-            name: to_r(shifted(value, 1) if name in job.indices else value)
-            for name, value in provided.items()
-        }
+        in_r = {}
+        for name, value in provided.items():
+            in_r[name] = to_r(shifted(value, 1) if name in job.indices else value)
         super().__init__(launcher, _in_r(job), limits, rng, in_r)
         self._confined = confined
 
