@@ -31,6 +31,13 @@ HEADINGS = {
 }
 ALL_HEADINGS = [heading for known in HEADINGS.values() for heading in known]
 
+_NAMING = *FIELDS, "first", "last"
+#: What stands in place of a student in a row that sums up the class.
+_SUMMING_UP = re.compile(
+    r"(class |grand )?(total|totalt|sum|average|mean|median|count|合计|总计|平均)[ :=(\d)]*"
+    r"|\d+ students",
+    re.IGNORECASE,
+)
 _BRACKETED = re.compile(r"(?P<title>.*?) *[(（](?P<aside>[^()（）]*)[)）]")
 
 
@@ -87,6 +94,8 @@ class GradeSheet:
         id = cells["id"] or cells["username"] or cells["email"] or cells["lms_id"] or name
         if not id:
             raise row.error("it has no id, username, email or name.")
+        if all(not cells[by] or _SUMMING_UP.fullmatch(cells[by]) for by in _NAMING):
+            return None
         if hint := rounding_hint(id):
             raise row.error(f"{id} is not an id.{hint}")
         return Student(

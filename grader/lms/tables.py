@@ -27,6 +27,8 @@ _MARKUP = re.compile(r"(```|~~~)[`~]* ?\w*|:?---[-: ]*")
 #: A heading may end by saying what its column is out of.
 _ASIDE = re.compile(r"\s*[(（][^()（）]*[)）]$")
 _ROUNDED = re.compile(r"\d(?:[.,](\d+))?E\+\d{1,2}", re.IGNORECASE)
+#: How a few Russian, Chinese or Japanese words look when they are taken for Western letters.
+_GARBLED = re.compile(r"[¡-ÿ]{4}|^[¡-ÿ]{2}$|([^\0-ÿ]\S){3}")
 
 
 @dataclass(frozen=True)
@@ -226,7 +228,12 @@ def read_table(path: Path, headings: Collection[str] = ()) -> Table:
         separator.join(f'"{cell}"' for cell in raw[top]) in text,
         _decimal_mark(raw[top + 1 :], separator),
     )
-    return Table(path, dialect, raw, top)
+    table = Table(path, dialect, raw, top)
+    if not data.isascii() and data == text.encode("cp1252", "replace"):
+        for row in table.rows:
+            if any(map(_GARBLED.search, row.cells)):
+                raise row.error("its letters cannot be made out. Save it as CSV UTF-8, or .xlsx.")
+    return table
 
 
 def read_named(path: Path, headings: Collection[str]) -> Table:
@@ -326,7 +333,9 @@ def _rows(text: str, separator: str, path: Path) -> list[list[str]]:
     csv.field_size_limit(MOST_BYTES)
     # A quote left open would swallow the rows below it, and this last line with them.
     lines = io.StringIO(f"{text}\n\0", newline="")
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=f'{separator} "' in text)
+    # One who types a table may put a space between a separator and a quote.
+    is_spaced = f'{separator} "' in re.sub(rf'(?<![^{separator}\r\n])("[^"]*")+', "", text)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=is_spaced)
     rows = list(islice(reader, MOST_ROWS + 3))
     if len(rows) > MOST_ROWS + 2:
         raise InputError(f"{path}: it has more than {MOST_ROWS:,} rows.")

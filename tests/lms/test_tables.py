@@ -128,7 +128,23 @@ def test_a_column_settles_the_order_of_day_and_month(table):
     assert table("id,due\na,1/2/2026\nb,2/13/2026").rows[0].time(1) == date(2026, 1, 2)
 
 
-@pytest.mark.parametrize("words", ["Sæbø", "Áááá", "åå"])
+@pytest.mark.parametrize(
+    ("words", "encoding"),
+    [
+        ("很好", "gbk"),
+        ("好", "gbk"),
+        ("Хорошо", "cp1251"),
+        ("山田太郎", "cp932"),
+        ("김민수", "cp949"),
+    ],
+)
+def test_a_few_words_among_much_english_are_not_misread(table, words, encoding):
+    rows = [f"{n},The estimate is biased since the chain mixes slowly.," for n in range(20)]
+    with pytest.raises(InputError, match=r"row 21.*UTF-8"):
+        table("\n".join(["id,answers,comment", *rows]) + words, encoding)
+
+
+@pytest.mark.parametrize("words", ["Sæbø", "Hämäläinen", "Þórður", "“Good” – it’s “a”"])
 def test_western_letters_in_a_row_are_not_taken_for_garbled(table, words):
     rows = [
         f"{n},Kåre Søren,The estimate is biased since the chain mixes slowly." for n in range(9)
