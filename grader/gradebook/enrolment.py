@@ -44,7 +44,7 @@ class Enrolment:
         read_teams = cache(self._read_teams)
         self._teams = {id: read_teams(item.teams) for id, item in course.items.items()}
         for id, teams in self._teams.items():
-            teams.refuse_placeholders()
+            teams.refuse_placeholders(teams.groups)
             for team, members in teams.groups.items():
                 self._refuse_crowd(id, members, f"{teams.path}: the team {team!r}")
 

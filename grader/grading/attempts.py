@@ -7,6 +7,9 @@ functions. Two files are rivals if they answer an exercise differently and neith
 other, because each has answers of its own or because nothing says which is later. The score then
 waits for the instructor's choice.
 
+Only the judge can tell what a file answers, since an answer may have any name. So the work as it
+was before code was replaced is kept at hand, for an exercise that turns out to have no answer now.
+
 The work dates from the first attempt after which it held the same answers as it does now.
 """
 
@@ -14,6 +17,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
+from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -41,6 +45,8 @@ class Work(NamedTuple):
     overruled: int = 0
     #: Whether the last attempt added only code that has nothing to do with the exercises.
     has_stray_code: bool = False
+    #: The files as they were each time before code was replaced, the latest first.
+    earlier: tuple[str, ...] = ()
 
 
 class _HeldFile(NamedTuple):
@@ -50,6 +56,13 @@ class _HeldFile(NamedTuple):
     name: str
     summary: Summary
     rival: ReceivedAttempt | None = None
+
+
+class _Stage(NamedTuple):
+    """The work as it was after one attempt."""
+
+    attempt: ReceivedAttempt
+    parts: dict[str, _HeldFile]
 
 
 class _Fate(Enum):
@@ -83,16 +96,21 @@ class Combiner:
                 continue
             before, parts = parts, self._laid_over(parts, attempt)
             overruled |= self._overruled(before, parts, attempt)
-            sources = {attempt.number, *(part.source.number for part in parts.values())}
-            stages.append((self._essence(parts), [hand_ins[number] for number in sources]))
-        alike = [sources for essence, sources in stages if essence == stages[-1][0]]
+            stages.append(_Stage(attempt, parts))
+        alike = [stage for stage in stages if self._essence(stage.parts) == self._essence(parts)]
+        earlier = [
+            self._files(before)
+            for before, after in pairwise(stages[: stages.index(alike[0]) + 1])
+            if self._may_have_lost_answers(before, after, team)
+        ]
         return Work(
-            self._files(parts, last),
-            self._hand_in(team, last, alike),
+            self._files(stages[-1]),
+            self._hand_in(team, last, [[hand_ins[n] for n in _sources(each)] for each in alike]),
             accounts,
             _rivals(parts, chosen),
             len(overruled),
             self._has_stray_code(parts, last),
+            tuple(reversed(earlier)),
         )
 
     def _not_passed_over(
@@ -117,11 +135,13 @@ class Combiner:
         new = {name: _HeldFile(attempt, name, summary) for name, summary in files.items()}
         if not files:  # It cannot be read, and the earlier work must not pass for it.
             return {}
-        sent_before = [part for part in parts.values() if _is_superseded(part.source, attempt)]
-        if attempt.upload.is_whole or _is_edited_in_place(sent_before, attempt, files):
-            parts = {name: part for name, part in parts.items() if part not in sent_before}
-
         fates = {name: self._fate(name, part, attempt, files) for name, part in parts.items()}
+        own = _sent_before(parts, attempt)
+        # An upload that should be whole, and yet redoes no code, was meant to add to the last.
+        is_redone = any(fates[n] is not _Fate.KEPT and self._has_code(own[n]) for n in own)
+        if _starts_afresh(own, attempt, files) or (attempt.upload.is_whole and is_redone):
+            parts = {name: part for name, part in parts.items() if name not in own}
+
         replaced = [name for name in parts if fates[name] is _Fate.REPLACED]
         if len(new) == len(replaced) == 1 < len(parts):
             # A lone new version takes the old name, by which the other files import it.
@@ -162,6 +182,25 @@ class Combiner:
             return _Fate.REPLACED if is_later or is_same_code else _Fate.RIVALLED
         return _Fate.REPLACED if is_resent and not functions else _Fate.KEPT
 
+    def _has_code(self, part: _HeldFile) -> bool:
+        return bool(part.summary.functions or self._answers([part.summary]))
+
+    def _may_have_lost_answers(self, before: _Stage, after: _Stage, team: Team) -> bool:
+        """Whether code is gone, other than by the word of its author or of the instructor."""
+        new, files = after.attempt, self._summaries(after.attempt)
+        own = _sent_before(before.parts, new)
+        if not files or _starts_afresh(own, new, files):
+            return False
+        standing = {part.summary.code for part in after.parts.values()}
+        for name, part in before.parts.items():
+            # A file that is named after its sender has that name whatever it holds.
+            has_own_name = PurePosixPath(part.name).stem != new.upload.id
+            is_resent = name in own and part.name in files and has_own_name
+            is_gone = self._has_code(part) and part.summary.code not in standing
+            if is_gone and (len(team.people) > 1 or not is_resent):
+                return True
+        return False
+
     def _answers(self, files: Iterable[Summary]) -> dict[str, str]:
         """The definitions that have the name of an exercise."""
         answers: dict[str, str] = {}
@@ -191,7 +230,8 @@ class Combiner:
         summaries = [part.summary for part in parts.values()]
         return {file.text if self.words_count else file.code for file in summaries}
 
-    def _files(self, parts: dict[str, _HeldFile], last: ReceivedAttempt) -> str:
+    def _files(self, stage: _Stage) -> str:
+        last, parts = stage
         if all(part.source == last for part in parts.values()):
             return last.attempt.files
         sources = {name: (part.source.attempt.files, part.name) for name, part in parts.items()}
@@ -247,21 +287,33 @@ class Combiner:
         )
 
 
-def _is_superseded(old: ReceivedAttempt, new: ReceivedAttempt) -> bool:
-    """Whether they are one sender's, or those of partners whom the platform treats as one."""
-    if old.upload.lists_partners and new.upload.lists_partners:
-        return True
-    return old.upload.account == new.upload.account
+def _sent_before(parts: dict[str, _HeldFile], new: ReceivedAttempt) -> dict[str, _HeldFile]:
+    """The files of the same sender, or of partners whom the platform treats as one."""
+    return {
+        name: part
+        for name, part in parts.items()
+        if part.source.upload.account == new.upload.account
+        or (part.source.upload.lists_partners and new.upload.lists_partners)
+    }
 
 
-def _is_edited_in_place(
-    own: list[_HeldFile], new: ReceivedAttempt, files: Mapping[str, Summary]
+def _starts_afresh(
+    own: dict[str, _HeldFile], new: ReceivedAttempt, files: Mapping[str, Summary]
 ) -> bool:
-    """Whether it is the same folder on the instructor's disk, so that what it lacks is deleted."""
-    if new.upload.has_account:
-        return False
-    is_same_place = all(part.source.place == new.place for part in own)
-    return is_same_place and any(part.name in files for part in own)
+    """Whether what an attempt lacks of its sender's earlier files was surely meant to go.
+
+    So it is with a return to earlier work, a clone, and a folder that the instructor has edited.
+    """
+    upload, sources = new.upload, [part.source for part in own.values()]
+    if upload.has_account:
+        is_reactivated = any(upload.is_reactivated_after(old.upload) for old in sources)
+        return upload.is_whole and (new.is_return or is_reactivated)
+    is_same_place = all(old.place == new.place for old in sources)
+    return upload.is_whole or (is_same_place and any(part.name in files for part in own.values()))
+
+
+def _sources(stage: _Stage) -> set[int]:
+    return {stage.attempt.number, *(part.source.number for part in stage.parts.values())}
 
 
 def _rivals(parts: dict[str, _HeldFile], chosen: Collection[int]) -> tuple[int, ...]:

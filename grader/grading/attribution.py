@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from fairdraw.errors import InputError
 from fairdraw.grading.record import ReceivedAttempt
-from fairdraw.lms.matching import Owners, match, refuse_doubtful_groups
+from fairdraw.lms.matching import Owners, match, refuse_unlisted_groups
 from fairdraw.lms.roster import Field, Roster, Student, folded
 from fairdraw.lms.uploads import Upload
 from fairdraw.reports.records import HandIn, Person
@@ -56,7 +56,7 @@ def attribute(
     if roster:
         matched |= _through_earlier_rosters(matched, rosters)
         if expects_groups:
-            refuse_doubtful_groups(matched, roster)
+            refuse_unlisted_groups(matched, roster)
     owners = {number: matched[upload] for number, upload in uploads.items()}
 
     gone = _withdrawn_ids(withdrawn, matched, rosters)
@@ -134,6 +134,10 @@ def _one_team_each(teams: list[Team], withdrawn: set[str]) -> list[Team]:
         if staying:
             team.people = staying
             left.append(team)
+        elif people == team.people and all(home is homes[0] for home in homes):
+            # They have all joined other partners, and bring their work along.
+            homes[0].attempts[:0] = team.attempts
+            homes[0].hand_ins |= team.hand_ins
         elif homes:
             homes[0].former_accounts += [each.upload.account for each in team.attempts]
     return left
@@ -150,6 +154,11 @@ def _home(person: Person, team: Team, candidates: list[Team]) -> Team:
             f"{person.id} is in two groups: those of the submissions {rival.upload.id} and"
             f" {last.upload.id}."
         )
+    # A submission keeps its time when it gains a partner, whose own then leaves the downloads.
+    has_changed = len({each.upload.account for each in by_attempt[rival.number].attempts}) > 1
+    is_left_behind = rival.upload.order in last.upload.inactive
+    if has_changed and rival.met > last.seen and not is_left_behind:
+        return by_attempt[rival.number]
     return by_attempt[last.number]
 
 

@@ -10,6 +10,8 @@ from fairdraw.grading.attribution import Attribution
 from fairdraw.grading.journal import FOLDER, RESULTS, Journal, hand_in_of, read_results
 from fairdraw.grading.marks import automatic
 from fairdraw.grading.sheets import Directory
+from fairdraw.lms.folders import define_the_same
+from fairdraw.lms.platforms.base import files_in
 from fairdraw.lms.roster import Roster
 from fairdraw.reports.records import Results, SubmissionResult
 from fairdraw.reports.text import some_of
@@ -85,6 +87,43 @@ def refuse_stray_code(works: Mapping[str, Work], changed: Collection[str], out: 
             " download adds code that answers none of the exercises, so nothing was changed. Check"
             " that it is this assignment's, and pass --force if it is."
         )
+
+
+def refuse_phantoms(
+    attribution: Attribution, works: Mapping[str, Work], earlier: Results, journal: Journal
+) -> None:
+    """Late work under a new name may be one of a student's files, or several students' folder."""
+    graded = {each.id for each in earlier.submissions}
+    newcomers = [
+        id
+        for id, team in attribution.teams.items()
+        if id not in graded
+        and team.attempts[0].upload.platform is None
+        and works[id].hand_in.download_id not in graded
+        and (team.has_strangers or not journal.record.rosters)
+    ]
+    if not newcomers:
+        return
+    paths = {id: journal.path(work.files) for id, work in works.items()}
+    known = [id for id in works if id in graded]
+    names = {
+        Path(file.name).stem
+        for id in known
+        for file in (paths[id].iterdir() if paths[id].is_dir() else [paths[id]])
+        if attribution.teams[id].attempts[-1].upload.platform or paths[id].is_dir()
+    }
+    has_folders = any(paths[id].is_dir() and not works[id].hand_in.platform for id in known)
+    for id in newcomers:
+        if paths[id].is_file() and id in names:
+            raise InputError(
+                f"{paths[id].name}: other students have a file of this name, so it is not taken for"
+                " a student. Put it in a folder named after its student, or pass --force."
+            )
+        if paths[id].is_dir() and not has_folders and define_the_same(files_in(paths[id])):
+            raise InputError(
+                f"{id}: its files define the same functions, as several students' would. If they"
+                " are several, call the folder `late`. If it is one student's, pass --force."
+            )
 
 
 def refuse_regrouping(earlier: Results, attribution: Attribution, roster: Roster) -> None:

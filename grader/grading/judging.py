@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from fairdraw.assignment.dependencies import digest_of
 from fairdraw.assignment.instructor_code import try_solution, working_in
@@ -144,6 +145,12 @@ class VerdictStore:
 
     def _whole_key(self, id: str, answers: JudgeInput) -> str:
         return _digest(id, self._assignment_key, answers.calls)
+
+
+def from_earlier_attempt(result: ExerciseResult) -> ExerciseResult:
+    """The result, saying so to the student and to the instructor."""
+    note = "This answer is from an earlier attempt, since the latest has none."
+    return replace(result, notes=[note, *result.notes], doubt=result.doubt or note)
 
 
 def task_keys(assignment: Assignment, seed: int) -> list[str]:

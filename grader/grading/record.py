@@ -106,6 +106,8 @@ class Reported(Struct, frozen=True):
     files: str
     #: Whether its attempts conflict.
     is_waiting: bool = False
+    #: By exercise: the earlier files that hold its answer, since these have none.
+    earlier: dict[str, str] = {}
 
 
 class Record(Struct, kw_only=True):
@@ -173,6 +175,8 @@ class ReceivedAttempt(NamedTuple):
     seen: int
     #: Where the former lay.
     place: str
+    #: Whether it was news more than once, as its sender went back to it.
+    is_return: bool
 
     @property
     def upload(self) -> Upload:
@@ -225,6 +229,7 @@ class History:
         newest: dict[str, int] = {}
         by_place: dict[str, list[Attempt]] = {}
         earlier: set[tuple[int, ...]] = set()
+        returns: set[tuple[str, str]] = set()
         for number, download in self._downloads.items():
             if number in self.withdrawn:
                 continue
@@ -247,6 +252,7 @@ class History:
             if len(put_back) == 1 or download.attempts not in earlier:
                 news |= put_back
 
+            returns |= news & met.keys()
             for version in news:
                 met[version] = newest[version[0]] = number
             seen |= dict.fromkeys(numbers, number)
@@ -256,10 +262,9 @@ class History:
         standing = []
         for number, last in seen.items():
             attempt = self.record.attempt(number)
-            first = met[attempt.version]
-            standing.append(
-                ReceivedAttempt(number, attempt, first, last, self._downloads[first].place)
-            )
+            first, is_return = met[attempt.version], attempt.version in returns
+            place = self._downloads[first].place
+            standing.append(ReceivedAttempt(number, attempt, first, last, place, is_return))
         return standing
 
     def _receive(self, download: Download) -> None:

@@ -1,5 +1,6 @@
 """Judges one graded submission again, for an appeal. Nothing on disk changes."""
 
+from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,7 +9,14 @@ from msgspec.structs import replace
 from fairdraw.errors import InputError
 from fairdraw.grading.decisions import assignment_of, open_report, submission_of
 from fairdraw.grading.journal import read_results
-from fairdraw.grading.judging import Job, JudgeInput, Setup, VerdictStore, judge_here
+from fairdraw.grading.judging import (
+    Job,
+    JudgeInput,
+    Setup,
+    VerdictStore,
+    from_earlier_attempt,
+    judge_here,
+)
 from fairdraw.grading.marks import automatic
 from fairdraw.grading.record import Decided
 from fairdraw.judge.judge import total
@@ -36,9 +44,17 @@ def replay_submission(out: Path, who: str, ids: list[str], *, trust_submissions:
     tasks = assignment.only(ids).tasks if ids else assignment.tasks
     calls = journal.record.decided.get(journal.record.names[id], Decided()).calls
     setup = Setup(assignment, results.seed, trust_submissions)
-    job = Job(journal.path(reported.files), tasks, calls)
-    [(_, verdicts)] = judge_here(setup, [job], cores=1, private=[out])
-    replayed = total(id, tasks, [verdict.result for verdict in verdicts])
+    by_files = defaultdict(list)
+    for task in tasks:
+        by_files[reported.earlier.get(task.exercise.id, reported.files)].append(task)
+    jobs = [Job(journal.path(files), own, calls) for files, own in by_files.items()]
+    found = {}
+    for _, verdicts in judge_here(setup, jobs, cores=1, private=[out]):
+        for verdict in verdicts:
+            result = verdict.result
+            is_earlier = result.id in reported.earlier
+            found[result.id] = from_earlier_attempt(result) if is_earlier else result
+    replayed = total(id, tasks, [found[task.exercise.id] for task in tasks])
 
     [recorded] = [each for each in read_results(out, evidence=True).submissions if each.id == id]
     by_exercise = {result.id: automatic(result) for result in recorded.exercises}

@@ -4,6 +4,7 @@ A run adds the download to the record, works out whose each upload is and what c
 judged, and applies the instructor's marks. Only then, if no guard has stopped it, does it save.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -23,7 +24,15 @@ from fairdraw.grading.attempts import Combiner, Work
 from fairdraw.grading.attribution import Attribution, attribute
 from fairdraw.grading.bindings import BindingsSheet
 from fairdraw.grading.journal import Journal, locked
-from fairdraw.grading.judging import Backend, JudgeInput, Setup, VerdictStore, judge_here
+from fairdraw.grading.judging import (
+    Backend,
+    JudgedResult,
+    JudgeInput,
+    Setup,
+    VerdictStore,
+    from_earlier_attempt,
+    judge_here,
+)
 from fairdraw.grading.marks import (
     MarksSheet,
     OverridesSheet,
@@ -101,6 +110,8 @@ class Run:
         self._earlier, self._options = earlier, options
         self._record, self._out = journal.record, journal.out
         self._had_journal = bool(journal.record.attempts)
+        #: By id and exercise: the earlier files in which an answer was found.
+        self._answered_earlier: dict[str, dict[str, str]] = defaultdict(dict)
         # An earlier run's seed is used again, so that grading twice never rerolls a verdict.
         seeds = options.seed, self._record.seed, earlier.seed if earlier else None
         self._seed = self._record.seed = next((s for s in seeds if s is not None), fresh_seed())
@@ -190,8 +201,10 @@ class Run:
         changed = [id for id, w in works.items() if (w.accounts[:1], w.files) not in known]
         if earlier:
             guards.refuse_stray_code(works, changed, self._out)
+            guards.refuse_phantoms(attribution, works, earlier, self._journal)
         graded = {each.id for each in earlier.submissions} if earlier else set()
         if roster:
+            roster.refuse_placeholders(works.keys() - graded, ", or pass --force")
             new = {*changed, *(works.keys() - graded)}
             guards.refuse_other_groups(works, new, roster)
 
@@ -202,24 +215,15 @@ class Run:
         decided: Mapping[str, Decided],
         backend: Backend,
     ) -> Results:
-        assignment, options = self._assignment, self._options
-        answers = {
-            id: JudgeInput.of(work.files, decided[id].calls)
-            for id, work in works.items()
-            if not work.rivals
-        }
-        stored = VerdictStore(
-            self._journal, Setup(assignment, self._seed, options.trust_submissions)
-        )
-        verdicts = stored.update([*answers.values()], backend, options.progress, redo=options.redo)
-
+        assignment = self._assignment
+        verdicts = self._verdicts(works, decided, backend)
         submissions = []
         confinements: dict[bool, Confinement] = {}
         for id, work in works.items():
             if work.rivals:
                 results = self._waiting()
             else:
-                own = [verdicts[answers[id]][exercise] for exercise in assignment.exercises]
+                own = [verdicts[id][exercise] for exercise in assignment.exercises]
                 confinements |= {v.confinement.holds: v.confinement for v in own if v.confinement}
                 results = [verdict.result for verdict in own]
             submissions.append(replace(total(id, assignment.tasks, results), hand_in=work.hand_in))
@@ -229,6 +233,34 @@ class Run:
             absent=attribution.absent,
             unknown=[id for id, team in attribution.teams.items() if team.has_strangers],
         )
+
+    def _verdicts(
+        self, works: dict[str, Work], decided: Mapping[str, Decided], backend: Backend
+    ) -> dict[str, dict[str, JudgedResult]]:
+        """By id and exercise. Earlier work is judged only if an exercise has no answer."""
+        options = self._options
+        setup = Setup(self._assignment, self._seed, options.trust_submissions)
+        stored = VerdictStore(self._journal, setup)
+
+        def judged(files: Mapping[str, str]) -> dict[str, dict[str, JudgedResult]]:
+            inputs = {id: JudgeInput.of(files[id], decided[id].calls) for id in files}
+            found = stored.update([*inputs.values()], backend, options.progress, redo=options.redo)
+            return {id: dict(found[inputs[id]]) for id in files}
+
+        verdicts = judged({id: work.files for id, work in works.items() if not work.rivals})
+        for step in range(max((len(work.earlier) for work in works.values()), default=0)):
+            earlier = {
+                id: works[id].earlier[step]
+                for id in verdicts
+                if step < len(works[id].earlier) and _unanswered(verdicts[id], decided[id])
+            }
+            for id, then in judged(earlier).items():
+                lacking = _unanswered(verdicts[id], decided[id]) - _unanswered(then, decided[id])
+                for exercise in sorted(lacking):
+                    result = from_earlier_attempt(then[exercise].result)
+                    verdicts[id][exercise] = replace(then[exercise], result=result)
+                    self._answered_earlier[id][exercise] = earlier[id]
+        return verdicts
 
     def _waiting(self) -> list[ExerciseResult]:
         message = (
@@ -245,7 +277,9 @@ class Run:
         record.reported = {}
         for id, work in works.items():
             team = attribution.teams[id]
-            record.reported[id] = Reported(work.accounts, work.files, bool(work.rivals))
+            record.reported[id] = Reported(
+                work.accounts, work.files, bool(work.rivals), self._answered_earlier[id]
+            )
             for account in work.accounts:
                 record.decided.pop(account, None)
             record.decided[work.accounts[0]] = decided[id]
@@ -276,6 +310,17 @@ class Run:
                 for number in work.rivals:
                     yield f"  {self._journal.describe(number)}"
                 yield f"  with `fairdraw choose {out} {quote(id)} NUMBER`."
+
+
+def _unanswered(verdicts: Mapping[str, JudgedResult], decided: Decided) -> set[str]:
+    """The exercises that have no answer, or none that the instructor's call fits."""
+    unanswered = set()
+    for id, verdict in verdicts.items():
+        result = verdict.result
+        is_refused = result.outcome == "ungraded" and not (result.grader_fault or result.needs)
+        if result.outcome == "missing" or (is_refused and id in decided.calls):
+            unanswered.add(id)
+    return unanswered
 
 
 def teams_in(journal: Journal, history: History, *, expects_groups: bool = False) -> Attribution:

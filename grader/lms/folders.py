@@ -57,10 +57,11 @@ class KnownStudents:
         if not is_wrapped or not (self._ids or self._roster):
             return False
         are_bundles = all(file.is_folder or file.name.lower().endswith(".zip") for file in files)
-        return not are_bundles and not _define_the_same(files)
+        return not are_bundles and not define_the_same(files)
 
 
-def _define_the_same(files: list[DownloadedFile]) -> bool:
+def define_the_same(files: list[DownloadedFile]) -> bool:
+    """Whether two of these files or folders define a function of one name."""
     definers: Counter[tuple[str, str]] = Counter()
     for file in files:
         texts = [each.text() for each in (file, *file.children())]

@@ -133,9 +133,8 @@ def upload_of(hand_in: HandIn, *, id: str, serial: int = 0, source: str = "") ->
     )
 
 
-def refuse_doubtful_groups(owners: Mapping[Upload, Owners], roster: Roster) -> None:
-    """Stop if the roster's groups are in doubt, or if the work is groups' and it has none."""
-    roster.refuse_placeholders()
+def refuse_unlisted_groups(owners: Mapping[Upload, Owners], roster: Roster) -> None:
+    """Stop if the work is groups', and the roster has none."""
     if roster.groups:
         return
     names = {}

@@ -17,8 +17,9 @@ FIELDS: tuple[Field, ...] = "id", "email", "username", "lms_id", "name"
 #: What is commonly written for those who work alone. Of other such words, one must ask.
 _NO_GROUP = (
     *("", "na", "none", "nogroup", "alone", "solo", "individual", "ingen", "alene", "无"),
-    *("tbd", "tba", "unassigned"),
+    *("tbd", "tba", "unassigned", "notassigned", "nopartner", "noteam", "nan", "null"),
 )
+_LARGEST_TEAM = 4
 
 
 @dataclass(frozen=True)
@@ -103,8 +104,8 @@ class Roster:
                 students.append(student)
         return Roster(students, self.path)
 
-    def refuse_placeholders(self) -> None:
-        """Stop at a group that may be no group, but a word for "has no partner yet".
+    def refuse_placeholders(self, names: Collection[str], or_else: str = "") -> None:
+        """Stop if one of these groups may be no group, but a word for "has no partner yet".
 
         No list could hold every such word. But a placeholder has no number, and it stands out
         from the real groups' names, or by how many it is given to.
@@ -112,16 +113,17 @@ class Roster:
         shared = {name: members for name, members in self.groups.items() if len(members) > 1}
         unnumbered = [name for name in shared if not _is_numbered(name)]
         sizes = sorted(map(len, shared.values()))
-        for name in unnumbered:
+        for name in (name for name in unnumbered if name in names):
             size = len(shared[name])
             is_sentence = len(name.split()) > 4
             is_odd_one = len(unnumbered) < len(shared) / 2
             is_crowd = len(sizes) > 1 and size > 2 * sizes[-2]
-            if letters(name) == "0" or is_sentence or is_odd_one or is_crowd:
+            is_the_only_one = len(shared) == 1 and size > _LARGEST_TEAM
+            if _is_nought(name) or is_the_only_one or is_sentence or is_odd_one or is_crowd:
                 raise InputError(
                     f"{self.path}, row {shared[name][0].line}: is {name!r} a group, whose {size}"
                     " members share one grade? If not, empty those cells. If so, give it a name"
-                    " with a number, such as 'Team 7'."
+                    f" with a number, such as 'Team 7'{or_else}."
                 )
 
 
@@ -132,7 +134,11 @@ def group_name(cell: str) -> str:
 
 def _is_numbered(group: str) -> bool:
     """Whether it is called something like "7", "B", "Team 7" or "Team B"."""
-    return letters(group) != "0" and re.search(r"\d|(^|\s)[A-Za-z]$", group) is not None
+    return not _is_nought(group) and re.search(r"\d|(^|\s)[A-Za-z]$", group) is not None
+
+
+def _is_nought(group: str) -> bool:
+    return re.fullmatch(r"0+|-\d+", group) is not None
 
 
 def endings(name: str) -> list[str]:

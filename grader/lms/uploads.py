@@ -37,7 +37,7 @@ class Upload(Struct, frozen=True, kw_only=True):
     #: How many attempts the platform knows of, with this one.
     attempts: int = 1
 
-    #: Whether it is all of the sender's work, so that a file which it lacks has been deleted.
+    #: Whether the platform holds only this of the sender's work, in place of anything earlier.
     is_whole: bool = False
     #: Whether two ids are surely two people. A plain file may be misnamed, and then renamed.
     has_account: bool = False
@@ -61,6 +61,10 @@ class Upload(Struct, frozen=True, kw_only=True):
             # An attempt is active when it is uploaded, so the earlier one was chosen after that.
             return self.order < other.order
         return other.order in ours and (self.order not in theirs or max(ours) > max(theirs))
+
+    def is_reactivated_after(self, other: "Upload") -> bool:
+        """Whether its senders went back to it from the other, which they had uploaded later."""
+        return self.outranks(other) and (self.order or 0) < (other.order or 0)
 
     def hand_in(self) -> HandIn:
         """The upload as results record it, if there is no roster."""

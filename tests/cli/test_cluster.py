@@ -75,6 +75,12 @@ def test_workers_confine_and_agree_with_this_machine(cluster, course, fairdraw, 
     assert not list(cluster.temporary.glob("fairdraw-*"))
     assert not [name for name in cluster.scheduler.worker_plugins if "fairdraw" in name]
 
+    Path("far/bindings.csv").write_text("id,exercise,call\ncy,scale,by() * x + 1\n")
+    assert "cy, scale: from 1 to 0" in fairdraw(on_cluster).out
+    Path("far/bindings.csv").write_text("id,exercise,call\ncy,scale,by() * x\n")
+    assert "cy, scale: from 0 to 1" in fairdraw(on_cluster).out
+    assert results("far")["submissions"][2]["exercises"][1]["binding"]["found_by"] == "instructor"
+
     # The workers live on, and must not remember the module as it was.
     Path("exercises/factor.py").write_text("FACTOR = 3")
     assert "cy, scale: from 1 to 0" in fairdraw(on_cluster).out

@@ -222,3 +222,99 @@ def test_an_upload_that_cannot_be_read_hides_the_earlier_work_only_while_it_is_t
     assert course.answers() == {"ada": None}
     course.grade("later", {"ada.pdf": "%PDF"})
     assert course.answers() == {"ada": [1, None]}
+
+
+@pytest.mark.parametrize(
+    ("later", "answers"),
+    [
+        ({"report.pdf": "%PDF"}, [1, None]),
+        ({"plots.py": {"plot": 1}}, [1, None]),
+        ({"b.py": {"q2": 2}}, [1, 2]),
+        ({"a.py": {"q2": 2}}, [None, 2]),
+        ({"b.py": {"q1": 2}}, [2, None]),
+    ],
+)
+def test_a_part_adds_up_even_where_the_platform_keeps_only_the_last_upload(course, later, answers):
+    course.grade(files={moodle("Ada_1"): {"q1": 1}})
+    course.grade(files={moodle("Ada_1", name): later[name] for name in later})
+    assert course.answers() == {"Ada_1": answers}
+
+
+def test_a_whole_resubmission_leaves_no_old_file_and_nor_does_a_return(course):
+    first = {moodle("Ada_1"): {"q1": 1}, moodle("Ada_1", "draft.pdf"): "%PDF"}
+    course.grade(files=first)
+    course.grade(files={moodle("Ada_1", "b.py"): {"q1": 2}, moodle("Ada_1", "c.py"): {"q2": 2}})
+    assert names(course, "Ada_1") == ["b.py", "c.py"]
+    course.grade(files=first)
+    assert course.answers() == {"Ada_1": [1, None]}
+
+
+def test_a_clone_counts_as_it_is_checked_out(course):
+    course.grade(files={"ada/.git/HEAD": "", "ada/a.py": {"q1": 1}, "ada/b.py": {"q2": 1}})
+    course.grade("deadline", {"ada/.git/HEAD": "", "ada/c.py": {"q1": 2}})
+    assert course.answers() == {"ada": [2, None]}
+
+
+def test_partners_on_gradescope_may_each_upload_a_part(course):
+    course.grade(files=gradescope((1, ["a", "b"], [1], 1)))
+    second = gradescope((2, ["a", "b"], [2, 1], 0)) | {"submission_2/a.py": {"q2": 2}}
+    course.grade("second", second)
+    assert course.answers() == {"a+b": [1, 2]}
+    course.grade("reactivated", gradescope((1, ["a", "b"], [1, 2], 1)))
+    assert course.answers() == {"a+b": [1, None]}
+
+
+@pytest.mark.parametrize("day", [1, 3])
+def test_one_who_joins_a_partners_submission_brings_their_work(course, day):
+    part = {"submission_2/a.py": {"q2": 2}}
+    course.grade(files=gradescope((1, ["a"], [2], 1), (2, ["b"], [day], 0)) | part)
+    course.grade("joined", gradescope((2, ["a", "b"], [day], 0)) | part)
+    assert course.answers() == {"a+b": [1, 2]}
+
+
+@pytest.mark.parametrize("name", ["q", "my_q"])
+def test_an_emailed_answer_leaves_the_others_standing(course, name):
+    course.grade(files={"ada.py": {f"{name}1": 1, f"{name}2": 0}})
+    [ada] = course.grade("late", {"ada.py": {f"{name}2": 2}}).submissions
+    assert course.answers() == {"ada": [1, 2]}
+    assert [bool(result.doubt) for result in ada.exercises] == [True, False]
+    course.fill_in("bindings.csv", {"exercise": "q1"}, {"call": "none"})
+    course.grade("late")
+    assert course.answers()["ada"][1] == 2
+    assert course.rows("grades.csv")[0]["q1"] == "0"
+
+
+def test_partners_with_the_same_helpers_lose_no_answer(course):
+    shared = {"f": 1, "g": 1}
+    files = {
+        "kingada_11_500_a.py": shared | {"my_q1": 1},
+        "libo_12_501_b.py": shared | {"my_q2": 2},
+    }
+    course.grade(files=files, roster=PAIR)
+    assert course.answers() == {"Red": [1, 2]}
+    course.choose("Red", 2)
+    assert course.answers() == {"Red": [None, 2]}
+
+
+def test_a_group_with_an_odd_name_is_asked_about_once(course):
+    roster = "id,group\na,Bayesians\nb,Bayesians\nc,1\nd,1\ne,2\nf,2\n"
+    with pytest.raises(InputError, match=r"is 'Bayesians' a group.*--force"):
+        course.grade(files={"a.py": BOTH}, roster=roster)
+    course.grade(roster=roster, force=True)
+    course.grade()
+    assert course.people() == {"Bayesians": ["a", "b"]}
+
+
+@pytest.mark.parametrize(
+    ("late", "message"),
+    [
+        ({"a.py": BOTH, "tools.py": "x = 1"}, r"a\.py: other students have a file of this name"),
+        ({"ada.py": BOTH, "rest/bo.py": BOTH, "rest/cy.py": BOTH}, "rest: its files define"),
+    ],
+)
+def test_late_work_in_an_unforeseen_shape_makes_no_students(course, late, message):
+    course.grade(files={blackboard("ada", 1): BOTH})
+    with pytest.raises(InputError, match=message):
+        course.grade("more", late)
+    course.grade("more", {"bo.py": BOTH, "cy/a.py": BOTH})
+    assert list(course.answers()) == ["ada", "bo", "cy"]

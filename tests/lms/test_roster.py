@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from fairdraw.errors import InputError
-from fairdraw.lms.matching import identify, match, refuse_doubtful_groups, upload_of
+from fairdraw.lms.matching import identify, match, upload_of
 from fairdraw.lms.roster import Student
 from fairdraw.lms.roster_file import read_roster
 from fairdraw.reports.records import HandIn, Person
@@ -217,6 +217,8 @@ def groups(*names):
     "names",
     [
         ["0"] * 2 + ["Red"] * 2,
+        ["-1"] * 2 + ["1", "1"],
+        ["pending"] * 5,
         ["ikke tildelt"] * 2 + ["1", "1", "2", "2"],
         ["pending"] * 2 + ["Team A", "Team A", "Team B", "Team B"],
         ["待定"] * 5 + ["Red", "Red"],
@@ -226,14 +228,14 @@ def groups(*names):
 def test_a_group_that_may_be_a_placeholder_is_asked_about(roster, names):
     listed = roster(groups(*names))
     with pytest.raises(InputError, match=f"row 2: is '{names[0]}' a group"):
-        refuse_doubtful_groups({}, listed)
-    listed.without_groups().refuse_placeholders()
+        listed.refuse_placeholders(names)
+    listed.without_groups().refuse_placeholders(names)
 
 
 @pytest.mark.parametrize("names", [["Red"], ["Red", "Blue"], ["T0", "T1"], ["Red", "Team 1"]])
 def test_real_groups_are_not_asked_about(roster, names):
     listed = roster(groups(*names, *names))
-    refuse_doubtful_groups({}, listed)
+    listed.refuse_placeholders(names)
     assert list(listed.groups) == names
 
 
@@ -272,3 +274,9 @@ def test_a_worksheet_in_another_language_gives_its_times(roster, time, expected)
 def test_a_graded_group_that_another_roster_lacks_is_nobodys(roster):
     pair = work("Blue", people=[Person(id="x"), Person(id="y")])
     assert match([pair], roster())[pair].students == ()
+
+
+@pytest.mark.parametrize("row", ["Total,,", ",Total: 2,", ",Class average,", "2 students,,"])
+def test_a_row_that_sums_up_is_no_student(roster, row):
+    listed = roster(f"id,name,email\n1,Ada,\n2,Sum,\n{row}")
+    assert [student.name for student in listed.students] == ["Ada", "Sum"]
