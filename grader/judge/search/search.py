@@ -165,7 +165,7 @@ def _have_one_signature(one: Pair, other: Pair) -> bool:
 
 
 def _undecided(passed: Pair, rival: Pair) -> ExerciseResult:
-    names = f"{passed.definition.name} and {rival.definition.name}"
+    names = f"`{passed.definition.name}` and `{rival.definition.name}`"
     message = f"Both {names} may be the answer to this, so the instructor must choose."
     doubt = f"{_named(passed)} passes, but {_named(rival)} does not. Bind the one that was meant."
     return passed.task.exercise.brief.result("ungraded", message, doubt=doubt)
