@@ -291,6 +291,8 @@ class Results(Struct, frozen=True, kw_only=True):
     #: With a roster: who handed nothing in, and the ids of the submissions that match nobody.
     absent: list[Person] = []
     unknown: list[str] = []
+    #: Those whom the instructor has withdrawn.
+    withdrawn: list[Person] = []
     #: What this run changed, if it regraded an earlier one.
     moved: list[Move] = []
     #: The submissions whose pages are to be sent again, each with its moves since the last one.

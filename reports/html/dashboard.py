@@ -51,6 +51,7 @@ _KINDS = {
         "Not in this download",
         "Their results are carried over from an earlier one. Check that they were not withdrawn.",
     ),
+    "withdrawn": ("Withdrawn", "Their work is kept, and `fairdraw restore` brings it back."),
     "crashed": (
         "Crashed",
         "One slip can cost a whole exercise. Override the score where the work deserves more.",
@@ -100,10 +101,11 @@ def _rows(results: Results) -> Iterator[tuple[str, AttentionRow]]:
         yield concern.kind.replace(" ", "-"), row
     for submission, result in overview.doubts(results):
         yield "doubt", AttentionRow(submission, result.id, result.doubt or "", result.id, result)
-    for person in results.absent:
-        details = dict.fromkeys(filter(None, [person.name, person.id, person.email]))
-        name, *rest = details or [""]
-        yield "absent", AttentionRow(name, " · ".join(rest))
+    for kind, people in ("absent", results.absent), ("withdrawn", results.withdrawn):
+        for person in people:
+            details = dict.fromkeys(filter(None, [person.name, person.id, person.email]))
+            name, *rest = details or [""]
+            yield kind, AttentionRow(name, " · ".join(rest))
     for rate in overview.pass_rates(results):
         passed, tried = rate.outcomes["passed"], rate.graded - rate.outcomes["missing"]
         if tried >= _ENOUGH and passed < _HARD * tried:
