@@ -43,8 +43,6 @@ class Work(NamedTuple):
     rivals: tuple[int, ...] = ()
     #: How many partners' different answers it replaces or rivals.
     overruled: int = 0
-    #: Whether the last attempt added only code that has nothing to do with the exercises.
-    has_stray_code: bool = False
     #: The files as they were each time before code was replaced, the latest first.
     earlier: tuple[str, ...] = ()
 
@@ -109,9 +107,13 @@ class Combiner:
             accounts,
             _rivals(parts, chosen),
             len(overruled),
-            self._has_stray_code(parts, last),
             tuple(reversed(earlier)),
         )
+
+    def names_no_exercise(self, attempt: ReceivedAttempt) -> bool:
+        """Whether it defines functions, and nothing under the name of an exercise."""
+        files = self._summaries(attempt).values()
+        return any(file.functions for file in files) and not self._answers(files)
 
     def _not_passed_over(
         self, attempts: list[ReceivedAttempt]
@@ -138,7 +140,7 @@ class Combiner:
         fates = {name: self._fate(name, part, attempt, files) for name, part in parts.items()}
         own = _sent_before(parts, attempt)
         # An upload that should be whole, and yet redoes no code, was meant to add to the last.
-        is_redone = any(fates[n] is not _Fate.KEPT and self._has_code(own[n]) for n in own)
+        is_redone = any(fates[n] is not _Fate.KEPT and self._defined(own[n].summary) for n in own)
         if _starts_afresh(own, attempt, files) or (attempt.upload.is_whole and is_redone):
             parts = {name: part for name, part in parts.items() if name not in own}
 
@@ -182,8 +184,8 @@ class Combiner:
             return _Fate.REPLACED if is_later or is_same_code else _Fate.RIVALLED
         return _Fate.REPLACED if is_resent and not functions else _Fate.KEPT
 
-    def _has_code(self, part: _HeldFile) -> bool:
-        return bool(part.summary.functions or self._answers([part.summary]))
+    def _defined(self, file: Summary) -> set[str]:
+        return {*file.functions, *self._answers([file])}
 
     def _may_have_lost_answers(self, before: _Stage, after: _Stage, team: Team) -> bool:
         """Whether code is gone, other than by the word of its author or of the instructor."""
@@ -195,9 +197,10 @@ class Combiner:
         for name, part in before.parts.items():
             # A file that is named after its sender has that name whatever it holds.
             has_own_name = PurePosixPath(part.name).stem != new.upload.id
-            is_resent = name in own and part.name in files and has_own_name
-            is_gone = self._has_code(part) and part.summary.code not in standing
-            if is_gone and (len(team.people) > 1 or not is_resent):
+            resent = files.get(part.name) if name in own and has_own_name else None
+            is_revised = resent and self._defined(resent) & self._defined(part.summary)
+            is_gone = self._defined(part.summary) and part.summary.code not in standing
+            if is_gone and (len(team.people) > 1 or not is_revised):
                 return True
         return False
 
@@ -219,12 +222,6 @@ class Combiner:
             for part in before.values()
             if part.summary.functions and part.summary.code not in standing
         } - {attempt.upload.account}
-
-    def _has_stray_code(self, parts: dict[str, _HeldFile], last: ReceivedAttempt) -> bool:
-        added = [part.summary for part in parts.values() if part.source == last]
-        earlier = [part.summary for part in parts.values() if part.source != last]
-        has_code = any(file.functions for file in added)
-        return has_code and not self._answers(added) and bool(self._answers(earlier))
 
     def _essence(self, parts: dict[str, _HeldFile]) -> set[str]:
         summaries = [part.summary for part in parts.values()]
@@ -272,13 +269,10 @@ class Combiner:
             for late, stage in zip(lates, alike, strict=True)
             if any(each.platform == platform for each in stage)
         )
-        by_account = {each.upload.account: each.upload for each in team.attempts}
+        by_account = {each.upload.account: team.hand_ins[each.number] for each in team.attempts}
         contents = {each.attempt.content for each in team.attempts}
-        hand_in = team.hand_ins[last.number]
-        if hand_in.people != team.people and not last.upload.lists_partners:
-            hand_in = replace(hand_in, platform_id="")  # It may be that of one who is withdrawn.
         return replace(
-            hand_in,
+            team.hand_ins[last.number],
             people=team.people,
             time=_pick(min, times) if times[0] else None,
             late=is_late,

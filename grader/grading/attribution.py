@@ -60,6 +60,9 @@ def attribute(
     owners = {number: matched[upload] for number, upload in uploads.items()}
 
     gone = _withdrawn_ids(withdrawn, matched, rosters)
+    for number, own in owners.items():
+        if own.senders and all(student.id in gone for student in own.senders):
+            owners[number] = own._replace(hand_in=_without_account(own.hand_in))
     teams = _one_team_each(_teams(standing, owners, has_roster=bool(roster)), gone)
     by_id: dict[str, Team] = {}
     for team in sorted(teams, key=lambda team: (team.has_strangers, team.id)):
@@ -189,9 +192,12 @@ def _heirs(then: Owners, old: Roster, roster: Roster) -> Owners | None:
     if len({own.students for own in owners}) != 1:
         return None
     hand_in = replace(then.hand_in, people=owners[0].hand_in.people)
-    if not any(senders):  # The platform's id is that of the one who has left.
-        hand_in = replace(hand_in, platform_id="")
-    return owners[0]._replace(hand_in=hand_in)
+    return owners[0]._replace(hand_in=hand_in if any(senders) else _without_account(hand_in))
+
+
+def _without_account(hand_in: HandIn) -> HandIn:
+    """Its uploader has left, and must get neither the partners' grade nor their page."""
+    return replace(hand_in, platform_id="", feedback_names=[])
 
 
 def _successor(student: Student, old: Roster, roster: Roster) -> Student | None:

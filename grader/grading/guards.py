@@ -1,6 +1,6 @@
 """Stops a run that looks like a slip, before it changes anything, and says how to go on."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
 from fairdraw.assignment.tasks import Assignment
@@ -78,15 +78,35 @@ def refuse_losses(
         )
 
 
-def refuse_stray_code(works: Mapping[str, Work], changed: Collection[str], out: Path) -> None:
-    """Another assignment's download would add its files to everyone's, and make them late."""
-    strays = [id for id in changed if works[id].has_stray_code]
-    if _is_much(len(strays), len(works), least=2):
+def refuse_stray_code(
+    suspects: Collection[str],
+    uploads: int,
+    earning: Callable[[], Collection[str]],
+    earlier: Results,
+    out: Path,
+) -> None:
+    """Another assignment's download would add its files to everyone's, and make them late.
+
+    Of so many new `uploads`, the `suspects` have code that names no exercise. `earning` has them
+    judged, and gives those that answer one all the same.
+    """
+
+    def is_much(count: int) -> bool:
+        return count * 2 > uploads and _is_much(count, len(earlier.submissions), least=2)
+
+    if not is_much(len(suspects)) or not has_points(earlier):
+        return
+    strays = sorted(set(suspects).difference(earning()))
+    if is_much(len(strays)):
         raise InputError(
-            f"{out}: for {len(strays):,} of {len(works):,} submissions ({some_of(strays)}), this"
+            f"{out}: in {len(strays):,} of {uploads:,} new uploads ({some_of(strays)}), this"
             " download adds code that answers none of the exercises, so nothing was changed. Check"
             " that it is this assignment's, and pass --force if it is."
         )
+
+
+def has_points(results: Results) -> bool:
+    return any(map(_has_points, results.submissions))
 
 
 def refuse_phantoms(

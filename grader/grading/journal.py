@@ -50,6 +50,8 @@ class Journal:
         self.record = self._read(assignment, results)
         #: Where each upload of the present download lies, by its digest.
         self._present: dict[str, Path] = {}
+        #: Whether the present download has brought an upload that was not in the record.
+        self.has_news = False
 
     def relative(self, path: Path) -> str:
         """A path as the record stores it."""
@@ -84,6 +86,7 @@ class Journal:
             files = _digest(f"{path.name}\0{whole}")
             attempts.append(Attempt(replace(upload, source=""), files, content))
             self._present[files] = path
+        self.has_news = not set(attempts).issubset(self.record.attempts)
         self.record.add_download(self.relative(source), attempts, drop_missing=drop_missing)
 
     def save(self) -> None:

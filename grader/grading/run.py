@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from importlib.util import find_spec
 from pathlib import Path
 from shlex import quote
@@ -132,9 +132,13 @@ class Run:
         if is_guarded:
             self._check_before_judging(attribution, works, directory)
 
+        backend = _backend(options, private)
+        if earlier and self._journal.has_news and not options.force:
+            self._refuse_stray_code(history, earlier, backend)
+
         decided = directory.recall()
         bindings = BindingsSheet(self._out, directory, decided, exercises, earlier)
-        results = self._judged(attribution, works, decided, _backend(options, private))
+        results = self._judged(attribution, works, decided, backend)
         before = changes.predecessors(earlier, directory)
         if earlier and is_guarded and not options.force:
             is_dropping = options.drop_missing
@@ -151,6 +155,7 @@ class Run:
         bindings.update(results)
         results = with_decisions(results, decided, items)
         results = replace(results, rewritten=rewritten, moved=changes.moves(results, before))
+        results = replace(results, withdrawn=[*history.withdrawn_people.values()])
 
         self._remember(attribution, works, decided)
         results = replace(results, unsent=changes.unsent_pages(self._journal, results, before))
@@ -200,13 +205,28 @@ class Run:
         known = {(each.accounts[:1], each.files) for each in self._record.reported.values()}
         changed = [id for id, w in works.items() if (w.accounts[:1], w.files) not in known]
         if earlier:
-            guards.refuse_stray_code(works, changed, self._out)
             guards.refuse_phantoms(attribution, works, earlier, self._journal)
         graded = {each.id for each in earlier.submissions} if earlier else set()
         if roster:
             roster.refuse_placeholders(works.keys() - graded, ", or pass --force")
             new = {*changed, *(works.keys() - graded)}
             guards.refuse_other_groups(works, new, roster)
+
+    def _refuse_stray_code(self, history: History, earlier: Results, backend: Backend) -> None:
+        new = [each for each in history.standing() if each.met == self._record.download]
+        combiner = Combiner(self._journal, self._assignment.exercises.keys())
+        suspects = {
+            each.upload.id: each.attempt.files for each in new if combiner.names_no_exercise(each)
+        }
+
+        def earning() -> list[str]:
+            verdicts = self._judge(suspects, defaultdict(Decided), backend)
+            return [
+                id for id in suspects if any(v.result.score != 0 for v in verdicts[id].values())
+            ]
+
+        senders = {each.upload.id for each in new}
+        guards.refuse_stray_code(suspects, len(senders), earning, earlier, self._out)
 
     def _judged(
         self,
@@ -238,23 +258,15 @@ class Run:
         self, works: dict[str, Work], decided: Mapping[str, Decided], backend: Backend
     ) -> dict[str, dict[str, JudgedResult]]:
         """By id and exercise. Earlier work is judged only if an exercise has no answer."""
-        options = self._options
-        setup = Setup(self._assignment, self._seed, options.trust_submissions)
-        stored = VerdictStore(self._journal, setup)
-
-        def judged(files: Mapping[str, str]) -> dict[str, dict[str, JudgedResult]]:
-            inputs = {id: JudgeInput.of(files[id], decided[id].calls) for id in files}
-            found = stored.update([*inputs.values()], backend, options.progress, redo=options.redo)
-            return {id: dict(found[inputs[id]]) for id in files}
-
-        verdicts = judged({id: work.files for id, work in works.items() if not work.rivals})
+        latest = {id: work.files for id, work in works.items() if not work.rivals}
+        verdicts = self._judge(latest, decided, backend)
         for step in range(max((len(work.earlier) for work in works.values()), default=0)):
             earlier = {
                 id: works[id].earlier[step]
                 for id in verdicts
                 if step < len(works[id].earlier) and _unanswered(verdicts[id], decided[id])
             }
-            for id, then in judged(earlier).items():
+            for id, then in self._judge(earlier, decided, backend).items():
                 lacking = _unanswered(verdicts[id], decided[id]) - _unanswered(then, decided[id])
                 for exercise in sorted(lacking):
                     result = from_earlier_attempt(then[exercise].result)
@@ -262,10 +274,23 @@ class Run:
                     self._answered_earlier[id][exercise] = earlier[id]
         return verdicts
 
+    def _judge(
+        self, files: Mapping[str, str], decided: Mapping[str, Decided], backend: Backend
+    ) -> dict[str, dict[str, JudgedResult]]:
+        inputs = {id: JudgeInput.of(files[id], decided[id].calls) for id in files}
+        progress, redo = self._options.progress, self._options.redo
+        found = self._store.update([*inputs.values()], backend, progress, redo=redo)
+        return {id: dict(found[inputs[id]]) for id in files}
+
+    @cached_property
+    def _store(self) -> VerdictStore:
+        setup = Setup(self._assignment, self._seed, self._options.trust_submissions)
+        return VerdictStore(self._journal, setup)
+
     def _waiting(self) -> list[ExerciseResult]:
         message = (
             "Two attempts answer an exercise differently. The score waits until the instructor has"
-            " said which counts, with `fairdraw choose`."
+            " said which counts, with `fairdraw choose`. `fairdraw history` numbers them."
         )
         return [task.exercise.brief.result("ungraded", message) for task in self._assignment.tasks]
 
@@ -300,6 +325,10 @@ class Run:
         for old in olds:
             if old.id not in works and self._record.names.get(old.id) in history.renamed:
                 yield f"The file of {old.id} was renamed, and is now {directory.today(old.id)}'s."
+        is_amiss = self._earlier and len(olds) > 1 and not guards.has_points(self._earlier)
+        if is_amiss and self._journal.has_news:
+            yield "The earlier downloads earned nobody any points, and their files still count."
+            yield "If they were another assignment's, run this again with --drop-missing."
         if history.withdrawn_people:
             yield f"Withdrawn: {', '.join(history.withdrawn_people)}."
         if self._record.download in history.withdrawn:
@@ -309,7 +338,7 @@ class Run:
                 yield f"The attempts of {id} conflict, and its score waits. Choose among these:"
                 for number in work.rivals:
                     yield f"  {self._journal.describe(number)}"
-                yield f"  with `fairdraw choose {out} {quote(id)} NUMBER`."
+                yield f"  with `fairdraw choose {out} {quote(id)} NUMBER`. Several count together."
 
 
 def _unanswered(verdicts: Mapping[str, JudgedResult], decided: Decided) -> set[str]:

@@ -1,6 +1,7 @@
 """Which of a student's or a group's uploads count."""
 
 import json
+import re
 
 import pytest
 
@@ -230,7 +231,7 @@ def test_an_upload_that_cannot_be_read_hides_the_earlier_work_only_while_it_is_t
         ({"report.pdf": "%PDF"}, [1, None]),
         ({"plots.py": {"plot": 1}}, [1, None]),
         ({"b.py": {"q2": 2}}, [1, 2]),
-        ({"a.py": {"q2": 2}}, [None, 2]),
+        ({"a.py": {"q2": 2}}, [1, 2]),
         ({"b.py": {"q1": 2}}, [2, None]),
     ],
 )
@@ -318,3 +319,48 @@ def test_late_work_in_an_unforeseen_shape_makes_no_students(course, late, messag
         course.grade("more", late)
     course.grade("more", {"bo.py": BOTH, "cy/a.py": BOTH})
     assert list(course.answers()) == ["ada", "bo", "cy"]
+
+
+@pytest.mark.parametrize("is_withdrawn", [True, False])
+def test_a_partners_page_does_not_go_to_an_uploader_who_has_left(course, is_withdrawn):
+    course.grade(files={"kingada_11_500_a.py": BOTH}, roster=PAIR)
+    if is_withdrawn:
+        [bo] = course.withdraw("Ada King").submissions
+        assert re.search(
+            r"(?s)>Withdrawn<.*Ada King", (course.out / "index.html").read_text("utf-8")
+        )
+    else:
+        [bo] = course.grade(roster=PAIR.replace("1,Ada King,ada,11,Red\n", "")).submissions
+    assert (bo.id, bo.score, bo.hand_in.feedback_names, bo.hand_in.platform_id) == ("2", 3, [], "")
+
+
+@pytest.mark.parametrize("name", ["q1", "my_q1"])
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("{0}.py", "{0}.py"),
+        ("{0}_1{1}_50{1}_a.py", "{0}_LATE_1{1}_60{1}_b.py"),
+        ("{0}_1{1}_50{1}_a.py", "{0}_1{1}_40{1}_a.py"),
+        (moodle("{0}_1{1}"), moodle("{0}_2{1}")),
+    ],
+)
+def test_another_assignments_download_is_stopped_and_a_resubmission_is_not(
+    course, name, right, wrong
+):
+    def download(pattern, content):
+        return {pattern.format(id, n): content for n, id in enumerate("abc")}
+
+    course.grade(files=download(right, {name: 1}))
+    before = course.snapshot()
+    with pytest.raises(InputError, match="in 3 of 3 new uploads"):
+        course.grade("other", download(wrong, {"gibbs": 1}))
+    assert course.snapshot() == before
+    course.grade("again", download(right, {name: 2}))
+    assert [*course.answers().values()] == [[2, None]] * 3
+
+
+def test_the_right_download_counts_after_a_wrong_first_one(course):
+    course.grade("other", {"a_11_600_a.py": {"gibbs": 1}, "b_12_601_a.py": {"gibbs": 1}})
+    course.grade(files={"a_11_500_a.py": BOTH, "b_12_501_a.py": BOTH})
+    assert course.answers() == {"a_11": [1, 1], "b_12": [1, 1]}
+    assert any("--drop-missing" in note for note in course.notes)

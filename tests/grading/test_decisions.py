@@ -30,7 +30,8 @@ def comments(results):
 @pytest.mark.parametrize(
     ("wrong", "cause"),
     [
-        (everyone(1, serial=900, exercise="other"), "2 of 2 submissions would lose points"),
+        (everyone(0, serial=900), "2 of 2 submissions would lose points"),
+        (everyone(1, serial=900, exercise="other"), "answers none of the exercises"),
         (everyone(1, serial=900, name="b.py", exercise="other"), "answers none of the exercises"),
     ],
 )
