@@ -83,7 +83,9 @@ class Answers:
             definitions, lambda d: self._bindings.result(task, d, call, "instructor")
         )
         assert answer
-        if answer.result.outcome == "crashed" and not answer.result.location:
+        # A hidden check's location is withheld with its other details.
+        details = answer.result.withheld or answer.result
+        if answer.result.outcome == "crashed" and not details.location:
             return Found(_unusable(task, call, answer.result.message), answer.definition)
         return answer
 

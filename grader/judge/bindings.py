@@ -33,12 +33,12 @@ class BindingJudge:
         programs = Programs(self.code, definition, names, brief.globals)
         results: list[ExerciseResult] = []
         for program in programs.selections():
-            results.append(self._judged(task, program, call))
+            results.append(self._judged(task, program, call, found_by))
             if results[-1].outcome in ("passed", "ungraded", "missing"):
                 return _bound(results[-1], definition, call, found_by)
         has_crashed = any(result.outcome == "crashed" for result in results)
         for program in self.whole_runs(programs, definition, has_crashed):
-            result = self._judged(task, program, call)
+            result = self._judged(task, program, call, found_by)
             if result.outcome == "timeout":
                 self._too_slow.add(definition.document)
             # A crash there, or a package that is absent, may lie in code that has no bearing.
@@ -56,10 +56,13 @@ class BindingJudge:
                 yield program
 
     def _judged(
-        self, task: Task, program: Program | Unparsable, call: str | None
+        self, task: Task, program: Program | Unparsable, call: str | None, found_by: FoundBy
     ) -> ExerciseResult:
         if isinstance(program, Program):
-            return self.judge.run(task, program, self.sandbox, call=call)
+            is_instructors = found_by == "instructor"
+            return self.judge.run(
+                task, program, self.sandbox, call=call, is_instructors=is_instructors
+            )
         result = task.exercise.brief.result("crashed", str(program), location=program.location)
         return with_needs(result, [program.needs] if program.needs else [])
 

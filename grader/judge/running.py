@@ -52,6 +52,7 @@ class ProgramJudge:
         sandbox: Sandbox,
         hidden: tuple[str, ...] = _SOLUTIONS,
         call: str | None = None,
+        is_instructors: bool = False,
     ) -> ExerciseResult:
         """Judge a program, out of one point. Without a `call`, its function is called as usual."""
         brief = task.exercise.brief
@@ -61,7 +62,7 @@ class ProgramJudge:
         def judge(part: Part) -> ExerciseResult:
             labels = (brief.id, part.name) if part.name else (brief.id,)
             job = brief.job(program, derive(self.seed, *labels, "worker"), hidden)
-            job = replace(job, packages=allowed, call=call)
+            job = replace(job, packages=allowed, call=call, is_instructors=is_instructors)
             handles = stream(self.seed, *labels, "handles")
             with sandbox.runner(job, task.limits, handles, brief.globals) as runner:
                 result = part.compiled.judge(runner, stream(self.seed, *labels, "judge"))

@@ -88,6 +88,8 @@ class Load(Tagged, frozen=True):
     result_names: list[str] = []
     #: The binding to evaluate. Without one, the function is called with the `parameters`.
     call: str | None = None
+    #: The instructor wrote that binding, so its own slips must not look like the student's.
+    is_instructors: bool = False
     #: The globals that the sheet provides. Their arrays are the frame's payload.
     globals: Value = None
     #: The worker will only try functions out, with many small calls.

@@ -41,6 +41,7 @@ describe <- function(error) {
 # The innermost line of the student's own code that is running, as JSON.
 locate <- function() {
   for (call in rev(sys.calls())) {
+    if (identical(call[[1L]], in_binding)) return(NULL)
     reference <- attr(call, "srcref")
     statement <- attr(reference, "srcfile")$statement
     if (!is.null(statement)) return(location_in(statement, reference[[7L]]))

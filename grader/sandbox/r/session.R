@@ -13,7 +13,8 @@ warm_up <- function() {
     "warm_up", "settle_in", "dial", "adopt_channel", "serve", "signatures_json", "guard",
     "keep_seeds_from_the_clock", "describe", "kind_of", "locate", "refuse", "report_skip",
     "report_absent", "report_package", "attaching", "has_namespace", "allow_only",
-    "adapt_libraries", "adapt_parallel", "imitate_confinement", "when_loaded"
+    "adapt_libraries", "adapt_parallel", "imitate_confinement", "when_loaded",
+    "with_strict_parts", "with_marked_arguments", "lacks_an_argument"
   )
   for (name in setdiff(utils::lsf.str(worker), once)) {
     worker[[name]] <- compiler::cmpfun(worker[[name]])
@@ -62,7 +63,8 @@ serve <- function() {
   resets <- vapply(job$program$resets, function(reset) reset$source, "")
   resets <- lapply(resets, function(reset) bquote(evalq(.(str2lang(reset)), .GlobalEnv)))
   helpers <- binding_helpers()
-  repeat answer(receive(), helpers, resets)
+  if (job$is_instructors) helpers <- with_strict_parts(helpers)
+  repeat answer(receive(), helpers, resets, job$is_instructors)
 }
 
 run_statement <- function(statement, skip) {
@@ -88,13 +90,14 @@ report_skip <- function(text, location) {
 }
 skipped <- character()
 
-answer <- function(request, helpers, resets) {
+answer <- function(request, helpers, resets, is_instructors) {
   arguments <- list2env(unpack(request$arguments), parent = helpers)
   chains <- unpack(request$chains)
   result_names <<- bare(unlist(request$result_names))
   armed <<- TRUE
   failure <- attempt({
     call <- str2lang(request$binding)
+    if (is_instructors) call <- with_marked_arguments(call)
     if (length(resets)) call <- as.call(c(as.name("{"), unname(resets), call))
     if (!is.null(request$patience)) setTimeLimit(cpu = request$patience)
     value <- if (request$parts) {
@@ -110,6 +113,9 @@ answer <- function(request, helpers, resets) {
     if (!is.null(request$patience)) setTimeLimit()
   })
   armed <<- FALSE
+  if (is_instructors && !is.null(failure$location)) {
+    if (lacks_an_argument(str2lang(request$binding), failure$text)) failure$location <- NULL
+  }
   if (!is.null(refusal)) failure <- refusal
   output <- json_string(excerpt())
   if (is.null(failure)) {
