@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from fairdraw.assignment.tasks import Task
 from fairdraw.judge.needs import with_needs
-from fairdraw.judge.running import ProgramJudge
+from fairdraw.judge.running import Loading, ProgramJudge
 from fairdraw.reports.records import Binding, ExerciseResult, FoundBy
 from fairdraw.sandbox.sandbox import Sandbox
 from fairdraw.submissions.code import Code, Definition
@@ -14,6 +14,9 @@ from fairdraw.submissions.program import Program, Unparsable
 from fairdraw.submissions.programs import Programs
 from fairdraw.submissions.project import words_in
 from fairdraw.submissions.selector import Document
+
+#: The CPU seconds for each top-level statement in the first whole run of a document.
+_HASTE = 1.0
 
 
 class BindingJudge:
@@ -23,6 +26,8 @@ class BindingJudge:
         self.judge, self.code, self.sandbox = judge, code, sandbox
         #: The documents whose whole run did not finish. Once is enough.
         self._too_slow: set[Document] = set()
+        #: A hasty and a patient way to run each document, for each limit of time.
+        self._loadings: dict[tuple[Document, float], tuple[Loading, Loading]] = {}
 
     def result(
         self, task: Task, definition: Definition, call: str | None, found_by: FoundBy
@@ -38,7 +43,7 @@ class BindingJudge:
                 return _bound(results[-1], definition, call, found_by)
         has_crashed = any(result.outcome == "crashed" for result in results)
         for program in self.whole_runs(programs, definition, has_crashed):
-            result = self._judged(task, program, call, found_by)
+            result = self._judged_whole(task, definition.document, program, call, found_by)
             if result.outcome == "timeout":
                 self._too_slow.add(definition.document)
             # A crash there, or a package that is absent, may lie in code that has no bearing.
@@ -55,13 +60,35 @@ class BindingJudge:
             if isinstance(program, Program) and definition.document not in self._too_slow:
                 yield program
 
+    def _judged_whole(
+        self, task: Task, document: Document, program: Program, call: str | None, found_by: FoundBy
+    ) -> ExerciseResult:
+        """Slow code seldom bears on an answer, so it gets its time only if that does not pass."""
+        hasty, patient = self._loadings.setdefault(
+            (document, task.limits.cpu_seconds), (Loading(_HASTE), Loading())
+        )
+        result = self._judged(task, program, call, found_by, hasty)
+        if result.outcome == "passed" or not hasty.too_slow:
+            return result
+        return self._judged(task, program, call, found_by, patient)
+
     def _judged(
-        self, task: Task, program: Program | Unparsable, call: str | None, found_by: FoundBy
+        self,
+        task: Task,
+        program: Program | Unparsable,
+        call: str | None,
+        found_by: FoundBy,
+        loading: Loading | None = None,
     ) -> ExerciseResult:
         if isinstance(program, Program):
             is_instructors = found_by == "instructor"
             return self.judge.run(
-                task, program, self.sandbox, call=call, is_instructors=is_instructors
+                task,
+                program,
+                self.sandbox,
+                call=call,
+                is_instructors=is_instructors,
+                loading=loading,
             )
         result = task.exercise.brief.result("crashed", str(program), location=program.location)
         return with_needs(result, [program.needs] if program.needs else [])

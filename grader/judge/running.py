@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -19,6 +20,16 @@ from fairdraw.submissions.program import Program, Unreadable
 
 #: Grading cannot import these, so a self-check must not either.
 _SOLUTIONS = "fairdraw.exercises", "fairdraw.reference"
+
+
+@dataclass
+class Loading:
+    """How top-level code is run. Workers that share this wait for a slow statement only once."""
+
+    #: The CPU seconds for each statement, if fewer than the task's limits allow.
+    statement_seconds: float | None = None
+    #: The statements that have run out of time, each with its note for the student.
+    too_slow: dict[Location, str] = field(default_factory=dict)
 
 
 class ProgramJudge:
@@ -53,24 +64,29 @@ class ProgramJudge:
         hidden: tuple[str, ...] = _SOLUTIONS,
         call: str | None = None,
         is_instructors: bool = False,
+        loading: Loading | None = None,
     ) -> ExerciseResult:
         """Judge a program, out of one point. Without a `call`, its function is called as usual."""
         brief = task.exercise.brief
         allowed = allowed_packages(self.assignment.packages, program.language)
         bindings = []
+        loading = loading or Loading()
 
         def judge(part: Part) -> ExerciseResult:
             labels = (brief.id, part.name) if part.name else (brief.id,)
             job = brief.job(program, derive(self.seed, *labels, "worker"), hidden)
             job = replace(job, packages=allowed, call=call, is_instructors=is_instructors)
+            job = replace(job, skip=[*loading.too_slow])
             handles = stream(self.seed, *labels, "handles")
             with sandbox.runner(job, task.limits, handles, brief.globals) as runner:
+                runner.statement_seconds = loading.statement_seconds
                 result = part.compiled.judge(runner, stream(self.seed, *labels, "judge"))
             bindings.append(runner.binding)
             shown = result.call if program.language == "python" else None
             if shown and runner.binding:
                 shown = through_binding(shown, brief, runner.binding)
-            notes = [*result.notes, *program.notes, *runner.notes]
+            notes = [*result.notes, *program.notes, *loading.too_slow.values(), *runner.notes]
+            loading.too_slow |= runner.too_slow
             result = replace(result, notes=notes, output=runner.output, call=shown)
             return with_needs(result, runner.needs, self.assignment.packages)
 

@@ -73,6 +73,10 @@ class RemoteRunner(Runner):
         self.binding = job.call
         #: In a screening: the CPU seconds after which a call is given up.
         self.patience: float | None = None
+        #: The CPU seconds for each top-level statement, if fewer than the limits allow.
+        self.statement_seconds: float | None = None
+        #: The top-level statements that ran out of time, each with its note.
+        self.too_slow: dict[Location, str] = {}
         #: The CPU seconds that its workers have used, as of their end.
         self._spent = 0.0
         # Data files go by way of the scratch folder, where the worker's limits do not bind them.
@@ -225,6 +229,8 @@ class RemoteRunner(Runner):
                 if not self._running or len(fatal) == _MOST_RESTARTS:
                     raise type(error)(f"could not be loaded: it {error}", self._running) from None
                 fatal.append(f"Skipped {self._running}, which {error}.")
+                if isinstance(error, TimedOut):
+                    self.too_slow[self._running] = fatal[-1]
                 skip = [*self._job.skip, self._running]
                 self._job = replace(self._job, skip=skip)
             else:
@@ -243,7 +249,7 @@ class RemoteRunner(Runner):
         match message:
             case messages.Running(location, imports):
                 self._running = _trimmed(location)
-                seconds = self._limits.cpu_seconds
+                seconds = min(self._limits.cpu_seconds, self.statement_seconds or math.inf)
                 if self.patience:
                     seconds = min(seconds, max(0.5, _STATEMENT_PATIENCE * self.patience))
                 self._watchdog.start_step(self._limits.import_seconds if imports else seconds)

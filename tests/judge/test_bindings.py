@@ -7,6 +7,7 @@ import pytest
 
 from fairdraw.assignment.file import read_assignment
 from fairdraw.judge.judge import Judge
+from fairdraw.sandbox.remote import RemoteRunner
 
 SHEET = """
 [exercises]
@@ -103,3 +104,40 @@ def test_a_crash_on_a_hidden_check_is_the_students(graded):
     """
     result = graded(source, "f(size, rate)")
     assert (result.outcome, result.message) == ("crashed", "It crashed on a hidden check.")
+
+
+FILLED = """
+import time
+import numpy as np
+def fill(settings): settings["k"] = 1
+settings = {}
+def sample_exponential(rate, size, rng):
+    return -np.log(rng.random(size)) / rate * settings["k"]
+"""
+
+
+def test_a_whole_run_does_not_wait_for_code_that_has_no_bearing(graded):
+    result = graded(FILLED + "fill(settings)\nwhile True: pass")
+    assert result.outcome == "passed"
+    assert "Skipped ada.py, line 10, which was still running after 1 s." in result.notes
+
+
+def test_a_whole_run_waits_for_slow_code_that_the_answer_needs(grade):
+    result, _ = grade(FILLED + "time.sleep(1.5) or fill(settings)")
+    assert result.outcome == "passed"
+    assert not any("Skipped" in note for note in result.notes)
+
+
+def test_a_submission_waits_for_an_endless_statement_once(grade, monkeypatch):
+    runners, close = {}, RemoteRunner.close
+
+    def closing(runner):
+        runners[runner] = runner.too_slow
+        return close(runner)
+
+    monkeypatch.setattr(RemoteRunner, "close", closing)
+    other = "def logistic_log_likelihood(beta, X, y): return settings['k']\n"
+    results = grade(FILLED + other + "while True: pass", cpu_seconds=1.5)
+    assert [result.outcome for result in results] == ["crashed", "crashed"]
+    waits = [note for too_slow in runners.values() for note in too_slow.values()]
+    assert [note.partition("after ")[2] for note in waits] == ["1 s.", "1.5 s."]
