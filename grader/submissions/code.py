@@ -45,7 +45,7 @@ class Definition:
         for statement in self.document.statements:
             if statement is self.statement:
                 continue
-            if self.name in statement.body_reads and _RETURNS.search(statement.cell.text):
+            if self.name in statement.body_reads and _returns_something(statement):
                 return True
             for call in statement.calls:
                 handed = [
@@ -57,7 +57,7 @@ class Definition:
 
     @property
     def returns_something(self) -> bool:
-        return self.document.language == "r" or bool(_RETURNS.search(self.statement.cell.text))
+        return _returns_something(self.statement)
 
     @cached_property
     def reached(self) -> set[Statement]:
@@ -95,6 +95,12 @@ class Definition:
                     arguments = [_unless_local(argument, caller) for argument in call.arguments]
                     calls.append(OwnCall(self.name, arguments))
         return calls
+
+
+def _returns_something(statement: Statement) -> bool:
+    if statement.cell.language == "r":
+        return statement.returns
+    return bool(_RETURNS.search(statement.cell.text))
 
 
 def _unless_local(argument: Argument, caller: Statement) -> Argument:

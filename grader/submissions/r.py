@@ -29,6 +29,7 @@ class OutlinedStatement(Struct):
     line: int
     source: str
     kind: Kind
+    returns: bool
     sets: set[str]
     #: What it uses when it runs, and what the functions within it use.
     now: Usage
@@ -131,6 +132,7 @@ def _statement(
         is_mutable=bool(now.called & _ENVIRONMENTS),
         loads=(now.sources | body.sources) - {""},
         calls=now.calls + body.calls,
+        returns=outlined.returns,
     )
     if not statement.is_declaration:  # Other code may call its own functions at once.
         statement.reads |= statement.body_reads - now.assigned
@@ -201,7 +203,7 @@ def _broken(cell: Cell, error: str) -> Statement:
     if defined:
         statement.sets = {defined[1]}
     if defined and defined[2]:
-        statement.kind = "function"
+        statement.kind, statement.returns = "function", True
     else:
         statement.reads = set(re.findall(r"(?<![\w.])([\w.]++)\(", code))
         statement.changes = set(_CHANGED.findall(code))

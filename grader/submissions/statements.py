@@ -65,6 +65,8 @@ class Statement:
     loads: set[str] = field(default_factory=set)
     calls: list[OwnCall] = field(default_factory=list)
     fault: Fault | None = None
+    #: In R, whose text need not say so: it defines a function that may give a result.
+    returns: bool = False
 
     @property
     def location(self) -> Location:

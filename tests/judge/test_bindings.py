@@ -8,6 +8,7 @@ import pytest
 from fairdraw.assignment.file import read_assignment
 from fairdraw.judge.judge import Judge
 from fairdraw.sandbox.remote import RemoteRunner
+from fairdraw.submissions.code import Code
 
 SHEET = """
 [exercises]
@@ -141,3 +142,27 @@ def test_a_submission_waits_for_an_endless_statement_once(grade, monkeypatch):
     assert [result.outcome for result in results] == ["crashed", "crashed"]
     waits = [note for too_slow in runners.values() for note in too_slow.values()]
     assert [note.partition("after ")[2] for note in waits] == ["1 s.", "1.5 s."]
+
+
+@pytest.mark.parametrize(
+    ("body", "returns"),
+    [
+        ("colSums(matrix(f(n), 2))", True),
+        ("{ x <- f(n); hist(x); x }", True),
+        ("{ x <- f(n); print(x) }", True),
+        ("if (n > 1) f(n) + 1 else plot(1)", True),
+        ("repeat if (f(1) > 0.5) return(1)", True),
+        ("{ lambda <- f(n); hist(lambda) }", False),
+        ("for (i in 1:n) print(f(i))", False),
+        ("print(paste('mean', mean(f(n))))", False),
+        ("{ p <- ggplot(f(n)) + geom_bar() + theme_bw() }", False),
+    ],
+)
+def test_an_r_function_that_gives_a_result_makes_helpers(
+    one_task, sandbox, require, tmp_path, body, returns
+):
+    require(shutil.which("Rscript"), "R")
+    path = tmp_path / "ada.R"
+    path.write_text(f"f <- function(n) runif(n)\ng <- function(n) {body}\nx <- replicate(3, g(2))")
+    f, g = Code(one_task.assignment.read(path), sandbox.outline_r).functions
+    assert (f.is_helper, g.returns_something, g.is_helper) == (returns, returns, False)

@@ -72,12 +72,13 @@ outline_statement <- function(statement, reference) {
   packages_seen <<- c(packages_seen, used$packages)
   kind <- if (is_function) "function" else if (is_literal(value)) "constant" else "code"
   if (is_function && callee(value) == "function" && is_filler(value[[3L]])) kind <- "stub"
+  returns <- is_function && tryCatch(returns_something(value), error = function(error) TRUE)
   source <- paste(as.character(reference), collapse = "\n")
   # Outside the braces that it stood in, an `else` could not start a line.
   if (callee(value) == "if" && grepl("\n\\s*else\\b", source)) source <- sprintf("{%s}", source)
   sprintf(
-    '{"line":%d,"source":%s,"kind":"%s","sets":%s,"now":%s,"body":%s}',
-    reference[[7L]], json_texts(source), kind,
+    '{"line":%d,"source":%s,"kind":"%s","returns":%s,"sets":%s,"now":%s,"body":%s}',
+    reference[[7L]], json_texts(source), kind, tolower(returns),
     json_strings(sets), usage_json(used), usage_json(used$body)
   )
 }
@@ -214,6 +215,29 @@ makes_function <- function(value) {
     FALSE
   )
 }
+
+# Whether a function may give a result, by `return` or as its last expression.
+returns_something <- function(definition) {
+  if (callee(definition) != "function") return(returns_something(definition[[2L]]))
+  "return" %in% all.names(definition[[3L]]) || is_result(definition[[3L]])
+}
+
+is_result <- function(code) {
+  if (!is.call(code)) return(!is.null(code) && !is.character(code))
+  parts <- as.list(code)[-1L]
+  switch(callee(code),
+    "{" = , "<-" = , "=" = length(parts) > 0L && is_result(parts[[length(parts)]]),
+    "if" = any(vapply(parts[-1L], is_result, NA)),
+    "print" = , "invisible" = , "+" = length(parts) > 0L && is_result(parts[[1L]]),
+    !(callee(code) %in% NO_RESULT)
+  )
+}
+# Loops, and the calls that show something.
+NO_RESULT <- c(
+  "for", "while", "repeat", "cat", "message", "paste", "paste0", "sprintf", "plot", "hist", "lines",
+  "points", "curve", "abline", "legend", "title", "barplot", "boxplot", "matplot", "qqnorm",
+  "qqline", "qqplot", "par", "dev.off", "ggplot", "grid.arrange"
+)
 
 is_literal <- function(value) {
   if (!is.call(value)) return(!is.name(value))
