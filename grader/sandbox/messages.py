@@ -156,6 +156,8 @@ class Signature(Struct, frozen=True):
     #: For a class: a method to call on the object, and how many parameters are the constructor's.
     method: Text = ""
     constructor_takes: Length = 0
+    #: A static method or a class method is called on the class itself.
+    needs_no_object: bool = False
 
 
 class Loaded(Tagged, frozen=True):

@@ -70,12 +70,11 @@ def written_call(
     if function in ours:  # One of the exercise's arguments hides it.
         callee = f".GlobalEnv${callee}" if language == "r" else f"globals()[{function!r}]"
     taken = signature.parameters
-    if signature.method:
-        built = ", ".join(listed(taken[: signature.constructor_takes]))
-        callee, taken = (
-            f"{callee}({built}).{signature.method}",
-            taken[signature.constructor_takes :],
-        )
+    if signature.method and not signature.needs_no_object:
+        callee += f"({', '.join(listed(taken[: signature.constructor_takes]))})"
+        taken = taken[signature.constructor_takes :]
+    if signature.method not in ("", "__call__"):
+        callee += f".{signature.method}"
     return f"{callee}({', '.join([*listed(taken), *further])})"
 
 

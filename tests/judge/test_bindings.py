@@ -166,3 +166,23 @@ def test_an_r_function_that_gives_a_result_makes_helpers(
     path.write_text(f"f <- function(n) runif(n)\ng <- function(n) {body}\nx <- replicate(3, g(2))")
     f, g = Code(one_task.assignment.read(path), sandbox.outline_r).functions
     assert (f.is_helper, g.returns_something, g.is_helper) == (returns, returns, False)
+
+
+@pytest.mark.parametrize(
+    ("decorator", "method", "call"),
+    [
+        ("", "__call__(self, n)", "Waits(rate)(size)"),
+        ("", "draw(self, n)", "Waits(rate).draw(size)"),
+        ("@staticmethod", "draw(n, lam)", "Waits.draw(size, rate)"),
+        ("@classmethod", "draw(cls, n, lam)", "Waits.draw(size, rate)"),
+    ],
+)
+def test_every_kind_of_method_is_found(graded, decorator, method, call):
+    rate = "lam" if decorator else "self.lam"
+    result = graded(f"""
+    class Waits:
+        def __init__(self, lam): self.lam = lam
+        {decorator}
+        def {method}: return -np.log(np.random.rand(n)) / {rate}
+    """)
+    assert (result.outcome, result.binding.call) == ("passed", call)

@@ -28,16 +28,25 @@ def signatures_of(function: object) -> list[Signature]:
         own = _signature(function)
         if not inspect.isclass(function):
             return [own]
-        methods = inspect.getmembers(function, inspect.isfunction)
-        found, known = [own], {parameter.name for parameter in own.parameters}
-        for name, method in methods:
-            if not name.startswith("_") and len(found) <= _MOST_METHODS:
-                taken = _signature(method).parameters[1:]
-                theirs = [p for p in taken if p.name not in known]
-                found.append(Signature(own.parameters + theirs, None, name, len(own.parameters)))
+        methods = inspect.getmembers(function, _is_method)
+        names = [name for name, _ in methods if name == "__call__" or not name.startswith("_")]
+        return [own, *(_of_method(function, name, own) for name in names[:_MOST_METHODS])]
     except ValueError:  # A compiled function may not say.
         return [Signature([], "positions")]
-    return found
+
+
+def _is_method(member: object) -> bool:
+    return inspect.isfunction(member) or inspect.ismethod(member)
+
+
+def _of_method(cls: type, name: str, constructor: Signature) -> Signature:
+    taken = _signature(getattr(cls, name)).parameters
+    if isinstance(inspect.getattr_static(cls, name), staticmethod | classmethod):
+        return Signature(taken, None, name, needs_no_object=True)
+    first = constructor.parameters
+    known = {parameter.name for parameter in first}
+    theirs = [parameter for parameter in taken[1:] if parameter.name not in known]
+    return Signature(first + theirs, None, name, len(first))
 
 
 def _signature(function: Callable[..., Any]) -> Signature:
