@@ -195,6 +195,8 @@ class Combiner:
             return False
         standing = {part.summary.code for part in after.parts.values()}
         for name, part in before.parts.items():
+            if name in own and not new.upload.has_account and part.source.place == new.place:
+                continue  # The instructor has taken it out of that folder: it may be another's.
             # A file that is named after its sender has that name whatever it holds.
             has_own_name = PurePosixPath(part.name).stem != new.upload.id
             resent = files.get(part.name) if name in own and has_own_name else None

@@ -18,6 +18,7 @@ FIELDS: tuple[Field, ...] = "id", "email", "username", "lms_id", "name"
 _NO_GROUP = (
     *("", "na", "none", "nogroup", "alone", "solo", "individual", "ingen", "alene", "无"),
     *("tbd", "tba", "unassigned", "notassigned", "nopartner", "noteam", "nan", "null"),
+    *("pending", "unknown", "undecided"),
 )
 _LARGEST_TEAM = 4
 

@@ -364,3 +364,10 @@ def test_the_right_download_counts_after_a_wrong_first_one(course):
     course.grade(files={"a_11_500_a.py": BOTH, "b_12_501_a.py": BOTH})
     assert course.answers() == {"a_11": [1, 1], "b_12": [1, 1]}
     assert any("--drop-missing" in note for note in course.notes)
+
+
+def test_a_file_that_was_overwritten_in_its_folder_lends_no_answer(course):
+    course.grade(files={"ada/tools.py": {"helper": 1}})
+    course.grade("late", {"ada.py": {"q1": 9, "q2": 9}})
+    course.grade("late", {"ada.py": {"q1": 1}})
+    assert course.answers() == {"ada": [1, None]}

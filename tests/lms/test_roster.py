@@ -199,7 +199,9 @@ def test_an_email_tells_namesakes_apart_in_another_roster(roster):
     assert identify(person, HandIn(people=[person], platform="moodle"), listed).id == "2"
 
 
-@pytest.mark.parametrize("nothing", ["-", "–", "#N/A", "None", "no group", "TBD", "Unassigned"])
+@pytest.mark.parametrize(
+    "nothing", ["-", "–", "#N/A", "None", "no group", "Pending", "TBD", "Unassigned"]
+)
 def test_those_without_a_group_are_not_one(roster, nothing):
     assert list(roster(f"id,group\n1,Red\n2,{nothing}\n3,{nothing}").groups) == ["Red"]
 
@@ -218,9 +220,9 @@ def groups(*names):
     [
         ["0"] * 2 + ["Red"] * 2,
         ["-1"] * 2 + ["1", "1"],
-        ["pending"] * 5,
+        ["looking"] * 5,
         ["ikke tildelt"] * 2 + ["1", "1", "2", "2"],
-        ["pending"] * 2 + ["Team A", "Team A", "Team B", "Team B"],
+        ["looking"] * 2 + ["Team A", "Team A", "Team B", "Team B"],
         ["待定"] * 5 + ["Red", "Red"],
         ["Has not found a partner yet"] * 2,
     ],
