@@ -22,9 +22,11 @@ LEVEL = 1e-8
 DRAWS = 60, 600
 
 #: The likeness of a declared mistake, which no other wrong answer exceeds; of a slip; of a result
-#: that has the right form but breaks some rule; and of code that ignores the problem.
+#: that breaks the rule that a declared mistake breaks, or some other rule; and of code that ignores
+#: the problem.
 KNOWN_MISTAKE = 0.85
 SLIP = 0.75
+KNOWN_SYMPTOM = 0.6
 BROKEN_RULE = 0.4
 INERT = 0.02
 

@@ -224,6 +224,19 @@ WRONG = {
         """,
         NORMAL,
     ),
+    "its size ignored": ("my_exp <- function(n, rate) rexp(1, rate)\nmy_exp(1000, 2)", EXPONENTIAL),
+    "its size ignored, under the exercise's name": (
+        "def sample_exponential(rate, n_samples, rng): return rng.exponential(1 / rate)",
+        EXPONENTIAL,
+    ),
+    "two parameters swapped, under the exercise's name": (
+        "def sample_normal(m1, m2, size, rng): return m2 + m1 * rng.normal(size=size)",
+        NORMAL,
+    ),
+    "a global read in place of the argument": (
+        "lambda <- 2\nmy_exp <- function(n, rate) rexp(n, lambda)\nmy_exp(1000, lambda)",
+        EXPONENTIAL,
+    ),
     "one draw too many": ("g <- function(n, rate) rexp(n + 1, rate)\ng(1000, 2)", EXPONENTIAL),
     "one too few at odd sizes": (
         "g <- function(n, mu, s) rnorm(2 * (n %/% 2), mu, s)\ng(10, 0, 1)",
@@ -283,6 +296,38 @@ def test_where_names_do_not_say_which_was_meant_the_instructor_chooses(report):
     assert (result.outcome, result.binding) == ("ungraded", None)
     assert "g(size, rate) (ada.R, line 2) passes, but f(" in result.doubt
     assert report(source, {EXPONENTIAL: "f(size, rate)"})[EXPONENTIAL].outcome == "failed"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        """
+        exp_quantile <- function(u, rate) -log(1 - u) / rate
+        rexp_mine <- function(n, rate) exp_quantile(runif(n), 1 / rate)
+        """,
+        """
+        one_exp <- function(rate) -log(runif(1)) / rate
+        many_exp <- function(n, rate) rep(one_exp(rate), n)
+        """,
+    ],
+    ids=["a transform", "one draw"],
+)
+def test_a_right_helper_does_not_hide_a_wrong_sampler(report, source):
+    result = report(source)[EXPONENTIAL]
+    assert result.outcome == "ungraded"
+    assert "_exp(size, rate)" in result.doubt or "rexp_mine(size, rate)" in result.doubt
+
+
+def test_a_right_part_does_not_hide_the_wrong_one_that_is_labelled_as_the_answer(report):
+    result = report("""
+        mvn <- function(n, mean, cov) {
+          Z <- matrix(rnorm(n * length(mean)), n)
+          shifted <- function(X) sweep(X, 2, mean, "+")
+          list(draws = shifted(Z %*% t(chol(cov))), other = shifted(Z %*% chol(cov)))
+        }
+    """)[VECTORS]
+    assert result.outcome == "ungraded"
+    assert "$other (ada.R, line 2) passes, but mvn(size, mean, cov)$draws does not" in result.doubt
 
 
 def test_the_uniforms_beside_the_draws_are_not_judged_with_them(report):

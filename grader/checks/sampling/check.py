@@ -100,7 +100,7 @@ class SamplerCheck(Check[SamplerSecrets]):
         if isinstance(error, WrongForm):
             return 0.0
         if any(mistake.symptom == error.symptom for mistake in self.mistakes):
-            return likeness.KNOWN_MISTAKE
+            return likeness.KNOWN_SYMPTOM
         return likeness.BROKEN_RULE
 
     def _is_known_mistake(self, trial: Trial, source: DrawSource) -> bool:

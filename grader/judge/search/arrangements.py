@@ -17,7 +17,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from fairdraw.judge.search.clues import name_affinity
+from fairdraw.judge.search.clues import is_size, name_affinity
 from fairdraw.judge.search.spelling import SPELLINGS
 from fairdraw.sandbox.messages import Parameter, Signature
 from fairdraw.sandbox.signatures import is_generator, variable
@@ -33,6 +33,8 @@ DRAWS = re.compile(
 )
 _NUMBER = re.compile(r"[-+]?[\d.][\d_.eE+\-^* L]*")
 _COUNT = re.compile(r"\d[\d_]{2,}L?|\d+ ?(e|\^|\*\*) ?\+?\d+")
+_SMALL_NUMBER = re.compile(r"\d\d?L?")
+_UNIFORMS = re.compile(r"runif|random|uniform")
 _FUNCTION = re.compile(r"lambda\b|function\b|\\\(")
 
 
@@ -58,8 +60,14 @@ class Arrangement:
     is_sized: bool = False
     #: How many of the exercise's values, which never change, it must have built in.
     built_in: int = 0
+    #: Whether two values of one kind have changed places, though no name says that they should.
+    is_reordered: bool = False
     #: What an instructor may want to look at.
     guesses: tuple[str, ...] = ()
+
+    @property
+    def names_the_size(self) -> bool:
+        return any(value.kind == "size" and is_size(name) for name, value in self.given.items())
 
     @property
     def sources(self) -> dict[str, str]:
@@ -171,15 +179,21 @@ def _placed(
 ) -> Iterator[Arrangement]:
     """Each place for one more of the exercise's values."""
     names = [parameter.name for parameter in callee.signature.parameters]
-    taken = [names.index(name) for name, other in so_far.given.items() if other.kind != "size"]
+    taken = {name: other for name, other in so_far.given.items() if other.kind != "size"}
     for place, name in enumerate(names):
         if name in so_far.given or (is_generator(name) and not name_affinity(name, value.name)):
             continue
         points = name_affinity(name, value.name) + _fit_with_own(value, own.get(name), callee)
-        if value.kind != "size":
-            points -= 0.15 * sum(place < other for other in taken) + 0.01 * place
-        is_sized = so_far.is_sized or value.kind == "size"
-        yield so_far.scoring(points, given=so_far.given | {name: value}, is_sized=is_sized)
+        placed = replace(so_far, given=so_far.given | {name: value})
+        if value.kind == "size":
+            yield placed.scoring(points, is_sized=True)
+            continue
+        passed_over = [other for other in names[place:] if other in taken]
+        for other in passed_over:
+            is_named = name_affinity(name, value.name) or name_affinity(other, taken[other].name)
+            if taken[other].kind == value.kind and not is_named:
+                placed = replace(placed, is_reordered=True)
+        yield placed.scoring(points - 0.15 * len(passed_over) - 0.01 * place)
 
     if value.kind == "size":
         yield so_far.scoring(-0.3)
@@ -187,9 +201,14 @@ def _placed(
         yield so_far.scoring(-0.3, built_in=so_far.built_in + 1)
     elif value.name:
         yield so_far.scoring(-1.5, f"It is not given `{value.name}`.")
-    if value.kind != "size" and value.name:
+    # To read a global where there is a parameter for it is a bug, which a call must not mend.
+    has_a_parameter = any(
+        name_affinity(name, value.name) for name in names if name not in so_far.given
+    )
+    if value.kind != "size" and value.name and not has_a_parameter:
         for name, is_function in callee.globals.items():
-            if name not in so_far.globals and is_function == (value.kind == "function"):
+            is_free = name not in so_far.globals and name not in own.values()
+            if is_free and is_function == (value.kind == "function"):
                 guess = f"It gets `{value.name}` through its global `{name}`."
                 points = 0.5 * name_affinity(name, value.name) - 1.2
                 yield so_far.scoring(points, guess, globals=so_far.globals | {name: value})
@@ -232,6 +251,12 @@ def _filled(
     if name in so_far.given:
         yield so_far
         return
+    # A sampler must honour its size. Only a student's own small `n` shows it to be something else.
+    is_sampler = any(value.kind == "size" for value in values)
+    is_told = any(value.kind == "size" for value in so_far.given.values())
+    is_small = _SMALL_NUMBER.fullmatch(own.get(name, ""))
+    if is_sampler and is_size(name) and not is_told and not is_small:
+        return
 
     def fill(source: str, points: float, **changes: Any) -> Arrangement:
         return so_far.scoring(points, filled=so_far.filled | {name: source}, **changes)
@@ -242,8 +267,8 @@ def _filled(
         yield fill("rng", 0.0)
     elif name in own:
         # The student's own number of draws or steps is seldom the exercise's, and may be huge.
-        is_size = name_affinity(name, "size") and _COUNT.fullmatch(own[name]) is not None
-        yield fill(own[name], -1.0 if is_size else -0.2)
+        is_huge = name_affinity(name, "size") and _COUNT.fullmatch(own[name]) is not None
+        yield fill(own[name], -1.0 if is_huge else -0.2)
     if parameter.is_optional:
         yield so_far.scoring(-0.25)
     elif callee.language == "r":  # It does no harm there, if the function never reads it.
@@ -254,14 +279,16 @@ def _filled(
     for value in values:
         if value.kind == "array":
             yield fill(spelling.length.format(value.source), -0.1 if is_count else -1.2)
-    if not any(value.kind == "size" for value in values):
+    if not is_sampler:
         if is_count:  # One draw, or one step, which may come after the start.
             yield from (fill("1", -0.4), fill("2", -0.5))
-    elif not any(value.kind == "size" for value in so_far.given.values()):
+    elif not is_told:
         # Many write only the transformation, and make the uniforms where they call it.
-        if _NUMBER.fullmatch(own.get(name, "")):
+        is_shown = _UNIFORMS.search(own.get(name, ""))
+        may_be_uniform = len(name) <= 2 or re.search("uni|rand|prob", name.lower())
+        if not is_shown and (_NUMBER.fullmatch(own.get(name, "")) or not may_be_uniform):
             return
-        points = 0.0 if re.search(r"runif|random|uniform", own.get(name, "")) else -0.7
+        points = 0.0 if is_shown else -0.7
         if spelling.uniform not in so_far.filled.values():
             yield fill(spelling.uniforms, points, is_sized=True)
         if not so_far.is_sized:

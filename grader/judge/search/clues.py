@@ -24,6 +24,8 @@ _SYNONYMS = [
     "cov covariance sigma s",
     "rate lambda lam lamb lmbda lamda l beta",
     "shape alpha a k",
+    "a alpha shape1",
+    "b beta shape2",
     "low a lower min",
     "high b upper max",
     "p prob probs probabilities",
@@ -52,6 +54,19 @@ def name_affinity(theirs: str, ours: str) -> float:
         return 0.6
     shorter, longer = sorted([theirs, ours], key=len)
     return 0.6 if len(shorter) > 2 and shorter in longer else 0.0
+
+
+def is_size(name: str) -> bool:
+    """Whether a parameter is plainly the number of draws. An `m` is as often a mean or a bound."""
+    return bare(name) in _GROUPS[0] - {"m"}
+
+
+def names_the_answer(key: str, id: str) -> bool:
+    """Whether the name of one part of a result says that it is the answer to an exercise."""
+    title = _words(id)
+    if bare(key) in {"draws", "samples", *_initials(id)}:
+        return True
+    return any(_is_alike(ours, theirs) for ours in title for theirs in _words(key))
 
 
 class Clues:

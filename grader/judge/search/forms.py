@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fairdraw.checks.compiled import SmallCall
 from fairdraw.judge.search.spelling import CALL, SPELLINGS, Access, picking
 from fairdraw.submissions.program import Language
 
@@ -39,11 +40,10 @@ class Form(NamedTuple):
 class Forms:
     """Reads results as answers to one small call of an exercise's."""
 
-    def __init__(
-        self, size: int | None, like: Any, fits: Callable[[Any], bool], language: Language
-    ) -> None:
-        """`size` is the number of draws that were asked for, and `like` a right result's form."""
-        self._size, self._like, self._fits = size, like, fits
+    def __init__(self, call: SmallCall, language: Language) -> None:
+        self._arguments, self._like, self._fits = call.arguments, call.like, call.fits
+        #: The number of draws that were asked for, if it is a sampler.
+        self._size: int | None = call.arguments.get("size")
         self._language, self._spelling = language, SPELLINGS[language]
 
     def of(self, returned: Mapping[str, Any], is_sized: bool, is_named: bool) -> list[Form]:
@@ -92,12 +92,19 @@ class Forms:
         """A chain may hold its start besides, and a single step may come as a short chain."""
         if self._size is not None or len(rows) < 2 or isinstance(self._like, tuple):
             return
-        if self._fits(rows[1:]) and len(rows) > 2:
+        if self._fits(rows[1:]) and len(rows) > 2 and not self._holds_its_start():
             guesses = ("It returns one row more than was asked, which is left out.",)
             yield Form(self._spelling.without_first, guesses=guesses)
-            yield Form(self._spelling.without_last, guesses=guesses)
-        elif rows.ndim == 2 and len(rows) == 2 and self._fits(rows[-1]):
+        elif rows.ndim == len(rows) == 2 and self._is_argument(rows[0]) and self._fits(rows[1]):
             yield Form(self._spelling.last)
+
+    def _holds_its_start(self) -> bool:
+        """Whether a right result begins with one of the arguments, as a path does."""
+        like = _as_array(self._like)
+        return like is not None and like.ndim > 0 and self._is_argument(like[0])
+
+    def _is_argument(self, row: np.ndarray) -> bool:
+        return any(np.array_equal(row, value) for value in self._arguments.values())
 
     def _holds_draws(self, array: np.ndarray | None) -> bool:
         """Whether the entries of a vector, however many, have the form of draws."""

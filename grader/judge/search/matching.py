@@ -92,6 +92,12 @@ class Pair:
         """A helper is often named after the answer that it serves."""
         return self.clue / 2 if self.definition.is_helper else self.clue
 
+    @property
+    def promise(self) -> float:
+        """How strongly names suggest the calls that were too slow to score, or else any call."""
+        slow = [each for each in self.candidates if each.likeness is None] or self.candidates
+        return self.clue + 0.18 * max(each.arrangement.score for each in slow)
+
     def is_promising(self, candidate: Candidate) -> bool:
         """Whether names suggest a call, apart from anything that it does."""
         arrangement = candidate.arrangement
@@ -146,10 +152,21 @@ def heaviest_matching(pairs: Iterable[Pair]) -> list[Pair]:
     rows = {id: row for row, id in enumerate(dict.fromkeys(pair.id for pair in pairs))}
     columns = {each: n for n, each in enumerate(dict.fromkeys(p.definition for p in pairs))}
     by_place = {(rows[pair.id], columns[pair.definition]): pair for pair in pairs}
+    right = [pair for pair in pairs if pair.likeness == 1]
     weights = np.zeros((len(rows), len(columns)))
     for (row, column), pair in by_place.items():
         # Where all else is equal, answers come in the order of the questions.
         disorder = (row / len(rows) - column / len(columns)) ** 2
-        weights[row, column] = pair.weight - 0.005 * disorder
+        weight = 1.0 if _is_special_case(pair, right) else pair.weight
+        weights[row, column] = weight - 0.005 * disorder
     places = zip(*linear_sum_assignment(weights, maximize=True), strict=True)
     return [by_place[place] for place in places if place in by_place]
+
+
+def _is_special_case(pair: Pair, right: Sequence[Pair]) -> bool:
+    """Whether a function passes with a parameter held fixed that another exercise varies."""
+    given = pair.candidate.arrangement.given.keys()
+    return pair.likeness == 1 and any(
+        other.definition == pair.definition and given < other.candidate.arrangement.given.keys()
+        for other in right
+    )

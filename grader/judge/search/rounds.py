@@ -25,9 +25,11 @@ from fairdraw.submissions.project import words_in
 
 #: The CPU seconds for a submission's search, unless an exercise's own `cpu_seconds` are more.
 BUDGET = 60.0
-#: The CPU seconds for one small call: a natural one, a guess, and one that is tried again.
+#: The CPU seconds for one small call: a natural one, a guess, and one that is tried again,
+#: without or with names to suggest it.
 _PATIENCE = 0.1
 _SHORT_PATIENCE = 0.03
+_MORE_PATIENCE = 0.25
 _LONG_PATIENCE = 1.5
 #: On how many exercises a slow function is tried again.
 _MOST_RETRIES = 2
@@ -45,6 +47,7 @@ class Rounds:
         #: Whether the budget ran out once every function had been tried in its natural ways.
         self.is_cut_short = False
         self._incomplete: set[Definition] = set()
+        self._retried: set[tuple[Definition, str]] = set()
         self._slow_statements: list[Location] = []
         self._wanted: dict[str, Wanted] = {}
         self._pairs: dict[tuple[Definition, str], Pair] = {}
@@ -76,13 +79,20 @@ class Rounds:
                 self._screen(definition, left, "guessed", _SHORT_PATIENCE)
             for definition, left in self._left(tasks, wanting):
                 slow = [task for task in left if self._deserves_patience(definition, task)]
-                slow.sort(key=lambda task: -self._pairs[definition, task.exercise.id].evidence)
-                self._screen(definition, slow[:_MOST_RETRIES], "all", _LONG_PATIENCE)
+                self._retry(definition, slow, _LONG_PATIENCE)
+            for definition, left in self._left(tasks, wanting):
+                slow = [task for task in left if self._is_unscored(definition, task)]
+                self._retry(definition, slow, _MORE_PATIENCE)
         except OutOfSearchTime:
             self.is_cut_short = True
         pairs = list(self._pairs.values())
         mark_places(pairs, list(self._judge.assignment.exercises), self._code.functions)
         return pairs
+
+    def _retry(self, definition: Definition, tasks: list[Task], patience: float) -> None:
+        tasks.sort(key=lambda task: -self._pairs[definition, task.exercise.id].promise)
+        self._retried.update((definition, task.exercise.id) for task in tasks[:_MOST_RETRIES])
+        self._screen(definition, tasks[:_MOST_RETRIES], "all", patience)
 
     def _worth_trying(self, definition: Definition, tasks: Sequence[Task]) -> Sequence[Task]:
         """A function that returns nothing, as one that plots, is an answer only by its names."""
@@ -112,6 +122,14 @@ class Rounds:
         if definition in self.too_slow and pair.candidate.arrangement.is_natural:
             return bool(pair.candidate.arrangement.given) or pair.clue >= SOME_CLUE
         return any(pair.is_promising(each) for each in slow)
+
+    def _is_unscored(self, definition: Definition, task: Task) -> bool:
+        """Whether a natural call of a function that works was too slow to score."""
+        key = definition, task.exercise.id
+        if key not in self._pairs or key in self._retried or definition not in self._working:
+            return False
+        candidates = self._pairs[key].candidates
+        return any(each.likeness is None and each.arrangement.is_natural for each in candidates)
 
     def _screen(
         self, definition: Definition, tasks: Sequence[Task], round: Round, patience: float

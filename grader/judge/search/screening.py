@@ -5,7 +5,7 @@ trying many calls does not help a wrong answer.
 """
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -26,7 +26,7 @@ from fairdraw.judge.search.arrangements import (
     arrangements,
     values_of,
 )
-from fairdraw.judge.search.clues import SOME_CLUE
+from fairdraw.judge.search.clues import SOME_CLUE, names_the_answer
 from fairdraw.judge.search.forms import Form, Forms
 from fairdraw.judge.search.spelling import CALL, SPELLINGS, with_globals
 from fairdraw.reports.records import Location, Need
@@ -34,7 +34,7 @@ from fairdraw.sandbox.messages import Signature
 from fairdraw.sandbox.remote import RemoteRunner
 from fairdraw.sandbox.runner import Stopped, TimedOut, Undefined
 from fairdraw.sandbox.sandbox import Sandbox
-from fairdraw.sandbox.signatures import written_call
+from fairdraw.sandbox.signatures import is_generator, written_call
 from fairdraw.submissions.program import Language, Program
 
 #: How many arrangements are tried for a function and an exercise, and how many more if their names
@@ -53,6 +53,9 @@ _SCORING_PATIENCE = 2
 _CLOSER_LOOK = 0.04
 #: The likeness from which a mixture of a result's parts counts as draws of one law.
 _ONE_LAW = 0.45
+#: The likeness from which a wrong part may be the answer: if names suggest it, and if they do not.
+_SOMEWHAT_NEAR = 0.3
+_VERY_NEAR = 0.72
 
 
 #: Which arrangements are tried: the natural ones, the others, any, or any that keep to the
@@ -111,6 +114,8 @@ class Candidate:
     guesses: tuple[str, ...] = ()
     #: Whether its result has the form of an answer.
     has_the_form: bool = False
+    #: The call for another part of its result, which is wrong and may as well be the answer.
+    rival: str = ""
 
     @property
     def merit(self) -> float:
@@ -165,8 +170,7 @@ class Screening:
         with self.judge.in_folder_of(wanted.task):
             for tried, (call, arrangement) in enumerate(self._calls(wanted, clue, round)):
                 # A function that takes a size must honour it, and not be called until it has.
-                takes_size = any(_resembles(c) and c.arrangement.is_sized for c in found)
-                if takes_size and not arrangement.is_sized:
+                if not arrangement.is_sized and any(map(_takes_a_size, found)):
                     continue
                 if self._timeouts >= _MOST_TIMEOUTS and (clue < SOME_CLUE or tried >= 2):
                     found.append(self._as_it_is(wanted, call, arrangement, None))
@@ -222,23 +226,34 @@ class Screening:
         needs_chance = "rng" in wanted.brief.parameters and not (may_draw or DRAWS.search(call))
         if needs_chance and _is_same(returned, runner.parts(small.arguments)):
             return [self._as_it_is(wanted, call, arrangement, 0.0)]
-        forms = Forms(small.arguments.get("size"), small.like, small.fits, self.callee.language)
+        forms = Forms(small, self.callee.language)
         scored = [
             (form, self._candidate(wanted, form, call, arrangement))
             for form in forms.of(returned, arrangement.is_sized, is_named)
         ]
-        alone = [each for _, each in scored]
+        if not scored:
+            return [self._as_it_is(wanted, call, arrangement, 0.0)]
+        # One part may hide a fault in another, so all that are draws of one law are the answer.
+        are_numbers = "size" in small.arguments and np.ndim(small.like) == 1
         alike = [form.part for form, each in scored if form.part and _resembles(each)]
-        if len(alike) > 1 and np.ndim(small.like) == 1 and "size" in small.arguments:
+        if are_numbers and len(alike) > 1:
             together = self._candidate(wanted, forms.together(alike), call, arrangement)
-            return _together_or_alone(together, alone)
-        return alone or [self._as_it_is(wanted, call, arrangement, 0.0)]
+            if together.likeness == 1:
+                return [together]
+            # A part of another kind, such as the uniforms, takes the mixture far from the law.
+            if together.likeness is None or together.likeness >= _ONE_LAW:
+                guess = "Several parts of its result look like draws, and were judged together."
+                return [replace(together, guesses=(*together.guesses, guess))]
+        parts = {form.part.key: each for form, each in scored if form.part}
+        return [_beside(each, parts, wanted.brief.id, is_named) for _, each in scored]
 
     def _candidate(
         self, wanted: Wanted, form: Form, call: str, arrangement: Arrangement
     ) -> Candidate:
         binding = self._binding(form.template, call, arrangement)
         guesses = arrangement.guesses + form.guesses
+        if arrangement.is_reordered:
+            guesses += ("It takes its arguments in another order, which no name confirms.",)
         if not form.mended:
             return Candidate(binding, self._likeness(wanted, binding), arrangement, guesses, True)
         # The wrong number of draws is a fault, unless the instructor says otherwise.
@@ -328,22 +343,39 @@ def _resembles(candidate: Candidate) -> bool:
     return (candidate.likeness or 0.0) >= 0.5
 
 
-def _together_or_alone(together: Candidate, alone: list[Candidate]) -> list[Candidate]:
-    """One part may hide a fault in another, so all that are draws of one law are the answer.
+def _takes_a_size(candidate: Candidate) -> bool:
+    if candidate.has_the_form and candidate.arrangement.names_the_size:
+        return True
+    return _resembles(candidate) and candidate.arrangement.is_sized
 
-    A part of another kind, such as the uniforms that were used, takes the mixture far from the law.
+
+def _beside(
+    candidate: Candidate, parts: Mapping[str | int, Candidate], id: str, is_named: bool
+) -> Candidate:
+    """A part that looks right may stand beside the real answer, as a library's result often does.
+
+    A function that `is_named` as the exercise was asked for one thing, so any other is a doubt.
     """
-    if together.likeness == 1:
-        return [together]
-    if together.likeness is None or together.likeness >= _ONE_LAW:
-        guess = "Several parts of its result look like draws, and were judged together."
-        return [replace(together, guesses=(*together.guesses, guess))]
-    guess = "Another part of its result may be draws too, and was not judged."
-    return [replace(each, guesses=(*each.guesses, guess)) for each in alone]
+    labelled = [each for key, each in parts.items() if names_the_answer(str(key), id)]
+    if candidate.likeness != 1 or candidate not in parts.values() or candidate in labelled:
+        return candidate
+    for other in parts.values():
+        likeness = other.likeness or 0.0
+        least = _SOMEWHAT_NEAR if other in labelled else _VERY_NEAR
+        if least <= likeness < 1:
+            return replace(candidate, rival=other.call)
+    least = 0.0 if is_named else _SOMEWHAT_NEAR
+    if any(least <= (other.likeness or 0.0) < 1 for other in parts.values()):
+        guess = "Another part of its result has the form of the answer too, and was not judged."
+        return replace(candidate, guesses=(*candidate.guesses, guess))
+    return candidate
 
 
 def _keeps_to_the_statement(signature: Signature, each: Arrangement, wanted: Wanted) -> bool:
-    """A parameter with the statement's name gets that value, and a stated order is kept."""
+    """A parameter with the statement's name gets that value, and only names change the order."""
+    has_spare_parameter = any(not is_generator(name) for name in each.filled)
+    if each.is_reordered or (each.globals and has_spare_parameter):
+        return False
     names = [parameter.name for parameter in signature.parameters]
     given = {name: each.given[name].name for name in names if name in each.given}
     if wanted.brief.by_position:

@@ -48,6 +48,8 @@ class Search:
         if pair.likeness < 1 and (was_judged or not pair.candidate.has_the_form or failure.score):
             return failure
         result = pair.judge(self._judged)
+        if result.outcome == "passed" and pair.candidate.rival:
+            return _undecided(pair, pair.candidate.rival)
         if result.outcome != "passed" and (was_judged or failure.score):
             return failure
         return replace(result, doubt=" ".join(pair.candidate.guesses) or None)
@@ -76,7 +78,7 @@ class Search:
             return {task.exercise.id: self._out_of_time(task) for task in unanswered}
 
         matching = chosen([pair for pair in pairs if pair.id in open_ids], self._judged)
-        taken = {pair.definition: pair.id for pair in matching}
+        taken = {pair.definition: pair for pair in matching}
         found = {}
         for task in tasks:
             id = task.exercise.id
@@ -86,7 +88,7 @@ class Search:
             if self._rounds.is_cut_short and id in open_ids and not (own and own.likeness == 1):
                 found[id] = self._out_of_time(task)
             elif own:
-                found[id] = self._result(own, [p for p in others if p.definition not in taken])
+                found[id] = self._result(own, others, taken)
             elif id in open_ids and (waiting := self._untried(task, others, taken)):
                 found[id] = waiting
             elif doubt := self._doubt(others, taken, is_free_form=task in free_form):
@@ -96,13 +98,19 @@ class Search:
     def _judged(self, task: Task, definition: Definition, call: str) -> ExerciseResult:
         return self._bindings.result(task, definition, call, "search")
 
-    def _result(self, pair: Pair, rivals: list[Pair]) -> ExerciseResult:
-        """The result of a pair, given the functions that nothing took."""
+    def _result(
+        self, pair: Pair, others: list[Pair], taken: dict[Definition, Pair]
+    ) -> ExerciseResult:
+        """The result of a pair, given the other functions on its exercise."""
         assert pair.result
+        rivals = [other for other in others if other.definition not in taken]
         if pair.result.outcome == "passed":
-            for rival in rivals:
-                if self._may_be_meant_instead(rival, pair):
-                    return _undecided(pair, rival)
+            if pair.candidate.rival:
+                return _undecided(pair, pair.candidate.rival)
+            for other in others:
+                is_meant = other in rivals and self._may_be_meant_instead(other, pair)
+                if is_meant or _completes(other, pair, taken.get(other.definition)):
+                    return _undecided(pair, _named(other))
         doubts = [*pair.candidate.guesses, *_doubts(pair, rivals)]
         return replace(pair.result, doubt=" ".join(doubts) or None)
 
@@ -138,12 +146,12 @@ class Search:
         return None
 
     def _doubt(
-        self, others: list[Pair], taken: dict[Definition, str], is_free_form: bool
+        self, others: list[Pair], taken: dict[Definition, Pair], is_free_form: bool
     ) -> str | None:
         """For an exercise that got no function from the search."""
         for pair in others:
             if pair.likeness == 1 and pair.definition in taken:
-                return f"{_named(pair)} may pass, but it answers {taken[pair.definition]}."
+                return f"{_named(pair)} may pass, but it answers {taken[pair.definition].id}."
             if pair.likeness == 1:
                 return f"{_named(pair)} may pass."
         free = [pair for pair in others if pair.definition not in taken]
@@ -164,10 +172,25 @@ def _have_one_signature(one: Pair, other: Pair) -> bool:
     return len(given) > 1 and given == other.candidate.arrangement.given
 
 
-def _undecided(passed: Pair, rival: Pair) -> ExerciseResult:
-    names = f"`{passed.definition.name}` and `{rival.definition.name}`"
-    message = f"Both {names} may be the answer to this, so the instructor must choose."
-    doubt = f"{_named(passed)} passes, but {_named(rival)} does not. Bind the one that was meant."
+def _completes(caller: Pair, passed: Pair, elsewhere: Pair | None) -> bool:
+    """Whether a wrong sampler is built on one that passes, but gives only a draw or a transform.
+
+    The sampler may have been taken `elsewhere`, which stands if it passes or names say so.
+    """
+    if passed.definition.statement not in caller.definition.reached:
+        return False
+    if elsewhere and (elsewhere.likeness == 1 or elsewhere.clue > caller.clue):
+        return False
+    outer, inner = caller.candidate.arrangement, passed.candidate.arrangement
+    if not outer.names_the_size or inner.names_the_size:
+        return False
+    takes_just_these = outer.is_natural and set(outer.filled.values()) <= {"rng"}
+    return takes_just_these and caller.candidate.has_the_form and caller.likeness < 1
+
+
+def _undecided(passed: Pair, rival: str) -> ExerciseResult:
+    message = "This has more than one possible answer, so the instructor must choose which counts."
+    doubt = f"{_named(passed)} passes, but {rival} does not. Bind the one that was meant."
     return passed.task.exercise.brief.result("ungraded", message, doubt=doubt)
 
 

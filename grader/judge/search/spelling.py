@@ -25,7 +25,6 @@ class Spelling:
     seed: str
     transposed: str
     without_first: str
-    without_last: str
     last: str
     #: One draw from each call, and however many each call gives.
     replicated: str
@@ -42,7 +41,6 @@ _PYTHON = Spelling(
     seed=FRESH_SEED,
     transposed="np.transpose(□)",
     without_first="□[1:]",
-    without_last="□[:-1]",
     last="□[-1]",
     replicated="[□ for _ in range(size)]",
     gathered="draws_of(size, lambda: □)",
@@ -57,7 +55,6 @@ _R = Spelling(
     seed="sample.int(1e9, 1)",
     transposed="t(□)",
     without_first="tail(□, -1)",
-    without_last="head(□, -1)",
     last="tail(□, 1)",
     replicated="replicate(size, □, simplify = FALSE)",
     gathered="draws_of(size, □)",
