@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from msgspec.structs import replace
 
 from fairdraw.assignment.tasks import Task
+from fairdraw.checks.likeness import SLIP
 from fairdraw.judge.bindings import BindingJudge
 from fairdraw.judge.needs import with_needs
 from fairdraw.judge.search.clues import SOME_CLUE
@@ -120,7 +121,7 @@ class Search:
         is_related = self._rounds.is_needed_by(one, other) or other.statement in one.reached
         if self._rounds.has_returned(one):
             is_draft = rival.is_attempt or _have_one_signature(rival, passed)
-            is_near = is_draft and 0.3 <= rival.likeness < 1
+            is_near = (0.3 if is_draft else SLIP) <= rival.likeness < 1
         else:
             is_near = rival.is_attempt
         if is_related or one.is_helper or not is_near:
