@@ -330,6 +330,35 @@ def test_a_right_part_does_not_hide_the_wrong_one_that_is_labelled_as_the_answer
     assert "$other (ada.R, line 2) passes, but mvn(size, mean, cov)$draws does not" in result.doubt
 
 
+def judge_of(folder, *ids):
+    (folder / "assignment.toml").write_text(
+        "\n".join(["[exercises]", *(f"{id} = 1" for id in ids)])
+    )
+    return Judge(read_assignment(folder), seed=1)
+
+
+@pytest.mark.parametrize(("steps", "outcome"), [("n", "passed"), ("n + 1", "failed")])
+def test_a_path_with_a_step_too_many_is_not_trimmed(report, tmp_path, steps, outcome):
+    source = f"""
+        def descent(gradient, x0, step_size, n):
+            path = [np.array(x0)]
+            for _ in range({steps}):
+                path.append(path[-1] - step_size * gradient(path[-1]))
+            return np.array(path)
+    """
+    results = report(source, judge=judge_of(tmp_path, "gradient_descent"))
+    assert outcomes(results) == {"gradient_descent": outcome}
+
+
+def test_a_general_sampler_earns_its_own_exercise_and_not_a_special_case(report, tmp_path):
+    source = """
+        def sum_of_exponentials(k, lam, n): return -np.log(np.random.rand(n, k)).sum(1) / lam
+        sum_of_exponentials(1, 2, 1000)
+    """
+    results = report(source, judge=judge_of(tmp_path, EXPONENTIAL, "sample_erlang"))
+    assert outcomes(results) == {"sample_erlang": "passed"}
+
+
 def test_the_uniforms_beside_the_draws_are_not_judged_with_them(report):
     result = report("""
         def box_muller(n, mu, sigma):
