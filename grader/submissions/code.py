@@ -19,7 +19,7 @@ from fairdraw.submissions.versions import needed_version
 
 _LEADING_VARIABLE = re.compile(r"[^\W\d][\w.]*+(?!\()")
 _VALUES = {"True", "False", "None", "lambda", "TRUE", "FALSE", "T", "F", "NULL", "Inf", "pi"}
-_RETURNS = re.compile(r"\b(return[ (]+\S|yield|lambda)")
+_RETURNS = re.compile(r"\b(return\b[ \t]*[^\s#]|yield|lambda)")
 _MOST_GLOBALS = 8
 _MAKES_FUNCTION = re.compile(r"\b(def|function|import|lambda)\b|\\\(")
 #: A file with such a word in its name is the last place to look for the answer.

@@ -237,6 +237,10 @@ WRONG = {
         "lambda <- 2\nmy_exp <- function(n, rate) rexp(n, lambda)\nmy_exp(1000, lambda)",
         EXPONENTIAL,
     ),
+    "only the first ten draws": (
+        "exp_draws <- function(amount, rate) head(rexp(amount, rate), 10)\nexp_draws(10000, 2)",
+        EXPONENTIAL,
+    ),
     "one draw too many": ("g <- function(n, rate) rexp(n + 1, rate)\ng(1000, 2)", EXPONENTIAL),
     "one too few at odd sizes": (
         "g <- function(n, mu, s) rnorm(2 * (n %/% 2), mu, s)\ng(10, 0, 1)",
@@ -357,6 +361,20 @@ def test_a_general_sampler_earns_its_own_exercise_and_not_a_special_case(report,
     """
     results = report(source, judge=judge_of(tmp_path, EXPONENTIAL, "sample_erlang"))
     assert outcomes(results) == {"sample_erlang": "passed"}
+
+
+def test_three_ways_to_one_law_are_matched_in_the_order_of_the_questions(report, tmp_path):
+    entry = '{ exercise = "sample_exponential", points = 1, effect = 0.1, may_use = "any" }'
+    lines = ["[exercises]", *(f"{id} = {entry}" for id in ("first", "second", "third"))]
+    (tmp_path / "assignment.toml").write_text("\n".join(lines))
+    source = """
+        def qa(n, rate): return[-math.log(random.random()) / rate for _ in range(n)]
+        def qb(n, rate): return np.random.exponential(rate, n)
+        def qc(n, rate): return np.random.exponential(1 / rate, n)
+    """
+    results = report(source, judge=Judge(read_assignment(tmp_path), seed=1))
+    assert outcomes(results) == {"first": "passed", "second": "failed", "third": "passed"}
+    assert [result.binding.call[:2] for result in results.values()] == ["qa", "qb", "qc"]
 
 
 def test_the_uniforms_beside_the_draws_are_not_judged_with_them(report):

@@ -33,6 +33,7 @@ DRAWS = re.compile(
 )
 _NUMBER = re.compile(r"[-+]?[\d.][\d_.eE+\-^* L]*")
 _COUNT = re.compile(r"\d[\d_]{2,}L?|\d+ ?(e|\^|\*\*) ?\+?\d+")
+_MANY = re.compile(r"\d[\d_]{3,}L?|\d+ ?(e|\^|\*\*) ?\+?\d+")
 _SMALL_NUMBER = re.compile(r"\d\d?L?")
 _UNIFORMS = re.compile(r"runif|random|uniform")
 _FUNCTION = re.compile(r"lambda\b|function\b|\\\(")
@@ -255,7 +256,8 @@ def _filled(
     is_sampler = any(value.kind == "size" for value in values)
     is_told = any(value.kind == "size" for value in so_far.given.values())
     is_small = _SMALL_NUMBER.fullmatch(own.get(name, ""))
-    if is_sampler and is_size(name) and not is_told and not is_small:
+    looks_like_size = is_size(name) or _MANY.fullmatch(own.get(name, ""))
+    if is_sampler and looks_like_size and not is_told and not is_small:
         return
 
     def fill(source: str, points: float, **changes: Any) -> Arrangement:

@@ -8,6 +8,7 @@ it picks are judged in full. One that only seemed right loses weight, and the ma
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
@@ -22,6 +23,8 @@ from fairdraw.submissions.code import Definition
 _MOST_VERDICTS = 3
 #: The evidence from which a function that does not pass counts as an attempt.
 _LEAST_EVIDENCE = 0.75
+#: The weight that the order of the answers outranks.
+_SMALL_LOSS = 0.15
 
 
 @dataclass(eq=False)
@@ -38,6 +41,8 @@ class Pair:
     result: ExerciseResult | None = None
     #: Whether it stands between the answers to the questions before and after this one.
     is_in_place: bool = False
+    #: The exercise's number in the assignment, and the function's in the submission.
+    order: tuple[int, int] = (0, 0)
 
     @classmethod
     def of(cls, task: Task, definition: Definition, clue: float, found: list[Candidate]) -> "Pair":
@@ -134,8 +139,10 @@ def mark_places(pairs: Sequence[Pair], ids: Sequence[str], functions: Sequence[D
     """Say which pairs are in place, given the exercises and the functions in their order."""
     question = {id: number for number, id in enumerate(ids)}
     place = {function: number for number, function in enumerate(functions)}
+    for pair in pairs:
+        pair.order = question[pair.id], place[pair.definition]
     right = heaviest_matching(pair for pair in pairs if pair.likeness == 1)
-    answers = sorted((question[pair.id], place[pair.definition]) for pair in right)
+    answers = sorted(pair.order for pair in right)
     for pair in pairs if answers else ():
         before = [at for number, at in answers if number < question[pair.id]]
         after = [at for number, at in answers if number > question[pair.id]]
@@ -155,12 +162,29 @@ def heaviest_matching(pairs: Iterable[Pair]) -> list[Pair]:
     right = [pair for pair in pairs if pair.likeness == 1]
     weights = np.zeros((len(rows), len(columns)))
     for (row, column), pair in by_place.items():
-        # Where all else is equal, answers come in the order of the questions.
-        disorder = (row / len(rows) - column / len(columns)) ** 2
-        weight = 1.0 if _is_special_case(pair, right) else pair.weight
-        weights[row, column] = weight - 0.005 * disorder
+        weights[row, column] = 1.0 if _is_special_case(pair, right) else pair.weight
     places = zip(*linear_sum_assignment(weights, maximize=True), strict=True)
-    return [by_place[place] for place in places if place in by_place]
+    return _in_order([by_place[place] for place in places if place in by_place], pairs)
+
+
+def _in_order(matching: list[Pair], pairs: Sequence[Pair]) -> list[Pair]:
+    """Answers come in the order of the questions, where little else tells them apart.
+
+    So it is with three ways to draw from one law. Two functions trade exercises, if that costs
+    almost no weight and neither stops passing.
+    """
+    known = {(pair.id, pair.definition): pair for pair in pairs}
+    matching = sorted(matching, key=lambda pair: pair.order)
+    for first, second in combinations(range(len(matching)), 2):
+        one, other = matching[first], matching[second]
+        earlier = known.get((one.id, other.definition))
+        later = known.get((other.id, one.definition))
+        if earlier and later and other.order[1] < one.order[1]:
+            loss = one.weight + other.weight - earlier.weight - later.weight
+            passes = [pair.likeness == 1 for pair in (one, other)]
+            if loss < _SMALL_LOSS and passes == [pair.likeness == 1 for pair in (later, earlier)]:
+                matching[first], matching[second] = earlier, later
+    return matching
 
 
 def _is_special_case(pair: Pair, right: Sequence[Pair]) -> bool:

@@ -81,6 +81,9 @@ class Rounds:
                 slow = [task for task in left if self._deserves_patience(definition, task)]
                 self._retry(definition, slow, _LONG_PATIENCE)
             for definition, left in self._left(tasks, wanting):
+                # Nothing suggests these calls, so they must not use up the budget.
+                if self.budget.spent > self.budget.seconds / 2:
+                    break
                 slow = [task for task in left if self._is_unscored(definition, task)]
                 self._retry(definition, slow, _MORE_PATIENCE)
         except OutOfSearchTime:
