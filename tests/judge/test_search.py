@@ -377,6 +377,19 @@ def test_three_ways_to_one_law_are_matched_in_the_order_of_the_questions(report,
     assert [result.binding.call[:2] for result in results.values()] == ["qa", "qb", "qc"]
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def pairs(n, mu, sigma): return np.random.normal(mu, sigma, (2, n))",
+        "pairs <- function(n, mu, sigma) rbind(rnorm(n, mu, sigma), rnorm(n, mu, sigma))",
+    ],
+)
+def test_two_rows_of_draws_are_judged_together(report, source):
+    result = report(source)[NORMAL]
+    assert result.outcome == "passed"
+    assert result.binding.call.startswith("draws_of(size, ")
+
+
 def test_the_uniforms_beside_the_draws_are_not_judged_with_them(report):
     result = report("""
         def box_muller(n, mu, sigma):

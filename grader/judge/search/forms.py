@@ -131,7 +131,7 @@ class Forms:
 
 
 def _parts(returned: Mapping[str, Any]) -> list[ResultPart]:
-    """A container's parts, as the worker lists them, or else the columns or entries of an array."""
+    """A container's parts, as the worker lists them, or an array's entries, columns or rows."""
     parts = []
     for label, value in returned.items():
         if label.startswith("#") and label[1:].isdecimal():
@@ -145,6 +145,8 @@ def _parts(returned: Mapping[str, Any]) -> list[ResultPart]:
         return [ResultPart("position", number, entry) for number, entry in enumerate(array)]
     if array.ndim == 2 and 1 < array.shape[1] <= _MOST_PARTS:
         return [ResultPart("column", number, column) for number, column in enumerate(array.T)]
+    if array.ndim == 2 and 1 < len(array) <= _MOST_PARTS:
+        return [ResultPart("row", number, row) for number, row in enumerate(array)]
     return []
 
 

@@ -11,7 +11,7 @@ from fairdraw.submissions.program import Language
 CALL = "□"
 
 #: How a part of a result is reached.
-Access = Literal["name", "attribute", "position", "column"]
+Access = Literal["name", "attribute", "position", "column", "row"]
 
 
 @dataclass(frozen=True)
@@ -74,6 +74,8 @@ def picking(access: Access, keys: Sequence[str | int], language: Language) -> st
         index = listed if len(keys) == 1 else f"c({listed})"
         if access == "column":
             return f"□[, {index}]"
+        if access == "row":
+            return f"□[{index}, ]"
         if len(keys) > 1:
             return f"□[{index}]"
         return f"□${keys[0]}" if str(keys[0]).replace(".", "_").isidentifier() else f"□[[{index}]]"
