@@ -150,7 +150,9 @@ def scripted(data):
         raise psutil.NoSuchProcess(0)
 
     worker = Worker(Channel(io.BytesIO(data), io.BytesIO()), gone, lambda: 0)
-    scratch = SimpleNamespace(furnish=lambda files: None, empty=lambda: None)
+    scratch = SimpleNamespace(
+        furnish=lambda files: None, empty=lambda: None, lacks_room=lambda: False
+    )
     return SimpleNamespace(scratch=scratch, start=lambda limits, imports: worker)
 
 

@@ -287,7 +287,7 @@ def _filled(
     elif not is_told:
         # Many write only the transformation, and make the uniforms where they call it.
         is_shown = _UNIFORMS.search(own.get(name, ""))
-        may_be_uniform = len(name) <= 2 or re.search("uni|rand|prob", name.lower())
+        may_be_uniform = name in own or len(name) <= 2 or re.search("uni|rand|prob", name.lower())
         if not is_shown and (_NUMBER.fullmatch(own.get(name, "")) or not may_be_uniform):
             return
         points = 0.0 if is_shown else -0.7

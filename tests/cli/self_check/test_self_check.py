@@ -92,7 +92,11 @@ def test_a_damaged_release_says_what_to_do(starter, file, old, new, words):
 
 def test_watching_checks_again_at_each_save(answer):
     command = [sys.executable, "-u", *CHECK, "--watch", "-e", "sample_exponential"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    # A shell's background job ignores Ctrl+C, and its children would inherit that.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+    signal.signal(signal.SIGINT, before)
+    with process:
         try:
             lines = iter(process.stdout)
             assert "still the template" in "".join(iter(lambda: next(lines), _WAITING))
