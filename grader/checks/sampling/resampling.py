@@ -99,6 +99,8 @@ class ResampleReader(Reader):
             return
         with np.errstate(all="ignore"):
             admitted = [as_answer(answer) for answer in self.answers(values, **case)]
+        if isinstance(result, dict):  # Its names are its own, as `5%` is, so its order counts.
+            result = list(result.values())
         answer = conform(result, admitted[0])
         if not any(_TOLERANCE.agree(answer, right) for right in admitted):
             got, wanted = (show_value(as_value(a)) for a in (answer, admitted[0]))
