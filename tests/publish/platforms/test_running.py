@@ -55,12 +55,12 @@ def test_resubmitting_does_not_reroll(submit, answers):
 
 @pytest.mark.slow
 def test_a_killed_judge_costs_one_exercise_and_is_no_silent_zero(submit, answers, monkeypatch):
-    def judge(assignment, seed, usual=running.Judge):
-        if "doubled_size" in assignment.exercises:
+    def parts_of(judge, task, usual=running.Judge.parts_of):
+        if task.exercise.id == "doubled_size":
             os.kill(os.getpid(), signal.SIGKILL)
-        return usual(assignment, seed)
+        return usual(judge, task)
 
-    monkeypatch.setattr(running, "Judge", judge)
+    monkeypatch.setattr(running.Judge, "parts_of", parts_of)
     worked, shown = submit(answers.right)
     assert (worked, [test.score for test in shown.tests]) == (False, [None, 2])
     assert "INCOMPLETE" in shown.output
