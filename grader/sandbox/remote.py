@@ -347,10 +347,10 @@ class RemoteRunner(Runner):
         try:
             return self._worker.channel.receive_from_worker()
         except (EOFError, OSError):
-            pass
+            self._watchdog.waiting = False  # The wait to see how it ends is not the student's time.
+            self._died()
         finally:
             self._watchdog.waiting = False
-        self._died()  # It waits to see how the worker ends, which is not the student's time.
 
     def _died(self) -> NoReturn:
         assert self._worker
