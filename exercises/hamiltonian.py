@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from fairdraw import deterministic, kernel, provided
+from fairdraw import deterministic, kernel, preserves, provided
 from fairdraw.exercises._model_inputs import numbers
 from fairdraw.reference import hamiltonian
 from fairdraw.reference.arrays import FloatArray
@@ -28,6 +28,7 @@ def _swing(rng: Generator, d: int, n_steps: int) -> dict[str, object]:
     return {"grad_log_target": pendulums, **start, "step_size": step_size, "n_steps": n_steps}
 
 
+@preserves("x", "p")
 @deterministic(
     cases=[partial(_swing, d=2, n_steps=1), partial(_swing, d=3, n_steps=7)],
     floor=1e-12,
@@ -96,9 +97,9 @@ def stale_gradient(
 def half_steps_merged(
     grad_log_target: Field, x: FloatArray, p: FloatArray, step_size: float, n_steps: int
 ) -> Phase:
-    p += 0.5 * step_size * grad_log_target(x)
+    p = p + 0.5 * step_size * grad_log_target(x)
     for step in range(n_steps):
-        x += step_size * p
+        x = x + step_size * p
         if step < n_steps - 1:
             p += step_size * grad_log_target(x)
     p += 0.5 * step_size * grad_log_target(x)

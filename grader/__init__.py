@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from fairdraw.checks.live import check_draws as check_draws
     from fairdraw.checks.live import check_kernel as check_kernel
     from fairdraw.checks.live import check_sampler as check_sampler
+    from fairdraw.checks.preserving import preserves as preserves
     from fairdraw.checks.sampling.exercise import sampler as sampler
     from fairdraw.checks.sampling.resampling import resampler as resampler
     from fairdraw.checks.values.exercise import deterministic as deterministic
@@ -35,6 +36,7 @@ _HOMES = {
     "deterministic": "checks.values.exercise",
     "in_r": "checks.exercise",
     "kernel": "checks.kernels.exercise",
+    "preserves": "checks.preserving",
     "provided": "sandbox.provided",
     "public": "assignment.public",
     "resampler": "checks.sampling.resampling",

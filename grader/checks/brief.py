@@ -35,6 +35,8 @@ class Brief:
     #: whether a sampler gives one draw from each call in place of `size` draws.
     fixed: frozenset[str] = frozenset()
     one_draw: bool = False
+    #: The arguments that an answer must not overwrite, as `preserves` declared.
+    preserved: frozenset[str] = frozenset()
     #: What `in_r` declared.
     indices: frozenset[str] = frozenset()
     r_wording: tuple[tuple[str, str], ...] = ()
@@ -70,8 +72,11 @@ class Brief:
         task = for_r(self.task, self.r_wording) if language == "r" else self.task
         rules = []
         if self.globals:
-            names = _listed([f"`{name}`" for name in self.globals])
+            names = listed([f"`{name}`" for name in self.globals])
             rules.append(f"Your code may use {names} without defining {_it(self.globals)}.")
+        kept = [f"`{name}`" for name in self.parameters if name in self.preserved]
+        if language == "python" and kept:  # R copies whatever a function changes.
+            rules.append(f"Do not overwrite {listed(kept)}: the caller still needs {_it(kept)}.")
         if language == "r" and self.indices:
             rules.append(f"As is usual in R, numbering starts from 1 in {_in_words(self.indices)}.")
         if self.may_use is not None:
@@ -129,13 +134,13 @@ def _in_words(places: frozenset[str]) -> str:
             named[f"value {int(inner) + 1} of your result" if inner else "your result"] = None
         else:
             named[f"calls of `{owner}`" if inner else f"`{owner}`"] = None
-    return _listed(list(named))
+    return listed(list(named))
 
 
 def _it(things: Sized) -> str:
     return "it" if len(things) == 1 else "them"
 
 
-def _listed(words: Sequence[str]) -> str:
+def listed(words: Sequence[str]) -> str:
     *others, last = words
     return f"{', '.join(others)} and {last}" if others else last

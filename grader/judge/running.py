@@ -11,6 +11,7 @@ from fairdraw.assignment.instructor_code import compile_parts, working_in
 from fairdraw.assignment.tasks import Assignment, Task
 from fairdraw.checks.calls import through_binding
 from fairdraw.checks.compiled import Part, judge_parts
+from fairdraw.checks.preserving import with_overwritten
 from fairdraw.checks.seeds import derive, stream
 from fairdraw.judge.needs import allowed_packages, with_needs
 from fairdraw.reports.records import Binding, ExerciseResult, Location
@@ -81,6 +82,7 @@ class ProgramJudge:
             with sandbox.runner(job, task.limits, handles, brief.globals) as runner:
                 runner.statement_seconds = loading.statement_seconds
                 result = part.compiled.judge(runner, stream(self.seed, *labels, "judge"))
+            result = with_overwritten(result, brief, runner.overwritten)
             bindings.append(runner.binding)
             shown = result.call if program.language == "python" else None
             if shown and runner.binding:

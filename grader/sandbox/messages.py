@@ -196,6 +196,8 @@ class Callback(Tagged, frozen=True):
 class Returned(Tagged, frozen=True):
     value: Value
     output: Text
+    #: The arguments that the function changed in place.
+    overwritten: Annotated[list[Text], Meta(max_length=MOST_PARAMETERS)] = []
 
 
 class Raised(Tagged, frozen=True):

@@ -94,6 +94,8 @@ class RemoteRunner(Runner):
         #: What was skipped while loading, and an excerpt of what has been printed.
         self.notes: list[str] = []
         self.output = ""
+        #: The arguments that any call so far has changed in place.
+        self.overwritten: set[str] = set()
         #: All that the code asked for and did not find, in order.
         self._absent: list[Need] = []
         self._absent_before_call = 0
@@ -269,8 +271,9 @@ class RemoteRunner(Runner):
         while True:
             message, payload = self._receive()
             match message:
-                case Returned(value, output):
+                case Returned(value, output, overwritten):
                     self.output = output
+                    self.overwritten.update(set(overwritten) & set(self._job.parameters))
                     return payload.unpack(value, _opaque)
                 case Raised():
                     self.output = message.output

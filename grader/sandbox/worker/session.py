@@ -27,6 +27,7 @@ from fairdraw.sandbox.worker.guards import Guard
 from fairdraw.sandbox.worker.imitation import imitate_confinement
 from fairdraw.sandbox.worker.libraries import adapt_libraries
 from fairdraw.sandbox.worker.loading import Loading
+from fairdraw.sandbox.worker.overwriting import OverwriteWatch
 from fairdraw.sandbox.worker.plain import in_order, plain
 from fairdraw.sandbox.worker.randomness import Seeding
 
@@ -81,7 +82,7 @@ class Session:
             assert isinstance(call, Call)
             arguments = payload.unpack(call.arguments, self._function_argument)
             chains = payload.unpack(call.chains, lambda text: text)
-            result = Payload()
+            result, self._watch = Payload(), OverwriteWatch()
             try:
                 with self._patience.lasting(call.patience):
                     returned = self._call(call, arguments, chains)
@@ -93,7 +94,8 @@ class Session:
             except BaseException as error:
                 self._channel.send(self._raised(self._guard.refusal or error))
             else:
-                self._channel.send(Returned(value, str(self._output)), result)
+                overwritten = sorted(self._watch.names)
+                self._channel.send(Returned(value, str(self._output), overwritten), result)
 
     def _call(self, call: Call, arguments: dict[str, Any], chains: Chains | None) -> Any:
         names = dict.fromkeys([*arguments, *(chains["starts"] if chains else ()), "rng"])
@@ -103,7 +105,7 @@ class Session:
         def evaluate(given: dict[str, Any]) -> Any:
             for reset in resets:
                 exec(reset, vars(self._module))
-            return binding(**given, rng=rng)
+            return self._watch.call(binding, given, rng)
 
         self._guard.armed = True
         if call.parts:
