@@ -1,13 +1,16 @@
 """How often right samplers are failed, and whether chi-square's margin holds far into its tails."""
 
+from collections import defaultdict
+
 import numpy as np
 from scipy import special, stats
 from scoreboard import Scoreboard, print_heading, print_row
 
 from fairdraw.stats import tails
-from fairdraw.stats.budget import Schedule
+from fairdraw.stats.budget import ALPHA, RATE_MISS, Schedule
 from fairdraw.stats.draws import as_draws
 from fairdraw.stats.laws import compile_law
+from fairdraw.stats.rates import RateTest
 from fairdraw.stats.sequential import draw_up_to
 from fairdraw.stats.trial import Trial
 
@@ -103,8 +106,35 @@ def chi_square_margin(board, rng):
     board.at_most("chi-square's true ÷ limiting tail, worst", worst, tails.CHI_SQUARE_MARGIN)
 
 
+def chance_of(outcome, allowed, rival, alpha, rate):
+    """An upper bound, exact to 1e-12, on the chance that a test of a rate ends in this outcome."""
+    chance, running = 0.0, {(0, 0): 1.0}
+    while sum(running.values()) > 1e-12:
+        earlier, running = running, defaultdict(float)
+        for (hits, misses), mass in earlier.items():
+            for missed, step in (True, rate), (False, 1 - rate):
+                test = RateTest(allowed, rival, alpha, hits, misses)
+                test.add(missed)
+                if not test.outcome:
+                    running[test.hits, test.misses] += mass * step
+                elif test.outcome == outcome:
+                    chance += mass * step
+    return chance + sum(running.values())
+
+
+def rates(board):
+    """Every path of the test is followed, so these are no estimates."""
+    for allowed, rival in (0.1, 0.5), (0.05, 0.1), (0.5, 0.6):
+        name = f"a rate of {allowed:g} against {rival:g}"
+        fails = chance_of("failed", allowed, rival, ALPHA, allowed)
+        board.at_most(f"{name}: the chance that the first fails", fails, ALPHA)
+        passes = chance_of("passed", allowed, rival, ALPHA, rival)
+        board.at_most(f"{name}: the chance that the second passes", passes, RATE_MISS)
+
+
 if __name__ == "__main__":
     board = Scoreboard()
     chi_square_margin(board, np.random.default_rng(1))
     false_fails(board, np.random.default_rng(2))
+    rates(board)
     board.finish()

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from fairdraw.checks.live import check_kernel as check_kernel
     from fairdraw.checks.live import check_sampler as check_sampler
     from fairdraw.checks.preserving import preserves as preserves
+    from fairdraw.checks.rates import check_rate as check_rate
     from fairdraw.checks.sampling.exercise import sampler as sampler
     from fairdraw.checks.sampling.resampling import resampler as resampler
     from fairdraw.checks.values.exercise import deterministic as deterministic
@@ -32,6 +33,7 @@ _HOMES = {
     "check": "judge.live",
     "check_draws": "checks.live",
     "check_kernel": "checks.live",
+    "check_rate": "checks.rates",
     "check_sampler": "checks.live",
     "deterministic": "checks.values.exercise",
     "in_r": "checks.exercise",

@@ -64,6 +64,10 @@ def counted(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
+def percent(share: float, digits: int = 10) -> str:
+    return f"{100 * share:.{digits}g}%"
+
+
 def some_of(names: list[str], most: int = 5) -> str:
     """The first few, and how many more there are."""
     listed = ", ".join(names[:most])

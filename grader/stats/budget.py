@@ -52,6 +52,8 @@ _POOLED_SHARE = 0.6
 EFFECT_MISS = 0.02
 MISTAKE_MISS = 0.001
 _LAST_LOOK_MISS = 0.01
+#: The chance that a test of a rate passes the rate that it claims to rule out.
+RATE_MISS = 0.01
 
 #: A case's number, or None for the cases pooled; and the quantity.
 Stream = tuple[int | None, str]
@@ -118,6 +120,11 @@ def visible_shift(level: float, draws: int, miss: float = 0.05) -> float:
     """
     threshold = -special.ndtri(level * TEST_SHARES["location"] / 2 / 1.3)
     return float(threshold - special.ndtri(miss)) / math.sqrt(draws)
+
+
+def rate_level(alpha: float, rates: int) -> float:
+    """The α of each of a check's tests of a rate, which holds over all its runs at once."""
+    return alpha / rates
 
 
 def check_alpha(alpha: float) -> None:
