@@ -181,6 +181,53 @@ class ChainPlot(Figure, frozen=True, tag="chain"):
 Evidence = Histogram | MassFunction | EcdfDifference | Pairs | Curves | ChainPlot | Comparison
 
 
+#: docs/results.md says what each means.
+DifferenceKind = Literal[
+    "wrong",
+    "right",
+    "first wrong step",
+    "first wrong entry",
+    "factor",
+    "offset",
+    "offset per observation",
+    "mean for sum",
+    "sum for mean",
+    "n for n - 1",
+    "n - 1 for n",
+    "exponential",
+    "logarithm",
+    "square",
+    "square root",
+    "reciprocal",
+    "matrix inverse",
+    "transpose",
+    "equal rows",
+    "whole numbers",
+    "no effect",
+    "overwritten",
+    "not finite",
+    "form",
+    "impossible",
+    "too large",
+    "too small",
+    "too wide",
+    "too narrow",
+    "shape",
+    "repeats",
+    "too even",
+    "dependent",
+]
+
+
+class Difference(Struct, frozen=True):
+    """One way in which a failed answer differs from a right one, in terms that fit any exercise."""
+
+    kind: DifferenceKind
+    #: The result, quantity or argument that it is about. Empty for all that is returned.
+    of: str = ""
+    amount: float | None = None
+
+
 class Statistic(Struct, frozen=True):
     """One test of the battery. It rejects when `p_value` is at most `level`, its share of α."""
 
@@ -211,12 +258,16 @@ class ExerciseResult(Struct, frozen=True, kw_only=True):
     max_score: float
     #: Draws seen until the verdict; 0 for a function that draws nothing.
     draws: int = 0
+    #: For a failure that took more draws to describe: how many were seen in all.
+    draws_examined: int = 0
     #: What was observed.
     message: str
     #: The call that a failure's message is about, as the message shows it.
     subject: str = ""
     #: The likely mistake.
     diagnosis: str | None = None
+    #: What `message` and `diagnosis` say of a failure, as data.
+    differences: list[Difference] = []
     #: What a pass rules out.
     ruled_out: str | None = None
     #: A pass on fewer draws than planned, because time ran out. It rules out less.
@@ -233,7 +284,7 @@ class ExerciseResult(Struct, frozen=True, kw_only=True):
     output: str = ""
     statistics: list[Statistic] = []
     evidence: list[Evidence] = []
-    #: Python source for a call that shows the failure.
+    #: A few lines, in the student's language, that show the failure.
     call: str | None = None
     binding: Binding | None = None
     #: Why the instructor should look at what was, or was not, taken for the answer.

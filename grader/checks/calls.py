@@ -1,17 +1,12 @@
 """Calls and their arguments, written as a student would type them."""
 
-import ast
-import re
 from types import NoneType
 from typing import Any
 
 import numpy as np
 
 from fairdraw.checks.brief import Brief
-from fairdraw.sandbox.provided import source_of
 from fairdraw.sandbox.runner import Arguments, Chains, Runner
-
-_LONGEST_CALL = 3000
 
 
 class ReshapedRunner(Runner):
@@ -63,56 +58,6 @@ def show_call(brief: Brief, arguments: Arguments) -> str:
             text = "..."
         shown.append(f"{name}={text}")
     return f"{brief.id}({', '.join(shown)})"
-
-
-def call_source(brief: Brief, arguments: Arguments) -> str | None:
-    """The call as Python that runs, or None if an argument is too long to write out."""
-    arguments = brief.passed(arguments)
-    sources = {name: _source(value) for name, value in arguments.items()}
-    if "rng" in brief.parameters:
-        sources["rng"] = "np.random.default_rng()"
-    if set(sources) != set(brief.parameters) or None in sources.values():
-        return None
-    # By position, since the student may have renamed the parameters.
-    call = f"{brief.id}({', '.join(str(sources[name]) for name in brief.parameters)})"
-    handed_in = dict.fromkeys(filter(None, map(source_of, arguments.values())))
-    return "\n\n".join([*handed_in, call]) if len(call) <= _LONGEST_CALL else None
-
-
-def through_binding(call: str, brief: Brief, binding: str) -> str | None:
-    """What `call_source` wrote, as a call of the student's own function by way of a binding."""
-    *handed_in, last = call.split("\n\n")
-    usual = ast.parse(last, mode="eval").body
-    assert isinstance(usual, ast.Call)
-    values = {"rng": ast.parse("np.random.default_rng()", mode="eval").body}
-    values |= zip(brief.parameters, usual.args, strict=False)
-
-    class Filling(ast.NodeTransformer):
-        def visit_Name(self, node: ast.Name) -> ast.expr:
-            return values.get(node.id, node)
-
-    if re.search(r"\b(draws_of|with_globals|itemgetter|attrgetter)\(", binding):
-        return None  # Only a worker has these.
-    try:
-        return "\n\n".join([*handed_in, ast.unparse(Filling().visit(ast.parse(binding)))])
-    except SyntaxError:
-        return None
-
-
-def _source(value: Any) -> str | None:
-    if callable(value):
-        return value.__name__ if source_of(value) else None
-    if isinstance(value, np.ndarray | np.generic):
-        if value.size > _LONGEST_CALL // 3:
-            return None
-        source = _source(value.tolist())
-        return source and (f"np.array({source})" if value.ndim else source)
-    if isinstance(value, list | tuple):
-        items = [_source(item) for item in value[:_LONGEST_CALL]]
-        return None if None in items else f"[{', '.join(map(str, items))}]"
-    if isinstance(value, float) and not np.isfinite(value):
-        return f"float('{value}')"
-    return repr(value)
 
 
 def name_of(function: object, otherwise: str) -> str:

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.random import Generator
 
 from fairdraw.checks.brief import Brief
-from fairdraw.checks.calls import call_source, require_plain, show_call
+from fairdraw.checks.calls import require_plain, show_call
 from fairdraw.checks.compiled import Check, Compiled, Part
 from fairdraw.checks.seeds import stream
+from fairdraw.checks.snippets import snippet
 from fairdraw.reports.records import ExerciseResult
 from fairdraw.sandbox.runner import Arguments, LocalRunner, Runner, Stopped
 from fairdraw.sandbox.worker.plain import plain
@@ -68,7 +69,7 @@ class CustomCheck(Check[None]):
             calls.run(rng)
         except Stopped as error:
             call = show_call(self.brief, calls.latest)
-            return self.brief.stopped(call, error, call=call_source(self.brief, calls.latest))
+            return self.brief.stopped(call, error, call=snippet(self.brief, calls.latest))
         except OSError:  # The check's own: whatever the function raises is Stopped.
             raise
         except _failures() as error:
@@ -83,7 +84,7 @@ class CustomCheck(Check[None]):
             "failed",
             f"{message} Seen: {seen:.500}." if seen else message,
             subject=call,
-            call=call_source(self.brief, calls.latest),
+            call=snippet(self.brief, calls.latest),
         )
 
 

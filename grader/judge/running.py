@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from fairdraw.assignment.instructor_code import compile_parts, working_in
 from fairdraw.assignment.tasks import Assignment, Task
-from fairdraw.checks.calls import through_binding
 from fairdraw.checks.compiled import Part, judge_parts
 from fairdraw.checks.preserving import with_overwritten
 from fairdraw.checks.seeds import derive, stream
+from fairdraw.checks.snippets import adapted
 from fairdraw.judge.needs import allowed_packages, with_needs
 from fairdraw.reports.records import Binding, ExerciseResult, Location
 from fairdraw.sandbox.remote import RemoteRunner
@@ -84,9 +84,7 @@ class ProgramJudge:
                 result = part.compiled.judge(runner, stream(self.seed, *labels, "judge"))
             result = with_overwritten(result, brief, runner.overwritten)
             bindings.append(runner.binding)
-            shown = result.call if program.language == "python" else None
-            if shown and runner.binding:
-                shown = through_binding(shown, brief, runner.binding)
+            shown = result.call and adapted(result.call, brief, runner.binding, program.language)
             notes = [*result.notes, *program.notes, *loading.too_slow.values(), *runner.notes]
             loading.too_slow |= runner.too_slow
             result = replace(result, notes=notes, output=runner.output, call=shown)

@@ -64,7 +64,7 @@ def test_a_custom_check_earns_its_own_share(course, grade):
         ("failed", 3),
     ]
     assert "It halves each element of a vector." in failed.message
-    assert failed.call == "halve(np.array([2.0, 4.0]))"
+    assert failed.call == "import numpy as np\n\nprint(halve(np.array([2.0, 4.0])))"
 
 
 def test_a_custom_check_that_the_solution_fails_is_the_authors_error(course, grade):

@@ -15,12 +15,13 @@ from numpy.random import Generator
 
 from fairdraw.checks import likeness
 from fairdraw.checks.brief import Brief
-from fairdraw.checks.calls import as_asked, call_source, show_call
+from fairdraw.checks.calls import as_asked, show_call
 from fairdraw.checks.compiled import Check, Compiled, SmallCall
 from fairdraw.checks.kernels.steps import StepReader, outside_target
 from fairdraw.checks.kernels.target import Starts, Target
 from fairdraw.checks.sampling.check import SamplerCheck, SamplerSecrets
 from fairdraw.checks.sampling.mistakes import by_symptom
+from fairdraw.checks.snippets import snippet
 from fairdraw.checks.values.examples import has_form
 from fairdraw.reports.records import ChainPlot, Evidence, ExerciseResult, Statistic
 from fairdraw.reports.text import counted
@@ -76,7 +77,7 @@ class KernelCheck(Check[KernelSecrets]):
         surveyed, moves = 0, False
         for target in self.reader.targets:
             call = show_call(self.brief, target.case)
-            source = call_source(self.brief, self._input(target))
+            source = snippet(self.brief, self._input(target))
             try:
                 self.reader.paths(runner, target, target.starts(1, rng), self.reader.steps)
                 chains, moved, crossed = self._survey(runner, target, rng)

@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from fairdraw.checks import likeness
 from fairdraw.checks.brief import Brief
-from fairdraw.checks.calls import as_asked, call_source, show_call
+from fairdraw.checks.calls import as_asked, show_call
 from fairdraw.checks.compiled import Check, Compiled, SmallCall
 from fairdraw.checks.exercise import Body, explanation, only
 from fairdraw.checks.sampling import results
@@ -29,6 +29,7 @@ from fairdraw.checks.sampling.mistakes import (
     unseen_slips,
 )
 from fairdraw.checks.sampling.readers import DrawForm, DrawSource, ForgivingSizeOne, Reader
+from fairdraw.checks.snippets import snippet
 from fairdraw.checks.values.examples import as_answer, as_value, conform
 from fairdraw.reports.records import ExerciseResult
 from fairdraw.sandbox.runner import Arguments, LocalRunner, Runner, Stopped, TimedOut
@@ -240,4 +241,4 @@ class SamplerCheck(Check[SamplerSecrets]):
 
     def _call_source(self, case: int, size: int) -> str | None:
         arguments = self.reader.arguments(self.cases[case], size, np.random.default_rng(0))
-        return call_source(self.brief, arguments)
+        return snippet(self.brief, arguments)

@@ -10,9 +10,10 @@ from numpy.random import Generator
 
 from fairdraw.checks import likeness
 from fairdraw.checks.brief import Brief
-from fairdraw.checks.calls import as_asked, call_source, show_call, show_value
+from fairdraw.checks.calls import as_asked, show_call, show_value
 from fairdraw.checks.compiled import Check, SmallCall
 from fairdraw.checks.exercise import Body
+from fairdraw.checks.snippets import snippet
 from fairdraw.checks.values.examples import (
     FOUR_DECIMALS,
     Answer,
@@ -301,7 +302,7 @@ class ValueCheck(Check[None]):
         )
 
     def _source(self, example: Example) -> str | None:
-        return call_source(self.brief, example.arguments)
+        return snippet(self.brief, example.arguments)
 
     def _call(self, example: Example) -> str:
         return show_call(self.brief, example.arguments)
