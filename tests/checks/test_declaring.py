@@ -3,7 +3,6 @@
 import shutil
 
 import msgspec
-import numpy as np
 import pytest
 
 from fairdraw.errors import InputError
@@ -102,12 +101,12 @@ _IMPORTS = [
 ]
 
 
-def test_a_failure_gives_a_call_that_runs(course, grade):
+def test_a_failure_gives_a_call_that_runs(course, grade, capsys):
     answer = "def sample_exponential(scale, n, g): return -np.log(g.random(n)) * scale"
     [result] = grade(course("sample_exponential = 1"), answer)
-    exec(answer, scope := {"np": np})
-    assert len(eval(result.call, scope)) > 500
-    assert result.call in explain(result)
+    exec(f"{answer}\n{result.call}", {})
+    assert capsys.readouterr().out
+    assert result.call.splitlines()[-1] in explain(result)
 
 
 @pytest.mark.parametrize(
@@ -154,11 +153,13 @@ def test_the_case_that_cannot_be_compiled_is_named_with_its_file(course):
     ("options", "parameters"),
     [(', parameters = ["size", "rate"]', "n, rate"), ("", "n, rate, own=1, rng=None")],
 )
-def test_the_call_shown_fits_the_students_own_parameters(course, grade, options, parameters):
+def test_the_call_shown_fits_the_students_own_parameters(
+    course, grade, options, parameters, capsys
+):
     answer = f"def sample_exponential({parameters}): return -np.log(np.random.rand(n)) * rate"
     [result] = grade(course(f"sample_exponential = {{ points = 1{options} }}"), answer)
-    exec(answer, scope := {"np": np})
-    assert len(eval(result.call, scope)) > 500
+    exec(f"{answer}\n{result.call}", {})
+    assert capsys.readouterr().out
 
 
 def test_tex_that_python_would_garble_is_refused(course):
