@@ -104,7 +104,7 @@ _IMPORTS = [
 def test_a_failure_gives_a_call_that_runs(course, grade, capsys):
     answer = "def sample_exponential(scale, n, g): return -np.log(g.random(n)) * scale"
     [result] = grade(course("sample_exponential = 1"), answer)
-    exec(f"{answer}\n{result.call}", {})
+    exec(f"{answer}\n{result.call}", {"np": np})
     assert capsys.readouterr().out
     assert result.call.splitlines()[-1] in explain(result)
 
@@ -158,7 +158,7 @@ def test_the_call_shown_fits_the_students_own_parameters(
 ):
     answer = f"def sample_exponential({parameters}): return -np.log(np.random.rand(n)) * rate"
     [result] = grade(course(f"sample_exponential = {{ points = 1{options} }}"), answer)
-    exec(f"{answer}\n{result.call}", {})
+    exec(f"{answer}\n{result.call}", {"np": np})
     assert capsys.readouterr().out
 
 
