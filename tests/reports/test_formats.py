@@ -166,11 +166,12 @@ def test_printed_output_cannot_attach_a_file_to_a_ci_report(result, results):
 def test_the_manual_names_every_field_and_no_other(record):
     section = MANUAL.split(f"### {record.__name__}\n")[1].split("\n#")[0]
     fields = set(record.__struct_fields__) - set(record.__base__.__struct_fields__)
-    assert set(re.findall(r"(?m)^\| `(\w+)`", section)) - {"kind"} == fields
+    assert set(re.findall(r"(?m)^\| `(\w+)`", section)) - {"kind"} == fields - {"kind"}
 
 
 def test_the_manual_names_every_outcome_and_kind_of_figure():
     kinds = [figure.__struct_config__.tag for figure in get_args(records.Evidence)]
+    kinds += get_args(records.DifferenceKind)
     assert [
         name for name in [*get_args(records.Outcome), *kinds] if f"`{name}`" not in MANUAL
     ] == []
