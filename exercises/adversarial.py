@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import deterministic
+from fairdraw import deterministic, from_scratch, unchecked
 from fairdraw.exercises._model_inputs import numbers
 from fairdraw.exercises._network_inputs import (
     backward_row,
@@ -121,6 +121,8 @@ def _samples(rng: Generator, n: int, d: int, m: int) -> dict[str, object]:
     return {"discriminator": small_network(rng, d, m, 1), "X": X, "fakes": fakes}
 
 
+@unchecked("that it backpropagates by hand, without finite differences or autograd")
+@from_scratch("derivatives")
 @deterministic(
     cases=[partial(_samples, n=2, d=1, m=2), partial(_samples, n=10, d=3, m=4)],
     floor=1e-9,
@@ -181,6 +183,8 @@ def _players(rng: Generator, n: int, d: int, k: int, m: int) -> dict[str, object
     return {name: value for name, value in _game(rng, n, d, k, m).items() if name != "X"}
 
 
+@unchecked("that it backpropagates by hand, without finite differences or autograd")
+@from_scratch("derivatives")
 @deterministic(
     cases=[partial(_players, n=1, d=2, k=1, m=2), partial(_players, n=10, d=3, k=2, m=4)],
     floor=1e-9,

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import optimize, special
 
-from fairdraw import deterministic, in_r, provided, sampler
+from fairdraw import deterministic, in_r, provided, sampler, unchecked
 from fairdraw.exercises._model_inputs import numbers, responses
 from fairdraw.reference import approximations
 from fairdraw.reference.arrays import FloatArray, IntArray
@@ -230,6 +230,7 @@ def measure_twice(theta: float, rng: Generator) -> FloatArray:
     return np.array([rng.normal(9 * theta), rng.normal(9 * theta)])
 
 
+@unchecked("that each draw comes from simulating and comparing")
 @sampler(
     cases=[
         {"sample_prior": uniform_prior, "simulate": simulate}

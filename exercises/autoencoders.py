@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 from numpy.random import Generator
 
-from fairdraw import deterministic, in_r
+from fairdraw import deterministic, from_scratch, in_r, unchecked
 from fairdraw.exercises._model_inputs import numbers
 from fairdraw.exercises._network_inputs import (
     backward_row,
@@ -107,6 +107,8 @@ def sampled_divergence(
     return total
 
 
+@unchecked("that it backpropagates by hand, without finite differences or autograd")
+@from_scratch("derivatives")
 @in_r(wording={"noise[i]": "noise[i, ]"})
 @deterministic(
     cases=_CASES,

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import in_r, resampler
+from fairdraw import from_scratch, in_r, resampler
 from fairdraw.reference import bootstrap
 from fairdraw.reference.arrays import FloatArray
 from fairdraw.reference.bootstrap import Statistic
@@ -59,6 +59,7 @@ def _sds(values: FloatArray, **case: object) -> list[float]:
     return [values.std(ddof=1), values.std()]
 
 
+@from_scratch("resampling")
 @in_r(wording={"is a NumPy array of n": "holds n"})
 @resampler(cases=[_VECTOR, _MATRIX], summary=_row_counts, answers=_sds)
 def bootstrap_standard_error(
@@ -159,6 +160,7 @@ def _percentile_intervals(values: FloatArray, level: float, **case: object) -> l
 _INTERVALS = [{**_VECTOR, "level": 0.9}, {**_MATRIX, "level": 0.8}]
 
 
+@from_scratch("resampling")
 @in_r(wording={"is a NumPy array of n": "holds n"})
 @resampler(
     cases=_INTERVALS, summary=_row_counts, answers=_percentile_intervals, returns=("lower", "upper")
@@ -229,6 +231,7 @@ def _bca_intervals(
     return _quantiles(values, bootstrap.bca_tails(level, *_corrections(values, statistic, data)))
 
 
+@from_scratch("resampling")
 @in_r(wording={"is a NumPy array of n": "holds n"})
 @resampler(
     cases=_INTERVALS, summary=_row_counts, answers=_bca_intervals, returns=("lower", "upper")

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import spatial, special
 
-from fairdraw import deterministic, in_r, provided
+from fairdraw import deterministic, from_scratch, in_r, provided
 from fairdraw.reference import classification
 from fairdraw.reference.arrays import FloatArray, IntArray
 from fairdraw.reference.classification import Classifier
@@ -61,6 +61,7 @@ def _own_covariances(scatters: FloatArray, y: IntArray, ddof: int = 1) -> FloatA
     return scatters / (np.bincount(y) - ddof)[:, None, None]
 
 
+@from_scratch("models")
 @in_r(indices=["y"], wording={"0, 1, …, K − 1": "1, 2, …, K"})
 @_discriminant_analysis
 def linear_discriminant(X: FloatArray, y: IntArray, X_new: FloatArray) -> FloatArray:
@@ -129,6 +130,7 @@ def linear_scores(X: FloatArray, y: IntArray, X_new: FloatArray) -> FloatArray:
     return np.asarray(np.exp(scores - special.logsumexp(scores, axis=1, keepdims=True)))
 
 
+@from_scratch("models")
 @in_r(indices=["y"], wording={"0, 1, …, K − 1": "1, 2, …, K"})
 @_discriminant_analysis
 def quadratic_discriminant(X: FloatArray, y: IntArray, X_new: FloatArray) -> FloatArray:
@@ -209,6 +211,7 @@ def _neighbourhoods(
     return {"X": X, "y": y, "X_new": np.array(X_new), "k": k}
 
 
+@from_scratch("models")
 @in_r(indices=["y", "return"], wording={"from 0 up": "from 1 up"})
 @deterministic(
     cases=[
@@ -292,6 +295,7 @@ def _folded(
     return {"classify": nearest_row, "X": X, "y": y, "folds": folds}
 
 
+@from_scratch("resampling")
 @in_r(
     indices=["y", "folds", "classify.y", "classify.return"],
     wording={

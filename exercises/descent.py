@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from fairdraw import deterministic, provided
+from fairdraw import deterministic, from_scratch, provided
 from fairdraw.reference import optimisers
 from fairdraw.reference.arrays import FloatArray
 from fairdraw.reference.optimisers import Field
@@ -42,6 +42,7 @@ def _run(rng: Generator, gradient: Field, d: int, n_steps: int) -> dict[str, obj
 _PROBLEMS = [(valley_gradient, 2, 4), (banana_gradient, 2, 30), (softmax_gradient, 5, 12)]
 
 
+@from_scratch("optimisers")
 @deterministic(
     cases=[partial(_run, gradient=g, d=d, n_steps=n) for g, d, n in _PROBLEMS],
     floor=1e-10,
@@ -103,6 +104,7 @@ def _momentum_run(rng: Generator, gradient: Field, d: int, n_steps: int) -> dict
     return _run(rng, gradient, d, n_steps) | {"momentum": round(rng.uniform(0.55, 0.9), 2)}
 
 
+@from_scratch("optimisers")
 @deterministic(
     cases=[partial(_momentum_run, gradient=g, d=d, n_steps=n) for g, d, n in _PROBLEMS],
     floor=1e-10,

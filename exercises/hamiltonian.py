@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from fairdraw import deterministic, kernel, preserves, provided
+from fairdraw import deterministic, from_scratch, kernel, preserves, provided
 from fairdraw.exercises._model_inputs import numbers
 from fairdraw.reference import hamiltonian
 from fairdraw.reference.arrays import FloatArray
@@ -148,6 +148,7 @@ def _shadow(
 _TARGET = {"log_target": log_gamma_normal, "grad_log_target": grad_log_gamma_normal}
 
 
+@from_scratch("mcmc")
 @kernel(
     # Steps so long that the energy drifts, or else leaving out the test would hardly matter.
     cases=[_TARGET | {"step_size": 1.05, "n_steps": 2}],

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from fairdraw import deterministic, in_r
+from fairdraw import deterministic, from_scratch, in_r
 from fairdraw.reference import hidden_markov
 from fairdraw.reference.arrays import FloatArray, IntArray
 from fairdraw.reference.hidden_markov import Model
@@ -49,6 +49,7 @@ def _passes(
     return alpha, beta, scales
 
 
+@from_scratch("models")
 @in_r(indices=["observations"], wording={"from 0 to M − 1": "from 1 to M"})
 @deterministic(
     cases=_CASES, extreme=[_LONG], plot=_first_state, returns=("posterior", "log_likelihood")
@@ -124,6 +125,7 @@ _AT_THE_OPTIMUM = {
 }
 
 
+@from_scratch("models")
 @in_r(indices=["observations"], wording={"from 0 to M − 1": "from 1 to M"})
 @deterministic(
     cases=[*_CASES, _AT_THE_OPTIMUM],

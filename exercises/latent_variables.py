@@ -10,12 +10,13 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import deterministic, in_r, sampler
+from fairdraw import deterministic, from_scratch, in_r, sampler
 from fairdraw.exercises._model_inputs import numbers, probabilities
 from fairdraw.reference import discrete, lda, mixtures
 from fairdraw.reference.arrays import FloatArray, IntArray
 
 
+@from_scratch("models")
 @in_r(wording={"means[k]": "means[k, ]"})
 @sampler(
     cases=[

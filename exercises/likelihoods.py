@@ -9,7 +9,7 @@ import scipy
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import deterministic, in_r
+from fairdraw import deterministic, from_scratch, in_r
 from fairdraw.exercises._model_inputs import (
     binary_regression,
     huge_predictors,
@@ -37,6 +37,7 @@ def _quadratic_in_years(rng: Generator) -> dict[str, object]:
     return {"theta": theta, "sd": 0.8, "X": X, "y": X @ theta + numbers(rng, -2, 2, len(X))}
 
 
+@from_scratch("least_squares", "models")
 @deterministic(
     cases=[partial(_linear, n=3, p=2), partial(_linear, n=40, p=4), partial(_linear, n=5, p=1)],
     extreme=[partial(_linear, n=3, p=2, outlier=60), _quadratic_in_years],
@@ -88,6 +89,7 @@ def row_by_row(theta: FloatArray, sd: float, X: FloatArray, y: FloatArray) -> fl
     return total
 
 
+@from_scratch("models")
 @deterministic(
     cases=[
         partial(binary_regression, n=3, p=2),
@@ -150,6 +152,7 @@ def by_sign(theta: FloatArray, X: FloatArray, y: IntArray) -> float:
     return total
 
 
+@from_scratch("models")
 @in_r(wording={"SciPy has a function for log Φ.": "`pnorm` can give log Φ."})
 @deterministic(
     cases=[
@@ -210,6 +213,7 @@ def _mixture(rng: Generator, n: int, k: int, d: int, outlier: float = 0.0) -> di
     return {"weights": weights, "means": means, "sds": sds, "Y": Y}
 
 
+@from_scratch("models")
 @in_r(wording={"means[k]": "means[k, ]"})
 @deterministic(
     cases=[

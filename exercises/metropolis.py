@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from fairdraw import kernel, provided, sampler
+from fairdraw import from_scratch, kernel, provided, sampler
 from fairdraw.reference import metropolis
 from fairdraw.reference.arrays import Elementwise, FloatArray, Sampler
 from fairdraw.reference.metropolis import LogDensity, accept_or_stay
@@ -74,6 +74,7 @@ def _of_a_positive(x: FloatArray, **_: Any) -> dict[str, FloatArray]:
     return {"log x": np.log(x)}
 
 
+@from_scratch("mcmc")
 @kernel(
     cases=[
         {"log_target": log_normal_pair, "step_size": 0.6},
@@ -271,6 +272,7 @@ def _of_a_chain(
 
 
 # The first start lies far out, so that every step of the burn-in shows in the draws.
+@from_scratch("mcmc")
 @sampler(
     cases=[
         {

@@ -9,7 +9,7 @@ import scipy
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import deterministic, in_r
+from fairdraw import deterministic, from_scratch, in_r
 from fairdraw.reference import mixture_em, mixtures
 from fairdraw.reference.arrays import FloatArray
 from fairdraw.reference.mixture_em import Mixture
@@ -55,6 +55,7 @@ def _with_an_outlier(rng: Generator) -> dict[str, FloatArray]:
     return start
 
 
+@from_scratch("models")
 @in_r(wording={"means[k]": "means[k, ]"})
 @deterministic(
     cases=[
@@ -171,6 +172,7 @@ def _trace(fit: Fit, **arguments: object) -> dict[str, FloatArray]:
     return {"The log-likelihood": fit[-1]}
 
 
+@from_scratch("models")
 @in_r(wording={"means[k]": "means[k, ]"})
 @deterministic(
     cases=[

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import deterministic
+from fairdraw import deterministic, from_scratch, unchecked
 from fairdraw.exercises._model_inputs import numbers, responses
 from fairdraw.reference import mlp, regression
 from fairdraw.reference.arrays import FloatArray, IntArray
@@ -34,6 +34,7 @@ def _confident_network(rng: Generator) -> dict[str, object]:
 _CASES = [partial(_network, n=3, p=1, m=2), partial(_network, n=20, p=3, m=4)]
 
 
+@from_scratch("models")
 @deterministic(cases=_CASES, extreme=[_confident_network])
 def mlp_log_likelihood(
     W: FloatArray, b: FloatArray, v: FloatArray, c: float, X: FloatArray, y: IntArray
@@ -94,6 +95,8 @@ def unit_by_unit(
     return total
 
 
+@unchecked("that it backpropagates by hand, without finite differences or autograd")
+@from_scratch("derivatives", "models")
 @deterministic(
     cases=_CASES, extreme=[_confident_network], floor=1e-9, returns=("dW", "db", "dv", "dc")
 )

@@ -7,7 +7,7 @@ from itertools import accumulate
 import numpy as np
 from numpy.random import Generator
 
-from fairdraw import deterministic, in_r
+from fairdraw import deterministic, from_scratch, in_r
 from fairdraw.reference import output_analysis
 from fairdraw.reference.arrays import FloatArray
 
@@ -26,6 +26,7 @@ def _by_lag(correlations: FloatArray, **arguments: object) -> dict[str, FloatArr
     return {"The autocorrelation at each lag": correlations}
 
 
+@from_scratch("autocorrelation")
 @in_r(wording={"t = 0, …, n − k − 1": "t = 1, …, n − k"})
 @deterministic(
     cases=[partial(_lags, n=6, max_lag=3), partial(_lags, n=120, max_lag=119)],
@@ -100,6 +101,7 @@ def _with_an_echo(rng: Generator) -> dict[str, object]:
     return {"chain": np.round(waves + _chain(rng, len(t), 0), 3)}
 
 
+@from_scratch("diagnostics")
 @in_r(wording={"t = 0, …, n − k − 1": "t = 1, …, n − k"})
 @deterministic(
     cases=[
@@ -171,6 +173,7 @@ def _halves(chains: FloatArray) -> FloatArray:
     return np.vstack([chains[:, :half], chains[:, -half:]])
 
 
+@from_scratch("diagnostics")
 @in_r(wording={"a NumPy array": "a matrix"})
 @deterministic(
     cases=[partial(_chains, m=2, n=4), partial(_chains, m=3, n=11), partial(_chains, m=4, n=60)]
@@ -228,6 +231,7 @@ def _batches(rng: Generator, n: int, batch_size: int) -> dict[str, object]:
     return {"chain": _chain(rng, n), "batch_size": batch_size}
 
 
+@from_scratch("diagnostics")
 @deterministic(
     cases=[partial(_batches, n=6, batch_size=2), partial(_batches, n=103, batch_size=15)],
     floor=1e-12,

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import deterministic, in_r, sampler
+from fairdraw import deterministic, from_scratch, in_r, sampler, unchecked
 from fairdraw.exercises._model_inputs import numbers
 from fairdraw.reference import phylogenetics
 from fairdraw.reference.arrays import FloatArray, IntArray
@@ -107,6 +107,8 @@ def _improbable_site(rng: Generator) -> dict[str, object]:
     return {"parents": parents, "branch_lengths": branch_lengths, "tips": tips}
 
 
+@unchecked("that it prunes, and does not sum over the inner nodes in another way")
+@from_scratch("models")
 @in_r(
     indices=["parents", "tips"],
     wording={

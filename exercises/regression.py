@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import deterministic
+from fairdraw import deterministic, from_scratch, unchecked
 from fairdraw.exercises._model_inputs import binary_regression, huge_predictors, numbers
 from fairdraw.reference import glm, regression
 from fairdraw.reference.arrays import FloatArray, IntArray
@@ -31,6 +31,7 @@ def _nearly_collinear(rng: Generator) -> dict[str, object]:
     return {"X": X, "y": X @ numbers(rng, 1, 3, 3) + 1e-8 * numbers(rng, -1, 1, 8)}
 
 
+@from_scratch("least_squares", "models", "optimisers")
 @deterministic(
     cases=[
         partial(_noisy_plane, n=4, p=1),
@@ -100,6 +101,8 @@ def gram_schmidt(X: FloatArray, y: FloatArray) -> tuple[FloatArray, float]:
     return theta, math.hypot(*columns[p]) / math.sqrt(n)
 
 
+@unchecked("that the derivatives are exact, and not finite differences")
+@from_scratch("derivatives", "models")
 @deterministic(
     cases=[
         partial(binary_regression, n=3, p=2),
@@ -165,6 +168,7 @@ def _overlapping_classes(rng: Generator, n: int, p: int) -> dict[str, object]:
     return {"X": np.vstack([X, X[:p]]), "y": np.append(y, 1 - y[:p])}
 
 
+@from_scratch("models", "optimisers")
 @deterministic(
     cases=[
         partial(_overlapping_classes, n=6, p=1),
@@ -183,7 +187,8 @@ def fit_logistic(X: FloatArray, y: IntArray) -> FloatArray:
     Start from theta = 0. With the weights W = diag(μ·(1 − μ)), add (XᵀWX)⁻¹·Xᵀ(y − μ) to theta, and
     repeat until no coefficient moves by more than 10⁻⁸.
 
-    Return the maximum-likelihood `theta`, of shape (p,). Any method passes that comes within 10⁻⁵.
+    Return the maximum-likelihood `theta`, of shape (p,). Any method of your own passes that comes
+    within 10⁻⁵.
     """
     return glm.fit_logistic(X, y).theta
 
@@ -235,6 +240,7 @@ def _counts(rng: Generator, n: int, p: int, level: float = 1.0) -> dict[str, obj
     return {"X": X, "y": y}
 
 
+@from_scratch("models", "optimisers")
 @deterministic(
     cases=[partial(_counts, n=5, p=2), partial(_counts, n=60, p=4)],
     extreme=[partial(_counts, n=5, p=2, level=8)],
@@ -255,7 +261,7 @@ def fit_glm(X: FloatArray, y: IntArray) -> tuple[FloatArray, FloatArray]:
     Return `(theta, information)`: the maximum-likelihood estimate, of shape (p,), and I at that
     estimate, of shape (p, p). For full marks it must work with counts in the thousands, where a
     start at 0 overflows. The least-squares fit of log(y + ½) on `X` is a safe start. Any
-    method passes that comes within 10⁻⁵.
+    method of your own passes that comes within 10⁻⁵.
     """
     return glm.fit_poisson(X, y)
 

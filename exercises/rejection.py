@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import stats
 
-from fairdraw import UNIFORMS, provided, sampler
+from fairdraw import UNIFORMS, provided, sampler, unchecked
 from fairdraw.reference import rejection
 from fairdraw.reference.arrays import Elementwise, FloatArray, Sampler
 
@@ -44,6 +44,7 @@ def ramp_density(x: FloatArray) -> FloatArray:
 _LAW_OF_CORE = {normal_core: stats.norm(), beta_core: stats.beta(3, 2)}
 
 
+@unchecked("that the draws are made by rejection")
 @sampler(
     law=lambda core, **envelope: _LAW_OF_CORE[core],
     cases=[

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from fairdraw import in_r, public, resampler
+from fairdraw import from_scratch, in_r, public, resampler
 from fairdraw.reference import bootstrap
 from fairdraw.reference.arrays import FloatArray
 from fairdraw.reference.bootstrap import Statistic, TwoSampleStatistic
@@ -55,6 +55,7 @@ def _bias_and_sds(
     return [(values.mean() - statistic(data), values.std(ddof=ddof)) for ddof in (1, 0)]
 
 
+@from_scratch("resampling")
 @resampler(
     cases=[
         {"statistic": fitted_rate, "data": np.array([0.4, 7.1, 2.6, 1.2, 3.9]), "n_resamples": 200},
@@ -154,6 +155,7 @@ def _sds(values: FloatArray, **case: object) -> list[float]:
     return [values.std(ddof=1), values.std()]
 
 
+@from_scratch("resampling")
 @in_r(wording={"t = 2, …, n − 1": "t = 3, …, n", "x[0] and x[1]": "x[1] and x[2]"})
 @resampler(
     cases=[
@@ -274,6 +276,7 @@ def _groups(n_x: int, n_y: int) -> dict[str, FloatArray]:
     return {"x": _rng.normal(0.3, 1, n_x), "y": _rng.normal(0, 1, n_y)}
 
 
+@from_scratch("resampling")
 @resampler(
     cases=[
         {"statistic": difference_of_means, **_groups(20, 26), "n_resamples": 199},

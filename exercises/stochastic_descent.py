@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import deterministic, in_r, provided
+from fairdraw import deterministic, from_scratch, in_r, provided
 from fairdraw.reference import stochastic_optimisers as optimisers
 from fairdraw.reference.arrays import FloatArray
 
@@ -52,6 +52,7 @@ _EPSILON = (0.01, 0.05)
 _BATCHES_IN_R = {"holds T batches:": "holds T matrices, `batches[t, , ]`:"}
 
 
+@from_scratch("optimisers")
 @in_r(wording=_BATCHES_IN_R | {"batches[t − 1]": "batches[t, , ]"})
 @deterministic(cases=_cases(decay=(0.55, 0.95)), floor=1e-10, plot=_path)
 def sgd(
@@ -107,6 +108,7 @@ def by_index(
     return path
 
 
+@from_scratch("optimisers")
 @in_r(wording=_BATCHES_IN_R)
 @deterministic(cases=_cases(epsilon=_EPSILON), floor=1e-10, plot=_path)
 def adagrad(
@@ -171,6 +173,7 @@ def from_the_history(
     return np.array(path)
 
 
+@from_scratch("optimisers")
 @in_r(wording=_BATCHES_IN_R)
 @deterministic(cases=_cases(beta=(0.7, 0.95), epsilon=_EPSILON), floor=1e-10, plot=_path)
 def rmsprop(
@@ -245,6 +248,7 @@ def by_coordinate(
     return np.array(path)
 
 
+@from_scratch("optimisers")
 @in_r(wording=_BATCHES_IN_R)
 @deterministic(
     cases=_cases(beta1=(0.6, 0.9), beta2=(0.92, 0.999), epsilon=_EPSILON), floor=1e-10, plot=_path

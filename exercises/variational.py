@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import deterministic, in_r
+from fairdraw import deterministic, from_scratch, in_r
 from fairdraw.exercises._model_inputs import numbers
 from fairdraw.reference import variational_mixture as cavi
 from fairdraw.reference import variational_topics as topics
@@ -181,6 +181,7 @@ def _with_a_new_word(rng: Generator) -> dict[str, object]:
     return _corpus(rng, d=1, k=2, v=3, n_steps=2) | {"lam": lam, "counts": counts}
 
 
+@from_scratch("models")
 @in_r(wording={"gamma[d])": "gamma[d, ])", "lam[k])": "lam[k, ])"})
 @deterministic(
     cases=[partial(_corpus, d=2, k=2, v=3, n_steps=1), partial(_corpus, d=4, k=3, v=7, n_steps=5)],
@@ -260,6 +261,7 @@ def _batch(rng: Generator, d: int, k: int, v: int, n_steps: int) -> dict[str, ob
     }
 
 
+@from_scratch("models")
 @in_r(wording={"gamma[d])": "gamma[d, ])", "lam[k])": "lam[k, ])"})
 @deterministic(
     cases=[partial(_batch, d=2, k=2, v=3, n_steps=2), partial(_batch, d=4, k=3, v=7, n_steps=5)]

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from fairdraw.checks.live import check_sampler as check_sampler
     from fairdraw.checks.preserving import preserves as preserves
     from fairdraw.checks.rates import check_rate as check_rate
+    from fairdraw.checks.rules import from_scratch as from_scratch
+    from fairdraw.checks.rules import unchecked as unchecked
     from fairdraw.checks.sampling.exercise import sampler as sampler
     from fairdraw.checks.sampling.resampling import resampler as resampler
     from fairdraw.checks.values.exercise import deterministic as deterministic
@@ -36,6 +38,7 @@ _HOMES = {
     "check_rate": "checks.rates",
     "check_sampler": "checks.live",
     "deterministic": "checks.values.exercise",
+    "from_scratch": "checks.rules",
     "in_r": "checks.exercise",
     "kernel": "checks.kernels.exercise",
     "preserves": "checks.preserving",
@@ -43,6 +46,7 @@ _HOMES = {
     "public": "assignment.public",
     "resampler": "checks.sampling.resampling",
     "sampler": "checks.sampling.exercise",
+    "unchecked": "checks.rules",
 }
 __all__ = sorted(_HOMES)
 

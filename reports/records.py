@@ -353,6 +353,8 @@ class Results(Struct, frozen=True, kw_only=True):
     #: For a check against a release: what is left for grading, by exercise. Such a score is
     #: provisional, even when nothing is left.
     at_grading: dict[str, str] | None = None
+    #: For a class: what each exercise's statement asks, and no check enforces.
+    unchecked: dict[str, str] = {}
 
 
 # A gradebook: where each student stands, and why.

@@ -21,6 +21,7 @@ from fairdraw.reports.text import (
     Role,
     counted,
     explanation,
+    not_checked,
     points,
     printable,
     some_of,
@@ -103,6 +104,8 @@ def print_class(console: Console, results: Results) -> None:
             " See the class page, and correct any in bindings.csv."
         )
         _say(console, ("Worth a look: ", "bold yellow"), (what, ""))
+    for id, rule in results.unchecked.items():
+        _say(console, (printable(not_checked(id, rule)), "dim"))
     if advice := overview.install_advice(results):
         _say(console, (printable(advice), "bold"))
 

@@ -142,3 +142,8 @@ def feedback(result: ExerciseResult, length: int = 8000) -> str:
 
 def cut(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def not_checked(id: str, rule: str) -> str:
+    """For the instructor: a rule of an exercise's statement that no check enforces."""
+    return f"Not checked, in {id}: {rule}."

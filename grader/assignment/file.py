@@ -45,6 +45,7 @@ class _Sheet(Struct):
     memory_mb: Annotated[int, Meta(ge=64, le=2**20)] = Limits().memory_mb
     show_hidden: bool = False
     exact_names: bool = False
+    from_scratch: bool = True
     globals: dict[str, Any] = {}
     packages: list[str] | None = None
     r_packages: list[str] | None = None
@@ -103,6 +104,8 @@ def _assignment(path: Path, sheet: _Sheet, built_in: Catalogue) -> Assignment:
         exercise = find(options.exercise or id, known)
         if options.exercise:
             options.function = options.function or id
+        if not sheet.from_scratch and exercise.brief.from_scratch and options.from_scratch is None:
+            options.from_scratch = False
         if overrides := options.given():
             exercise = overridden(Task(exercise).declared, options)
             is_narrowed = exercise.is_narrowed or bool(options.exercise and options.cases)

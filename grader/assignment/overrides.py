@@ -18,6 +18,7 @@ from msgspec import Meta, Struct
 
 from fairdraw.checks.calls import show_value
 from fairdraw.checks.exercise import Exercise, families
+from fairdraw.checks.rules import known_methods
 from fairdraw.errors import InputError, did_you_mean
 
 Cases = list[dict[str, Any]] | None
@@ -41,6 +42,7 @@ class Overrides(Struct, kw_only=True):
     any_kernel: bool | None = None
     hidden_weight: float | None = None
     may_use: list[str] | str | None = None
+    from_scratch: bool | list[str] | str | None = None
     effect: float | None = None
     rtol: Tolerance = None
     atol: Tolerance = None
@@ -74,7 +76,9 @@ def _with(exercise: Exercise, name: str, value: Any, fixed: Mapping[str, Any]) -
         case "statement":
             if not value.strip():
                 raise ValueError("it is empty")
-            return exercise.altered(brief=replace(brief, task=inspect.cleandoc(value).strip()))
+            # What went unchecked was a rule of the old statement.
+            task = inspect.cleandoc(value).strip()
+            return exercise.altered(brief=replace(brief, task=task, unchecked=""))
         case "globals":
             values = {key: as_global(key, item) for key, item in value.items()}
             return exercise.altered(brief=replace(brief, globals={**brief.globals, **values}))
@@ -90,8 +94,17 @@ def _with(exercise: Exercise, name: str, value: Any, fixed: Mapping[str, Any]) -
             return accepting_any() if value else exercise
         case "may_use":
             names = [name.lower() for name in ([value] if isinstance(value, str) else value)]
-            allowed = families(None if names == ["any"] else names)
-            return exercise.altered(brief=replace(brief, may_use=allowed))
+            if names == ["any"]:
+                brief = replace(brief, may_use=None, from_scratch=frozenset())
+            else:
+                brief = replace(brief, may_use=families(names))
+            return exercise.altered(brief=brief)
+        case "from_scratch":
+            refused = exercise.original.brief.from_scratch if value else frozenset()
+            if not isinstance(value, bool):
+                names = [value] if isinstance(value, str) else value
+                refused = known_methods([name.lower() for name in names])
+            return exercise.altered(brief=replace(brief, from_scratch=refused))
         case "rtol" | "atol" if tolerance := getattr(exercise, "tolerance", None):
             return exercise.altered(tolerance=replace(tolerance, **{name: value}), lenient=False)
         case "hidden_weight" | "effect" if hasattr(exercise, name):

@@ -70,6 +70,11 @@ class Assignment:
         return {task.exercise.id: task.exercise for task in self.tasks}
 
     @property
+    def unchecked(self) -> dict[str, str]:
+        """What each exercise's statement asks, and no check enforces."""
+        return {id: e.brief.unchecked for id, e in self.exercises.items() if e.brief.unchecked}
+
+    @property
     def requirements(self) -> tuple[str, ...]:
         """The declared Python packages, as pip takes them."""
         return (self.packages and self.packages.python) or ()

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from fairdraw.checks.r_statements import for_r
 from fairdraw.reports.records import ExerciseResult, Outcome
-from fairdraw.sandbox import families
+from fairdraw.sandbox import families, methods
 from fairdraw.sandbox.messages import Load
 from fairdraw.sandbox.runner import Arguments, Stopped
 from fairdraw.sandbox.signatures import variable
@@ -37,6 +37,9 @@ class Brief:
     one_draw: bool = False
     #: The arguments that an answer must not overwrite, as `preserves` declared.
     preserved: frozenset[str] = frozenset()
+    #: The kinds of ready-made method that are refused, and what the statement asks in vain.
+    from_scratch: frozenset[str] = frozenset()
+    unchecked: str = ""
     #: What `in_r` declared.
     indices: frozenset[str] = frozenset()
     r_wording: tuple[tuple[str, str], ...] = ()
@@ -85,6 +88,12 @@ class Brief:
                 " same submission. A library's other samplers and quantile functions are refused."
                 " Within that, any exact method passes."
             )
+        if self.from_scratch:
+            refused = listed(methods.describe(self.from_scratch, language))
+            rules.append(
+                f"Write the method yourself: a library's ready-made {refused} are refused."
+                " Helpers, such as linear algebra, special functions and densities, are allowed."
+            )
         return "\n\n".join([task, *(textwrap.fill(rule, 92) for rule in rules)])
 
     def template_in(self, language: Language) -> str:
@@ -104,6 +113,7 @@ class Brief:
         job = Load(
             program, list(self.parameters), seed, self.may_use, list(hidden), self.by_position
         )
+        job = replace(job, methods=methods.names_of(self.from_scratch, program.language))
         return replace(job, indices=self.indices, result_names=list(self.result_names))
 
     def result(

@@ -11,7 +11,7 @@ from typer import Argument, Option
 from fairdraw.cli.console import Exit, progress_bar, stdout
 from fairdraw.cli.options import Ids, Jobs, cores
 from fairdraw.errors import InputError, did_you_mean
-from fairdraw.reports.text import printable
+from fairdraw.reports.text import not_checked, printable
 
 
 class LanguageOption(Enum):
@@ -51,6 +51,7 @@ def release(
     lines = [
         *(f"Checked only at grading, in {id}: {left}." for id, left in bundle.at_grading.items()),
         *bundle.reasons,
+        *(not_checked(id, rule) for id, rule in sheet.unchecked.items()),
         *(f"{clause} unless `packages` lists it." for clause in absent_libraries(sheet)),
         *(f"Kept {name} as you edited it." for name in kept),
     ]
@@ -119,6 +120,8 @@ def audit(
     with progress_bar("Auditing") as progress:
         chosen = sheet.only(exercise) if exercise else sheet
         audits = audit(chosen, seed=seed, jobs=jobs or cores(), mutate=mutants, progress=progress)
+    for id, rule in chosen.unchecked.items():
+        stdout().print(printable(not_checked(id, rule)), style="yellow")
     print_audits(stdout(), audits)
     if any(row.result.grader_fault for one in audits for row in one.declared):
         raise typer.Exit(Exit.GRADER_FAULT)

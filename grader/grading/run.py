@@ -250,6 +250,7 @@ class Run:
         confinement = confinements.get(False) or confinements.get(True)
         return replace(
             results_of(assignment, self._seed, submissions, confinement),
+            unchecked=assignment.unchecked,
             absent=attribution.absent,
             unknown=[id for id, team in attribution.teams.items() if team.has_strangers],
         )

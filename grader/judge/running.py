@@ -100,12 +100,13 @@ class ProgramJudge:
     ) -> Iterator[RemoteRunner]:
         """A runner with which to try a function out, on streams that no verdict uses.
 
-        It has this task's globals. It refuses no draws, so that it finds what a verdict refuses.
+        It has this task's globals. It refuses nothing, so that it finds what a verdict refuses.
         """
         brief = task.exercise.brief
         job = brief.job(program, derive(self.seed, "search", "worker"), _SOLUTIONS)
         allowed = allowed_packages(self.assignment.packages, program.language)
-        job = replace(job, packages=allowed, may_use=None, is_screening=True, skip=skip)
+        job = replace(job, packages=allowed, is_screening=True, skip=skip)
+        job = replace(job, may_use=None, methods=[])
         handles = stream(self.seed, "search", "handles")
         with sandbox.runner(job, task.limits, handles, brief.globals) as runner:
             yield runner

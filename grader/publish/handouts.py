@@ -70,12 +70,13 @@ def starter_files(assignment: Assignment, bundle: Bundle, language: Language) ->
 
 def _section(task: Task, bundle: Bundle, language: Language) -> _Section:
     brief = task.exercise.brief
+    opening = replace(brief, task=brief.summary, may_use=None, from_scratch=frozenset())
     return _Section(
         brief.id,
         worth(task.points),
         brief.statement_in(language),
         brief.template_in(language),
-        replace(brief, task=brief.summary, may_use=None).template_in(language),
+        opening.template_in(language),
         brief.id in bundle.checked,
         bundle.at_grading.get(brief.id, ""),
     )

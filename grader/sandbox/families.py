@@ -9,22 +9,23 @@ UNIFORMS = frozenset({"uniform"})
 NORMALS = frozenset({"normal"})
 GAMMAS = frozenset({"gamma"})
 
-# What NumPy, SciPy and the standard library call each family's samplers and quantile functions.
+# What Python's libraries call each family's samplers and quantile functions.
 _OTHER_NAMES = {
     "uniform": "random rand random_sample ranf sample integers randint random_integers tomaxint"
-    " bytes permutation permuted shuffle",
+    " bytes permutation permuted shuffle rand_like randint_like randperm uniform_ random_",
     "normal": "standard_normal standardnormal randn gauss normalvariate norm inv_cdf samples"
-    " ndtri ndtri_exp erfinv erfcinv",
+    " ndtri ndtri_exp erfinv erfcinv randn_like normal_ erfinv_",
     "gamma": "standard_gamma gammavariate gammaincinv gammainccinv gdtrix",
-    "exponential": "standard_exponential expovariate expon",
+    "exponential": "standard_exponential expovariate expon exponential_",
     "beta": "betavariate betaincinv betainccinv",
-    "binomial": "binomialvariate binom bernoulli bdtrik",
+    "binomial": "binomialvariate binom bernoulli bernoulli_ bdtrik",
     "chisquare": "chi2 chdtri",
-    "geometric": "geom",
-    "negative_binomial": "nbinom nbdtrik",
+    "geometric": "geom geometric_",
+    "lognormal": "log_normal_",
+    "negative_binomial": "nbinom negativebinomial nbdtrik",
     "poisson": "pdtrik",
-    "standard_cauchy": "cauchy",
-    "standard_t": "t stdtrit",
+    "standard_cauchy": "cauchy cauchy_",
+    "standard_t": "t studentt stdtrit",
     "choice": "choices",
 }
 _FAMILIES = {name: family for family, names in _OTHER_NAMES.items() for name in names.split()}

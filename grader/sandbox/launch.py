@@ -117,7 +117,8 @@ class Launcher:
         environment = {name: os.environ[name] for name in _INHERITED if name in os.environ} | {
             **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), home),
             # A second BLAS thread would spin on the CPU clock, and hang under a process limit.
-            **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")},
+            # Each of Numba's would have a generator of its own, which nothing could seed.
+            **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")},
             "JOBLIB_MULTIPROCESSING": "0",
             "MALLOC_ARENA_MAX": "1",  # Or each thread would reserve 64 MB of the memory limit.
             "MPLBACKEND": "Agg",

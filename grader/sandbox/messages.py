@@ -96,6 +96,8 @@ class Load(Tagged, frozen=True):
     is_screening: bool = False
     #: The only outside packages that the student's code may load, if the assignment declares them.
     packages: list[str] | None = None
+    #: The ready-made methods that the function may not call, as `methods.py` spells them.
+    methods: list[str] = []
 
 
 class LoadR(Load, frozen=True, kw_only=True):
@@ -172,10 +174,12 @@ class Parsed(Tagged, frozen=True):
 
 
 class Skipped(Tagged, frozen=True):
-    """A top-level statement raised."""
+    """A top-level statement raised, or was refused."""
 
     location: Location
+    #: The error in words, or else the name of the sampler that `may_use` leaves out.
     error: Text
+    is_refused: bool = False
 
 
 class Absent(Tagged, frozen=True):
@@ -202,7 +206,17 @@ class Returned(Tagged, frozen=True):
 
 class Raised(Tagged, frozen=True):
     #: "undefined" is for want of a name, which a statement that was skipped might have defined.
-    kind: Literal["error", "undefined", "arithmetic", "memory", "unanswered", "forbidden", "slow"]
+    #: "forbidden" is for a sampler that `may_use` leaves out, and "ready-made" for a method.
+    kind: Literal[
+        "error",
+        "undefined",
+        "arithmetic",
+        "memory",
+        "unanswered",
+        "forbidden",
+        "ready-made",
+        "slow",
+    ]
     text: Text
     location: Location | None
     output: Text

@@ -260,10 +260,11 @@ class RemoteRunner(Runner):
                     self._absent.append(
                         Need(self._job.program.language, package, version, compiler)
                     )
-            case messages.Skipped(location, error):
+            case messages.Skipped(location, error, is_refused):
                 self._check_disk()
+                what = self._used(error) if is_refused else f"raised {error}"
                 if len(self.notes) < messages.MOST_NOTES:
-                    self.notes.append(f"Skipped {_trimmed(location)}, which raised {error}")
+                    self.notes.append(f"Skipped {_trimmed(location)}, which {what}")
             case _:
                 raise ProtocolError("a message out of turn")
 
@@ -290,13 +291,17 @@ class RemoteRunner(Runner):
         if raised.kind == "undefined" or len(self._absent) > self._absent_before_call:
             self.needs = list(dict.fromkeys(self._absent))
         if raised.kind == "forbidden":
-            allowed = families.describe(
-                self._job.may_use or frozenset(), self._job.program.language
-            )
-            return Forbidden(f"used `{raised.text}`, but this exercise allows {allowed}", location)
+            return Forbidden(self._used(raised.text), location)
+        if raised.kind == "ready-made":
+            text = f"used `{raised.text}`, but this exercise asks you to write the method yourself"
+            return Forbidden(text, location)
         if raised.kind == "memory":
             return Stopped(str(out_of_memory(self._limits)), location)
         return _KINDS.get(raised.kind, Stopped)(raised.text, location, raised.exception)
+
+    def _used(self, sampler: str) -> str:
+        allowed = families.describe(self._job.may_use or frozenset(), self._job.program.language)
+        return f"used `{sampler}`, but this exercise allows {allowed}"
 
     def _check_disk(self) -> None:
         """An error on a full disk may be the disk's."""

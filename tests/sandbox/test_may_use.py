@@ -1,7 +1,7 @@
 import pytest
 
 from fairdraw import GAMMAS, NORMALS, UNIFORMS
-from fairdraw.sandbox.runner import Forbidden
+from fairdraw.sandbox.runner import Forbidden, Undefined
 
 HEADER = """
 import random, statistics, pandas as pd, scipy.stats
@@ -93,9 +93,26 @@ def test_catching_the_refusal_does_not_hide_it(worker, caught, fallback):
         worker.call(source, may_use=UNIFORMS)
 
 
-def test_top_level_code_may_draw_anything_and_the_next_job_is_not_guarded(worker):
-    assert worker.call("x = np.random.poisson(0)\ndef f(): return x", may_use=UNIFORMS) == 0
+def test_the_next_job_is_not_guarded(worker):
+    assert worker.call("def f(rng): return rng.random() < 1", may_use=UNIFORMS)
     assert worker.call("def f(rng): return rng.poisson(0)") == 0
+
+
+@pytest.mark.parametrize("used", ["pool", "scaled"])
+def test_an_answer_that_needs_draws_from_the_top_level_is_refused_at_their_line(worker, used):
+    source = f"pool = np.random.exponential(size=9)\nscaled = 2 * pool\ndef f(): return {used}"
+    with pytest.raises(Forbidden, match=r"used `np\.random\.exponential`, but") as refusal:
+        worker.call(source, may_use=UNIFORMS)
+    assert refusal.value.location.code.startswith("pool =")
+
+
+def test_draws_at_the_top_level_that_the_answer_does_without_cost_nothing(worker):
+    source = "theirs = np.random.normal(size=9)\ndef f(x=np.random.normal()): return x"
+    with worker.load(source, ["x"], may_use=UNIFORMS) as runner:
+        assert runner.call({"x": 3}) == 3
+        assert runner.notes[0].startswith("Skipped ada.py, line 2, which used `np.random.normal`")
+    with pytest.raises(Undefined, match="typo"):
+        worker.call(f"{source} + typo", {"x": 3}, may_use=UNIFORMS)
 
 
 def test_a_library_first_imported_by_the_student_is_guarded_too(unforked):

@@ -41,9 +41,10 @@ def stand_in_plan(assignment: Assignment) -> Iterator[Plan]:
 
 
 def under_its_own_rules(task: Task) -> Task:
-    """The task with the author's own `may_use`, which is all that the variants need keep to."""
+    """The task with the author's own rules, which are all that the variants need keep to."""
     exercise = task.declared
-    brief = replace(exercise.brief, may_use=exercise.original.brief.may_use)
+    own = exercise.original.brief
+    brief = replace(exercise.brief, may_use=own.may_use, from_scratch=own.from_scratch)
     return replace(task, exercise=exercise.altered(brief=brief), show_hidden=True)
 
 

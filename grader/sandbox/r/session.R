@@ -14,6 +14,7 @@ warm_up <- function() {
     "keep_seeds_from_the_clock", "describe", "kind_of", "locate", "refuse", "report_skip",
     "report_absent", "report_package", "attaching", "has_namespace", "allow_only",
     "adapt_libraries", "adapt_parallel", "imitate_confinement", "when_loaded",
+    "guard_methods", "guard_method", "refusal_behind",
     "with_strict_parts", "with_marked_arguments", "lacks_an_argument"
   )
   for (name in setdiff(utils::lsf.str(worker), once)) {
@@ -56,6 +57,7 @@ serve <- function() {
   start_stream(job$loading_seed)
   skip <- vapply(job$skip, location_json, "")
   for (statement in job$program$snippets) run_statement(statement, skip)
+  guard_methods(unlist(job$methods))
   start_stream(job$seed)
   defined <- globalenv()[[job$program$`function`]]
   loaded <- '{"type":"loaded","signatures":%s,"holds_data":%s}'
@@ -75,18 +77,34 @@ run_statement <- function(statement, skip) {
   running <<- start
   file <- srcfilecopy(statement$file, strsplit(statement$source, "\n", fixed = TRUE)[[1L]])
   file$statement <- statement
+  armed <<- !file.exists(statement$file) # The assignment's own scripts lie in the working folder.
   failure <- attempt(eval(parse(text = file$lines, srcfile = file), globalenv()))
-  if (!is.null(failure)) report_skip(failure$text, c(failure$location, start)[1L])
-  running <<- NULL
+  if (!is.null(failure)) {
+    report_skip(failure$text, c(failure$location, start)[1L], failure$kind == "forbidden")
+    cause <- if (failure$kind == "forbidden") failure else refusal_behind(failure)
+    if (!is.null(cause)) refusals[all.vars(parse(text = file$lines))] <<- list(cause)
+  }
+  armed <<- FALSE
+  running <<- refusal <<- NULL
 }
 running <- NULL
 
+# A statement that calls a refused sampler is skipped. Its refusal is kept under each of its names,
+# and becomes the answer's only if that fails for want of one.
+refusals <- list()
+
+refusal_behind <- function(failure) {
+  if (!identical(failure$kind, "undefined")) return(NULL)
+  refusals[[sub(".*object '(.*)' not found.*", "\\1", failure$text)]]
+}
+
 pass_over <- function(error) report_skip(describe(error), c(locate(), running, NA)[1L])
 
-report_skip <- function(text, location) {
+report_skip <- function(text, location, is_refused = FALSE) {
   if (is.na(location) || location %in% skipped) return(invisible())
   skipped <<- c(skipped, location)
-  send(sprintf('{"type":"skipped","location":%s,"error":%s}', location, json_string(text)))
+  message <- '{"type":"skipped","location":%s,"error":%s,"is_refused":%s}'
+  send(sprintf(message, location, json_string(text), tolower(is_refused)))
 }
 skipped <- character()
 
@@ -116,6 +134,7 @@ answer <- function(request, helpers, resets, is_instructors) {
   if (is_instructors && !is.null(failure$location)) {
     if (lacks_an_argument(str2lang(request$binding), failure$text)) failure$location <- NULL
   }
+  if (is.null(refusal)) refusal <<- refusal_behind(failure)
   if (!is.null(refusal)) failure <- refusal
   output <- json_string(excerpt())
   if (is.null(failure)) {

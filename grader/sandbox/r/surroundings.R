@@ -87,12 +87,35 @@ guard_package <- function(package, functions) {
   })
 }
 
-# The guards are off while loading. A refusal is kept even if the student's code catches it.
+# From now on, refuse these methods. Each is `package::name`, in which `*` stands for any letters.
+guard_methods <- function(methods) {
+  for (method in strsplit(as.character(methods), "::", fixed = TRUE)) {
+    guard_method(method[[1L]], method[[2L]])
+  }
+}
+
+guard_method <- function(package, pattern) {
+  force(package)
+  force(pattern)
+  when_loaded(package, function() {
+    names <- pattern
+    if (grepl("*", pattern, fixed = TRUE)) {
+      names <- grep(utils::glob2rx(pattern), getNamespaceExports(package), value = TRUE)
+    }
+    lapply(names, function(name) override(package, name, function(original) {
+      function(...) refuse(sub("^stats::", "", paste0(package, "::", name)), "ready-made")
+    }))
+  })
+}
+
+# The guards are off in the assignment's own scripts. A refusal is kept even if it is caught.
 armed <- FALSE
 refusal <- NULL
 
-refuse <- function(used) {
-  if (!armed) return()
-  if (is.null(refusal)) refusal <<- list(kind = "forbidden", text = used, location = locate())
+refuse <- function(used, kind = "forbidden") {
+  # What a package does as it loads is not the student's choice.
+  loads <- function(call) identical(call[[1L]], quote(runHook))
+  if (!armed || any(vapply(sys.calls(), loads, NA))) return()
+  if (is.null(refusal)) refusal <<- list(kind = kind, text = used, location = locate())
   stop(structure(class = c("refused", "condition"), list(message = used, call = NULL)))
 }

@@ -9,12 +9,12 @@ import os
 import site
 import sys
 from pathlib import Path
-from traceback import walk_stack
 from typing import Any, NoReturn
 
 import wrapt
 
 from fairdraw.sandbox.limits import CONFINED, OWN_FOLDERS
+from fairdraw.sandbox.worker.libraries import is_importing
 
 _OUTSIDE = frozenset(
     """os.exec os.fork os.forkpty os.kill os.killpg os.link os.posix_spawn os.spawn os.startfile
@@ -35,7 +35,7 @@ def imitate_confinement() -> None:
     os.environ[CONFINED] = "1"
 
     def audit(event: str, args: tuple[Any, ...]) -> None:
-        if event not in _WATCHED or _is_importing():
+        if event not in _WATCHED or is_importing():
             return
         if event in _OUTSIDE:
             _refuse()
@@ -52,19 +52,6 @@ def imitate_confinement() -> None:
     vars(os)["system"] = lambda command: -1
     # Before Python 3.14, a process that is spawned afresh raises no event.
     wrapt.register_post_import_hook(_refuse_processes, "multiprocessing.process")
-
-
-def _is_importing() -> bool:
-    """Whether a library is being imported, and not a module of the student's.
-
-    What a library does then is not the student's choice, and is often particular to this system.
-    """
-    for frame, _ in walk_stack(sys._getframe()):
-        if frame.f_code.co_filename.startswith("<frozen importlib"):
-            return True
-        if frame.f_globals.get("__package__") == __package__ and frame.f_globals is not globals():
-            return False  # The worker itself runs the student's modules.
-    return False
 
 
 def _readable() -> list[Path]:

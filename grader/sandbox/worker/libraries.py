@@ -1,4 +1,4 @@
-"""Makes libraries that want processes, or a cache on disk, work in a worker, which has neither.
+"""Fits libraries to a worker, which has no processes and no cache on disk, and must replay.
 
 A pool runs each task at once, in the caller's thread. A real process would get a copy of the task's
 arguments, and so does the task here: to hand one generator to every task is a mistake that repeats
@@ -7,9 +7,11 @@ draws, and it must still show.
 
 import concurrent.futures
 import math
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import deepcopy
 from functools import wraps
+from traceback import walk_stack
 from typing import Any, Self
 
 import numpy as np
@@ -47,6 +49,38 @@ def adapt_libraries() -> None:
     wrapt.register_post_import_hook(_adapt_multiprocessing, "multiprocessing.pool")
     wrapt.register_post_import_hook(_adapt_joblib, "joblib.parallel")
     wrapt.register_post_import_hook(_adapt_numba, "numba.core.caching")
+
+
+def seed_libraries(seed: int, stage: int) -> None:
+    """Seed PyTorch's and Numba's own generators: now, or when they are imported."""
+    [bits] = np.random.SeedSequence([seed, stage]).generate_state(1).tolist()
+
+    def seed_torch(torch: Any) -> None:
+        # `torch.manual_seed` imports the compiler, which takes seconds.
+        generator = torch.default_generator.manual_seed(bits)
+        # This would ask the operating system.
+        torch.seed = lambda: generator.manual_seed(generator.initial_seed() + 1).initial_seed()
+
+    def seed_numba(helpers: Any) -> None:
+        # The documented way, a compiled call of `seed`, would cost every worker a compilation.
+        helpers.rnd_seed(helpers.rnd_get_np_state_ptr(), bits)
+        helpers.rnd_seed(helpers.rnd_get_py_state_ptr(), bits ^ 1)
+
+    wrapt.register_post_import_hook(seed_torch, "torch")
+    wrapt.register_post_import_hook(seed_numba, "numba._helperlib")
+
+
+def is_importing() -> bool:
+    """Whether a library is being imported, and not a module of the student's.
+
+    What a library does then is not the student's choice, and is often particular to this system.
+    """
+    for frame, _ in walk_stack(sys._getframe()):
+        if frame.f_code.co_filename.startswith("<frozen importlib"):
+            return True
+        if frame.f_globals.get("__name__") == f"{__package__}.loading":
+            return False  # The worker itself runs the student's modules.
+    return False
 
 
 class _FinishedCall(concurrent.futures.Future[Any]):

@@ -1,4 +1,8 @@
-"""Runs a program's statements, and traces errors back to the student's own cell and line."""
+"""Runs a program's statements, and traces errors back to the student's own cell and line.
+
+A top-level statement that calls a refused sampler is skipped, like one that raises. That costs an
+answer nothing unless it needs what the statement would have made, and then the answer is refused.
+"""
 
 import __future__
 
@@ -17,16 +21,20 @@ from typing import Any
 from fairdraw.reports.records import Location
 from fairdraw.sandbox.messages import Load, Running, Skipped
 from fairdraw.sandbox.protocol import Channel
-from fairdraw.sandbox.worker.errors import absent_behind, describe
+from fairdraw.sandbox.worker.errors import absent_behind, describe, is_undefined
+from fairdraw.sandbox.worker.guards import Guard, Refused
 from fairdraw.submissions.program import Snippet, package_of
 
 
 class Loading(MetaPathFinder, Loader):
     """Loads the main statements, and serves the student's other modules to `import`."""
 
-    def __init__(self, job: Load, channel: Channel) -> None:
+    def __init__(self, job: Load, channel: Channel, guard: Guard) -> None:
         self._job = job
         self._channel = channel
+        self._guard = guard
+        #: The refusal for want of which each name was never set.
+        self._refusals: dict[str, Refused] = {}
         self._statements: dict[str, Snippet] = {}
 
     def load(self, provided: Mapping[str, object]) -> ModuleType:
@@ -59,29 +67,50 @@ class Loading(MetaPathFinder, Loader):
                 return _location(statement, line)
         return None
 
+    def refusal_behind(self, error: BaseException) -> Refused | None:
+        """The refusal of a top-level statement, if the error is for want of what that sets."""
+        return self._refusals.get(getattr(error, "name", "")) if is_undefined(error) else None
+
     def _run(self, statements: list[Snippet], module: ModuleType) -> None:
         file = Path(f"{module.__name__}.py")
         # The assignment's modules lie in the working folder, with their data beside them.
-        if statements and os.path.isfile(statements[0].file):  # noqa: PTH113 (never raises)
+        is_handed_out = bool(statements) and os.path.isfile(statements[0].file)  # noqa: PTH113
+        if is_handed_out:
             file = Path(statements[0].file)
         if statements:
             module.__package__ = module.__package__ or package_of(statements[0].file)
         module.__file__ = str(file.absolute())
+        outer = self._guard.armed, self._guard.refusal
         for statement in statements:
-            location = _location(statement, 1)
-            if location in self._job.skip:
-                continue
-            filename = f"<{location}>"
-            self._statements[filename] = statement
-            try:
-                tree = ast.parse(statement.source, filename)
-                imports = any(isinstance(node, ast.Import | ast.ImportFrom) for node in tree.body)
-                self._channel.send(Running(location, imports))
-                _execute(tree, filename, module)
-            except BaseException as error:
-                if absent := absent_behind(error):
-                    self._channel.send(absent)
-                self._channel.send(Skipped(self.locate(error) or location, describe(error)))
+            if _location(statement, 1) not in self._job.skip:
+                self._guard.armed, self._guard.refusal = not is_handed_out, None
+                self._run_statement(statement, module)
+        self._guard.armed, self._guard.refusal = outer
+
+    def _run_statement(self, statement: Snippet, module: ModuleType) -> None:
+        location = _location(statement, 1)
+        filename = f"<{location}>"
+        self._statements[filename] = statement
+        tree = ast.Module([], [])
+        try:
+            tree = ast.parse(statement.source, filename)
+            imports = any(isinstance(node, ast.Import | ast.ImportFrom) for node in tree.body)
+            self._channel.send(Running(location, imports))
+            _execute(tree, filename, module)
+        except Refused as refusal:
+            self._refusals |= dict.fromkeys(_names_set_by(tree), refusal)
+            self._channel.send(Skipped(self.locate(refusal) or location, str(refusal), True))
+        except BaseException as error:
+            if earlier := self.refusal_behind(error):
+                self._refusals |= dict.fromkeys(_names_set_by(tree), earlier)
+            if absent := absent_behind(error):
+                self._channel.send(absent)
+            self._channel.send(Skipped(self.locate(error) or location, describe(error)))
+
+
+def _names_set_by(tree: ast.Module) -> list[str]:
+    names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+    return [name.id for name in names if isinstance(name.ctx, ast.Store)]
 
 
 def _allow_only(modules: Iterable[str], own_files: Container[str]) -> None:
@@ -111,7 +140,7 @@ def _execute(tree: ast.Module, filename: str, module: ModuleType) -> None:
     flags = __future__.annotations.compiler_flag
     try:
         exec(compile(tree, filename, "exec", flags, dont_inherit=True), vars(module))
-    except Exception:
+    except (Exception, Refused):
         match tree.body:
             case [ast.FunctionDef(args=taken)] if taken.defaults:
                 taken.defaults = []

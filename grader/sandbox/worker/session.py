@@ -23,9 +23,9 @@ from fairdraw.sandbox.worker.calling import (
     signatures_of,
 )
 from fairdraw.sandbox.worker.errors import absent_behind, describe, is_arithmetic, is_undefined
-from fairdraw.sandbox.worker.guards import Guard
+from fairdraw.sandbox.worker.guards import Guard, Refused, RefusedMethod
 from fairdraw.sandbox.worker.imitation import imitate_confinement
-from fairdraw.sandbox.worker.libraries import adapt_libraries
+from fairdraw.sandbox.worker.libraries import adapt_libraries, seed_libraries
 from fairdraw.sandbox.worker.loading import Loading
 from fairdraw.sandbox.worker.overwriting import OverwriteWatch
 from fairdraw.sandbox.worker.plain import in_order, plain
@@ -62,15 +62,17 @@ class Session:
         #: The student's threads take turns at the functions that they were given.
         self._turn = threading.RLock()
         self._output = PrintedOutput()
-        self._guard = Guard(job.may_use)
+        self._guard = Guard(job.may_use, job.methods)
         self._seeding = Seeding(job.seed)
+        seed_libraries(job.seed, stage=0)
         adapt_libraries()
         imitate_confinement()
-        self._loading = Loading(job, channel)
+        self._loading = Loading(job, channel, self._guard)
         self._module = self._loading.load(payload.unpack(job.globals, self._function_argument))
         self._resets = [compile(reset.source, reset.file, "exec") for reset in job.program.resets]
         self._patience = Patience()
         self._seeding.reseed_globals()
+        seed_libraries(job.seed, stage=1)
         # Warnings would name this program's internals, and bury what the student printed.
         warnings.simplefilter("ignore")
         function = getattr(self._module, job.program.function, None)
@@ -107,7 +109,7 @@ class Session:
                 exec(reset, vars(self._module))
             return self._watch.call(binding, given, rng)
 
-        self._guard.armed = True
+        self._guard.start_call()
         if call.parts:
             results = [parts_of(evaluate(arguments))]
         elif chains:
@@ -115,16 +117,16 @@ class Session:
         else:
             returned = (evaluate(fresh(arguments)) for _ in range(repeat or 1))
             results = [plain(in_order(r, call.result_names, not repeat)) for r in returned]
-        self._guard.armed = False
-        if self._guard.refusal:
-            raise self._guard.refusal
+        self._guard.end_call()
         return plain(results) if repeat else results[0]
 
     def _raised(self, error: BaseException) -> Raised:
         kind: Any = "error"
         text = f"raised {describe(error)}"
-        if error is self._guard.refusal:
-            kind, text = "forbidden", str(error)
+        error = self._loading.refusal_behind(error) or error
+        if isinstance(error, Refused):
+            kind = "ready-made" if isinstance(error, RefusedMethod) else "forbidden"
+            text = str(error)
         elif isinstance(error, Impatient):
             kind, text = "slow", "took too long"
         elif isinstance(error, _Oversized):

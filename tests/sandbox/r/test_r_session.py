@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from fairdraw import NORMALS, UNIFORMS
-from fairdraw.sandbox.runner import Forbidden, Stopped, TimedOut, Unanswered
+from fairdraw.sandbox.runner import Forbidden, Stopped, TimedOut, Unanswered, Undefined
 
 
 def test_what_only_served_the_students_computer_is_passed_over(r):
@@ -119,6 +119,17 @@ def test_a_ready_made_sampler_is_refused_by_name(r, body, used):
         r.call(source, may_use=UNIFORMS)
     assert caught.value.location.line == 4
     assert np.isfinite(r.call(source))
+
+
+@pytest.mark.parametrize("used", ["pool", "scaled"])
+def test_only_an_answer_that_needs_draws_from_the_top_level_is_refused(r, used):
+    source = "pool <- rexp(9)\n\nscaled <- 2 * pool\n\nf <- function() "
+    with pytest.raises(Forbidden, match="used `rexp`, but") as refusal:
+        r.call(source + used, may_use=UNIFORMS)
+    assert refusal.value.location.line == 1
+    assert r.call(source + "7", may_use=UNIFORMS) == 7
+    with pytest.raises(Undefined, match="typo"):
+        r.call(source + "typo", may_use=UNIFORMS)
 
 
 def test_what_is_allowed_and_ones_own_functions_are_not_refused(r):
