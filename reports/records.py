@@ -166,6 +166,8 @@ class Curves(Figure, frozen=True, tag="curves"):
     is_path: bool
     returned: list[tuple[float, float]]
     expected: list[tuple[float, float]]
+    #: What a trace's first coordinate counts.
+    across: str = "step"
 
 
 class ChainPlot(Figure, frozen=True, tag="chain"):

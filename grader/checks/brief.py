@@ -8,10 +8,11 @@ from typing import Any
 from msgspec.structs import replace
 
 from fairdraw.checks.r_statements import for_r
-from fairdraw.reports.records import ExerciseResult, Outcome
+from fairdraw.reports.differences import STOPPED_ON_NAN, advice
+from fairdraw.reports.records import Difference, ExerciseResult, Outcome
 from fairdraw.sandbox import families, methods
 from fairdraw.sandbox.messages import Load
-from fairdraw.sandbox.runner import Arguments, Stopped
+from fairdraw.sandbox.runner import Arguments, MetNaN, Overflowed, Stopped
 from fairdraw.sandbox.signatures import variable
 from fairdraw.submissions.program import Language, Program
 
@@ -130,7 +131,17 @@ class Brief:
         if error.outcome == "missing":
             details.pop("call", None)
         message = f"{call} {str(error).removesuffix('.')}."
+        details = arithmetic_details(error) | details
         return self.result(error.outcome, message, subject=call, location=error.location, **details)
+
+
+def arithmetic_details(error: Exception) -> dict[str, Any]:
+    """The difference and the diagnosis of a call that an overflow or a NaN stopped."""
+    if not isinstance(error, Overflowed):
+        return {}
+    differences = [Difference("not finite")]
+    diagnosis = STOPPED_ON_NAN if isinstance(error, MetNaN) else advice(differences)
+    return {"differences": differences, "diagnosis": diagnosis}
 
 
 def _in_words(places: frozenset[str]) -> str:

@@ -133,7 +133,7 @@ def in_r(statements: Sequence[ast.stmt], brief: Brief, binding: str) -> str | No
     if any("." in place and not place.startswith("return") for place in brief.indices):
         return None  # A function that is handed in would have to count from 1.
     try:
-        lines = [_Translator(brief, binding).statement(statement) for statement in statements]
+        lines = list(map(_Translator(brief, binding).statement, statements))
     except _Unknown:
         return None
     return "\n".join([*(code for use, code in _HELPERS.items() if use in binding), *lines])
@@ -142,12 +142,14 @@ def in_r(statements: Sequence[ast.stmt], brief: Brief, binding: str) -> str | No
 class _Translator:
     def __init__(self, brief: Brief, binding: str) -> None:
         self._brief, self._binding = brief, binding
+        self._defined: set[str] = set()
 
     def statement(self, node: ast.stmt) -> str:
         match node:
             case ast.FunctionDef(name=name, args=ast.arguments(args=taken, defaults=[]), body=body):
                 parameters = ", ".join(_name_in_r(p.arg) for p in taken if p.arg != "rng")
                 lines = "".join(f"  {self.statement(statement)}\n" for statement in body)
+                self._defined.add(name)
                 return f"{name} <- function({parameters}) {{\n{lines}}}\n"
             case ast.Expr(ast.Constant(str(docstring))):
                 return f"# {docstring.splitlines()[0]}"
@@ -201,6 +203,8 @@ class _Translator:
                 return _name_in_r(name)
             case ast.Call(ast.Name(self._brief.id), arguments):
                 return self._call(arguments)
+            case ast.Call(ast.Name(name), arguments) if name in self._defined:
+                return f"{name}({self.listed(arguments)})"
             case ast.Call(ast.Attribute(ast.Name("np"), "array"), [ast.List() as items]):
                 return self._array(items)
             case ast.List(items):
@@ -214,12 +218,20 @@ class _Translator:
             case ast.Subscript(whole, ast.Constant(int(index))):
                 return f"{self.code(whole, _TIGHTEST)}[{index + 1}]"
             case ast.Subscript(whole, ast.Tuple([ast.Slice(None, None), ast.Constant(int(index))])):
-                return f"{self.code(whole, _TIGHTEST)}[, {index + 1}]"
+                return f"{self._matrix(whole)}[, {index + 1}]"
+            case ast.Subscript(whole, ast.Tuple([ast.Constant(int(index)), ast.Slice(None, None)])):
+                return f"{self._matrix(whole)}[{index + 1}, ]"
         for pattern, template in _PATTERNS:
             parts: dict[str, ast.expr] = {}
             if _matches(pattern, node, parts):
                 return self._filled(template, parts)
         raise _Unknown
+
+    def _matrix(self, node: ast.expr) -> str:
+        match node:
+            case ast.Call(ast.Attribute(ast.Name("np"), "asarray"), [value]):
+                return f"as.matrix({self.code(value)})"
+        return self.code(node, _TIGHTEST)
 
     def _filled(self, template: str, parts: dict[str, ast.expr]) -> str:
         """An idiom with its parts. One that is no whole argument there may need brackets."""

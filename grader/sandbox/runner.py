@@ -41,6 +41,10 @@ class Overflowed(Stopped):
     """It raised an arithmetic error, as `math.exp(800)` and `math.log(0)` do."""
 
 
+class MetNaN(Overflowed):
+    """R stopped on a NaN, or on an NA, where Python would have carried it on to the result."""
+
+
 class TimedOut(Stopped):
     outcome = "timeout"
 

@@ -151,7 +151,9 @@ def _curves(figure: Curves) -> Plot:
 
     returned, expected = placed(figure.returned), placed(figure.expected)
     x, y = (
-        ("first coordinate", "second coordinate") if figure.is_path else ("step", figure.quantity)
+        ("first coordinate", "second coordinate")
+        if figure.is_path
+        else (figure.across, figure.quantity)
     )
     return Plot(
         figure.quantity[:1].upper() + figure.quantity[1:],

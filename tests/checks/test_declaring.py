@@ -3,6 +3,7 @@
 import shutil
 
 import msgspec
+import numpy as np
 import pytest
 
 from fairdraw.errors import InputError
@@ -214,7 +215,8 @@ def test_a_lone_number_may_stand_for_a_draw_of_length_one(course, grade):
 
 def test_a_custom_check_may_expect_an_error(course, grade):
     source = """
-    import pytest
+    import numpy as np
+import pytest
 
     @deterministic(cases=[{"x": 4.0}])
     def root(x):

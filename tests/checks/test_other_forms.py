@@ -152,7 +152,7 @@ def test_compare_sees_a_result_before_its_shape_is_judged(judge):
 
     compiled = iterates.compile(1)
     assert judge(compiled, lambda a: [a, 3, 2, 1.5, a**0.5]).outcome == "passed"
-    assert "1.5 where 1.414" in judge(compiled, lambda a: [a, 1.5]).message
+    assert "1.5, where 1.414" in judge(compiled, lambda a: [a, 1.5]).message
     assert "one number, but an array of shape (3,)" in judge(compiled, lambda a: a**0.5).message
 
 

@@ -33,7 +33,7 @@ def no_half(mean, y):
         (lambda mean, y: np.exp(log_likelihood(mean, y)), 0, "exponentials"),
         (lambda mean, y: log_likelihood(mean, y) / np.log(10), 0, "0.434294 times"),
         (lambda mean, y: np.sum(-((y - mean) ** 2) / 2), 0.5, "+0.918939 an observation"),
-        (lambda mean, y: log_likelihood(mean, y) + 1, 0.5, "all off by +1"),
+        (lambda mean, y: log_likelihood(mean, y) + 1, 0.5, "all off by exactly +1"),
         (lambda mean, y: np.log(np.exp(log_likelihood(mean, y))), 0.75, "overflows"),
     ],
 )
@@ -46,7 +46,8 @@ def test_slips_are_named_and_earn_their_share(judge, body, score, words):
 @pytest.mark.parametrize("value", [0.0, 1e300, np.nan, None, "text", [1, 2], [[1], [2, 3]], {}])
 def test_an_answer_that_ignores_its_inputs_earns_nothing(judge, value):
     result = judge(log_likelihood.compile(1), lambda mean, y: value)
-    assert (result.outcome, result.score, result.diagnosis) == ("failed", 0, None)
+    assert (result.outcome, result.score) == ("failed", 0)
+    assert bool(result.diagnosis) == (value is np.nan)
 
 
 @pytest.mark.parametrize(

@@ -1,19 +1,19 @@
 """The check of a deterministic function: ordinary inputs first, then extreme ones."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from fairdraw.checks import likeness
-from fairdraw.checks.brief import Brief
+from fairdraw.checks.brief import Brief, arithmetic_details
 from fairdraw.checks.calls import as_asked, show_call, show_value
 from fairdraw.checks.compiled import Check, SmallCall
-from fairdraw.checks.exercise import Body
-from fairdraw.checks.snippets import snippet
+from fairdraw.checks.exercise import Body, only
+from fairdraw.checks.values import results
+from fairdraw.checks.values.differences import Returned, flat, is_whole_slip, part_names, slips
 from fairdraw.checks.values.examples import (
     FOUR_DECIMALS,
     Answer,
@@ -22,24 +22,19 @@ from fairdraw.checks.values.examples import (
     arranged,
     as_value,
     orders,
-    through,
 )
-from fairdraw.checks.values.mistakes import (
-    declared_mistakes,
-    diagnose,
-    diagnose_extreme,
-    diagnose_shape,
-    flat,
-)
-from fairdraw.reports.records import Comparison, Curves, Evidence, ExerciseResult
-from fairdraw.sandbox.runner import Arguments, Forbidden, Overflowed, Runner, Stopped
-from fairdraw.stats.draws import FloatArray, Malformed, WrongForm
+from fairdraw.checks.values.mistakes import declared_mistakes, diagnose_extreme, diagnose_shape
+from fairdraw.checks.values.probes import Probe, without_effect
+from fairdraw.reports.differences import advice
+from fairdraw.reports.records import Difference, ExerciseResult
+from fairdraw.sandbox.runner import Arguments, Forbidden, MetNaN, Overflowed, Runner, Stopped
+from fairdraw.stats.draws import Malformed, WrongForm
 
 #: What an answer earns that fails on extreme inputs alone, and one that is off by a constant.
 ORDINARY_CREDIT = 0.75
 CONSTANT_CREDIT = 0.5
 
-_MOST_POINTS = 200
+_NOT_FINITE = Difference("not finite")
 
 
 class _Outputs:
@@ -54,21 +49,21 @@ class _Outputs:
         self._orders: list[Order] = []
         #: The latest call's result, as it came.
         self.latest: Any = None
-        #: The first example whose result was outside the tolerance, and that result.
-        self.inexact: tuple[Example, Answer] | None = None
+        #: The first result that was outside the tolerance.
+        self.inexact: Returned | None = None
 
-    def to(self, example: Example) -> tuple[Answer, Answer]:
-        """The result as arrays, and as it is compared. Raises Stopped or Malformed."""
+    def to(self, example: Example) -> Returned:
+        """The result as arrays. Raises Stopped or Malformed."""
         value = self.latest = self._runner.call(example.arguments)
         self._orders = self._orders or orders(value, self._names)
         if len(self._orders) > 1:
             ranks = [_rank(example, arranged(value, order)) for order in self._orders]
             pairs = zip(self._orders, ranks, strict=True)
             self._orders = [order for order, rank in pairs if rank == max(ranks)]
-        result, answer = example.read(arranged(value, self._orders[0]))
-        if not self.inexact and not example.accepts(answer):
-            self.inexact = example, result
-        return result, answer
+        returned = Returned(example, *example.read(arranged(value, self._orders[0])))
+        if not self.inexact and not returned.is_right:
+            self.inexact = returned
+        return returned
 
 
 def _rank(example: Example, value: Any) -> int:
@@ -90,27 +85,23 @@ class ValueCheck(Check[None]):
     plot: Body | None
     #: Whether about four digits will do, as they do unless the exercise sets its own tolerance.
     lenient: bool
+    probes: Sequence[Probe] = ()
 
     def judge(self, runner: Runner, rng: Generator, private: None) -> ExerciseResult:
         function = _Outputs(runner, self.brief)
-        results: list[Answer] = []
+        returned: list[Returned] = []
         answers: list[Answer] = []
         for example in self.ordinary:
             try:
-                result, answer = function.to(example)
+                returned.append(function.to(example))
             except (Stopped, Malformed) as error:
                 # A wrong value on a smaller input is the better thing to show.
                 if not self._right_enough(answers) and not isinstance(error, Forbidden):
-                    return self._first_wrong(results, answers)
+                    return self._ordinary_failure(function, returned)
                 return self._no_answer(example, error, function.latest)
-            results.append(result)
-            answers.append(answer)
+            answers.append(returned[-1].answer)
         if not self._right_enough(answers):
-            preface, credit = "", 0.0
-            if self._off_by_a_constant(function, answers):
-                preface, credit = "Right up to a constant, but ", CONSTANT_CREDIT
-            diagnosis = diagnose(self.ordinary, answers)
-            return self._first_wrong(results, answers, preface, credit=credit, diagnosis=diagnosis)
+            return self._ordinary_failure(function, returned)
         failure = self._extreme_failure(function, self._floor(answers))
         return failure or self._success(function.inexact)
 
@@ -124,14 +115,15 @@ class ValueCheck(Check[None]):
     def likeness(self, runner: Runner, rng: Generator, effort: int = 0) -> float:
         function = _Outputs(runner, self.brief)
         try:
-            answers = [function.to(example)[1] for example in self.ordinary]
+            returned = [function.to(example) for example in self.ordinary]
         except Malformed as error:
             return 0.0 if isinstance(error, WrongForm) else likeness.BROKEN_RULE
+        answers = [each.answer for each in returned]
         if self._right_enough(answers):
             return 1.0
         if declared_mistakes(self.ordinary, answers):
             return likeness.KNOWN_MISTAKE
-        if diagnose(self.ordinary, answers):
+        if is_whole_slip(returned):
             return likeness.SLIP
         return likeness.of_values(flat(answers), flat([e.right[0] for e in self.ordinary]))
 
@@ -166,14 +158,35 @@ class ValueCheck(Check[None]):
             is_rounded = np.allclose(got, got.round(8), rtol=1e-14, atol=0)
         return FOUR_DECIMALS if is_rounded and np.median(abs(right)) >= 0.01 else 0.0
 
-    def _first_wrong(
-        self, results: list[Answer], answers: list[Answer], preface: str = "", **details: Any
-    ) -> ExerciseResult:
+    def _ordinary_failure(self, function: _Outputs, returned: list[Returned]) -> ExerciseResult:
         """Show the first answer that is plainly wrong or, failing that, the first that is wrong."""
-        seen = list(zip(self.ordinary, results, answers, strict=False))
-        wrong = [(e, result) for e, result, answer in seen if not e.nearly_accepts(answer, 0)]
-        wrong += [(e, result) for e, result, answer in seen if not e.accepts(answer)]
-        return self._wrong(*wrong[0], preface, **details)
+        wrong = [each for each in returned if not each.example.nearly_accepts(each.answer, 0)]
+        shown = [*wrong, *(each for each in returned if not each.is_right)][0]
+        if len(returned) < len(self.ordinary):  # Too little was seen to name a mistake.
+            return results.failure(self.brief, shown, returned, self.plot)
+        answers = [each.answer for each in returned]
+        preface, credit = "", 0.0
+        if self._off_by_a_constant(function, answers):
+            preface, credit = "Right up to a constant, but ", CONSTANT_CREDIT
+        declared = only(declared_mistakes(self.ordinary, answers))
+        named = slips(returned, part_names(self.brief.result_names, len(shown.result)))
+        if not named and not np.isfinite(results.first_wrong(shown)[0]):
+            named = [_NOT_FINITE]
+        details: dict[str, Any] = {}
+        if not (declared or named) and (idle := self._idle_arguments(function, returned)):
+            named = [Difference("no effect", probe.name) for probe in idle]
+            details["call"] = results.without_effect(self.brief, self.ordinary, idle[0])
+        details |= {"credit": credit, "diagnosis": declared or advice(named)}
+        return results.failure(self.brief, shown, returned, self.plot, preface, named, **details)
+
+    def _idle_arguments(self, function: _Outputs, returned: list[Returned]) -> list[Probe]:
+        def call(probe: Probe) -> Answer:
+            example = self.ordinary[probe.example]
+            arguments = {**example.arguments, probe.name: probe.value}
+            return function.to(replace(example, arguments=arguments)).result
+
+        probes = [probe for probe in self.probes if probe.name not in self.brief.fixed]
+        return without_effect(probes, [each.result for each in returned], call)
 
     def _no_answer(
         self, example: Example, error: Stopped | Malformed, value: Any
@@ -186,8 +199,9 @@ class ValueCheck(Check[None]):
             subject=self._call(example),
             diagnosis=diagnose_shape(example, value),
             wrong_form=isinstance(error, WrongForm),
-            evidence=[_comparison(self.brief, example, show_value(value))],
-            call=self._source(example),
+            differences=[Difference("form", error.symptom)],
+            evidence=[results.comparison(self.brief, example, show_value(value))],
+            call=results.side_by_side(self.brief, example),
         )
 
     def _off_by_a_constant(self, function: _Outputs, answers: list[Answer]) -> bool:
@@ -195,7 +209,7 @@ class ValueCheck(Check[None]):
             if not (sibling := example.sibling):
                 return False
             try:
-                _, other = function.to(sibling)
+                other = function.to(sibling).answer
             except (Stopped, Malformed):
                 return False
             if not example.changes_rightly(answer, other):
@@ -226,33 +240,40 @@ class ValueCheck(Check[None]):
         preface = "Right on ordinary inputs, but "
         for example in self.extreme:
             try:
-                result, answer = function.to(example)
+                returned = function.to(example)
             except Forbidden as error:
                 return self._stopped(example, error)
             except (Stopped, Malformed) as error:
-                diagnosis = None
-                if isinstance(error, Overflowed):
-                    diagnosis = diagnose_extreme(self.ordinary, example, None)
+                details = arithmetic_details(error)
+                if isinstance(error, Overflowed) and not isinstance(error, MetNaN):
+                    details["diagnosis"] = diagnose_extreme(self.ordinary, example, None)
                 return self.brief.result(
                     "failed",
-                    f"{preface}{self._call(example)} {error}.",
+                    f"{preface}{self._call(example)} {str(error).removesuffix('.')}.",
                     subject=self._call(example),
                     credit=ORDINARY_CREDIT,
-                    diagnosis=diagnosis,
                     location=getattr(error, "location", None),
-                    evidence=[_comparison(self.brief, example, "nothing")],
-                    call=self._source(example),
+                    evidence=[results.comparison(self.brief, example, "nothing")],
+                    call=results.side_by_side(self.brief, example),
+                    **details,
                 )
-            if example.accepts(answer):
+            answer = returned.answer
+            if returned.is_right:
                 continue
             if not (example.nearly_accepts(answer, floor) and self._is_lenient_at_extremes(floor)):
-                diagnosis = diagnose_extreme(self.ordinary, example, answer)
-                return self._wrong(
-                    example, result, preface, credit=ORDINARY_CREDIT, diagnosis=diagnosis
+                return results.failure(
+                    self.brief,
+                    returned,
+                    [returned],
+                    self.plot,
+                    preface,
+                    [] if np.isfinite(results.first_wrong(returned)[0]) else [_NOT_FINITE],
+                    credit=ORDINARY_CREDIT,
+                    diagnosis=diagnose_extreme(self.ordinary, example, answer),
                 )
         return None
 
-    def _success(self, inexact: tuple[Example, Answer] | None) -> ExerciseResult:
+    def _success(self, inexact: Returned | None) -> ExerciseResult:
         examples, tolerance = [*self.ordinary, *self.extreme], self.ordinary[0].tolerance
         extreme = f", {len(self.extreme)} of them extreme" if self.extreme else ""
         absolute = f" plus {tolerance.atol:g}" if tolerance.atol else ""
@@ -265,10 +286,10 @@ class ValueCheck(Check[None]):
         notes = []
         if inexact:
             error = "An error in the first three digits"
-            got, wanted, _, _ = _mismatch(*inexact)
+            seen = results.contrasted(*results.first_wrong(inexact))
             notes.append(
-                f"Your values are right to about four digits only: {self._call(inexact[0])}"
-                f" gives {got} where {wanted} is right. Rounding, float32 or a small added"
+                f"Your values are right to about four digits only: {self._call(inexact.example)}"
+                f" gives {seen}. Rounding, float32 or a small added"
                 " constant does that. It costs no points here."
             )
         return self.brief.result(
@@ -280,29 +301,9 @@ class ValueCheck(Check[None]):
 
     def _stopped(self, example: Example, error: Stopped) -> ExerciseResult:
         crashed = error.outcome == "crashed"
-        shown = [_comparison(self.brief, example, "nothing")] if crashed else []
-        source = self._source(example)
-        return self.brief.stopped(self._call(example), error, evidence=shown, call=source)
-
-    def _wrong(
-        self, example: Example, result: Answer, preface: str = "", **details: Any
-    ) -> ExerciseResult:
-        call = self._call(example)
-        first_wrong, difference = _difference(example, result)
-        return self.brief.result(
-            "failed",
-            f"{preface}{call} {difference}.",
-            subject=call,
-            evidence=[
-                _comparison(self.brief, example, show_value(as_value(result)), first_wrong),
-                *_curves(call, self.plot, example, result),
-            ],
-            call=self._source(example),
-            **details,
-        )
-
-    def _source(self, example: Example) -> str | None:
-        return snippet(self.brief, example.arguments)
+        shown = [results.comparison(self.brief, example, "nothing")] if crashed else []
+        code = results.side_by_side(self.brief, example)
+        return self.brief.stopped(self._call(example), error, evidence=shown, call=code)
 
     def _call(self, example: Example) -> str:
         return show_call(self.brief, example.arguments)
@@ -310,52 +311,3 @@ class ValueCheck(Check[None]):
 
 def _reveal(examples: Sequence[Example], mistake: str) -> bool:
     return not all(example.accepts(example.mistaken[mistake]) for example in examples)
-
-
-def _mismatch(example: Example, result: Answer) -> tuple[str, str, int, tuple[int, ...]]:
-    """The first value that is wrong, the right one, and its part and index."""
-    answer, right = through(example.compare, result, example.arguments), example.right[0]
-    part, index = example.tolerance.mismatch(answer, right) or (0, ())
-    return show_value(answer[part][index]), show_value(right[part][index]), part, index
-
-
-def _difference(example: Example, result: Answer) -> tuple[str, str]:
-    """The first value that is wrong, and a clause about it."""
-    got, wanted, part, index = _mismatch(example, result)
-    if example.compare:
-        seen = f"in a standard form it has {got} where {wanted} is right"
-        return got, f"matches no right answer: {seen}"
-    where = f" at index {list(index)}" if index else ""
-    if len(result) > 1:
-        where += f" of value {part + 1}" if index else f" as value {part + 1}"
-    return got, f"returned {got}{where}, where {wanted} is right"
-
-
-def _comparison(brief: Brief, example: Example, returned: str, first_wrong: str = "") -> Comparison:
-    arguments = {name: show_value(value) for name, value in brief.passed(example.arguments).items()}
-    return Comparison(
-        brief.id, arguments, show_value(as_value(example.result)), returned, first_wrong
-    )
-
-
-def _curves(call: str, plot: Body | None, example: Example, result: Answer) -> list[Evidence]:
-    if plot:
-        # A plot that a wrong result defeats is left out: the comparison still stands.
-        with suppress(Exception), np.errstate(all="ignore"):
-            theirs, ours = (
-                plot(as_value(r), **example.arguments) for r in (result, example.result)
-            )
-            return [
-                Curves(
-                    call, name, np.ndim(ours[name]) == 2, _points(theirs[name]), _points(ours[name])
-                )
-                for name in ours
-            ]
-    return []
-
-
-def _points(values: FloatArray) -> list[tuple[float, float]]:
-    values = np.asarray(values, dtype=float)
-    points = values[:, :2] if values.ndim == 2 else np.column_stack([range(len(values)), values])
-    shown = points[:: 1 + len(points) // _MOST_POINTS]
-    return [(float(f"{x:.7g}"), float(f"{y:.7g}")) for x, y in shown[np.all(abs(shown) < 1e300, 1)]]

@@ -13,6 +13,7 @@ from fairdraw.checks.exercise import Body, CommonOptions, Exercise, Variant, exp
 from fairdraw.checks.seeds import stream
 from fairdraw.checks.values.check import ValueCheck
 from fairdraw.checks.values.examples import Answer, Example, Tolerance, as_answer, through
+from fairdraw.checks.values.probes import probes_of
 from fairdraw.sandbox.runner import Arguments, LocalRunner
 from fairdraw.stats.draws import FloatArray
 
@@ -109,7 +110,9 @@ class ValueExercise(Exercise):
         extreme = [self._record(given, rng, True) for given in _inputs(self.extreme, rng)]
         if self.up_to_constant:
             ordinary = [replace(e, sibling=self._sibling(e, rng)) for e in ordinary]
-        return Compiled(ValueCheck(self.brief, ordinary, extreme, self.plot, self.lenient), None)
+        probes = probes_of(ordinary, lambda arguments: self._attempt(self.solution, arguments))
+        check = ValueCheck(self.brief, ordinary, extreme, self.plot, self.lenient, probes)
+        return Compiled(check, None)
 
     def _supplied(self, case: Arguments) -> Iterable[str]:
         return ()

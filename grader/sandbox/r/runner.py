@@ -16,11 +16,15 @@ from fairdraw.sandbox.protocol import Payload, ProtocolError
 from fairdraw.sandbox.provided import source_of
 from fairdraw.sandbox.r.values import RESULT, FunctionArgument, shapes_in, shifted, to_r
 from fairdraw.sandbox.remote import RemoteRunner
-from fairdraw.sandbox.runner import Arguments, Chains, Stopped
+from fairdraw.sandbox.runner import Arguments, Chains, MetNaN, Stopped
 from fairdraw.sandbox.worker.errors import NOTHING_OUTSIDE, OWN_FILES_ONLY
 
 _DENIED_OUTSIDE = re.compile(r"in `(system2?|mcfork|pipe|socketConnection|url|download\.file)`")
 _DENIED_FILE = re.compile(r"cannot open (the connection|file|compressed file)")
+_NAN = re.compile(
+    r"missing value where TRUE/FALSE needed|NA/NaN|NA in probability vector|non-finite"
+    r"|infinite or missing values"
+)
 _COUNTING = (
     "Your function gets and returns indices that count from 1. Where a report shows them, it"
     " counts from 0."
@@ -140,7 +144,10 @@ class RRunner(RemoteRunner):
         if raised.kind in ("error", "undefined"):
             text = f"raised {self._explained(raised.text)}"
             raised = replace(raised, text=text, exception="error")
-        return super()._stopped(raised)
+        stopped = super()._stopped(raised)
+        if raised.kind == "error" and _NAN.search(raised.text):
+            return MetNaN(str(stopped), stopped.location, stopped.exception)
+        return stopped
 
     def _explained(self, error: str) -> str:
         for denial, rule in (_DENIED_OUTSIDE, NOTHING_OUTSIDE), (_DENIED_FILE, OWN_FILES_ONLY):
