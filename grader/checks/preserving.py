@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from typing import Any
 
 from msgspec import structs
 
-from fairdraw.checks.brief import Brief, listed
+from fairdraw.checks.brief import listed
+from fairdraw.checks.compiled import Check
 from fairdraw.checks.exercise import Exercise, Kind
-from fairdraw.reports.records import ExerciseResult
+from fairdraw.checks.snippets import CALL, Variable, literal, snippet
+from fairdraw.reports.records import Difference, ExerciseResult
 
 #: What an answer earns that is right, but overwrites what its caller still needs.
 _CREDIT = 0.5
@@ -36,9 +39,10 @@ def preserves(*names: str) -> Callable[[Kind], Kind]:
 
 
 def with_overwritten(
-    result: ExerciseResult, brief: Brief, overwritten: Collection[str]
+    result: ExerciseResult, check: Check[Any], overwritten: Collection[str]
 ) -> ExerciseResult:
     """The result out of one point, given the arguments that the function changed in place."""
+    brief = check.brief
     changed = [name for name in brief.parameters if name in overwritten]
     if not changed:
         return result
@@ -48,12 +52,31 @@ def with_overwritten(
             f"{brief.id} returns the right result, but overwrites {_quoted(needed)}, which its"
             " caller still needs."
         )
-        diagnosis = _ADVICE.format(name=needed[0])
-        return brief.result("failed", message, _CREDIT, diagnosis=diagnosis, draws=result.draws)
+        return brief.result(
+            "failed",
+            message,
+            _CREDIT,
+            diagnosis=_ADVICE.format(name=needed[0]),
+            differences=[Difference("overwritten", name) for name in needed],
+            draws=result.draws,
+            call=_before_and_after(check, needed[0]),
+        )
     note = f"Your function overwrites {_quoted(changed)}. {_ADVICE.format(name=changed[0])}"
     if result.outcome == "passed":
         note += " It costs no points here."
     return structs.replace(result, notes=[*result.notes, note])
+
+
+def _before_and_after(check: Check[Any], name: str) -> str | None:
+    """A snippet that prints an argument once the function has had it."""
+    for arguments in check.inputs():
+        if given := name in arguments and literal(arguments[name]):
+            script = (
+                f"given = {given}\n{CALL}\n"
+                f'print("Yours leaves {name} as:", given)\nprint("Right, as it was:", {given})'
+            )
+            return snippet(check.brief, {"size": 5, **arguments, name: Variable("given")}, script)
+    return None
 
 
 def _quoted(names: list[str]) -> str:

@@ -82,7 +82,7 @@ class ProgramJudge:
             with sandbox.runner(job, task.limits, handles, brief.globals) as runner:
                 runner.statement_seconds = loading.statement_seconds
                 result = part.compiled.judge(runner, stream(self.seed, *labels, "judge"))
-            result = with_overwritten(result, brief, runner.overwritten)
+            result = with_overwritten(result, part.compiled.public, runner.overwritten)
             bindings.append(runner.binding)
             shown = result.call and adapted(result.call, brief, runner.binding, program.language)
             notes = [*result.notes, *program.notes, *loading.too_slow.values(), *runner.notes]
