@@ -177,7 +177,7 @@ def fit_logistic(X, y):
         ("[exercises]\nautocorrelation = { points = 1, from_scratch = ['Models'] }", "passed"),
         ("[exercises]\nautocorrelation = { points = 1, may_use = 'any' }", "passed"),
         (
-            "from_scratch = false\n[exercises]\nautocorrelation = {points = 1, from_scratch = true}",
+            "from_scratch = false\n[exercises]\nautocorrelation = {points=1, from_scratch=true}",
             "failed",
         ),
     ],

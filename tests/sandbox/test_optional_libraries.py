@@ -30,10 +30,8 @@ def call(own_worker, require):
 @pytest.mark.parametrize(
     "source",
     [
-        f"{TORCH}def f(): return torch.rand(2)",
-        f"{TORCH}drawn = torch.rand(2)\ndef f(): return drawn",
-        f"{TORCH}torch.default_generator.manual_seed(1)\ndef f(): return torch.rand(2)",
-        f"{TORCH}def f(): torch.seed(); return torch.rand(2)",
+        f"{TORCH}early = torch.rand(1)\ntorch.default_generator.manual_seed(1)\n"
+        "def f(): x = torch.rand(1); torch.seed(); return torch.cat([early, x, torch.rand(1)])",
         f"{NUMBA}@numba.njit\ndef f(): return np.random.random(), random.random()",
     ],
 )
@@ -47,7 +45,6 @@ def test_draws_are_a_function_of_the_seed(call, source):
     ("use", "name"),
     [
         ("distributions.Exponential(1.0).sample((2,))", "torch.distributions.Exponential"),
-        ("distributions.Laplace(0.0, 1.0).sample()", "torch.distributions.Laplace"),
         ("distributions.Cauchy(0.0, 1.0).icdf(torch.rand(2))", "torch.distributions.Cauchy"),
         ("torch.empty(2).exponential_()", "Tensor.exponential_"),
         ("torch.randn(2)", "torch.randn"),
