@@ -70,7 +70,7 @@ class _Practised(_Indexed):
         if seed not in PRACTICE_SEEDS:
             return super().parts(seed)
         whole = cache(lambda: compile_parts(self.declaration(), PUBLIC_SEED))
-        public = remembered(self.id, lambda: [_with_private(part, None) for part in whole()])
+        public = remembered(self.id, lambda: [_kept(part) for part in whole()])
         return [_with_private(part, _Private(whole, i)) for i, part in enumerate(public)]
 
 
@@ -85,7 +85,11 @@ class _Private:
         return getattr(self.whole()[self.number].compiled.private, name)
 
 
-def _with_private(part: Part, private: _Private | None) -> Part:
+def _kept(part: Part) -> Part:
+    return replace(part, compiled=Compiled(part.compiled.public.kept(part.compiled.private), None))
+
+
+def _with_private(part: Part, private: _Private) -> Part:
     return replace(part, compiled=Compiled(part.compiled.public, private))
 
 

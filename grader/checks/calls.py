@@ -22,7 +22,7 @@ class ReshapedRunner(Runner):
         self, arguments: Arguments, *, repeat: int | None = None, chains: Chains | None = None
     ) -> Any:
         if self._brief.one_draw:
-            repeat = arguments["size"]
+            repeat = repeat or arguments["size"]
         return self._runner.call(self._brief.passed(arguments), repeat=repeat, chains=chains)
 
 

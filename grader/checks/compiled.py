@@ -59,6 +59,14 @@ class Check(ABC, Generic[Private]):
         """Warnings of mistakes that these cases cannot tell from a right answer."""
         return []
 
+    def kept(self, private: Private) -> "Check[Private]":
+        """The check as a cache keeps it for self-checks: ready to pass without `private`."""
+        return self
+
+    def for_right_answers(self) -> "Check[Private]":
+        """The check as an audit gives it to the author's own answers, which it must not trust."""
+        return self
+
     def released(self, private: Private) -> "tuple[Compiled[Any], str | None]":
         """As much of the check as needs no solution, and a phrase for what that leaves out."""
         return Compiled(self, None), None

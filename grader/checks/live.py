@@ -15,17 +15,17 @@ from fairdraw.checks.exercise import Body
 from fairdraw.checks.kernels.exercise import KERNEL_EFFECT, STEPS, KernelPlan
 from fairdraw.checks.kernels.target import Starts, Target, leaves
 from fairdraw.checks.sampling import results
-from fairdraw.checks.sampling.check import SamplerCheck
+from fairdraw.checks.sampling.check import SamplerCheck, SamplerSecrets
 from fairdraw.checks.sampling.mistakes import diagnose
 from fairdraw.checks.sampling.readers import Reader
-from fairdraw.checks.seeds import fresh_seed, stream
+from fairdraw.checks.seeds import derive, fresh_seed, stream
 from fairdraw.reports.records import ExerciseResult
 from fairdraw.reports.text import explain
 from fairdraw.sandbox.runner import LocalRunner
 from fairdraw.stats.budget import ALPHA, EFFECT, Schedule, check_alpha
 from fairdraw.stats.draws import Malformed, as_draws
-from fairdraw.stats.laws import Sample, compile_law
-from fairdraw.stats.scipy_laws import draw_from, is_scipy_law
+from fairdraw.stats.laws import Law, Sample, compile_law
+from fairdraw.stats.scipy_laws import draw_from, is_discrete, is_scipy_law
 from fairdraw.stats.trial import Trial
 from fairdraw.stats.views import Quantities
 
@@ -127,8 +127,25 @@ def check_sampler(
     brief = Brief(name_of(sample, "sample"), "", ("size", "rng"))
     laws = [compile_law(law, schedule.looks[-1], rng)]
     check = SamplerCheck(brief, Reader(sized=True), [{}], laws, [1], schedule)
-    runner = LocalRunner(lambda size, rng: sample(size, rng), stream(seed, "sample"))
-    return Verdict(check.judge(runner, rng, None), seed)
+    partners = [partner] if (partner := _partner(law, laws[0])) else []
+    check = check.paired_with(partners, derive(seed, "pairs"), trusts_library=False)
+    names = getattr(sample, "__globals__", None)
+    runner = LocalRunner(lambda size, rng: sample(size, rng), stream(seed, "sample"), names)
+    return Verdict(check.judge(runner, rng, SamplerSecrets(right_answers=partners)), seed)
+
+
+def _partner(law: Any, compiled: Law) -> Body | None:
+    """A right sampler of the law, for a paired test. Inversion rests on the law's own formula."""
+    if not is_scipy_law(law):
+        return lambda size, rng: law(size, rng)
+    if compiled.shape:
+        return lambda size, rng: draw_from(law, size, rng)
+    if not is_discrete(law):
+        return lambda size, rng: (getattr(law, "ppf", None) or law.icdf)(rng.random(size))
+    values = compiled.tables[compiled.primary].likely
+    if values is None:
+        return None
+    return lambda size, rng: values[np.searchsorted(law.cdf(values[:-1]), rng.random(size))]
 
 
 def check_kernel(

@@ -35,6 +35,11 @@ class Limits(Struct, frozen=True):
         return max(self.cpu_seconds, _LOADING_SECONDS)
 
     @property
+    def tape_seconds(self) -> float:
+        """The time for all paired calls, which does not count against `cpu_seconds` either."""
+        return self.cpu_seconds / 4
+
+    @property
     def lifetime_seconds(self) -> float:
         """When a worker ends itself, in case the judge that keeps its time has been killed."""
-        return self.loading_seconds + self.cpu_seconds + 10
+        return self.loading_seconds + self.cpu_seconds + self.tape_seconds + 10

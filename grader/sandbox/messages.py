@@ -129,6 +129,8 @@ class Call(Tagged, frozen=True):
     parts: bool = False
     #: The CPU seconds after which the worker gives the call up by itself.
     patience: float | None = None
+    #: If set, the `rows` of a `Tape` and whether it is `strict`. Its arrays come last.
+    tape: Value = None
 
 
 class Reply(Tagged, frozen=True):

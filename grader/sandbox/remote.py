@@ -73,6 +73,8 @@ class RemoteRunner(Runner):
         self.binding = job.call
         #: In a screening: the CPU seconds after which a call is given up.
         self.patience: float | None = None
+        #: The CPU seconds that are left for calls on a tape.
+        self._tape_seconds = limits.tape_seconds
         #: The CPU seconds for each top-level statement, if fewer than the limits allow.
         self.statement_seconds: float | None = None
         #: The top-level statements that ran out of time, each with its note.
@@ -109,6 +111,8 @@ class RemoteRunner(Runner):
         repeat: int | None = None,
         chains: Chains | None = None,
     ) -> Any:
+        if "rng" in arguments:
+            return self._call_on_tape(arguments, repeat, chains)
         is_first = not self._worker
         try:
             with self._calling():
@@ -118,6 +122,21 @@ class RemoteRunner(Runner):
                 self._death = TimedOut(f"{error} (is there an endless loop?)")
                 raise self._death from None
             raise
+
+    def _call_on_tape(self, arguments: Arguments, repeat: int | None, chains: Chains | None) -> Any:
+        """These calls have an allowance of their own, so they never make an answer too slow."""
+        if self._tape_seconds <= 0:
+            raise GivenUp("took too long")
+        before, patience = self.seconds, self.patience
+        self.patience = min(self._tape_seconds, patience or math.inf)
+        try:
+            with self._calling():
+                return self._exchange(arguments, repeat, chains)
+        finally:
+            self.patience = patience
+            self._tape_seconds -= self.seconds - before
+            if self._worker:
+                self._watchdog.extend_budget(self.seconds - before)
 
     def parts(self, arguments: Arguments) -> dict[str, Any]:
         """The result of one call under "whole", and each of its parts under a label."""
@@ -203,10 +222,19 @@ class RemoteRunner(Runner):
         self, arguments: Arguments, repeat: int | None, chains: Chains | None, parts: bool = False
     ) -> Any:
         assert self.binding is not None
-        payload = Payload()
-        given, starts = (payload.pack(value, self._function) for value in (dict(arguments), chains))
-        names = self._job.result_names
-        self._send(Call(self.binding, given, repeat, starts, names, parts, self.patience), payload)
+        payload, arguments = Payload(), dict(arguments)
+        tape = arguments.pop("rng", None)
+        call = Call(
+            self.binding,
+            arguments=payload.pack(arguments, self._function),
+            repeat=repeat,
+            chains=payload.pack(chains, self._function),
+            result_names=self._job.result_names,
+            parts=parts,
+            patience=self.patience,
+            tape=tape and payload.pack({"rows": tape.rows, "strict": tape.strict}, self._function),
+        )
+        self._send(call, payload)
         return self._result()
 
     def _start(self) -> None:

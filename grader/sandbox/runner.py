@@ -11,6 +11,7 @@ import numpy as np
 from numpy.random import Generator
 
 from fairdraw.reports.records import Location, Outcome
+from fairdraw.sandbox.tapes import Tape, playing
 
 
 class Chains(TypedDict):
@@ -76,15 +77,21 @@ class Runner(Protocol):
         """Call the function, adding its `rng`, and return plain data or raise Stopped.
 
         With `repeat`, call it that many times and return the results together. With `chains`,
-        return what `run_chains` does.
+        return what `run_chains` does. A `Tape` as the argument `rng` gives each call its numbers.
         """
 
 
 class LocalRunner(Runner):
     """Calls a trusted function in this process. Whatever it raises is the caller's to see."""
 
-    def __init__(self, function: Callable[..., Any], rng: Generator | None) -> None:
-        self._function = function
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        rng: Generator | None,
+        names: dict[str, Any] | None = None,
+    ) -> None:
+        """`names` are globals, among which may be generators that a tape must stand in for."""
+        self._function, self._names = function, names or {}
         self._rng = {} if rng is None else {"rng": rng}
 
     def call(
@@ -94,11 +101,26 @@ class LocalRunner(Runner):
         repeat: int | None = None,
         chains: Chains | None = None,
     ) -> Any:
+        if "rng" in arguments:
+            return self._call_on_tape(repeat, chains, **arguments)
         if chains:
             return run_chains(lambda own: self._function(**own, **self._rng), {**arguments}, chains)
         if repeat is None:
             return self._function(**fresh(arguments), **self._rng)
         return [self._function(**fresh(arguments), **self._rng) for _ in range(repeat)]
+
+    def _call_on_tape(
+        self, repeat: int | None, chains: Chains | None, /, rng: Tape, **arguments: Any
+    ) -> Any:
+        def call(**own: Any) -> Any:
+            generator.next_row()
+            return self._function(**own, rng=generator)
+
+        try:
+            with playing(rng, self._rng["rng"].bit_generator, self._names) as generator:
+                return LocalRunner(call, None).call(arguments, repeat=repeat, chains=chains)
+        except Exception as error:  # It may be the tape's doing, so it is not the caller's to see.
+            raise Stopped(f"raised {error!r} on a tape") from error
 
 
 def run_chains(

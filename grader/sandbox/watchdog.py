@@ -54,6 +54,12 @@ class Watchdog:
         """Allow this long, from now, for all that follows."""
         self._budget = self._step = self._allow(seconds)
 
+    def extend_budget(self, seconds: float) -> None:
+        """Give back time that is not to be counted."""
+        clock, backstop, allowed = self._budget
+        self._budget = _Deadline(clock + seconds, backstop + _BACKSTOP * seconds, allowed)
+        self._step = self._budget
+
     def start_step(self, seconds: float | None) -> None:
         """Allow this long, within the budget, until the next step."""
         self._step = self._allow(seconds) if seconds else self._budget

@@ -7,7 +7,7 @@ shares that sum to at most 1, so by the union bound correct draws fail with prob
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -45,6 +45,8 @@ TEST_SHARES = {
 RIVALS_SHARE = 0.05
 #: A kernel's requirement of mixing takes this much first, and the battery has the rest.
 MIXING_SHARE = 0.02
+#: The paired test takes this much first, where an answer may be paired.
+PAIRS_SHARE = 0.1
 _POOLED_SHARE = 0.6
 
 #: The chance that a stated effect passes early, that a declared mistake does, and that a stated
@@ -102,6 +104,15 @@ class Schedule:
         late = [int(float(f"{size:.2g}")) for size in np.geomspace(most / 5.5, most, 7)[:-1]]
         early = [size for size in (100, 2000, 10_000) if size < 0.8 * late[0]]
         return cls(alpha, effect, (*early, *late, most), late[0], early[-1])
+
+    @property
+    def tail_cut(self) -> float:
+        """The probability of the least tail whose absence the last look could reveal."""
+        return 24 / self.looks[-1]
+
+    def beside_pairs(self) -> "Schedule":
+        """The same looks, with what the paired test leaves of α."""
+        return replace(self, alpha=self.alpha * (1 - PAIRS_SHARE))
 
     def level(self, look: int) -> float:
         """The α of one look: half for the last, and the rest in equal parts."""

@@ -64,10 +64,15 @@ def run_looks(
     schedule: Schedule,
     shares: Sequence[float],
     mistakes: Sequence[Rival] = (),
+    is_settled: Callable[[bool], bool] | None = None,
 ) -> Conclusion:
-    """Draw until there is a verdict. OutOfTime escapes only if too little was seen for one."""
+    """Draw until there is a verdict. OutOfTime escapes only if too little was seen for one.
+
+    Once gross faults have had their chance, `is_settled` may end the looks by other evidence. It is
+    told whether a declared mistake is still possible.
+    """
     primaries: list[Stream] = [(case, law.primary) for case, law in enumerate(trial.laws)]
-    effects = stated_effects(schedule.effect, primaries, schedule.looks[-1])
+    effects = stated_effects(schedule.effect, primaries, schedule.tail_cut)
     seen = Conclusion("passed", 0, [])
     for look, total in enumerate(schedule.looks):
         try:
@@ -90,9 +95,12 @@ def run_looks(
         if trial.rejected(findings):
             return Conclusion("failed", trial.size, findings)
         seen = Conclusion("passed", trial.size, findings)
+        suspects_mistake = any(ratio > math.log(MISTAKE_MISS) for ratio in ratios)
+        if is_settled and look == 1 and is_settled(suspects_mistake):
+            break
         if (
             total >= schedule.earliest_pass
-            and all(ratio <= math.log(MISTAKE_MISS) for ratio in ratios)
+            and not suspects_mistake
             and all(e.log_likelihood_ratio(trial.tallies) <= math.log(EFFECT_MISS) for e in effects)
         ):
             break
@@ -108,15 +116,14 @@ def draw_up_to(
         trial.add(case, source(case, max(wanted, 4), look))
 
 
-def stated_effects(effect: float, streams: list[Stream], most_draws: int) -> list[Rival]:
+def stated_effects(effect: float, streams: list[Stream], tail_cut: float) -> list[Rival]:
     """The normal scores shifted or scaled either way; and either tail cut off.
 
-    The cut is as deep as `most_draws` could reveal. Without it, a pass could come before any draw
-    was due out there.
+    Without the cut, a pass could come before any draw was due out there.
     """
     z = special.ndtri(_LEVELS)
     moved = [z - effect, z + effect, z / (1 + effect), z / (1 - effect)]
-    cut = np.where(_LEVELS[1:] <= 24 / most_draws, 1e-9, 1) * _MASSES
+    cut = np.where(_LEVELS[1:] <= tail_cut, 1e-9, 1) * _MASSES
     laws = [*(np.diff(special.ndtr(edges)) for edges in moved), cut, cut[::-1]]
     return [Rival(dict.fromkeys(streams, _log_ratio(masses))) for masses in laws]
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,9 @@ from fairdraw.checks.brief import Brief
 from fairdraw.checks.calls import as_asked, show_call
 from fairdraw.checks.compiled import Check, Compiled, SmallCall
 from fairdraw.checks.exercise import Body, explanation, only
+from fairdraw.checks.pairing import wording
+from fairdraw.checks.pairing.comparison import Comparison, Pairing
+from fairdraw.checks.pairing.partners import PairedCase
 from fairdraw.checks.sampling import results
 from fairdraw.checks.sampling.mistakes import (
     ANOTHER_LAW,
@@ -34,17 +38,18 @@ from fairdraw.checks.values.examples import as_answer, as_value, conform
 from fairdraw.reports.records import ExerciseResult
 from fairdraw.sandbox.runner import Arguments, LocalRunner, Runner, Stopped, TimedOut
 from fairdraw.stats.budget import Schedule
-from fairdraw.stats.draws import Malformed, WrongForm, as_draws
+from fairdraw.stats.draws import Draws, Malformed, WrongForm, as_draws
 from fairdraw.stats.laws import Law
 from fairdraw.stats.sequential import Conclusion, OutOfTime, Rival, draw_up_to, run_looks
 from fairdraw.stats.trial import Trial
 
 
 class SamplerSecrets(NamedTuple):
-    """The private part: it runs the solution or a mistake, and serves only to name what failed."""
+    """The private part, which runs the solution, another right answer or a mistake."""
 
     slips: Sequence[WrongLaw] = ()
     mistakes: Sequence[Body] = ()
+    right_answers: Sequence[Body] = ()
 
 
 @dataclass(frozen=True)
@@ -61,18 +66,19 @@ class SamplerCheck(Check[SamplerSecrets]):
     rivals: Sequence[Rival] = field(default_factory=list)
     #: For each case, if the reader reduces draws to summaries: the form that they come in.
     forms: Sequence[DrawForm | None] = ()
+    pairing: Pairing | None = None
 
     def judge(
         self, runner: Runner, rng: Generator, private: SamplerSecrets | None
     ) -> ExerciseResult:
         runner = as_asked(runner, self.brief)
         forgiving = ForgivingSizeOne(runner)
-        if self.reader.sized and not self.brief.one_draw:
-            runner = forgiving
-        source = self.source(runner, rng)
-        result = self._result(Trial(self.laws, rng), source, private or SamplerSecrets())
+        source = self.source(forgiving if self._takes_size else runner, rng)
+        result = self._result(Trial(self.laws, rng), source, runner, private or SamplerSecrets())
         if forgiving.crash and result.outcome in ("passed", "failed"):
-            result = structs.replace(result, notes=[self._size_one_note(*forgiving.crash)])
+            result = structs.replace(
+                result, notes=[*result.notes, self._size_one_note(*forgiving.crash)]
+            )
         if result.outcome in ("passed", "missing") or result.call:
             return result
         size = source.latest.get("size", 1)
@@ -113,7 +119,7 @@ class SamplerCheck(Check[SamplerSecrets]):
 
     def _small_call(self, case: int, rng: Generator) -> SmallCall:
         shape, form = self.laws[case].shape, self._forms[case]
-        takes_size = self.reader.sized and not self.brief.one_draw
+        takes_size = self._takes_size
         size = likeness.unmistakable_size(self.cases[case], shape or ()) if takes_size else 1
         rows = (size,) if takes_size else ()
         like = None
@@ -146,15 +152,51 @@ class SamplerCheck(Check[SamplerSecrets]):
             " sizes work, so the draws were judged on those. Make it work for a single draw too."
         )
 
+    def paired_with(
+        self, bodies: Sequence[Body], seed: int, trusts_library: bool = True
+    ) -> "SamplerCheck":
+        """A copy that also compares the code with these right answers, draw by draw."""
+        draw = partial(_draws_of_case, self.reader, self.cases, self.laws)
+        sized = self.reader.sized
+        cases = [PairedCase(i, law, draw, sized, seed) for i, law in enumerate(self.laws)]
+        pairing = Pairing.plan(bodies, cases, self.shares, self.schedule)
+        pairing = replace(pairing, trusts_library=trusts_library)
+        return replace(self, pairing=pairing, schedule=self.schedule.beside_pairs())
+
+    def kept(self, private: SamplerSecrets) -> "SamplerCheck":
+        pairing = self.pairing and self.pairing.recorded(private.right_answers, for_bets=False)
+        return replace(self, pairing=pairing)
+
+    def for_right_answers(self) -> "SamplerCheck":
+        return replace(self, pairing=self.pairing and self.pairing.with_first_partner())
+
     def released(self, private: SamplerSecrets) -> tuple[Compiled[SamplerSecrets], str | None]:
         reader, left_out = self.reader.released()
         recorded = [slip.recorded() for slip in private.slips if isinstance(slip, Slip)]
-        public = replace(self, reader=reader, mistakes=[m.packed() for m in self.mistakes])
+        pairing = self.pairing and self.pairing.recorded(private.right_answers, for_bets=True)
+        mistakes = [mistake.packed() for mistake in self.mistakes]
+        public = replace(self, reader=reader, mistakes=mistakes, pairing=pairing)
         return Compiled(public, SamplerSecrets([slip for slip in recorded if slip])), left_out
 
-    def _result(self, trial: Trial, source: DrawSource, private: SamplerSecrets) -> ExerciseResult:
+    def _result(
+        self, trial: Trial, source: DrawSource, runner: Runner, private: SamplerSecrets
+    ) -> ExerciseResult:
+        paired = Comparison()
+
+        def is_settled(suspects_mistake: bool) -> bool:
+            nonlocal paired
+            if self.pairing:
+                paired = self.pairing.compare(
+                    runner, lambda: private.right_answers, self._takes_size
+                )
+            # More unpaired draws may yet name the mistake that made the pairs differ.
+            is_unnamed = paired.outcome == "differed" and suspects_mistake
+            return paired.outcome != "undecided" and not is_unnamed
+
         try:
-            conclusion = run_looks(trial, source, self.schedule, self.shares, self.rivals)
+            conclusion = run_looks(
+                trial, source, self.schedule, self.shares, self.rivals, is_settled
+            )
         except Stopped as error:
             return self.brief.stopped(source.latest_call, error, draws=trial.size)
         except Malformed as error:
@@ -172,6 +214,8 @@ class SamplerCheck(Check[SamplerSecrets]):
                 wrong_form=isinstance(error, WrongForm),
             )
         except OutOfTime as error:
+            if paired.outcome == "differed":
+                return self._paired_failure(paired, trial.size)
             message = (
                 f"{source.latest_call} {error} in all. It had given {trial.size:,} draws,"
                 f" and a verdict needs {self.schedule.least_draws:,}."
@@ -181,7 +225,9 @@ class SamplerCheck(Check[SamplerSecrets]):
             )
         if conclusion.outcome == "failed":
             return self._failure(trial, source, conclusion, private.slips)
-        return self._success(trial, conclusion)
+        if paired.outcome == "differed":
+            return self._paired_failure(paired, conclusion.draws)
+        return self._success(trial, conclusion, paired)
 
     def source(self, runner: Runner, rng: Generator) -> DrawSource:
         return DrawSource(runner, self.brief, self.reader, self.cases, self.laws, self._forms, rng)
@@ -204,6 +250,10 @@ class SamplerCheck(Check[SamplerSecrets]):
         return [f"no case can reveal {slip}" for slip in unseen_slips(self.cases, self.brief.fixed)]
 
     @property
+    def _takes_size(self) -> bool:
+        return self.reader.sized and not self.brief.one_draw
+
+    @property
     def _forms(self) -> Sequence[DrawForm | None]:
         return self.forms or [None] * len(self.cases)
 
@@ -211,16 +261,39 @@ class SamplerCheck(Check[SamplerSecrets]):
     def _calls(self) -> list[str]:
         return [show_call(self.brief, case) for case in self.cases]
 
-    def _success(self, trial: Trial, conclusion: Conclusion) -> ExerciseResult:
+    def _success(self, trial: Trial, conclusion: Conclusion, paired: Comparison) -> ExerciseResult:
         cut_short = conclusion.outcome == "cut short"
         if cut_short:
             seen = results.effect_seen(conclusion.findings, conclusion.draws)
             ruled_out = results.ruled_out(trial, max(seen, self.schedule.effect))
             ruled_out += f" A full run would have seen a shift of {self.schedule.effect:g}."
+        elif paired.outcome == "agreed":
+            ruled_out = wording.ruled_out(paired)
         else:
             ruled_out = results.ruled_out(trial, self.schedule.effect, len(self.mistakes))
-        details = {"draws": conclusion.draws, "ruled_out": ruled_out, "cut_short": cut_short}
-        return results.success(self.brief, self._calls, trial, conclusion.findings, **details)
+        return results.success(
+            self.brief,
+            self._calls,
+            trial,
+            conclusion.findings,
+            draws=conclusion.draws + paired.draws,
+            ruled_out=ruled_out,
+            cut_short=cut_short,
+            notes=wording.warnings(paired),
+        )
+
+    def _paired_failure(self, paired: Comparison, unpaired_draws: int) -> ExerciseResult:
+        assert self.pairing
+        assert paired.difference
+        case = paired.difference.case
+        return self.brief.result(
+            "failed",
+            f"{self._calls[case]}: {wording.describe(paired.difference)}.",
+            subject=self._calls[case],
+            draws=unpaired_draws + paired.draws,
+            statistics=[wording.statistic(paired, self.pairing.alpha)],
+            call=self._call_source(case, 1000),
+        )
 
     def _failure(
         self, trial: Trial, source: DrawSource, conclusion: Conclusion, slips: Sequence[WrongLaw]
@@ -242,3 +315,15 @@ class SamplerCheck(Check[SamplerSecrets]):
     def _call_source(self, case: int, size: int) -> str | None:
         arguments = self.reader.arguments(self.cases[case], size, np.random.default_rng(0))
         return snippet(self.brief, arguments)
+
+
+def _draws_of_case(
+    reader: Reader,
+    cases: Sequence[Arguments],
+    laws: Sequence[Law],
+    runner: Runner,
+    case: int,
+    size: int,
+    rng: Generator,
+) -> Draws:
+    return as_draws(reader.draw(runner, cases[case], size, rng), size, laws[case].shape)

@@ -101,9 +101,12 @@ class SamplerExercise(Exercise):
         )
         mistakes = [self.variant(body) for body in self.mistakes]
         check = check.with_mistakes(mistakes, rng)
+        right_answers = [self.variant(body) for body in (self.solution, *self.right_answers)]
+        if not self.watched:
+            check = check.paired_with(right_answers, derive(seed, self.id, "pairs"))
         slipped_law = partial(self._slipped_law, seed)
         altered = slips(self.cases, self.brief.fixed, slipped_law) if self.try_slips else []
-        return Compiled(check, SamplerSecrets(altered, mistakes))
+        return Compiled(check, SamplerSecrets(altered, mistakes, right_answers))
 
     def _supplied(self, case: Arguments) -> Iterable[str]:
         return "size", "rng"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -86,12 +87,16 @@ def audit(
 ) -> list[Audit]:
     """Judge each exercise's solution, right answers, template, mistakes and perhaps mutants."""
     judge = Judge(assignment, seed)
+    wary_judge = copy(judge)
+    wary_judge.parts = {id: [*map(_for_right_answers, parts)] for id, parts in judge.parts.items()}
     variants = [each for task in assignment.tasks for each in declared(task)]
     if mutate:
         variants += [each for task in assignment.tasks for each in _mutants(task, judge)]
 
     def work(number: int, sandbox: Sandbox) -> ExerciseResult:
-        return judge.run(variants[number].task, variants[number].program, sandbox, hidden=())
+        variant = variants[number]
+        own = wary_judge if variant.role in ("solution", "right answer") else judge
+        return own.run(variant.task, variant.program, sandbox, hidden=())
 
     rows: dict[int, AuditRow] = {}
     with (
@@ -109,6 +114,11 @@ def audit(
         own = audits[row.result.id]
         (own.mutants if row.variant.mutant else own.declared).append(row)
     return list(audits.values())
+
+
+def _for_right_answers(part: Part) -> Part:
+    compiled = replace(part.compiled, public=part.compiled.public.for_right_answers())
+    return replace(part, compiled=compiled)
 
 
 def _blind_spots(parts: list[Part]) -> list[str]:

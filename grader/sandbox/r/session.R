@@ -14,7 +14,7 @@ warm_up <- function() {
     "keep_seeds_from_the_clock", "describe", "kind_of", "locate", "refuse", "report_skip",
     "report_absent", "report_package", "attaching", "has_namespace", "allow_only",
     "adapt_libraries", "adapt_parallel", "imitate_confinement", "when_loaded",
-    "guard_methods", "guard_method", "refusal_behind",
+    "guard_methods", "guard_method", "refusal_behind", "playing", "tape_stand_ins",
     "with_strict_parts", "with_marked_arguments", "lacks_an_argument"
   )
   for (name in setdiff(utils::lsf.str(worker), once)) {
@@ -111,14 +111,16 @@ skipped <- character()
 answer <- function(request, helpers, resets, is_instructors) {
   arguments <- list2env(unpack(request$arguments), parent = helpers)
   chains <- unpack(request$chains)
+  given_tape <- unpack(request$tape)
   result_names <<- bare(unlist(request$result_names))
   armed <<- TRUE
   failure <- attempt({
     call <- str2lang(request$binding)
     if (is_instructors) call <- with_marked_arguments(call)
     if (length(resets)) call <- as.call(c(as.name("{"), unname(resets), call))
+    if (!is.null(given_tape)) call <- bquote({ .(next_row)(); .(call) })
     if (!is.null(request$patience)) setTimeLimit(cpu = request$patience)
-    value <- if (request$parts) {
+    value <- playing(given_tape, if (request$parts) {
       pack_fields(parts_of(eval(call, arguments)))
     } else if (!is.null(chains)) {
       pack_fields(run_chains(call, arguments, chains))
@@ -126,10 +128,10 @@ answer <- function(request, helpers, resets, is_instructors) {
       pack(run_repeatedly(call, arguments, request$`repeat`))
     } else {
       pack_result(eval(call, arguments))
-    }
+    })
     if (sum(lengths(payload)) > LARGEST_PAYLOAD) stop("the result is far larger than was asked")
-    if (!is.null(request$patience)) setTimeLimit()
   })
+  if (!is.null(request$patience)) setTimeLimit()
   armed <<- FALSE
   if (is_instructors && !is.null(failure$location)) {
     if (lacks_an_argument(str2lang(request$binding), failure$text)) failure$location <- NULL

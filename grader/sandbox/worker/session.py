@@ -7,7 +7,8 @@ import os
 import sys
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
 from fairdraw.sandbox import messages
@@ -15,6 +16,7 @@ from fairdraw.sandbox.messages import Call, Callback, Handle, Load, Loaded, Rais
 from fairdraw.sandbox.protocol import LARGEST_PAYLOAD, Channel, Payload
 from fairdraw.sandbox.provided import MODULES
 from fairdraw.sandbox.runner import Chains, fresh, run_chains
+from fairdraw.sandbox.tapes import Tape, TapeGenerator, playing
 from fairdraw.sandbox.worker.calling import (
     Impatient,
     Patience,
@@ -65,6 +67,8 @@ class Session:
         self._guard = Guard(job.may_use, job.methods)
         self._seeding = Seeding(job.seed)
         seed_libraries(job.seed, stage=0)
+        #: The generator of the tape that is playing, if one is.
+        self._taped: TapeGenerator | None = None
         adapt_libraries()
         imitate_confinement()
         self._loading = Loading(job, channel, self._guard)
@@ -84,9 +88,10 @@ class Session:
             assert isinstance(call, Call)
             arguments = payload.unpack(call.arguments, self._function_argument)
             chains = payload.unpack(call.chains, lambda text: text)
+            tape = payload.unpack(call.tape, lambda text: text)
             result, self._watch = Payload(), OverwriteWatch()
             try:
-                with self._patience.lasting(call.patience):
+                with self._patience.lasting(call.patience), self._playing(tape):
                     returned = self._call(call, arguments, chains)
                 value = result.pack(returned, lambda other: other)
                 if len(result.data) > LARGEST_PAYLOAD:
@@ -99,12 +104,26 @@ class Session:
                 overwritten = sorted(self._watch.names)
                 self._channel.send(Returned(value, str(self._output), overwritten), result)
 
+    @contextmanager
+    def _playing(self, tape: dict[str, Any] | None) -> Iterator[None]:
+        if not tape:
+            yield
+            return
+        bits = self._seeding.fresh_generator().bit_generator
+        try:
+            with playing(Tape(**tape), bits, vars(self._module)) as self._taped:
+                yield
+        finally:
+            self._taped = None
+
     def _call(self, call: Call, arguments: dict[str, Any], chains: Chains | None) -> Any:
         names = dict.fromkeys([*arguments, *(chains["starts"] if chains else ()), "rng"])
         binding = compiled_binding(call.binding, list(names), self._module)
-        rng, resets, repeat = self._seeding.rng, self._resets, call.repeat
+        rng, resets, repeat = self._taped or self._seeding.rng, self._resets, call.repeat
 
         def evaluate(given: dict[str, Any]) -> Any:
+            if self._taped:
+                self._taped.next_row()
             for reset in resets:
                 exec(reset, vars(self._module))
             return self._watch.call(binding, given, rng)
@@ -179,7 +198,7 @@ class Session:
             with self._turn:
                 was_armed, guard.armed = guard.armed, False
                 try:
-                    return function(*args[:place], **kwargs | {"rng": rng})
+                    return function(*args[:place], **kwargs | {"rng": self._taped or rng})
                 finally:
                     guard.armed = was_armed
 

@@ -1,0 +1,258 @@
+"""Compares the code under test with a right answer on the same random numbers.
+
+A pilot finds the partner that the code follows, if it follows any. Code that equals its partner on
+every row passes early: on random rows, which bound the share of draws that could differ, and on
+extreme ones, which cover the tails. Code that nearly equals it goes to the bettor, which fails it
+only if the differences lean one way. Anything else is left to the ordinary tests.
+"""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import numpy as np
+
+from fairdraw.checks.exercise import Body
+from fairdraw.checks.pairing.partners import (
+    BLOCK_ROWS,
+    EXTREMES,
+    PILOT,
+    PILOT_ROWS,
+    UNPAIRED,
+    Bodies,
+    Coupling,
+    NotRecorded,
+    PairedCase,
+    Partner,
+    Record,
+)
+from fairdraw.sandbox.runner import Runner
+from fairdraw.stats.budget import EFFECT, PAIRS_SHARE, Schedule
+from fairdraw.stats.pairs import Bettor, Levels
+
+#: Over all cases: the most pairs that are bet on, and how many a self-check has of a slow partner.
+_MOST_PAIRS = 24_000
+_RECORDED_SINGLY = 6000
+#: Enough to show, 98 times in 100, a difference in one draw of 600: a scale error of 0.5%.
+_LEAST_AGREEMENTS = 2400
+#: Pairs that are further apart than this are no better than unpaired draws.
+_CLOSE = 0.4
+
+
+@dataclass(frozen=True)
+class Difference:
+    """How some code's draws differ from its partner's, where they differ most."""
+
+    case: int
+    quantity: str
+    #: The pilot's values of that quantity.
+    theirs: np.ndarray
+    right: np.ndarray
+    #: The levels of all the pairs that were bet on.
+    their_levels: Levels
+    right_levels: Levels
+
+
+@dataclass
+class Comparison:
+    """What pairing found."""
+
+    outcome: Literal["agreed", "differed", "undecided"] = "undecided"
+    #: The draws that the code made, and how many from random rows were found equal.
+    draws: int = 0
+    agreements: int = 0
+    #: Whether it follows a partner in every case.
+    follows: bool = False
+    #: A valid p-value for the code's having the right law.
+    p_value: float = 1.0
+    difference: Difference | None = None
+    #: Whether a self-check stopped for want of recorded pairs.
+    ran_out: bool = False
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """An exercise's paired test."""
+
+    cases: Sequence[PairedCase]
+    shares: Sequence[float]
+    alpha: float
+    #: How many random rows must agree for a pass, or 0 if agreement is not enough.
+    agreements: int
+    #: How far into both tails, by the probability beyond, the extreme rows must reach.
+    reach: float
+    #: Whether the library's ready-made draws are taken to be right. A tape only imitates them.
+    trusts_library: bool = True
+
+    @classmethod
+    def plan(
+        cls,
+        bodies: Sequence[Body],
+        cases: Sequence[PairedCase],
+        shares: Sequence[float],
+        schedule: Schedule,
+    ) -> Self:
+        """The test that goes with a schedule of ordinary looks, which keep the rest of its α."""
+        for case in cases:
+            case.find_partners(bodies)
+        agreements = max(_LEAST_AGREEMENTS, math.ceil(_LEAST_AGREEMENTS * EFFECT / schedule.effect))
+        return cls(cases, shares, schedule.alpha * PAIRS_SHARE, agreements, schedule.tail_cut / 2)
+
+    def compare(self, runner: Runner, bodies: Bodies, sized: bool) -> Comparison:
+        """`sized` is whether the code makes many draws in one call."""
+        session = _Session(self, runner, bodies, sized)
+        try:
+            session.run()
+        except UNPAIRED as error:
+            session.found.ran_out = isinstance(error, NotRecorded)
+        return replace(session.found, difference=session.difference())
+
+    def blocks(self, case: PairedCase, pairs: int) -> range:
+        """A case's share of so many pairs."""
+        share = self.shares[case.number] / sum(self.shares)
+        return range(math.ceil(round(pairs * share / BLOCK_ROWS, 6)))
+
+    def recorded(self, bodies: Sequence[Body], for_bets: bool) -> Self:
+        """A copy that holds its partners' draws: enough for a pass, or `for_bets` too."""
+        cases = []
+        for case in self.cases:
+            partners = [self._recorded(case, each, bodies, for_bets) for each in case.partners]
+            cases.append(replace(case, partners=partners))
+        return replace(self, cases=cases)
+
+    def _recorded(
+        self, case: PairedCase, partner: Partner, bodies: Sequence[Body], for_bets: bool
+    ) -> Partner:
+        pairs = 0
+        if for_bets:
+            pairs = _RECORDED_SINGLY if partner.layout is None else _MOST_PAIRS
+        compared = [EXTREMES, *self.blocks(case, self.agreements)]
+        records = {PILOT: partner.records[PILOT]}
+        for block in {*compared, *self.blocks(case, pairs)}:
+            with suppress(*UNPAIRED):
+                record = replace(case.right(partner, block, lambda: bodies), values=np.empty(0))
+                if block not in compared:
+                    record = replace(record, prints=np.empty(0), usage={})
+                records[block] = record
+        return replace(partner, records=records)
+
+    def with_first_partner(self) -> Self:
+        """The test for the right answers themselves, which must not pass by agreeing."""
+        cases = [replace(case, partners=case.partners[:1]) for case in self.cases]
+        return replace(self, cases=cases, agreements=0)
+
+
+class _Session:
+    """One comparison under way."""
+
+    def __init__(self, pairing: Pairing, runner: Runner, bodies: Bodies, sized: bool) -> None:
+        self._pairing, self._runner, self._bodies, self._sized = pairing, runner, bodies, sized
+        self.found = Comparison()
+        #: By case: the partner that the code follows, and what it drew from each block singly.
+        self._couplings: dict[int, Coupling] = {}
+        self._drawn: dict[tuple[int, int], Record] = {}
+        self._agreeing: set[int] = set()
+        self._leading: tuple[PairedCase, int] | None = None
+
+    def run(self) -> None:
+        cases = self._pairing.cases
+        for case in cases:
+            if case.partners:
+                coupling, draws = case.couple(self._runner)
+                self.found.draws += draws
+                if coupling.distance < _CLOSE:
+                    self._couplings[case.number] = coupling
+        self.found.follows = len(self._couplings) == len(cases)
+        if any(self._may_differ(cases[number]) for number in self._couplings):
+            self._bet()
+        elif len(self._agreeing) == len(cases) and all(map(self._agrees_at_extremes, cases)):
+            self.found.outcome = "agreed"
+
+    def _may_differ(self, case: PairedCase) -> bool:
+        """Whether the code may differ from its partner. Notes the cases in which it agrees."""
+        coupling = self._couplings[case.number]
+        if not coupling.is_exact:
+            return True
+        layout = None
+        if self._sized:
+            # Draws that are right one by one may still depend on each other within one call.
+            layout = case.layout(self._runner, coupling)
+            self.found.draws += PILOT_ROWS
+            if layout is None:
+                # A small error shows in every draw of a continuous law, but seldom in counts.
+                return len(np.unique(coupling.pilot.prints)) < PILOT_ROWS
+        blocks = self._pairing.blocks(case, self._pairing.agreements)
+        if not all(self._agrees(case, block, layout) for block in blocks):
+            return True
+        if blocks:
+            self._agreeing.add(case.number)
+        return False
+
+    def _agrees(self, case: PairedCase, block: int, layout: frozenset[str] | None) -> bool:
+        right, habit = self._right(case, block), self._couplings[case.number].habit
+        try:
+            if layout is None:
+                drawn = self._singly(case, block, strict=True)
+            else:
+                self.found.draws += BLOCK_ROWS
+                drawn = case.at_once(self._runner, block, habit, right.usage, layout)
+        except UNPAIRED:
+            return False
+        self.found.agreements += int(drawn.agrees(right).sum())
+        return bool(drawn.agrees(right).all())
+
+    def _agrees_at_extremes(self, case: PairedCase) -> bool:
+        right, habit = self._right(case, EXTREMES), self._couplings[case.number].habit
+        if habit.moved(right.usage)["other"].any() and not self._pairing.trusts_library:
+            return False
+        if right.reach > self._pairing.reach:
+            return False
+        return bool(self._singly(case, EXTREMES).agrees(right)[case.fits(right.usage)].all())
+
+    def _bet(self) -> None:
+        """Bet on the most promising case, block by block, for as long as a win is within reach."""
+        cases, needed = self._pairing.cases, -math.log(self._pairing.alpha)
+        bettors = {number: Bettor() for number in self._couplings}
+        left = {n: list(self._pairing.blocks(cases[n], _MOST_PAIRS)) for n in bettors}
+        for number, coupling in self._couplings.items():
+            bettors[number].add(coupling.pilot.levels, coupling.partner.records[PILOT].levels)
+        log_wealth = 0.0
+        while log_wealth < needed:
+            hopes = {n: bettors[n].promise for n in bettors if left[n]}
+            if log_wealth + sum(hopes[n] * len(left[n]) * BLOCK_ROWS for n in hopes) < needed:
+                return
+            case = cases[max(hopes, key=hopes.__getitem__)]
+            block = left[case.number].pop(0)
+            right = self._right(case, block)
+            log_wealth += bettors[case.number].add(self._singly(case, block).levels, right.levels)
+            self.found.p_value = math.exp(-max(log_wealth, 0))
+            self._leading = case, bettors[case.number].quantity
+        self.found.outcome = "differed"
+
+    def difference(self) -> Difference | None:
+        """The pairs of the case and the quantity that were last bet on."""
+        if not self._leading:
+            return None
+        case, column = self._leading
+        coupling = self._couplings[case.number]
+        blocks = [block for number, block in self._drawn if number == case.number]
+        return Difference(
+            case.number,
+            case.quantities[column],
+            coupling.pilot.values[:, column],
+            coupling.partner.records[PILOT].values[:, column],
+            np.concatenate([self._drawn[case.number, block].levels[:, column] for block in blocks]),
+            np.concatenate([self._right(case, block).levels[:, column] for block in blocks]),
+        )
+
+    def _right(self, case: PairedCase, block: int) -> Record:
+        return case.right(self._couplings[case.number].partner, block, self._bodies)
+
+    def _singly(self, case: PairedCase, block: int, strict: bool = False) -> Record:
+        if (case.number, block) not in self._drawn:
+            drawn = case.singly(self._runner, block, self._couplings[case.number].habit, strict)
+            self._drawn[case.number, block] = drawn
+            self.found.draws += len(drawn.levels)
+        return self._drawn[case.number, block]

@@ -1,0 +1,252 @@
+"""Runs code on given rows of random numbers, and keeps what right answers made of them.
+
+A *partner* is a right answer that the code under test is compared with. Its draws are worked out
+a block at a time, when first wanted, and are then shared by a whole class. A self-check holds only
+those that were recorded beforehand.
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Protocol
+
+import numpy as np
+from numpy.random import Generator
+
+from fairdraw.checks.exercise import Body
+from fairdraw.checks.pairing.rows import (
+    Habit,
+    Rows,
+    TapeRunner,
+    Usage,
+    extreme_rows,
+    habits,
+    laid_out,
+    layouts,
+    random_rows,
+)
+from fairdraw.checks.seeds import stream
+from fairdraw.sandbox.runner import LocalRunner, Runner, Stopped
+from fairdraw.sandbox.tapes import STREAMS
+from fairdraw.stats.draws import Draws, FloatArray, Malformed
+from fairdraw.stats.laws import Law
+from fairdraw.stats.pairs import Levels, levels_of
+
+#: The blocks of rows are numbered from 0. These two come before them.
+PILOT, EXTREMES = -2, -1
+PILOT_ROWS, BLOCK_ROWS = 25, 200
+#: A right answer that takes more numbers than this for one draw is no partner.
+_WIDEST = 1024
+_MOST_QUANTITIES = 8
+_ROUNDING = 1e-8
+
+#: Gives the right answers, in order, or none where they are not at hand.
+Bodies = Callable[[], Sequence[Body]]
+
+
+class Draw(Protocol):
+    def __call__(self, runner: Runner, case: int, size: int, rng: Generator) -> Draws:
+        """Valid draws from one case. Equal generators must give equal inputs."""
+
+
+@dataclass(frozen=True)
+class Record:
+    """What some code made of a block of rows."""
+
+    levels: Levels
+    #: One number for each draw, which changes if any part of the draw does.
+    prints: FloatArray
+    #: The quantities that `levels` stand for.
+    values: FloatArray
+    #: The lesser of the two tails that the draws reached into, by the probability beyond them.
+    reach: float
+    usage: Usage
+
+    def agrees(self, other: "Record") -> np.ndarray:
+        """For each row, whether the two draws are the same but for rounding."""
+        same_levels = np.all(self.levels == other.levels, axis=1)
+        agrees: np.ndarray = same_levels & (abs(self.prints - other.prints) < _ROUNDING)
+        return agrees
+
+    def distance(self, other: "Record") -> float:
+        """How far apart the draws are: 0 if equal, and about 1 if they have nothing in common."""
+        ours, theirs = self.levels.astype(float), other.levels.astype(float)
+        unrelated = np.abs(ours[:, None] - theirs).mean()
+        return float(np.abs(ours - theirs).mean() / max(unrelated, 1))
+
+
+@dataclass
+class Partner:
+    #: Its place among the exercise's right answers.
+    number: int
+    #: If every draw takes as many numbers: the streams that one large call reads by columns.
+    layout: frozenset[str] | None = None
+    records: dict[int, Record] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Coupling:
+    """The partner that some code follows most closely, and how."""
+
+    partner: Partner
+    habit: Habit
+    #: The code's own draws from the pilot's rows.
+    pilot: Record
+
+    @property
+    def distance(self) -> float:
+        return self.pilot.distance(self.partner.records[PILOT])
+
+    @property
+    def is_exact(self) -> bool:
+        return bool(self.pilot.agrees(self.partner.records[PILOT]).all())
+
+
+@dataclass
+class PairedCase:
+    """One case's rows of random numbers, and its partners."""
+
+    number: int
+    law: Law
+    draw: Draw
+    #: Whether a right answer makes many draws in one call.
+    sized: bool
+    seed: int
+    widths: dict[str, int] = field(default_factory=lambda: dict.fromkeys(STREAMS, 2))
+    partners: list[Partner] = field(default_factory=list)
+    habits: list[Habit] = field(default_factory=list)
+    #: The names of a record's columns.
+    quantities: list[str] = field(default_factory=list)
+
+    def find_partners(self, bodies: Sequence[Body]) -> None:
+        """Make the rows wide enough, and keep the right answers that differ in more than habit."""
+        runners = {}
+        most_uniforms = 0
+        for number, body in enumerate(bodies):
+            runner = self._runner_of(body, PILOT)
+            with suppress(*UNPAIRED):
+                usage = self.singly(runner, PILOT).usage
+                if max(used.max() for used in usage.values()) <= _WIDEST:
+                    runners[number] = runner
+                    most_uniforms = max(most_uniforms, usage["uniform"].max())
+                    self.widths = {s: max(self.widths[s], _width(usage[s])) for s in STREAMS}
+        self.habits = habits(most_uniforms)
+        for number, runner in runners.items():
+            with suppress(*UNPAIRED):
+                if not (self.partners and self.couple(runner)[0].is_exact):
+                    self.partners.append(self._partner(number, runner))
+
+    def _partner(self, number: int, runner: Runner) -> Partner:
+        pilot = self.singly(runner, PILOT)
+        partner = Partner(number, records={PILOT: pilot})
+        if self.sized and all(np.ptp(used) == 0 for used in pilot.usage.values()):
+            partner.layout = self.layout(runner, Coupling(partner, Habit(), pilot))
+        return partner
+
+    def fits(self, usage: Usage) -> np.ndarray:
+        """For each row, whether it held all the numbers that its draw used."""
+        fits: np.ndarray = np.all([usage[name] <= self.widths[name] for name in STREAMS], axis=0)
+        return fits
+
+    def couple(self, runner: Runner) -> tuple[Coupling, int]:
+        """The closest partner and habit, and how many draws it took to find them."""
+        tried: list[Coupling] = []
+        for habit in self.habits:
+            pilot = self.singly(runner, PILOT, habit)
+            tried += [Coupling(partner, habit, pilot) for partner in self.partners]
+            if any(coupling.is_exact for coupling in tried):
+                break
+        best = min(tried, key=lambda coupling: (not coupling.is_exact, coupling.distance))
+        return best, PILOT_ROWS * len(tried) // len(self.partners)
+
+    def layout(self, runner: Runner, coupling: Coupling) -> frozenset[str] | None:
+        """How one call of the code makes all the pilot's draws, if any usual way does."""
+        right = coupling.partner.records[PILOT]
+        if not self.fits(right.usage).all():
+            return None
+        for layout in layouts(coupling.habit.moved(right.usage)):
+            try:
+                drawn = self.at_once(runner, PILOT, coupling.habit, right.usage, layout)
+            except UNPAIRED:
+                continue
+            if drawn.agrees(right).all():
+                return layout
+        return None
+
+    def right(self, partner: Partner, block: int, bodies: Bodies) -> Record:
+        """The partner's draws from a block. Raises `NotRecorded` if they cannot be had."""
+        if block not in partner.records:
+            if not bodies():
+                raise NotRecorded
+            runner = self._runner_of(bodies()[partner.number], block)
+            partner.records[block] = self._quickly(runner, partner, block)
+        return partner.records[block]
+
+    def _quickly(self, runner: Runner, partner: Partner, block: int) -> Record:
+        if partner.layout is not None and block != EXTREMES:
+            pilot = partner.records[PILOT].usage
+            usage = {name: np.full(BLOCK_ROWS, used[0]) for name, used in pilot.items()}
+            with suppress(Stopped):  # A draw may take more numbers than any in the pilot did.
+                return self.at_once(runner, block, Habit(), usage, partner.layout)
+        return self.singly(runner, block)
+
+    def singly(
+        self, runner: Runner, block: int, habit: Habit | None = None, strict: bool = False
+    ) -> Record:
+        """One call for each row of a block."""
+        rows = (habit or Habit()).applied(self._rows(block))
+        taped = TapeRunner(runner, rows, strict, singly=self.sized)
+        record = self._record(taped, block, len(rows["uniform"]))
+        usage = {name: np.array([used[name] for used in taped.used]) for name in STREAMS}
+        return replace(record, usage=usage)
+
+    def at_once(
+        self, runner: Runner, block: int, habit: Habit, usage: Usage, layout: frozenset[str]
+    ) -> Record:
+        """One call for a whole block, on just the numbers that its draws use."""
+        rows = habit.applied(self._rows(block))
+        flat = laid_out(rows, habit.moved(usage), layout)
+        taped = TapeRunner(runner, flat, strict=True, singly=False)
+        return replace(self._record(taped, block, len(rows["uniform"])), usage=usage)
+
+    def _rows(self, block: int) -> Rows:
+        rng = stream(self.seed, self.number, block, "rows")
+        if block == EXTREMES:
+            return extreme_rows(self.widths, rng)
+        return random_rows(PILOT_ROWS if block == PILOT else BLOCK_ROWS, self.widths, rng)
+
+    def _runner_of(self, body: Body, block: int) -> Runner:
+        return LocalRunner(body, stream(self.seed, self.number, block, "beyond the rows"))
+
+    @np.errstate(all="ignore")
+    def _record(self, runner: Runner, block: int, size: int) -> Record:
+        rng = stream(self.seed, self.number, block, "inputs")
+        found = self.law.view.quantities(self.draw(runner, self.number, size, rng), rng)
+        self.quantities = [name for name in found if len(found[name]) == size][:_MOST_QUANTITIES]
+        parts = np.hstack([values.reshape(size, -1) for values in found.values()])
+        weights = np.sqrt(np.linspace(1, 2, parts.shape[1])) / np.sqrt(parts.shape[1])
+        cells = self.law.tables[self.law.primary].single
+        reached = cells.locate(found[self.law.primary])
+        return Record(
+            np.column_stack([levels_of(found[q], self.law.tables[q]) for q in self.quantities]),
+            np.arcsinh(np.nan_to_num(parts.astype(float))) @ weights,
+            np.column_stack([found[name] for name in self.quantities]),
+            max(cells.cumulative[reached.min()], 1 - cells.cumulative[reached.max() + 1]),
+            usage={},
+        )
+
+
+class NotRecorded(Exception):
+    """A self-check has come to the end of a partner's recorded draws."""
+
+
+#: What ends a paired call without a verdict. The ordinary calls then tell whether it is a fault.
+UNPAIRED = Stopped, Malformed, NotRecorded
+
+
+def _width(used: np.ndarray) -> int:
+    """Room for the longest loop that is at all likely, in an even number of columns."""
+    most = int(used.max())
+    if used.min() < most:
+        most = min(8 * most, _WIDEST)
+    return most + 2 + most % 2

@@ -1,0 +1,82 @@
+"""The paired test: bets that draws made from the same random numbers differ in one direction.
+
+Let X be the draw under test and Y a right one, however the two depend on each other. If X has the
+right law, d = g(X) − g(Y) has mean zero for every score g between 0 and 1. So the wealth ∏(1 + λ·d)
+is a martingale, for any stake |λ| < 1 and score that were chosen before the pair was drawn, and by
+Ville's inequality it ever reaches 1/α with probability at most α.
+
+Each batch is played with the bet that would have won most on the earlier ones. Where X and Y nearly
+coincide, d has almost no noise, and an error that moves a share ε of the mass shows after about
+log(1/α)/ε pairs. Unpaired draws need a multiple of 1/ε².
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fairdraw.stats.draws import FloatArray
+from fairdraw.stats.table import LawTable
+
+#: Where draws lie in their law, from 0 to 255: a row for each draw, a column for each quantity.
+Levels = NDArray[np.uint8]
+
+#: A mean difference this small may be rounding, so each pair pays it as a fee.
+TOLERANCE = 1e-4
+#: A bet is pursued as if it had won this many more nats, so that a rare difference has its chance.
+_OPTIMISM = 2.0
+
+_STAKES = np.array([0.98, 0.5, 0.15, -0.15, -0.5, -0.98])
+
+
+def _ramps() -> FloatArray:
+    """Scores that rise over an eighth of the law: with the level, or away from the median."""
+    level = (np.arange(256) + 0.5) / 256
+    centres = np.arange(1, 16)[:, None] / 16
+    steps = [np.clip(8 * (x - centres) + 0.5, 0, 1) for x in (level, abs(2 * level - 1))]
+    return np.vstack([*steps, level])
+
+
+_SCORES = _ramps()
+
+
+def levels_of(values: FloatArray, table: LawTable) -> Levels:
+    """By the cells of single precision, whose edges no honest rounding crosses."""
+    cells = table.single
+    located = cells.locate(values)
+    middles = (cells.cumulative[located] + cells.cumulative[located + 1]) / 2
+    return np.minimum(256 * middles, 255).astype(np.uint8)
+
+
+class Bettor:
+    """Bets on the pairs of one case."""
+
+    def __init__(self) -> None:
+        self.pairs = 0
+        #: What each bet would have won on all pairs so far, by quantity, score and stake.
+        self._hindsight = np.zeros((1, len(_SCORES), len(_STAKES)))
+
+    def add(self, theirs: Levels, right: Levels) -> float:
+        """Play a batch, and return the logarithm of what that multiplies the wealth by."""
+        gains = np.array([_gains(*columns) for columns in zip(theirs.T, right.T, strict=True)])
+        won = gains.flat[self._hindsight.argmax()] if self._hindsight.max() > 0 else 0.0
+        self._hindsight = self._hindsight + gains
+        self.pairs += len(theirs)
+        return float(won)
+
+    @property
+    def promise(self) -> float:
+        """A hopeful guess at the nats that each further pair will win."""
+        return (max(float(self._hindsight.max()), 0) + _OPTIMISM) / self.pairs
+
+    @property
+    def quantity(self) -> int:
+        """The column in which the draws differ most."""
+        return int(self._hindsight.max(axis=(1, 2)).argmax())
+
+
+def _gains(theirs: Levels, right: Levels) -> FloatArray:
+    """The logarithm of what each bet multiplies its wealth by, on one quantity's pairs."""
+    kinds, counts = np.unique(256 * theirs.astype(int) + right, return_counts=True)
+    differences = _SCORES[:, kinds // 256] - _SCORES[:, kinds % 256]
+    stakes = _STAKES[:, None]
+    gains: FloatArray = np.log1p(differences[:, None] * stakes - TOLERANCE * abs(stakes)) @ counts
+    return gains
