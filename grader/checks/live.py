@@ -135,17 +135,26 @@ def check_sampler(
 
 
 def _partner(law: Any, compiled: Law) -> Body | None:
-    """A right sampler of the law, for a paired test. Inversion rests on the law's own formula."""
+    """A right sampler of the law, for a paired test."""
     if not is_scipy_law(law):
         return lambda size, rng: law(size, rng)
-    if compiled.shape:
-        return lambda size, rng: draw_from(law, size, rng)
+    if compiled.shape or compiled.pools:
+        return partial(draw_from, law)
     if not is_discrete(law):
-        return lambda size, rng: (getattr(law, "ppf", None) or law.icdf)(rng.random(size))
-    values = compiled.tables[compiled.primary].likely
-    if values is None:
+        return partial(_by_inversion, law)
+    table = compiled.tables[compiled.primary]
+    if (values := table.likely) is None:
         return None
-    return lambda size, rng: values[np.searchsorted(law.cdf(values[:-1]), rng.random(size))]
+    below = table.double.cumulative[table.double.locate(values[1:])]
+    return lambda size, rng: values[np.searchsorted(below, rng.random(size))]
+
+
+def _by_inversion(law: Any, size: int, rng: Generator) -> Any:
+    uniforms = rng.random(size)
+    draws = law.ppf(uniforms) if hasattr(law, "ppf") else law.icdf(uniforms)
+    if not np.allclose(law.cdf(draws), uniforms, rtol=0, atol=1e-6):
+        raise ValueError("the quantile function is too rough to stand for the law")
+    return draws
 
 
 def check_kernel(

@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -86,6 +87,7 @@ def slow_after(draws):
 
 def test_running_out_of_time_passes_flagged_only_after_enough_draws(judge):
     compiled = sampler(cases=CASES, law=gamma_law)(gamma).compile(1)
+    compiled = replace(compiled, public=replace(compiled.public, pairing=None))
     flagged = judge(compiled, slow_after(15_000))
     assert (flagged.outcome, flagged.cut_short, flagged.draws) == ("passed", True, 10_000)
     assert "A shift of 0.076" in flagged.ruled_out

@@ -133,7 +133,7 @@ def test_a_doubled_sd_fails_within_200_draws():
 
 def test_a_smaller_effect_catches_what_a_larger_one_lets_pass():
     def nearly(size, rng):
-        return rng.normal(0.012, 1, size)
+        return rng.spawn(1)[0].normal(0.012, 1, size)  # Its own generator, so it is not paired.
 
     assert check_sampler(nearly, NORMAL, seed=1, effect=0.1)
     assert not check_sampler(nearly, NORMAL, seed=1, effect=0.01)

@@ -42,7 +42,7 @@ _CLOSE = 0.4
 
 
 @dataclass(frozen=True)
-class Difference:
+class Divergence:
     """How some code's draws differ from its partner's, where they differ most."""
 
     case: int
@@ -56,7 +56,7 @@ class Difference:
 
 
 @dataclass
-class Comparison:
+class PairedResult:
     """What pairing found."""
 
     outcome: Literal["agreed", "differed", "undecided"] = "undecided"
@@ -65,9 +65,10 @@ class Comparison:
     agreements: int = 0
     #: Whether it follows a partner in every case.
     follows: bool = False
-    #: A valid p-value for the code's having the right law.
+    #: A valid p-value for the code's having the right law, and the level at which it rejects.
     p_value: float = 1.0
-    difference: Difference | None = None
+    level: float = 0.0
+    divergence: Divergence | None = None
     #: Whether a self-check stopped for want of recorded pairs.
     ran_out: bool = False
 
@@ -100,14 +101,14 @@ class Pairing:
         agreements = max(_LEAST_AGREEMENTS, math.ceil(_LEAST_AGREEMENTS * EFFECT / schedule.effect))
         return cls(cases, shares, schedule.alpha * PAIRS_SHARE, agreements, schedule.tail_cut / 2)
 
-    def compare(self, runner: Runner, bodies: Bodies, sized: bool) -> Comparison:
+    def compare(self, runner: Runner, bodies: Bodies, sized: bool) -> PairedResult:
         """`sized` is whether the code makes many draws in one call."""
         session = _Session(self, runner, bodies, sized)
         try:
             session.run()
         except UNPAIRED as error:
             session.found.ran_out = isinstance(error, NotRecorded)
-        return replace(session.found, difference=session.difference())
+        return replace(session.found, divergence=session.divergence())
 
     def blocks(self, case: PairedCase, pairs: int) -> range:
         """A case's share of so many pairs."""
@@ -149,7 +150,7 @@ class _Session:
 
     def __init__(self, pairing: Pairing, runner: Runner, bodies: Bodies, sized: bool) -> None:
         self._pairing, self._runner, self._bodies, self._sized = pairing, runner, bodies, sized
-        self.found = Comparison()
+        self.found = PairedResult(level=pairing.alpha)
         #: By case: the partner that the code follows, and what it drew from each block singly.
         self._couplings: dict[int, Coupling] = {}
         self._drawn: dict[tuple[int, int], Record] = {}
@@ -231,14 +232,14 @@ class _Session:
             self._leading = case, bettors[case.number].quantity
         self.found.outcome = "differed"
 
-    def difference(self) -> Difference | None:
+    def divergence(self) -> Divergence | None:
         """The pairs of the case and the quantity that were last bet on."""
         if not self._leading:
             return None
         case, column = self._leading
         coupling = self._couplings[case.number]
         blocks = [block for number, block in self._drawn if number == case.number]
-        return Difference(
+        return Divergence(
             case.number,
             case.quantities[column],
             coupling.pilot.values[:, column],

@@ -122,7 +122,7 @@ class TapeRunner(Runner):
     ) -> Any:
         if self._singly and not (repeat or chains):
             results = self.call({**arguments, "size": 1}, repeat=arguments["size"])
-            return _one_draw_each(results, arguments["size"])
+            return _one_draw_each(results)
         calls = repeat or 1
         if chains:
             calls = len(chains["starts"][chains["state"]])
@@ -134,10 +134,16 @@ class TapeRunner(Runner):
         return result
 
 
-def _one_draw_each(results: Any, count: int) -> Any:
+def _one_draw_each(results: Any) -> Any:
     """The results of calls for one draw, without their axis of length 1, which R may drop."""
     if isinstance(results, np.ndarray):
         return results[:, 0] if results.ndim > 1 and results.shape[1] == 1 else results
     if not isinstance(results, list):
         return results
-    return [each[0] if np.iterable(each) and len(each) == 1 else each for each in results]
+    return [each[0] if _is_batch_of_one(each) else each for each in results]
+
+
+def _is_batch_of_one(result: Any) -> bool:
+    if isinstance(result, np.ndarray):
+        return result.ndim > 0 and len(result) == 1
+    return isinstance(result, list | tuple) and len(result) == 1

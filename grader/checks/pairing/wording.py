@@ -1,74 +1,97 @@
 """Says what a paired test found, in a student's terms."""
 
+import math
+
 import numpy as np
 
-from fairdraw.checks.pairing.comparison import Comparison, Difference
-from fairdraw.reports.records import Statistic
+from fairdraw.checks.brief import Brief
+from fairdraw.checks.pairing.comparison import Divergence, PairedResult
+from fairdraw.reports.records import Difference, DifferenceKind, ExerciseResult, Statistic
 from fairdraw.stats.views import DRAWS
 
 #: A self-check that has run out of recorded pairs warns below this p-value.
 _SUSPICIOUS = 1e-3
+_FAULTS: dict[DifferenceKind, str] = {
+    "too large": "too large",
+    "too small": "too small",
+    "too wide": "too spread out",
+    "too narrow": "not spread out enough",
+}
 
 
-def describe(difference: Difference) -> str:
-    """A clause: "on the same random numbers, the draws are exactly 1.02 times …"."""
-    subject = DRAWS if difference.quantity == DRAWS else f"the values of {difference.quantity}"
-    relation = _exact_relation(difference) or _tendency(difference)
-    return f"on the same random numbers, {subject} {relation}"
-
-
-def _exact_relation(difference: Difference) -> str | None:
-    theirs, right = difference.theirs.astype(float), difference.right.astype(float)
-    if not np.isfinite([theirs, right]).all() or len(np.unique(right)) < 5:
-        return None
-    factor, offset = np.polyfit(right, theirs, 1)
-    noise = 1e-7 * np.abs(right).max()
-    if np.abs(factor * right + offset - theirs).max() > noise:
-        return None
-    is_scaled, is_moved = abs(factor - 1) > 1e-6, abs(offset) > noise
-    if is_scaled and is_moved:
-        centre = offset / (1 - factor)
-        return f"lie exactly {factor:.6g} times as far from {centre:.4g} as a right answer's"
-    if is_scaled:
-        return f"are exactly {factor:.6g} times a right answer's"
-    if is_moved:
-        return (
-            f"are exactly {abs(offset):.4g} {'above' if offset > 0 else 'below'} a right answer's"
-        )
-    return None
-
-
-def _tendency(difference: Difference) -> str:
-    theirs, right = difference.their_levels - 127.5, difference.right_levels - 127.5
-    larger, smaller = np.sum(theirs > right), np.sum(theirs < right)
-    further, nearer = np.sum(abs(theirs) > abs(right)), np.sum(abs(theirs) < abs(right))
-    pairs = f"of {len(theirs):,} pairs, yours was"
-    if abs(larger - smaller) >= abs(further - nearer):
-        fault = "too large" if larger > smaller else "too small"
-        counts = f"{pairs} clearly the larger in {larger:,} and the smaller in {smaller:,}"
-    else:
-        fault = "too spread out" if further > nearer else "not spread out enough"
-        counts = f"{pairs} further from the middle in {further:,} and nearer in {nearer:,}"
-    return f"are {fault} beside a right answer's: {counts}"
-
-
-def ruled_out(comparison: Comparison) -> str:
-    """A law that differs in a share of its mass makes at least that share of pairs differ."""
-    return (
-        f"On the same random numbers it gave a right answer's very draws, {comparison.agreements:,}"
-        " times and in both far tails. A fault that changes one draw in"
-        f" {comparison.agreements // 3:,} would have shown at least 95% of the time."
+def failure(brief: Brief, call: str, paired: PairedResult, draws: int) -> ExerciseResult:
+    """`call` shows the case in which the pairs differed, and `draws` counts all that were seen."""
+    assert paired.divergence
+    words, differences = _describe(paired.divergence)
+    log_wealth = round(-math.log(max(paired.p_value, 1e-300)), 2)
+    p_value = float(f"{paired.p_value:.4g}")
+    return brief.result(
+        "failed",
+        f"{call}: {words}",
+        subject=call,
+        draws=draws,
+        differences=differences,
+        statistics=[Statistic("paired bets", log_wealth, p_value, paired.level)],
     )
 
 
-def statistic(comparison: Comparison, alpha: float) -> Statistic:
-    log_wealth = -np.log(max(comparison.p_value, 1e-300))
-    p_value = float(f"{comparison.p_value:.4g}")
-    return Statistic("paired bets (log of the wealth)", round(log_wealth, 2), p_value, alpha)
+def agreement(paired: PairedResult) -> str:
+    """A law that differs in a share of its mass makes at least that share of pairs differ."""
+    return (
+        "So would a fault that changes one draw in"
+        f" {paired.agreements // 3:,}: on the same random numbers, it gave a right answer's very"
+        f" draws {paired.agreements:,} times, and in both far tails."
+    )
 
 
-def warnings(comparison: Comparison) -> list[str]:
+def warnings(paired: PairedResult) -> list[str]:
     """For a pass: a difference that grading, with more pairs, may yet prove."""
-    if not (comparison.ran_out and comparison.difference) or comparison.p_value > _SUSPICIOUS:
+    if not (paired.ran_out and paired.divergence) or paired.p_value > _SUSPICIOUS:
         return []
-    return [f"Grading looks more closely, and may fail this: {describe(comparison.difference)}."]
+    return [f"Grading looks more closely, and may find that {_describe(paired.divergence)[0]}"]
+
+
+def _describe(divergence: Divergence) -> tuple[str, list[Difference]]:
+    of = "" if divergence.quantity == DRAWS else divergence.quantity
+    fault, detail = _tendency(divergence)
+    differences = [Difference(fault, of)]
+    if line := _exact_line(divergence):
+        factor, offset = line
+        if offset == 0:
+            detail = f"each is exactly {factor:.6g} times the right one"
+            differences.append(Difference("factor", of, factor))
+        elif factor == 1:
+            side = "above" if offset > 0 else "below"
+            detail = f"each is exactly {abs(offset):.4g} {side} the right one"
+            differences.append(Difference("offset", of, offset))
+        else:
+            centre = offset / (1 - factor)
+            detail = f"each lies exactly {factor:.6g} times as far from {centre:.4g} as it should"
+    subject = f"the values of {of}" if of else DRAWS
+    words = f"{subject} are {_FAULTS[fault]}. Given the same random numbers as a right answer,"
+    return f"{words} {detail}.", differences
+
+
+def _exact_line(divergence: Divergence) -> tuple[float, float] | None:
+    """The factor and the offset that turn the pilot's right values into the student's, if any."""
+    theirs, right = divergence.theirs.astype(float), divergence.right.astype(float)
+    if not np.isfinite([theirs, right]).all() or len(np.unique(right)) < 5:
+        return None
+    offset, factor = np.polynomial.Polynomial.fit(right, theirs, 1).convert().coef
+    noise = 1e-7 * np.abs(right).max()
+    if np.abs(factor * right + offset - theirs).max() > noise:
+        return None
+    line = round(float(factor), 6), float(f"{offset:.6g}") if abs(offset) > noise else 0.0
+    return None if line == (1, 0) else line
+
+
+def _tendency(divergence: Divergence) -> tuple[DifferenceKind, str]:
+    """Which way the pairs lean. Those too close to tell apart count for neither side."""
+    theirs, right = divergence.their_levels - 127.5, divergence.right_levels - 127.5
+    larger, smaller = int(np.sum(theirs > right)), int(np.sum(theirs < right))
+    further, nearer = int(np.sum(abs(theirs) > abs(right))), int(np.sum(abs(theirs) < abs(right)))
+    if abs(larger - smaller) >= abs(further - nearer):
+        counts = f"{larger:,} of {len(theirs):,} came out larger, and {smaller:,} smaller"
+        return "too large" if larger > smaller else "too small", counts
+    counts = f"{further:,} of {len(theirs):,} lay further from the middle, and {nearer:,} nearer"
+    return "too wide" if further > nearer else "too narrow", counts

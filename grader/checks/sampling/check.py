@@ -16,7 +16,7 @@ from fairdraw.checks.calls import as_asked, show_call
 from fairdraw.checks.compiled import Check, Compiled, SmallCall
 from fairdraw.checks.exercise import Body, explanation, only
 from fairdraw.checks.pairing import wording
-from fairdraw.checks.pairing.comparison import Comparison, Pairing
+from fairdraw.checks.pairing.comparison import PairedResult, Pairing
 from fairdraw.checks.pairing.partners import PairedCase
 from fairdraw.checks.sampling import results
 from fairdraw.checks.sampling.mistakes import (
@@ -181,7 +181,7 @@ class SamplerCheck(Check[SamplerSecrets]):
     def _result(
         self, trial: Trial, source: DrawSource, runner: Runner, private: SamplerSecrets
     ) -> ExerciseResult:
-        paired = Comparison()
+        paired = PairedResult()
 
         def is_settled(suspects_mistake: bool) -> bool:
             nonlocal paired
@@ -261,16 +261,18 @@ class SamplerCheck(Check[SamplerSecrets]):
     def _calls(self) -> list[str]:
         return [show_call(self.brief, case) for case in self.cases]
 
-    def _success(self, trial: Trial, conclusion: Conclusion, paired: Comparison) -> ExerciseResult:
+    def _success(
+        self, trial: Trial, conclusion: Conclusion, paired: PairedResult
+    ) -> ExerciseResult:
         cut_short = conclusion.outcome == "cut short"
         if cut_short:
             seen = results.effect_seen(conclusion.findings, conclusion.draws)
             ruled_out = results.ruled_out(trial, max(seen, self.schedule.effect))
             ruled_out += f" A full run would have seen a shift of {self.schedule.effect:g}."
-        elif paired.outcome == "agreed":
-            ruled_out = wording.ruled_out(paired)
         else:
             ruled_out = results.ruled_out(trial, self.schedule.effect, len(self.mistakes))
+        if paired.outcome == "agreed":
+            ruled_out += f" {wording.agreement(paired)}"
         return results.success(
             self.brief,
             self._calls,
@@ -282,18 +284,11 @@ class SamplerCheck(Check[SamplerSecrets]):
             notes=wording.warnings(paired),
         )
 
-    def _paired_failure(self, paired: Comparison, unpaired_draws: int) -> ExerciseResult:
-        assert self.pairing
-        assert paired.difference
-        case = paired.difference.case
-        return self.brief.result(
-            "failed",
-            f"{self._calls[case]}: {wording.describe(paired.difference)}.",
-            subject=self._calls[case],
-            draws=unpaired_draws + paired.draws,
-            statistics=[wording.statistic(paired, self.pairing.alpha)],
-            call=self._call_source(case, 1000),
-        )
+    def _paired_failure(self, paired: PairedResult, unpaired_draws: int) -> ExerciseResult:
+        assert paired.divergence
+        case, draws = paired.divergence.case, unpaired_draws + paired.draws
+        result = wording.failure(self.brief, self._calls[case], paired, draws)
+        return structs.replace(result, call=self._call_source(case, 1000))
 
     def _failure(
         self, trial: Trial, source: DrawSource, conclusion: Conclusion, slips: Sequence[WrongLaw]
