@@ -1,0 +1,201 @@
+"""Paired tests: sharp where an answer follows a right one, and harmless where it does not."""
+
+import math
+import pickle
+import random
+import shutil
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from fairdraw import check_sampler, sampler
+from fairdraw.assignment.catalogue import catalogue
+from fairdraw.checks.compiled import Compiled
+from fairdraw.judge.judge import Judge
+from fairdraw.sandbox.runner import LocalRunner
+from fairdraw.stats.pairs import Bettor
+
+AGREED = "a right answer's very draws"
+
+
+@pytest.fixture(scope="module")
+def exponential():
+    return catalogue()["sample_exponential"].compile(1)
+
+
+@pytest.fixture(scope="module")
+def erlang():
+    return catalogue()["sample_erlang"].compile(1)
+
+
+def inverted(factor):
+    return lambda rate, size, rng: -np.log(rng.random(size)) / rate * factor
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        inverted(1),
+        lambda rate, size, rng: [-math.log(1 - random.random()) / rate for _ in range(size)],
+        lambda rate, size, rng: -stats.norm.logsf(np.random.randn(size)) / rate,
+    ],
+)
+def test_an_answer_that_agrees_passes_on_few_draws(judge, exponential, answer):
+    result = judge(exponential, answer)
+    assert result.outcome == "passed"
+    assert AGREED in result.ruled_out
+    assert result.draws < 5600
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        lambda shape, rate, size, rng: -np.log(rng.random((size, shape))).sum(1) / rate,
+        lambda shape, rate, size, rng: -np.log(rng.random((shape, size))).sum(0) / rate,
+    ],
+)
+def test_draws_may_be_made_by_rows_or_by_columns(judge, erlang, answer):
+    assert AGREED in judge(erlang, answer).ruled_out
+
+
+def test_two_percent_shows_within_6000_draws_and_is_told_exactly(judge, exponential):
+    result = judge(exponential, inverted(1.02))
+    assert result.outcome == "failed"
+    assert "exactly 1.02 times" in result.message
+    assert result.draws <= 6000
+
+
+def test_half_a_percent_fails(judge, exponential):
+    assert judge(exponential, inverted(0.995)).outcome == "failed"
+
+
+def test_a_slightly_wrong_count_fails():
+    verdict = check_sampler(lambda size, rng: rng.poisson(10.05, size), stats.poisson(10), seed=1)
+    assert not verdict
+    assert verdict.draws < 12_000
+
+
+def test_r_is_paired_too(course, require, sandbox, tmp_path):
+    require(shutil.which("Rscript"), "R")
+    judge, results = Judge(course("sample_exponential = 1"), seed=1), []
+    for factor in 1, 1.005:
+        source = f"sample_exponential <- function(rate, size) -log(runif(size)) / rate * {factor}"
+        (path := tmp_path / "work.R").write_text(source)
+        results.append(judge.grade_file("work", path, sandbox).exercises[0])
+    assert AGREED in results[0].ruled_out
+    assert "exactly 1.005 times" in results[1].message
+
+
+def half_paired(rate, size, rng):
+    """Right, and equal to inversion in nine draws of ten."""
+    u = rng.random(size)
+    return -np.log1p(-np.where(u < 0.1, 0.1 - u, u)) / rate
+
+
+def single_precision(rate, size, rng):
+    return (-np.log1p(-rng.random(size)) / rate).astype(np.float32)
+
+
+def unpaired(rate, size, rng):
+    return -np.log((rng.random(size) + rng.random(size)) % 1) / rate
+
+
+@pytest.mark.parametrize("answer", [half_paired, single_precision, unpaired])
+def test_other_right_answers_pass_by_the_ordinary_tests(judge, exponential, answer):
+    result = judge(exponential, answer)
+    assert result.outcome == "passed"
+    assert AGREED not in result.ruled_out
+
+
+def cut_tail(rate, size, rng):
+    return np.minimum(inverted(1)(rate, size, rng), 8.5 / rate)
+
+
+def rare_outliers(rate, size, rng):
+    draws = inverted(1)(rate, size, rng)
+    return np.where(rng.random(size) < 1e-4, -1.0, draws)
+
+
+def rare_outliers_from_elsewhere(rate, size, rng):
+    draws = inverted(1)(rate, size, rng)
+    return np.where(rng.laplace(size=size) > 8, -1.0, draws)
+
+
+def rounded(rate, size, rng):
+    return np.round(inverted(rate)(rate, size, rng), 5) / rate
+
+
+def slightly_sorted(rate, size, rng):
+    """Right in every call for one draw, and in its margins."""
+    draws = inverted(1)(rate, size, rng)
+    for start in range(0, size - 2, 10):
+        draws[start : start + 2].sort()
+    return draws
+
+
+@pytest.mark.parametrize(
+    "answer", [cut_tail, rare_outliers, rare_outliers_from_elsewhere, rounded, slightly_sorted]
+)
+def test_what_a_few_thousand_draws_would_miss_does_not_pass_by_agreement(
+    judge, exponential, answer
+):
+    assert AGREED not in (judge(exponential, answer).ruled_out or "")
+
+
+@pytest.mark.slow
+def test_the_fault_that_agreement_rules_out_is_seen(judge):
+    def one_in_800(rate, size, rng):
+        u = rng.random(size)
+        return -np.log1p(-np.where(abs(u - 0.3) < 1 / 1600, u + 0.4, u)) / rate
+
+    exercise = catalogue()["sample_exponential"]
+    assert "one draw in 800" in judge(exercise.compile(0), inverted(1)).ruled_out
+    outcomes = []
+    for seed in range(20):
+        compiled = exercise.altered(mistakes=[]).compile(seed)
+        runner = LocalRunner(one_in_800, np.random.default_rng(seed))
+        found = compiled.public.pairing.compare(runner, lambda: [exercise.solution], sized=True)
+        outcomes.append(found.outcome)
+    assert outcomes.count("agreed") <= 3
+
+
+def test_a_release_pairs_without_the_solution(judge, exponential):
+    released, _ = exponential.public.released(exponential.private)
+    stored = pickle.dumps(released.public)
+    assert b"fairdraw.exercises" not in stored
+    starter = Compiled(pickle.loads(stored), None)
+    assert AGREED in judge(starter, inverted(1)).ruled_out
+    assert judge(starter, inverted(1.005)).outcome == "failed"
+
+
+def test_an_author_s_answer_cannot_pass_its_audit_by_agreeing_with_itself(judge):
+    @sampler(law=lambda: stats.norm())
+    def slightly_wide(size, rng):
+        """Draw standard normals."""
+        return rng.normal(0, 1.03, size)
+
+    compiled = slightly_wide.compile(1)
+    wary = Compiled(compiled.public.for_right_answers(), compiled.private)
+    assert judge(wary, slightly_wide.solution).outcome == "failed"
+
+
+def test_a_library_s_own_sampler_is_really_tested():
+    verdict = check_sampler(lambda size, rng: rng.gamma(3, size=size), stats.gamma(3), seed=1)
+    assert verdict
+    assert AGREED not in str(verdict)
+
+
+@given(st.lists(st.lists(st.integers(0, 255), min_size=2, max_size=4), min_size=1, max_size=5))
+def test_no_bet_can_expect_to_win_on_pairs_with_equal_margins(cycles):
+    """Any coupling of a law with itself is a mixture of cycles."""
+    theirs = np.concatenate(cycles).astype(np.uint8)[:, None]
+    right = np.concatenate([np.roll(cycle, 1) for cycle in cycles]).astype(np.uint8)[:, None]
+    factors = []
+    for pair in zip(theirs, right, strict=True):
+        bettor = Bettor()
+        bettor.add(theirs[:1], right[:1])
+        factors.append(math.exp(bettor.add(*(level[None] for level in pair))))
+    assert np.mean(factors) <= 1 + 1e-12
