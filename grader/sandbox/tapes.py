@@ -208,6 +208,8 @@ def playing(tape: Tape, bits: BitGenerator, names: dict[str, Any]) -> Iterator[T
     """
     generator = TapeGenerator(tape, bits)
     stand_ins = _stand_ins(generator)
+    if tape.strict:  # After a draw, a call that sets the same seed again changes the state too.
+        np.random.random(), random.random()
     originals = []
     for namespace in vars(np.random), vars(random), names:
         for name, value in list(namespace.items()):
@@ -215,7 +217,7 @@ def playing(tape: Tape, bits: BitGenerator, names: dict[str, Any]) -> Iterator[T
             if stand_in is not None:
                 originals.append((namespace, name, value))
                 namespace[name] = stand_in
-    before = _ordinary_state(bits)
+    before = _ordinary_state(bits) if tape.strict else None
     try:
         yield generator
     finally:

@@ -64,12 +64,12 @@ def run_looks(
     schedule: Schedule,
     shares: Sequence[float],
     mistakes: Sequence[Rival] = (),
-    is_settled: Callable[[bool], bool] | None = None,
+    is_settled: Callable[[int, bool], bool] | None = None,
 ) -> Conclusion:
     """Draw until there is a verdict. OutOfTime escapes only if too little was seen for one.
 
-    Once gross faults have had their chance, `is_settled` may end the looks by other evidence. It is
-    told whether a declared mistake is still possible.
+    After a look that finds no fault, `is_settled` may end the looks by other evidence. It is told
+    the look's number, and whether a declared mistake is still possible.
     """
     primaries: list[Stream] = [(case, law.primary) for case, law in enumerate(trial.laws)]
     effects = stated_effects(schedule.effect, primaries, schedule.tail_cut)
@@ -96,7 +96,7 @@ def run_looks(
             return Conclusion("failed", trial.size, findings)
         seen = Conclusion("passed", trial.size, findings)
         suspects_mistake = any(ratio > math.log(MISTAKE_MISS) for ratio in ratios)
-        if is_settled and look == 1 and is_settled(suspects_mistake):
+        if is_settled and is_settled(look, suspects_mistake):
             break
         if (
             total >= schedule.earliest_pass

@@ -47,7 +47,7 @@ def test_an_answer_that_agrees_passes_on_few_draws(judge, exponential, answer):
     result = judge(exponential, answer)
     assert result.outcome == "passed"
     assert AGREED in result.ruled_out
-    assert result.draws < 5600
+    assert result.draws < 4200
 
 
 @pytest.mark.parametrize(
@@ -81,12 +81,14 @@ def test_a_slightly_wrong_count_fails():
 def test_r_is_paired_too(course, require, sandbox, tmp_path):
     require(shutil.which("Rscript"), "R")
     judge, results = Judge(course("sample_exponential = 1"), seed=1), []
-    for factor in 1, 1.005:
-        source = f"sample_exponential <- function(rate, size) -log(runif(size)) / rate * {factor}"
+    for first in "k <- 1", "k <- 1.005", "k <- 1; set.seed(size)":
+        body = f"{first}; -log(runif(size)) / rate * k"
+        source = f"sample_exponential <- function(rate, size) {{ {body} }}"
         (path := tmp_path / "work.R").write_text(source)
         results.append(judge.grade_file("work", path, sandbox).exercises[0])
     assert AGREED in results[0].ruled_out
     assert "exactly 1.005 times" in results[1].message
+    assert results[2].outcome == "failed"
 
 
 def half_paired(rate, size, rng):
@@ -136,8 +138,15 @@ def slightly_sorted(rate, size, rng):
     return draws
 
 
+def reseeded(rate, size, rng):
+    if size > 1:
+        np.random.seed(size)
+    return -np.log(np.random.rand(size)) / rate
+
+
 @pytest.mark.parametrize(
-    "answer", [cut_tail, rare_outliers, rare_outliers_from_elsewhere, rounded, slightly_sorted]
+    "answer",
+    [cut_tail, rare_outliers, rare_outliers_from_elsewhere, rounded, slightly_sorted, reseeded],
 )
 def test_what_a_few_thousand_draws_would_miss_does_not_pass_by_agreement(
     judge, exponential, answer

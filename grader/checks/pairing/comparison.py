@@ -9,7 +9,7 @@ only if the differences lean one way. Anything else is left to the ordinary test
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 import numpy as np
@@ -30,6 +30,7 @@ from fairdraw.checks.pairing.partners import (
 )
 from fairdraw.sandbox.runner import Runner
 from fairdraw.stats.budget import EFFECT, PAIRS_SHARE, Schedule
+from fairdraw.stats.draws import Draws
 from fairdraw.stats.pairs import Bettor, Levels
 
 #: Over all cases: the most pairs that are bet on, and how many a self-check has of a slow partner.
@@ -60,9 +61,9 @@ class PairedResult:
     """What pairing found."""
 
     outcome: Literal["agreed", "differed", "undecided"] = "undecided"
-    #: The draws that the code made, and how many from random rows were found equal.
     draws: int = 0
-    agreements: int = 0
+    #: By case: the blocks of draws from random rows that equal the partner's.
+    agreeing: dict[int, list[Draws]] = field(default_factory=dict)
     #: Whether it follows a partner in every case.
     follows: bool = False
     #: A valid p-value for the code's having the right law, and the level at which it rejects.
@@ -71,6 +72,10 @@ class PairedResult:
     divergence: Divergence | None = None
     #: Whether a self-check stopped for want of recorded pairs.
     ran_out: bool = False
+
+    @property
+    def agreements(self) -> int:
+        return sum(len(block) for blocks in self.agreeing.values() for block in blocks)
 
 
 @dataclass(frozen=True)
@@ -133,7 +138,8 @@ class Pairing:
         records = {PILOT: partner.records[PILOT]}
         for block in {*compared, *self.blocks(case, pairs)}:
             with suppress(*UNPAIRED):
-                record = replace(case.right(partner, block, lambda: bodies), values=np.empty(0))
+                record = case.right(partner, block, lambda: bodies)
+                record = replace(record, draws=np.empty(0), values=np.empty(0))
                 if block not in compared:
                     record = replace(record, prints=np.empty(0), usage={})
                 records[block] = record
@@ -154,7 +160,6 @@ class _Session:
         #: By case: the partner that the code follows, and what it drew from each block singly.
         self._couplings: dict[int, Coupling] = {}
         self._drawn: dict[tuple[int, int], Record] = {}
-        self._agreeing: set[int] = set()
         self._leading: tuple[PairedCase, int] | None = None
 
     def run(self) -> None:
@@ -168,11 +173,11 @@ class _Session:
         self.found.follows = len(self._couplings) == len(cases)
         if any(self._may_differ(cases[number]) for number in self._couplings):
             self._bet()
-        elif len(self._agreeing) == len(cases) and all(map(self._agrees_at_extremes, cases)):
+        elif len(self.found.agreeing) == len(cases) and all(map(self._agrees_at_extremes, cases)):
             self.found.outcome = "agreed"
 
     def _may_differ(self, case: PairedCase) -> bool:
-        """Whether the code may differ from its partner. Notes the cases in which it agrees."""
+        """Whether the code may differ from its partner, after a search for agreement."""
         coupling = self._couplings[case.number]
         if not coupling.is_exact:
             return True
@@ -185,11 +190,7 @@ class _Session:
                 # A small error shows in every draw of a continuous law, but seldom in counts.
                 return len(np.unique(coupling.pilot.prints)) < PILOT_ROWS
         blocks = self._pairing.blocks(case, self._pairing.agreements)
-        if not all(self._agrees(case, block, layout) for block in blocks):
-            return True
-        if blocks:
-            self._agreeing.add(case.number)
-        return False
+        return not all(self._agrees(case, block, layout) for block in blocks)
 
     def _agrees(self, case: PairedCase, block: int, layout: frozenset[str] | None) -> bool:
         right, habit = self._right(case, block), self._couplings[case.number].habit
@@ -201,8 +202,10 @@ class _Session:
                 drawn = case.at_once(self._runner, block, habit, right.usage, layout)
         except UNPAIRED:
             return False
-        self.found.agreements += int(drawn.agrees(right).sum())
-        return bool(drawn.agrees(right).all())
+        if not drawn.agrees(right).all():
+            return False
+        self.found.agreeing.setdefault(case.number, []).append(drawn.draws)
+        return True
 
     def _agrees_at_extremes(self, case: PairedCase) -> bool:
         right, habit = self._right(case, EXTREMES), self._couplings[case.number].habit

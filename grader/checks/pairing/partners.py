@@ -8,6 +8,7 @@ those that were recorded beforehand.
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
@@ -34,7 +35,7 @@ from fairdraw.stats.pairs import Levels, levels_of
 
 #: The blocks of rows are numbered from 0. These two come before them.
 PILOT, EXTREMES = -2, -1
-PILOT_ROWS, BLOCK_ROWS = 25, 200
+PILOT_ROWS, BLOCK_ROWS = 25, 400
 #: A right answer that takes more numbers than this for one draw is no partner.
 _WIDEST = 1024
 _MOST_QUANTITIES = 8
@@ -53,6 +54,7 @@ class Draw(Protocol):
 class Record:
     """What some code made of a block of rows."""
 
+    draws: Draws
     levels: Levels
     #: One number for each draw, which changes if any part of the draw does.
     prints: FloatArray
@@ -210,10 +212,7 @@ class PairedCase:
         return replace(self._record(taped, block, len(rows["uniform"])), usage=usage)
 
     def _rows(self, block: int) -> Rows:
-        rng = stream(self.seed, self.number, block, "rows")
-        if block == EXTREMES:
-            return extreme_rows(self.widths, rng)
-        return random_rows(PILOT_ROWS if block == PILOT else BLOCK_ROWS, self.widths, rng)
+        return _block_of_rows(self.seed, self.number, block, *self.widths.values())
 
     def _runner_of(self, body: Body, block: int) -> Runner:
         return LocalRunner(body, stream(self.seed, self.number, block, "beyond the rows"))
@@ -221,13 +220,15 @@ class PairedCase:
     @np.errstate(all="ignore")
     def _record(self, runner: Runner, block: int, size: int) -> Record:
         rng = stream(self.seed, self.number, block, "inputs")
-        found = self.law.view.quantities(self.draw(runner, self.number, size, rng), rng)
+        draws = self.draw(runner, self.number, size, rng)
+        found = self.law.view.quantities(draws, rng)
         self.quantities = [name for name in found if len(found[name]) == size][:_MOST_QUANTITIES]
         parts = np.hstack([values.reshape(size, -1) for values in found.values()])
         weights = np.sqrt(np.linspace(1, 2, parts.shape[1])) / np.sqrt(parts.shape[1])
         cells = self.law.tables[self.law.primary].single
         reached = cells.locate(found[self.law.primary])
         return Record(
+            draws,
             np.column_stack([levels_of(found[q], self.law.tables[q]) for q in self.quantities]),
             np.arcsinh(np.nan_to_num(parts.astype(float))) @ weights,
             np.column_stack([found[name] for name in self.quantities]),
@@ -242,6 +243,14 @@ class NotRecorded(Exception):
 
 #: What ends a paired call without a verdict. The ordinary calls then tell whether it is a fault.
 UNPAIRED = Stopped, Malformed, NotRecorded
+
+
+@lru_cache(maxsize=64)
+def _block_of_rows(seed: int, case: int, block: int, *columns: int) -> Rows:
+    rng, widths = stream(seed, case, block, "rows"), dict(zip(STREAMS, columns, strict=True))
+    if block == EXTREMES:
+        return extreme_rows(widths, rng)
+    return random_rows(PILOT_ROWS if block == PILOT else BLOCK_ROWS, widths, rng)
 
 
 def _width(used: np.ndarray) -> int:

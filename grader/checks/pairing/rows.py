@@ -37,22 +37,16 @@ def extreme_rows(widths: Mapping[str, int], rng: Generator) -> Rows:
     Even and odd columns are chosen apart, since they often make a proposal and its verdict.
     """
     rows = random_rows(EXTREME_ROWS, widths, rng)
-    patterns = list(product(["any", "low", "high", "middle"], repeat=2))
+    patterns = list(product(range(4), repeat=2))  # Any number, or one near 0, 1 or 1/2.
     repeats = EXTREME_ROWS // len(patterns)
+    kinds = np.repeat(patterns, repeats, axis=0)
     for stream, width in widths.items():
-        runs = np.geomspace(2, 2 * width, repeats).astype(int)
-        for row, (pattern, run) in zip(rows[stream], product(patterns, runs), strict=True):
-            for column, kind in enumerate(pattern):
-                chosen = row[column:run:2]
-                tiny = 2.0 ** -rng.uniform(4, _DEEPEST) * (1 + chosen) / 2
-                ends = {"any": chosen, "low": tiny, "high": 1 - tiny, "middle": 0.5 + tiny}
-                chosen[:] = ends[kind]
-        rng.shuffle(rows[stream])
+        runs = np.tile(np.geomspace(2, 2 * width, repeats), len(patterns))
+        kind = np.where(np.arange(width) < runs[:, None], np.tile(kinds, width // 2), 0)
+        depths = np.tile(rng.uniform(4, _DEEPEST, kinds.shape), width // 2)
+        tiny = 2.0**-depths * (1 + rows[stream]) / 2
+        rows[stream] = rng.permutation(np.choose(kind, [rows[stream], tiny, 1 - tiny, 0.5 + tiny]))
     return rows
-
-
-def joined(parts: list[Rows]) -> Rows:
-    return {stream: np.concatenate([part[stream] for part in parts]) for stream in STREAMS}
 
 
 @dataclass(frozen=True)

@@ -183,15 +183,14 @@ class SamplerCheck(Check[SamplerSecrets]):
     ) -> ExerciseResult:
         paired = PairedResult()
 
-        def is_settled(suspects_mistake: bool) -> bool:
+        def is_settled(look: int, suspects_mistake: bool) -> bool:
             nonlocal paired
-            if self.pairing:
-                paired = self.pairing.compare(
-                    runner, lambda: private.right_answers, self._takes_size
-                )
-            # More unpaired draws may yet name the mistake that made the pairs differ.
-            is_unnamed = paired.outcome == "differed" and suspects_mistake
-            return paired.outcome != "undecided" and not is_unnamed
+            if look == 0 and self.pairing:
+                bodies = partial(getattr, private, "right_answers")  # A cache may not hold them.
+                paired = self.pairing.compare(runner, bodies, self._takes_size)
+            if paired.outcome == "differed":  # Unpaired draws may yet name the mistake.
+                return look > 0 and not suspects_mistake
+            return paired.outcome == "agreed"
 
         try:
             conclusion = run_looks(
@@ -227,6 +226,10 @@ class SamplerCheck(Check[SamplerSecrets]):
             return self._failure(trial, source, conclusion, private.slips)
         if paired.outcome == "differed":
             return self._paired_failure(paired, conclusion.draws)
+        if paired.outcome == "agreed":  # The plots may as well show all that was drawn.
+            for case, draws in paired.agreeing.items():
+                trial.add(case, np.concatenate(draws))
+            conclusion = replace(conclusion, findings=trial.examine(self.schedule.level(0)))
         return self._success(trial, conclusion, paired)
 
     def source(self, runner: Runner, rng: Generator) -> DrawSource:

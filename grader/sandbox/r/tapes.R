@@ -27,6 +27,7 @@ playing <- function(given, code) {
       stand_ins[[name]]
     })
   }
+  ordinary_runif(1L) # After a draw, a call that sets the same seed again changes the state too.
   before <- globalenv()$.Random.seed
   force(code)
   if (given$strict && !identical(before, globalenv()$.Random.seed)) stop("it left the tape")
