@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import deterministic, from_scratch, unchecked
+from fairdraw import deterministic, from_scratch, preserves, unchecked
 from fairdraw.exercises._model_inputs import numbers
 from fairdraw.exercises._network_inputs import (
     backward_row,
@@ -47,6 +47,7 @@ def _confident(rng: Generator) -> dict[str, object]:
 _CASES = [partial(_game, n=2, d=2, k=1, m=2), partial(_game, n=10, d=3, k=2, m=4)]
 
 
+@preserves("generator", "discriminator", "X")
 @deterministic(
     cases=_CASES, extreme=[_confident], floor=1e-9, returns=("discriminator_loss", "generator_loss")
 )
@@ -56,10 +57,10 @@ def gan_losses(
     """Compute the two losses of a generative adversarial network.
 
     A network is four NumPy arrays `(W, b, V, c)`, and maps a row x to `tanh(x @ W + b) @ V + c`.
-    `W` and `V` are matrices and `b` and `c` vectors, even where there is only one output.
-    The generator maps each row of `noise`, of shape (m, k), to a fake point. `X`, of shape (n, d),
-    holds the real ones. The discriminator has one output η, and D(x) = 1 / (1 + exp(−η)) is its
-    probability that x is real.
+    `W` and `V` are matrices and `b` and `c` vectors, even where there is only one output. The
+    generator maps each row of `noise`, of shape (m, k), to a fake point. `X`, of shape (n, d),
+    holds the real ones. Here m and n are at least 2 and may differ, and k and d may be 1. The
+    discriminator has one output η, and D(x) = 1 / (1 + exp(−η)) is its probability that x is real.
 
     Return `(discriminator_loss, generator_loss)`. The first is −mean log D(real) − mean log(1 −
     D(fake)), with each mean over its own points. The second is −mean log D(fake); the minimax loss,
@@ -121,6 +122,7 @@ def _samples(rng: Generator, n: int, d: int, m: int) -> dict[str, object]:
     return {"discriminator": small_network(rng, d, m, 1), "X": X, "fakes": fakes}
 
 
+@preserves("discriminator", "X")
 @unchecked("that it backpropagates by hand, without finite differences or autograd")
 @from_scratch("derivatives")
 @deterministic(
@@ -133,8 +135,9 @@ def gan_discriminator_gradient(discriminator: Network, X: FloatArray, fakes: Flo
 
     `discriminator` is four NumPy arrays `(W, b, V, c)`, of shapes (d, h), (h,), (h, 1) and (1,). It
     maps a row x to η = `tanh(x @ W + b) @ V + c`, and D(x) = 1 / (1 + exp(−η)) is its probability
-    that x is real. `X`, of shape (n, d), holds real points, and `fakes` has shape (m, d). The loss
-    is −mean log D(real) − mean log(1 − D(fake)), with each mean over its own points.
+    that x is real. `X`, of shape (n, d), holds real points, and `fakes` has shape (m, d). Here m
+    and n are at least 2 and may differ, and d may be 1. The loss is −mean log D(real) − mean
+    log(1 − D(fake)), with each mean over its own points.
 
     Return `(dW, db, dV, dc)`, the loss's derivatives, each with the shape of its parameter.
     """
@@ -183,6 +186,7 @@ def _players(rng: Generator, n: int, d: int, k: int, m: int) -> dict[str, object
     return {name: value for name, value in _game(rng, n, d, k, m).items() if name != "X"}
 
 
+@preserves("generator", "discriminator")
 @unchecked("that it backpropagates by hand, without finite differences or autograd")
 @from_scratch("derivatives")
 @deterministic(
@@ -196,10 +200,11 @@ def gan_generator_gradient(
     """Compute the gradient of a generator's loss, by backpropagation through the discriminator.
 
     A network is four NumPy arrays `(W, b, V, c)`, and maps a row x to `tanh(x @ W + b) @ V + c`.
-    `W` and `V` are matrices and `b` and `c` vectors, even where there is only one output.
-    The generator maps each row of `noise`, of shape (m, k), to a fake point. The discriminator has
-    one output η, and D(x) = 1 / (1 + exp(−η)) is its probability that x is real. The generator's
-    loss is −mean log D(fake); the minimax loss, mean log(1 − D(fake)), passes too.
+    `W` and `V` are matrices and `b` and `c` vectors, even where there is only one output. The
+    generator maps each row of `noise`, of shape (m, k), to a fake point. Here m is at least 2, and
+    k may be 1. The discriminator has one output η, and D(x) = 1 / (1 + exp(−η)) is its probability
+    that x is real. The generator's loss is −mean log D(fake); the minimax loss, mean
+    log(1 − D(fake)), passes too.
 
     Return `(dW, db, dV, dc)`, the loss's derivatives in the generator's parameters, each with the
     shape of its parameter.

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy import optimize, special
 
-from fairdraw import deterministic, in_r, provided, sampler, unchecked
-from fairdraw.exercises._model_inputs import numbers, responses
+from fairdraw import deterministic, in_r, preserves, provided, sampler, unchecked
+from fairdraw.exercises._model_inputs import balanced_design, numbers, responses
 from fairdraw.reference import approximations
 from fairdraw.reference.arrays import FloatArray, IntArray
 
@@ -25,8 +25,13 @@ def _regression(rng: Generator, n: int, d: int, sd: float) -> dict[str, object]:
     return {"X": numbers(rng, -2, 2, n, d), "y": responses(rng, n), "prior_sd": prior_sd}
 
 
+@preserves("X", "y")
 @deterministic(
-    cases=[partial(_regression, n=4, d=2, sd=1.5), partial(_regression, n=30, d=3, sd=0.5)],
+    cases=[
+        partial(_regression, n=4, d=2, sd=1.5),
+        partial(_regression, n=30, d=3, sd=0.5),
+        lambda rng: balanced_design(rng, effects=(-1, 0)) | {"prior_sd": 10.0},
+    ],
     extreme=[partial(_regression, n=5, d=70, sd=0.001)],
     rtol=1e-4,
     atol=2e-4,
@@ -36,8 +41,9 @@ def laplace_logistic(X: FloatArray, y: IntArray, prior_sd: float) -> Laplace:
     """Approximate the posterior of a logistic regression by Laplace's method.
 
     `X` is a NumPy array of shape (n, d), to which no intercept is added, and `y` holds n 0s and 1s.
-    Given θ, y[i] is 1 with probability 1 / (1 + exp(−X[i] @ θ)). The prior is N(0, prior_sd²·I).
-    Let f(θ) be the log-likelihood plus the log-density of the prior, with every constant.
+    Given θ, y[i] is 1 with probability 1 / (1 + exp(−X[i] @ θ)). The prior is N(0, prior_sd²·I),
+    with prior_sd from 0.001 to 10. Some coordinates of the mode may be 0, and d ≥ 2. Let f(θ) be
+    the log-likelihood plus the log-density of the prior, with every constant.
 
     Return a tuple of three:
 
@@ -120,10 +126,11 @@ def _curves(result: Smoothed, **arguments: object) -> dict[str, FloatArray]:
     return dict(zip(names, result, strict=True))
 
 
+@preserves("y")
 @in_r(wording={"t = 2, …, n − 1": "t = 3, …, n", "three arrays": "three vectors"})
 @deterministic(
     cases=[partial(_series, n=4, n_grid=3), partial(_series, n=20, n_grid=12)],
-    extreme=[partial(_series, n=40, n_grid=4, height=60)],
+    extreme=[partial(_series, n=40, n_grid=4, height=60), partial(_series, n=3, n_grid=2)],
     floor=1e-9,
     plot=_curves,
     returns=("weights", "mean", "sd"),
@@ -133,10 +140,10 @@ def nested_laplace_smoother(
 ) -> Smoothed:
     """Smooth a series by nested Laplace approximation, with a second-order random walk.
 
-    `y` is a NumPy array of n observations, independent given η, with y[t] ~ N(η[t], noise_sd²).
+    `y` is a NumPy array of n ≥ 3 observations, independent given η, with y[t] ~ N(η[t], noise_sd²).
     Given a precision θ, the prior density of η is proportional to
-    θ^((n − 2)/2) · exp(−θ/2 · Σ (η[t] − 2η[t−1] + η[t−2])²), summed over t = 2, …, n − 1.
-    The prior of θ is exponential with rate `prior_rate`. `precisions` holds evenly spaced θs.
+    θ^((n − 2)/2) · exp(−θ/2 · Σ (η[t] − 2η[t−1] + η[t−2])²), summed over t = 2, …, n − 1. The prior
+    of θ is exponential with rate `prior_rate`. `precisions` holds two or more evenly spaced θs.
 
     1. For each θ of the grid, find the law of η given θ and y. It is normal.
     2. Give θ a weight proportional to p(θ)·p(η | θ)·p(y | η) / p(η | θ, y), which is the same for
@@ -253,7 +260,8 @@ def rejection_abc(
     """Draw `size` values of a parameter by approximate Bayesian computation.
 
     `sample_prior(rng)` returns one number θ. `simulate(θ, rng)` returns the summaries of one data
-    set simulated under it: a 1-D NumPy array of the same length as `observed`.
+    set simulated under it: a 1-D NumPy array of the same length as `observed`, which may be 1. The
+    summaries may be counts, and `tolerance` is positive.
 
     Draw θ, simulate once, and keep θ if the Euclidean distance between the summaries and `observed`
     is at most `tolerance`. Repeat with a new θ until `size` are kept, and return them as an array.

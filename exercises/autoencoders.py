@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 from numpy.random import Generator
 
-from fairdraw import deterministic, from_scratch, in_r, unchecked
+from fairdraw import deterministic, from_scratch, in_r, preserves, unchecked
 from fairdraw.exercises._model_inputs import numbers
 from fairdraw.exercises._network_inputs import (
     backward_row,
@@ -40,6 +40,7 @@ def _autoencoder(
 _CASES = [partial(_autoencoder, n=2, d=2, k=1, m=2), partial(_autoencoder, n=10, d=3, k=2, m=5)]
 
 
+@preserves("encoder", "decoder", "X")
 @in_r(wording={"noise[i]": "noise[i, ]"})
 @deterministic(
     cases=_CASES,
@@ -53,11 +54,11 @@ def vae_elbo(
     """Estimate a variational autoencoder's evidence lower bound.
 
     A network is four NumPy arrays `(W, b, V, c)`, and maps a row x to `tanh(x @ W + b) @ V + c`.
-    `W` and `V` are matrices and `b` and `c` vectors, even where there is only one output.
-    The model draws a code z ~ N(0, I) of length k, and then x ~ N(decoder(z), sd²·I). The encoder
-    maps x to 2k numbers: the k means, and then the k logarithms of the sds, of the independent
-    normals q(z | x). `X` has shape (n, d) and `noise` (n, k). Draw nothing yourself: row i of `X`
-    gets the one code z = mean + exp(log_sd)·noise[i].
+    `W` and `V` are matrices and `b` and `c` vectors, even where there is only one output. The model
+    draws a code z ~ N(0, I) of length k, and then x ~ N(decoder(z), sd²·I). The encoder maps x to
+    2k numbers: the k means, and then the k logarithms of the sds, of the independent normals
+    q(z | x). `X` has shape (n, d) and `noise` (n, k), where n ≥ 2 and k may be 1. Draw nothing
+    yourself: row i of `X` gets the one code z = mean + exp(log_sd)·noise[i].
 
     Return the sum over the rows of log p(x | z) − KL(q(z | x) ‖ N(0, I)), with every constant. Use
     the exact divergence, or its estimate log q(z | x) − log p(z): either passes. For full marks,
@@ -107,6 +108,7 @@ def sampled_divergence(
     return total
 
 
+@preserves("encoder", "decoder", "X")
 @unchecked("that it backpropagates by hand, without finite differences or autograd")
 @from_scratch("derivatives")
 @in_r(wording={"noise[i]": "noise[i, ]"})
@@ -130,11 +132,11 @@ def vae_gradient(
     """Compute the reparameterised gradient of a variational autoencoder's evidence lower bound.
 
     A network is four NumPy arrays `(W, b, V, c)`, and maps a row x to `tanh(x @ W + b) @ V + c`.
-    `W` and `V` are matrices and `b` and `c` vectors, even where there is only one output.
-    The model draws a code z ~ N(0, I) of length k, and then x ~ N(decoder(z), sd²·I). The encoder
-    maps x to 2k numbers: the k means, and then the k logarithms of the sds, of the independent
-    normals q(z | x). `X` has shape (n, d) and `noise` (n, k). Draw nothing yourself: row i of `X`
-    gets the one code z = mean + exp(log_sd)·noise[i].
+    `W` and `V` are matrices and `b` and `c` vectors, even where there is only one output. The model
+    draws a code z ~ N(0, I) of length k, and then x ~ N(decoder(z), sd²·I). The encoder maps x to
+    2k numbers: the k means, and then the k logarithms of the sds, of the independent normals
+    q(z | x). `X` has shape (n, d) and `noise` (n, k), where n ≥ 2 and k may be 1. Draw nothing
+    yourself: row i of `X` gets the one code z = mean + exp(log_sd)·noise[i].
 
     The bound is the sum over the rows of log p(x | z) − KL(q(z | x) ‖ N(0, I)). Differentiate it by
     backpropagation, with `noise` held fixed. You may use the exact divergence, or its estimate

@@ -157,7 +157,7 @@ def _percentile_intervals(values: FloatArray, level: float, **case: object) -> l
 
 
 # No tail holds a whole number of resamples, where rounding would decide between two ranks.
-_INTERVALS = [{**_VECTOR, "level": 0.9}, {**_MATRIX, "level": 0.8}]
+_INTERVALS = [{**_VECTOR, "level": 0.9}, {**_MATRIX, "level": 0.827}]
 
 
 @from_scratch("resampling")
@@ -176,7 +176,8 @@ def percentile_interval(
 
     Call `statistic` on each of `n_resamples` independent resamples. Return (lower, upper), the
     (1 − level) / 2 and (1 + level) / 2 quantiles of those values: for a level of 0.9, the 0.05 and
-    0.95 quantiles. Any method of `np.quantile` is accepted.
+    0.95 quantiles. `level` need not be a whole percentage, and leaves several values in each tail.
+    Any method of `np.quantile` is accepted.
     """
     return bootstrap.percentile_interval(statistic, data, level, n_resamples, rng)
 
@@ -252,7 +253,7 @@ def bca_interval(
 
     Return (lower, upper), the quantiles of the resamples' values at the probabilities
     Φ(z₀ + (z₀ + z) / (1 − a·(z₀ + z))), for z = Φ⁻¹((1 − level) / 2) and z = Φ⁻¹((1 + level) / 2).
-    Any method of `np.quantile` is accepted.
+    `level` need not be a whole percentage. Any method of `np.quantile` is accepted.
     """
     return bootstrap.bca_interval(statistic, data, level, n_resamples, rng)
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import spatial, special
 
-from fairdraw import deterministic, from_scratch, in_r, provided
+from fairdraw import deterministic, from_scratch, in_r, preserves, provided
 from fairdraw.reference import classification
 from fairdraw.reference.arrays import FloatArray, IntArray
 from fairdraw.reference.classification import Classifier
@@ -61,6 +61,7 @@ def _own_covariances(scatters: FloatArray, y: IntArray, ddof: int = 1) -> FloatA
     return scatters / (np.bincount(y) - ddof)[:, None, None]
 
 
+@preserves("X", "y", "X_new")
 @from_scratch("models")
 @in_r(indices=["y"], wording={"0, 1, …, K − 1": "1, 2, …, K"})
 @_discriminant_analysis
@@ -68,7 +69,8 @@ def linear_discriminant(X: FloatArray, y: IntArray, X_new: FloatArray) -> FloatA
     """Compute the class probabilities of new rows by linear discriminant analysis.
 
     `X` has shape (n, d), `y` (n,) and `X_new` (m, d), all NumPy arrays, and d may be 1. `y` holds
-    the class of each row of `X`, and every class 0, 1, …, K − 1 occurs.
+    the class of each row of `X`, and every class 0, 1, …, K − 1 occurs more than d times. Both K
+    and m are at least 2.
 
     Class k has its share of the n rows as its prior probability, and is normal about the mean of
     its rows. All classes have the same covariance: the sum over all rows of (x − μ)(x − μ)ᵀ, where
@@ -130,6 +132,7 @@ def linear_scores(X: FloatArray, y: IntArray, X_new: FloatArray) -> FloatArray:
     return np.asarray(np.exp(scores - special.logsumexp(scores, axis=1, keepdims=True)))
 
 
+@preserves("X", "y", "X_new")
 @from_scratch("models")
 @in_r(indices=["y"], wording={"0, 1, …, K − 1": "1, 2, …, K"})
 @_discriminant_analysis
@@ -137,7 +140,8 @@ def quadratic_discriminant(X: FloatArray, y: IntArray, X_new: FloatArray) -> Flo
     """Compute the class probabilities of new rows by quadratic discriminant analysis.
 
     `X` has shape (n, d), `y` (n,) and `X_new` (m, d), all NumPy arrays, and d may be 1. `y` holds
-    the class of each row of `X`, and every class 0, 1, …, K − 1 occurs.
+    the class of each row of `X`, and every class 0, 1, …, K − 1 occurs more than d times. Both K
+    and m are at least 2.
 
     Class k has its share of the n rows as its prior probability, and is normal about the mean μ of
     its nₖ rows. It has its own covariance, which is invertible: the sum over those rows of
@@ -211,6 +215,22 @@ def _neighbourhoods(
     return {"X": X, "y": y, "X_new": np.array(X_new), "k": k}
 
 
+def _with_repeats(rng: Generator, m: int, k: int) -> dict[str, object]:
+    """Rows that repeat, new rows that are among them, and labels with gaps.
+
+    The numbers are whole, so distances are exact. Only a row and its repeat lie equally far.
+    """
+    rows = [0, 1, 2, 3, 4, 5, 0, 1, 2]
+    while True:
+        points = rng.integers(30, size=(6, 2)).astype(float)
+        X, y = points[rows], rng.permutation([1, 1, 4, 4, 11, 11])[rows]
+        distances = np.sort(spatial.distance.cdist(points, X), axis=1)
+        X_new = points[distances[:, k] > distances[:, k - 1]][:m]
+        if len(X_new) == m and len(set(spatial.distance.pdist(points))) == math.comb(6, 2):
+            return {"X": X, "y": y, "X_new": X_new, "k": k}
+
+
+@preserves("X", "y", "X_new")
 @from_scratch("models")
 @in_r(indices=["y", "return"], wording={"from 0 up": "from 1 up"})
 @deterministic(
@@ -219,17 +239,19 @@ def _neighbourhoods(
         partial(_neighbourhoods, counts=(3, 3), d=2, m=4, k=3),
         partial(_neighbourhoods, counts=(12, 15, 13), d=3, m=50, k=4),
         partial(_neighbourhoods, counts=(9, 12, 8, 11), d=16, m=70, k=5),
-    ]
+    ],
+    extreme=[partial(_with_repeats, m=4, k=3), partial(_with_repeats, m=1, k=8)],
 )
 def nearest_neighbours(X: FloatArray, y: IntArray, X_new: FloatArray, k: int) -> IntArray:
     """Label each new row by the vote of its `k` nearest rows.
 
     `X` has shape (n, d), `y` (n,) and `X_new` (m, d), all NumPy arrays. `y` holds the label of each
     row of `X`, an integer from 0 up. Distance is Euclidean, on the columns as they are. No tie in
-    distance decides which rows are the k nearest.
+    distance decides which rows are the k nearest, and 1 ≤ k < n.
 
     Return a vector of m labels: for each row of `X_new`, the commonest label among its k nearest
-    rows of `X`. When several labels are equally common, choose the smallest of them.
+    rows of `X`. When several labels are equally common, choose the smallest of them. For full
+    marks, cope with labels that skip some integers, with rows that are equal, and with m = 1.
     """
     return classification.nearest_neighbours(X, y, X_new, k)
 
@@ -295,6 +317,7 @@ def _folded(
     return {"classify": nearest_row, "X": X, "y": y, "folds": folds}
 
 
+@preserves("X", "y", "folds")
 @from_scratch("resampling")
 @in_r(
     indices=["y", "folds", "classify.y", "classify.return"],
@@ -308,6 +331,7 @@ def _folded(
         partial(_folded, counts=(3, 4), d=2, sizes=(2, 2, 3)),
         partial(_folded, counts=(6, 5), d=2, sizes=(1,) * 11),
         partial(_folded, counts=(20, 15, 26), d=3, sizes=(7, 13, 11, 21, 9)),
+        partial(_folded, counts=(5, 6), d=2, sizes=(4, 7)),
     ],
     floor=1e-12,
 )
@@ -318,8 +342,8 @@ def cross_validation_error(
 
     `X` has shape (n, d), and `y` and `folds` (n,), all NumPy arrays. Row i has the label y[i] and
     belongs to fold folds[i]. The folds are numbered from 0 without gaps, and may differ in size.
-    `classify(X_train, y_train, X_test)` learns from its first two arguments, and returns a vector
-    with a label for each row of the matrix `X_test`.
+    There are from 2 to n of them. `classify(X_train, y_train, X_test)` learns from its first two
+    arguments, and returns a vector with a label for each row of the matrix `X_test`.
 
     Predict the labels of each fold from the rows of all the other folds. Return the number of wrong
     predictions in all the folds together, divided by n.

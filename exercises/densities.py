@@ -43,12 +43,18 @@ def _reciprocal_of_exponential(rng: Generator) -> dict[str, object]:
     }
 
 
+def _log_of_exponential(rng: Generator) -> dict[str, object]:
+    """One point, which is negative."""
+    logarithm = {"inverse": np.exp, "inverse_derivative": np.exp}
+    return _reciprocal_of_exponential(rng) | logarithm | {"y": rng.uniform(-2, -0.2, 1).round(2)}
+
+
 def _reciprocal(y: FloatArray) -> FloatArray:
     return 1 / y
 
 
 # The tolerance admits a derivative taken by finite differences.
-@deterministic(cases=[_exp_of_normal, _reciprocal_of_exponential], rtol=1e-4)
+@deterministic(cases=[_exp_of_normal, _reciprocal_of_exponential, _log_of_exponential], rtol=1e-4)
 def transformed_density(
     density: Elementwise, inverse: Elementwise, inverse_derivative: Elementwise, y: FloatArray
 ) -> FloatArray:
@@ -58,7 +64,7 @@ def transformed_density(
     `inverse(y)` is the x with g(x) = y, and `inverse_derivative(y)` is the derivative of `inverse`
     at y. Each of the three takes a number, or a NumPy array of them.
 
-    Every point of `y` is a possible value of Y. Return a vector of the same length.
+    `y` holds one or more possible values of Y, of either sign. Return a vector of the same length.
     """
     return densities.transformed_density(density, inverse, inverse_derivative, y)
 
@@ -115,12 +121,23 @@ def _long_tail(rng: Generator) -> dict[str, object]:
     return {"core": gamma_core, "low": 0.0, "high": math.inf}
 
 
-@deterministic(cases=[_hump, _long_tail], rtol=1e-3)
+def _heavy_tail(rng: Generator) -> dict[str, object]:
+    """Some 0.4% of its mass lies beyond 1,000."""
+
+    @public
+    def cauchy_core(x: FloatArray) -> FloatArray:
+        return 1 / (1 + x**2)
+
+    return {"core": cauchy_core, "low": round(rng.uniform(3, 5), 1), "high": math.inf}
+
+
+@deterministic(cases=[_hump, _long_tail], extreme=[_heavy_tail], rtol=1e-3)
 def normalising_constant(core: Elementwise, low: float, high: float) -> float:
     """Find the constant c that makes c·core(x) a probability density between `low` and `high`.
 
     `core` is smooth and not negative there. It takes a number, or a NumPy array of them. `low` is
-    finite, but `high` may be `math.inf`.
+    finite, but `high` may be `math.inf`. For full marks, cope with a tail that falls as slowly as
+    1 / x².
 
     Return c = 1 / ∫ core to within 0.1%. You may use a library, such as `scipy.integrate.quad`.
     """

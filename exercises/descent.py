@@ -40,11 +40,14 @@ def _run(rng: Generator, gradient: Field, d: int, n_steps: int) -> dict[str, obj
 
 
 _PROBLEMS = [(valley_gradient, 2, 4), (banana_gradient, 2, 30), (softmax_gradient, 5, 12)]
+_one_step = partial(_run, gradient=softmax_gradient, d=1, n_steps=1)
+_AT_THE_MINIMUM = {"gradient": banana_gradient, "x0": np.ones(2), "step_size": 0.1, "n_steps": 3}
 
 
 @from_scratch("optimisers")
 @deterministic(
     cases=[partial(_run, gradient=g, d=d, n_steps=n) for g, d, n in _PROBLEMS],
+    extreme=[_one_step, _AT_THE_MINIMUM],
     floor=1e-10,
     plot=_path,
 )
@@ -56,7 +59,8 @@ def gradient_descent(gradient: Field, x0: FloatArray, step_size: float, n_steps:
 
         x ← x − step_size · gradient(x)
 
-    Return an array of shape (n_steps + 1, d): `x0`, and then x after each step.
+    Return an array of shape (n_steps + 1, d): `x0`, and then x after each step. Either d or
+    `n_steps` may be 1. For full marks, take every step even where x has stopped moving.
     """
     return optimisers.gradient_descent(gradient, x0, step_size, n_steps)
 
@@ -107,6 +111,7 @@ def _momentum_run(rng: Generator, gradient: Field, d: int, n_steps: int) -> dict
 @from_scratch("optimisers")
 @deterministic(
     cases=[partial(_momentum_run, gradient=g, d=d, n_steps=n) for g, d, n in _PROBLEMS],
+    extreme=[lambda rng: _one_step(rng) | {"momentum": 0.0}, _AT_THE_MINIMUM | {"momentum": 0.9}],
     floor=1e-10,
     plot=_path,
 )
@@ -121,7 +126,9 @@ def nesterov(
         v ← momentum · v − step_size · gradient(x + momentum · v)
         x ← x + v
 
-    Return an array of shape (n_steps + 1, d): `x0`, and then x after each step.
+    Return an array of shape (n_steps + 1, d): `x0`, and then x after each step. Either d or
+    `n_steps` may be 1, and 0 ≤ momentum < 1. For full marks, take every step even where x has
+    stopped moving.
     """
     return optimisers.nesterov(gradient, x0, step_size, momentum, n_steps)
 
@@ -188,6 +195,11 @@ def _constrained_run(
             _constrained_run, gradient=softmax_gradient, project=onto_unit_ball, d=4, n_steps=20
         ),
     ],
+    # The step leads out of the box and is projected back, so the path never moves.
+    extreme=[
+        {"gradient": valley_gradient, "project": onto_unit_box, "x0": np.array([0.5, 0.0])}
+        | {"step_size": 0.1, "n_steps": 3}
+    ],
     floor=1e-10,
     plot=_path,
 )
@@ -196,13 +208,14 @@ def projected_gradient(
 ) -> FloatArray:
     """Minimise a function over a convex set by projected gradient descent, and return the path.
 
-    `x0` is a NumPy array of shape (d,) that lies in the set. `gradient(x)` returns the gradient at
-    x, and `project(x)` the point of the set that is nearest to x. Starting from x = x0, do this
-    `n_steps` times:
+    `x0` is a NumPy array of shape (d,) that lies in the set, perhaps on its edge. `gradient(x)`
+    returns the gradient at x, and `project(x)` the point of the set that is nearest to x. Starting
+    from x = x0, do this `n_steps` times:
 
         x ← project(x − step_size · gradient(x))
 
-    Return an array of shape (n_steps + 1, d): `x0`, and then x after each step.
+    Return an array of shape (n_steps + 1, d): `x0`, and then x after each step. For full marks,
+    take every step even where x has stopped moving.
     """
     return optimisers.projected_gradient(gradient, project, x0, step_size, n_steps)
 

@@ -6,20 +6,21 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special, stats
 
-from fairdraw import UNIFORMS, in_r, provided, sampler
+from fairdraw import UNIFORMS, in_r, preserves, provided, sampler
 from fairdraw.reference import discrete
 from fairdraw.reference.arrays import FloatArray, IntArray
 from fairdraw.reference.discrete import MassFunction
 
 
+@preserves("values", "probs")
 @in_r(wording={"probs[0]": "probs[1]"})
 @sampler(
     law=lambda values, probs: stats.rv_discrete(values=(values, probs)),
     cases=[
         {"values": np.array([2.0, 5.0, 9.0]), "probs": np.array([0.5, 0.2, 0.3])},
         {
-            "values": np.array([3.5, -1.0, 10.0, 0.25, 7.0]),
-            "probs": np.array([0.1, 0.45, 0.0, 0.42, 0.03]),
+            "values": np.array([3.5, -1.0, 10.0, 0.25, 7.0, -6.0]),
+            "probs": np.array([0.1043, 0.4462, 0.0, 0.4161, 0.0293, 0.0041]),
         },
     ],
     may_use=UNIFORMS,
@@ -28,7 +29,7 @@ def sample_discrete(values: FloatArray, probs: FloatArray, size: int, rng: Gener
     """Draw `size` values from a finite law, which gives `values[i]` the probability `probs[i]`.
 
     Both are NumPy vectors of one length. The values are distinct numbers in any order. The
-    probabilities sum to 1, and some may be 0.
+    probabilities sum to 1. They need not be round, and some may be 0.
 
     For each draw take a uniform U, and find the first i at which probs[0] + … + probs[i] exceeds U.
     """
@@ -53,6 +54,15 @@ def equal_chances(values: FloatArray, size: int, rng: Generator) -> FloatArray:
     return values[rng.integers(len(values), size=size)]
 
 
+@sample_discrete.mistake
+def whole_percentages(
+    values: FloatArray, probs: FloatArray, size: int, rng: Generator
+) -> FloatArray:
+    """Your probabilities are whole percentages, as in a table of 100. Use `probs` as it is."""
+    percentages = np.floor(100 * probs)
+    return discrete.finite(values, percentages / percentages.sum(), size, rng)
+
+
 @sample_discrete.also_correct
 def walk_the_list(values: FloatArray, probs: FloatArray, size: int, rng: Generator) -> FloatArray:
     draws = np.empty(size)
@@ -74,11 +84,11 @@ def poisson_pmf(k: IntArray) -> FloatArray:
 
 @provided
 def long_tailed_pmf(k: IntArray) -> FloatArray:
-    """The failures before the first success, when each trial succeeds with probability 0.03."""
-    return 0.03 * 0.97**k
+    """The trials up to the first success, when each succeeds with probability 0.03."""
+    return (k > 0) * 0.03 / 0.97 * 0.97**k
 
 
-_LAW_OF_PMF = {poisson_pmf: stats.poisson(2.5), long_tailed_pmf: stats.geom(0.03, loc=-1)}
+_LAW_OF_PMF = {poisson_pmf: stats.poisson(2.5), long_tailed_pmf: stats.geom(0.03)}
 
 
 @in_r(wording={"an integer, or a NumPy array": "an integer, or a vector"})
@@ -91,7 +101,8 @@ _LAW_OF_PMF = {poisson_pmf: stats.poisson(2.5), long_tailed_pmf: stats.geom(0.03
 def sample_countable(pmf: MassFunction, size: int, rng: Generator) -> IntArray:
     """Draw `size` values from the law on 0, 1, 2, … whose mass function is `pmf`.
 
-    `pmf(k)` is P(X = k). It takes an integer, or a NumPy array of them. There is no largest value.
+    `pmf(k)` is P(X = k). It takes an integer, or a NumPy array of them. There is no largest value,
+    and some masses may be 0.
 
     For each draw take a uniform U, and find the first k at which pmf(0) + … + pmf(k) exceeds U.
     """
@@ -162,11 +173,15 @@ def one_of_36(size: int, rng: Generator) -> IntArray:
     return outcomes // 6 + outcomes % 6 + 2
 
 
-@sampler(law=lambda p: stats.bernoulli(p), cases=[{"p": 0.15}, {"p": 0.7}], may_use=UNIFORMS)
+@sampler(
+    law=lambda p: stats.bernoulli(p),
+    cases=[{"p": 0.15}, {"p": 0.7}, {"p": 0.0038}],
+    may_use=UNIFORMS,
+)
 def sample_bernoulli(p: float, size: int, rng: Generator) -> IntArray:
     """Draw `size` values that are 1 with probability `p`, and 0 otherwise.
 
-    Compare a uniform draw with `p`.
+    `p` is any number between 0 and 1, and may be below 0.01. Compare a uniform draw with it.
     """
     return discrete.bernoulli(p, size, rng)
 
@@ -190,14 +205,20 @@ def shift_and_floor(p: float, size: int, rng: Generator) -> IntArray:
 
 @sampler(
     law=lambda n, p: stats.binom(n, p),
-    cases=[{"n": 6, "p": 0.3}, {"n": 40, "p": 0.85}],
-    shares=[4, 1],
+    cases=[
+        {"n": 6, "p": 0.3},
+        {"n": 40, "p": 0.85},
+        {"n": 1, "p": 0.6183},
+        {"n": 200, "p": 0.0137},
+    ],
+    shares=[40, 7, 8, 1],
     may_use=UNIFORMS,
 )
 def sample_binomial(n: int, p: float, size: int, rng: Generator) -> IntArray:
     """Draw `size` values from Binomial(n, p).
 
-    Each is the number of successes in `n` independent trials that succeed with probability `p`.
+    Each is the number of successes in `n` independent trials that succeed with probability `p`. `n`
+    runs from 1 to 200, and `p` is any number between 0 and 1.
     """
     return discrete.binomial(n, p, size, rng)
 

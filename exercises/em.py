@@ -10,7 +10,8 @@ import scipy
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import deterministic, in_r
+from fairdraw import deterministic, in_r, preserves
+from fairdraw.exercises._model_inputs import responses
 from fairdraw.reference import em
 from fairdraw.reference.arrays import FloatArray, IntArray
 
@@ -33,12 +34,14 @@ def _linkage(rng: Generator, n_steps: int) -> dict[str, object]:
 _RAO = np.array([125, 18, 20, 34])
 
 
+@preserves("counts")
 @deterministic(
     cases=[
         partial(_linkage, n_steps=3),
         {"theta": 0.5, "counts": _RAO, "n_steps": 12},
         {"theta": (15 + math.sqrt(53809)) / 394, "counts": _RAO, "n_steps": 2},  # The optimum.
     ],
+    extreme=[{"theta": 0.9, "counts": np.array([9, 0, 3, 0]), "n_steps": 1}],
     up_to_constant=("theta",),
     plot=_trace,
     returns=("theta", "trace"),
@@ -48,7 +51,8 @@ def fit_linkage(theta: float, counts: IntArray, n_steps: int) -> Fit:
 
     `counts` is a NumPy array of four multinomial counts, with the probabilities ½ + θ/4, (1 − θ)/4,
     (1 − θ)/4 and θ/4. The missing datum is how many of the first count fall in the part of
-    probability θ/4 rather than ½. Take exactly `n_steps` EM steps from θ = `theta`.
+    probability θ/4 rather than ½. Take exactly `n_steps` EM steps from θ = `theta`. Some counts may
+    be 0, but θ stays between 0 and 1, and `n_steps` is at least 1.
 
     Return `(theta, trace)`. `trace` is an array of n_steps + 1 log-likelihoods: at the start, and
     then after each step. They are those of the four counts, with the multinomial coefficient.
@@ -98,12 +102,14 @@ def _moths(rng: Generator, n_steps: int) -> dict[str, object]:
     return {"p_c": p_c, "p_i": p_i, "counts": counts, "n_steps": n_steps}
 
 
+@preserves("counts")
 @deterministic(
     cases=[
         partial(_moths, n_steps=3),
         {"p_c": 1 / 3, "p_i": 1 / 3, "counts": np.array([85, 196, 341]), "n_steps": 10},
         {"p_c": 0.2, "p_i": 0.3, "counts": np.array([36, 39, 25]), "n_steps": 2},  # The optimum.
     ],
+    extreme=[{"p_c": 0.9, "p_i": 0.09, "counts": np.array([1, 7000, 52000]), "n_steps": 1}],
     up_to_constant=("p_c", "p_i"),
     plot=_trace,
     returns=("p_c", "p_i", "trace"),
@@ -116,7 +122,8 @@ def fit_moth_alleles(
     Each moth has two independent alleles: C, I or T, with probabilities p_c, p_i and 1 − p_c − p_i.
     `counts` is a NumPy array of how many are black (CC, CI or CT), mottled (II or IT) and pale
     (TT), in that order. The missing data are the counts of the six genotypes. Take exactly
-    `n_steps` EM steps from the given `p_c` and `p_i`.
+    `n_steps` EM steps from the given `p_c` and `p_i`. Each count lies between 1 and 100,000, no
+    frequency is 0, and `n_steps` is at least 1.
 
     Return `(p_c, p_i, trace)`. `trace` is an array of n_steps + 1 log-likelihoods: at the start,
     and then after each step. They are those of the three counts, with the multinomial coefficient.
@@ -165,16 +172,12 @@ def genotype_by_genotype(
     return p_c, p_i, np.array(trace)
 
 
-def _flags(rng: Generator, n: int) -> IntArray:
-    """Zeros and ones, with some of each."""
-    return rng.permutation(np.append([0, 1], rng.integers(2, size=n - 2)))
-
-
 def _lifetimes(rng: Generator, n: int, n_steps: int) -> dict[str, object]:
     rate, times = round(rng.uniform(1.5, 3), 2), rng.uniform(1, 6, n).round(2)
-    return {"rate": rate, "times": times, "censored": _flags(rng, n), "n_steps": n_steps}
+    return {"rate": rate, "times": times, "censored": responses(rng, n), "n_steps": n_steps}
 
 
+@preserves("times", "censored")
 @deterministic(
     cases=[
         partial(_lifetimes, n=5, n_steps=3),
@@ -187,6 +190,10 @@ def _lifetimes(rng: Generator, n: int, n_steps: int) -> dict[str, object]:
             "n_steps": 2,
         },
     ],
+    extreme=[
+        {"rate": 2.0, "times": np.array([1.5, 4, 1.5]), "censored": np.full(3, flag), "n_steps": 1}
+        for flag in (0, 1)
+    ],
     plot=_trace,
     returns=("rate", "trace"),
 )
@@ -197,7 +204,8 @@ def fit_censored_exponential(
 
     `times` and `censored` are NumPy arrays of shape (n,). Lifetime i equals times[i] if censored[i]
     is 0, and is known only to exceed it if censored[i] is 1. The missing data are the censored
-    lifetimes. Take exactly `n_steps` EM steps from the given `rate`, which is 1 / mean.
+    lifetimes. Take exactly `n_steps` EM steps from the given `rate`, which is 1 / mean. Any number
+    of the lifetimes may be censored, from none to all, and `n_steps` is at least 1.
 
     Return `(rate, trace)`. `trace` is an array of n_steps + 1 log-likelihoods: at the start, and
     then after each step. An observed lifetime adds its log-density, and a censored one the
@@ -248,7 +256,7 @@ def fill_in_each_lifetime(rate: float, times: FloatArray, censored: IntArray, n_
 def _maxima(rng: Generator, n: int, n_steps: int, outlier: float = 0.0) -> dict[str, object]:
     rates, maxima = rng.uniform([0.3, 2], [0.8, 4]).round(2), rng.uniform(0.6, 3, n).round(2)
     maxima[0] += outlier
-    return {"rates": rates, "maxima": maxima, "which": _flags(rng, n), "n_steps": n_steps}
+    return {"rates": rates, "maxima": maxima, "which": responses(rng, n), "n_steps": n_steps}
 
 
 def _maxima_at_the_optimum(rng: Generator) -> dict[str, object]:
@@ -257,6 +265,7 @@ def _maxima_at_the_optimum(rng: Generator) -> dict[str, object]:
     return {"rates": rates, "maxima": maxima, "which": which, "n_steps": 2}
 
 
+@preserves("maxima", "which")
 @in_r(
     indices=["which"],
     wording={
@@ -270,7 +279,10 @@ def _maxima_at_the_optimum(rng: Generator) -> dict[str, object]:
         partial(_maxima, n=41, n_steps=15),
         _maxima_at_the_optimum,
     ],
-    extreme=[partial(_maxima, n=5, n_steps=3, outlier=3000)],
+    extreme=[
+        partial(_maxima, n=5, n_steps=3, outlier=3000),
+        lambda rng: _maxima(rng, n=3, n_steps=1) | {"which": np.ones(3, np.int64)},
+    ],
     plot=_trace,
     returns=("rates", "trace"),
 )
@@ -282,7 +294,8 @@ def fit_exponential_maxima(
     Pair i holds independent exponential draws, number 0 with rate rates[0] and number 1 with rate
     rates[1]. `maxima[i]` is the larger, and `which[i]` its number. All three are NumPy arrays. The
     missing data are the smaller draws. Given that it lies below z, a draw of rate λ has the mean
-    1/λ − z / (exp(λz) − 1). Take exactly `n_steps` EM steps from the given `rates`.
+    1/λ − z / (exp(λz) − 1). Take exactly `n_steps` EM steps from the given `rates`, at least one.
+    The same number may be the larger in every pair.
 
     Return `(rates, trace)`. `trace` is an array of n_steps + 1 log-likelihoods: at the start, and
     then after each step. Each pair adds the log-density of the larger draw at its value, and the

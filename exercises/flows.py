@@ -9,7 +9,7 @@ import scipy
 from numpy.random import Generator
 from scipy import optimize
 
-from fairdraw import deterministic, in_r
+from fairdraw import deterministic, in_r, preserves
 from fairdraw.exercises._model_inputs import numbers
 from fairdraw.exercises._network_inputs import forward_row, normals, small_network
 from fairdraw.reference import flows
@@ -30,19 +30,21 @@ def _planar(rng: Generator, points: str, n: int, d: int, gain: float) -> dict[st
     return {"u": u, "w": w, "b": b, points: normals(rng, n, d)}
 
 
-_PLANAR_SIZES = [(3, 2, 0.6), (6, 3, -0.9), (10, 4, 4)]
+_PLANAR_SIZES = [(3, 2, 0.6), (6, 3, -0.97), (10, 4, 4.9)]
 
 
+@preserves("u", "w")
 @deterministic(
     cases=[partial(_planar, points="Z", n=n, d=d, gain=gain) for n, d, gain in _PLANAR_SIZES],
+    extreme=[partial(_planar, points="Z", n=1, d=3, gain=2)],
     floor=1e-9,
     returns=("X", "log_dets"),
 )
 def planar_flow(u: FloatArray, w: FloatArray, b: float, Z: FloatArray) -> Mapped:
     """Apply the planar layer f(z) = z + u·tanh(w·z + b) to each row of `Z`.
 
-    `u` and `w` have shape (d,) and `Z` (n, d), all NumPy arrays, and `b` is a number. The inner
-    product w·u exceeds −1, so f is invertible: use `u` as it is.
+    `u` and `w` have shape (d,) and `Z` (n, d), all NumPy arrays, and `b` is a number. Here n may be
+    1, and d ≥ 2. The inner product w·u exceeds −1, so f is invertible: use `u` as it is.
 
     Return `(X, log_dets)`. Row i of `X` is f(Z[i]), and `log_dets`, of shape (n,), holds
     log |det ∂f/∂z| at each row of `Z`.
@@ -80,17 +82,20 @@ def whole_jacobians(u: FloatArray, w: FloatArray, b: float, Z: FloatArray) -> Ma
     return Z, log_dets
 
 
+@preserves("u", "w")
 @deterministic(
     cases=[partial(_planar, points="X", n=n, d=d, gain=gain) for n, d, gain in _PLANAR_SIZES],
+    extreme=[partial(_planar, points="X", n=1, d=3, gain=2)],
     floor=1e-5,
 )
 def planar_flow_inverse(u: FloatArray, w: FloatArray, b: float, X: FloatArray) -> FloatArray:
     """Invert the planar layer f(z) = z + u·tanh(w·z + b) at each row of `X`.
 
-    `u` and `w` have shape (d,) and `X` (n, d), all NumPy arrays, and `b` is a number. The inner
-    product w·u lies between −1 and 5. There is no closed form, but the inner product of x = f(z)
-    with w gives one equation in the number a = w·z + b. Its root is unique, and lies within |w·u|
-    of w·x + b. Find it to within 1e-8, by any method; SciPy's root finders are allowed.
+    `u` and `w` have shape (d,) and `X` (n, d), all NumPy arrays, and `b` is a number. Here n may be
+    1, and d ≥ 2. The inner product w·u lies between −1 and 5. There is no closed form, but the
+    inner product of x = f(z) with w gives one equation in the number a = w·z + b. Its root is
+    unique, and lies within |w·u| of w·x + b. Find it to within 1e-8, by any method; SciPy's root
+    finders are allowed.
 
     Return `Z`, of shape (n, d), such that f(Z[i]) = X[i].
     """
@@ -122,11 +127,12 @@ def _planar_layers(rng: Generator, n: int, d: int, gains: list[float]) -> dict[s
     return {"U": U, "W": W, "b": b, "X": normals(rng, n, d)}
 
 
+@preserves("U", "W", "b")
 @in_r(wording={"0, …, L − 1": "1, …, L", "U[j]": "U[j, ]", "W[j]": "W[j, ]"})
 @deterministic(
     cases=[
         partial(_planar_layers, n=3, d=2, gains=[0.6]),
-        partial(_planar_layers, n=8, d=4, gains=[3, -0.6, 1]),
+        partial(_planar_layers, n=8, d=4, gains=[4.9, -0.9, 1]),
     ],
     rtol=1e-5,
     atol=1e-5,
@@ -139,8 +145,9 @@ def planar_flow_log_density(
 
     A draw starts as z ~ N(0, I), and goes through layers j = 0, …, L − 1 in that order. Layer j
     maps z to z + U[j]·tanh(W[j]·z + b[j]). `U` and `W` have shape (L, d), `b` (L,) and `X` (n, d),
-    all NumPy arrays. Each inner product W[j]·U[j] lies between −1 and 5, so each layer has an
-    inverse: solve for W[j]·z + b[j] to within 1e-8. SciPy's root finders are allowed.
+    all NumPy arrays. L may be 1, and n and d are at least 2. Each inner product W[j]·U[j] lies
+    between −1 and 5, so each layer has an inverse: solve for W[j]·z + b[j] to within 1e-8. SciPy's
+    root finders are allowed.
 
     Return the n log-densities of the result, with every constant, as an array of shape (n,).
     """
@@ -197,6 +204,7 @@ _COUPLING_IN_R = {
 }
 
 
+@preserves("network")
 @in_r(wording=_COUPLING_IN_R)
 @deterministic(
     cases=[partial(_coupling, points="Z", n=n, d=d, k=k) for n, d, k in _COUPLING_SIZES],
@@ -206,9 +214,9 @@ _COUPLING_IN_R = {
 def coupling_flow(network: Network, Z: FloatArray) -> Mapped:
     """Apply an affine coupling layer f to each row of `Z`, of shape (n, d).
 
-    `network` is four NumPy arrays `(W, b, V, c)`, and `W` has k rows. For a row z, the 2(d − k)
-    numbers `tanh(z[:k] @ W + b) @ V + c` are s and then t, each of length d − k. f keeps z[:k],
-    and replaces z[k:] by z[k:]·exp(s) + t, element by element.
+    `network` is four NumPy arrays `(W, b, V, c)`, and `W` has k rows, where 1 ≤ k < d. For a row z,
+    the 2(d − k) numbers `tanh(z[:k] @ W + b) @ V + c` are s and then t, each of length d − k. f
+    keeps z[:k], and replaces z[k:] by z[k:]·exp(s) + t, element by element.
 
     Return `(X, log_dets)`. Row i of `X` is f(Z[i]), and `log_dets`, of shape (n,), holds
     log |det ∂f/∂z| at each row of `Z`.
@@ -241,6 +249,7 @@ def entry_by_entry(network: Network, Z: FloatArray) -> Mapped:
     return Z, np.log(determinants)
 
 
+@preserves("network")
 @in_r(wording=_COUPLING_IN_R)
 @deterministic(
     cases=[partial(_coupling, points="X", n=n, d=d, k=k) for n, d, k in _COUPLING_SIZES],
@@ -250,9 +259,9 @@ def entry_by_entry(network: Network, Z: FloatArray) -> Mapped:
 def coupling_flow_inverse(network: Network, X: FloatArray) -> Mapped:
     """Invert an affine coupling layer f at each row of `X`, of shape (n, d).
 
-    `network` is four NumPy arrays `(W, b, V, c)`, and `W` has k rows. For a row z, the 2(d − k)
-    numbers `tanh(z[:k] @ W + b) @ V + c` are s and then t, each of length d − k. f keeps z[:k],
-    and replaces z[k:] by z[k:]·exp(s) + t, element by element.
+    `network` is four NumPy arrays `(W, b, V, c)`, and `W` has k rows, where 1 ≤ k < d. For a row z,
+    the 2(d − k) numbers `tanh(z[:k] @ W + b) @ V + c` are s and then t, each of length d − k. f
+    keeps z[:k], and replaces z[k:] by z[k:]·exp(s) + t, element by element.
 
     Return `(Z, log_dets)`, where f(Z[i]) = X[i]. `log_dets`, of shape (n,), belongs to the inverse:
     it holds log |det ∂z/∂x| at each row of `X`.
@@ -291,11 +300,13 @@ def _coupling_layers(
     return {"networks": networks, "X": (scale * normals(rng, n, d)).round(2)}
 
 
+@preserves("networks")
 @in_r(wording=_COUPLING_IN_R)
 @deterministic(
     cases=[
         partial(_coupling_layers, n=3, d=2, ks=[1, 1]),
         partial(_coupling_layers, n=8, d=5, ks=[2, 3, 1]),
+        partial(_coupling_layers, n=2, d=3, ks=[2]),
     ],
     extreme=[partial(_coupling_layers, n=3, d=2, ks=[1, 1], scale=100)],
     floor=1e-9,
@@ -305,10 +316,10 @@ def coupling_flow_log_density(networks: Sequence[Network], X: FloatArray) -> Flo
     """Compute the log-density of a flow of coupling layers at each row of `X`, of shape (n, d).
 
     A draw starts as z ~ N(0, I), and goes through one layer for each of `networks`, in their order.
-    A network is four NumPy arrays `(W, b, V, c)`, and its layer's k is the number of rows of `W`.
-    The 2(d − k) numbers `tanh(z[:k] @ W + b) @ V + c` are s and then t, each of length d − k. The
-    layer keeps z[:k], replaces z[k:] by z[k:]·exp(s) + t, and then reverses the order of all d
-    coordinates. The last layer reverses them too.
+    There may be only one. A network is four NumPy arrays `(W, b, V, c)`, and its layer's k is the
+    number of rows of `W`, from 1 to d − 1. The 2(d − k) numbers `tanh(z[:k] @ W + b) @ V + c` are s
+    and then t, each of length d − k. The layer keeps z[:k], replaces z[k:] by z[k:]·exp(s) + t, and
+    then reverses the order of all d coordinates. The last layer reverses them too.
 
     Return the n log-densities of the result, with every constant, as an array of shape (n,). For
     full marks, stay finite far out in the tails, where the density underflows to 0.

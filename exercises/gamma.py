@@ -13,14 +13,15 @@ from fairdraw.reference.arrays import FloatArray
 
 @sampler(
     law=lambda shape, rate: stats.gamma(shape, scale=1 / rate),
-    cases=[{"shape": 2, "rate": 0.3}, {"shape": 7, "rate": 3.0}],
-    shares=[2, 1],
+    cases=[{"shape": 2, "rate": 0.3}, {"shape": 7, "rate": 3.0}, {"shape": 1, "rate": 250.0}],
+    shares=[4, 2, 1],
     may_use=UNIFORMS,
 )
 def sample_erlang(shape: int, rate: float, size: int, rng: Generator) -> FloatArray:
     """Draw `size` values from Gamma(shape, rate), where `shape` is a positive integer.
 
-    The mean is shape / rate. Each draw is the sum of `shape` independent Exp(rate) draws.
+    `shape` may be 1, and `rate` is positive. The mean is shape / rate. Each draw is the sum of
+    `shape` independent Exp(rate) draws.
     """
     return continuous.erlang(shape, rate, size, rng)
 
@@ -34,7 +35,7 @@ def gaps_have_mean_rate(shape: int, rate: float, size: int, rng: Generator) -> F
 @sample_erlang.mistake
 def one_term_short(shape: int, rate: float, size: int, rng: Generator) -> FloatArray:
     """Your draws match shape − 1 exponentials. Does your loop stop one short?"""
-    return continuous.erlang(shape - 1, rate, size, rng)
+    return continuous.erlang(shape - 1, rate, size, rng) if shape > 1 else np.zeros(size)
 
 
 @sample_erlang.mistake
@@ -129,8 +130,8 @@ def uncentred_and_boosted(shape: float, rate: float, size: int, rng: Generator) 
 def sample_beta(a: float, b: float, size: int, rng: Generator) -> FloatArray:
     """Draw `size` values from Beta(a, b), whose mean is a / (a + b).
 
-    If X and Y are independent gamma draws with shapes `a` and `b` and the same rate, then
-    X / (X + Y) has this law.
+    `a` and `b` are positive, and may be below 1. If X and Y are independent gamma draws with shapes
+    `a` and `b` and the same rate, then X / (X + Y) has this law.
     """
     return multivariate.beta(a, b, size, rng)
 

@@ -28,6 +28,10 @@ def _large_prime(rng: Generator) -> dict[str, int]:
     return {"a": 13**13, "c": 1, "m": m, "seed": int(rng.integers(2**40, m)), "size": 5}
 
 
+#: It starts at the state 0, and comes round to it again.
+_FULL_PERIOD = {"a": 5, "c": 3, "m": 16, "seed": 0, "size": 18}
+
+
 @in_r(
     wording={
         "All arguments are Python integers.": "All arguments are whole numbers, and exact.",
@@ -35,15 +39,16 @@ def _large_prime(rng: Generator) -> dict[str, int]:
         "2⁵⁹.": "2⁵⁹. So keep the state in several pieces.",
     }
 )
-@deterministic(cases=[_toy, _minimal_standard], extreme=[_power_of_two, _large_prime])
+@deterministic(cases=[_toy, _minimal_standard, _FULL_PERIOD], extreme=[_power_of_two, _large_prime])
 def lcg(a: int, c: int, m: int, seed: int, size: int) -> FloatArray:
     """Run a linear congruential generator for `size` steps.
 
     The state starts at x₀ = `seed`, and each step is xᵢ₊₁ = (a·xᵢ + c) mod m. Return the `size`
     numbers x₁/m, x₂/m, …, which leave out the seed itself.
 
-    All arguments are Python integers. For full marks the states must stay exact when a·x needs more
-    than 64 bits, as with a = 13¹³ and m = 2⁵⁹.
+    All arguments are Python integers. `c` and `seed` may be 0, and `size` may exceed the period.
+    For full marks the states must stay exact when a·x needs more than 64 bits, as with a = 13¹³ and
+    m = 2⁵⁹.
     """
     return generators.lcg(a, c, m, seed, size)
 

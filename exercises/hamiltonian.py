@@ -30,7 +30,11 @@ def _swing(rng: Generator, d: int, n_steps: int) -> dict[str, object]:
 
 @preserves("x", "p")
 @deterministic(
-    cases=[partial(_swing, d=2, n_steps=1), partial(_swing, d=3, n_steps=7)],
+    cases=[
+        partial(_swing, d=2, n_steps=1),
+        partial(_swing, d=3, n_steps=7),
+        lambda rng: _swing(rng, d=1, n_steps=40) | {"x": numbers(rng, -1.2, -0.3, 1)},
+    ],
     floor=1e-12,
     returns=("x", "p"),
 )
@@ -39,8 +43,9 @@ def leapfrog(
 ) -> Phase:
     """Follow Hamilton's equations by the leapfrog scheme, with unit mass.
 
-    The position `x` and the momentum `p` are NumPy arrays of shape (d,). `grad_log_target(x)` is
-    the gradient of the log-density, of the same shape. Do this `n_steps` times (at least once):
+    The position `x` and the momentum `p` are NumPy arrays of shape (d,), and d may be 1.
+    `grad_log_target(x)` is the gradient of the log-density, of the same shape. Do this `n_steps`
+    times (at least once):
 
     1. p ← p + (step_size / 2) · grad_log_target(x)
     2. x ← x + step_size · p

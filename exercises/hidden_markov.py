@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from fairdraw import deterministic, from_scratch, in_r
+from fairdraw import deterministic, from_scratch, in_r, preserves
 from fairdraw.reference import hidden_markov
 from fairdraw.reference.arrays import FloatArray, IntArray
 from fairdraw.reference.hidden_markov import Model
@@ -30,6 +30,13 @@ _CASES = [partial(_hmm, k=2, m=3, length=4), partial(_hmm, k=3, m=4, length=30)]
 _LONG = partial(_hmm, k=2, m=8, length=700)
 
 
+def _always_moving(rng: Generator) -> dict[str, object]:
+    """Two times only, with a symbol that is never shown and moves that cannot happen."""
+    transition = np.array([[0, 0.3, 0.7], [0.6, 0, 0.4], [0.9, 0.1, 0]])
+    edges = {"transition": transition, "observations": rng.permutation(2)}
+    return _hmm(rng, k=3, m=3, length=3) | edges
+
+
 def _first_state(result: tuple[FloatArray, float], **arguments: object) -> dict[str, FloatArray]:
     return {"The probability of state 0": result[0][:, 0]}
 
@@ -49,10 +56,14 @@ def _passes(
     return alpha, beta, scales
 
 
+@preserves("initial", "transition", "emission", "observations")
 @from_scratch("models")
 @in_r(indices=["observations"], wording={"from 0 to M − 1": "from 1 to M"})
 @deterministic(
-    cases=_CASES, extreme=[_LONG], plot=_first_state, returns=("posterior", "log_likelihood")
+    cases=_CASES,
+    extreme=[_LONG, _always_moving],
+    plot=_first_state,
+    returns=("posterior", "log_likelihood"),
 )
 def forward_backward(
     initial: FloatArray, transition: FloatArray, emission: FloatArray, observations: IntArray
@@ -62,7 +73,8 @@ def forward_backward(
     The model has K states and M symbols. The first state is i with probability initial[i], state i
     is followed by j with probability transition[i, j], and state i shows symbol m with probability
     emission[i, m]. `observations` holds the T symbols shown, one by each state from the first on,
-    as integers from 0 to M − 1. All four are NumPy arrays.
+    as integers from 0 to M − 1. All four are NumPy arrays. T is at least 2. Some moves may have
+    probability 0, and some symbols may never be shown.
 
     Return `(posterior, log_likelihood)`. `posterior` has shape (T, K): its entry [t, i] is the
     probability that state t is i, given all the observations. `log_likelihood` is the logarithm of
@@ -125,11 +137,12 @@ _AT_THE_OPTIMUM = {
 }
 
 
+@preserves("observations")
 @from_scratch("models")
 @in_r(indices=["observations"], wording={"from 0 to M − 1": "from 1 to M"})
 @deterministic(
     cases=[*_CASES, _AT_THE_OPTIMUM],
-    extreme=[_LONG],
+    extreme=[_LONG, _always_moving],
     floor=1e-10,
     compare=_in_order,
     returns=("initial", "transition", "emission"),
@@ -142,8 +155,8 @@ def baum_welch_step(
     The model has K states and M symbols. The first state is i with probability initial[i], state i
     is followed by j with probability transition[i, j], and state i shows symbol m with probability
     emission[i, m]. `observations` holds the T symbols shown, one by each state from the first on,
-    as integers from 0 to M − 1. All four are NumPy arrays. Some probabilities may be 0, and some
-    symbols may never be shown, but every state can be visited and left.
+    as integers from 0 to M − 1. All four are NumPy arrays. T is at least 2. Some probabilities may
+    be 0, and some symbols may never be shown, but every state can be visited and left.
 
     Return the new `(initial, transition, emission)`, in the same shapes, with the states in any one
     order. They maximise the expected complete-data log-likelihood: add no pseudo-counts. For full

@@ -19,7 +19,7 @@ from fairdraw.reference.arrays import FloatArray
 def sample_uniform(low: float, high: float, size: int, rng: Generator) -> FloatArray:
     """Draw `size` real numbers uniformly between `low` and `high`.
 
-    Stretch and shift uniform draws from (0, 1).
+    Either end may be negative, and low < high. Stretch and shift uniform draws from (0, 1).
     """
     return continuous.uniform(low, high, size, rng)
 
@@ -49,8 +49,8 @@ def between_the_ends(low: float, high: float, size: int, rng: Generator) -> Floa
 def sample_exponential(rate: float, size: int, rng: Generator) -> FloatArray:
     """Draw `size` values from Exp(rate), whose mean is 1 / rate.
 
-    Its distribution function is F(x) = 1 − exp(−rate·x) for x ≥ 0. Solve F(x) = U for x, where U is
-    uniform on (0, 1).
+    Its distribution function is F(x) = 1 − exp(−rate·x) for x ≥ 0, and `rate` is positive. Solve
+    F(x) = U for x, where U is uniform on (0, 1).
     """
     return continuous.exponential(rate, size, rng)
 

@@ -50,7 +50,8 @@ def sgld_step(
 
     `x` is a NumPy array of shape (d,), and `data` one with n rows. `grad_log_prior(x)` is the
     gradient of the log-prior. `grad_log_likelihood(x, rows)` is the gradient of the total
-    log-likelihood of `rows`, a 2-D array of rows of `data`. Both have shape (d,).
+    log-likelihood of `rows`, a 2-D array of rows of `data`. Both have shape (d,). `batch_size` is
+    at least 2, and need not divide n.
 
     1. Draw a batch of `batch_size` rows, uniformly and without replacement.
     2. Let g = grad_log_prior(x) + (n / batch_size) · grad_log_likelihood(x, batch).
@@ -159,7 +160,8 @@ def sghmc_step(
 
     The position `x` and the velocity `v` are NumPy arrays of shape (d,), and `data` has n rows.
     `grad_log_prior(x)` is the gradient of the log-prior. `grad_log_likelihood(x, rows)` is the
-    gradient of the total log-likelihood of `rows`, a 2-D array of rows of `data`. In this order:
+    gradient of the total log-likelihood of `rows`, a 2-D array of rows of `data`. `batch_size` is
+    at least 2, and `friction` lies between 0 and 1. In this order:
 
     1. x ← x + v
     2. Draw a batch of `batch_size` rows, uniformly and without replacement. At the new x, let

@@ -10,12 +10,13 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import deterministic, from_scratch, in_r, sampler
+from fairdraw import deterministic, from_scratch, in_r, preserves, sampler
 from fairdraw.exercises._model_inputs import numbers, probabilities
 from fairdraw.reference import discrete, lda, mixtures
 from fairdraw.reference.arrays import FloatArray, IntArray
 
 
+@preserves("weights", "means", "sds")
 @from_scratch("models")
 @in_r(wording={"means[k]": "means[k, ]"})
 @sampler(
@@ -40,7 +41,7 @@ def sample_gmm(
 
     `weights` and `sds` have shape (K,) and `means` (K, d), all NumPy arrays. Each point picks
     component k with probability weights[k], and is then normal with mean means[k] and covariance
-    sds[k]²·I.
+    sds[k]²·I. The weights and sds are positive, K ≥ 2, and d may be 1.
 
     Return an array of shape (size, d), with one point in each row. Do not return the components,
     and do not group the rows by them.
@@ -103,6 +104,7 @@ def _usage(words: FloatArray, topics: FloatArray, n_words: int, **_: object) -> 
     }
 
 
+@preserves("alpha", "topics")
 @in_r(indices=["return"], wording={"0, …, V − 1": "1, …, V", "topics[k]": "topics[k, ]"})
 @sampler(
     cases=[
@@ -132,9 +134,9 @@ def sample_lda_corpus(
     """Draw `size` independent documents from latent Dirichlet allocation.
 
     `alpha` has shape (K,) and `topics` (K, V), both NumPy arrays. Row k of `topics` is topic k's
-    law on the words 0, …, V − 1. Each document draws its own topic shares from Dirichlet(alpha).
-    Each of its `n_words` words then draws its own topic k from those shares, and is drawn from
-    topics[k].
+    law on the words 0, …, V − 1. Some of its probabilities may be 0, and `alpha` is positive. Each
+    document draws its own topic shares from Dirichlet(alpha). Each of its `n_words` ≥ 2 words then
+    draws its own topic k from those shares, and is drawn from topics[k].
 
     Return an integer array of shape (size, n_words). Each row holds one document's words in the
     order drawn, not their counts.
@@ -178,6 +180,7 @@ def _document(rng: Generator, k: int, v: int, n: int, scale: float = 1) -> dict[
     return {"alpha": alpha, "topics": topics, "words": rng.integers(v, size=n)}
 
 
+@preserves("alpha", "topics", "words")
 @in_r(indices=["words"], wording={"0, …, V − 1": "1, …, V"})
 @deterministic(
     cases=[
@@ -185,15 +188,16 @@ def _document(rng: Generator, k: int, v: int, n: int, scale: float = 1) -> dict[
         partial(_document, k=3, v=4, n=4),
         partial(_document, k=2, v=5, n=6),
     ],
-    extreme=[partial(_document, k=2, v=3, n=3, scale=1000)],
+    extreme=[partial(_document, k=2, v=3, n=3, scale=1000), partial(_document, k=3, v=3, n=1)],
     up_to_constant=("alpha",),
 )
 def lda_log_likelihood(alpha: FloatArray, topics: FloatArray, words: IntArray) -> float:
     """Compute the exact log-probability of one short document under latent Dirichlet allocation.
 
-    `alpha` has shape (K,), `topics` (K, V) and `words` (n,), all NumPy arrays, with n at most 6 and
-    K at most 3. The document draws topic shares from Dirichlet(alpha). Each word then draws its own
-    topic k from those shares, and is w with probability topics[k, w], for w in 0, …, V − 1.
+    `alpha` has shape (K,), `topics` (K, V) and `words` (n,), all NumPy arrays, with n from 1 to 6
+    and K at most 3. No probability is 0. The document draws topic shares from Dirichlet(alpha).
+    Each word then draws its own topic k from those shares, and is w with probability topics[k, w],
+    for w in 0, …, V − 1.
 
     Return the logarithm of the probability of `words` in this order, with the shares and the topics
     summed out. An assignment of topics to the words that uses topic k counts[k] times has prior

@@ -9,7 +9,7 @@ import scipy
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import deterministic, from_scratch, in_r
+from fairdraw import deterministic, from_scratch, in_r, preserves
 from fairdraw.exercises._model_inputs import (
     binary_regression,
     huge_predictors,
@@ -37,17 +37,23 @@ def _quadratic_in_years(rng: Generator) -> dict[str, object]:
     return {"theta": theta, "sd": 0.8, "X": X, "y": X @ theta + numbers(rng, -2, 2, len(X))}
 
 
+@preserves("theta", "X", "y")
 @from_scratch("least_squares", "models")
 @deterministic(
     cases=[partial(_linear, n=3, p=2), partial(_linear, n=40, p=4), partial(_linear, n=5, p=1)],
-    extreme=[partial(_linear, n=3, p=2, outlier=60), _quadratic_in_years],
+    extreme=[
+        partial(_linear, n=3, p=2, outlier=60),
+        _quadratic_in_years,
+        partial(_linear, n=1, p=3),
+    ],
     up_to_constant=("theta", "sd"),
 )
 def linear_log_likelihood(theta: FloatArray, sd: float, X: FloatArray, y: FloatArray) -> float:
     """Compute the log-likelihood of a linear regression with normal errors.
 
     `X` has shape (n, p), `theta` (p,) and `y` (n,), all NumPy arrays. The y[i] are independent and
-    normal, with mean `X[i] @ theta` and standard deviation `sd`. Do not add an intercept.
+    normal, with mean `X[i] @ theta` and standard deviation `sd`. Do not add an intercept. Either n
+    or p may be 1, and `sd` is positive.
 
     Return the sum of the n log-densities, with every constant. For full marks it must stay accurate
     with an outlier 60 standard deviations away, and when the columns of `X` are nearly collinear.
@@ -89,6 +95,7 @@ def row_by_row(theta: FloatArray, sd: float, X: FloatArray, y: FloatArray) -> fl
     return total
 
 
+@preserves("theta", "X", "y")
 @from_scratch("models")
 @deterministic(
     cases=[
@@ -96,14 +103,14 @@ def row_by_row(theta: FloatArray, sd: float, X: FloatArray, y: FloatArray) -> fl
         partial(binary_regression, n=40, p=4),
         partial(binary_regression, n=5, p=1),
     ],
-    extreme=[huge_predictors],
+    extreme=[huge_predictors, partial(binary_regression, n=1, p=3)],
 )
 def logistic_log_likelihood(theta: FloatArray, X: FloatArray, y: IntArray) -> float:
     """Compute the log-likelihood of a logistic regression.
 
     `X` has shape (n, p), `theta` (p,) and `y` (n,), all NumPy arrays. The y[i] are independent, and
     each is 1 with probability 1 / (1 + exp(−η)), where η is `X[i] @ theta`, and 0 otherwise. Do not
-    add an intercept.
+    add an intercept. Either n or p may be 1.
 
     Return the sum of the n log-probabilities. For full marks it must stay finite and accurate when
     η is around ±800, where exp(η) overflows.
@@ -152,6 +159,7 @@ def by_sign(theta: FloatArray, X: FloatArray, y: IntArray) -> float:
     return total
 
 
+@preserves("theta", "X", "y")
 @from_scratch("models")
 @in_r(wording={"SciPy has a function for log Φ.": "`pnorm` can give log Φ."})
 @deterministic(
@@ -160,14 +168,14 @@ def by_sign(theta: FloatArray, X: FloatArray, y: IntArray) -> float:
         partial(binary_regression, n=40, p=4, limit=1),
         partial(binary_regression, n=5, p=1),
     ],
-    extreme=[partial(huge_predictors, slope=6)],
+    extreme=[partial(huge_predictors, slope=6), partial(binary_regression, n=1, p=3, limit=1)],
 )
 def probit_log_likelihood(theta: FloatArray, X: FloatArray, y: IntArray) -> float:
     """Compute the log-likelihood of a probit regression.
 
     `X` has shape (n, p), `theta` (p,) and `y` (n,), all NumPy arrays. The y[i] are independent, and
     each is 1 with probability Φ(η), and 0 otherwise. Φ is the standard normal distribution
-    function, and η is `X[i] @ theta`. Do not add an intercept.
+    function, and η is `X[i] @ theta`. Do not add an intercept. Either n or p may be 1.
 
     Return the sum of the n log-probabilities. For full marks it must stay finite and accurate when
     η is around ±50, where Φ(η) rounds to 0 or 1. SciPy has a function for log Φ.
@@ -213,6 +221,7 @@ def _mixture(rng: Generator, n: int, k: int, d: int, outlier: float = 0.0) -> di
     return {"weights": weights, "means": means, "sds": sds, "Y": Y}
 
 
+@preserves("weights", "means", "sds", "Y")
 @from_scratch("models")
 @in_r(wording={"means[k]": "means[k, ]"})
 @deterministic(
@@ -231,7 +240,8 @@ def gmm_log_likelihood(
 
     `weights` and `sds` have shape (K,), `means` (K, d) and `Y` (n, d), all NumPy arrays. The rows
     of `Y` are independent. Each picks component k with probability weights[k], and is then normal
-    with mean means[k] and covariance sds[k]²·I. The weights are positive and sum to 1.
+    with mean means[k] and covariance sds[k]²·I. The weights are positive and sum to 1. Here n and K
+    are at least 2, and d may be 1.
 
     Return the sum of the n log-densities, with every constant. For full marks it must stay finite
     and accurate when a row lies so far from every mean that its densities underflow to 0.

@@ -9,7 +9,7 @@ import scipy
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import deterministic, from_scratch, in_r
+from fairdraw import deterministic, from_scratch, in_r, preserves
 from fairdraw.reference import mixture_em, mixtures
 from fairdraw.reference.arrays import FloatArray
 from fairdraw.reference.mixture_em import Mixture
@@ -55,6 +55,7 @@ def _with_an_outlier(rng: Generator) -> dict[str, FloatArray]:
     return start
 
 
+@preserves("Y")
 @from_scratch("models")
 @in_r(wording={"means[k]": "means[k, ]"})
 @deterministic(
@@ -74,7 +75,8 @@ def gmm_em_step(weights: FloatArray, means: FloatArray, sds: FloatArray, Y: Floa
 
     `weights` and `sds` have shape (K,), `means` (K, d) and `Y` (n, d), all NumPy arrays. Each row
     of `Y` picks component k with probability weights[k], and is then normal with mean means[k] and
-    covariance sds[k]²·I. The missing data are the components that were picked.
+    covariance sds[k]²·I. The missing data are the components that were picked. K is at least 2, d
+    may be 1, and no component shrinks onto a single row.
 
     Return the new `(weights, means, sds)`, in the same shapes, with the components in any order.
     They maximise the expected complete-data log-likelihood: add no regularisation. For full marks,
@@ -172,6 +174,7 @@ def _trace(fit: Fit, **arguments: object) -> dict[str, FloatArray]:
     return {"The log-likelihood": fit[-1]}
 
 
+@preserves("Y")
 @from_scratch("models")
 @in_r(wording={"means[k]": "means[k, ]"})
 @deterministic(
@@ -179,6 +182,7 @@ def _trace(fit: Fit, **arguments: object) -> dict[str, FloatArray]:
         lambda rng: {**_clusters(rng, size=8, k=2, d=1), "n_steps": 4},
         lambda rng: {**_clusters(rng, size=20, k=3, d=2), "n_steps": 12},
         lambda rng: {**_at_the_optimum(rng), "n_steps": 2},
+        lambda rng: {**_clusters(rng, size=8, k=2, d=3), "n_steps": 1},
     ],
     floor=1e-10,
     compare=_in_order,
@@ -194,7 +198,8 @@ def fit_gmm(
     `weights` and `sds` have shape (K,), `means` (K, d) and `Y` (n, d), all NumPy arrays. Each row
     of `Y` picks component k with probability weights[k], and is then normal with mean means[k] and
     covariance sds[k]²·I. Take exactly `n_steps` EM steps from these parameters, with no
-    regularisation and no early stop.
+    regularisation and no early stop. K is at least 2, d and `n_steps` may be 1, and no component
+    shrinks onto a single row.
 
     Return `(weights, means, sds, trace)`, with the components in any order. `trace` is an array of
     n_steps + 1 log-likelihoods of `Y`: at the start, and then after each step. Each is a sum over

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from fairdraw import deterministic, provided, sampler
+from fairdraw import deterministic, preserves, provided, sampler
 from fairdraw.reference import continuous, monte_carlo
 from fairdraw.reference.arrays import Elementwise, FloatArray, Sampler
 
@@ -67,9 +67,9 @@ def monte_carlo_estimate(h: Elementwise, sample: Sampler, n: int, rng: Generator
     `sample(n, rng)` returns a vector of n independent draws of X, even when n is 1. `h` takes a
     number or a NumPy array, and acts on each element.
 
-    Return the pair (estimate, standard error). The estimate is the mean of the n values of h. Its
-    standard error is s / √n, where s is the standard deviation of those same values, with n − 1 in
-    the denominator (`ddof=1`).
+    Return the pair (estimate, standard error). The estimate is the mean of the n ≥ 2 values of h.
+    Its standard error is s / √n, where s is the standard deviation of those same values, with n − 1
+    in the denominator (`ddof=1`).
     """
     return monte_carlo.plain(h, sample, n, rng)
 
@@ -124,7 +124,7 @@ def importance_normal_tail(threshold: float, rate: float, n: int, rng: Generator
 
     Draw `n` independent proposals X = threshold + E, where E is exponential with mean 1 / rate.
     Their density is g(x) = rate·exp(−rate·(x − threshold)). Give each the weight φ(X) / g(X), where
-    φ is the standard normal density.
+    φ is the standard normal density. `threshold` and `rate` are positive, and n ≥ 2.
 
     Return the pair (estimate, standard error). The estimate is the mean of the n weights. Its
     standard error is s / √n, where s is the standard deviation of those same weights, with n − 1 in
@@ -192,8 +192,8 @@ def quarter_circle(x: FloatArray) -> FloatArray:
 def antithetic_estimate(h: Elementwise, n_pairs: int, rng: Generator) -> Pair:
     """Estimate the integral of `h` over (0, 1) from antithetic pairs, with a standard error.
 
-    Draw `n_pairs` independent uniforms U, and evaluate h at each U and at its partner 1 − U. `h`
-    takes a number or a NumPy array, and acts on each element.
+    Draw `n_pairs` ≥ 2 independent uniforms U, and evaluate h at each U and at its partner 1 − U.
+    `h` takes a number or a NumPy array, and acts on each element.
 
     Return the pair (estimate, standard error). The estimate is the mean of all 2·n_pairs values.
     Partners are dependent, so the standard error is s / √n_pairs, where s is the standard deviation
@@ -245,12 +245,24 @@ def _weighted(rng: Generator, n: int, constant: float = 0.0) -> dict[str, object
     return {"values": values, "log_target": log_target + constant, "log_proposal": log_proposal}
 
 
+def _far_apart(rng: Generator) -> dict[str, object]:
+    """The proposal's densities underflow too, and one weight is nothing beside the others."""
+    log_proposal = rng.uniform(-1004, -1000, 3).round(2)
+    log_target = np.append(rng.uniform(-4, 0, 2).round(2), -3000)
+    return _weighted(rng, 3) | {"log_target": log_target, "log_proposal": log_proposal}
+
+
 Weighted = tuple[FloatArray, float, float]
 
 
+@preserves("values", "log_target", "log_proposal")
 @deterministic(
     cases=[partial(_weighted, n=3), partial(_weighted, n=40)],
-    extreme=[partial(_weighted, n=3, constant=-1000), partial(_weighted, n=5, constant=1000)],
+    extreme=[
+        partial(_weighted, n=3, constant=-1000),
+        partial(_weighted, n=5, constant=1000),
+        _far_apart,
+    ],
     returns=("weights", "estimate", "standard_error"),
 )
 def self_normalised_estimate(
@@ -263,8 +275,8 @@ def self_normalised_estimate(
 
     Return (weights, estimate, standard error). The weights w are proportional to target / proposal,
     and sum to 1. The estimate is μ = Σ w[i]·values[i], and its standard error is the square root of
-    Σ w[i]²·(values[i] − μ)². For full marks they must stay accurate when `log_target` is around
-    ±1000, where its exponential overflows or underflows.
+    Σ w[i]²·(values[i] − μ)². For full marks they must stay accurate when some or all of the
+    logarithms are in the thousands, of either sign, where their exponentials overflow or underflow.
     """
     log_weights = log_target - log_proposal
     estimate, error = monte_carlo.self_normalised(values, log_weights)

@@ -4,11 +4,12 @@ import numpy as np
 from numpy.random import Generator
 from scipy import stats
 
-from fairdraw import GAMMAS, NORMALS, UNIFORMS, in_r, sampler
+from fairdraw import GAMMAS, NORMALS, UNIFORMS, in_r, preserves, sampler
 from fairdraw.reference import multivariate
 from fairdraw.reference.arrays import FloatArray
 
 
+@preserves("alpha")
 @in_r(wording={"alpha[0], …, alpha[K − 1]": "alpha[1], …, alpha[K]"})
 @sampler(
     law=lambda alpha: stats.dirichlet(alpha),
@@ -18,8 +19,8 @@ from fairdraw.reference.arrays import FloatArray
 def sample_dirichlet(alpha: FloatArray, size: int, rng: Generator) -> FloatArray:
     """Draw `size` probability vectors from Dirichlet(alpha).
 
-    `alpha` is a NumPy vector of K positive numbers. Return an array of shape (size, K), in which
-    each row is one draw and sums to 1.
+    `alpha` is a NumPy vector of K ≥ 2 positive numbers, which may be below 1. Return an array of
+    shape (size, K), in which each row is one draw and sums to 1.
 
     For each row draw independent gammas with shapes alpha[0], …, alpha[K − 1] and the same rate,
     and divide them by their sum.
@@ -58,6 +59,7 @@ def stick_breaking(alpha: FloatArray, size: int, rng: Generator) -> FloatArray:
     return draws
 
 
+@preserves("mean", "cov")
 @sampler(
     law=lambda mean, cov: stats.multivariate_normal(mean, cov),
     cases=[
@@ -74,8 +76,8 @@ def sample_multivariate_normal(
 ) -> FloatArray:
     """Draw `size` vectors from the normal law with this mean and covariance matrix.
 
-    `mean` has shape (d,), and `cov` has shape (d, d) and is positive definite. Both are NumPy
-    arrays. Return an array of shape (size, d), with one draw in each row.
+    `mean` has shape (d,), and `cov` has shape (d, d) and is positive definite, with d ≥ 2. Both are
+    NumPy arrays. Return an array of shape (size, d), with one draw in each row.
 
     If Z is a vector of independent standard normals and A·Aᵀ = cov, then mean + A·Z has this law.
     `np.linalg.cholesky` finds such an A.

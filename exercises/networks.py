@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import deterministic, from_scratch, unchecked
+from fairdraw import deterministic, from_scratch, preserves, unchecked
 from fairdraw.exercises._model_inputs import numbers, responses
 from fairdraw.reference import mlp, regression
 from fairdraw.reference.arrays import FloatArray, IntArray
@@ -32,18 +32,21 @@ def _confident_network(rng: Generator) -> dict[str, object]:
 
 
 _CASES = [partial(_network, n=3, p=1, m=2), partial(_network, n=20, p=3, m=4)]
+_EXTREME = [_confident_network, partial(_network, n=1, p=2, m=3)]
 
 
+@preserves("W", "b", "v", "X", "y")
 @from_scratch("models")
-@deterministic(cases=_CASES, extreme=[_confident_network])
+@deterministic(cases=_CASES, extreme=_EXTREME)
 def mlp_log_likelihood(
     W: FloatArray, b: FloatArray, v: FloatArray, c: float, X: FloatArray, y: IntArray
 ) -> float:
     """Compute the log-likelihood of a classifier with one hidden layer of m units.
 
     `X` has shape (n, p), `y` (n,), `W` (p, m), and `b` and `v` (m,), all NumPy arrays. `c` is a
-    number. Row i has the hidden units h = tanh(`X[i] @ W + b`) and the log-odds η = `h @ v + c`.
-    The y[i] are independent, and each is 1 with probability 1 / (1 + exp(−η)), and 0 otherwise.
+    number. Either n or p may be 1, and m ≥ 2. Row i has the hidden units h = tanh(`X[i] @ W + b`)
+    and the log-odds η = `h @ v + c`. The y[i] are independent, and each is 1 with probability
+    1 / (1 + exp(−η)), and 0 otherwise.
 
     Return the sum of the n log-probabilities. For full marks it must stay finite and accurate when
     η is around ±800, where exp(η) overflows.
@@ -95,20 +98,19 @@ def unit_by_unit(
     return total
 
 
+@preserves("W", "b", "v", "X", "y")
 @unchecked("that it backpropagates by hand, without finite differences or autograd")
 @from_scratch("derivatives", "models")
-@deterministic(
-    cases=_CASES, extreme=[_confident_network], floor=1e-9, returns=("dW", "db", "dv", "dc")
-)
+@deterministic(cases=_CASES, extreme=_EXTREME, floor=1e-9, returns=("dW", "db", "dv", "dc"))
 def mlp_gradient(
     W: FloatArray, b: FloatArray, v: FloatArray, c: float, X: FloatArray, y: IntArray
 ) -> Gradient:
     """Compute the gradient of a one-hidden-layer classifier's log-likelihood, by backpropagation.
 
     `X` has shape (n, p), `y` (n,), `W` (p, m), and `b` and `v` (m,), all NumPy arrays. `c` is a
-    number. Row i has the hidden units h = tanh(`X[i] @ W + b`) and the log-odds η = `h @ v + c`.
-    The y[i] are independent, and each is 1 with probability 1 / (1 + exp(−η)), and 0 otherwise. The
-    log-likelihood is the sum of their n log-probabilities.
+    number. Either n or p may be 1, and m ≥ 2. Row i has the hidden units h = tanh(`X[i] @ W + b`)
+    and the log-odds η = `h @ v + c`. The y[i] are independent, and each is 1 with probability
+    1 / (1 + exp(−η)), and 0 otherwise. The log-likelihood is the sum of their n log-probabilities.
 
     Return `(dW, db, dv, dc)`, its exact derivatives in `W`, `b`, `v` and `c`, each with the shape
     of that parameter. For full marks they must stay finite and accurate when η is around ±800.

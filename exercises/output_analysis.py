@@ -7,9 +7,9 @@ from itertools import accumulate
 import numpy as np
 from numpy.random import Generator
 
-from fairdraw import deterministic, from_scratch, in_r
+from fairdraw import deterministic, from_scratch, in_r, preserves
 from fairdraw.reference import output_analysis
-from fairdraw.reference.arrays import FloatArray
+from fairdraw.reference.arrays import FloatArray, IntArray
 
 
 def _chain(rng: Generator, n: int, memory: float = 0.7) -> FloatArray:
@@ -22,23 +22,33 @@ def _lags(rng: Generator, n: int, max_lag: int, offset: float = 0) -> dict[str, 
     return {"chain": _chain(rng, n) + offset, "max_lag": max_lag}
 
 
+def _states(rng: Generator, n: int) -> IntArray:
+    """A chain on the integers, whose mean is seldom one."""
+    return np.cumsum(rng.choice([-1, 1, 2], n))
+
+
 def _by_lag(correlations: FloatArray, **arguments: object) -> dict[str, FloatArray]:
     return {"The autocorrelation at each lag": correlations}
 
 
+@preserves("chain")
 @from_scratch("autocorrelation")
 @in_r(wording={"t = 0, …, n − k − 1": "t = 1, …, n − k"})
 @deterministic(
     cases=[partial(_lags, n=6, max_lag=3), partial(_lags, n=120, max_lag=119)],
-    extreme=[partial(_lags, n=40, max_lag=5, offset=1e8)],
+    extreme=[
+        partial(_lags, n=40, max_lag=5, offset=1e8),
+        lambda rng: {"chain": _states(rng, 7), "max_lag": 1},
+    ],
     floor=1e-10,
     plot=_by_lag,
 )
 def autocorrelation(chain: FloatArray, max_lag: int) -> FloatArray:
     """Estimate a chain's autocorrelations at the lags 0, 1, …, `max_lag`.
 
-    `chain` is a NumPy array of n > max_lag numbers. With m the mean of the whole chain, let
-    c(k) be the sum of (chain[t] − m)·(chain[t + k] − m) over t = 0, …, n − k − 1.
+    `chain` is a NumPy array of n numbers, perhaps integers, and not all equal. Here
+    1 ≤ max_lag < n. With m the mean of the whole chain, let c(k) be the sum of
+    (chain[t] − m)·(chain[t + k] − m) over t = 0, …, n − k − 1.
 
     Return the array of the max_lag + 1 values c(k) / c(0), of which the first is 1. For full marks
     it must stay accurate for a chain that varies by about 1 around a mean of 10⁸.
@@ -101,6 +111,7 @@ def _with_an_echo(rng: Generator) -> dict[str, object]:
     return {"chain": np.round(waves + _chain(rng, len(t), 0), 3)}
 
 
+@preserves("chain")
 @from_scratch("diagnostics")
 @in_r(wording={"t = 0, …, n − k − 1": "t = 1, …, n − k"})
 @deterministic(
@@ -109,20 +120,26 @@ def _with_an_echo(rng: Generator) -> dict[str, object]:
         _with_an_echo,
         partial(_plain, n=60, memory=-0.9),
         partial(_plain, n=300, memory=0.9),
-    ]
+    ],
+    extreme=[
+        {"chain": np.arange(20) % 2},  # Every pair sum is positive.
+        {"chain": np.sqrt(np.arange(600)).round(3)},  # They stay positive for some 200 lags.
+    ],
 )
 def effective_sample_size(chain: FloatArray) -> float:
     """Estimate a chain's effective sample size, by Geyer's initial monotone sequence.
 
-    `chain` is a NumPy array of n numbers with mean m. Let c(k) be the sum of
-    (chain[t] − m)·(chain[t + k] − m) over t = 0, …, n − k − 1, and ρ(k) = c(k) / c(0).
+    `chain` is a NumPy array of n numbers with mean m. They may be integers, and are not all equal.
+    Let c(k) be the sum of (chain[t] − m)·(chain[t + k] − m) over t = 0, …, n − k − 1, and
+    ρ(k) = c(k) / c(0).
 
     1. Form the sums Γ(j) = ρ(2j) + ρ(2j + 1) for j = 0, 1, … as long as 2j + 1 < n.
     2. Keep those before the first that is not positive.
     3. Replace each by the smallest of itself and all before it.
     4. Let τ be 2·ΣΓ(j) − 1, or 1 / log₁₀(n) if that is larger.
 
-    Return n / τ, which may exceed n.
+    Return n / τ, which may exceed n. For full marks, cope when step 2 keeps hundreds of lags, or
+    all of them.
     """
     return output_analysis.effective_sample_size(chain)
 
@@ -173,16 +190,19 @@ def _halves(chains: FloatArray) -> FloatArray:
     return np.vstack([chains[:, :half], chains[:, -half:]])
 
 
+@preserves("chains")
 @from_scratch("diagnostics")
 @in_r(wording={"a NumPy array": "a matrix"})
 @deterministic(
-    cases=[partial(_chains, m=2, n=4), partial(_chains, m=3, n=11), partial(_chains, m=4, n=60)]
+    cases=[partial(_chains, m=2, n=4), partial(_chains, m=3, n=11), partial(_chains, m=4, n=60)],
+    extreme=[partial(_chains, m=1, n=9)],
 )
 def split_r_hat(chains: FloatArray) -> float:
     """Compute the split R-hat of several chains, without any transformation to ranks.
 
-    `chains` is a NumPy array with one chain in each row. Cut each into a first and a second half of
-    n draws each. If its length is odd, drop its middle draw.
+    `chains` is a NumPy array with one chain in each row. There may be only one, and each has at
+    least 4 draws. Cut a chain into a first and a second half of n draws each. If its length is odd,
+    drop its middle draw.
 
     Let W be the mean of the halves' variances, and B the variance of the halves' means. Each of
     these variances divides by its number of values less one. Return √(((n − 1)/n · W + B) / W).
@@ -193,7 +213,7 @@ def split_r_hat(chains: FloatArray) -> float:
 @split_r_hat.mistake
 def not_split(chains: FloatArray) -> float:
     """Your value compares whole chains, so it would miss a drift that they share. Halve them."""
-    return output_analysis.r_hat(chains)
+    return output_analysis.r_hat(chains) if len(chains) > 1 else math.nan
 
 
 @split_r_hat.mistake
@@ -231,16 +251,22 @@ def _batches(rng: Generator, n: int, batch_size: int) -> dict[str, object]:
     return {"chain": _chain(rng, n), "batch_size": batch_size}
 
 
+@preserves("chain")
 @from_scratch("diagnostics")
 @deterministic(
     cases=[partial(_batches, n=6, batch_size=2), partial(_batches, n=103, batch_size=15)],
+    extreme=[
+        partial(_batches, n=6, batch_size=1),
+        {"chain": np.array([0, 1, 1, 2, 1, 2, 5, 4]), "batch_size": 3},
+    ],
     floor=1e-12,
 )
 def batch_means_standard_error(chain: FloatArray, batch_size: int) -> float:
     """Estimate the standard error of a chain's mean, by batch means.
 
-    `chain` is a NumPy array of numbers. From its start, cut it into as many batches of `batch_size`
-    consecutive draws as fit, say a of them, and drop the draws that are left over at the end.
+    `chain` is a NumPy array of numbers, which may be integers. From its start, cut it into as many
+    batches of `batch_size` consecutive draws as fit, say a of them, and drop the draws that are
+    left over at the end. `batch_size` may be 1, and a ≥ 2.
 
     Return s / √a, where s² is the variance of the a batch means, with the divisor a − 1.
     """

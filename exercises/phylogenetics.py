@@ -8,12 +8,13 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import deterministic, from_scratch, in_r, sampler, unchecked
+from fairdraw import deterministic, from_scratch, in_r, preserves, sampler, unchecked
 from fairdraw.exercises._model_inputs import numbers
 from fairdraw.reference import phylogenetics
 from fairdraw.reference.arrays import FloatArray, IntArray
 
 
+@preserves("parents", "branch_lengths")
 @in_r(
     indices=["parents", "return"],
     wording={"from 0,": "from 1,", "parent is −1": "parent is 0", "0, 1, 2, 3": "1, 2, 3, 4"},
@@ -36,7 +37,7 @@ def simulate_alignment(
     `parents` and `branch_lengths` are NumPy arrays with one entry for each node. Nodes are numbered
     from 0, with the tips (those without children) first, and children before their parents. The
     last is the root, whose parent is −1. A node may have more than two children.
-    `branch_lengths[i]` is the length of the branch above node i, and is 0 for the root.
+    `branch_lengths[i]` is the length of the branch above node i, and is 0 for the root alone.
 
     At each site the root's base is uniform on 0, 1, 2, 3. Along a branch of length t, a base turns
     into each of the other three with probability ¼ − ¼·exp(−4t/3), and otherwise stays as it is.
@@ -107,6 +108,7 @@ def _improbable_site(rng: Generator) -> dict[str, object]:
     return {"parents": parents, "branch_lengths": branch_lengths, "tips": tips}
 
 
+@preserves("parents", "branch_lengths", "tips")
 @unchecked("that it prunes, and does not sum over the inner nodes in another way")
 @from_scratch("models")
 @in_r(
@@ -122,6 +124,8 @@ def _improbable_site(rng: Generator) -> dict[str, object]:
         partial(_alignment, n_tips=2, n_sites=3),
         partial(_alignment, n_tips=4, n_sites=3, gaps=2),
         partial(_alignment, n_tips=7, n_sites=12, gaps=8),
+        # Sites repeat, and at some no base is known.
+        partial(_alignment, n_tips=2, n_sites=16, gaps=17),
     ],
     extreme=[_improbable_site],
     up_to_constant=("branch_lengths",),
@@ -132,13 +136,14 @@ def phylo_log_likelihood(parents: IntArray, branch_lengths: FloatArray, tips: In
     `parents` and `branch_lengths` are NumPy arrays with one entry for each node. Nodes are numbered
     from 0, with the tips first, and children before their parents. The last is the root, whose
     parent is −1. A node may have more than two children. `branch_lengths[i]` is the length of the
-    branch above node i, and is 0 for the root. `tips` is an integer array of shape (number of tips,
-    number of sites), with a row for each tip. It holds the bases 0, 1, 2, 3, and −1 where the base
-    is unknown.
+    branch above node i, and is 0 for the root alone. `tips` is an integer array of shape (number of
+    tips, number of sites), with a row for each tip. It holds the bases 0, 1, 2, 3, and −1 where the
+    base is unknown.
 
-    Sites are independent. At each, the root's base is uniform. Along a branch of length t, a base
-    turns into each of the other three with probability ¼ − ¼·exp(−4t/3), and otherwise stays as it
-    is. Sum over the bases at the inner nodes, and over all four wherever a tip's is unknown.
+    There are two sites or more, and they are independent. Some may be alike, or wholly unknown. At
+    each site, the root's base is uniform. Along a branch of length t, a base turns into each of the
+    other three with probability ¼ − ¼·exp(−4t/3), and otherwise stays as it is. Sum over the bases
+    at the inner nodes, and over all four wherever a tip's is unknown.
 
     Return the sum of the sites' log-probabilities. For full marks it must stay finite and accurate
     on a tree of 130 tips, where the probability of a single site underflows to 0.

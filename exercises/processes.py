@@ -15,9 +15,9 @@ from fairdraw.reference.arrays import FloatArray, Sampler
     cases=[
         {"rate": 2.5, "horizon": 2.0},
         {"rate": 0.4, "horizon": 3.0},
-        {"rate": 12.0, "horizon": 10.0},  # Too many arrivals for a list of fixed length.
+        {"rate": 120.0, "horizon": 10.0},  # Too many arrivals for a list of fixed length.
     ],
-    shares=[5, 5, 1],
+    shares=[60, 60, 1],
     may_use=UNIFORMS,
     effect=0.05,
 )
@@ -25,7 +25,7 @@ def poisson_process(rate: float, horizon: float, rng: Generator) -> FloatArray:
     """Simulate the arrival times of a Poisson process between time 0 and `horizon`.
 
     The time to the first arrival and the gaps between arrivals are independent Exp(rate) draws,
-    with mean 1 / rate.
+    with mean 1 / rate. The expected number of arrivals, rate·horizon, may be anything up to 1,200.
 
     Return one run: a vector of the arrival times in increasing order. Its length is random, and it
     is empty when nothing arrives by `horizon`. Time 0 is not an arrival.
@@ -60,10 +60,10 @@ def rate_as_scale(rate: float, horizon: float, rng: Generator) -> FloatArray:
 
 @poisson_process.also_correct
 def count_then_scatter(rate: float, horizon: float, rng: Generator) -> FloatArray:
-    count, product = 0, rng.random()
-    while product > math.exp(-rate * horizon):
+    count, total = 0, math.log(rng.random())
+    while total > -rate * horizon:
         count += 1
-        product *= rng.random()
+        total += math.log(rng.random())
     return np.sort(rng.uniform(0, horizon, count))
 
 
@@ -91,9 +91,10 @@ def mg1_waiting_times(
 ) -> FloatArray:
     """Simulate how long each of the first `n_customers` waits in a queue with one server.
 
-    The system starts empty. The gaps between arrivals are independent Exp(arrival_rate) draws, with
-    mean 1 / arrival_rate, and customers are served one at a time in order of arrival.
-    `sample_service(n, rng)` returns a vector of n independent service times, even when n is 1.
+    There are two customers or more, and the system starts empty. The gaps between arrivals are
+    independent Exp(arrival_rate) draws, with mean 1 / arrival_rate, and customers are served one at
+    a time in order of arrival. `sample_service(n, rng)` returns a vector of n independent service
+    times, even when n is 1.
 
     Return one run: a vector of `n_customers` waits, in order of arrival. A wait lasts from arrival
     until service begins, so the first is 0.
@@ -154,8 +155,9 @@ def by_the_clock(
     cases=[
         {"arrival_rate": 0.5, "sample_service": uniform_service, "level": 2},
         {"arrival_rate": 0.8, "sample_service": exponential_service, "level": 7},
+        {"arrival_rate": 0.3, "sample_service": uniform_service, "level": 0},
     ],
-    shares=[2, 1],
+    shares=[6, 3, 1],
     effect=0.05,
 )
 def mg1_first_passage(
@@ -169,7 +171,7 @@ def mg1_first_passage(
     times, even when n is 1.
 
     Count those who wait and the one being served. Return one number: the time at which that count
-    first reaches level + 1.
+    first reaches level + 1. `level` is a whole number, and may be 0.
     """
     return processes.mg1_first_passage(arrival_rate, sample_service, level, rng)
 
@@ -177,7 +179,7 @@ def mg1_first_passage(
 @mg1_first_passage.mistake
 def stops_at_the_level(level: int, **rest: Any) -> float:
     """Your times match the count reaching `level`. Go on until it exceeds `level`."""
-    return processes.mg1_first_passage(level=level - 1, **rest)
+    return processes.mg1_first_passage(level=level - 1, **rest) if level else 0.0
 
 
 @mg1_first_passage.mistake

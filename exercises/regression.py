@@ -7,8 +7,13 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import deterministic, from_scratch, unchecked
-from fairdraw.exercises._model_inputs import binary_regression, huge_predictors, numbers
+from fairdraw import deterministic, from_scratch, preserves, unchecked
+from fairdraw.exercises._model_inputs import (
+    balanced_design,
+    binary_regression,
+    huge_predictors,
+    numbers,
+)
 from fairdraw.reference import glm, regression
 from fairdraw.reference.arrays import FloatArray, IntArray
 
@@ -31,6 +36,13 @@ def _nearly_collinear(rng: Generator) -> dict[str, object]:
     return {"X": X, "y": X @ numbers(rng, 1, 3, 3) + 1e-8 * numbers(rng, -1, 1, 8)}
 
 
+def _whole_numbers(rng: Generator) -> dict[str, object]:
+    """Arrays of integers, with a column of ones, and only one row more than columns."""
+    X = np.vander(np.sort(rng.choice(np.arange(-4, 5), 4, replace=False)), 3, increasing=True)
+    return {"X": X, "y": np.array([1, -1, 1, -1]) * rng.integers(1, 10, 4)}
+
+
+@preserves("X", "y")
 @from_scratch("least_squares", "models", "optimisers")
 @deterministic(
     cases=[
@@ -38,15 +50,15 @@ def _nearly_collinear(rng: Generator) -> dict[str, object]:
         partial(_noisy_plane, n=5, p=2),
         partial(_noisy_plane, n=40, p=4),
     ],
-    extreme=[_nearly_collinear],
+    extreme=[_nearly_collinear, _whole_numbers],
     floor=1e-7,
     returns=("theta", "sd"),
 )
 def fit_linear(X: FloatArray, y: FloatArray) -> tuple[FloatArray, float]:
     """Fit a linear regression with normal errors by maximum likelihood.
 
-    `X` has shape (n, p) and independent columns, and `y` has shape (n,). Both are NumPy arrays. Do
-    not add an intercept.
+    `X` has shape (n, p) and independent columns, and `y` has shape (n,). Both are NumPy arrays.
+    They may hold integers, and n > p ≥ 1. Do not add an intercept.
 
     Return `(theta, sd)`. `theta`, of shape (p,), minimises the sum of the squared residuals
     `y - X @ theta`, and `sd` is the square root of that sum divided by n (not by n − p).
@@ -101,6 +113,7 @@ def gram_schmidt(X: FloatArray, y: FloatArray) -> tuple[FloatArray, float]:
     return theta, math.hypot(*columns[p]) / math.sqrt(n)
 
 
+@preserves("theta", "X", "y")
 @unchecked("that the derivatives are exact, and not finite differences")
 @from_scratch("derivatives", "models")
 @deterministic(
@@ -109,7 +122,7 @@ def gram_schmidt(X: FloatArray, y: FloatArray) -> tuple[FloatArray, float]:
         partial(binary_regression, n=40, p=4),
         partial(binary_regression, n=5, p=1),
     ],
-    extreme=[huge_predictors],
+    extreme=[huge_predictors, partial(binary_regression, n=1, p=3)],
     floor=1e-9,
 )
 def logistic_gradient(theta: FloatArray, X: FloatArray, y: IntArray) -> FloatArray:
@@ -117,7 +130,8 @@ def logistic_gradient(theta: FloatArray, X: FloatArray, y: IntArray) -> FloatArr
 
     `X` has shape (n, p), `theta` (p,) and `y` (n,), all NumPy arrays. The y[i] are independent, and
     each is 1 with probability 1 / (1 + exp(−η)), where η is `X[i] @ theta`, and 0 otherwise. The
-    log-likelihood is the sum of their n log-probabilities. Do not add an intercept.
+    log-likelihood is the sum of their n log-probabilities. Do not add an intercept. Either n or p
+    may be 1.
 
     Return the p exact partial derivatives, not finite differences. For full marks they must stay
     finite and accurate when η is around ±800, where exp(η) overflows.
@@ -168,12 +182,15 @@ def _overlapping_classes(rng: Generator, n: int, p: int) -> dict[str, object]:
     return {"X": np.vstack([X, X[:p]]), "y": np.append(y, 1 - y[:p])}
 
 
+@preserves("X", "y")
 @from_scratch("models", "optimisers")
 @deterministic(
     cases=[
         partial(_overlapping_classes, n=6, p=1),
         partial(_overlapping_classes, n=12, p=2),
         partial(_overlapping_classes, n=80, p=4),
+        partial(balanced_design, effects=(-1, 0)),
+        partial(balanced_design, effects=(1, -1)),
     ],
     floor=1e-5,
 )
@@ -182,7 +199,8 @@ def fit_logistic(X: FloatArray, y: IntArray) -> FloatArray:
 
     `X` has shape (n, p) and `y`, of 0s and 1s, shape (n,). Both are NumPy arrays. The y[i] are
     independent, and each is 1 with probability μ[i] = 1 / (1 + exp(−`X[i] @ theta`)). Do not add an
-    intercept or a penalty. The likelihood has one maximum.
+    intercept or a penalty. The likelihood has one maximum, at which some coefficients may be 0, and
+    p may be 1.
 
     Start from theta = 0. With the weights W = diag(μ·(1 − μ)), add (XᵀWX)⁻¹·Xᵀ(y − μ) to theta, and
     repeat until no coefficient moves by more than 10⁻⁸.
@@ -216,6 +234,17 @@ def ridge_penalty(X: FloatArray, y: IntArray) -> FloatArray:
     return theta
 
 
+@fit_logistic.mistake
+def stops_when_one_settles(X: FloatArray, y: IntArray) -> FloatArray:
+    """You stop as soon as one coefficient settles. Go on until the largest |change| is small."""
+    theta, step = np.zeros(X.shape[1]), np.ones(X.shape[1])
+    while min(abs(step)) > 1e-8:
+        mu = special.expit(X @ theta)
+        step[:] = np.linalg.solve(X.T * (mu * (1 - mu)) @ X, X.T @ (y - mu))
+        theta += step
+    return theta
+
+
 @fit_logistic.also_correct
 def newton(X: FloatArray, y: IntArray) -> FloatArray:
     p = X.shape[1]
@@ -240,9 +269,17 @@ def _counts(rng: Generator, n: int, p: int, level: float = 1.0) -> dict[str, obj
     return {"X": X, "y": y}
 
 
+#: The last column has no effect, so its coefficient settles at once. Many counts are 0.
+_BALANCED_COUNTS = {
+    "X": np.array([[1.0, a, b] for b in (-1, 1) for a in (0, 0, 0, 1, 1, 1)]),
+    "y": np.tile([0, 0, 5, 0, 1, 11], 2),
+}
+
+
+@preserves("X", "y")
 @from_scratch("models", "optimisers")
 @deterministic(
-    cases=[partial(_counts, n=5, p=2), partial(_counts, n=60, p=4)],
+    cases=[partial(_counts, n=5, p=2), partial(_counts, n=60, p=4), _BALANCED_COUNTS],
     extreme=[partial(_counts, n=5, p=2, level=8)],
     rtol=1e-5,
     atol=1e-5,
@@ -253,7 +290,8 @@ def fit_glm(X: FloatArray, y: IntArray) -> tuple[FloatArray, FloatArray]:
 
     `X` has shape (n, p) and the counts `y` shape (n,). Both are NumPy arrays. The y[i] are
     independent and Poisson, with mean μ[i] = exp(`X[i] @ theta`). Do not add an intercept: the
-    first column of `X` holds ones already. The likelihood has one maximum.
+    first column of `X` holds ones already. Counts may be 0. The likelihood has one maximum, at
+    which some coefficients may be 0.
 
     The Fisher information is I = Xᵀ·diag(μ)·X. Add I⁻¹·Xᵀ(y − μ) to theta, and repeat until no
     coefficient moves by more than 10⁻⁸.

@@ -60,7 +60,14 @@ _LAW_OF_CORE = {normal_core: stats.norm(), beta_core: stats.beta(3, 2)}
             "proposal_density": ramp_density,
             "bound": 1.5,  # The least is 1.25.
         },
+        {
+            "core": beta_core,
+            "sample_proposal": sample_ramp,
+            "proposal_density": ramp_density,
+            "bound": 25.0,  # Too loose for a fixed multiple of `size` proposals.
+        },
     ],
+    shares=[250, 250, 1],
     may_use=UNIFORMS,
 )
 def rejection_sample(
@@ -78,7 +85,7 @@ def rejection_sample(
     `proposal_density` take a number, or a NumPy array of them.
 
     Accept a proposal x with probability core(x) / (bound·proposal_density(x)), and go on until you
-    have exactly `size` accepted values.
+    have exactly `size` accepted values. The bound may be so loose that only 1 in 30 is accepted.
     """
     return rejection.rejection_sample(core, sample_proposal, proposal_density, bound, size, rng)
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from fairdraw import from_scratch, in_r, public, resampler
+from fairdraw import from_scratch, in_r, preserves, public, resampler
 from fairdraw.reference import bootstrap
 from fairdraw.reference.arrays import FloatArray
 from fairdraw.reference.bootstrap import Statistic, TwoSampleStatistic
@@ -55,6 +55,7 @@ def _bias_and_sds(
     return [(values.mean() - statistic(data), values.std(ddof=ddof)) for ddof in (1, 0)]
 
 
+@preserves("data")
 @from_scratch("resampling")
 @resampler(
     cases=[
@@ -70,8 +71,9 @@ def parametric_bootstrap(
 ) -> Pair:
     """Estimate a statistic's bias and standard error by simulating from a fitted exponential law.
 
-    `data` is a NumPy vector of n waiting times. The fitted law is the exponential whose mean is the
-    mean of `data`. `statistic` takes one vector of n values, and returns a number.
+    `data` is a NumPy vector of n ≥ 2 positive waiting times. The fitted law is the exponential
+    whose mean is the mean of `data`. `statistic` takes one vector of n values, and returns a
+    number.
 
     Call `statistic` on each of `n_resamples` data sets, each of n independent draws from the fitted
     law. Return (bias, standard error). The bias is the mean of those values minus
@@ -155,6 +157,7 @@ def _sds(values: FloatArray, **case: object) -> list[float]:
     return [values.std(ddof=1), values.std()]
 
 
+@preserves("series")
 @from_scratch("resampling")
 @in_r(wording={"t = 2, …, n − 1": "t = 3, …, n", "x[0] and x[1]": "x[1] and x[2]"})
 @resampler(
@@ -170,7 +173,7 @@ def ar2_residual_bootstrap(
 ) -> float:
     """Estimate the standard error of a statistic of a time series by resampling residuals.
 
-    `series` is a NumPy vector x of n values. Fit x[t] = β₁·x[t−1] + β₂·x[t−2] + e[t] by least
+    `series` is a NumPy vector x of n ≥ 10 values. Fit x[t] = β₁·x[t−1] + β₂·x[t−2] + e[t] by least
     squares over t = 2, …, n − 1, with no intercept and without centring x. Then centre the n − 2
     residuals, by subtracting their mean.
 
@@ -240,8 +243,8 @@ def difference_of_means(x: FloatArray, y: FloatArray) -> float:
     return float(x.sum() / len(x) - y.sum() / len(y))
 
 
-def ratio_of_squares(x: FloatArray, y: FloatArray) -> float:
-    return float(x @ x / (y @ y))
+def excess_of_positives(x: FloatArray, y: FloatArray) -> float:
+    return float(np.count_nonzero(x > 0) - np.count_nonzero(y > 0))
 
 
 def _deal(
@@ -250,13 +253,14 @@ def _deal(
     _require_like(first, x, "x")
     _require_like(second, y, "y")
     pooled = np.concatenate([x, y])
-    order = pooled.argsort()
+    order = pooled.argsort(kind="stable")
     if (np.sort(np.concatenate([first, second])) != pooled[order]).any():
         raise ValueError("the two groups do not hold each of the pooled values exactly once")
+    if sorted(first.tolist()) == sorted(x.tolist()):
+        return None
+    # Equal values all count as the same one of them.
     dealt = order[pooled.searchsorted(first, sorter=order)]
     stayed = np.count_nonzero(dealt < len(x))
-    if stayed == len(x):
-        return None
     return {
         "the first group's mean position in the pool": dealt.sum() / len(x),
         "the number of values of x in the first group": stayed,
@@ -271,16 +275,18 @@ def _p_values(
     return [bootstrap.upper_p_value(values, statistic(x, y))]
 
 
-def _groups(n_x: int, n_y: int) -> dict[str, FloatArray]:
-    """Unrounded, so that no two deals tie, and so many that none restores the observed groups."""
-    return {"x": _rng.normal(0.3, 1, n_x), "y": _rng.normal(0, 1, n_y)}
+def _groups(n_x: int, n_y: int, decimals: int) -> dict[str, FloatArray]:
+    """So many values that no deal restores the observed groups."""
+    x, y = _rng.normal(0.3, 1, n_x), _rng.normal(0, 1, n_y)
+    return {"x": x.round(decimals), "y": y.round(decimals)}
 
 
 @from_scratch("resampling")
 @resampler(
     cases=[
-        {"statistic": difference_of_means, **_groups(20, 26), "n_resamples": 199},
-        {"statistic": ratio_of_squares, **_groups(28, 19), "n_resamples": 300},
+        # Rounding must never decide a tie: no two deals have equal means, and counts are exact.
+        {"statistic": difference_of_means, **_groups(20, 26, decimals=15), "n_resamples": 199},
+        {"statistic": excess_of_positives, **_groups(28, 19, decimals=1), "n_resamples": 300},
     ],
     summary=_deal,
     answers=_p_values,
@@ -290,12 +296,13 @@ def permutation_test(
 ) -> float:
     """Compute the p-value of a permutation test of whether two samples come from one law.
 
-    `x` and `y` are NumPy vectors, which may differ in length. `statistic(x, y)` takes two such
-    vectors and returns a number. Large values speak against the hypothesis: the test is one-sided.
+    `x` and `y` are NumPy vectors, which may differ in length, and may hold equal values.
+    `statistic(x, y)` takes two such vectors and returns a number. Large values speak against the
+    hypothesis: the test is one-sided.
 
     A resample deals the pooled values at random, without replacement, into a first group as long as
     `x` and a second as long as `y`. Call `statistic` on each of `n_resamples` independent
-    resamples, and let k count the values that are at least `statistic(x, y)`. Return
+    resamples, and let k count the values that are at least `statistic(x, y)`, ties included. Return
     (k + 1) / (n_resamples + 1), in which the observed data count as one more resample.
     """
     return bootstrap.permutation_test(statistic, x, y, n_resamples, rng)
@@ -308,6 +315,15 @@ def observed_not_counted(
     """You return k / n_resamples, which can be 0. Add 1 to both, for the observed data."""
     values = bootstrap.permutation_replicates(statistic, x, y, n_resamples, rng)
     return float(np.mean(values >= statistic(x, y)))
+
+
+@permutation_test.mistake
+def ties_not_counted(
+    statistic: TwoSampleStatistic, x: FloatArray, y: FloatArray, **rest: Any
+) -> float:
+    """You leave out the values that equal the observed one. Compare with ≥, not >."""
+    values = bootstrap.permutation_replicates(statistic, x, y, **rest)
+    return float(np.sum(values > statistic(x, y)) + 1) / (len(values) + 1)
 
 
 @permutation_test.mistake

@@ -42,6 +42,7 @@ def _cases(**ranges: tuple[float, float]) -> list[Callable[[Generator], dict[str
     return [
         partial(_run, d=2, n_steps=4, ranges=ranges),
         partial(_run, d=5, n_steps=40, ranges=ranges),
+        partial(_run, d=3, n_steps=1, ranges=ranges),
     ]
 
 
@@ -66,7 +67,8 @@ def sgd(
 
         x ← x − step_size / t^decay · gradient(x, batches[t − 1])
 
-    Return an array of shape (T + 1, d): `x0`, and then x after each step.
+    Return an array of shape (T + 1, d): `x0`, and then x after each step. T may be 1, and `decay`
+    lies between ½ and 1.
     """
     return optimisers.sgd(gradient, x0, batches, step_size, decay)
 
@@ -125,7 +127,8 @@ def adagrad(
 
     Dividing by √(G + epsilon) instead is accepted too.
 
-    Return an array of shape (T + 1, d): `x0`, and then x after each step.
+    Return an array of shape (T + 1, d): `x0`, and then x after each step. T may be 1, and `epsilon`
+    is positive.
     """
     return optimisers.adagrad(gradient, x0, batches, step_size, epsilon)
 
@@ -195,7 +198,8 @@ def rmsprop(
 
     Dividing by √(v + epsilon) instead is accepted too.
 
-    Return an array of shape (T + 1, d): `x0`, and then x after each step.
+    Return an array of shape (T + 1, d): `x0`, and then x after each step. T may be 1, 0 < beta < 1,
+    and `epsilon` is positive.
     """
     return optimisers.rmsprop(gradient, x0, batches, step_size, beta, epsilon)
 
@@ -274,7 +278,8 @@ def adam(
 
     Dividing by √(v̂ + epsilon) instead is accepted too.
 
-    Return an array of shape (T + 1, d): `x0`, and then x after each step.
+    Return an array of shape (T + 1, d): `x0`, and then x after each step. T may be 1, both betas
+    lie between 0 and 1, and `epsilon` is positive.
     """
     return optimisers.adam(gradient, x0, batches, step_size, beta1, beta2, epsilon)
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import deterministic, from_scratch, in_r
+from fairdraw import deterministic, from_scratch, in_r, preserves
 from fairdraw.exercises._model_inputs import numbers
 from fairdraw.reference import variational_mixture as cavi
 from fairdraw.reference import variational_topics as topics
@@ -27,6 +27,7 @@ def _mixture(rng: Generator, n: int, k: int, shift: float = 0) -> dict[str, obje
     }
 
 
+@preserves("y")
 @in_r(wording={"0, …, K − 1": "1, …, K"})
 @deterministic(
     cases=[partial(_mixture, n=3, k=2), partial(_mixture, n=25, k=4)],
@@ -40,9 +41,9 @@ def mixture_cavi_step(
     """Take one sweep of coordinate ascent variational inference for a mixture of normals.
 
     The K centres μ[k] are independent N(0, prior_sd²). Each y[i] picks a label c[i] uniformly from
-    0, …, K − 1, and is N(μ[c[i]], 1). The approximation has independent factors q(μ[k]) =
-    N(means[k], sds[k]²) and q(c[i] = k) = phi[i, k]. `means` and `sds` have shape (K,) and `y`
-    (n,), all NumPy arrays.
+    0, …, K − 1, and is N(μ[c[i]], 1). The approximation has independent factors
+    q(μ[k]) = N(means[k], sds[k]²) and q(c[i] = k) = phi[i, k]. `means` and `sds` have shape (K,)
+    and `y` (n,), all NumPy arrays. Here n and K are at least 2.
 
     The best factor given the others is proportional to exp E[log p(y, μ, c)], with the expectation
     over the others. First set every q(c[i]) to its best, and then every q(μ[k]), using the new phi.
@@ -92,11 +93,13 @@ def label_by_label(means: FloatArray, sds: FloatArray, y: FloatArray, prior_sd: 
     return phi, means, sds
 
 
+@preserves("y")
 @in_r(wording={"0, …, K − 1": "1, …, K"})
 @deterministic(
     cases=[
         lambda rng: _mixture(rng, n=5, k=2) | {"n_steps": 4},
         lambda rng: _mixture(rng, n=30, k=3) | {"n_steps": 12},
+        lambda rng: _mixture(rng, n=2, k=3) | {"n_steps": 1},
     ],
     floor=1e-10,
     up_to_constant=("means", "sds"),
@@ -109,11 +112,13 @@ def fit_mixture_cavi(
     """Fit a mixture of normals by coordinate ascent, and trace the evidence lower bound.
 
     The K centres μ[k] are independent N(0, prior_sd²). Each y[i] picks a label c[i] uniformly from
-    0, …, K − 1, and is N(μ[c[i]], 1). The approximation q has independent factors q(μ[k]) =
-    N(means[k], sds[k]²) and q(c[i] = k) = phi[i, k]. `means` and `sds` have shape (K,) and `y`
-    (n,), all NumPy arrays. The ELBO is E[log p(y, μ, c) − log q(μ, c)] under q, with all constants.
+    0, …, K − 1, and is N(μ[c[i]], 1). The approximation q has independent factors
+    q(μ[k]) = N(means[k], sds[k]²) and q(c[i] = k) = phi[i, k]. `means` and `sds` have shape (K,)
+    and `y` (n,), all NumPy arrays. Here n and K are at least 2. The ELBO is
+    E[log p(y, μ, c) − log q(μ, c)] under q, with all constants.
 
-    Take exactly `n_steps` sweeps. Each maximises the ELBO over phi, then over `means` and `sds`.
+    Take exactly `n_steps` sweeps, at least one. Each maximises the ELBO over phi, then over `means`
+    and `sds`. No phi underflows to 0.
 
     Return `(means, sds, trace)`, with the components in their order. `trace` is an array of
     `n_steps` ELBOs, one at the end of each sweep, from that sweep's phi and its new means and sds.
@@ -181,11 +186,17 @@ def _with_a_new_word(rng: Generator) -> dict[str, object]:
     return _corpus(rng, d=1, k=2, v=3, n_steps=2) | {"lam": lam, "counts": counts}
 
 
+def _with_an_empty_document(rng: Generator) -> dict[str, object]:
+    """Beside it is a document of one word."""
+    return _corpus(rng, d=2, k=2, v=3, n_steps=2) | {"counts": np.array([[0, 0, 0], [0, 1, 0]])}
+
+
+@preserves("alpha", "lam", "counts")
 @from_scratch("models")
 @in_r(wording={"gamma[d])": "gamma[d, ])", "lam[k])": "lam[k, ])"})
 @deterministic(
     cases=[partial(_corpus, d=2, k=2, v=3, n_steps=1), partial(_corpus, d=4, k=3, v=7, n_steps=5)],
-    extreme=[_with_a_new_word],
+    extreme=[_with_a_new_word, _with_an_empty_document],
 )
 def lda_mean_field(
     alpha: FloatArray, lam: FloatArray, counts: IntArray, n_steps: int
@@ -194,7 +205,8 @@ def lda_mean_field(
 
     Document d holds word w counts[d, w] times, and its shares θ have the prior Dirichlet(alpha) and
     the factor Dirichlet(gamma[d]). Topic k's law β[k] on the words has the fixed factor
-    Dirichlet(lam[k]). `alpha` has shape (K,), `lam` (K, V) and `counts` (D, V), all NumPy arrays.
+    Dirichlet(lam[k]). `alpha` has shape (K,), `lam` (K, V) and `counts` (D, V), all NumPy arrays. D
+    and `n_steps` may be 1, and a document may be empty.
 
     Start with `gamma` all 1, and repeat these two updates exactly `n_steps` times:
 
@@ -261,10 +273,15 @@ def _batch(rng: Generator, d: int, k: int, v: int, n_steps: int) -> dict[str, ob
     }
 
 
+@preserves("alpha", "counts")
 @from_scratch("models")
 @in_r(wording={"gamma[d])": "gamma[d, ])", "lam[k])": "lam[k, ])"})
 @deterministic(
-    cases=[partial(_batch, d=2, k=2, v=3, n_steps=2), partial(_batch, d=4, k=3, v=7, n_steps=5)]
+    cases=[
+        partial(_batch, d=2, k=2, v=3, n_steps=2),
+        partial(_batch, d=4, k=3, v=7, n_steps=5),
+        lambda rng: _batch(rng, d=2, k=3, v=4, n_steps=1) | {"n_documents": 2, "step_size": 1.0},
+    ]
 )
 def lda_svi_step(
     alpha: FloatArray,
@@ -293,7 +310,7 @@ def lda_svi_step(
     for a corpus of `n_documents`, in which the batch recurs n_documents / B times.
 
     Return the new `lam`, of shape (K, V): the old one, moved towards that best by the fraction
-    `step_size` of the way.
+    `step_size` of the way. Here 0 < step_size ≤ 1, 2 ≤ B ≤ n_documents, and `n_steps` may be 1.
     """
     return topics.lda_svi_step(alpha, eta, lam, counts, n_documents, step_size, n_steps)
 

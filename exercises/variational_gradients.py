@@ -9,7 +9,7 @@ import scipy
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import deterministic, in_r, provided
+from fairdraw import deterministic, in_r, preserves, provided
 from fairdraw.exercises._model_inputs import numbers
 from fairdraw.reference import variational_gradients as estimators
 from fairdraw.reference.arrays import FloatArray
@@ -36,9 +36,13 @@ def _approximation(rng: Generator, n: int, d: int, **model: object) -> dict[str,
     }
 
 
+@preserves("mean", "log_sd")
 @in_r(wording={"noise[i]": "noise[i, ]"})
 @deterministic(
-    cases=[partial(_approximation, n=n, d=d, log_joint=skew_normal) for n, d in [(3, 2), (20, 4)]],
+    cases=[
+        partial(_approximation, n=n, d=d, log_joint=skew_normal)
+        for n, d in [(3, 2), (20, 4), (2, 3)]
+    ],
     floor=1e-10,
     returns=("d_mean", "d_log_sd"),
 )
@@ -48,9 +52,9 @@ def score_function_gradient(
     """Estimate the gradient of the ELBO, E[log_joint(z) − log q(z)], by the score function.
 
     Under q, the coordinates z[j] are independent normals with mean mean[j] and sd exp(log_sd[j]).
-    `mean` and `log_sd` have shape (d,) and `noise` (n, d), all NumPy arrays. Draw nothing yourself:
-    row i of `noise` holds standard normals, and gives the draw z = mean + exp(log_sd)·noise[i].
-    `log_joint(z)` takes one draw and returns a number.
+    `mean` and `log_sd` have shape (d,) and `noise` (n, d), all NumPy arrays. Here n and d are at
+    least 2. Draw nothing yourself: row i of `noise` holds standard normals, and gives the draw
+    z = mean + exp(log_sd)·noise[i]. `log_joint(z)` takes one draw and returns a number.
 
     Average f(z)·∇ log q(z) over the n draws, where f(z) = log_joint(z) − log q(z), log q has every
     constant, and ∇ is in `mean` and `log_sd` with z held fixed. Two unbiased refinements pass
@@ -123,6 +127,7 @@ def baseline_and_exact_entropy(
     return d_mean, d_log_sd + 1
 
 
+@preserves("mean", "log_sd")
 @in_r(wording={"noise[i]": "noise[i, ]"})
 @deterministic(
     cases=[
@@ -138,9 +143,10 @@ def reparameterised_gradient(
     """Estimate the gradient of the ELBO, E[log_joint(z) − log q(z)], by reparameterisation.
 
     Under q, the coordinates z[j] are independent normals with mean mean[j] and sd exp(log_sd[j]).
-    `mean` and `log_sd` have shape (d,) and `noise` (n, d), all NumPy arrays. Draw nothing yourself:
-    row i of `noise` holds standard normals, and gives the draw z = mean + exp(log_sd)·noise[i].
-    `grad_log_joint(z)` takes one draw, and returns the gradient of log_joint there, of shape (d,).
+    `mean` and `log_sd` have shape (d,) and `noise` (n, d), all NumPy arrays. Here n may be 1, and
+    d ≥ 2. Draw nothing yourself: row i of `noise` holds standard normals, and gives the draw
+    z = mean + exp(log_sd)·noise[i]. `grad_log_joint(z)` takes one draw, and returns the gradient of
+    log_joint there, of shape (d,).
 
     Differentiate the average of log_joint(z) over the n draws, with `noise` held fixed, and add the
     exact gradient of q's entropy. The path derivative passes too: it differentiates the average of

@@ -11,12 +11,17 @@ from fairdraw.reference import continuous, discrete
 from fairdraw.reference.arrays import IntArray
 
 
-@sampler(law=lambda p: stats.geom(p), cases=[{"p": 0.15}, {"p": 0.7}], may_use=UNIFORMS)
+@sampler(
+    law=lambda p: stats.geom(p),
+    cases=[{"p": 0.15}, {"p": 0.7}, {"p": 0.0023}],
+    shares=[60, 60, 1],
+    may_use=UNIFORMS,
+)
 def sample_geometric(p: float, size: int, rng: Generator) -> IntArray:
     """Draw `size` values of the number of trials up to and including the first success.
 
-    Trials are independent and succeed with probability `p`, where 0 < p < 1. The possible values
-    are 1, 2, 3, …, and their mean is 1 / p.
+    Trials are independent and succeed with probability `p`, where 0.002 < p < 1. The possible
+    values are 1, 2, 3, …, and their mean is 1 / p.
 
     Run the trials, or invert P(X > k) = (1 − p)^k.
     """
@@ -53,14 +58,16 @@ def until_a_success(p: float, size: int, rng: Generator) -> IntArray:
 @in_r(wording={"SciPy's `nbinom`": "R's `rnbinom`"})
 @sampler(
     law=lambda r, p: stats.nbinom(r, p, loc=r),
-    cases=[{"r": 3, "p": 0.4}, {"r": 7, "p": 0.8}],
+    cases=[{"r": 3, "p": 0.4}, {"r": 7, "p": 0.8}, {"r": 1, "p": 0.0063}],
+    shares=[100, 100, 1],
     may_use=UNIFORMS,
 )
 def sample_negative_binomial(r: int, p: float, size: int, rng: Generator) -> IntArray:
     """Draw `size` values of the number of trials up to and including the r-th success.
 
-    Trials are independent and succeed with probability `p`, where 0 < p < 1. The possible values
-    are r, r + 1, r + 2, …, and their mean is r / p. (SciPy's `nbinom` counts only the failures.)
+    Trials are independent and succeed with probability `p`, where 0.005 < p < 1, and `r` may be 1.
+    The possible values are r, r + 1, r + 2, …, and their mean is r / p. (SciPy's `nbinom` counts
+    only the failures.)
 
     Run the trials, or add up `r` independent geometric waits.
     """
@@ -88,7 +95,7 @@ def counts_failures(r: int, p: float, size: int, rng: Generator) -> IntArray:
 @sample_negative_binomial.mistake
 def one_success_short(r: int, p: float, size: int, rng: Generator) -> IntArray:
     """Your draws match the wait for r − 1 successes. Does your loop stop one short?"""
-    return discrete.negative_binomial(r - 1, p, size, rng)
+    return discrete.negative_binomial(r - 1, p, size, rng) if r > 1 else np.zeros(size, np.int64)
 
 
 @sample_negative_binomial.mistake
@@ -111,15 +118,16 @@ def trial_by_trial(r: int, p: float, size: int, rng: Generator) -> IntArray:
 
 @sampler(
     law=lambda rate: stats.poisson(rate),
-    cases=[{"rate": 0.7}, {"rate": 3.5}, {"rate": 12.0}],
-    shares=[5, 4, 1],
+    cases=[{"rate": 0.7}, {"rate": 3.5}, {"rate": 12.0}, {"rate": 1000.0}],
+    shares=[500, 400, 100, 1],
     may_use=UNIFORMS,
 )
 def sample_poisson(rate: float, size: int, rng: Generator) -> IntArray:
     """Draw `size` values from the Poisson law with mean `rate`.
 
     Let events arrive one after another, with independent Exp(rate) gaps of mean 1 / rate. The
-    number of them in the time interval [0, 1], which may be 0, is one draw.
+    number of them in the time interval [0, 1], which may be 0, is one draw. `rate` may be as large
+    as 1,000, where exp(−rate) underflows to 0.
     """
     return discrete.poisson(rate, size, rng)
 
@@ -142,13 +150,19 @@ def count_never_reset(rate: float, size: int, rng: Generator) -> IntArray:
     return discrete.poisson(rate, size, rng).cumsum()
 
 
+@sample_poisson.mistake
+def product_underflows(rate: float, size: int, rng: Generator) -> IntArray:
+    """Your counts stop near 745, where a product of uniforms underflows. Add their logarithms."""
+    return discrete.poisson(min(rate, 745), size, rng)
+
+
 @sample_poisson.also_correct
-def product_of_uniforms(rate: float, size: int, rng: Generator) -> IntArray:
+def sum_of_logarithms(rate: float, size: int, rng: Generator) -> IntArray:
     counts = []
     for _ in range(size):
-        count, product = 0, rng.random()
-        while product > math.exp(-rate):
+        count, total = 0, math.log(rng.random())
+        while total > -rate:
             count += 1
-            product *= rng.random()
+            total += math.log(rng.random())
         counts.append(count)
     return np.array(counts)

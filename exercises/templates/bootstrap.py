@@ -15,6 +15,10 @@ def bootstrap_standard_error(statistic, data, n_resamples, rng):
 
     Call `statistic` on each of `n_resamples` independent resamples. Return the standard deviation
     of those values, with either n_resamples − 1 or n_resamples in the denominator.
+
+    Write the method yourself: a library's ready-made resampling methods
+    (`scipy.stats.bootstrap`, `scipy.stats.permutation_test` and the like) are refused. Helpers,
+    such as linear algebra, special functions and densities, are allowed.
     """
     raise NotImplementedError
 
@@ -28,7 +32,12 @@ def percentile_interval(statistic, data, level, n_resamples, rng):
 
     Call `statistic` on each of `n_resamples` independent resamples. Return (lower, upper), the
     (1 − level) / 2 and (1 + level) / 2 quantiles of those values: for a level of 0.9, the 0.05 and
-    0.95 quantiles. Any method of `np.quantile` is accepted.
+    0.95 quantiles. `level` need not be a whole percentage, and leaves several values in each tail.
+    Any method of `np.quantile` is accepted.
+
+    Write the method yourself: a library's ready-made resampling methods
+    (`scipy.stats.bootstrap`, `scipy.stats.permutation_test` and the like) are refused. Helpers,
+    such as linear algebra, special functions and densities, are allowed.
     """
     raise NotImplementedError
 
@@ -47,6 +56,10 @@ def bca_interval(statistic, data, level, n_resamples, rng):
 
     Return (lower, upper), the quantiles of the resamples' values at the probabilities
     Φ(z₀ + (z₀ + z) / (1 − a·(z₀ + z))), for z = Φ⁻¹((1 − level) / 2) and z = Φ⁻¹((1 + level) / 2).
-    Any method of `np.quantile` is accepted.
+    `level` need not be a whole percentage. Any method of `np.quantile` is accepted.
+
+    Write the method yourself: a library's ready-made resampling methods
+    (`scipy.stats.bootstrap`, `scipy.stats.permutation_test` and the like) are refused. Helpers,
+    such as linear algebra, special functions and densities, are allowed.
     """
     raise NotImplementedError

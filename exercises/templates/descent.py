@@ -14,7 +14,12 @@ def gradient_descent(gradient, x0, step_size, n_steps):
 
         x ← x − step_size · gradient(x)
 
-    Return an array of shape (n_steps + 1, d): `x0`, and then x after each step.
+    Return an array of shape (n_steps + 1, d): `x0`, and then x after each step. Either d or
+    `n_steps` may be 1. For full marks, take every step even where x has stopped moving.
+
+    Write the method yourself: a library's ready-made optimisers (`scipy.optimize`,
+    `torch.optim` and the like) are refused. Helpers, such as linear algebra, special functions
+    and densities, are allowed.
     """
     raise NotImplementedError
 
@@ -28,7 +33,13 @@ def nesterov(gradient, x0, step_size, momentum, n_steps):
         v ← momentum · v − step_size · gradient(x + momentum · v)
         x ← x + v
 
-    Return an array of shape (n_steps + 1, d): `x0`, and then x after each step.
+    Return an array of shape (n_steps + 1, d): `x0`, and then x after each step. Either d or
+    `n_steps` may be 1, and 0 ≤ momentum < 1. For full marks, take every step even where x has
+    stopped moving.
+
+    Write the method yourself: a library's ready-made optimisers (`scipy.optimize`,
+    `torch.optim` and the like) are refused. Helpers, such as linear algebra, special functions
+    and densities, are allowed.
     """
     raise NotImplementedError
 
@@ -36,12 +47,13 @@ def nesterov(gradient, x0, step_size, momentum, n_steps):
 def projected_gradient(gradient, project, x0, step_size, n_steps):
     """Minimise a function over a convex set by projected gradient descent, and return the path.
 
-    `x0` is a NumPy array of shape (d,) that lies in the set. `gradient(x)` returns the gradient at
-    x, and `project(x)` the point of the set that is nearest to x. Starting from x = x0, do this
-    `n_steps` times:
+    `x0` is a NumPy array of shape (d,) that lies in the set, perhaps on its edge. `gradient(x)`
+    returns the gradient at x, and `project(x)` the point of the set that is nearest to x. Starting
+    from x = x0, do this `n_steps` times:
 
         x ← project(x − step_size · gradient(x))
 
-    Return an array of shape (n_steps + 1, d): `x0`, and then x after each step.
+    Return an array of shape (n_steps + 1, d): `x0`, and then x after each step. For full marks,
+    take every step even where x has stopped moving.
     """
     raise NotImplementedError

@@ -28,8 +28,8 @@ def gaussian_exponential_family(means, sds, x):
     """Write the normal law as an exponential family: log f(x) = η·T(x) − A(η) + log h(x).
 
     `means` and `sds` describe m normal laws on the line, and `x` holds n points. All are NumPy
-    vectors. Both the mean and the standard deviation are parameters, so η and T have two
-    coordinates. Return five arrays, `(eta, T, A, log_h, grad_A)`:
+    vectors, and the sds are positive. Both the mean and the standard deviation are parameters, so η
+    and T have two coordinates. Return five arrays, `(eta, T, A, log_h, grad_A)`:
 
     - `eta`, of shape (m, 2): the natural parameters of each law.
     - `T`, of shape (n, 2): the sufficient statistics of each x.

@@ -9,7 +9,8 @@ import numpy as np
 def sample_erlang(shape, rate, size, rng):
     """Draw `size` values from Gamma(shape, rate), where `shape` is a positive integer.
 
-    The mean is shape / rate. Each draw is the sum of `shape` independent Exp(rate) draws.
+    `shape` may be 1, and `rate` is positive. The mean is shape / rate. Each draw is the sum of
+    `shape` independent Exp(rate) draws.
 
     Use only uniform draws (`rng.random`, `rng.uniform`, `rng.integers` and the like), and your
     own functions in the same submission. A library's other samplers and quantile functions are
@@ -41,8 +42,8 @@ def sample_gamma(shape, rate, size, rng):
 def sample_beta(a, b, size, rng):
     """Draw `size` values from Beta(a, b), whose mean is a / (a + b).
 
-    If X and Y are independent gamma draws with shapes `a` and `b` and the same rate, then
-    X / (X + Y) has this law.
+    `a` and `b` are positive, and may be below 1. If X and Y are independent gamma draws with shapes
+    `a` and `b` and the same rate, then X / (X + Y) has this law.
 
     Use only uniform and gamma draws (`rng.random`, `rng.uniform`, `rng.integers`, `rng.gamma`
     and the like), and your own functions in the same submission. A library's other samplers and

@@ -9,14 +9,17 @@ import numpy as np
 def leapfrog(grad_log_target, x, p, step_size, n_steps):
     """Follow Hamilton's equations by the leapfrog scheme, with unit mass.
 
-    The position `x` and the momentum `p` are NumPy arrays of shape (d,). `grad_log_target(x)` is
-    the gradient of the log-density, of the same shape. Do this `n_steps` times (at least once):
+    The position `x` and the momentum `p` are NumPy arrays of shape (d,), and d may be 1.
+    `grad_log_target(x)` is the gradient of the log-density, of the same shape. Do this `n_steps`
+    times (at least once):
 
     1. p ← p + (step_size / 2) · grad_log_target(x)
     2. x ← x + step_size · p
     3. p ← p + (step_size / 2) · grad_log_target(x)
 
     Return the tuple (x, p) at the end. Do not negate the momentum.
+
+    Leave `x` and `p` unchanged: the caller still needs them.
     """
     raise NotImplementedError
 
@@ -35,5 +38,9 @@ def hmc_step(log_target, grad_log_target, x, step_size, n_steps, rng):
 
     Outside the support `log_target` may be NaN, and such an x′ must be rejected. Only the end
     counts: the gradient stays finite, so follow it even if the path leaves the support on the way.
+
+    Write the method yourself: a library's ready-made MCMC samplers (`pymc.sampling`,
+    `emcee.ensemble` and the like) are refused. Helpers, such as linear algebra, special
+    functions and densities, are allowed.
     """
     raise NotImplementedError

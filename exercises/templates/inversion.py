@@ -9,7 +9,7 @@ import numpy as np
 def sample_uniform(low, high, size, rng):
     """Draw `size` real numbers uniformly between `low` and `high`.
 
-    Stretch and shift uniform draws from (0, 1).
+    Either end may be negative, and low < high. Stretch and shift uniform draws from (0, 1).
 
     Use only uniform draws (`rng.random`, `rng.uniform`, `rng.integers` and the like), and your
     own functions in the same submission. A library's other samplers and quantile functions are
@@ -21,8 +21,8 @@ def sample_uniform(low, high, size, rng):
 def sample_exponential(rate, size, rng):
     """Draw `size` values from Exp(rate), whose mean is 1 / rate.
 
-    Its distribution function is F(x) = 1 − exp(−rate·x) for x ≥ 0. Solve F(x) = U for x, where U is
-    uniform on (0, 1).
+    Its distribution function is F(x) = 1 − exp(−rate·x) for x ≥ 0, and `rate` is positive. Solve
+    F(x) = U for x, where U is uniform on (0, 1).
 
     Use only uniform draws (`rng.random`, `rng.uniform`, `rng.integers` and the like), and your
     own functions in the same submission. A library's other samplers and quantile functions are

@@ -14,6 +14,10 @@ def metropolis_step(log_target, x, step_size, rng):
 
     `log_target(v)` is the number log π(v), up to a constant that may be large. Where π is 0 it may
     be −inf or NaN: reject such a proposal.
+
+    Write the method yourself: a library's ready-made MCMC samplers (`pymc.sampling`,
+    `emcee.ensemble` and the like) are refused. Helpers, such as linear algebra, special
+    functions and densities, are allowed.
     """
     raise NotImplementedError
 
@@ -49,8 +53,12 @@ def metropolis_chain(log_target, x, step_size, n_draws, burn_in, rng):
     normals. It moves to y with probability min(1, π(y) / π(the state)), and otherwise stays.
     `log_target(v)` is the number log π(v), up to a constant that may be large.
 
-    Take burn_in + n_draws steps. Return an array of shape (n_draws, len(x)): the state after each
-    of the last `n_draws` steps, whether or not it moved. The start is not a row, so if `burn_in`
-    is 0, the first row is the state after one step.
+    Take burn_in + n_draws steps, where n_draws ≥ 2. Return an array of shape (n_draws, len(x)): the
+    state after each of the last `n_draws` steps, whether or not it moved. The start is not a row,
+    so if `burn_in` is 0, the first row is the state after one step.
+
+    Write the method yourself: a library's ready-made MCMC samplers (`pymc.sampling`,
+    `emcee.ensemble` and the like) are refused. Helpers, such as linear algebra, special
+    functions and densities, are allowed.
     """
     raise NotImplementedError

@@ -10,7 +10,8 @@ def newton(f, gradient, hessian, x0, n_steps, alpha, beta):
     """Minimise a strictly convex function by Newton's method with backtracking; return the path.
 
     `x0` is a NumPy array of shape (d,). `f(x)` returns a number, `gradient(x)` an array of shape
-    (d,) and `hessian(x)` one of shape (d, d). Starting from x = x0, do this `n_steps` times:
+    (d,) and `hessian(x)` one of shape (d, d). Here 0 < alpha < ½ and 0 < beta < 1, and the steps
+    end before x reaches the minimum. Starting from x = x0, do this `n_steps` times:
 
     1. Solve hessian(x) · Δ = −gradient(x) for the direction Δ.
     2. Let s be the first of 1, beta, beta², … for which

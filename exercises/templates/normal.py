@@ -10,7 +10,8 @@ def sample_normal(mean, sd, size, rng):
     """Draw `size` values from the normal law with this mean and standard deviation.
 
     Use the Box–Muller transform: for independent uniforms U and V, and R = √(−2·log U), the numbers
-    R·cos(2πV) and R·sin(2πV) are independent standard normals. Then scale and shift them.
+    R·cos(2πV) and R·sin(2πV) are independent standard normals. Then scale them by `sd`, which is
+    positive, and shift them.
 
     Return one vector of exactly `size` values, whether `size` is even or odd.
 
@@ -37,8 +38,8 @@ def sample_chi_square(df, size, rng):
 def sample_gamma_half_integer(n, rate, size, rng):
     """Draw `size` values from the gamma law with shape n/2 and this rate.
 
-    `n` is a positive integer, and the mean is n / (2·rate). The sum of `n` squared standard normals
-    has shape n/2 and rate 1/2: rescale it.
+    `n` is a positive integer, `rate` is positive, and the mean is n / (2·rate). The sum of `n`
+    squared standard normals has shape n/2 and rate 1/2: rescale it.
 
     Use only uniform and normal draws (`rng.random`, `rng.uniform`, `rng.integers`, `rng.normal`
     and the like), and your own functions in the same submission. A library's other samplers and

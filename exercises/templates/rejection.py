@@ -14,7 +14,7 @@ def rejection_sample(core, sample_proposal, proposal_density, bound, size, rng):
     `proposal_density` take a number, or a NumPy array of them.
 
     Accept a proposal x with probability core(x) / (bound·proposal_density(x)), and go on until you
-    have exactly `size` accepted values.
+    have exactly `size` accepted values. The bound may be so loose that only 1 in 30 is accepted.
 
     Use only uniform draws (`rng.random`, `rng.uniform`, `rng.integers` and the like), and your
     own functions in the same submission. A library's other samplers and quantile functions are

@@ -15,7 +15,12 @@ def sgd(gradient, x0, batches, step_size, decay):
 
         x ← x − step_size / t^decay · gradient(x, batches[t − 1])
 
-    Return an array of shape (T + 1, d): `x0`, and then x after each step.
+    Return an array of shape (T + 1, d): `x0`, and then x after each step. T may be 1, and `decay`
+    lies between ½ and 1.
+
+    Write the method yourself: a library's ready-made optimisers (`scipy.optimize`,
+    `torch.optim` and the like) are refused. Helpers, such as linear algebra, special functions
+    and densities, are allowed.
     """
     raise NotImplementedError
 
@@ -32,7 +37,12 @@ def adagrad(gradient, x0, batches, step_size, epsilon):
 
     Dividing by √(G + epsilon) instead is accepted too.
 
-    Return an array of shape (T + 1, d): `x0`, and then x after each step.
+    Return an array of shape (T + 1, d): `x0`, and then x after each step. T may be 1, and `epsilon`
+    is positive.
+
+    Write the method yourself: a library's ready-made optimisers (`scipy.optimize`,
+    `torch.optim` and the like) are refused. Helpers, such as linear algebra, special functions
+    and densities, are allowed.
     """
     raise NotImplementedError
 
@@ -49,7 +59,12 @@ def rmsprop(gradient, x0, batches, step_size, beta, epsilon):
 
     Dividing by √(v + epsilon) instead is accepted too.
 
-    Return an array of shape (T + 1, d): `x0`, and then x after each step.
+    Return an array of shape (T + 1, d): `x0`, and then x after each step. T may be 1, 0 < beta < 1,
+    and `epsilon` is positive.
+
+    Write the method yourself: a library's ready-made optimisers (`scipy.optimize`,
+    `torch.optim` and the like) are refused. Helpers, such as linear algebra, special functions
+    and densities, are allowed.
     """
     raise NotImplementedError
 
@@ -67,6 +82,11 @@ def adam(gradient, x0, batches, step_size, beta1, beta2, epsilon):
 
     Dividing by √(v̂ + epsilon) instead is accepted too.
 
-    Return an array of shape (T + 1, d): `x0`, and then x after each step.
+    Return an array of shape (T + 1, d): `x0`, and then x after each step. T may be 1, both betas
+    lie between 0 and 1, and `epsilon` is positive.
+
+    Write the method yourself: a library's ready-made optimisers (`scipy.optimize`,
+    `torch.optim` and the like) are refused. Helpers, such as linear algebra, special functions
+    and densities, are allowed.
     """
     raise NotImplementedError

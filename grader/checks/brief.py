@@ -80,7 +80,7 @@ class Brief:
             rules.append(f"Your code may use {names} without defining {_it(self.globals)}.")
         kept = [f"`{name}`" for name in self.parameters if name in self.preserved]
         if language == "python" and kept:  # R copies whatever a function changes.
-            rules.append(f"Do not overwrite {listed(kept)}: the caller still needs {_it(kept)}.")
+            rules.append(f"Leave {listed(kept)} unchanged: the caller still needs {_it(kept)}.")
         if language == "r" and self.indices:
             rules.append(f"As is usual in R, numbering starts from 1 in {_in_words(self.indices)}.")
         if self.may_use is not None:

@@ -82,8 +82,8 @@ def test_the_watch_sees_a_change_at_any_depth_but_not_rounding(change, names):
 
 def test_the_statement_says_so_where_a_function_could_overwrite():
     brief = catalogue()["leapfrog"].brief
-    assert "Do not overwrite `x` and `p`" in brief.statement
-    assert "overwrite" not in brief.statement_in("r")
+    assert "Leave `x` and `p` unchanged" in brief.statement
+    assert "unchanged" not in brief.statement_in("r")
 
 
 def test_only_an_argument_can_be_preserved():

@@ -240,7 +240,7 @@ class SamplerCheck(Check[SamplerSecrets]):
         mistakes, rivals = [], []
         for body in bodies:
             source = self.source(LocalRunner(body, rng), rng)
-            mistake, rival = simulate_mistake(explanation(body), source, self.schedule)
+            mistake, rival = simulate_mistake(explanation(body), source, self.schedule, self.shares)
             mistakes.append(mistake)
             if rival:
                 rivals.append(rival)

@@ -178,7 +178,7 @@ _LEAST_EVIDENCE = 30
 
 
 def simulate_mistake(
-    message: str, source: DrawSource, schedule: Schedule
+    message: str, source: DrawSource, schedule: Schedule, shares: Sequence[float]
 ) -> tuple[DeclaredMistake, Rival | None]:
     """Draw from a mistake until it is known from the right law.
 
@@ -186,12 +186,14 @@ def simulate_mistake(
     """
     trial, cases = Trial(source.laws, source.rng), range(len(source.cases))
     most = schedule.looks[-1]
+    # A case with a small share is a costly one, and a student's draws from it are few.
+    scales = [min(1, 4 * share / max(shares)) for share in shares]
     for size in most // 8, most // 2, most * 3 // 2:
         try:
             with np.errstate(all="ignore"):
                 for case in cases:
                     # Some mistakes show only at odd sizes.
-                    trial.add(case, source(case, size | 1, look=1))
+                    trial.add(case, source(case, int(size * scales[case]) | 3, look=1))
         except Malformed as error:
             return DeclaredMistake(message, error.symptom, []), None
         except ArithmeticError:
