@@ -12,13 +12,14 @@ from msgspec import Meta, Struct
 from fairdraw.assignment.cache import indexed_catalogue
 from fairdraw.assignment.catalogue import catalogue, exercises_in, find
 from fairdraw.assignment.dependencies import files_read_by, imports_in
-from fairdraw.assignment.instructor_code import import_exercise_file
+from fairdraw.assignment.instructor_code import import_exercise_file, judging
 from fairdraw.assignment.overrides import Overrides, as_global, overridden
 from fairdraw.assignment.packages import declared_packages
 from fairdraw.assignment.released import read_release
 from fairdraw.assignment.tasks import BUNDLE, Assignment, Task, assignment_of
 from fairdraw.assignment.toml import convert, reading_toml, refuse_repeats
 from fairdraw.checks.compiled import Checkable
+from fairdraw.checks.exercise import Exercise
 from fairdraw.errors import InputError, did_you_mean, require_file
 from fairdraw.sandbox.limits import Limits
 
@@ -87,7 +88,8 @@ def _assignment(path: Path, sheet: _Sheet, built_in: Catalogue) -> Assignment:
     if not sheet.exercises:
         raise InputError("[exercises] is empty. Add a line such as sample_exponential = 2.")
     files = [path.parent / name for name in sheet.exercise_files]
-    own = [e for file in files for e in exercises_in(import_exercise_file(file, path.parent))]
+    usual = Limits(sheet.cpu_seconds, sheet.memory_mb)
+    own = [e for f in files for e in exercises_in(import_exercise_file(f, path.parent, usual))]
     _refuse_namesakes(files)
     refuse_repeats([exercise.id for exercise in own], "the exercise files declare")
     known: dict[str, Checkable] = {exercise.id: exercise for exercise in own}
@@ -107,7 +109,8 @@ def _assignment(path: Path, sheet: _Sheet, built_in: Catalogue) -> Assignment:
         if not sheet.from_scratch and exercise.brief.from_scratch and options.from_scratch is None:
             options.from_scratch = False
         if overrides := options.given():
-            exercise = overridden(Task(exercise).declared, options)
+            with judging(exercise, exercise.folder):  # It makes cases, and draws from targets.
+                exercise = overridden(Task(exercise).declared, options)
             is_narrowed = exercise.is_narrowed or bool(options.exercise and options.cases)
             exercise = exercise.altered(altered_by=path, is_narrowed=is_narrowed)
         if options.exercise:
@@ -115,6 +118,8 @@ def _assignment(path: Path, sheet: _Sheet, built_in: Catalogue) -> Assignment:
         if values:
             exercise = _with_globals(exercise, values)
         limits = Limits(options.cpu_seconds or sheet.cpu_seconds, sheet.memory_mb)
+        if isinstance(exercise, Exercise) and (exercise.folder or exercise.altered_by):
+            exercise.limits = limits
         show_hidden = sheet.show_hidden if options.show_hidden is None else options.show_hidden
         tasks.append(Task(exercise, options.points, limits, show_hidden, repr((overrides, rules))))
     refuse_repeats([task.exercise.id for task in tasks], "[exercises] lists")

@@ -1,7 +1,7 @@
 """Runs an instructor's code: imports it, compiles its exercises, and tries their solutions.
 
-It runs in the assignment's folder, wherever the command was typed, and an error in it is reported
-as bad input, by its file and line.
+It runs in the assignment's folder, wherever the command was typed, and within limits of time and
+memory. An error in it is reported as bad input, by its file and line.
 """
 
 import ast
@@ -17,12 +17,14 @@ from typing import Any
 
 from fairdraw.assignment.catalogue import exercises_in
 from fairdraw.assignment.dependencies import noting_reads
+from fairdraw.assignment.limiting import OverLimit, limited
 from fairdraw.checks.calls import show_call
 from fairdraw.checks.compiled import Checkable, Compiled, Part
 from fairdraw.checks.exercise import Exercise
 from fairdraw.checks.seeds import stream
 from fairdraw.errors import InputError, require_file
 from fairdraw.reports.records import ExerciseResult
+from fairdraw.sandbox.limits import Limits
 from fairdraw.sandbox.runner import Arguments, LocalRunner
 from fairdraw.sandbox.worker.plain import plain
 
@@ -44,7 +46,7 @@ def working_in(folder: Path | None) -> Iterator[None]:
             yield
 
 
-def import_exercise_file(path: Path, folder: Path) -> ModuleType:
+def import_exercise_file(path: Path, folder: Path, limits: Limits | None = None) -> ModuleType:
     """Import an instructor's file, which may import its neighbours, and works in `folder`."""
     spec = spec_from_file_location(_FILE_PREFIX + path.stem, require_file(path).resolve())
     if not spec or not spec.loader:
@@ -53,7 +55,7 @@ def import_exercise_file(path: Path, folder: Path) -> ModuleType:
     if (beside := str(path.resolve().parent)) not in sys.path:
         sys.path.append(beside)
     folder = folder.resolve()
-    with blaming(path), noting_reads(path), working_in(folder):
+    with blaming(path), noting_reads(path), working_in(folder), limited(limits or Limits()):
         spec.loader.exec_module(module)
     _refuse_reused_names(path)
     for exercise in exercises_in(module):
@@ -85,9 +87,8 @@ def _declares_exercise(decorator: ast.expr) -> bool:
 
 def exercise_file(exercise: Exercise) -> Path | None:
     """The instructor's file that declares the exercise, or None if it comes from a pack."""
-    solution = exercise.solution
-    own = solution.__module__.startswith(_FILE_PREFIX)
-    return Path(solution.__code__.co_filename) if own else None
+    own = exercise.solution.__module__.startswith(_FILE_PREFIX)
+    return _source(exercise) if own else None
 
 
 def compile_parts(exercise: Checkable, seed: int) -> list[Part]:
@@ -98,7 +99,9 @@ def compile_parts(exercise: Checkable, seed: int) -> list[Part]:
     try:
         with running(exercise, failure):
             return exercise.parts(seed)
-    except InputError:
+    except InputError as error:
+        if isinstance(error.__cause__, OverLimit):
+            raise
         # If one case alone is enough to cause it, that makes the better message.
         for case in exercise.all_cases:
             call = "" if callable(case) else f", in the case {show_call(exercise.brief, case)}"
@@ -113,12 +116,35 @@ def running(exercise: Exercise, failure: str) -> Iterator[None]:
     if file := exercise_file(exercise):
         line = exercise.solution.__code__.co_firstlineno
         with blaming(file, f"{failure}: ", line), noting_reads(file), working_in(exercise.folder):
-            yield
+            with limited(exercise.limits):
+                yield
     elif exercise.altered_by:
-        with blaming(exercise.altered_by, f"{failure}: "):
+        with blaming(exercise.altered_by, f"{failure}: "), limited(exercise.limits):
+            yield
+    elif not exercise.solution.__module__.startswith("fairdraw.exercises."):
+        with blaming(_source(exercise), f"{failure}: "), limited(exercise.limits):
             yield
     else:
         yield
+
+
+@contextmanager
+def judging(exercise: Checkable, folder: Path | None) -> Iterator[None]:
+    """Where a check runs: in `folder`, and with limits on each call of an instructor's code."""
+    if not (isinstance(exercise, Exercise) and exercise_file(exercise)):
+        with working_in(folder):
+            yield
+        return
+    try:
+        with working_in(folder), limited(exercise.limits, is_judging=True):
+            yield
+    except OverLimit:
+        with blaming(_source(exercise), f"{exercise.id} cannot be checked: "):
+            raise
+
+
+def _source(exercise: Exercise) -> Path:
+    return Path(exercise.solution.__code__.co_filename)
 
 
 @contextmanager
@@ -134,7 +160,9 @@ def blaming(path: Path, context: str = "", line: int | None = None) -> Iterator[
             lines, cause = [error.lineno], error.msg
         line = lines[-1] if lines else line
         where = f"{path}, line {line}" if line else path
-        raise InputError(f"{where}: {context}{type(error).__name__}: {cause}") from error
+        if not isinstance(error, OverLimit):
+            cause = f"{type(error).__name__}: {cause}"
+        raise InputError(f"{where}: {context}{cause}") from error
 
 
 def try_solutions(exercises: Iterable[Checkable], seed: int) -> None:

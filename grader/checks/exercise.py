@@ -22,6 +22,7 @@ from fairdraw.checks.custom import Custom
 from fairdraw.checks.seeds import derive
 from fairdraw.errors import did_you_mean
 from fairdraw.sandbox.families import family_of
+from fairdraw.sandbox.limits import Limits
 from fairdraw.sandbox.runner import fresh
 from fairdraw.sandbox.worker.plain import bare_name, in_order
 from fairdraw.stats.budget import ALPHA
@@ -82,6 +83,8 @@ class Exercise(Checkable):
         self.fixed: Mapping[str, Any] = {}
         #: Whether the assignment asks for less, so that some declared mistakes may be none.
         self.is_narrowed = False
+        #: Those of a student's answer, from which the limits on the author's own code follow.
+        self.limits = Limits()
         self._validate()
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:

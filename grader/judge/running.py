@@ -7,12 +7,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from fairdraw.assignment.instructor_code import compile_parts, working_in
+from fairdraw.assignment.instructor_code import compile_parts, judging
 from fairdraw.assignment.tasks import Assignment, Task
 from fairdraw.checks.compiled import Part, judge_parts
 from fairdraw.checks.preserving import with_overwritten
 from fairdraw.checks.seeds import derive, stream
 from fairdraw.checks.snippets import adapted
+from fairdraw.errors import InputError
 from fairdraw.judge.needs import allowed_packages, with_needs
 from fairdraw.reports.records import Binding, ExerciseResult, Location
 from fairdraw.sandbox.remote import RemoteRunner
@@ -112,11 +113,14 @@ class ProgramJudge:
             yield runner
 
     def in_folder_of(self, task: Task) -> AbstractContextManager[None]:
-        return working_in(self._folders.get(task.exercise.id))
+        return judging(task.exercise, self._folders.get(task.exercise.id))
 
 
 def ungraded(task: Task, error: Exception) -> ExerciseResult:
     if isinstance(error, Unreadable):
         return task.exercise.brief.result("ungraded", str(error))
+    if isinstance(error, InputError):
+        message = f"The exercise itself needs mending, so this has no score yet ({error})."
+        return task.exercise.brief.result("ungraded", message, grader_fault=True)
     message = f"The grader failed, so this has no score yet ({type(error).__name__}: {error})."
     return task.exercise.brief.result("ungraded", message, grader_fault=True)

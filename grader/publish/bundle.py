@@ -11,6 +11,7 @@ from fairdraw.assignment import pickling
 from fairdraw.assignment.instructor_code import (
     compile_parts,
     judge_solution,
+    running,
     try_solution,
     working_in,
 )
@@ -83,7 +84,8 @@ def _public_parts(task: Task, allowed: AllowList, bundle: Bundle, folder: Path) 
         if part.hidden:
             left.append("hidden checks")
             continue
-        compiled, left_out = part.compiled.public.released(part.compiled.private)
+        with running(task.declared, f"{id} cannot be released"):
+            compiled, left_out = part.compiled.public.released(part.compiled.private)
         try:
             allowed.inspect_inputs(task.declared, compiled.public.inputs())
             pickling.dumps(compiled, allowed.inspect)

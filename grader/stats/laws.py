@@ -7,6 +7,7 @@ pilot sample places the cells, and the rest form a pool among which a student's 
 
 import inspect
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any
@@ -22,6 +23,9 @@ Sample = Callable[[int, Generator], Any]
 
 #: The draws of a trusted sampler that place its cells. They are never part of its pool.
 PILOT_SIZE = 2048
+#: The most numbers in all of a trusted sampler's draws, and how many draws show their length.
+_MOST_NUMBERS = 10**8
+_FEW = 16
 
 
 @dataclass(frozen=True)
@@ -63,11 +67,25 @@ def compile_law(law: Any, pool_size: int, rng: Generator) -> Law:
         raise TypeError(
             f"law must be a SciPy distribution or a function sample(size, rng), not {law!r:.60}"
         )
+    _require_room(law, PILOT_SIZE + pool_size)
     output = law(PILOT_SIZE + pool_size, rng)
     try:
         return law_of_sample(as_draws(output, PILOT_SIZE + pool_size, shape_of(output)), rng)
     except Malformed as error:
         raise ValueError(f"law {error}") from None
+
+
+def _require_room(law: Sample, size: int) -> None:
+    """Refuse draws so long that `size` of them would exhaust the memory, having seen a few."""
+    few = law(_FEW, np.random.default_rng(0))
+    with suppress(Malformed):  # All the draws make for a better message.
+        length = sum(np.size(draw) for draw in as_draws(few, _FEW, shape_of(few))) / _FEW
+        if length * size > _MOST_NUMBERS:
+            raise ValueError(
+                f"one draw holds about {length:,.0f} numbers, and the check needs {size:,} draws,"
+                " which is too much to hold. Reduce each draw to a few numbers, as an exercise's"
+                " `summary` does."
+            )
 
 
 def _takes_size_and_rng(law: Any) -> bool:
