@@ -115,9 +115,13 @@ def running(exercise: Exercise, failure: str) -> Iterator[None]:
     """Where an exercise's code runs: in its folder, with any error laid on the file at fault."""
     if file := exercise_file(exercise):
         line = exercise.solution.__code__.co_firstlineno
-        with blaming(file, f"{failure}: ", line), noting_reads(file), working_in(exercise.folder):
-            with limited(exercise.limits):
-                yield
+        with (
+            blaming(file, f"{failure}: ", line),
+            noting_reads(file),
+            working_in(exercise.folder),
+            limited(exercise.limits),
+        ):
+            yield
     elif exercise.altered_by:
         with blaming(exercise.altered_by, f"{failure}: "), limited(exercise.limits):
             yield

@@ -114,3 +114,17 @@ def test_draws_that_are_too_long_to_hold_are_refused_at_once(course):
     """
     with pytest.raises(InputError, match=r"line 4: .* about 3,6\d\d numbers.*`summary`"):
         compiled(course, source, "wet_days", settings="")
+
+
+@pytest.mark.slow
+def test_long_draws_with_a_summary_are_asked_for_a_few_at_a_time(course, grade):
+    """Five hundred of these are more than a worker may send."""
+    source = """
+    @sampler(summary=lambda path: {"the level": path[-1]}, effect=0.1)
+    def level(rng):
+        "One uniform, 50,000 times over."
+        return np.full(50_000, rng.random())
+    """
+    answer = "import numpy as np\ndef level(rng): return np.full(50_000, rng.beta(1, 1))"
+    [result] = grade(course("level = 1", source), answer)
+    assert result.outcome == "passed"

@@ -90,12 +90,14 @@ class SamplerExercise(Exercise):
         return self.altered(cases=cases, shares=None)
 
     def compile(self, seed: int) -> Compiled[SamplerSecrets]:
+        solution = LocalRunner(self.variant(self.solution), stream(seed, self.id, "form"))
+        forms = [self.reader.form(solution, case) for case in self.cases]
+        if (reader := self.reader.suited_to(forms)) is not self.reader:
+            return self.altered(reader=reader).compile(seed)
         rng, schedule = stream(seed, self.id, "compile"), Schedule.plan(self.alpha, self.effect)
         shares = self.shares or [1.0] * len(self.cases)
         pools = [round(schedule.looks[-1] * share / sum(shares)) for share in shares]
         laws = [self._law(case, pool, rng) for case, pool in zip(self.cases, pools, strict=True)]
-        solution = LocalRunner(self.variant(self.solution), stream(seed, self.id, "form"))
-        forms = [self.reader.form(solution, case) for case in self.cases]
         check = SamplerCheck(
             self.brief, self.reader, self.cases, laws, shares, schedule, forms=forms
         )

@@ -3,7 +3,7 @@
 import dis
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,7 @@ from fairdraw.stats.sequential import OutOfTime
 
 #: Structured results travel in a frame's header, which holds only so many.
 _MOST_AT_ONCE = 500
+_MOST_NUMBERS_AT_ONCE = 2_000_000
 _DRAWS_FOR_FORM = 40
 
 
@@ -86,6 +87,10 @@ class Reader:
         """The form of the solution's draws, if the reader hides that from the law."""
         return None
 
+    def suited_to(self, forms: Sequence[DrawForm | None]) -> "Reader":
+        """The reader for draws of these forms, which may be too long to ask for many at once."""
+        return self
+
     def released(self) -> tuple["Reader", str | None]:
         """The reader that a student may hold, and a phrase for what it no longer checks."""
         return self, None
@@ -96,11 +101,17 @@ class SummaryReader(Reader):
     """Reduces each draw to the named numbers that the exercise cares about."""
 
     summary: Body
+    at_once: int = field(default=_MOST_AT_ONCE, kw_only=True)
+
+    def suited_to(self, forms: Sequence[DrawForm | None]) -> Reader:
+        lengths = [sum(part.size for part in form.parts) for form in forms if form]
+        fitting = _MOST_NUMBERS_AT_ONCE // max([1, *lengths])
+        return replace(self, at_once=max(fitting, 1)) if fitting < self.at_once else self
 
     def draw(self, runner: Runner, case: Arguments, size: int, rng: Generator) -> Draws:
         rows = []
-        for start in range(0, size, _MOST_AT_ONCE):
-            count = min(_MOST_AT_ONCE, size - start)
+        for start in range(0, size, self.at_once):
+            count = min(self.at_once, size - start)
             output = require_count(super().draw(runner, case, count, rng), count)
             rows += [self._summarised(_numeric(draw), case) for draw in output]
         return as_records(rows, _UnusableDraw(output[-1]))
