@@ -215,8 +215,7 @@ def test_a_lone_number_may_stand_for_a_draw_of_length_one(course, grade):
 
 def test_a_custom_check_may_expect_an_error(course, grade):
     source = """
-    import numpy as np
-import pytest
+    import pytest
 
     @deterministic(cases=[{"x": 4.0}])
     def root(x):
