@@ -4,7 +4,9 @@ Draws of any law are first turned into uniforms, so the same tests serve every e
 
 - Smooth scores, such as the mean of the normal scores, see a small shift in the whole law.
 - Counts in the tails and in bins see mass that is missing or added in one place.
+- A count of far draws sees a few that are infinite or huge.
 - Counts of pairs and triples see dependence, and a count of repeats sees draws used twice.
+- Agreements of signs see dependence at any lag, and between any two coordinates.
 - Counts that are too even show a grid in place of random draws.
 
 Each test gives a valid p-value for its whole group of statistics, by Bonferroni's correction.
@@ -20,12 +22,13 @@ from numpy.polynomial import hermite_e, legendre
 from scipy import special
 
 from fairdraw.stats import tails
+from fairdraw.stats.agreements import Agreement
 from fairdraw.stats.budget import TEST_SHARES
 from fairdraw.stats.draws import FloatArray
-from fairdraw.stats.table import LARGEST_POINT_MASS
+from fairdraw.stats.table import FAR_MASS
 from fairdraw.stats.tally import DEEPEST_TAIL, LEVELS, PAIR_BINS, WIDTHS, Tally, position
 
-Fault = Literal["margin", "dependence", "repeats", "too even"]
+Fault = Literal["margin", "far", "dependence", "lag", "joint", "repeats", "too even"]
 
 
 class Test(NamedTuple):
@@ -37,6 +40,8 @@ class Test(NamedTuple):
     #: Which of the tally's PAIRINGS a test of pairs found most telling.
     pairing: int | None = None
     votes: bool = True
+    #: What a test of lags or of coordinates found.
+    agreement: Agreement | None = None
 
     @property
     def share(self) -> float:
@@ -57,7 +62,9 @@ def run_battery(tally: Tally, alpha: float) -> list[Test]:
         _kolmogorov_smirnov(below, size),
         *_equal_bins(below, size, ordinary),
         *_dependence(tally, ordinary),
+        *_agreements(tally),
         _repeats(tally),
+        _far_draws(tally, size),
     ]
 
 
@@ -188,8 +195,22 @@ def _dependence(tally: Tally, ordinary: float) -> Iterator[Test]:
     yield Test("triple counts", "dependence", *triples)
 
 
+def _agreements(tally: Tally) -> Iterator[Test]:
+    if tally.lags:
+        worst = tally.lags.worst()
+        yield Test("lags", "lag", worst.z, worst.p_value, agreement=worst)
+    if tally.joint:
+        worst = tally.joint.worst()
+        yield Test("coordinates together", "joint", worst.z, worst.p_value, agreement=worst)
+
+
+def _far_draws(tally: Tally, size: int) -> Test:
+    p_value = 0.0 if tally.absurd else tails.binomial_at_least(tally.far, size, FAR_MASS)
+    return Test("far draws", "far", max(tally.far, tally.absurd), p_value)
+
+
 def _repeats(tally: Tally) -> Test:
-    p_value = tails.repeats_tail(tally.repeats, tally.compared, LARGEST_POINT_MASS)
+    p_value = tails.repeats_tail(tally.repeats, tally.compared, tally.point_mass)
     return Test("repeats", "repeats", tally.repeats, p_value)
 
 

@@ -36,9 +36,12 @@ TEST_SHARES = {
     "correlation": 0.1,
     "correlation of squares": 0.03,
     "pair counts": 0.02,
-    "triple counts": 0.02,
-    "repeats": 0.01,
-    "too even": 0.01,
+    "triple counts": 0.015,
+    "lags": 0.005,
+    "coordinates together": 0.005,
+    "repeats": 0.005,
+    "far draws": 0.005,
+    "too even": 0.005,
 }
 
 #: The likelihood ratios of the declared mistakes share this much, over all looks at once.

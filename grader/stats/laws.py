@@ -8,16 +8,18 @@ pilot sample places the cells, and the rest form a pool among which a student's 
 import inspect
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
+from scipy import special
 
-from fairdraw.stats import scipy_laws, views
+from fairdraw.stats import rounding, scipy_laws, views
+from fairdraw.stats.agreements import JointLaw
 from fairdraw.stats.draws import Draws, FloatArray, Malformed, Shape, as_draws, shape_of
-from fairdraw.stats.table import Cells, LawTable, tabulate, tabulate_sample
+from fairdraw.stats.table import MODULUS, Cells, LawTable, Support, tabulate, tabulate_sample
 
 Sample = Callable[[int, Generator], Any]
 
@@ -26,6 +28,10 @@ PILOT_SIZE = 2048
 #: The most numbers in all of a trusted sampler's draws, and how many draws show their length.
 _MOST_NUMBERS = 10**8
 _FEW = 16
+#: A pool that is kept for many runs is thinned from a sample so many times its size.
+KEPT_POOL_FACTOR = 3
+
+_QUARTILES = np.array([0.25, 0.5, 0.75])
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,9 @@ class Law:
     tables: dict[str, LawTable]
     #: For a law with no formula: each quantity of the trusted draws, through its table, sorted.
     pools: dict[str, FloatArray] = field(default_factory=dict)
+    #: How the numbers of one draw depend on each other, if it has several.
+    joint: JointLaw | None = None
+    is_thinned: bool = False
 
     @property
     def primary(self) -> str:
@@ -44,7 +53,21 @@ class Law:
     def only(self, names: Iterable[str]) -> "Law":
         """The law of records that have only these fields."""
         tables = {name: self.tables[name] for name in names}
-        return Law(tuple(tables), self.view, tables, self.pools)
+        return replace(self, shape=tuple(tables), tables=tables, joint=None)
+
+    def thinned(self) -> "Law":
+        """The law with a smaller pool that is as accurate, for keeping.
+
+        One in a million is an average over pools, so an unlucky one must not be used again and
+        again. Evenly spaced order statistics of a larger pool leave too little to luck.
+        """
+        factor, joint = KEPT_POOL_FACTOR, self.joint
+        pools = {name: pool[factor // 2 :: factor].copy() for name, pool in self.pools.items()}
+        if joint and joint.trusted is not None:
+            size = round(joint.trusted_size / factor)
+            trusted = np.round(joint.trusted * (size / joint.trusted_size))
+            joint = replace(joint, trusted=trusted, trusted_size=size)
+        return replace(self, pools=pools, joint=joint, is_thinned=bool(pools))
 
     def corrected(self, quantity: str, levels: FloatArray) -> FloatArray:
         """Probabilities from a quantity's table, made as accurate as its pool allows."""
@@ -60,7 +83,7 @@ def compile_law(law: Any, pool_size: int, rng: Generator) -> Law:
     if family == "dirichlet_frozen":
         return _dirichlet(np.asarray(law.alpha, dtype=float))
     if hasattr(law, "support") and hasattr(law, "cdf") and not scipy_laws.is_circular(law):
-        return Law((), views.Scalars(), {views.DRAWS: tabulate(law)})
+        return _univariate(tabulate(law))
     if scipy_laws.is_scipy_law(law):
         law = partial(scipy_laws.draw_from, law)
     if not _takes_size_and_rng(law):
@@ -88,6 +111,15 @@ def _require_room(law: Sample, size: int) -> None:
             )
 
 
+def _univariate(table: LawTable) -> Law:
+    if table.remainders is None:
+        return Law((), views.Scalars(), {views.DRAWS: table})
+    values = np.arange(MODULUS, dtype=float)
+    cells = Cells.lumpy(np.append(values[:-1] + 0.5, np.inf), np.cumsum(table.remainders))
+    remainders = LawTable(cells, cells, likely=values)
+    return Law((), views.WholeNumbers(), {views.DRAWS: table, views.REMAINDER: remainders})
+
+
 def _takes_size_and_rng(law: Any) -> bool:
     try:
         inspect.signature(law).bind(1, None)
@@ -101,15 +133,30 @@ def law_of_sample(draws: Draws, rng: Generator, view: views.View | None = None) 
     pilot, pool = np.split(draws, [min(PILOT_SIZE, len(draws) // 2)])
     shape = shape_of(draws)
     view = view or views.view_of(pilot)
-    tables = {
-        name: tabulate_sample(values, view.noise(name))
-        for name, values in view.quantities(pilot, rng).items()
-    }
-    pools = {
-        name: np.sort(tables[name].uniforms(values, rng))
-        for name, values in view.quantities(pool, rng).items()
-    }
-    return Law(shape, view, tables, pools)
+    of_pilot, of_pool = view.quantities(pilot, rng), view.quantities(pool, rng)
+    tables = {name: tabulate_sample(values, view.noise(name)) for name, values in of_pilot.items()}
+    pools = {name: np.sort(tables[name].uniforms(values, rng)) for name, values in of_pool.items()}
+    columns = view.columns(pilot, of_pilot)
+    if shape == () or len(columns) < 2:
+        return Law(shape, view, tables, pools)
+    cuts = [_quartiles(values, view.noise(name)) for name, values in columns.items()]
+    joint = JointLaw(list(columns), np.column_stack(cuts), trusted_size=len(pool))
+    joint = replace(joint, trusted=joint.agreements(view.columns(pool, of_pool)))
+    return Law(shape, view, tables, pools, joint)
+
+
+def _quartiles(values: FloatArray, noise: float) -> FloatArray:
+    """Values that split a sample nearest to its quartiles and median, each clear of any atom."""
+    finite = np.sort(values[np.isfinite(values)].astype(float))
+    if not len(finite):
+        return np.zeros(3)
+    marks = finite[(_QUARTILES * len(finite)).astype(int)]
+    candidates = np.concatenate(rounding.margins_around(marks, finite, noise))
+    below = np.mean(values[:, None] <= candidates, axis=0)
+    # A value with all of the sample on one side tells nothing.
+    misfit = np.abs(below - _QUARTILES[:, None]) + ((below == 0) | (below == 1))
+    cuts: FloatArray = candidates[misfit.argmin(axis=1)]
+    return cuts
 
 
 def _multivariate_normal(mean: FloatArray, cov: FloatArray) -> Law:
@@ -150,8 +197,11 @@ def _dirichlet(alpha: FloatArray) -> Law:
 def _rosenblatt(view: views.View, margins: list[LawTable], rank: int) -> Law:
     known = {views.coordinate(i): table for i, table in enumerate(margins)}
     known[views.RADIUS] = _derived("chi2", rank)
-    names = view.quantities(np.ones((1, len(margins))), np.random.default_rng(0))
-    return Law((len(margins),), view, {name: known.get(name, _derived("norm")) for name in names})
+    draw = np.ones((1, len(margins)))
+    quantities = view.quantities(draw, np.random.default_rng(0))
+    tables = {name: known.get(name, _derived("norm")) for name in quantities}
+    joint = JointLaw(list(view.columns(draw, quantities)), special.ndtri(_QUARTILES))
+    return Law((len(margins),), view, tables, joint=joint if rank > 1 else None)
 
 
 def uniform_table() -> LawTable:
@@ -163,6 +213,6 @@ def _derived(family: str, *parameters: float) -> LawTable:
     """A table for computed values: they inherit the draws' rounding, so they may repeat."""
     from scipy import stats
 
-    exact = tabulate(getattr(stats, family)(*parameters)).double
-    cells = Cells.lumpy(exact.edges, exact.cumulative[1:-1])
-    return LawTable(cells, cells)
+    exact = tabulate(getattr(stats, family)(*parameters))
+    cells = Cells.lumpy(exact.double.edges, exact.double.cumulative[1:-1])
+    return LawTable(cells, cells, Support(absurd=exact.support.absurd))

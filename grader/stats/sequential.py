@@ -153,4 +153,4 @@ def _coarse(tally: Tally) -> IntArray:
 
 def _log_ratio(weights: FloatArray) -> FloatArray:
     ratio: FloatArray = weights / weights.sum() / _MASSES
-    return np.log(ratio)
+    return np.log(np.maximum(ratio, 1e-10))  # A large effect leaves nothing in a far cell.

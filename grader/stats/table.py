@@ -17,12 +17,20 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import special
 
-from fairdraw.stats import scipy_laws
+from fairdraw.stats import rounding, scipy_laws
 from fairdraw.stats.draws import FloatArray, IntArray, is_single_precision
 from fairdraw.stats.tally import DEEPEST_TAIL
 
-#: Repeats are counted only where no single value has more than this probability.
-LARGEST_POINT_MASS = 2.0**-22
+#: The probability that rounding may heap on one value, in double and in single precision. The
+#: first allows for uniforms of 24 bits, and the second for a few more digits lost in a subtraction.
+_POINT_MASS = {np.float64: 2.0**-22, np.float32: 2.0**-18}
+#: The chance of a far draw. Most of it allows for a uniform of 32 bits that is exactly 0, whose
+#: logarithm is infinite.
+FAR_MASS = 2.0**-30
+#: The remainders of a wide law on the whole numbers are tested too, since its cells hide them.
+MODULUS = 60
+#: Larger numbers that are worked out in floats have too few digits left for a fair remainder.
+LARGEST_DIVIDED = 2.0**36
 _BUCKETS = 2**14
 
 
@@ -36,8 +44,9 @@ class Cells:
     edges: FloatArray
     #: The probability below each cell, and then 1.
     cumulative: FloatArray
-    #: The cells in which every value has less than LARGEST_POINT_MASS.
+    #: The cells in which no value has more than `point_mass`, so that repeats are counted.
     diffuse: NDArray[np.bool_]
+    point_mass: float = 1.0
 
     @classmethod
     def lumpy(cls, edges: FloatArray, below: FloatArray) -> "Cells":
@@ -108,6 +117,21 @@ class Support:
     lattice: float | None = None
     #: If set, every possible value, in order.
     atoms: FloatArray | None = None
+    #: The law puts at most an eighth of FAR_MASS beyond each of these.
+    far: tuple[float, float] = (-np.inf, np.inf)
+    #: Well before these its density falls below the least float, so no uniform leads there.
+    absurd: tuple[float, float] = (-np.inf, np.inf)
+
+    def count_far(self, values: FloatArray) -> int:
+        """Float32 draws count for none: their uniforms are 0 too often."""
+        if is_single_precision(values):
+            return 0
+        return int(np.count_nonzero((values < self.far[0]) | (values > self.far[1])))
+
+    def count_absurd(self, values: FloatArray) -> int:
+        """An infinity is merely far, since a uniform of exactly 0 does lead there."""
+        low, high = np.array(self.absurd)
+        return int(np.isfinite(values[(values < low) | (values > high)]).sum())
 
     def objection(self, values: FloatArray) -> str | None:
         """Why some value is clearly impossible, or None if all could be rounded true ones."""
@@ -140,6 +164,8 @@ class LawTable:
     support: Support = Support()
     #: For plots of a law with few likely values: those values, each alone in its cell.
     likely: FloatArray | None = None
+    #: For a wide law on the whole numbers: the chance of each remainder on division by MODULUS.
+    remainders: FloatArray | None = None
 
     def cells_for(self, values: FloatArray) -> Cells:
         return self.single if is_single_precision(values) else self.double
@@ -188,13 +214,7 @@ def tabulate_sample(sample: FloatArray, noise: float = 0.0) -> LawTable:
         ordered = np.zeros(1)
     values, repeats = np.unique(ordered, return_counts=True)
     marks = np.unique(np.quantile(ordered, _between(_KNOTS), method="nearest"))
-    spread = marks[-1] - marks[0]
-    # Rounding to float32 is allowed for, unless that would swallow a narrow law far from zero.
-    widest = 1e-4 * spread if spread > 1e-13 * abs(marks[0]) else np.inf
-    blur = np.minimum(1e-6 * np.abs(marks), widest) + 1e-14 * np.abs(marks) + noise
-    atom = repeats[np.searchsorted(values, marks)] > 1
-    blur += 1e-12 * atom * (np.median(np.abs(marks)) or 1.0)
-    edges = np.unique(np.concatenate([marks - blur, marks + blur]))
+    edges = np.unique(rounding.margins_around(marks, ordered, noise))
     counts = np.bincount(np.searchsorted(edges, sample), minlength=len(edges) + 1) + 1e-3
     cells = Cells.lumpy(edges, np.cumsum(counts)[:-1] / counts.sum())
     return LawTable(
@@ -208,7 +228,7 @@ def _if_few(values: FloatArray) -> FloatArray | None:
 
 
 def _knots(law: Any) -> FloatArray:
-    quantiles = np.asarray((law.ppf if hasattr(law, "ppf") else law.icdf)(_KNOTS), dtype=float)
+    quantiles = scipy_laws.quantiles(law, _KNOTS)
     if not np.isfinite(quantiles).any():
         raise ValueError("law has parameters that are NaN or out of range")
     return np.sort(quantiles[np.isfinite(quantiles)])
@@ -224,18 +244,21 @@ def _continuous(law: Any, support: Support, errors: tuple[float, float]) -> LawT
     edges = _between(knots)
     scale = float(knots[len(knots) * 5 // 8] - knots[len(knots) * 3 // 8])
     return LawTable(
-        double=_sharp_cells(law, edges, np.float64, errors[0]),
-        single=_sharp_cells(law, edges, np.float32, errors[1]),
-        support=replace(support, scale=max(scale, errors[0] * 2**52)),
+        double=_sharp_cells(law, edges, np.float64, errors[0], 0.0),
+        single=_sharp_cells(law, edges, np.float32, errors[1], scale),
+        support=_with_reach(replace(support, scale=max(scale, errors[0] * 2**52)), law, knots),
     )
 
 
-def _sharp_cells(law: Any, edges: FloatArray, precision: type[np.floating], error: float) -> Cells:
+def _sharp_cells(
+    law: Any, edges: FloatArray, precision: type[np.floating], error: float, scale: float
+) -> Cells:
     """Cells on those edges across which rounding to `precision` moves no noticeable mass.
 
     Dropping the others folds atoms, underflow and the floats next to a pole into wider cells.
+    A draw may also be the small difference of numbers some dozens of times the `scale`.
     """
-    limits = np.finfo(precision)
+    limits, point_mass = np.finfo(precision), _POINT_MASS[precision]
     rounded = np.unique(np.clip(edges, limits.min / 2, limits.max / 2).astype(precision))
     # Near zero, a step of the calculation may have underflowed before the result would.
     ulp = np.maximum(np.spacing(np.abs(rounded)), max(float(limits.tiny) * 2**20, error)).astype(
@@ -245,14 +268,28 @@ def _sharp_cells(law: Any, edges: FloatArray, precision: type[np.floating], erro
     # Draws that round to an edge reach half a unit past it, hence the lopsided window.
     before, after = law.cdf(edges - 2 * ulp), law.cdf(edges + 3 * ulp)
     below, blur = (before + after) / 2, np.abs(after - before)
-    sharp = blur < _TOLERATED_BLUR * np.sqrt(np.minimum(below, 1 - below))
+    density = blur / (5 * ulp)
+    moved = np.maximum(blur, point_mass * np.minimum(density * scale, 1))
+    sharp = moved < _TOLERATED_BLUR * np.sqrt(np.minimum(below, 1 - below))
     if not sharp.any():
         return Cells.lumpy(np.array([np.inf]), np.ones(1))
     # A cell is diffuse when its own two edges are, and no blurred edge was dropped between them.
     kept = np.flatnonzero(sharp)
-    fine = (blur[kept] <= LARGEST_POINT_MASS) & (not scipy_laws.may_have_atoms(law))
+    fine = (blur[kept] <= _POINT_MASS[np.float64]) & (not scipy_laws.may_have_atoms(law))
     diffuse = np.concatenate([[False], fine[:-1] & fine[1:] & (np.diff(kept) == 1), [False]])
-    return replace(Cells.lumpy(edges[kept], below[kept]), diffuse=diffuse)
+    return replace(Cells.lumpy(edges[kept], below[kept]), diffuse=diffuse, point_mass=point_mass)
+
+
+def _with_reach(support: Support, law: Any, knots: FloatArray, loc: float = 0.0) -> Support:
+    """Add the far and the absurd limit of each tail that has no end."""
+    middle = knots[len(knots) // 2]
+    below, above = (-np.inf, -np.inf), (np.inf, np.inf)
+    if support.low == -np.inf:
+        below = scipy_laws.reach(law, middle, knots[0] - middle, FAR_MASS / 8)
+    if support.high == np.inf:
+        above = scipy_laws.reach(law, middle, knots[-1] - middle, FAR_MASS / 8)
+    far, absurd = ((low + loc, high + loc) for low, high in zip(below, above, strict=True))
+    return replace(support, far=far, absurd=absurd)
 
 
 def _listed(law: Any, support: Support) -> LawTable:
@@ -270,11 +307,15 @@ def _listed(law: Any, support: Support) -> LawTable:
 def _lattice(law: Any, loc: float) -> LawTable:
     """A law on the whole numbers, shifted by `loc`."""
     low, high = map(float, law.support())
-    median, atoms = float(np.median(_sample(law, 15))), None
-    if law.pmf(median) < 1e-5:
+    is_short, atoms = high - low < 2**8, None
+    median = low if is_short else float(np.median(_sample(law, 15)))
+    if not is_short and law.pmf(median) < 1e-5:
         marks = np.floor(np.quantile(_sample(law, 2**14), _between(_KNOTS)))
+        values, masses = _ends(law, low, high)
     else:
         values, masses = _bulk(law, median, low, high)
+        if is_short and not abs(masses.sum() - 1) < 1e-6:
+            raise ValueError(f"law has probabilities that SciPy sums to {masses.sum():.6g}, not 1")
         below = law.cdf(values[0] - 1) + np.cumsum(masses)
         marks = values[np.searchsorted(below[:-1], _between(_KNOTS))]
         # A mass that has merely underflowed does not make its value impossible.
@@ -282,24 +323,47 @@ def _lattice(law: Any, loc: float) -> LawTable:
         if whole and masses[0] == masses[-1] == 0:
             atoms = values[masses > 0] + loc
     tops = np.unique(np.concatenate([marks - 1, marks]))
-    below = law.cdf(tops)
+    below, peak = law.cdf(tops), float(max(law.pmf(tops).max(), masses.max(initial=0)))
+    # SciPy's laws are smooth, but a user's own may have a heavy value between the marks.
+    is_wide = peak < 0.01 and not scipy_laws.may_have_atoms(law)
 
     def cells_within(largest: float) -> Cells:
-        exact = np.abs(tops) < largest
-        return Cells.lumpy(np.append(tops[exact] + loc + 0.5, np.inf), np.append(below[exact], 1))
+        # Past `largest` neighbouring whole numbers merge, which matters only if they have weight.
+        exact = (np.abs(tops) < largest) | (peak < 1e-9)
+        cells = Cells.lumpy(np.append(tops[exact] + loc + 0.5, np.inf), np.append(below[exact], 1))
+        merged = max(1.0, 2 * float(np.abs(tops + loc).max()) / largest)
+        point_mass = 1.1 * peak * merged + _POINT_MASS[np.float64]
+        return replace(cells, diffuse=np.full(len(cells.diffuse), is_wide), point_mass=point_mass)
 
-    # Past 2⁵² neighbouring whole numbers merge, which matters only if one of them has weight.
-    wide = law.pmf(median) < 1e-9
-    single = cells_within(np.inf if wide else 2.0**24)
     support = Support(low + loc, high + loc, scale=1 + abs(loc), lattice=loc % 1, atoms=atoms)
+    remainders = None
+    if is_wide and loc % 1 == 0 and np.abs(marks + loc).max() < LARGEST_DIVIDED:
+        # What is left of the law is smooth, and so gives each remainder the same.
+        remainders = np.full(MODULUS, (1 - masses.sum()) / MODULUS)
+        np.add.at(remainders, ((values + loc) % MODULUS).astype(int), masses)
     return LawTable(
-        cells_within(np.inf if wide else 2.0**52), single, support, _if_few(marks + loc)
+        cells_within(2.0**52),
+        cells_within(2.0**24),
+        _with_reach(support, law, marks, loc),
+        _if_few(marks + loc),
+        remainders,
     )
 
 
 def _sample(law: Any, size: int) -> FloatArray:
     """Draws that stand in for SciPy's discrete quantiles, which can be NaN or take for ever."""
-    return scipy_laws.draw_from(law, size, np.random.default_rng(0)).astype(float)
+    try:
+        return scipy_laws.draw_from(law, size, np.random.default_rng(0)).astype(float)
+    except (ValueError, OverflowError) as error:
+        raise ValueError(f"law has parameters beyond what SciPy can draw from: {error}") from None
+
+
+def _ends(law: Any, low: float, high: float) -> tuple[FloatArray, FloatArray]:
+    """The values next to each end of a very wide law, with masses that fade away from that end."""
+    steps = np.arange(50 * MODULUS)
+    ends = [end + side * steps for end, side in ((low, 1), (high, -1)) if np.isfinite(end)]
+    values = np.concatenate([[], *ends])
+    return values, law.pmf(values) * np.tile(1 - steps / len(steps), len(ends))
 
 
 def _bulk(law: Any, median: float, low: float, high: float) -> tuple[FloatArray, FloatArray]:

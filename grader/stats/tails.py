@@ -76,6 +76,24 @@ def binomial_at_most(count: int, size: int, mass: float) -> float:
     return float(special.betaincc(count + 1, size - count, mass)) if count < size else 1.0
 
 
+def binomial_at_least(count: int, size: int, mass: float) -> float:
+    return float(special.betainc(count, size - count + 1, mass)) if count else 1.0
+
+
+def fair_coin_two_sided(heads: int, size: int) -> float:
+    return min(1.0, 2 * binomial_at_most(min(heads, size - heads), size, 0.5))
+
+
+def fisher_two_sided(count: int, size: int, other_count: int, other_size: int) -> float:
+    """Twice the smaller tail of Fisher's exact test that two samples have one rate."""
+    total = count + other_count
+    counts = np.arange(max(0, total - other_size), min(size, total) + 1)
+    rests = total - counts
+    logs = -special.gammaln([counts + 1, size - counts + 1, rests + 1, other_size - rests + 1])
+    masses = special.softmax(logs.sum(axis=0))
+    return min(1.0, 2 * float(min(masses[counts <= count].sum(), masses[counts >= count].sum())))
+
+
 def kolmogorov_tail(distance: float, size: int) -> float:
     """The Dvoretzky–Kiefer–Wolfowitz bound, with Massart's constant."""
     return min(1.0, 2 * math.exp(-2 * size * distance**2))

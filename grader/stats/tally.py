@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from fairdraw.stats.agreements import JointCounts, LagCounts
 from fairdraw.stats.draws import FloatArray, IntArray
 
 EQUAL_CELLS = 1024
@@ -45,8 +46,6 @@ PAIR_BINS = 32
 TRIPLE_BINS = 16
 #: No draw is in two pairs of one kind, so the pairs of each kind are independent.
 PAIRINGS = ("neighbours", "neighbours, offset by one", "draws half a batch apart")
-#: Past this many draws, chance repeats would drown any others.
-_MOST_COMPARED = 2**19
 
 
 def _zeros(*shape: int) -> IntArray:
@@ -58,9 +57,17 @@ class Tally:
     cells: IntArray = field(default_factory=lambda: _zeros(len(WIDTHS)))
     pairs: IntArray = field(default_factory=lambda: _zeros(len(PAIRINGS), PAIR_BINS**2))
     triples: IntArray = field(default_factory=lambda: _zeros(TRIPLE_BINS**3))
+    #: Only a case's primary quantity has these, the second if its draws have several coordinates.
+    lags: LagCounts | None = None
+    joint: JointCounts | None = None
+    #: How many draws lay far out in a tail, where next to none should, and how many absurdly far.
+    far: int = 0
+    absurd: int = 0
     #: How many draws were searched for repeats, and how many equalled an earlier one.
     compared: int = 0
     repeats: int = 0
+    #: The largest probability that any of those draws had.
+    point_mass: float = 0.0
     _values: FloatArray = field(default_factory=lambda: np.empty(0))
 
     @property
@@ -84,10 +91,17 @@ class Tally:
         bins //= PAIR_BINS // TRIPLE_BINS
         cubes = (bins[:-2:3] * TRIPLE_BINS + bins[1:-1:3]) * TRIPLE_BINS + bins[2::3]
         self.triples += np.bincount(cubes, minlength=len(self.triples))
+        if self.lags:
+            self.lags.add(uniforms)
 
-    def compare(self, values: FloatArray, diffuse: np.ndarray) -> None:
-        """Count repeats among those `values` that are marked as too improbable to repeat."""
-        room = _MOST_COMPARED - self.compared
+    def compare(self, values: FloatArray, diffuse: np.ndarray, point_mass: float) -> None:
+        """Count repeats among the `diffuse` values, none of which is likelier than `point_mass`."""
+        point_mass = max(self.point_mass, point_mass)
+        # Past this many draws, chance repeats would drown any others.
+        room = int(1 / (8 * point_mass)) - self.compared
+        if room <= 0:
+            return
+        self.point_mass = point_mass
         self.compared += len(values[:room])
         self._values = np.concatenate([self._values, values[:room][diffuse[:room]]])
         self._values.sort()
@@ -95,10 +109,14 @@ class Tally:
 
     @classmethod
     def pooled(cls, tallies: Sequence["Tally"]) -> "Tally":
-        """The cases together. Repeats stay with their own case."""
+        """The cases together. Repeats and joint counts stay with their own case."""
         pooled = cls()
         for tally in tallies:
             pooled.cells += tally.cells
             pooled.pairs += tally.pairs
             pooled.triples += tally.triples
+            pooled.far += tally.far
+            pooled.absurd += tally.absurd
+            if tally.lags:
+                pooled.lags = tally.lags + pooled.lags if pooled.lags else tally.lags
         return pooled

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from fairdraw.stats.agreements import JointCounts, LagCounts
 from fairdraw.stats.battery import Test, run_battery
 from fairdraw.stats.budget import Stream, stream_shares
 from fairdraw.stats.draws import Draws, FloatArray
@@ -53,6 +54,9 @@ class Trial:
         self.batches: list[list[Draws]] = [[] for _ in laws]
         self._rankings: dict[Stream, Ranking] = {}
         for case, law in enumerate(laws):
+            primary = self.tallies[case, law.primary]
+            primary.lags = LagCounts()
+            primary.joint = JointCounts(law.joint) if law.joint else None
             for name, pool in law.pools.items():
                 self._rankings[case, name] = Ranking(pool)
 
@@ -76,6 +80,8 @@ class Trial:
         self._object(case, law.view.objection(draws))
         with np.errstate(all="ignore"):
             quantities = law.view.quantities(draws, self.rng)
+        if joint := self.tallies[case, law.primary].joint:
+            joint.add(law.view.columns(draws, quantities))
         for name, values in quantities.items():
             table, tally = law.tables[name], self.tallies[case, name]
             if reason := table.support.objection(values):
@@ -86,8 +92,10 @@ class Trial:
             if ranking := self._rankings.get((case, name)):
                 uniforms = ranking.uniforms(uniforms, self.rng)
             tally.add(uniforms)
+            tally.far += table.support.count_far(values)
+            tally.absurd += table.support.count_absurd(values)
             if cells.diffuse.any():
-                tally.compare(values, cells.diffuse[located])
+                tally.compare(values, cells.diffuse[located], cells.point_mass)
 
     def tally(self, stream: Stream) -> Tally:
         case, quantity = stream
@@ -102,6 +110,8 @@ class Trial:
         findings = []
         for stream, share in self.shares.items():
             for test in run_battery(self.tally(stream), alpha * share):
+                if test.fault == "too even" and self._has_outgrown_a_thinned_pool():
+                    continue
                 findings.append(Finding(stream, test, alpha * share * test.share))
         return findings
 
@@ -111,6 +121,13 @@ class Trial:
     def passes(self, alpha: float) -> bool:
         # An impossible draw settles it, and spares the battery.
         return not (self.impossible or self.rejected(self.examine(alpha)))
+
+    def _has_outgrown_a_thinned_pool(self) -> bool:
+        """Such a pool is more even than chance, and so are many draws that are ranked among it."""
+        return any(
+            law.is_thinned and 16 * sum(map(len, batches)) > len(next(iter(law.pools.values())))
+            for law, batches in zip(self.laws, self.batches, strict=True)
+        )
 
     def _object(self, case: int, reason: str | None) -> None:
         if reason and not self.impossible:

@@ -4,7 +4,7 @@ The first quantity of a view is its primary one, for which a pass states what it
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations, pairwise
 from typing import Protocol
 
@@ -12,13 +12,19 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw.stats.draws import Draws, FloatArray
-from fairdraw.stats.table import LawTable
+from fairdraw.stats import rounding
+from fairdraw.stats.draws import Draws, FloatArray, is_single_precision
+from fairdraw.stats.table import LARGEST_DIVIDED, MODULUS, LawTable
 
 Quantities = dict[str, FloatArray]
 
 DRAWS = "the draws"
 RADIUS = "the squared radius after whitening"
+REMAINDER = f"the remainder on division by {MODULUS}"
+WHITENED = "the whitened coordinates"
+
+#: Of more coordinates than this, an even spread is watched for dependence.
+_MOST_COLUMNS = 256
 
 
 class View(Protocol):
@@ -32,19 +38,38 @@ class View(Protocol):
         """The absolute rounding error of a derived quantity, such as a sum that should be 0."""
         return 0.0
 
+    def columns(self, draws: Draws, quantities: Quantities) -> Quantities:
+        """The numbers of each draw whose dependence on each other is tested."""
+        return quantities
+
 
 def view_of(pilot: Draws) -> View:
     """The view of draws with no known law."""
     if pilot.dtype.names:
-        return Records()
+        return Records.fit(pilot)
     if pilot.dtype == object:
         return ListSummaries.fit(pilot)
-    return VectorSummaries.fit(pilot) if pilot.ndim > 1 else Scalars()
+    if pilot.ndim > 1:
+        return VectorSummaries.fit(pilot)
+    is_whole = np.all((pilot == pilot.round()) & (np.abs(pilot) < LARGEST_DIVIDED))
+    is_wide = is_whole and len(np.unique(pilot)) > 200 and not is_single_precision(pilot)
+    return WholeNumbers() if is_wide else Scalars()
 
 
 class Scalars(View):
     def quantities(self, draws: Draws, rng: Generator) -> Quantities:
         return {DRAWS: draws}
+
+
+class WholeNumbers(View):
+    """For a law so wide that a cell holds many values, and would hide that half are never drawn."""
+
+    def quantities(self, draws: Draws, rng: Generator) -> Quantities:
+        remainders = np.nan_to_num(draws.astype(float).round() % MODULUS)
+        if is_single_precision(draws):
+            lost = np.abs(draws) > 2**24  # Their last digits were rounded away.
+            remainders[lost] = rng.integers(MODULUS, size=np.count_nonzero(lost))
+        return {DRAWS: draws, REMAINDER: remainders}
 
 
 @dataclass(frozen=True)
@@ -54,17 +79,36 @@ class Records(View):
     #: A field may hold a value for each step of a chain. Those are independent only if the kernel
     #: is right, so under any other law the first alone is read.
     every_step: bool = False
+    #: The rounding error of each field that should be zero.
+    errors: dict[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def fit(cls, pilot: Draws) -> "Records":
+        fields = cls().quantities(pilot, np.random.default_rng(0))
+        errors = rounding.cancelled(np.column_stack(list(fields.values())))
+        return cls(errors=dict(zip(fields, errors.tolist(), strict=True)))
 
     def noise(self, quantity: str) -> float:
-        return self.source.noise(quantity) if self.source else 0.0
+        return self.source.noise(quantity) if self.source else self.errors.get(quantity, 0.0)
+
+    def columns(self, draws: Draws, quantities: Quantities) -> Quantities:
+        return {} if self.every_step else quantities
 
     def quantities(self, draws: Draws, rng: Generator) -> Quantities:
         names, steps = draws.dtype.names or (), None if self.every_step else 1
         return {name: draws[name].reshape(len(draws), -1)[:, :steps].ravel() for name in names}
 
 
+class _Rosenblatt(View):
+    """Reduces each draw to independent standard normals."""
+
+    def columns(self, draws: Draws, quantities: Quantities) -> Quantities:
+        normals = _coordinates(quantities[WHITENED].reshape(len(draws), -1), _MOST_COLUMNS)
+        return {f"whitened {name}": values for name, values in normals.items()}
+
+
 @dataclass(frozen=True)
-class Whitened(View):
+class Whitened(_Rosenblatt):
     """The Rosenblatt transform of a multivariate normal, whose covariance may be singular."""
 
     mean: FloatArray
@@ -74,8 +118,9 @@ class Whitened(View):
 
     def quantities(self, draws: Draws, rng: Generator) -> Quantities:
         centred = draws - self.mean
-        if draws.dtype == np.float32:  # Far from zero, its lattice would show through.
-            centred += np.spacing(np.abs(draws)) * rng.uniform(-0.5, 0.5, draws.shape)
+        if is_single_precision(draws):  # Far from zero, its lattice would show through.
+            spacing = np.spacing(np.abs(draws).astype(np.float32))
+            centred += spacing * rng.uniform(-0.5, 0.5, draws.shape)
         fixed = set(map(coordinate, np.flatnonzero(~self.colouring.any(axis=0)).tolist()))
         varying = {name: x for name, x in _coordinates(draws).items() if name not in fixed}
         return _of_independent_normals(centred @ self.whitening) | varying
@@ -95,7 +140,7 @@ class Whitened(View):
 
 
 @dataclass(frozen=True)
-class StickBreaking(View):
+class StickBreaking(_Rosenblatt):
     """The Rosenblatt transform of a Dirichlet law: each part's share of what is left is beta."""
 
     shares: list[LawTable]
@@ -106,10 +151,12 @@ class StickBreaking(View):
     def quantities(self, draws: Draws, rng: Generator) -> Quantities:
         left = np.cumsum(draws[:, ::-1], axis=1)[:, ::-1]
         uniforms = rng.random((len(draws), len(self.shares)))
+        least = 2e-2 if is_single_precision(draws) else 1e-6
         for i, table in enumerate(self.shares):
             # Where too little is left to divide accurately, the fresh uniform stays.
-            known = left[:, i] > (2e-2 if draws.dtype == np.float32 else 1e-6)
-            uniforms[known, i] = table.uniforms(draws[known, i] / left[known, i], rng)
+            known = left[:, i] > least
+            cells = table.cells_for(draws)
+            uniforms[known, i] = cells.uniforms(cells.locate(draws[known, i] / left[known, i]), rng)
         normals = special.ndtri(np.clip(uniforms, 2.0**-53, 1 - 2.0**-53))
         return _of_independent_normals(normals) | _coordinates(draws)
 
@@ -125,16 +172,28 @@ class VectorSummaries(View):
 
     centre: FloatArray
     scale: FloatArray
+    #: The rounding error of each coordinate that should be zero.
+    errors: dict[str, float]
 
     @classmethod
     def fit(cls, pilot: FloatArray) -> "VectorSummaries":
         centre = np.median(pilot, axis=0)
         scale = np.mean(np.abs(pilot - centre), axis=0)
-        return cls(centre, np.where(scale > 1e-12 * np.abs(centre), scale, np.abs(centre) + 1))
+        errors = rounding.cancelled(pilot)
+        varies = (scale > 1e-12 * np.abs(centre)) & (errors == 0)
+        # A constant is measured in units so large that its errors stay within `noise`.
+        scale = np.where(varies, scale, np.abs(centre) + 1 + 1e6 * errors)
+        zeros = np.flatnonzero(errors).tolist()
+        return cls(centre, scale, {coordinate(i): float(errors[i]) for i in zeros})
+
+    def columns(self, draws: Draws, quantities: Quantities) -> Quantities:
+        return _coordinates(draws, _MOST_COLUMNS)
 
     def noise(self, quantity: str) -> float:
+        if quantity in ("the smallest coordinate", "the largest coordinate"):
+            return max(self.errors.values(), default=0.0)
         if "standardised" not in quantity:
-            return 0.0
+            return self.errors.get(quantity, 0.0)
         return 1e-6 * (1 + float(np.max(np.abs(self.centre) / self.scale)))
 
     def quantities(self, draws: Draws, rng: Generator) -> Quantities:
@@ -166,7 +225,8 @@ class ListSummaries(View):
         if not len(entries):
             entries = np.zeros(1)
         size, spread = np.median(np.abs(entries)), np.ptp(entries)
-        return cls(float(min(1e-6 * size, 1e-4 * spread or np.inf)))
+        relative = float(min(1e-6 * size, 1e-4 * spread or np.inf))
+        return cls(max(relative, rounding.error_at_zero(entries)))
 
     def noise(self, quantity: str) -> float:
         return 0.0 if quantity == "the length" else self.entry_error
@@ -205,7 +265,7 @@ def _fold(operation: np.ufunc, flat: FloatArray, lengths: Draws) -> FloatArray:
 def _of_independent_normals(z: FloatArray) -> Quantities:
     """Quantities that are standard normal, but for the radius, when the columns of z are."""
     dimension = z.shape[1]
-    quantities = {"the whitened coordinates": z.ravel()}
+    quantities = {WHITENED: z.ravel()}
     if dimension > 1:
         quantities[RADIUS] = np.sum(z**2, axis=1)
         quantities["the scaled sum of the whitened coordinates"] = z.sum(axis=1) / dimension**0.5

@@ -96,11 +96,42 @@ def trusted(sample):
     return sample, sample
 
 
+def pinned(n, rng):
+    walk = np.cumsum(rng.standard_normal((n, 4)), axis=1)
+    return walk - np.arange(1, 5) / 4 * walk[:, -1:]
+
+
+def centred(n, rng, dtype=float):
+    steps = rng.standard_normal((n, 4), dtype)
+    return np.cumsum(steps - steps.mean(axis=1, keepdims=True), axis=1)
+
+
+def waits(n, rng):
+    """Half are zero, but for the error of a subtraction."""
+    arrival, wait = rng.random(n), np.maximum(rng.standard_normal(n), 0)
+    return (arrival / 3 + wait) * 3 - arrival - 2 * wait
+
+
+def widened(law):
+    return law, lambda n, rng: single(law)[1](n, rng).astype(float)
+
+
+class Unsolved(stats.rv_continuous):
+    def _cdf(self, x):
+        return special.ndtr(x)
+
+    def _ppf(self, q):
+        if np.any(q > 0.9999):
+            raise ValueError("solver cannot continue")
+        return special.ndtri(q)
+
+
 def arrivals(n, rng):
     return [np.sort(rng.random(count)) for count in rng.poisson(1.5, n)]
 
 
 LISTED = stats.rv_discrete(values=([-0.1, 0.3, 7.0], [0.5, 0, 0.5]))
+FAR = stats.norm(1e5, 1)
 BUFFER = np.empty(400_000)
 FLAT = (np.eye(5) + 0.7) * np.outer([1, 2, 0, 1, 3], [1, 2, 0, 1, 3])
 
@@ -201,6 +232,30 @@ AWKWARD = {
         lambda n, rng: np.full(n, 0.1, np.float32),
     ),
     "trusted lists": trusted(arrivals),
+    "trusted, with a noisy end": (centred, pinned),
+    "trusted, against a noisy end in float32": (pinned, lambda n, rng: centred(n, rng, np.float32)),
+    "trusted, with a noisy end in float32": (lambda n, rng: centred(n, rng, np.float32), pinned),
+    "trusted, with noisy zeros": (waits, lambda n, rng: np.maximum(rng.standard_normal(n), 0)),
+    "trusted, against float32 far from zero": (own(FAR)[1], single(FAR)[1]),
+    "trusted float32 far from zero": (single(FAR)[1], own(FAR)[1]),
+    "trusted float32 sums": (
+        lambda n, rng: rng.dirichlet([2] * 5, n).astype(np.float32).sum(axis=1),
+        lambda n, rng: np.ones(n),
+    ),
+    "trusted wide counts": trusted(lambda n, rng: rng.poisson(1e6, n)),
+    "float32 that cancels": (
+        stats.lomax(30),
+        lambda n, rng: (1 - rng.random(n, np.float32)) ** np.float32(-1 / 30) - 1,
+    ),
+    "widened vectors far from zero": widened(stats.multivariate_normal([1e5, 1e5])),
+    "widened Dirichlet": widened(stats.dirichlet([0.2, 0.1, 2])),
+    "quantiles that raise": (Unsolved()(), lambda n, rng: rng.standard_normal(n)),
+    "a range that 60 does not divide": own(stats.randint(-7, 130)),
+    "a wide geometric": own(stats.geom(1.5e-5)),
+    "a wide range from 24 bits": (
+        stats.randint(0, 10**6),
+        lambda n, rng: np.floor(rng.random(n, np.float32) * 1e6).astype(int),
+    ),
 }
 
 
@@ -212,6 +267,18 @@ def test_awkward_right_draws_pass(name):
     assert check_draws(sample(400_000 if many else 20_000, np.random.default_rng(1)), law, seed=1)
     if "infinity" not in name:  # One in every call would be far too many.
         assert check_sampler(sample, law, seed=1, effect=0.06)
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_largest_effect_is_allowed_without_a_warning():
+    assert check_sampler(lambda n, rng: rng.normal(size=n), stats.norm(), seed=1, effect=0.5)
+
+
+def test_a_trusted_quantity_that_is_merely_small_is_no_rounding_error():
+    def mixed(small):
+        return lambda n, rng: rng.standard_normal((n, 2)) * [1, small]
+
+    assert not check_sampler(mixed(2e-16), mixed(1e-16), seed=1)
 
 
 def test_a_pass_admits_what_rounding_hid():

@@ -35,6 +35,39 @@ def same_signs(size, rng):
     return np.abs(rng.standard_normal((size, 2))) * rng.choice([-1, 1], (size, 1))
 
 
+def moving_average(lag):
+    def sample(size, rng):
+        noise = rng.standard_normal(size + lag)
+        return (noise[lag:] + 0.3 * noise[:size]) / np.hypot(1, 0.3)
+
+    return sample
+
+
+def shared_volatility(size, rng):
+    noise = rng.standard_normal(size + 7)
+    return rng.choice([-1, 1], size) * (noise[7:] + noise[:size]) / np.sqrt(2)
+
+
+def mirrored(size, rng):
+    coins = rng.random((size + 1) // 2) < 0.5
+    return np.concatenate([coins, ~coins[::-1]])[:size]
+
+
+def two_correlations(size, rng):
+    x = rng.standard_normal((size, 50))
+    x[:, 25] = 0.6 * x[:, 1] + 0.8 * x[:, 25]
+    x[:, 7] = -0.6 * x[:, 30] + 0.8 * x[:, 7]
+    return x
+
+
+def sometimes(value, sample):
+    return lambda n, rng: np.where(rng.random(n) < 2e-4, value, sample(n, rng))
+
+
+def evens(size, rng):
+    return 2 * rng.integers(500, size=size)
+
+
 def lists(rate):
     return lambda n, rng: [np.sort(rng.random(count)) for count in rng.poisson(rate, n)]
 
@@ -63,8 +96,45 @@ WRONG = {
     ),
     "a grid": (UNIFORM, lambda n, rng: rng.permutation((np.arange(n) + 0.5) / n), "grid"),
     "stratified": (UNIFORM, stratified, "too evenly"),
-    "antithetic": (UNIFORM, antithetic, "half a batch apart"),
+    "antithetic": (UNIFORM, antithetic, "not independent"),
     "correlated": (NORMAL, autoregressive, "correlation between neighbours"),
+    "lag 3": (NORMAL, moving_average(3), "draws 3 apart fall on the same side"),
+    "lag 1000": (NORMAL, moving_average(1000), "draws 1000 apart"),
+    "volatile at lag 7": (NORMAL, shared_volatility, "7 apart are alike in being far out"),
+    "mirrored": (stats.bernoulli(0.5), mirrored, "in reverse"),
+    "a few infinite": (
+        NORMAL,
+        sometimes(np.inf, lambda n, rng: rng.normal(size=n)),
+        "almost none should be",
+    ),
+    "a few huge": (
+        stats.geom(0.3),
+        sometimes(2**31 - 1, lambda n, rng: rng.geometric(0.3, n)),
+        "almost none should be",
+    ),
+    "only even": (stats.randint(0, 1000), evens, "remainder"),
+    "only even, very wide": (
+        stats.geom(1e-7),
+        lambda n, rng: rng.geometric(1e-7, n) | 1,
+        "remainder",
+    ),
+    "trusted, only even": (lambda n, rng: rng.integers(1000, size=n), evens, "remainder"),
+    "15 bits of 32": (
+        stats.randint(0, 2**32),
+        lambda n, rng: rng.integers(2**15, size=n) << 17,
+        "repeat",
+    ),
+    "16 bits": (UNIFORM, lambda n, rng: (rng.integers(2**16, size=n) + 0.5) / 2**16, "repeat"),
+    "two of 1,225 correlations": (
+        stats.multivariate_normal(np.zeros(50)),
+        two_correlations,
+        "do not depend on each other as they must",
+    ),
+    "trusted, two of 1,225 correlations": (
+        lambda n, rng: rng.standard_normal((n, 50)),
+        two_correlations,
+        "do not depend on each other as they must",
+    ),
     "RANDU": (UNIFORM, randu, "triples"),
     "negative": (
         stats.expon(),
@@ -113,7 +183,8 @@ WRONG = {
 @pytest.mark.parametrize("name", WRONG)
 def test_a_wrong_sampler_fails_with_telling_words(name):
     law, sample, words = WRONG[name]
-    verdict = check_sampler(sample, law, seed=1, effect=0.1 if "lists" in name else 0.02)
+    is_slow = "lists" in name or "1,225" in name
+    verdict = check_sampler(sample, law, seed=1, effect=0.1 if is_slow else 0.02)
     assert not verdict
     assert words in str(verdict)
     assert verdict._repr_html_()
@@ -123,6 +194,18 @@ def test_a_wrong_sampler_fails_with_telling_words(name):
 def test_an_array_of_wrong_draws_fails(name):
     law, sample, _ = WRONG[name]
     assert not check_draws(sample(30_000, np.random.default_rng(1)), law, seed=1)
+
+
+@pytest.mark.parametrize(("value", "count"), [(np.inf, 2), (-1e300, 1), (9.0, 3)])
+def test_a_few_far_draws_among_many_fail(value, count):
+    draws = np.random.default_rng(1).standard_normal(50_000)
+    draws[:count] = value
+    assert not check_draws(draws, NORMAL, seed=1)
+
+
+def test_a_law_that_scipy_cannot_draw_from_is_named():
+    with pytest.raises(ValueError, match="law has parameters beyond"):
+        check_draws(np.zeros(1000), stats.hypergeom(2**56, 2**55, 1000), seed=1)
 
 
 def test_a_doubled_sd_fails_within_200_draws():

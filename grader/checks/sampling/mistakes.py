@@ -63,10 +63,12 @@ def symptom_of(trial: Trial, findings: list[Finding], twins: Iterable[tuple[Draw
     if "repeats" in faults and margins_right:
         _, counts = np.unique(trial.draws(0), return_counts=True)
         return "doubled" if np.mean(counts == 2) > 0.9 else ANOTHER_LAW
-    if "margin" in faults or trial.impossible or not faults:
+    if faults & {"margin", "far"} or trial.impossible or not faults:
         return ANOTHER_LAW
     if "too even" in faults:
         return "too even"
+    if "dependence" not in faults:
+        return "lag" if "lag" in faults else ANOTHER_LAW
     test = max((f for f in findings if f.test.fault == "dependence"), key=lambda f: f.strength).test
     return f"{test.name} {np.sign(test.value)} of pairing {test.pairing}"
 
@@ -256,7 +258,7 @@ class Slip:
     def recorded(self) -> "RecordedSlip | None":
         """The slip without the solution. Only laws of one number are small enough to hand out."""
         glanced = self.laws(256)
-        if not glanced or any(len(law.tables) > 1 for law in glanced):
+        if not glanced or any(law.shape != () and len(law.tables) > 1 for law in glanced):
             return None
         laws = self.laws(_RECORDED_DRAWS) if any(law.pools for law in glanced) else glanced
         return RecordedSlip(self.message, laws) if laws else None

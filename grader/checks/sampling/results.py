@@ -20,6 +20,7 @@ from fairdraw.reports.records import (
     Statistic,
 )
 from fairdraw.reports.text import counted
+from fairdraw.stats.agreements import Agreement
 from fairdraw.stats.battery import Fault
 from fairdraw.stats.budget import TEST_SHARES, Stream, visible_shift
 from fairdraw.stats.draws import FloatArray
@@ -50,7 +51,7 @@ def failure(
         stream = finding.stream
         values = _values(trial, stream)
         seen = observe(finding, findings, trial, values)
-        if finding.test.fault != "margin":
+        if finding.test.fault in ("repeats", "too even", "dependence"):
             pairing = telling_pairing(finding, findings)
     evidence = _margins(calls[case], trial, stream, findings, values)
     if pairing is not None:
@@ -149,7 +150,15 @@ _TAIL = 2.0 ** -np.arange(20, 4, -1)
 _LEVELS = np.concatenate([_TAIL, np.arange(1, 16) / 16, 1 - _TAIL[::-1]])
 
 # One fault trips other tests too: wrong margins make pairs look uneven. The root cause comes first.
-_ROOTS_FIRST: tuple[Fault, ...] = "repeats", "margin", "too even", "dependence"
+_ROOTS_FIRST: tuple[Fault, ...] = (
+    "repeats",
+    "margin",
+    "far",
+    "too even",
+    "dependence",
+    "lag",
+    "joint",
+)
 
 
 def clearest(findings: list[Finding]) -> Finding:
@@ -158,7 +167,7 @@ def clearest(findings: list[Finding]) -> Finding:
     fault = min((finding.test.fault for finding in rejections), key=_ROOTS_FIRST.index)
     rejections = [finding for finding in rejections if finding.test.fault == fault]
     # A plain coordinate is easier to reason about than a quantity derived from several.
-    plain = [finding for finding in rejections if finding.stream[1].startswith("x[")]
+    plain = [finding for finding in rejections if finding.stream[1].startswith(("x[", DRAWS))]
     quantity = max(plain or rejections, key=lambda finding: finding.strength).stream[1]
     return max(
         (f for f in findings if f.stream[0] is not None and f.stream[1] == quantity),
@@ -175,8 +184,13 @@ def observe(finding: Finding, findings: list[Finding], trial: Trial, values: Flo
     if test.fault == "repeats":
         return (
             f"{subject} repeat: {tally.repeats:,} of {tally.compared:,} exactly equal an earlier"
-            " one, which continuous draws almost never do"
+            " one, far more than chance gives, as if they were rounded or had too few random bits"
         )
+    if test.fault == "far":
+        farthest = values[np.argmax(np.abs(values - np.median(values)))]
+        return f"{subject} reach too far: {farthest:.10g} was drawn, which should never happen"
+    if test.agreement:
+        return _agreement(subject, test.fault, test.agreement)
     if test.fault == "too even":
         return (
             f"{subject} are too evenly spread to be random: chi-square on 64 bins is"
@@ -186,6 +200,19 @@ def observe(finding: Finding, findings: list[Finding], trial: Trial, values: Flo
         return f"{subject} are not independent: {_dependence(finding, findings, trial)}"
     z = {f.test.name: f.test.value for f in findings if f.stream == finding.stream}
     return f"{subject} {_trend(z)}: {_worst_range(values, trial.laws[case], quantity)}"
+
+
+def _agreement(subject: str, fault: Fault, agreement: Agreement) -> str:
+    between, seen, due = agreement.between, agreement.seen, agreement.due
+    rates = f"in {seen:.1%} of {'pairs' if fault == 'lag' else 'draws'}, where {due:.1%} should"
+    if fault == "joint" and len(between) == 1:
+        return f"the values of {between[0]} do not follow their law"
+    how = "are alike in being far out or not" if agreement.of_spread else "fall on the same side"
+    if fault == "joint":
+        pair = f"{between[0]} and {between[1]}"
+        return f"{pair} do not depend on each other as they must: the two {how} {rates}"
+    pairs = f"draws {between[0]} apart" if between else "a call's draws and the same in reverse"
+    return f"{subject} are not independent: {pairs} {how} {rates}"
 
 
 def telling_pairing(finding: Finding, findings: list[Finding]) -> int | None:
