@@ -2,7 +2,6 @@
 
 import math
 import statistics
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -127,18 +126,21 @@ def _series(beta: Pair, n: int) -> FloatArray:
     return bootstrap.run_ar2(np.array(beta), np.array([1.3, -0.8]), innovations).ravel().round(2)
 
 
-@cache
-def _fit(series: bytes) -> tuple[FloatArray, FloatArray]:
-    beta, residuals = bootstrap.fit_ar2(np.frombuffer(series))
-    return beta, residuals - residuals.mean()
+@public
+def _whitening(series: FloatArray) -> FloatArray:
+    """The filter of three taps, the first of them 1, that leaves the least of the series."""
+    windows = np.column_stack([series[2:], series[1:-1], series[:-2]])
+    taps: FloatArray = np.linalg.inv(windows.T @ windows)[0]
+    return taps / taps[:1]
 
 
 def _innovations(x: FloatArray, series: FloatArray, **case: object) -> dict[str, float] | None:
     _require_like(x, series, "series")
     if x.tobytes() == series.tobytes():
         return None
-    beta, residuals = _fit(series.tobytes())
-    innovations = x[2:] - beta[0] * x[1:-1] - beta[1] * x[:-2]
+    taps = _whitening(series)
+    innovations, residuals = np.convolve(x, taps, "valid"), np.convolve(series, taps, "valid")
+    residuals -= residuals.sum() / len(residuals)
     nearest = np.abs(innovations[:, None] - residuals).argmin(axis=1)
     drawn, gap = nearest.tolist(), max(np.abs(innovations - residuals[nearest]).tolist())
     # Three decimals leave room for coefficients that a numerical optimiser found.

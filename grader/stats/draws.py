@@ -29,6 +29,8 @@ class Malformed(ValueError):
     ) -> None:
         super().__init__(message)
         self.symptom, self.explained_by = symptom, explained_by
+        #: The mistake, where whoever raises this already knows it.
+        self.diagnosis: str | None = None
 
 
 class WrongForm(Malformed):

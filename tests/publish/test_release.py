@@ -307,7 +307,6 @@ def test_the_whole_catalogue_is_released(topic, tmp_path):
 
 # What they test is computed by a part of the solution, or by that of another exercise.
 _ONLY_AT_GRADING = {
-    "ar2_residual_bootstrap",
     "branch_length_step",
     "change_point_block_step",
     "change_point_step",

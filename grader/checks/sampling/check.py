@@ -171,12 +171,12 @@ class SamplerCheck(Check[SamplerSecrets]):
         return replace(self, pairing=self.pairing and self.pairing.with_first_partner())
 
     def released(self, private: SamplerSecrets) -> tuple[Compiled[SamplerSecrets], str | None]:
-        reader, left_out = self.reader.released()
+        reader = self.reader.released(self.cases, private.right_answers[0], private.mistakes)
         recorded = [slip.recorded() for slip in private.slips if isinstance(slip, Slip)]
         pairing = self.pairing and self.pairing.recorded(private.right_answers, for_bets=True)
         mistakes = [mistake.packed() for mistake in self.mistakes]
         public = replace(self, reader=reader, mistakes=mistakes, pairing=pairing)
-        return Compiled(public, SamplerSecrets([slip for slip in recorded if slip])), left_out
+        return Compiled(public, SamplerSecrets([slip for slip in recorded if slip])), None
 
     def _result(
         self, trial: Trial, source: DrawSource, runner: Runner, private: SamplerSecrets
@@ -203,7 +203,7 @@ class SamplerCheck(Check[SamplerSecrets]):
             if explains := error.explained_by:
                 diagnosis = only([explanation(body) for body in private.mistakes if explains(body)])
             else:
-                diagnosis = by_symptom(error.symptom, self.mistakes)
+                diagnosis = error.diagnosis or by_symptom(error.symptom, self.mistakes)
             return self.brief.result(
                 "failed",
                 message,

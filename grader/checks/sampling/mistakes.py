@@ -37,8 +37,9 @@ ANOTHER_LAW = "another law"
 
 #: The symptoms whose cause is plain enough to need no declared mistake.
 ADVICE = {
-    "reseeded": "Two calls returned the very same draws. Do you set a seed, or make a seeded"
-    " generator, inside the function? Leave the seeding to the grader.",
+    "reseeded": "Two calls returned the very same draws, but each call must draw afresh. Either"
+    " the function hands out a sample that was drawn outside it, or it sets a seed or makes a"
+    " seeded generator. Draw inside the function, and leave the seeding to the grader.",
     "constant": "Every draw of a call is the same. Do you draw once and reuse the value, or set a"
     " seed before each draw?",
     "too even": "Your draws fill the quantiles evenly, as a grid or a stratified sample does. Each"

@@ -91,9 +91,11 @@ class Reader:
         """The reader for draws of these forms, which may be too long to ask for many at once."""
         return self
 
-    def released(self) -> tuple["Reader", str | None]:
-        """The reader that a student may hold, and a phrase for what it no longer checks."""
-        return self, None
+    def released(
+        self, cases: Sequence[Arguments], solution: Body, mistakes: Sequence[Body]
+    ) -> "Reader":
+        """The reader that a student may hold."""
+        return self
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,9 @@
-"""Resampling methods, judged by what they hand to a statistic that records its inputs."""
+"""Resampling methods, judged by what they hand to a statistic that records its inputs.
+
+The result must follow from the statistic's values, by a formula that is half of the solution. A
+release cannot hold that. It holds a few worked examples in its place: the statistic answers each
+new resample with an example's next value, and the result must then be that example's.
+"""
 
 import inspect
 from collections import Counter
@@ -11,14 +16,16 @@ import numpy as np
 from numpy.random import Generator
 
 from fairdraw.checks.calls import show_value
-from fairdraw.checks.exercise import Body, CommonOptions
+from fairdraw.checks.exercise import Body, CommonOptions, explanation, only
 from fairdraw.checks.sampling.exercise import SamplerExercise
 from fairdraw.checks.sampling.readers import DrawForm, Reader, as_records, summarise
+from fairdraw.checks.seeds import PUBLIC_SEED, stream
 from fairdraw.checks.values.examples import Answer, Tolerance, as_answer, as_value, conform
 from fairdraw.sandbox.runner import Arguments, LocalRunner, Runner
 from fairdraw.stats.draws import Draws, Malformed, WrongForm
 
 _TOLERANCE = Tolerance(rtol=1e-7, atol=1e-12)
+_EXAMPLES_PER_CASE = 8
 
 
 def resampler(
@@ -56,6 +63,17 @@ def resampler(
 
 
 @dataclass(frozen=True)
+class _Example:
+    """The statistic's values in one run of the solution, and the results that follow from them."""
+
+    case: Arguments
+    values: Draws
+    admitted: list[Answer]
+    #: What each declared mistake returns, by its explanation.
+    mistaken: dict[str, Answer | None]
+
+
+@dataclass(frozen=True)
 class ResampleReader(Reader):
     """Reads resamples as the draws, and requires each call's result to follow from its own."""
 
@@ -63,30 +81,40 @@ class ResampleReader(Reader):
     count: str
     summary: Body
     answers: Body | None
+    #: In a release, in place of `answers`.
+    examples: Sequence[_Example] = ()
 
     @property
     def watched(self) -> tuple[str, ...]:
         return (self.records,)
 
-    def released(self) -> tuple[Reader, str | None]:
-        """The reader without the formula for the result, which is half of the solution."""
-        return replace(self, answers=None), "whether the result follows from the resamples"
+    def released(
+        self, cases: Sequence[Arguments], solution: Body, mistakes: Sequence[Body]
+    ) -> Reader:
+        runner, examples = LocalRunner(solution, stream(PUBLIC_SEED, "examples")), []
+        for case in [*cases] * _EXAMPLES_PER_CASE:
+            recording = _Recording(self, case)
+            runner.call({**case, self.records: recording.recorder()})
+            values = recording.values()
+            mistaken = {explanation(body): self._replayed(body, values, case) for body in mistakes}
+            examples.append(_Example(case, values, self._admitted(values, case), mistaken))
+        return replace(self, answers=None, examples=examples)
 
     def draw(self, runner: Runner, case: Arguments, size: int, rng: Generator) -> Draws:
         rows: list[Any] = []
+        examples = [example for example in self.examples if example.case is case]
         while len(rows) < size:
-            recording = _Recording(self, case)
+            example = examples[rng.integers(len(examples))] if examples else None
+            recording = _Recording(self, case, example)
             result = runner.call({**case, self.records: recording.recorder()})
-            calls = recording.resamples()
-            # A resample may equal the data by chance, and is then taken for a call on the data.
-            shortfall = case[self.count] - len(calls)
-            values = [value for _, value, _ in calls] + recording.on_the_data[: max(shortfall, 0)]
+            calls, values = recording.resamples(), recording.values()
             if len(values) != case[self.count] or not calls:
                 raise recording.miscount(len(calls))
             try:
-                self._verify(result, np.array(values, dtype=float), case)
+                self._verify(result, values, case, example)
             except Malformed as error:
-                raise recording.miscount(len(calls)) if shortfall else error from None
+                is_short = len(calls) < case[self.count]
+                raise recording.miscount(len(calls)) if is_short else error from None
             rows += [row for row, _, _ in calls]
         unreadable = WrongForm("gave a resample that does not have the form that is asked", "shape")
         return as_records(rows[:size], unreadable)
@@ -94,24 +122,39 @@ class ResampleReader(Reader):
     def form(self, solution: Runner, case: Arguments) -> DrawForm | None:
         return DrawForm.of([solution.call(case)])
 
-    def _verify(self, result: Any, values: Draws, case: Arguments) -> None:
-        if not self.answers:
-            return
+    def _admitted(self, values: Draws, case: Arguments) -> list[Answer]:
+        assert self.answers
         with np.errstate(all="ignore"):
-            admitted = [as_answer(answer) for answer in self.answers(values, **case)]
+            return [as_answer(answer) for answer in self.answers(values, **case)]
+
+    def _verify(
+        self, result: Any, values: Draws, case: Arguments, example: _Example | None
+    ) -> None:
+        if self.answers:
+            admitted = self._admitted(values, case)
+        elif example and np.array_equal(np.sort(values, axis=0), np.sort(example.values, axis=0)):
+            admitted = example.admitted
+        else:
+            return  # A resample came twice by chance, so the values are not the example's.
         if isinstance(result, dict):  # Its names are its own, as `5%` is, so its order counts.
             result = list(result.values())
         answer = conform(result, admitted[0])
-        if not any(_TOLERANCE.agree(answer, right) for right in admitted):
-            got, wanted = (show_value(as_value(a)) for a in (answer, admitted[0]))
-            raise Malformed(
-                f"returned {got}, but its own resamples give {wanted}",
-                "answer",
-                explained_by=lambda mistake: self._replays(mistake, values, case, answer),
-            )
+        if any(_TOLERANCE.agree(answer, right) for right in admitted):
+            return
 
-    def _replays(self, mistake: Body, values: Draws, case: Arguments, answer: Answer) -> bool:
-        """Whether a mistake returns this answer when its resamples have these very values."""
+        def is_same(other: Answer | None) -> bool:
+            return other is not None and _TOLERANCE.agree(answer, other)
+
+        got, wanted = (show_value(as_value(a)) for a in (answer, admitted[0]))
+        error = Malformed(f"returned {got}, but its own resamples give {wanted}", "answer")
+        if example:
+            error.diagnosis = only([text for text, its in example.mistaken.items() if is_same(its)])
+        else:
+            error.explained_by = lambda mistake: is_same(self._replayed(mistake, values, case))
+        raise error
+
+    def _replayed(self, mistake: Body, values: Draws, case: Arguments) -> Answer | None:
+        """What a mistake returns when its resamples have these very values."""
         recorded = cycle(values)
 
         def replay(*resample: Any) -> Any:
@@ -121,10 +164,9 @@ class ResampleReader(Reader):
         runner = LocalRunner(mistake, np.random.default_rng(0))
         try:
             with np.errstate(all="ignore"):
-                replayed = as_answer(runner.call({**case, self.records: replay}))
+                return as_answer(runner.call({**case, self.records: replay}))
         except (ArithmeticError, ValueError):
-            return False
-        return _TOLERANCE.agree(answer, replayed)
+            return None
 
 
 @dataclass
@@ -133,6 +175,7 @@ class _Recording:
 
     reader: ResampleReader
     case: Arguments
+    example: _Example | None = None
     #: Each resample's summary, the statistic's value on it, and a hash of it.
     calls: list[tuple[Any, Any, int]] = field(default_factory=list)
     #: The statistic's value at each call that was no resample.
@@ -142,6 +185,9 @@ class _Recording:
     def recorder(self) -> Body:
         statistic = self.case[self.reader.records]
         most = 10 * self.case[self.reader.count]
+        # The example's value for each resample so far: equal resamples must have equal values.
+        unused = self.example.values.tolist() if self.example else []
+        dealt: dict[int, Any] = {}
 
         def record(*args: Any, **kwargs: Any) -> Any:
             if kwargs:
@@ -156,7 +202,11 @@ class _Recording:
                 if row is None and len(self.on_the_data) <= most:
                     self.on_the_data.append(value)
                 elif row is not None and len(self.calls) <= most:
-                    self.calls.append((row, value, hash(tuple(a.tobytes() for a in resample))))
+                    key = hash(tuple(array.tobytes() for array in resample))
+                    if key not in dealt and unused:
+                        dealt[key] = unused.pop()
+                    value = dealt.get(key, value)
+                    self.calls.append((row, value, key))
             return value
 
         return record
@@ -172,6 +222,13 @@ class _Recording:
         distinct = {call[2]: call for call in self.calls}
         spare = [call for key, call in distinct.items() for _ in range(counts[key] // times - 1)]
         return [*distinct.values(), *spare] if times > 1 else self.calls
+
+    def values(self) -> Draws:
+        """The statistic's value on each resample."""
+        values = [value for _, value, _ in self.resamples()]
+        # A resample may equal the data by chance, and is then taken for a call on the data.
+        shortfall = max(self.case[self.reader.count] - len(values), 0)
+        return np.array(values + self.on_the_data[:shortfall], dtype=float)
 
     def miscount(self, made: int) -> Malformed:
         wanted = self.case[self.reader.count]
