@@ -31,11 +31,11 @@ assert np.allclose(logistic_log_likelihood(theta, X, y), expected)
 _EXPONENTIAL = "def sample_exponential(rate, size, rng):\n    NAME = %s\n    return %s"
 _POISSON = """\
 def sample_poisson(rate, size, rng):
-    NAME, limit = [], math.exp(-rate)
+    NAME = []
     for _ in range(size):
-        count, product = %d, UNIFORM
-        while product > limit:
-            count, product = count + 1, product * UNIFORM
+        count, total = %d, math.log(UNIFORM)
+        while total > -rate:
+            count, total = count + 1, total + math.log(UNIFORM)
         NAME.append(count)
     return %s"""
 _LOGISTIC = "def logistic_log_likelihood(theta, X, y):\n    NAME = X @ theta\n    return %s"

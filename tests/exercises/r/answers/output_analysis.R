@@ -1,4 +1,8 @@
-autocorrelation <- function(chain, max_lag) acf(chain, max_lag, plot = FALSE)$acf
+autocorrelation <- function(chain, max_lag) {
+  z <- chain - mean(chain)
+  n <- length(z)
+  sapply(0:max_lag, function(k) sum(z[1:(n - k)] * z[(1 + k):n])) / sum(z^2)
+}
 
 effective_sample_size <- function(chain) {
   n <- length(chain)
