@@ -6,6 +6,7 @@
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 FORMAT = 1
 
@@ -82,6 +83,24 @@ class Location(Struct, frozen=True):
     def __str__(self) -> str:
         cell = "" if self.cell is None else f", cell {self.cell}"
         return f"{self.file}{cell}, line {self.line}"
+
+
+class Listing(Struct, frozen=True):
+    """The student's code around a location. It starts at line `first` of the same file or cell."""
+
+    language: Literal["python", "r"]
+    first: int
+    source: str
+
+
+class Repair(Struct, frozen=True):
+    """An edit that mends a failed answer: some lines as they are, and as they should be."""
+
+    before: str
+    after: str
+    #: Whether the edited answer passed every check in full. If not, the fault that was seen is
+    #: gone, but there is another, or the check would have taken too long.
+    passes: bool
 
 
 class Need(Struct, frozen=True):
@@ -278,8 +297,15 @@ class ExerciseResult(Struct, frozen=True, kw_only=True):
     wrong_form: bool = False
     #: Ungraded because the grader failed, not because the file could not be read.
     grader_fault: bool = False
-    #: The student's line that raised, did not parse, or used something forbidden.
+    #: The student's line that is likely at fault, or else at which their code stopped.
     location: Location | None = None
+    #: Whether it is likely at fault, which is so where an edit of it mends the answer.
+    line_is_faulty: bool = False
+    listing: Listing | None = None
+    #: The edit, which only the instructor may see.
+    repair: Repair | None = None
+    #: The exercise whose failed answer this one calls, and fails only because of.
+    caused_by: str | None = None
     #: What was skipped while loading.
     notes: list[str] = []
     #: A short excerpt of what the code printed.
@@ -296,6 +322,10 @@ class ExerciseResult(Struct, frozen=True, kw_only=True):
     #: The full result on the hidden cases, which only the instructor may see.
     withheld: "ExerciseResult | None" = None
     override: Override | None = None
+
+    def for_the_student(self) -> "ExerciseResult":
+        """Without what only the instructor may see."""
+        return replace(self, withheld=None, doubt=None, repair=None)
 
 
 class SubmissionResult(Struct, frozen=True, kw_only=True):

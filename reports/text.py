@@ -87,6 +87,19 @@ def what_was_graded(result: ExerciseResult) -> str | None:
     return f"{sentence}."
 
 
+def location_heading(result: ExerciseResult) -> str:
+    if result.line_is_faulty:
+        return "Look at this line"
+    return "Where it was running" if result.outcome == "timeout" else "Your code"
+
+
+def cause(result: ExerciseResult) -> str:
+    return (
+        f"This fails only because it calls your answer to `{result.caused_by}`, which is wrong."
+        " Mend that, and check this one again."
+    )
+
+
 def explain(result: ExerciseResult) -> str:
     """What was observed and why, as a failed `assert verdict` shows it."""
     return "\n".join(line for _, line in explanation(result))
@@ -105,13 +118,18 @@ def _passages(result: ExerciseResult) -> Iterator[tuple[Role, str]]:
     yield "message", result.message
     if result.diagnosis:
         yield "diagnosis", f"Likely mistake: {result.diagnosis}"
+    if result.caused_by:
+        yield "diagnosis", cause(result)
     if result.cut_short:
         yield "warning", CUT_SHORT
     if result.ruled_out:
         yield "message", result.ruled_out
     if result.location:
+        lead = "Look at" if result.line_is_faulty else "In"
+        if result.outcome == "timeout" and not result.line_is_faulty:
+            lead = "It was running in"
         ending = ":" if result.location.code else "."
-        yield "detail", f"In {result.location}{ending}"
+        yield "detail", f"{lead} {result.location}{ending}"
         yield "detail", _gutter(result.location.code.strip())
     for figure in result.evidence:
         if isinstance(figure, Comparison) and result.outcome != "passed":

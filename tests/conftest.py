@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 
 from fairdraw.assignment.file import read_assignment
 from fairdraw.judge.judge import Judge
+from fairdraw.judge.lines import pointing
 from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
 
 settings.register_profile(
@@ -24,6 +25,14 @@ def _own_surroundings(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         patch.delenv("GITHUB_ACTIONS", raising=False)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_search_for_lines():
+    """It would take longer than most tests' verdicts. Its own tests turn it on again."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(pointing, "SLOWEST_LOADING", 0)
         yield
 
 

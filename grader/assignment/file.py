@@ -34,6 +34,7 @@ class _Options(Overrides, kw_only=True):
     exercise: str | None = None
     cpu_seconds: Seconds | None = None
     show_hidden: bool | None = None
+    find_lines: bool | None = None
 
 
 class _Sheet(Struct):
@@ -45,6 +46,7 @@ class _Sheet(Struct):
     cpu_seconds: Seconds = Limits().cpu_seconds
     memory_mb: Annotated[int, Meta(ge=64, le=2**20)] = Limits().memory_mb
     show_hidden: bool = False
+    find_lines: bool = True
     exact_names: bool = False
     from_scratch: bool = True
     globals: dict[str, Any] = {}
@@ -121,7 +123,9 @@ def _assignment(path: Path, sheet: _Sheet, built_in: Catalogue) -> Assignment:
         if isinstance(exercise, Exercise) and (exercise.folder or exercise.altered_by):
             exercise.limits = limits
         show_hidden = sheet.show_hidden if options.show_hidden is None else options.show_hidden
-        tasks.append(Task(exercise, options.points, limits, show_hidden, repr((overrides, rules))))
+        find_lines = sheet.find_lines if options.find_lines is None else options.find_lines
+        settings = repr((overrides, rules))
+        tasks.append(Task(exercise, options.points, limits, show_hidden, settings, find_lines))
     refuse_repeats([task.exercise.id for task in tasks], "[exercises] lists")
     data_files = dict(_data_files(path.parent, sheet.data_files, secret=[path, *files]))
     sources = [source.absolute() for source in (path, *files)]

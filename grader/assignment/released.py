@@ -23,6 +23,7 @@ class ReleasedTask(Struct):
     id: str
     points: float
     limits: Limits
+    find_lines: bool = True
 
 
 class Manifest(Struct):
@@ -73,7 +74,10 @@ def read_release(folder: Path) -> Assignment:
             f"{folder}: its checks need the fairdraw that comes with them. There, in a virtual"
             " environment of its own, run `pip install --force-reinstall -r requirements.txt`."
         )
-    tasks = [Task(_read(checks_file(folder, e.id)), e.points, e.limits) for e in manifest.exercises]
+    tasks = [
+        Task(_read(checks_file(folder, e.id)), e.points, e.limits, find_lines=e.find_lines)
+        for e in manifest.exercises
+    ]
     for task in tasks:
         task.exercise.folder = folder.resolve()
     data_files = {name: folder / name for name in manifest.data_files}

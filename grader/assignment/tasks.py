@@ -30,6 +30,8 @@ class Task:
     show_hidden: bool = False
     #: What the assignment overrides, and its rules for every exercise, as text.
     overrides: str = ""
+    #: Whether to look for the faulty line of an answer that fails.
+    find_lines: bool = True
 
     @property
     def declared(self) -> Exercise:
@@ -44,7 +46,7 @@ class Task:
         """All that decides this task's results, but the seed, the points and other files."""
         is_own = isinstance(self.exercise, Exercise) and exercise_file(self.exercise)
         source = source_digest(self.declared.solution) if is_own else ""
-        settings = self.exercise.id, self.limits, self.show_hidden, self.overrides
+        settings = self.exercise.id, self.limits, self.show_hidden, self.overrides, self.find_lines
         return f"{installed_code()} {source} {settings}"
 
 

@@ -4,7 +4,7 @@ The instructor's binding comes first, and then a function with the exercise's ow
 takes the exercises and the functions that are left. One function earns one exercise's points.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from fairdraw.assignment.tasks import Task
 from fairdraw.errors import did_you_mean
 from fairdraw.judge.bindings import BindingJudge
+from fairdraw.judge.lines.pointing import Pointer
 from fairdraw.judge.running import ProgramJudge, ungraded
 from fairdraw.judge.search.search import Search
 from fairdraw.reports.records import ExerciseResult
@@ -20,6 +21,7 @@ from fairdraw.sandbox.sandbox import Sandbox
 from fairdraw.submissions.code import Code, Definition
 from fairdraw.submissions.program import Unreadable
 from fairdraw.submissions.project import words_in
+from fairdraw.submissions.statements import Statement
 
 #: How many definitions of one name are tried.
 _MOST_DEFINITIONS = 8
@@ -38,6 +40,7 @@ class Answers:
         self._assignment, self._code, self._calls = judge.assignment, code, calls
         self._bindings = BindingJudge(judge, code, sandbox)
         self._search = Search(self._bindings)
+        self._pointer = Pointer(self._bindings, self._answered_by)
         self._known: dict[str, Found | None] = {}
         #: What the search found for the tasks without an answer. It takes them all at once.
         self._searched_for: dict[str, ExerciseResult] | None = None
@@ -59,7 +62,19 @@ class Answers:
             results.append(
                 found.get(task.exercise.id) or (answer and answer.result) or self._missing(task)
             )
-        return results
+        return [self._pointer.with_line(*pair) for pair in zip(tasks, results, strict=True)]
+
+    def _answered_by(self, statement: Statement) -> Iterator[tuple[Task, ExerciseResult]]:
+        """The tasks for which the function in this statement was graded."""
+        for task in self._assignment.tasks:
+            id = task.exercise.id
+            result = (self._searched_for or {}).get(id)
+            if not result and (id in self._calls or self._written(task)):
+                is_near = id in self._calls or statement in [d.statement for d in self._written(task)]
+                answer = self._without_search(task) if is_near else None
+                result = answer and answer.result
+            if result and result.binding and result.binding.location == statement.location:
+                yield task, result
 
     def _without_search(self, task: Task) -> Found | None:
         id = task.exercise.id

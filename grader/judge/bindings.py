@@ -1,12 +1,12 @@
 """Judges one of a student's functions by one call, with each program that may define it rightly."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 
 from msgspec.structs import replace
 
 from fairdraw.assignment.tasks import Task
 from fairdraw.judge.needs import with_needs
-from fairdraw.judge.running import Loading, ProgramJudge
+from fairdraw.judge.running import Failure, Loading, ProgramJudge
 from fairdraw.reports.records import Binding, ExerciseResult, FoundBy
 from fairdraw.sandbox.sandbox import Sandbox
 from fairdraw.submissions.code import Code, Definition
@@ -28,6 +28,11 @@ class BindingJudge:
         self._too_slow: set[Document] = set()
         #: A hasty and a patient way to run each document, for each limit of time.
         self._loadings: dict[tuple[Document, float], tuple[Loading, Loading]] = {}
+        self._failures: dict[Hashable, Failure] = {}
+
+    def failure_behind(self, result: ExerciseResult) -> Failure | None:
+        """The first part that a result did not pass, if a program ran."""
+        return self._failures.get(_identity(result))
 
     def result(
         self, task: Task, definition: Definition, call: str | None, found_by: FoundBy
@@ -38,12 +43,12 @@ class BindingJudge:
         programs = Programs(self.code, definition, names, brief.globals)
         results: list[ExerciseResult] = []
         for program in programs.selections():
-            results.append(self._judged(task, program, call, found_by))
+            results.append(self._judged(task, definition, program, call, found_by))
             if results[-1].outcome in ("passed", "ungraded", "missing"):
-                return _bound(results[-1], definition, call, found_by)
+                return results[-1]
         has_crashed = any(result.outcome == "crashed" for result in results)
         for program in self.whole_runs(programs, definition, has_crashed):
-            result = self._judged_whole(task, definition.document, program, call, found_by)
+            result = self._judged_whole(task, definition, program, call, found_by)
             if result.outcome == "timeout":
                 self._too_slow.add(definition.document)
             # A crash there, or a package that is absent, may lie in code that has no bearing.
@@ -51,7 +56,7 @@ class BindingJudge:
                 results.insert(0 if has_crashed else len(results), result)
                 if result.outcome == "passed":
                     break
-        return _bound(best(results), definition, call, found_by)
+        return best(results)
 
     def whole_runs(
         self, programs: Programs, definition: Definition, has_crashed: bool
@@ -61,37 +66,49 @@ class BindingJudge:
                 yield program
 
     def _judged_whole(
-        self, task: Task, document: Document, program: Program, call: str | None, found_by: FoundBy
+        self, task: Task, definition: Definition, program: Program, call: str | None, found_by: FoundBy
     ) -> ExerciseResult:
         """Slow code seldom bears on an answer, so it gets its time only if that does not pass."""
         hasty, patient = self._loadings.setdefault(
-            (document, task.limits.cpu_seconds), (Loading(_HASTE), Loading())
+            (definition.document, task.limits.cpu_seconds), (Loading(_HASTE), Loading())
         )
-        result = self._judged(task, program, call, found_by, hasty)
+        result = self._judged(task, definition, program, call, found_by, hasty)
         if result.outcome == "passed" or not hasty.too_slow:
             return result
-        return self._judged(task, program, call, found_by, patient)
+        return self._judged(task, definition, program, call, found_by, patient)
 
     def _judged(
         self,
         task: Task,
+        definition: Definition,
         program: Program | Unparsable,
         call: str | None,
         found_by: FoundBy,
         loading: Loading | None = None,
     ) -> ExerciseResult:
-        if isinstance(program, Program):
-            is_instructors = found_by == "instructor"
-            return self.judge.run(
-                task,
-                program,
-                self.sandbox,
-                call=call,
-                is_instructors=is_instructors,
-                loading=loading,
-            )
-        result = task.exercise.brief.result("crashed", str(program), location=program.location)
-        return with_needs(result, [program.needs] if program.needs else [])
+        if isinstance(program, Unparsable):
+            result = task.exercise.brief.result("crashed", str(program), location=program.location)
+            result = with_needs(result, [program.needs] if program.needs else [])
+            return _bound(result, definition, call, found_by)
+        failures: list[Failure] = []
+        result = self.judge.run(
+            task,
+            program,
+            self.sandbox,
+            call=call,
+            is_instructors=found_by == "instructor",
+            loading=loading,
+            failures=failures,
+        )
+        result = _bound(result, definition, call, found_by)
+        if failures:
+            self._failures.setdefault(_identity(result), failures[0])
+        return result
+
+
+def _identity(result: ExerciseResult) -> Hashable:
+    """What tells one run's result from another's, and stays when notes and doubts are added."""
+    return result.id, result.binding, result.message
 
 
 def best(results: Iterable[ExerciseResult]) -> ExerciseResult:

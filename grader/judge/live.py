@@ -19,6 +19,7 @@ from fairdraw.sandbox.sandbox import Sandbox, self_check_plan
 from fairdraw.submissions.code import Code
 from fairdraw.submissions.documents import Cell
 from fairdraw.submissions.files import File
+from fairdraw.submissions.live import sources_of
 from fairdraw.submissions.submission import Submission
 
 _PICKLE = "function.pickle"
@@ -64,7 +65,7 @@ def check(
         code = Code(_submission(function, task.exercise.id), sandbox.outline_r)
         [result] = judge.grade(task.exercise.id, code, sandbox).exercises
     notes = [*result.notes, *(f"Checked only at grading: {what}." for what in left.values())]
-    return Verdict(replace(result, notes=notes, withheld=None, binding=None, doubt=None), seed)
+    return Verdict(replace(result.for_the_student(), notes=notes, binding=None), seed)
 
 
 def _submission(function: Callable[..., Any], id: str) -> Submission:
@@ -79,4 +80,5 @@ def _submission(function: Callable[..., Any], id: str) -> Submission:
     path = [entry for entry in sys.path if isinstance(entry, str)]
     data = pickle.dumps((str(Path.cwd()), path, stored))
     cells = [Cell(f"{_REVIVING}\n{id} = _revived()", "the notebook")]
-    return Submission("the notebook", [File(_PICKLE, len(data), lambda: data)], cells=cells)
+    files = [File(_PICKLE, len(data), lambda: data)]
+    return Submission("the notebook", files, cells=cells, sources=sources_of(function, id))

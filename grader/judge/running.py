@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -16,6 +17,7 @@ from fairdraw.checks.snippets import adapted
 from fairdraw.errors import InputError
 from fairdraw.judge.needs import allowed_packages, with_needs
 from fairdraw.reports.records import Binding, ExerciseResult, Location
+from fairdraw.sandbox.messages import Load
 from fairdraw.sandbox.remote import RemoteRunner
 from fairdraw.sandbox.sandbox import Sandbox
 from fairdraw.submissions.program import Program, Unreadable
@@ -32,6 +34,14 @@ class Loading:
     statement_seconds: float | None = None
     #: The statements that have run out of time, each with its note for the student.
     too_slow: dict[Location, str] = field(default_factory=dict)
+
+
+class Failure(NamedTuple):
+    """A part that a program did not pass, with what it takes to run that again."""
+
+    part: Part
+    job: Load
+    loading_seconds: float
 
 
 class ProgramJudge:
@@ -67,8 +77,12 @@ class ProgramJudge:
         call: str | None = None,
         is_instructors: bool = False,
         loading: Loading | None = None,
+        failures: list[Failure] | None = None,
     ) -> ExerciseResult:
-        """Judge a program, out of one point. Without a `call`, its function is called as usual."""
+        """Judge a program, out of one point. Without a `call`, its function is called as usual.
+
+        Each part that does not pass is added to `failures`.
+        """
         brief = task.exercise.brief
         allowed = allowed_packages(self.assignment.packages, program.language)
         bindings = []
@@ -85,6 +99,9 @@ class ProgramJudge:
                 result = part.compiled.judge(runner, stream(self.seed, *labels, "judge"))
             result = with_overwritten(result, part.compiled.public, runner.overwritten)
             bindings.append(runner.binding)
+            if failures is not None and result.outcome != "passed":
+                again = replace(job, call=runner.binding, skip=runner.skipped)
+                failures.append(Failure(part, again, runner.loading_seconds))
             shown = result.call and adapted(result.call, brief, runner.binding, program.language)
             notes = [*result.notes, *program.notes, *loading.too_slow.values(), *runner.notes]
             loading.too_slow |= runner.too_slow

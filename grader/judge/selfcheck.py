@@ -60,7 +60,7 @@ class SelfCheck:
             )  # An error in an exercise is the instructor's, and stops the check.
         name = path.name if path.is_dir() else path.stem
         result = judge.grade(name, code, self._sandbox, asked.tasks)
-        shown = [replace(exercise, withheld=None, doubt=None) for exercise in result.exercises]
+        shown = [exercise.for_the_student() for exercise in result.exercises]
         return results_of(asked, self._seed, [replace(result, exercises=shown)])
 
     def exercises(self, code: Code | None = None) -> list[str]:

@@ -57,7 +57,7 @@ def write_bundle(assignment: Assignment, folder: Path) -> Bundle:
         if parts := _public_parts(task, allowed, bundle, folder):
             stored = pickling.dumps(Stored(brief, parts), allowed.note)
             write_atomically(checks_file(folder, brief.id), lzma.compress(stored, preset=1))
-            entries.append(ReleasedTask(brief.id, task.points, task.limits))
+            entries.append(ReleasedTask(brief.id, task.points, task.limits, task.find_lines))
     bundle.checked, bundle.functions = [entry.id for entry in entries], sorted(allowed.released)
     manifest = Manifest(
         this_fairdraw(),

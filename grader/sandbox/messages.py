@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from fairdraw.reports.records import Location
-from fairdraw.submissions.program import Program
+from fairdraw.submissions.program import Program, Snippet
 
 LONGEST_TEXT = 2000
 MOST_NOTES = 10
@@ -15,6 +15,7 @@ PACKAGE_NAME = "[A-Za-z][A-Za-z0-9_.]{0,59}"
 
 Text = Annotated[str, Meta(max_length=LONGEST_TEXT)]
 Length = Annotated[int, Meta(ge=0, le=2**31)]
+Work = Annotated[float, Meta(ge=0)]
 
 
 class Tagged(Struct, frozen=True, tag=str.lower):
@@ -114,6 +115,18 @@ class Parse(Tagged, frozen=True):
     """In place of a `Load`: asks R to parse the texts in the payload, which have these sizes."""
 
     sizes: list[int]
+    #: Whether to answer with the rows of each text's syntax tree, and not with an outline.
+    trees: bool = False
+
+
+class Amend(Tagged, frozen=True):
+    """Runs some statements again, as edited. The answer is that of a call."""
+
+    statements: list[Snippet]
+    #: The counted work after which any call is given up, until the next of these messages.
+    most_work: float
+    #: If set, the random numbers start again from this.
+    seed: int | None
 
 
 class Call(Tagged, frozen=True):
@@ -204,6 +217,8 @@ class Returned(Tagged, frozen=True):
     output: Text
     #: The arguments that the function changed in place.
     overwritten: Annotated[list[Text], Meta(max_length=MOST_PARAMETERS)] = []
+    #: What the ticks of amended statements have counted.
+    work: Work = 0.0
 
 
 class Raised(Tagged, frozen=True):
@@ -224,7 +239,8 @@ class Raised(Tagged, frozen=True):
     output: Text
     #: The name of the exception's class, if the student's code raised one.
     exception: Text = ""
+    work: Work = 0.0
 
 
-ToWorker = Load | Parse | Call | Reply
+ToWorker = Load | Parse | Amend | Call | Reply
 ToJudge = Running | Loaded | Parsed | Skipped | Absent | Callback | Returned | Raised

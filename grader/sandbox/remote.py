@@ -35,6 +35,7 @@ from fairdraw.sandbox.runner import (
 )
 from fairdraw.sandbox.signatures import Mismatch, usual_call
 from fairdraw.sandbox.watchdog import Watchdog, out_of_memory
+from fairdraw.submissions.program import Snippet
 
 #: How many top-level statements may each take a worker down before the exercise is given up.
 _MOST_RESTARTS = 3
@@ -98,6 +99,10 @@ class RemoteRunner(Runner):
         self.output = ""
         #: The arguments that any call so far has changed in place.
         self.overwritten: set[str] = set()
+        #: The work that amended statements have counted, and how often a handle was called.
+        self.work, self.callbacks = 0.0, 0
+        #: The CPU seconds that the top-level code took.
+        self.loading_seconds = 0.0
         #: All that the code asked for and did not find, in order.
         self._absent: list[Need] = []
         self._absent_before_call = 0
@@ -155,6 +160,15 @@ class RemoteRunner(Runner):
                 raise Unanswered(text)
             raise self._stopped(Raised("undefined", text, None, ""))
         return self._loaded.signatures
+
+    def amend(self, statements: list[Snippet], most_work: float, seed: int | None) -> None:
+        """Run edited statements in the loaded program. See `messages.Amend`."""
+        if seed is not None:
+            self._rng = np.random.default_rng(seed)
+        self.overwritten = set()
+        with self._calling():
+            self._send(messages.Amend(statements, most_work, seed))
+            self._result()
 
     def aim(self, binding: str, indices: Collection[str], result_names: Collection[str]) -> None:
         """Evaluate another binding from now on, which may be for another exercise."""
@@ -265,6 +279,7 @@ class RemoteRunner(Runner):
                 self._job = replace(self._job, skip=skip)
             else:
                 self._watchdog.start_budget(self._limits.cpu_seconds)
+                self.loading_seconds = self.seconds
                 return message
 
     def _next(self) -> messages.ToJudge:
@@ -302,10 +317,12 @@ class RemoteRunner(Runner):
             match message:
                 case Returned(value, output, overwritten):
                     self.output = output
+                    self.work += message.work
                     self.overwritten.update(set(overwritten) & set(self._job.parameters))
                     return payload.unpack(value, _opaque)
                 case Raised():
                     self.output = message.output
+                    self.work += message.work
                     raise self._stopped(message)
                 case Callback():
                     self._serve(message, payload)
@@ -351,6 +368,7 @@ class RemoteRunner(Runner):
         if not (0 <= callback.handle < len(self._handles)):
             raise ProtocolError("a call to a function that it was not given")
         result = Payload()
+        self.callbacks += 1
         try:
             with np.errstate(all="ignore"):
                 value = self._evaluate(self._handles[callback.handle], args, kwargs)

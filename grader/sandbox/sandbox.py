@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 import numpy as np
@@ -19,8 +20,10 @@ from fairdraw.sandbox.messages import Load
 from fairdraw.sandbox.r.runner import RRunner
 from fairdraw.sandbox.remote import RemoteRunner
 from fairdraw.sandbox.runner import Arguments, Stopped
-from fairdraw.submissions import r
+from fairdraw.submissions import r, syntax
 from fairdraw.submissions.program import Language, Program, Unreadable
+
+Form = TypeVar("Form")
 
 
 @contextmanager
@@ -93,12 +96,20 @@ class Sandbox:
             raise
 
     def outline_r(self, texts: Sequence[str]) -> r.Outline:
+        return self._parsed_by_r(texts, r.Outline, trees=False)
+
+    def trees_of_r(self, texts: Sequence[str]) -> list[syntax.Node]:
+        plain = [syntax.for_r_parser(text) for text in texts]
+        tables = self._parsed_by_r(plain, list[list[syntax.ParseRow]], trees=True)
+        return [syntax.r_tree(text, rows) for text, rows in zip(texts, tables, strict=True)]
+
+    def _parsed_by_r(self, texts: Sequence[str], form: type[Form], trees: bool) -> Form:
         """What R's parser makes of some code. It is a student's, so a worker does the parsing."""
         job = Load(Program("", [], language="r"), [], 0, None, [])
         with self.runner(job, Limits(), np.random.default_rng(0)) as runner:
             assert isinstance(runner, RRunner)
             try:
-                return msgspec.json.decode(runner.outline(texts), type=r.Outline)
+                return msgspec.json.decode(runner.outline(texts, trees), type=form)
             except (Stopped, msgspec.DecodeError) as error:
                 raise Unreadable(f"R could not read this code ({error}).") from None
 

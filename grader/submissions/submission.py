@@ -9,7 +9,7 @@ from fairdraw.submissions import limits
 from fairdraw.submissions.documents import Cell, cells_of, code_files, is_lone_text
 from fairdraw.submissions.files import File, list_files, neighbours
 from fairdraw.submissions.languages import language_of
-from fairdraw.submissions.program import Unreadable
+from fairdraw.submissions.program import Snippet, Unreadable
 from fairdraw.submissions.text import spelt_out
 
 _IMPORTED = re.compile(r"^[ \t]*+(?:from|import|%run) +(\w+)", re.MULTILINE)
@@ -28,6 +28,8 @@ class Submission:
     handout_cells: list[Cell] = field(default_factory=list)
     #: Why each file that may hold code could not be read.
     unreadable: dict[str, Unreadable] = field(default_factory=dict)
+    #: For functions that were copied out of a running notebook: their source, where it is known.
+    sources: list[Snippet] = field(default_factory=list)
 
 
 def read_submission(path: Path, *, own: bool = False, handouts: Sequence[File] = ()) -> Submission:

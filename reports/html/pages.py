@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from fairdraw.reports import text
 from fairdraw.reports.html import plots
 from fairdraw.reports.html.dashboard import dashboard
+from fairdraw.reports.html.highlighting import highlighted
 from fairdraw.reports.records import (
     Comparison,
     ExerciseResult,
@@ -34,7 +35,7 @@ def student_view(results: Results, submission: SubmissionResult) -> dict[str, ob
 
     It has no seed, hidden case, doubt or other submission, and of group mates only their names.
     """
-    exercises = [_for_the_student(result) for result in submission.exercises]
+    exercises = [result.for_the_student() for result in submission.exercises]
     return {
         "title": results.title,
         "statements": results.statements,
@@ -54,7 +55,7 @@ def class_page(results: Results) -> str:
 
 def exercise_fragment(result: ExerciseResult) -> str:
     """One verdict for a notebook's output, with styles that apply to nothing else."""
-    return render("fragment.html", result=_for_the_student(result))
+    return render("fragment.html", result=result.for_the_student())
 
 
 def render(template: str, **context: object) -> str:
@@ -77,7 +78,10 @@ def _environment() -> Environment:
     environment.filters.update(
         anchor=lambda id: quote(text.visible(id), safe=""),
         breakable=lambda id: escape(id).replace("_", Markup("_<wbr>")),
+        cause=text.cause,
         counted=text.counted,
+        location_heading=text.location_heading,
+        highlighted=highlighted,
         markdown=statement_html,
         name=_name,
         moment=lambda time: time.replace("T", " "),
@@ -88,10 +92,6 @@ def _environment() -> Environment:
         what_was_graded=text.what_was_graded,
     )
     return environment
-
-
-def _for_the_student(result: ExerciseResult) -> ExerciseResult:
-    return replace(result, withheld=None, doubt=None)
 
 
 def _name(submission: SubmissionResult) -> str:

@@ -73,11 +73,11 @@ def test_mutants_change_one_thing_each_and_leave_validation_alone():
 
     assert {mutant.after.removeprefix("return ") for mutant in mutants(subject.__code__)} == {
         "max(a, 2) if a <= b else -a * b",
-        "max(a, 2) if a >= b else -a * b",
+        "max(a, 2) if a > b else -a * b",
         "max(2, a) if a < b else -a * b",
         "max(a, 3) if a < b else -a * b",
         "max(a, 2) if a < b else -a / b",
-        "max(a, 2) if a < b else +a * b",
+        "max(a, 2) if a < b else a * b",
     }
 
 

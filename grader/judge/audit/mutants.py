@@ -1,29 +1,19 @@
-"""Mutants: a function with one operator, constant, comparison or pair of arguments changed."""
+"""Mutants: a function with one of the commonest slips, made by the edits that also undo them."""
 
 import ast
 import inspect
 import sys
 import textwrap
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from types import CodeType, FrameType
 
-_OPERATORS: dict[type[ast.AST], list[type[ast.AST]]] = {
-    ast.Add: [ast.Sub],
-    ast.Sub: [ast.Add],
-    ast.Mult: [ast.Div],
-    ast.Div: [ast.Mult],
-    ast.FloorDiv: [ast.Mult],
-    ast.Mod: [ast.FloorDiv],
-    ast.Pow: [ast.Mult],
-    ast.Lt: [ast.LtE, ast.GtE],
-    ast.LtE: [ast.Lt, ast.Gt],
-    ast.Gt: [ast.GtE, ast.LtE],
-    ast.GtE: [ast.Gt, ast.Lt],
-    ast.Eq: [ast.NotEq],
-    ast.NotEq: [ast.Eq],
-}
+from fairdraw.judge.lines.edits import Editor, spliced
+from fairdraw.submissions.syntax import python_tree
+
+#: The rarest edit that makes a mutant. Each mutant costs a whole check.
+_RAREST = 2
 
 
 @dataclass(frozen=True)
@@ -59,56 +49,24 @@ def called_code(run: Callable[[], object], folder: Path | None) -> list[CodeType
 
 
 def mutants(code: CodeType) -> Iterator[Mutant]:
-    """Every mutant of a top-level function. Each change is made in its tree, and then undone."""
+    """Every mutant of a top-level function."""
     lines, first = inspect.getsourcelines(code)
-    definition = ast.parse(textwrap.dedent("".join(lines))).body[0]
-    module = inspect.getmodule(code)
+    text = textwrap.dedent("".join(lines))
+    definition, module = ast.parse(text).body[0], inspect.getmodule(code)
     if not isinstance(definition, ast.FunctionDef) or not module or code.co_freevars:
         return
-    definition.decorator_list = []
-    original = ast.unparse(definition).splitlines()
-    for node in list(_mutable_nodes(definition.body)):
-        for changes in _changes(node):
-            kept = {name: getattr(node, name) for name in changes}
-            vars(node).update(changes)
-            source = ast.unparse(definition)
-            vars(node).update(kept)
-            place = f"{Path(code.co_filename).name}, line {first + node.lineno - 1}"
-            for before, after in zip(original, source.splitlines(), strict=True):
-                if before != after:
-                    yield Mutant(
-                        module.__name__, code.co_name, source, place, before.strip(), after.strip()
-                    )
-
-
-def _mutable_nodes(nodes: list[ast.stmt] | Iterator[ast.AST]) -> Iterator[ast.expr | ast.stmt]:
-    for node in nodes:
-        if not _is_validation(node) and not isinstance(node, ast.arguments):
-            if isinstance(node, ast.expr | ast.stmt):
-                yield node
-            yield from _mutable_nodes(ast.iter_child_nodes(node))
-
-
-def _is_validation(node: ast.AST) -> bool:
-    """Whether it checks the arguments. The cases are valid, so a change there shows nothing."""
-    match node:
-        case ast.Assert() | ast.Raise() | ast.If(body=[ast.Raise()], orelse=[]):
-            return True
-        case ast.Call(func=function):
-            return ast.unparse(function).rpartition(".")[2].startswith("require")
-    return False
-
-
-def _changes(node: ast.AST) -> Iterator[Mapping[str, object]]:
-    """Each change to one node, as new values for its fields."""
-    match node:
-        case ast.BinOp(op=op) | ast.AugAssign(op=op):
-            yield from ({"op": other()} for other in _OPERATORS.get(type(op), []))
-        case ast.Compare(ops=[op, *rest]):
-            yield from ({"ops": [other(), *rest]} for other in _OPERATORS.get(type(op), []))
-        case ast.UnaryOp(op=ast.USub()):
-            yield {"op": ast.UAdd()}
-        case ast.Constant(value=int() | float() as value):
-            yield {"value": not value if isinstance(value, bool) else value + 1}
-        case ast.Call(args=[first, second, *rest]):
-            yield {"args": [second, first, *rest]}
+    source = text.split("\n", definition.lineno - 1)[-1]  # Without its decorators.
+    tree = python_tree(source)
+    body = tree.children[0].children[-1]
+    edits = Editor(source, tree, "python").common()
+    seen = {source}
+    for edit in sorted(edits, key=lambda edit: edit.at):
+        changed = spliced(source, edit.splices)
+        if edit.rarity <= _RAREST and edit.at >= body.start and changed not in seen:
+            seen.add(changed)
+            line = source.count("\n", 0, edit.at)
+            before, after = (each.split("\n")[line : line + 1] for each in (source, changed))
+            place = f"{Path(code.co_filename).name}, line {first + definition.lineno - 1 + line}"
+            yield Mutant(
+                module.__name__, code.co_name, changed, place, before[0].strip(), "".join(after).strip()
+            )

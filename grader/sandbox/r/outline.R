@@ -24,6 +24,20 @@ outline <- function(sizes) {
 functions <- names_seen <- packages_seen <- character()
 DEFINITION <- "(?<![\\w.])[\\w.]++(?=\\s*+(<<?-|=)\\s*+(function|Vectorize|\\\\))"
 
+# For each text, the rows that `r_tree` in submissions/syntax.py reads. None, if it does not parse.
+syntax_trees <- function(sizes) {
+  options(keep.parse.data = TRUE)
+  trees <- vapply(sizes, function(size) {
+    text <- rawToChar(readBin(incoming, "raw", size))
+    rows <- tryCatch(utils::getParseData(parse(text = text, keep.source = TRUE)), error = identity)
+    if (!is.data.frame(rows)) return("[]")
+    columns <- unname(rows[c("line1", "col1", "line2", "col2", "id", "parent")])
+    sprintf("[%s]", paste(do.call(sprintf, c("[%d,%d,%d,%d,%d,%d]", columns)), collapse = ","))
+  }, "")
+  payload <<- list(charToRaw(sprintf("[%s]", paste(trees, collapse = ","))))
+  send('{"type":"parsed"}')
+}
+
 # Read from the package's index, since loading it may take seconds.
 exports_of <- function(package) {
   index <- file.path(.libPaths(), package, "Meta", "nsInfo.rds")

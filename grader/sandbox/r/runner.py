@@ -49,12 +49,12 @@ class RRunner(RemoteRunner):
         super().__init__(launcher, _in_r(job), limits, rng, in_r)
         self._confined = confined
 
-    def outline(self, texts: Sequence[str]) -> bytes:
+    def outline(self, texts: Sequence[str], trees: bool) -> bytes:
         """The JSON that `outline.R` makes of some code, in a worker that does nothing else."""
         with self._in_protocol():
             self._start()
             encoded = [text.encode() for text in texts]
-            self._send(Parse([len(text) for text in encoded]), Payload(b"".join(encoded)))
+            self._send(Parse([len(text) for text in encoded], trees), Payload(b"".join(encoded)))
             message, payload = self._receive()
             if not isinstance(message, Parsed):
                 raise ProtocolError("a message out of turn")

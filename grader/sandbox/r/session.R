@@ -41,7 +41,7 @@ dial <- function(port, password) {
 serve <- function() {
   job <- receive()
   if (job$type == "parse") {
-    outline(job$sizes)
+    if (job$trees) syntax_trees(job$sizes) else outline(job$sizes)
     receive()
   }
   # Compiling a function takes longer than all the small calls of a screening.
@@ -66,7 +66,11 @@ serve <- function() {
   resets <- lapply(resets, function(reset) bquote(evalq(.(str2lang(reset)), .GlobalEnv)))
   helpers <- binding_helpers()
   if (job$is_instructors) helpers <- with_strict_parts(helpers)
-  repeat answer(receive(), helpers, resets, job$is_instructors)
+  repeat {
+    request <- receive()
+    if (request$type == "amend") amend(request)
+    if (request$type == "call") answer(request, helpers, resets, job$is_instructors)
+  }
 }
 
 run_statement <- function(statement, skip) {
@@ -75,14 +79,12 @@ run_statement <- function(statement, skip) {
   imports <- grepl("\\b(library|require|requireNamespace)\\(|::", statement$source, perl = TRUE)
   send(sprintf('{"type":"running","location":%s,"imports":%s}', start, tolower(imports)))
   running <<- start
-  file <- srcfilecopy(statement$file, strsplit(statement$source, "\n", fixed = TRUE)[[1L]])
-  file$statement <- statement
   armed <<- !file.exists(statement$file) # The assignment's own scripts lie in the working folder.
-  failure <- attempt(eval(parse(text = file$lines, srcfile = file), globalenv()))
+  failure <- attempt(evaluate_statement(statement))
   if (!is.null(failure)) {
     report_skip(failure$text, c(failure$location, start)[1L], failure$kind == "forbidden")
     cause <- if (failure$kind == "forbidden") failure else refusal_behind(failure)
-    if (!is.null(cause)) refusals[all.vars(parse(text = file$lines))] <<- list(cause)
+    if (!is.null(cause)) refusals[all.vars(parse(text = statement$source))] <<- list(cause)
   }
   armed <<- FALSE
   running <<- refusal <<- NULL
@@ -96,6 +98,12 @@ refusals <- list()
 refusal_behind <- function(failure) {
   if (!identical(failure$kind, "undefined")) return(NULL)
   refusals[[sub(".*object '(.*)' not found.*", "\\1", failure$text)]]
+}
+
+evaluate_statement <- function(statement) {
+  file <- srcfilecopy(statement$file, strsplit(statement$source, "\n", fixed = TRUE)[[1L]])
+  file$statement <- statement
+  eval(parse(text = file$lines, srcfile = file), globalenv())
 }
 
 pass_over <- function(error) report_skip(describe(error), c(locate(), running, NA)[1L])
@@ -140,12 +148,13 @@ answer <- function(request, helpers, resets, is_instructors) {
   if (!is.null(refusal)) failure <- refusal
   output <- json_string(excerpt())
   if (is.null(failure)) {
-    return(send(sprintf('{"type":"returned","value":%s,"output":%s}', value, output)))
+    returned <- '{"type":"returned","value":%s,"output":%s,"work":%f}'
+    return(send(sprintf(returned, value, output, new_work())))
   }
   payload <<- list()
   send(sprintf(
-    '{"type":"raised","kind":"%s","text":%s,"location":%s,"output":%s}',
-    failure$kind, json_string(failure$text), c(failure$location, "null")[1L], output
+    '{"type":"raised","kind":"%s","text":%s,"location":%s,"output":%s,"work":%f}',
+    failure$kind, json_string(failure$text), c(failure$location, "null")[1L], output, new_work()
   ))
 }
 

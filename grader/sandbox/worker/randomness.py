@@ -16,11 +16,6 @@ class Seeding:
     """Makes every source of randomness a function of the exercise's seed."""
 
     def __init__(self, seed: int) -> None:
-        given, hidden = np.random.SeedSequence(seed).spawn(2)
-        #: The generator that the function is handed.
-        self.rng: Generator = Buffered(np.random.PCG64(given))
-        self._entropy = np.random.default_rng(hidden)
-
         # Unseeded generators would otherwise ask the operating system, and never replay.
         vars(np.random.bit_generator)["randbits"] = self._bits
         seed_standard = random.Random.seed
@@ -30,6 +25,13 @@ class Seeding:
 
         setattr(random.Random, "seed", seed_from_stream)  # noqa: B010
         vars(random)["seed"] = vars(random)["_inst"].seed
+        self.restart(seed)
+
+    def restart(self, seed: int) -> None:
+        given, hidden = np.random.SeedSequence(seed).spawn(2)
+        #: The generator that the function is handed.
+        self.rng: Generator = Buffered(np.random.PCG64(given))
+        self._entropy = np.random.default_rng(hidden)
         self.reseed_globals()
 
     def reseed_globals(self) -> None:

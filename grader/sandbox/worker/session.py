@@ -17,6 +17,7 @@ from fairdraw.sandbox.protocol import LARGEST_PAYLOAD, Channel, Payload
 from fairdraw.sandbox.provided import MODULES
 from fairdraw.sandbox.runner import Chains, fresh, run_chains
 from fairdraw.sandbox.tapes import Tape, TapeGenerator, playing
+from fairdraw.sandbox.worker.amending import Amending
 from fairdraw.sandbox.worker.calling import (
     Impatient,
     Patience,
@@ -75,6 +76,7 @@ class Session:
         self._module = self._loading.load(payload.unpack(job.globals, self._function_argument))
         self._resets = [compile(reset.source, reset.file, "exec") for reset in job.program.resets]
         self._patience = Patience()
+        self._amending = Amending(job.program, self._module)
         self._seeding.reseed_globals()
         seed_libraries(job.seed, stage=1)
         # Warnings would name this program's internals, and bury what the student printed.
@@ -85,6 +87,9 @@ class Session:
     def answer_calls(self) -> NoReturn:
         while True:
             call, payload = self._channel.receive_from_judge()
+            if isinstance(call, messages.Amend):
+                self._channel.send(self._amend(call))
+                continue
             assert isinstance(call, Call)
             arguments = payload.unpack(call.arguments, self._function_argument)
             chains = payload.unpack(call.chains, lambda text: text)
@@ -102,7 +107,19 @@ class Session:
                 self._channel.send(self._raised(self._guard.refusal or error))
             else:
                 overwritten = sorted(self._watch.names)
-                self._channel.send(Returned(value, str(self._output), overwritten), result)
+                work = self._amending.new_work()
+                self._channel.send(Returned(value, str(self._output), overwritten, work), result)
+
+    def _amend(self, request: messages.Amend) -> Returned | Raised:
+        self._guard.armed, self._guard.refusal = False, None
+        if request.seed is not None:
+            self._seeding.restart(request.seed)
+            self._amending.restart_generators(request.seed)
+        try:
+            self._amending.amend(request.statements, request.most_work)
+        except Exception as error:
+            return self._raised(error)
+        return Returned(None, "")
 
     @contextmanager
     def _playing(self, tape: dict[str, Any] | None) -> Iterator[None]:
@@ -161,7 +178,8 @@ class Session:
         if absent := absent_behind(error):
             self._channel.send(absent)
         exception = "" if isinstance(error, _Oversized) else type(error).__name__[:100]
-        return Raised(kind, text, self._loading.locate(error), str(self._output), exception)
+        location, work = self._loading.locate(error), self._amending.new_work()
+        return Raised(kind, text, location, str(self._output), exception, work)
 
     def _function_argument(self, value: Any) -> Any:
         if isinstance(value, Handle):

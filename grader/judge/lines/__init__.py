@@ -1,0 +1,1 @@
+"""Finds the faulty line of an answer that failed, by trying small edits until one mends it."""

@@ -1,0 +1,161 @@
+"""Adds to a verdict the line that the student should look at. It never changes a verdict."""
+
+import time
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import closing, suppress
+from functools import partial
+
+from msgspec.structs import replace
+
+from fairdraw.assignment.tasks import Task
+from fairdraw.checks.seeds import derive, stream
+from fairdraw.judge.bindings import BindingJudge
+from fairdraw.judge.lines.bench import Bench
+from fairdraw.judge.lines.drafts import Draft, Drafts
+from fairdraw.judge.lines.search import Finding, LineSearch
+from fairdraw.judge.running import Failure
+from fairdraw.reports.records import ExerciseResult, Listing, Location
+from fairdraw.sandbox.limits import Limits
+from fairdraw.submissions.program import Program, Snippet
+from fairdraw.submissions.statements import Statement
+
+#: No search starts for a program whose top-level code takes more CPU seconds than this.
+SLOWEST_LOADING = 2.0
+#: An edit may ask for a vast array, which takes long to fill.
+_MEMORY_MB = 512
+#: How many lines are shown on each side of a location.
+_CONTEXT = 12
+
+Answered = tuple[Task, ExerciseResult]
+
+
+class Pointer:
+    """Serves one submission."""
+
+    def __init__(
+        self, bindings: BindingJudge, answered_by: Callable[[Statement], Iterable[Answered]]
+    ) -> None:
+        """`answered_by` gives the tasks for which a statement's function was graded."""
+        self._bindings, self._answered_by = bindings, answered_by
+        self._findings: dict[Hashable, Finding] = {}
+
+    def with_line(self, task: Task, result: ExerciseResult) -> ExerciseResult:
+        failure = self._bindings.failure_behind(result)
+        if not failure or result.outcome not in ("failed", "crashed", "timeout"):
+            return result
+        # Which line is shown depends on the inputs, so a hidden check's line is hidden with it.
+        if result.withheld and failure.part.hidden:
+            return replace(result, withheld=self._pointed(task, result, result.withheld, failure))
+        return self._pointed(task, result, result, failure)
+
+    def _pointed(
+        self, task: Task, whole: ExerciseResult, result: ExerciseResult, failure: Failure
+    ) -> ExerciseResult:
+        """`result` is that of the part which failed, or the `whole` exercise's."""
+        finding = self._finding(task, whole, failure)
+        is_placed = result.location and not self._bindings.code.submission.sources
+        if result.outcome != "failed" and finding.stopped_at and not is_placed:
+            result = replace(result, location=finding.stopped_at)
+        if draft := finding.draft:
+            notes = result.notes
+            if result.location and result.location != draft.location:
+                notes = [f"It stopped at {result.location}: {result.location.code}", *notes]
+            result = replace(result, location=draft.location, line_is_faulty=True, notes=notes)
+            result = replace(result, repair=draft.repair(finding.passes))
+        result = self._with_cause(result, list(self._failed_helpers(whole)), finding.draft)
+        program = self._program(failure)
+        return replace(result, listing=result.location and _listing(program, result.location))
+
+    def _with_cause(
+        self, result: ExerciseResult, helpers: list[Answered], draft: Draft | None
+    ) -> ExerciseResult:
+        """The result, saying whether the fault lies in another exercise's answer."""
+        for _, helper in helpers:
+            assert helper.binding
+            if draft and _start_of(draft.snippet) == helper.binding.location:
+                return replace(result, caused_by=helper.id)
+        if helpers and not draft:
+            id = helpers[0][1].id
+            note = f"This calls your answer to `{id}`, which does not pass either. Mend that first."
+            return replace(result, notes=[note, *result.notes])
+        return result
+
+    def _failed_helpers(self, result: ExerciseResult) -> Iterator[Answered]:
+        """The other exercises' answers that this one calls, and that are wrong in themselves."""
+        for definition in self._bindings.code.functions:
+            if result.binding and definition.statement.location == result.binding.location:
+                for statement in sorted(definition.reached, key=lambda each: str(each.location)):
+                    for task, other in self._answered_by(statement):
+                        is_shown = not other.withheld or other.subject
+                        if other.outcome in ("failed", "crashed", "timeout") and is_shown:
+                            yield task, other
+
+    def _finding(self, task: Task, result: ExerciseResult, failure: Failure) -> Finding:
+        key = result.id, result.binding
+        if key not in self._findings:
+            self._findings[key] = Finding()  # Two answers may call each other.
+            if task.find_lines and failure.loading_seconds < SLOWEST_LOADING:
+                # The verdict stands, whatever goes wrong in explaining it.
+                with suppress(Exception):
+                    self._findings[key] = self._search(task, result, failure)
+        return self._findings[key]
+
+    def _search(self, task: Task, result: ExerciseResult, failure: Failure) -> Finding:
+        helpers = []
+        for other, failed in self._failed_helpers(result):
+            behind = self._bindings.failure_behind(failed)
+            if behind and (draft := self._finding(other, failed, behind).draft):
+                helpers.append(draft)
+
+        started = time.thread_time()
+        judge, sandbox = self._bindings.judge, self._bindings.sandbox
+        program, brief = self._program(failure), task.exercise.brief
+        code = self._bindings.code
+        given = {statement.snippet for statement in code.handed_out}
+        own = code.submission.sources or [s for s in _snippets(program) if s not in given]
+        drafts = Drafts(program, own, sandbox)
+        seed = derive(judge.seed, brief.id, "line")
+        job = replace(failure.job, program=program, seed=seed, is_screening=True)
+        limits = Limits(task.limits.cpu_seconds, min(task.limits.memory_mb, _MEMORY_MB))
+
+        start = partial(sandbox.runner, job, limits, stream(seed, "handles"), brief.globals)
+        first = [draft for draft in helpers if draft.snippet in drafts.statements]
+        outcome = (result.withheld if failure.part.hidden and result.withheld else result).outcome
+        with closing(Bench(program, drafts, start, started)) as bench, judge.in_folder_of(task):
+            search = LineSearch(bench, drafts, seed)
+            finding = search.run(failure.part, outcome, judge.parts_of(task), first)
+        if finding.stopped_at:
+            finding.stopped_at = _as_written(program, finding.stopped_at)
+        if finding.stopped_at and outcome == "timeout":
+            finding.stopped_at = drafts.endless_loop_at(finding.stopped_at)
+        return finding
+
+    def _program(self, failure: Failure) -> Program:
+        program, sources = failure.job.program, self._bindings.code.submission.sources
+        return replace(program, snippets=[*program.snippets, *sources])
+
+
+def _snippets(program: Program) -> list[Snippet]:
+    return [*(s for module in program.modules.values() for s in module), *program.snippets]
+
+
+def _start_of(snippet: Snippet) -> Location:
+    return Location(snippet.file, snippet.cell, snippet.line)
+
+
+def _listing(program: Program, location: Location) -> Listing | None:
+    """The statement that holds a location or, if that is long, the lines around it."""
+    for snippet in reversed(_snippets(program)):
+        lines, place = snippet.source.rstrip().split("\n"), location.line - snippet.line
+        if (snippet.file, snippet.cell) == (location.file, location.cell) and 0 <= place < len(lines):
+            first = max(0, place - _CONTEXT)
+            shown = [line[:200] for line in lines[first : place + _CONTEXT + 1]]
+            return Listing(program.language, snippet.line + first, "\n".join(shown))
+    return None
+
+
+def _as_written(program: Program, location: Location) -> Location | None:
+    """A location in amended code, with the student's own text."""
+    if not (listing := _listing(program, location)):
+        return None
+    return replace(location, code=listing.source.split("\n")[location.line - listing.first].strip())

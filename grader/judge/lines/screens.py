@@ -1,0 +1,216 @@
+"""Cheap tests that tell whether a draft is rid of the fault that the student's own code shows.
+
+A deterministic function is called on an input that it got wrong.
+
+A random one is drawn from in *rounds* of growing size, each on fixed random numbers. Each draw is
+turned into scores whose mean is 0 under the right law, and a draft is dropped once a mean is
+clearly not. Most edits are so wrong that a few draws do. The costly ones change little, and are
+as wrong as the original. But on the same numbers their scores are nearly the original's, whose mean
+is known from many draws. So that mean serves as a control variate, and they too go early.
+"""
+
+import math
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from scipy import special
+
+from fairdraw.checks.calls import as_asked
+from fairdraw.checks.compiled import Compiled
+from fairdraw.checks.kernels.check import KernelCheck
+from fairdraw.checks.sampling.check import SamplerCheck
+from fairdraw.checks.seeds import derive, stream
+from fairdraw.checks.values.check import ValueCheck
+from fairdraw.checks.values.examples import Example, arranged, orders
+from fairdraw.judge.lines.bench import WORK, Bench
+from fairdraw.sandbox.runner import Stopped, TimedOut
+from fairdraw.stats.draws import FloatArray, Malformed
+from fairdraw.stats.sequential import OutOfTime
+
+#: The work allowed to one small call of the student's own code.
+_FIRST_ALLOWANCE = 200_000.0
+#: Odd, since some faults show only then.
+_SIZES = 7, 25, 101, 401, 1601, 6401, 25_601
+#: In standard errors: when the original's fault is plain, and when a draft is dropped.
+_PLAIN, _DROPPED = 8.0, 3.8
+#: The judge's own work for each quantity of a round, and for each of its values.
+_QUANTITY, _VALUE = 150.0, 0.5
+
+
+class Screen(Protocol):
+    #: Whether the student's own code fails it. If not, passing it means little.
+    shows_fault: bool
+    #: Why the student's own code stopped, if it did.
+    stop: Stopped | None
+
+    def passes(self) -> bool:
+        """Whether the draft on the bench may be right."""
+
+
+def screen_for(compiled: Compiled[Any], bench: Bench, seed: int) -> Screen | None:
+    """A screen that has studied the student's own code, if this kind of check has one."""
+    check = compiled.public
+    if isinstance(check, ValueCheck):
+        return ValueScreen(check, bench)
+    if isinstance(check, KernelCheck):
+        check = compiled.private.battery if compiled.private else check.battery
+    if isinstance(check, SamplerCheck):
+        return DrawScreen(check, bench, seed)
+    return None
+
+
+def _allowance(work: float) -> float:
+    """For a draft, where the original did so much. A right answer may well do more."""
+    return 5 * work + 5000
+
+
+class ValueScreen:
+    def __init__(self, check: ValueCheck, bench: Bench) -> None:
+        self._check, self._bench = check, bench
+        self.stop: Stopped | None = None
+        #: For each example: whether the original is right, and a draft's allowance.
+        seen: list[tuple[bool, float, Example]] = []
+        for example in (*check.ordinary, *check.extreme):
+            before = bench.work
+            try:
+                is_right = self._is_right(example, _FIRST_ALLOWANCE)
+            except Stopped as error:
+                is_right, self.stop = False, self.stop or error
+                if isinstance(error, TimedOut):
+                    seen.append((False, _FIRST_ALLOWANCE / 10, example))
+                    break
+            seen.append((is_right, _allowance(bench.work - before), example))
+        self._seen = sorted(seen, key=lambda each: each[:2])
+        self.shows_fault = not self._seen[0][0]
+
+    def passes(self) -> bool:
+        for place, (_, allowance, example) in enumerate(self._seen):
+            try:
+                if self._is_right(example, allowance):
+                    continue
+            except Stopped:
+                pass
+            if self.shows_fault:  # What has dropped one draft is likely to drop the next.
+                self._seen.insert(0, self._seen.pop(place))
+            return False
+        return True
+
+    def _is_right(self, example: Example, allowance: float) -> bool:
+        brief = self._check.brief
+        self._bench.begin(allowance)
+        value = as_asked(self._bench, brief).call(example.arguments)
+        if self._bench.overwritten & brief.preserved:
+            return False
+        for order in orders(value, brief.result_names):
+            try:
+                _, answer = example.read(arranged(value, order))
+            except Malformed:
+                continue
+            if example.accepts(answer):
+                return True
+        return False
+
+
+class _Round(NamedTuple):
+    case: int
+    size: int
+    #: The original's scores, with a column for each draw, unless it gave none.
+    scores: FloatArray | None
+    allowance: float
+
+
+class DrawScreen:
+    def __init__(self, check: SamplerCheck, bench: Bench, seed: int) -> None:
+        self._check, self._bench, self._seed = check, bench, seed
+        self.stop: Stopped | None = None
+        self.shows_fault = False
+        self._rounds: list[_Round] = []
+        #: For each case: the original's scores in all its rounds.
+        self._original: dict[int, FloatArray] = {}
+        worst = self._study()
+        self._rounds.sort(key=lambda each: each.size * (1 if each.case == worst else 5))
+
+    def passes(self) -> bool:
+        theirs: dict[int, list[FloatArray]] = {}
+        for each in self._rounds:
+            try:
+                scores = self._scores(each.case, each.size, each.allowance)
+            except (Stopped, Malformed):
+                return False
+            if each.scores is None:
+                continue
+            theirs.setdefault(each.case, []).append(scores)
+            if _is_off(np.hstack(theirs[each.case]), self._original[each.case]):
+                return False
+        return True
+
+    def _study(self) -> int:
+        """Draw from the original until its fault is plain, and give the case that shows it best."""
+        cases, errors, start = list(range(len(self._check.cases))), {0: 0.0}, self._bench.work
+        for size in _SIZES:
+            before_all = self._bench.work
+            for case in cases:
+                before = self._bench.work
+                try:
+                    scores = self._scores(case, size, max(_FIRST_ALLOWANCE, 6 * (before - start)))
+                except (Stopped, Malformed) as error:
+                    self.stop = error if isinstance(error, Stopped) else None
+                    allowance = _allowance(min(self._bench.work - before, 5000) + 200 * size)
+                    self._rounds.append(_Round(case, size, None, allowance))
+                    self.shows_fault = True
+                    return case
+                self._rounds.append(_Round(case, size, scores, _allowance(self._bench.work - before)))
+                own = [each.scores for each in self._rounds if each.case == case]
+                self._original[case] = np.hstack([each for each in own if each is not None])
+                errors[case] = _error(self._original[case])
+            worst = max(errors, key=errors.__getitem__)
+            if errors[worst] > _PLAIN and size > _SIZES[0]:
+                break
+            if errors[worst] > _DROPPED + 1 and size > _SIZES[0]:
+                cases = [worst]
+            if 4 * (self._bench.work - before_all) > WORK / 6:
+                break
+        self.shows_fault = errors[worst] > _DROPPED + 2
+        return worst
+
+    def _scores(self, case: int, size: int, allowance: float) -> FloatArray:
+        """Two rows for each quantity: how large each draw is, and how far out. Each has sd 1."""
+        check, rng = self._check, stream(self._seed, case, size)
+        self._bench.begin(allowance, derive(self._seed, case, size, "worker") % 2**31)
+        runner, law = as_asked(self._bench, check.brief), check.laws[case]
+        try:
+            draws = check.source(runner, rng)(case, size, look=2)
+        except OutOfTime:
+            raise TimedOut("took too long", self._bench.stopped_at) from None
+        if law.view.objection(draws) or self._bench.overwritten & check.brief.preserved:
+            raise Malformed("gave an impossible draw", "")
+        rows = []
+        with np.errstate(all="ignore"):
+            for name, values in law.view.quantities(draws, rng).items():
+                table = law.tables[name]
+                if table.support.objection(values):
+                    raise Malformed("gave an impossible draw", "")
+                cells = table.cells_for(values)
+                normal = special.ndtri(cells.uniforms(cells.locate(values), rng)).clip(-4, 4)
+                # A draw that is a short chain has a value for each step.
+                for score in normal, (abs(normal) - 0.7979) / 0.6028:
+                    rows.append(score.reshape(size, -1).sum(axis=1) / math.sqrt(len(score) / size))
+                self._bench.work += _QUANTITY + _VALUE * len(values)
+        return np.array(rows)
+
+
+def _error(scores: FloatArray) -> float:
+    """How many standard errors the worst mean is from 0."""
+    return float(abs(scores.mean(axis=1)).max() * math.sqrt(scores.shape[1]))
+
+
+def _is_off(scores: FloatArray, original: FloatArray) -> bool:
+    """Whether some mean is not 0. The original's first columns are from the same random numbers."""
+    size = scores.shape[1]
+    if _error(scores) > _DROPPED + 2 / math.sqrt(size):
+        return True
+    differences = scores - original[:, :size]
+    means = differences.mean(axis=1) + original.mean(axis=1)
+    variances = differences.var(axis=1) / size + original.var(axis=1) / original.shape[1]
+    # The last term allows for a draw or two on which they would differ, but which have not come.
+    return bool(np.any(abs(means) > _DROPPED * np.sqrt(variances) + 6 / size))

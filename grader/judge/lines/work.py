@@ -1,0 +1,73 @@
+"""Counts the work that a student's code does, so that a search ends alike on every machine.
+
+Each loop is given a *tick*, which adds the weight of its body at every turn. A weight is a guess at
+the microseconds that the code takes, from its syntax alone. When the ticks pass a limit, the worker
+gives the call up. That also ends the many edits that never stop.
+"""
+
+from collections.abc import Iterator, Mapping
+
+from fairdraw.judge.lines.edits import Splice
+from fairdraw.submissions.program import Language
+from fairdraw.submissions.syntax import Node
+
+_NODE, _CALL, _GIVEN_CALL = 0.1, 0.8, 5.0
+_SLOW_CALLS = {
+    **dict.fromkeys("pdf logpdf cdf logcdf sf ppf pmf logpmf rvs logsumexp".split(), 70.0),
+    **dict.fromkeys("multivariate_normal quantile percentile cov lstsq integrate".split(), 70.0),
+    **dict.fromkeys("choice solve inv cholesky det slogdet var std median delete".split(), 12.0),
+    **dict.fromkeys("mean sum max min any all append concatenate integers sample".split(), 3.0),
+    **dict.fromkeys("apply sapply outer sweep sort order table rbind".split(), 20.0),
+    **dict.fromkeys("norm expon quad minimize optim lm glm data.frame DataFrame".split(), 150.0),
+    **dict.fromkeys("plot hist figure show subplots ggplot".split(), 5000.0),
+}
+
+
+def weight(node: Node, functions: Mapping[str, float]) -> float:
+    """Of running a node once, less its loops' bodies. `functions` has the author's own."""
+    own = _NODE
+    if node.kind == "call":
+        own = functions.get(node.word) or _SLOW_CALLS.get(node.word, _CALL)
+        if _is_given(node):
+            own = _GIVEN_CALL
+    children = node.children[:-1] if node.kind in ("for", "while") else node.children
+    return own + sum(weight(child, functions) for child in children)
+
+
+def _is_given(call: Node) -> bool:
+    scopes = (outer for outer in call.ancestors() if outer.kind == "function")
+    return any(each.word == call.word for scope in scopes for each in scope.children[:-1])
+
+
+def ticks(tree: Node, language: Language, functions: Mapping[str, float]) -> list[Splice]:
+    """The insertions that make a statement count its work. They add no line."""
+    found = _r_ticks if language == "r" else _python_ticks
+    return [Splice(place, place, text) for place, text in found(tree, functions)]
+
+
+def _python_ticks(tree: Node, functions: Mapping[str, float]) -> Iterator[tuple[int, str]]:
+    for node in tree.walk():
+        if node.kind == "while":
+            condition = node.children[0]
+            turn = sum(weight(child, functions) for child in node.children)
+            yield condition.start, f"_tick_({turn:.1f}) and ("
+            yield condition.end, ")"
+        elif node.kind in ("for", "each"):
+            values = node.children[1]
+            body = node.children[-1] if node.kind == "for" else node.parent or node
+            yield values.start, f"_ticks_({weight(body, functions):.1f}, ("
+            yield values.end, "))"
+
+
+def _r_ticks(tree: Node, functions: Mapping[str, float]) -> Iterator[tuple[int, str]]:
+    """R's `apply` and `replicate` are loops too, so a function within another has a tick."""
+    for node in tree.walk():
+        is_inner = node.kind == "function" and any(o.kind == "function" for o in node.ancestors())
+        if node.kind in ("for", "while") or is_inner:
+            body = node.children[-1]
+        elif node.kind == "call" and node.word == "replicate" and len(node.children) > 2:
+            body = node.children[2]
+            body = body.children[0] if body.kind == "keyword" else body
+        else:
+            continue
+        yield body.start, f"if (.tick({1 + weight(body, functions):.1f})) "

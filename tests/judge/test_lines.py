@@ -1,0 +1,220 @@
+"""A failed answer is shown its faulty line, and only the instructor sees the edit."""
+
+import io
+import shutil
+import textwrap
+
+import numpy as np
+import pytest
+from nbformat import v4
+from rich.console import Console
+
+import fairdraw
+from fairdraw.judge.judge import Judge, results_of
+from fairdraw.judge.lines import bench, pointing
+from fairdraw.judge.selfcheck import SelfCheck
+from fairdraw.reports import jsonfile, text
+from fairdraw.reports.html.pages import class_page, exercise_fragment, student_page
+from fairdraw.reports.records import Location, Repair
+
+SHEET = '''
+    @deterministic(cases=[{"x": np.array([1.0, 2.5, 4, 9])}, {"x": np.array([0.3, -2, 7])}])
+    def variance(x):
+        "The unbiased variance."
+        return np.var(x, ddof=1)
+
+    @deterministic(cases=[{"x": np.array([1.0, 2.5, 4, 9])}, {"x": np.array([0.3, -2, 7])}])
+    def standard_error(x):
+        "The standard error of the mean."
+        return np.sqrt(np.var(x, ddof=1) / len(x))
+
+    @deterministic(cases=[{"a": 2.0}, {"a": 3.0}], hidden=[{"a": -7.25}])
+    def cube(a):
+        "The cube."
+        return a**3
+'''
+VARIANCE = """import numpy as np
+
+def variance(x):
+    centred = x - np.mean(x)  # <b>é</b>
+    total = np.sum(centred**2)
+    return total / len(x)
+"""
+STANDARD_ERROR = """
+def standard_error(x):
+    return np.sqrt(variance(x) / len(x))
+"""
+
+
+@pytest.fixture(autouse=True)
+def _searching(monkeypatch):
+    monkeypatch.setattr(pointing, "SLOWEST_LOADING", 2.0)
+
+
+@pytest.fixture
+def graded(course, sandbox, tmp_path, require):
+    def graded(work, exercises="variance = 1", name="ada.py", settings=""):
+        if name.endswith(".R"):
+            require(shutil.which("Rscript"), "R")
+        (tmp_path / name).write_text(textwrap.dedent(work), "utf-8")
+        assignment = course(exercises, SHEET, settings)
+        submission = Judge(assignment, seed=1).grade_file("ada", tmp_path / name, sandbox)
+        return results_of(assignment, 1, [submission])
+
+    return graded
+
+
+def only(results):
+    [result] = results.submissions[0].exercises
+    return result
+
+
+def test_the_student_sees_the_line_and_the_instructor_the_edit(graded):
+    results = graded(VARIANCE)
+    result = only(results)
+    assert (result.outcome, result.score) == ("failed", 0)
+    assert result.location == Location("ada.py", None, 6, "return total / len(x)")
+    assert result.repair == Repair(
+        "    return total / len(x)", "    return total / (len(x) - 1)", passes=True
+    )
+    assert "Look at ada.py, line 6:\n  | return total / len(x)" in text.explain(result)
+    assert "One edit from right" in class_page(results)
+
+    page = student_page(results, results.submissions[0])
+    assert '<mark class="code-line" data-line="6">    <span class="keyword">return</span>' in page
+    assert "&lt;b&gt;é&lt;/b&gt;" in page
+    for shown in page, exercise_fragment(result), text.explain(result):
+        assert "len(x) - 1" not in shown
+        assert "One edit" not in shown
+
+
+def test_a_self_check_has_the_line_and_no_edit(course, tmp_path):
+    (tmp_path / "ada.py").write_text(VARIANCE, "utf-8")
+    check = SelfCheck(tmp_path / "ada.py", course("variance = 1", SHEET), seed=1)
+    try:
+        results = check.run()
+    finally:
+        check.close()
+    assert only(results).location.line == 6
+    assert b"len(x) - 1" not in jsonfile.to_json(results)
+
+
+def test_it_can_be_turned_off_and_changes_nothing_else(graded):
+    found, off = (only(graded(VARIANCE, settings=s)) for s in ("", "find_lines = false"))
+    assert (off.location, off.repair) == (None, None)
+    assert (found.message, found.score, found.evidence) == (off.message, off.score, off.evidence)
+
+
+def test_nothing_is_said_where_no_edit_mends(graded):
+    result = only(graded("def variance(x):\n    return x[0] * 3"))
+    assert (result.outcome, result.location, result.repair) == ("failed", None, None)
+
+
+def test_the_search_ends_when_its_work_is_done(graded, monkeypatch):
+    monkeypatch.setattr(bench, "WORK", 22_000)
+    assert only(graded(VARIANCE)).location is None
+
+
+def test_a_line_of_r_in_a_helper_behind_a_binding(graded):
+    work = """
+        middle <- function(v) {
+        \tlabel <- "é"; sum(v) / (length(v) + 1)
+        }
+        my.var <- function(values) {
+          total <- 0
+          for (v in values) total <- total + (v - middle(values))^2
+          list(variance = total / (length(values) - 1), n = length(values))
+        }
+    """
+    result = only(graded(work, name="ada.R"))
+    assert result.binding.found_by == "search"
+    assert result.location.line == 3
+    assert result.repair.after == '\tlabel <- "é"; sum(v) / (length(v) + 0)'
+    assert result.listing.language == "r"
+
+
+def test_a_notebook_names_the_cell(graded):
+    cells = [v4.new_code_cell(source) for source in VARIANCE.split("\n\n")]
+    result = only(graded(v4.writes(v4.new_notebook(cells=cells)), name="ada.ipynb"))
+    assert result.location == Location("ada.ipynb", 2, 4, "return total / len(x)")
+
+
+def test_an_answer_that_fails_through_another_is_told(graded):
+    results = graded(VARIANCE + STANDARD_ERROR, "standard_error = 1\nvariance = 1")
+    caller, helper = results.submissions[0].exercises
+    assert (caller.caused_by, helper.caused_by) == ("variance", None)
+    assert caller.location == helper.location
+    assert "fails only because it calls your answer to `variance`" in text.explain(caller)
+
+
+def test_a_helper_is_not_blamed_for_all_where_the_caller_is_wrong_too(graded):
+    work = VARIANCE + STANDARD_ERROR.replace("np.sqrt", "np.exp")
+    caller, _ = graded(work, "standard_error = 1\nvariance = 1").submissions[0].exercises
+    assert caller.caused_by is None
+    assert "`variance`, which does not pass either" in caller.notes[0]
+
+
+def test_the_line_of_a_hidden_failure_is_hidden_too(graded):
+    results = graded("def cube(a):\n    size = abs(a)\n    return size**3", "cube = 1")
+    result = only(results)
+    assert (result.location, result.listing, result.repair) == (None, None, None)
+    assert result.withheld.location.line == 2
+    assert "abs" not in student_page(results, results.submissions[0])
+
+
+def test_an_edit_is_not_said_to_pass_if_it_fails_a_hidden_case(graded):
+    result = only(graded("def cube(a):\n    size = abs(a)\n    return size**2", "cube = 1"))
+    assert (result.location.line, result.repair.passes) == (3, False)
+
+
+@pytest.mark.parametrize(
+    ("name", "work"),
+    [
+        ("ada.py", "def variance(x):\n    n = 0\n    while True:\n        for _ in x:\n            n = 1"),
+        ("ada.R", "variance <- function(x) {\n  n <- 0\n  repeat {\n    for (v in x) n <- 1\n  }\n}"),
+    ],
+)
+def test_a_timeout_shows_the_loop_that_was_running(graded, monkeypatch, name, work):
+    monkeypatch.setattr(bench, "WORK", 250_000)
+    result = only(graded(work, name=name, settings="cpu_seconds = 0.2\nexact_names = true"))
+    assert (result.outcome, result.location.line, result.line_is_faulty) == ("timeout", 3, False)
+    assert f"It was running in {name}, line 3" in text.explain(result)
+
+
+@pytest.mark.parametrize(
+    ("name", "work"),
+    [
+        (
+            "ada.py",
+            "import numpy as np\ndef sample_exponential(rate, size, rng):\n"
+            "    u = rng.random(size)\n    return -np.log(u) * rate",
+        ),
+        (
+            "ada.R",
+            "\nsample_exponential <- function(rate, size) {\n  u <- runif(size)\n  -log(u) * rate\n}",
+        ),
+    ],
+)
+def test_a_sampler_gets_the_same_line_every_time(graded, name, work):
+    first, second = (only(graded(work, "sample_exponential = 1", name)) for _ in range(2))
+    assert first == second
+    assert first.location.line == 4
+    assert first.repair.after.endswith("log(u) / rate")
+
+
+def uniforms(size, rng):
+    return rng.random(size) / 2
+
+
+def waits(rate, size, rng):
+    return -np.log(uniforms(size, rng)) / rate
+
+
+@pytest.mark.slow
+def test_a_live_function_is_shown_the_line_of_its_helper(monkeypatch):
+    import cloudpickle
+
+    cloudpickle.register_pickle_by_value(__import__("sys").modules[__name__])
+    result = fairdraw.check(waits, "sample_exponential", seed=1).result
+    assert (result.location.file, result.repair) == ("test_lines.py", None)
+    assert result.location.code == "return rng.random(size) / 2"
