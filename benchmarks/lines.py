@@ -87,7 +87,9 @@ def of_answers(folder, only, as_starter):
                 if Path(label["file"]).parent.name == id:
                     [result] = judge.grade_file(id, folder / label["file"], sandbox).exercises
                     line = result.location and str(result.location.line)
-                    yield Row(label["file"], label, result, line in label["lines"].split(), seconds[id])
+                    yield Row(
+                        label["file"], label, result, line in label["lines"].split(), seconds[id]
+                    )
 
 
 def of_sheet(sheet, only, as_starter):
@@ -121,7 +123,8 @@ def show(row):
     if not row.is_right:
         print(f"        {row.label['what']}")
     if repair:
-        print(f"        {'passes' if repair.passes else 'mends'}: {' '.join(repair.after.split()):.150}")
+        edit = " ".join(repair.after.split())
+        print(f"        {'passes' if repair.passes else 'mends'}: {edit:.150}")
 
 
 def main(*arguments):

@@ -70,7 +70,9 @@ class Answers:
             id = task.exercise.id
             result = (self._searched_for or {}).get(id)
             if not result and (id in self._calls or self._written(task)):
-                is_near = id in self._calls or statement in [d.statement for d in self._written(task)]
+                is_near = id in self._calls or statement in [
+                    d.statement for d in self._written(task)
+                ]
                 answer = self._without_search(task) if is_near else None
                 result = answer and answer.result
             if result and result.binding and result.binding.location == statement.location:

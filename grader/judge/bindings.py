@@ -66,7 +66,12 @@ class BindingJudge:
                 yield program
 
     def _judged_whole(
-        self, task: Task, definition: Definition, program: Program, call: str | None, found_by: FoundBy
+        self,
+        task: Task,
+        definition: Definition,
+        program: Program,
+        call: str | None,
+        found_by: FoundBy,
     ) -> ExerciseResult:
         """Slow code seldom bears on an answer, so it gets its time only if that does not pass."""
         hasty, patient = self._loadings.setdefault(

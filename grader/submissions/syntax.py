@@ -17,7 +17,7 @@ It has only what the two languages share. Brackets that merely group are left ou
 | parameter | Its name | Its default, if it has one |
 | if | | The condition, then the branches |
 | while | | The condition, unless it is `repeat`, then the body |
-| for, each | | The variable, its values, then the body. `each` is in a comprehension, and has none |
+| for, each | | The variable, its values, then the body, which a comprehension's `each` lacks |
 | jump | "break" or "continue" | |
 | block, other | | Statements; whatever it holds |
 """

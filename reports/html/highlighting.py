@@ -27,5 +27,7 @@ def highlighted(listing: Listing) -> list[tuple[int, Markup]]:
         for number, piece in enumerate(text.split("\n")):
             if number:
                 lines.append(Markup())
-            lines[-1] += Markup('<span class="{}">{}</span>').format(name, piece) if name else escape(piece)
+            lines[-1] += (
+                Markup('<span class="{}">{}</span>').format(name, piece) if name else escape(piece)
+            )
     return list(enumerate(lines, listing.first))

@@ -1,13 +1,13 @@
 """A failed answer is shown its faulty line, and only the instructor sees the edit."""
 
-import io
 import shutil
+import sys
 import textwrap
 
+import cloudpickle
 import numpy as np
 import pytest
 from nbformat import v4
-from rich.console import Console
 
 import fairdraw
 from fairdraw.judge.judge import Judge, results_of
@@ -17,7 +17,7 @@ from fairdraw.reports import jsonfile, text
 from fairdraw.reports.html.pages import class_page, exercise_fragment, student_page
 from fairdraw.reports.records import Location, Repair
 
-SHEET = '''
+SHEET = """
     @deterministic(cases=[{"x": np.array([1.0, 2.5, 4, 9])}, {"x": np.array([0.3, -2, 7])}])
     def variance(x):
         "The unbiased variance."
@@ -32,7 +32,7 @@ SHEET = '''
     def cube(a):
         "The cube."
         return a**3
-'''
+"""
 VARIANCE = """import numpy as np
 
 def variance(x):
@@ -49,6 +49,7 @@ def standard_error(x):
 @pytest.fixture(autouse=True)
 def _searching(monkeypatch):
     monkeypatch.setattr(pointing, "SLOWEST_LOADING", 2.0)
+    monkeypatch.setattr(pointing, "EXCUSED", bench.OutOfWork)
 
 
 @pytest.fixture
@@ -170,8 +171,14 @@ def test_an_edit_is_not_said_to_pass_if_it_fails_a_hidden_case(graded):
 @pytest.mark.parametrize(
     ("name", "work"),
     [
-        ("ada.py", "def variance(x):\n    n = 0\n    while True:\n        for _ in x:\n            n = 1"),
-        ("ada.R", "variance <- function(x) {\n  n <- 0\n  repeat {\n    for (v in x) n <- 1\n  }\n}"),
+        (
+            "ada.py",
+            "def variance(x):\n    n = 0\n    while True:\n        for _ in x:\n            n = 1",
+        ),
+        (
+            "ada.R",
+            "variance <- function(x) {\n  n <- 0\n  repeat {\n    for (v in x) n <- 1\n  }\n}",
+        ),
     ],
 )
 def test_a_timeout_shows_the_loop_that_was_running(graded, monkeypatch, name, work):
@@ -191,7 +198,7 @@ def test_a_timeout_shows_the_loop_that_was_running(graded, monkeypatch, name, wo
         ),
         (
             "ada.R",
-            "\nsample_exponential <- function(rate, size) {\n  u <- runif(size)\n  -log(u) * rate\n}",
+            "\nsample_exponential <- function(rate, size) {\nu <- runif(size)\n-log(u) * rate\n}",
         ),
     ],
 )
@@ -211,10 +218,8 @@ def waits(rate, size, rng):
 
 
 @pytest.mark.slow
-def test_a_live_function_is_shown_the_line_of_its_helper(monkeypatch):
-    import cloudpickle
-
-    cloudpickle.register_pickle_by_value(__import__("sys").modules[__name__])
+def test_a_live_function_is_shown_the_line_of_its_helper():
+    cloudpickle.register_pickle_by_value(sys.modules[__name__])
     result = fairdraw.check(waits, "sample_exponential", seed=1).result
     assert (result.location.file, result.repair) == ("test_lines.py", None)
     assert result.location.code == "return rng.random(size) / 2"

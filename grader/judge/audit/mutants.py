@@ -68,5 +68,10 @@ def mutants(code: CodeType) -> Iterator[Mutant]:
             before, after = (each.split("\n")[line : line + 1] for each in (source, changed))
             place = f"{Path(code.co_filename).name}, line {first + definition.lineno - 1 + line}"
             yield Mutant(
-                module.__name__, code.co_name, changed, place, before[0].strip(), "".join(after).strip()
+                module.__name__,
+                code.co_name,
+                changed,
+                place,
+                before[0].strip(),
+                "".join(after).strip(),
             )

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from os.path import commonprefix
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -48,9 +47,9 @@ class Draft(NamedTuple):
     def repair(self, passes: bool) -> Repair:
         before = self.snippet.source.split("\n")
         after = spliced(self.snippet.source, self.edit.splices).split("\n")
-        for _ in range(2):  # Drop the lines that they share, at each end.
-            shared = len(commonprefix([before, after]))  # type: ignore[type-var]
-            before, after = before[shared:][::-1], after[shared:][::-1]
+        for end in 0, -1:
+            while before and after and before[end] == after[end]:
+                del before[end], after[end]
         return Repair("\n".join(before), "\n".join(after), passes)
 
 

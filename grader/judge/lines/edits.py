@@ -200,11 +200,11 @@ class Editor:
         write, (left, right) = self._write, node.children
         if node.word not in _ARITHMETIC:
             return
-        if left.kind == "binary" and left.word in _ARITHMETIC:
-            if left.word != "+" or node.word not in "+-":
-                a, b = map(write.of, left.children)
-                yield 3, write.binary(a, left.word, write.binary(b, node.word, write.of(right)))
-                yield 4.5, write.binary(write.binary(a, node.word, write.of(right)), left.word, b)
+        is_all_one = left.word + node.word in ("++", "+-", "**", "*/")
+        if left.kind == "binary" and left.word in _ARITHMETIC and not is_all_one:
+            a, b = map(write.of, left.children)
+            yield 3, write.binary(a, left.word, write.binary(b, node.word, write.of(right)))
+            yield 4.5, write.binary(write.binary(a, node.word, write.of(right)), left.word, b)
         if right.kind == "binary" and right.word in _ARITHMETIC:
             b, c = map(write.of, right.children)
             yield 3, write.binary(write.binary(write.of(left), node.word, b), right.word, c)
@@ -259,7 +259,7 @@ class Editor:
         yield base + 0.4, write.binary(two, "*", own)
         yield 3.8 if divides else base + 0.6, write.binary(own, "+", one)
         yield 3.8 if divides else base + 0.6, write.binary(own, "-", one)
-        is_matrix = node.parent and node.parent.word in ("@", "dot") or node.word.endswith("chol")
+        is_matrix = (node.parent and node.parent.word in ("@", "dot")) or node.word.endswith("chol")
         yield 3.5 if is_matrix else base + 1.2, write.call("t", own)
         if _is_whole(node):
             yield base + 1, write.call("sum", own)
@@ -287,7 +287,10 @@ class Editor:
             for operator in "*/":
                 yield rarity + 1, write.binary(own, operator, write.call("length", other))
                 yield rarity + 1.5, write.binary(own, operator, write.call("sqrt", other))
-                yield rarity + 1.5, write.binary(own, operator, write.binary(other, "^", Phrase("2")))
+                yield (
+                    rarity + 1.5,
+                    write.binary(own, operator, write.binary(other, "^", Phrase("2"))),
+                )
             yield rarity + 1.5, write.binary(own, "*", write.binary(Phrase("1"), "-", other))
             yield rarity + 1.5, write.binary(own, "-", write.call("mean", other))
             for operator in "+-" if _is_whole(node) else "":
@@ -365,7 +368,11 @@ class Editor:
         if node.kind == "if":
             yield self._edit(4.5, node.children[0], self._write.flag(True).text)
             yield self._edit(4.5, node.children[0], self._write.flag(False).text)
-        if node.kind == "if" and self._source.startswith("if", node.start) and not node.children[2:]:
+        if (
+            node.kind == "if"
+            and self._source.startswith("if", node.start)
+            and not node.children[2:]
+        ):
             yield Edit(4.5, node.start, (Splice(node.start, node.start + 2, "while"),))
         if node.kind in _VALUES and _is_whole(node):
             yield from self._with_names_exchanged(node)
@@ -513,7 +520,12 @@ class Editor:
                     yield rarity - 0.3, self._before(inner.children[0], text)
                     yield rarity, self._after(inner.children[-1], text)
         outer = block and block.parent
-        if outer and outer.kind in (*_LOOPS, "if") and outer.parent and outer.parent.kind == "block":
+        if (
+            outer
+            and outer.kind in (*_LOOPS, "if")
+            and outer.parent
+            and outer.parent.kind == "block"
+        ):
             yield 3.8 if place == len(statements) - 1 else 5, self._after(outer, text)
             yield 4 if place == 0 else 5, self._before(outer, text)
 

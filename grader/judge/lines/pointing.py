@@ -21,6 +21,8 @@ from fairdraw.submissions.statements import Statement
 
 #: No search starts for a program whose top-level code takes more CPU seconds than this.
 SLOWEST_LOADING = 2.0
+#: The verdict stands, whatever goes wrong in explaining it.
+EXCUSED: type[Exception] = Exception
 #: An edit may ask for a vast array, which takes long to fill.
 _MEMORY_MB = 512
 #: How many lines are shown on each side of a location.
@@ -95,8 +97,7 @@ class Pointer:
         if key not in self._findings:
             self._findings[key] = Finding()  # Two answers may call each other.
             if task.find_lines and failure.loading_seconds < SLOWEST_LOADING:
-                # The verdict stands, whatever goes wrong in explaining it.
-                with suppress(Exception):
+                with suppress(EXCUSED):
                     self._findings[key] = self._search(task, result, failure)
         return self._findings[key]
 
@@ -147,7 +148,9 @@ def _listing(program: Program, location: Location) -> Listing | None:
     """The statement that holds a location or, if that is long, the lines around it."""
     for snippet in reversed(_snippets(program)):
         lines, place = snippet.source.rstrip().split("\n"), location.line - snippet.line
-        if (snippet.file, snippet.cell) == (location.file, location.cell) and 0 <= place < len(lines):
+        if (snippet.file, snippet.cell) == (location.file, location.cell) and 0 <= place < len(
+            lines
+        ):
             first = max(0, place - _CONTEXT)
             shown = [line[:200] for line in lines[first : place + _CONTEXT + 1]]
             return Listing(program.language, snippet.line + first, "\n".join(shown))

@@ -159,7 +159,9 @@ class DrawScreen:
                     self._rounds.append(_Round(case, size, None, allowance))
                     self.shows_fault = True
                     return case
-                self._rounds.append(_Round(case, size, scores, _allowance(self._bench.work - before)))
+                self._rounds.append(
+                    _Round(case, size, scores, _allowance(self._bench.work - before))
+                )
                 own = [each.scores for each in self._rounds if each.case == case]
                 self._original[case] = np.hstack([each for each in own if each is not None])
                 errors[case] = _error(self._original[case])

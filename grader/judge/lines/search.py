@@ -94,13 +94,13 @@ class LineSearch:
 
     def _judged(self, part: Part, allowance: float, number: int) -> Verdict:
         """The verdict of the real check, as far as this much work takes it."""
-        bench, brief = self._bench, part.compiled.public.brief
+        bench = self._bench
         try:
             bench.begin(allowance, derive(self._seed, "check", number, "worker") % 2**31)
         except Stopped:
             return "failed"
         result = part.compiled.judge(bench, stream(self._seed, "check", number))
-        result = with_overwritten(result, brief, bench.overwritten)
+        result = with_overwritten(result, part.compiled.public, bench.overwritten)
         if result.outcome == "passed" and not result.cut_short:
             return "passed"
         if bench.is_cut_short and result.outcome in ("passed", "timeout"):
