@@ -137,6 +137,17 @@ def doubts(results: Results) -> list[tuple[SubmissionResult, ExerciseResult]]:
     return sorted(found, key=lambda pair: order[pair[1].id])
 
 
+def repairs(results: Results) -> dict[str, list[tuple[SubmissionResult, ExerciseResult]]]:
+    """The results that one edit mends, by exercise. They are not for students."""
+    found: dict[str, list[tuple[SubmissionResult, ExerciseResult]]] = {}
+    for submission in results.submissions:
+        for result in submission.exercises:
+            shown = result if result.repair else result.withheld
+            if shown and shown.repair:
+                found.setdefault(result.id, []).append((submission, shown))
+    return {id: found[id] for id in exercise_ids(results) if id in found}
+
+
 def install_advice(results: Results) -> str | None:
     """One line on what this machine lacked, and how to get it."""
     ungraded = [r for each in results.submissions for r in each.exercises if r.score is None]

@@ -21,8 +21,9 @@ def sources_of(function: object, name: str) -> list[Snippet]:
     for snippet in pending:  # The list grows.
         for word in sorted(words_in([snippet.source], "python")):
             helper = function.__globals__.get(word)
-            is_own = isinstance(helper, FunctionType) and helper.__globals__ is function.__globals__
-            if is_own and helper not in found and (definition := _definition(helper)):
+            if not isinstance(helper, FunctionType) or helper in found:
+                continue
+            if helper.__globals__ is function.__globals__ and (definition := _definition(helper)):
                 found[helper] = definition
                 pending.append(definition)
     before = Snippet(f"globals().update({name}.__globals__)", "")

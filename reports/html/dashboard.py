@@ -183,6 +183,7 @@ def dashboard(results: Results) -> dict[str, object]:
         "rates": overview.pass_rates(results),
         "clusters": shared,
         "strays": [cluster.example for cluster in everything if cluster.is_stray],
+        "repairs": overview.repairs(results),
         "table": overview.score_table(results),
         "items": list(dict.fromkeys(m.item for each in results.submissions for m in each.marks)),
         "filters": filters,

@@ -10,7 +10,7 @@ def highlighted(listing: Listing) -> list[tuple[int, Markup]]:
     # Only a page that shows code pays for these imports.
     from pygments.lexers.python import PythonLexer
     from pygments.lexers.r import SLexer
-    from pygments.token import Comment, Keyword, Name, Number, String
+    from pygments.token import Comment, Keyword, Name, Number, String, is_token_subtype
 
     classes = {
         Comment: "comment",
@@ -23,7 +23,7 @@ def highlighted(listing: Listing) -> list[tuple[int, Markup]]:
     lexer = SLexer() if listing.language == "r" else PythonLexer()
     lines = [Markup()]
     for _, token, text in lexer.get_tokens_unprocessed(listing.source):
-        name = next((classes[kind] for kind in classes if token in kind), None)
+        name = next((classes[kind] for kind in classes if is_token_subtype(token, kind)), None)
         for number, piece in enumerate(text.split("\n")):
             if number:
                 lines.append(Markup())

@@ -79,7 +79,7 @@ def test_the_student_sees_the_line_and_the_instructor_the_edit(graded):
         "    return total / len(x)", "    return total / (len(x) - 1)", passes=True
     )
     assert "Look at ada.py, line 6:\n  | return total / len(x)" in text.explain(result)
-    assert "One edit from right" in class_page(results)
+    assert "<ins>    return total / (len(x) - 1)" in class_page(results)
 
     page = student_page(results, results.submissions[0])
     assert '<mark class="code-line" data-line="6">    <span class="keyword">return</span>' in page
@@ -89,6 +89,7 @@ def test_the_student_sees_the_line_and_the_instructor_the_edit(graded):
         assert "One edit" not in shown
 
 
+@pytest.mark.slow
 def test_a_self_check_has_the_line_and_no_edit(course, tmp_path):
     (tmp_path / "ada.py").write_text(VARIANCE, "utf-8")
     check = SelfCheck(tmp_path / "ada.py", course("variance = 1", SHEET), seed=1)
@@ -116,6 +117,7 @@ def test_the_search_ends_when_its_work_is_done(graded, monkeypatch):
     assert only(graded(VARIANCE)).location is None
 
 
+@pytest.mark.slow
 def test_a_line_of_r_in_a_helper_behind_a_binding(graded):
     work = """
         middle <- function(v) {
@@ -148,6 +150,7 @@ def test_an_answer_that_fails_through_another_is_told(graded):
     assert "fails only because it calls your answer to `variance`" in text.explain(caller)
 
 
+@pytest.mark.slow
 def test_a_helper_is_not_blamed_for_all_where_the_caller_is_wrong_too(graded):
     work = VARIANCE + STANDARD_ERROR.replace("np.sqrt", "np.exp")
     caller, _ = graded(work, "standard_error = 1\nvariance = 1").submissions[0].exercises
@@ -202,6 +205,7 @@ def test_a_timeout_shows_the_loop_that_was_running(graded, monkeypatch, name, wo
         ),
     ],
 )
+@pytest.mark.slow
 def test_a_sampler_gets_the_same_line_every_time(graded, name, work):
     first, second = (only(graded(work, "sample_exponential = 1", name)) for _ in range(2))
     assert first == second

@@ -58,7 +58,7 @@ class Drafts:
         """`own` are the program's statements that the student wrote."""
         self._language = program.language
         snippets = [each for each in own if len(each.source) <= _LONGEST][-_MOST_STATEMENTS:]
-        defined = {}
+        defined: dict[tuple[str, str], tuple[Snippet, Node]] = {}
         for snippet, tree in _parsed(snippets, program, sandbox):
             name, is_editable = _definition(snippet, tree)
             defined.pop((snippet.file, name), None)  # Only the last of one name has any effect.

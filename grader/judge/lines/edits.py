@@ -17,7 +17,7 @@ from fairdraw.judge.lines.phrases import COMPARISONS, Phrase, Phrases
 from fairdraw.submissions.program import Language
 from fairdraw.submissions.syntax import Node
 
-_OTHER_OPERATORS = {
+_OTHER_OPERATORS: dict[str, dict[str, float]] = {
     "+": {"-": 2, "*": 3.5, "/": 5},
     "-": {"+": 2, "/": 3.5, "*": 5},
     "*": {"/": 2, "+": 3.5, "@": 3.5, "^": 4, "-": 5},
@@ -338,7 +338,7 @@ class Editor:
 
     def _borrowed(self, node: Node, names: list[str]) -> list[Phrase]:
         """The short expressions that the author wrote elsewhere, and that make sense here."""
-        found = {}
+        found: dict[Phrase, None] = {}
         for other in self._values:
             if other.children and other.end - other.start < 30 and not _is_condition(other):
                 used = {each.word for each in other.walk() if each.kind == "name"}
@@ -404,9 +404,9 @@ class Editor:
         if self._language == "python" and len(arguments) == 1 and arguments[0].word in given:
             yield self._edit(3.5, arguments[0], "")
         for word, argument in given.items():
-            for other in lookalikes_of(f"{word}=", self._language):
-                name = Splice(argument.start, argument.start + len(word), other.rstrip("="))
-                yield Edit(2.5, name.start, (name,))
+            for keyword in lookalikes_of(f"{word}=", self._language):
+                renaming = Splice(argument.start, argument.start + len(word), keyword.rstrip("="))
+                yield Edit(2.5, argument.start, (renaming,))
         closing = call.end - 1
         for option in OPTIONS[self._language].get(call.word, ()):
             if option.partition("=")[0].strip() not in given:
@@ -581,7 +581,7 @@ class Editor:
         loops = [outer for outer in around if outer.kind in (*_LOOPS, "other")]
         statement = next((outer for outer in [node, *around] if outer.kind == "assign"), node)
         end = max([statement.start, *(loop.end for loop in loops)])
-        names = {}
+        names: dict[str, None] = {}
         for setting in self._set:
             home = next((o for o in setting.ancestors() if o.kind == "function"), None)
             is_shared = home in around or setting.word.startswith("self.")

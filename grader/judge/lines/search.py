@@ -61,7 +61,7 @@ class LineSearch:
         screen = screen_for(part.compiled, bench, self._seed)
         study = bench.work
         if screen and screen.shows_fault:
-            finding.stopped_at = screen.stop and screen.stop.location
+            finding.stopped_at = screen.stop.location if screen.stop else None
             if isinstance(screen.stop, TimedOut) and outcome != "timeout":
                 return  # It is only too slow for the bench.
             fixed = None
