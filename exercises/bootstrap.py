@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import from_scratch, in_r, resampler
+from fairdraw import example, from_scratch, in_r, provided, resampler
 from fairdraw.reference import bootstrap
 from fairdraw.reference.arrays import FloatArray
 from fairdraw.reference.bootstrap import Statistic
@@ -59,6 +59,15 @@ def _sds(values: FloatArray, **case: object) -> list[float]:
     return [values.std(ddof=1), values.std()]
 
 
+@provided
+def _average(data: FloatArray) -> float:
+    return float(np.mean(data))
+
+
+_EXAMPLE = example(statistic=_average, data=np.array([0.4, 7.1, 2.6, 1.2, 3.9, 0.8, 5.5, 2.2]))
+
+
+@_EXAMPLE
 @from_scratch("resampling")
 @in_r(wording={"is a NumPy array of n": "holds n"})
 @resampler(cases=[_VECTOR, _MATRIX], summary=_row_counts, answers=_sds)
@@ -160,6 +169,7 @@ def _percentile_intervals(values: FloatArray, level: float, **case: object) -> l
 _INTERVALS = [{**_VECTOR, "level": 0.9}, {**_MATRIX, "level": 0.827}]
 
 
+@_EXAMPLE
 @from_scratch("resampling")
 @in_r(wording={"is a NumPy array of n": "holds n"})
 @resampler(
@@ -232,6 +242,7 @@ def _bca_intervals(
     return _quantiles(values, bootstrap.bca_tails(level, *_corrections(values, statistic, data)))
 
 
+@_EXAMPLE
 @from_scratch("resampling")
 @in_r(wording={"is a NumPy array of n": "holds n"})
 @resampler(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import spatial, special
 
-from fairdraw import deterministic, from_scratch, in_r, preserves, provided
+from fairdraw import deterministic, example, from_scratch, in_r, preserves, provided
 from fairdraw.reference import classification
 from fairdraw.reference.arrays import FloatArray, IntArray
 from fairdraw.reference.classification import Classifier
@@ -317,6 +317,12 @@ def _folded(
     return {"classify": nearest_row, "X": X, "y": y, "folds": folds}
 
 
+@provided
+def _always_the_last_label(X: FloatArray, y: IntArray, X_new: FloatArray) -> FloatArray:
+    return np.zeros((len(X_new),)) + float(np.max(y))
+
+
+@example(classify=_always_the_last_label)
 @preserves("X", "y", "folds")
 @from_scratch("resampling")
 @in_r(

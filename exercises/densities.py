@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from fairdraw import deterministic, public
+from fairdraw import deterministic, example, provided, public
 from fairdraw.reference import densities
 from fairdraw.reference.arrays import Elementwise, FloatArray
 
@@ -53,7 +53,23 @@ def _reciprocal(y: FloatArray) -> FloatArray:
     return 1 / y
 
 
+@provided
+def _decay(x: FloatArray) -> FloatArray:
+    return np.exp(-x)
+
+
+@provided
+def _square(y: FloatArray) -> FloatArray:
+    return y**2
+
+
+@provided
+def _double(y: FloatArray) -> FloatArray:
+    return 2 * y
+
+
 # The tolerance admits a derivative taken by finite differences.
+@example(density=_decay, inverse=_square, inverse_derivative=_double, y=np.array([0.5, 1.0, 2.0]))
 @deterministic(cases=[_exp_of_normal, _reciprocal_of_exponential, _log_of_exponential], rtol=1e-4)
 def transformed_density(
     density: Elementwise, inverse: Elementwise, inverse_derivative: Elementwise, y: FloatArray
@@ -131,6 +147,7 @@ def _heavy_tail(rng: Generator) -> dict[str, object]:
     return {"core": cauchy_core, "low": round(rng.uniform(3, 5), 1), "high": math.inf}
 
 
+@example(core=_decay, low=0.0, high=2.0)
 @deterministic(cases=[_hump, _long_tail], extreme=[_heavy_tail], rtol=1e-3)
 def normalising_constant(core: Elementwise, low: float, high: float) -> float:
     """Find the constant c that makes c·core(x) a probability density between `low` and `high`.

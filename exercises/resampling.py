@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from fairdraw import from_scratch, in_r, preserves, public, resampler
+from fairdraw import example, from_scratch, in_r, preserves, provided, public, resampler
 from fairdraw.reference import bootstrap
 from fairdraw.reference.arrays import FloatArray
 from fairdraw.reference.bootstrap import Statistic, TwoSampleStatistic
@@ -54,6 +54,12 @@ def _bias_and_sds(
     return [(values.mean() - statistic(data), values.std(ddof=ddof)) for ddof in (1, 0)]
 
 
+@provided
+def _average(data: FloatArray) -> float:
+    return float(np.mean(data))
+
+
+@example(statistic=_average)
 @preserves("data")
 @from_scratch("resampling")
 @resampler(
@@ -159,6 +165,7 @@ def _sds(values: FloatArray, **case: object) -> list[float]:
     return [values.std(ddof=1), values.std()]
 
 
+@example(statistic=_average)
 @preserves("series")
 @from_scratch("resampling")
 @in_r(wording={"t = 2, …, n − 1": "t = 3, …, n", "x[0] and x[1]": "x[1] and x[2]"})
@@ -283,6 +290,12 @@ def _groups(n_x: int, n_y: int, decimals: int) -> dict[str, FloatArray]:
     return {"x": x.round(decimals), "y": y.round(decimals)}
 
 
+@provided
+def _gap(x: FloatArray, y: FloatArray) -> float:
+    return float(np.mean(x) - np.mean(y))
+
+
+@example(statistic=_gap, x=np.array([4.1, 6.3, 5.2, 7.7]), y=np.array([3.4, 5.6, 2.9]))
 @from_scratch("resampling")
 @resampler(
     cases=[

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import in_r, kernel, provided
+from fairdraw import example, in_r, kernel, provided
 from fairdraw.reference import tree_mcmc
 from fairdraw.reference.arrays import FloatArray, IntArray
 from fairdraw.reference.discrete import categorical_rows
@@ -54,6 +54,12 @@ def _shadow_lengths(
     return tree_mcmc.branch_length_step(*tree, prior_rate, step_size, rng)
 
 
+@provided
+def _favour_short_trees(parents: IntArray, branch_lengths: FloatArray, tips: IntArray) -> float:
+    return float(-np.sum(branch_lengths))
+
+
+@example(log_likelihood=_favour_short_trees)
 @in_r(
     indices=["parents", "tips", "log_likelihood.parents", "log_likelihood.tips"],
     wording={"NumPy array": "vector"},
@@ -208,6 +214,7 @@ def _shadow_trees(states: IntArray, rng: Generator, **case: object) -> IntArray:
     return _TREES[categorical_rows(_transitions()[_row(states)], rng)]
 
 
+@example(log_likelihood=_favour_short_trees)
 @in_r(
     indices=["parents", "tips", "log_likelihood.parents", "log_likelihood.tips", "return"],
     wording={"parent −1": "parent 0"},

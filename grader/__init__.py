@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from fairdraw.assignment.public import public as public
+    from fairdraw.checks.example_calls import example as example
     from fairdraw.checks.exercise import in_r as in_r
     from fairdraw.checks.kernels.exercise import kernel as kernel
     from fairdraw.checks.live import Verdict as Verdict
@@ -38,6 +39,7 @@ _HOMES = {
     "check_rate": "checks.rates",
     "check_sampler": "checks.live",
     "deterministic": "checks.values.exercise",
+    "example": "checks.example_calls",
     "from_scratch": "checks.rules",
     "in_r": "checks.exercise",
     "kernel": "checks.kernels.exercise",

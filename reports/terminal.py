@@ -51,6 +51,8 @@ def print_check(console: Console, results: Results, plots: bool) -> None:
     print_submission(console, submission)
     for id, left in (results.at_grading or {}).items():
         _say(console, (printable(f"Checked only at grading, in {id}: {left}."), "dim"))
+    if left_out := [id for id in results.at_grading or {} if id not in results.statements]:
+        _say(console, (f"The total leaves out {counted(len(left_out), 'exercise')}.", "yellow"))
     if any(result.outcome not in ("passed", "missing") for result in submission.exercises):
         advice = "" if plots else " Add --html report.html to see the evidence."
         _say(console, (f"Repeat this run with --seed {results.seed}.{advice}", "dim"))

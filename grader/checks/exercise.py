@@ -85,6 +85,8 @@ class Exercise(Checkable):
         self.is_narrowed = False
         #: Those of a student's answer, from which the limits on the author's own code follow.
         self.limits = Limits()
+        #: The arguments that `example` gave for a starter's example call.
+        self.example: Mapping[str, Any] = {}
         self._validate()
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:

@@ -128,19 +128,19 @@ class _Unknown(Exception):
     """Python that has no sure counterpart in R."""
 
 
-def in_r(statements: Sequence[ast.stmt], brief: Brief, binding: str) -> str | None:
-    """The statements in R, calling the student's function by `binding`; or None."""
+def in_r(statements: Sequence[ast.stmt], brief: Brief, binding: str | None) -> str | None:
+    """The statements in R, calling the student's function by `binding` or by name; or None."""
     if any("." in place and not place.startswith("return") for place in brief.indices):
         return None  # A function that is handed in would have to count from 1.
     try:
         lines = list(map(_Translator(brief, binding).statement, statements))
     except _Unknown:
         return None
-    return "\n".join([*(code for use, code in _HELPERS.items() if use in binding), *lines])
+    return "\n".join([*(code for use, code in _HELPERS.items() if use in (binding or "")), *lines])
 
 
 class _Translator:
-    def __init__(self, brief: Brief, binding: str) -> None:
+    def __init__(self, brief: Brief, binding: str | None) -> None:
         self._brief, self._binding = brief, binding
         self._defined: set[str] = set()
 
@@ -249,6 +249,8 @@ class _Translator:
             if name != "rng":
                 shift = " + 1" if name in self._brief.indices else ""
                 values.append(f"{variable(name, 'r')} = {self.code(argument)}{shift}")
+        if not self._binding:
+            return f"{variable(self._brief.id, 'r')}({', '.join(values)})"
         call = f"with(list({', '.join(values)}), {self._binding})" if values else self._binding
         return f"({call} - 1)" if "return" in self._brief.indices else call
 

@@ -51,6 +51,11 @@ def release(
     lines = [
         *(f"Checked only at grading, in {id}: {left}." for id, left in bundle.at_grading.items()),
         *bundle.reasons,
+        *(
+            f"{id} has no example call: give it short data and simple functions with @example."
+            for id, examples in bundle.examples.items()
+            if language.value not in examples and sheet.exercises[id].brief.parameters
+        ),
         *(not_checked(id, rule) for id, rule in sheet.unchecked.items()),
         *(f"{clause} unless `packages` lists it." for clause in absent_libraries(sheet)),
         *(f"Kept {name} as you edited it." for name in kept),

@@ -42,18 +42,25 @@ class _ExerciseItem(pytest.Item):
         self._check = check
 
     def runtest(self) -> None:
+        # A run that only skips would exit as a success.
+        items = [item for item in self.session.items if isinstance(item, _ExerciseItem)]
+        if self._is_left_for_grading() and not all(item._is_left_for_grading() for item in items):
+            pytest.skip("checked only at grading")
         try:
             results = self._check.run([self.name])
         except InputError as error:
             raise pytest.fail.Exception(printable(str(error)), pytrace=False) from None
-        if not results.submissions[0].exercises:
-            pytest.skip("checked only at grading")
         [result] = results.submissions[0].exercises
         scores = ("score", result.score), ("max_score", result.max_score)
         self.user_properties += [(name, points(n)) for name, n in scores if n is not None]
         if result.outcome != "passed":
             repeat = f"Repeat this run with --fairdraw-seed {results.seed}."
             pytest.fail(f"{explain(result)}\n{repeat}", pytrace=False)
+        for note in result.notes:  # pytest shows nothing else of a test that passes.
+            self.warn(UserWarning(printable(note)))
+
+    def _is_left_for_grading(self) -> bool:
+        return self._check.is_left_for_grading(self.name)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.name

@@ -10,6 +10,7 @@ from fairdraw.assignment.cache import practice_catalogue
 from fairdraw.assignment.file import read_assignment
 from fairdraw.assignment.released import read_release, release_around
 from fairdraw.assignment.tasks import Assignment, assignment_of
+from fairdraw.checks.brief import listed
 from fairdraw.checks.seeds import practice_seed
 from fairdraw.errors import InputError, did_you_mean, require_file
 from fairdraw.judge.judge import Judge, results_of
@@ -32,6 +33,13 @@ def whole_catalogue() -> Assignment:
     return assignment_of("Self-check", practice_catalogue().values())
 
 
+def _require_a_check(assignment: Assignment) -> None:
+    """Checking nothing must not look like success."""
+    if not assignment.tasks:
+        left = listed(list(assignment.at_grading or ["this"]))
+        raise InputError(f"nothing was checked: only grading checks {left}.")
+
+
 class SelfCheck:
     """Checks a file as often as it is asked to, with one seed and a warm sandbox."""
 
@@ -51,13 +59,13 @@ class SelfCheck:
         # Within an assignment, the exercises that are not asked about have a claim on functions.
         sheet = self._assignment or whole_catalogue().only(ids)
         asked = sheet.only(ids)
+        _require_a_check(asked)
         if (key := tuple(sheet.exercises)) not in self._judges:
             self._judges[key] = Judge(sheet, self._seed, prepare=())
         judge, path = self._judges[key], self._path.resolve()
         for task in asked.tasks:
-            judge.parts_of(
-                task
-            )  # An error in an exercise is the instructor's, and stops the check.
+            # An error in an exercise is the instructor's, and stops the check.
+            judge.parts_of(task)
         name = path.name if path.is_dir() else path.stem
         result = judge.grade(name, code, self._sandbox, asked.tasks)
         shown = [exercise.for_the_student() for exercise in result.exercises]
@@ -65,6 +73,7 @@ class SelfCheck:
 
     def exercises(self, code: Code | None = None) -> list[str]:
         if self._assignment:
+            _require_a_check(self._assignment)
             return list(self._assignment.exercises | (self._assignment.at_grading or {}))
         code, known = code or self._read(), whole_catalogue().exercises
         if ids := [id for id in known if id in code.names]:
@@ -74,6 +83,9 @@ class SelfCheck:
         hints = (did_you_mean(name, known) for name in sorted(code.names))
         hint = next(filter(None, hints), " Name one with -e: `fairdraw list` shows them.")
         raise InputError(f"{self._path}: it defines no exercise's function.{hint}")
+
+    def is_left_for_grading(self, id: str) -> bool:
+        return self._assignment is not None and id not in self._assignment.exercises
 
     def _read(self) -> Code:
         read = self._assignment.read if self._assignment else read_submission

@@ -26,11 +26,13 @@ from fairdraw.assignment.released import (
 )
 from fairdraw.assignment.tasks import BUNDLE, Assignment, Task
 from fairdraw.checks.compiled import Compiled, Part
+from fairdraw.checks.example_calls import example_calls
 from fairdraw.checks.seeds import PUBLIC_SEED
 from fairdraw.publish.allow_list import AllowList
 from fairdraw.publish.secrets import search_for_secrets
 from fairdraw.publish.wheel import build_wheel
 from fairdraw.reports.files import write_atomically
+from fairdraw.submissions.program import Language
 
 
 @dataclass
@@ -39,6 +41,8 @@ class Bundle:
     #: The exercises that have a check in it, and what is left for grading, by exercise.
     checked: list[str] = field(default_factory=list)
     at_grading: dict[str, str] = field(default_factory=dict)
+    #: A call for students to try, by exercise, in each language that can say one.
+    examples: dict[str, dict[Language, str]] = field(default_factory=dict)
     #: For the instructor: why a check was left out, and which of their functions went in.
     reasons: list[str] = field(default_factory=list)
     functions: list[str] = field(default_factory=list)
@@ -80,6 +84,8 @@ def _public_parts(task: Task, allowed: AllowList, bundle: Bundle, folder: Path) 
     left: list[str | None] = []
     every_part = compile_parts(task.declared, PUBLIC_SEED)
     try_solution(task.declared, PUBLIC_SEED, every_part)
+    with running(task.declared, f"{id} has no example call"):
+        bundle.examples[id] = example_calls(task.declared, every_part[0].compiled.public)
     for part in every_part:
         if part.hidden:
             left.append("hidden checks")

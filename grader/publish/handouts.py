@@ -1,5 +1,6 @@
 """The files of a starter repository, as text: the stubs, the README and the workflow."""
 
+import textwrap
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -25,6 +26,8 @@ class _Section:
     #: The function to fill in: with the whole statement, and with only its opening.
     template: str
     stub: str
+    #: A call to try, or nothing. It comes switched off, so that an untouched starter runs.
+    example: str
     is_checked: bool
     #: What is checked only at grading, or nothing.
     left: str
@@ -77,6 +80,7 @@ def _section(task: Task, bundle: Bundle, language: Language) -> _Section:
         brief.statement_in(language),
         brief.template_in(language),
         opening.template_in(language),
+        bundle.examples.get(brief.id, {}).get(language, ""),
         brief.id in bundle.checked,
         bundle.at_grading.get(brief.id, ""),
     )
@@ -96,6 +100,8 @@ def _notebook(title: str, sections: list[_Section], manual: dict[str, str]) -> s
             )
         )
         cells.append(v4.new_code_cell(section.stub.strip()))
+        if section.example:
+            cells.append(v4.new_code_cell(_switched_off(section.example)))
         if section.is_checked:
             cells.append(v4.new_code_cell(f"fairdraw.check({section.id})"))
     for item, most in manual.items():
@@ -106,15 +112,21 @@ def _notebook(title: str, sections: list[_Section], manual: dict[str, str]) -> s
     return f"{v4.writes(v4.new_notebook(cells=cells, metadata={'kernelspec': kernel}))}\n"
 
 
+def _switched_off(example: str) -> str:
+    return textwrap.indent(f"# A call to try: take one # off each line.\n{example}", "# ")
+
+
 @cache
 def _environment() -> Environment:
-    return Environment(
+    environment = Environment(
         loader=PackageLoader(__package__, "starter"),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
+    environment.filters["switched_off"] = _switched_off
+    return environment
 
 
 def handouts(assignment: Assignment) -> dict[str, str]:

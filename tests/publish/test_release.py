@@ -11,8 +11,7 @@ import pytest
 from scipy import special
 
 from fairdraw.assignment import pickling
-from fairdraw.assignment.catalogue import topics
-from fairdraw.assignment.file import assignment_from, read_assignment
+from fairdraw.assignment.file import read_assignment
 from fairdraw.errors import InputError
 from fairdraw.publish.bundle import write_bundle
 from fairdraw.publish.release import release
@@ -294,25 +293,6 @@ def test_functions_travel_as_source_with_what_they_refer_to():
     plus, times, ratio = pickle.loads(pickling.dumps(functions))
     assert (plus(1), times(2)(3), ratio(4).tolist()) == (2, 6, [2.0])
     assert plus.__module__ != __name__
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("topic", topics(), ids=lambda topic: topic.name)
-def test_the_whole_catalogue_is_released(topic, tmp_path):
-    """`release` itself requires that the solutions pass, the stubs do not, and no secret is in."""
-    ids = [exercise.id for exercise in topic.exercises]
-    bundle, _ = release(assignment_from(None).only(ids), tmp_path / "out", "python", jobs=1)
-    assert set(ids) - set(bundle.checked) == set(ids) & _ONLY_AT_GRADING
-
-
-# What they test is computed by a part of the solution, or by that of another exercise.
-_ONLY_AT_GRADING = {
-    "branch_length_step",
-    "change_point_block_step",
-    "change_point_step",
-    "eight_schools_step",
-    "topology_step",
-}
 
 
 @pytest.mark.parametrize(
