@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from fairdraw.assignment.public import public as public
+    from fairdraw.checks.conversions import built as built
+    from fairdraw.checks.conversions import passed_as as passed_as
     from fairdraw.checks.example_calls import example as example
     from fairdraw.checks.exercise import in_r as in_r
     from fairdraw.checks.kernels.exercise import kernel as kernel
@@ -33,6 +35,7 @@ _HOMES = {
     "UNIFORMS": "sandbox.families",
     "Suite": "pytest_plugin",
     "Verdict": "checks.live",
+    "built": "checks.conversions",
     "check": "judge.live",
     "check_draws": "checks.live",
     "check_kernel": "checks.live",
@@ -43,6 +46,7 @@ _HOMES = {
     "from_scratch": "checks.rules",
     "in_r": "checks.exercise",
     "kernel": "checks.kernels.exercise",
+    "passed_as": "checks.conversions",
     "preserves": "checks.preserving",
     "provided": "sandbox.provided",
     "public": "assignment.public",

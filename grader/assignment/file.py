@@ -16,7 +16,7 @@ from fairdraw.assignment.instructor_code import import_exercise_file, judging
 from fairdraw.assignment.overrides import Overrides, as_global, overridden
 from fairdraw.assignment.packages import declared_packages
 from fairdraw.assignment.released import read_release
-from fairdraw.assignment.tasks import BUNDLE, Assignment, Task, assignment_of
+from fairdraw.assignment.tasks import BUNDLE, Assignment, Task, assignment_of, with_packages_of
 from fairdraw.assignment.toml import convert, reading_toml, refuse_repeats
 from fairdraw.checks.compiled import Checkable
 from fairdraw.checks.exercise import Exercise
@@ -110,6 +110,8 @@ def _assignment(path: Path, sheet: _Sheet, built_in: Catalogue) -> Assignment:
             options.function = options.function or id
         if not sheet.from_scratch and exercise.brief.from_scratch and options.from_scratch is None:
             options.from_scratch = False
+        if values and options.passed_as:  # It may name one of them.
+            exercise = _with_globals(exercise, values)
         if overrides := options.given():
             with judging(exercise, exercise.folder):  # It makes cases, and draws from targets.
                 exercise = overridden(Task(exercise).declared, options)
@@ -129,6 +131,7 @@ def _assignment(path: Path, sheet: _Sheet, built_in: Catalogue) -> Assignment:
     refuse_repeats([task.exercise.id for task in tasks], "[exercises] lists")
     data_files = dict(_data_files(path.parent, sheet.data_files, secret=[path, *files]))
     sources = [source.absolute() for source in (path, *files)]
+    packages = None if sheet.packages is None else with_packages_of(tasks, sheet.packages)
     return Assignment(
         sheet.title or path.stem,
         tasks,
@@ -136,7 +139,7 @@ def _assignment(path: Path, sheet: _Sheet, built_in: Catalogue) -> Assignment:
         sources,
         sheet.manual,
         exact_names=sheet.exact_names,
-        packages=declared_packages(sheet.packages, sheet.r_packages),
+        packages=declared_packages(packages, sheet.r_packages),
     )
 
 

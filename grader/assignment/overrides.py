@@ -17,9 +17,11 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from fairdraw.checks.calls import show_value
+from fairdraw.checks.conversions import built, conversions_for
 from fairdraw.checks.exercise import Exercise, families
 from fairdraw.checks.rules import known_methods
 from fairdraw.errors import InputError, did_you_mean
+from fairdraw.sandbox.conversions import EVERY
 
 Cases = list[dict[str, Any]] | None
 Tolerance = Annotated[float, Meta(ge=0, le=1e6)] | None
@@ -39,6 +41,7 @@ class Overrides(Struct, kw_only=True):
     hidden: Cases = None
     fixed: dict[str, Any] | None = None
     parameters: list[str] | None = None
+    passed_as: str | dict[str, str | dict[str, str]] | None = None
     any_kernel: bool | None = None
     hidden_weight: float | None = None
     may_use: list[str] | str | None = None
@@ -90,6 +93,8 @@ def _with(exercise: Exercise, name: str, value: Any, fixed: Mapping[str, Any]) -
             return _fixing(exercise, _converted(exercise, value))
         case "parameters":
             return _with_parameters(exercise, value)
+        case "passed_as":
+            return _passing_as(exercise, value)
         case "any_kernel" if accepting_any := getattr(exercise, "accepting_any_kernel", None):
             return accepting_any() if value else exercise
         case "may_use":
@@ -111,6 +116,16 @@ def _with(exercise: Exercise, name: str, value: Any, fixed: Mapping[str, Any]) -
             return exercise.altered(**{name: value})
     kind = {"effect": "a random", "any_kernel": "a kernel"}.get(name, "a deterministic")
     raise ValueError(f"only {kind} exercise has one")
+
+
+def _passing_as(exercise: Exercise, value: str | Mapping[str, Any]) -> Exercise:
+    """The exercise with other conversions for students. Its solution keeps its own."""
+    wanted: dict[str, Any] = {EVERY: value} if isinstance(value, str) else dict(value)
+    for name, kind in wanted.items():
+        if isinstance(kind, dict):
+            wanted[name] = built(**kind)
+    conversions = {**exercise.brief.conversions, **conversions_for(exercise, wanted)}
+    return exercise.altered(brief=replace(exercise.brief, conversions=conversions))
 
 
 def _with_parameters(exercise: Exercise, listed: Sequence[str]) -> Exercise:

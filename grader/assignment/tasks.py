@@ -8,10 +8,11 @@ from pathlib import Path
 from fairdraw.assignment.catalogue import find, installed_code
 from fairdraw.assignment.dependencies import source_digest
 from fairdraw.assignment.instructor_code import exercise_file
-from fairdraw.assignment.packages import BASE_R, Packages
+from fairdraw.assignment.packages import BASE_R, STUDENT_MODULES, Packages, modules_of
 from fairdraw.checks.compiled import Checkable
 from fairdraw.checks.exercise import Exercise
 from fairdraw.errors import InputError
+from fairdraw.sandbox.conversions import modules_for
 from fairdraw.sandbox.limits import Limits
 from fairdraw.submissions.files import File
 from fairdraw.submissions.submission import Submission, read_submission
@@ -78,8 +79,8 @@ class Assignment:
 
     @property
     def requirements(self) -> tuple[str, ...]:
-        """The declared Python packages, as pip takes them."""
-        return (self.packages and self.packages.python) or ()
+        """The Python packages that answers need, as pip takes them."""
+        return tuple(with_packages_of(self.tasks, (self.packages and self.packages.python) or ()))
 
     @property
     def r_packages(self) -> tuple[str, ...]:
@@ -111,6 +112,14 @@ class Assignment:
             tasks=[task for task in self.tasks if task.exercise in chosen],
             at_grading=self.at_grading and {id: left[id] for id in left if id in kept},
         )
+
+
+def with_packages_of(tasks: Iterable[Task], declared: Iterable[str]) -> list[str]:
+    """The declared Python packages, and the others that the tasks' arguments are made with."""
+    packages = list(declared)
+    conversions = [each for task in tasks for each in task.exercise.brief.conversions.values()]
+    needed = {module.partition(".")[0] for module in modules_for(conversions)} - STUDENT_MODULES
+    return packages + sorted(needed.difference(*map(modules_of, packages))) if needed else packages
 
 
 def assignment_of(title: str, exercises: Iterable[Checkable]) -> Assignment:

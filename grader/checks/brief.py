@@ -11,10 +11,18 @@ from fairdraw.checks.r_statements import for_r
 from fairdraw.reports.differences import STOPPED_ON_NAN, advice
 from fairdraw.reports.records import Difference, ExerciseResult, Outcome
 from fairdraw.sandbox import families, methods
-from fairdraw.sandbox.messages import Load
+from fairdraw.sandbox.conversions import EVERY, Conversions
+from fairdraw.sandbox.messages import Conversion, Load
 from fairdraw.sandbox.runner import Arguments, MetNaN, Overflowed, Stopped
 from fairdraw.sandbox.signatures import variable
 from fairdraw.submissions.program import Language, Program
+
+_CONVERTED = {
+    "torch": "a torch tensor, in double precision",
+    "torch float32": "a torch tensor, in single precision",
+    "jax": "a JAX array, in double precision",
+    "data frame": "a pandas data frame",
+}
 
 
 @dataclass(frozen=True)
@@ -41,6 +49,8 @@ class Brief:
     #: The kinds of ready-made method that are refused, and what the statement asks in vain.
     from_scratch: frozenset[str] = frozenset()
     unchecked: str = ""
+    #: What `passed_as` declared.
+    conversions: Conversions = field(default_factory=dict, compare=False)
     #: What `in_r` declared.
     indices: frozenset[str] = frozenset()
     r_wording: tuple[tuple[str, str], ...] = ()
@@ -78,6 +88,8 @@ class Brief:
         if self.globals:
             names = listed([f"`{name}`" for name in self.globals])
             rules.append(f"Your code may use {names} without defining {_it(self.globals)}.")
+        if conversions := _conversions_in_words(self.conversions, language):
+            rules.append(conversions)
         kept = [f"`{name}`" for name in self.parameters if name in self.preserved]
         if language == "python" and kept:  # R copies whatever a function changes.
             rules.append(f"Leave {listed(kept)} unchanged: the caller still needs {_it(kept)}.")
@@ -115,6 +127,7 @@ class Brief:
             program, list(self.parameters), seed, self.may_use, list(hidden), self.by_position
         )
         job = replace(job, methods=methods.names_of(self.from_scratch, program.language))
+        job = replace(job, conversions=dict(self.conversions))
         return replace(job, indices=self.indices, result_names=list(self.result_names))
 
     def result(
@@ -142,6 +155,20 @@ def arithmetic_details(error: Exception) -> dict[str, Any]:
     differences = [Difference("not finite")]
     diagnosis = STOPPED_ON_NAN if isinstance(error, MetNaN) else advice(differences)
     return {"differences": differences, "diagnosis": diagnosis}
+
+
+def _conversions_in_words(conversions: Conversions, language: Language) -> str:
+    names: dict[Conversion, list[str]] = {}
+    for name, conversion in conversions.items():
+        names.setdefault(conversion, []).append("every array" if name == EVERY else f"`{name}`")
+    sentences = []
+    for conversion, own in names.items():
+        what = "a data frame" if language == "r" else _CONVERTED[conversion.kind]
+        if expression := conversion.r if language == "r" else conversion.python:
+            what = f"the value of `{expression}`, where `data` is {what}"
+        if language == "python" or conversion.kind == "data frame":
+            sentences.append(f"You get {listed(own)} as {what}.")
+    return " ".join(sentences)
 
 
 def _in_words(places: frozenset[str]) -> str:

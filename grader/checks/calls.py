@@ -43,6 +43,8 @@ def require_plain(name: str, value: Any) -> None:
         or (isinstance(value, np.ndarray) and value.dtype.kind in "biuf")
     ):
         hint = " Try `.to_numpy()`." if hasattr(value, "to_numpy") else ""
+        if hasattr(value, "columns"):
+            hint += f' Or give `.to_dict("list")`, and declare @passed_as({name}="data frame").'
         raise TypeError(
             f"`{name}` cannot be handed to a student. An argument is made of numbers, arrays of"
             f" them, text, lists, dictionaries with text keys, and functions.{hint}"

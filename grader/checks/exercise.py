@@ -21,10 +21,11 @@ from fairdraw.checks.compiled import Checkable, Compiled, Part
 from fairdraw.checks.custom import Custom
 from fairdraw.checks.seeds import derive
 from fairdraw.errors import did_you_mean
+from fairdraw.sandbox.conversions import Conversions, converted
 from fairdraw.sandbox.families import family_of
 from fairdraw.sandbox.limits import Limits
 from fairdraw.sandbox.runner import fresh
-from fairdraw.sandbox.worker.plain import bare_name, in_order
+from fairdraw.sandbox.worker.plain import bare_name, in_order, without_tensors
 from fairdraw.stats.budget import ALPHA
 
 Body = Callable[..., Any]
@@ -71,6 +72,8 @@ class Exercise(Checkable):
         self.parameters = self.brief.parameters
         self.cases, self.hidden = options.cases, options.hidden
         self.hidden_weight = options.hidden_weight
+        #: What the solution's arguments are turned into. An assignment may alter the brief's.
+        self.conversions: Conversions = {}
         self.mistakes: list[Body] = []
         self.right_answers: list[Body] = []
         self.customs: list[Custom] = []
@@ -148,7 +151,7 @@ class Exercise(Checkable):
     def variant(self, body: Body) -> Body:
         """The solution, a mistake or a right answer, as a check calls it.
 
-        It takes all the arguments by name, and gives named results in the exercise's order.
+        It takes all the plain arguments by name, and gives named results in the exercise's order.
         """
         taken = inspect.signature(body).parameters
         takes_rest = any(p.kind is p.VAR_KEYWORD for p in taken.values())
@@ -158,6 +161,9 @@ class Exercise(Checkable):
         def call(**arguments: Any) -> Any:
             if not takes_rest and len(arguments) > len(taken):
                 arguments = {name: arguments[name] for name in taken}
+            if self.conversions:
+                result = body(**converted(arguments, self.conversions))
+                return without_tensors(in_order(result, names))
             return in_order(body(**arguments), names)
 
         return call

@@ -13,6 +13,7 @@ import numpy as np
 
 from fairdraw.checks.brief import Brief
 from fairdraw.checks.r_snippets import in_r
+from fairdraw.sandbox.conversions import EVERY, is_numbers
 from fairdraw.sandbox.provided import source_of
 from fairdraw.sandbox.runner import Arguments
 from fairdraw.submissions.program import Language
@@ -22,12 +23,21 @@ CALL = "CALL"
 
 _LONGEST = 8000
 _RNG = "np.random.default_rng()"
+_CONVERSIONS = {
+    "torch": "torch.tensor(np.array({}))",
+    "torch float32": "torch.tensor(np.array({}).tolist())",
+    "jax": "jnp.array({})",
+    "data frame": "pd.DataFrame({})",
+}
 
 #: What a snippet may use, and the code that gives it. A worker has the last four for bindings.
 _PREAMBLES = {
     "math.": "import math",
     "np.": "import numpy as np",
     "special.": "from scipy import special",
+    "pd.": "import pandas as pd",
+    "torch.": "import torch",
+    "jnp.": "import jax.numpy as jnp",
     "attrgetter(": "from operator import attrgetter",
     "itemgetter(": "from operator import itemgetter",
     "draws_of(": """
@@ -60,7 +70,11 @@ def snippet(brief: Brief, arguments: Arguments, script: str = f"print({CALL})") 
     """The script, with the call written out. None if an argument is too long, or is not public."""
     sources, definitions = {"rng": _RNG}, []
     for name, value in brief.passed(arguments).items():
-        if callable(value) and (source := source_of(value)):
+        is_single = isinstance(value, int | float | str | None)
+        if name in brief.conversions or (EVERY in brief.conversions and not is_single):
+            if not (value := _converted(brief, name, value)):
+                return None
+        elif callable(value) and (source := source_of(value)):
             # Under its own name it might replace a function of the student's.
             definitions.append(renamed(source, f"given_{name}"))
             value = Variable(f"given_{name}")
@@ -72,6 +86,16 @@ def snippet(brief: Brief, arguments: Arguments, script: str = f"print({CALL})") 
     if len(call) > _LONGEST:
         return None
     return _with_preambles("\n\n".join([*definitions, script.replace(CALL, call)]))
+
+
+def _converted(brief: Brief, name: str, value: Any) -> Variable | None:
+    """An argument with its conversion written around it, if it is one array or data frame."""
+    conversion = brief.conversions.get(name) or brief.conversions[EVERY]
+    is_list = isinstance(value, list | tuple) and not is_numbers(value)
+    is_one = not is_list and isinstance(value, dict) == (conversion.kind == "data frame")
+    if conversion.r or conversion.python or not is_one or not (source := literal(value)):
+        return None
+    return Variable(_CONVERSIONS[conversion.kind].format(source))
 
 
 def literal(value: Any) -> str | None:

@@ -71,6 +71,18 @@ class Other(Tagged, frozen=True):
 Value = None | bool | int | float | str | Array | Rows | Items | Fields | Handle | Source | Other
 
 
+ConversionKind = Literal["torch", "torch float32", "jax", "data frame"]
+
+
+class Conversion(Struct, frozen=True):
+    """What a worker turns a plain argument into."""
+
+    kind: ConversionKind
+    #: For each language, an expression that builds something further from the data frame `data`.
+    r: str = ""
+    python: str = ""
+
+
 class Load(Tagged, frozen=True):
     program: Program
     #: The exercise's parameter names, in order.
@@ -99,6 +111,8 @@ class Load(Tagged, frozen=True):
     packages: list[str] | None = None
     #: The ready-made methods that the function may not call, as `methods.py` spells them.
     methods: list[str] = []
+    #: What the arguments and globals are turned into, by name.
+    conversions: dict[str, Conversion] = {}
 
 
 class LoadR(Load, frozen=True, kw_only=True):
@@ -144,6 +158,7 @@ class Call(Tagged, frozen=True):
     patience: float | None = None
     #: If set, the `rows` of a `Tape` and whether it is `strict`. Its arrays come last.
     tape: Value = None
+    conversions: dict[str, Conversion] = {}
 
 
 class Reply(Tagged, frozen=True):
@@ -224,6 +239,7 @@ class Returned(Tagged, frozen=True):
 class Raised(Tagged, frozen=True):
     #: "undefined" is for want of a name, which a statement that was skipped might have defined.
     #: "forbidden" is for a sampler that `may_use` leaves out, and "ready-made" for a method.
+    #: "unconvertible" is for an argument that the exercise's own conversion could not make.
     kind: Literal[
         "error",
         "undefined",
@@ -233,6 +249,7 @@ class Raised(Tagged, frozen=True):
         "forbidden",
         "ready-made",
         "slow",
+        "unconvertible",
     ]
     text: Text
     location: Location | None

@@ -13,12 +13,14 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 #: The global names that a provided function may use, and the modules that they stand for.
 MODULES = {"np": "numpy", "math": "math", "special": "scipy.special"}
+MODULES |= {"torch": "torch", "jnp": "jax.numpy"}
 
 
 def provided(function: Function) -> Function:
     """Mark a function argument as public and pure, which lets its source be sent to the worker.
 
-    It may use only its arguments, builtins, `np`, `math` and `special` (scipy.special).
+    It may use only its arguments, builtins, `np`, `math`, `special` (scipy.special), `torch` and
+    `jnp` (jax.numpy).
     """
     definition = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
     if not isinstance(definition, ast.FunctionDef):

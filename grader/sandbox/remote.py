@@ -16,6 +16,7 @@ from numpy.random import Generator
 
 from fairdraw.reports.records import Location, Need
 from fairdraw.sandbox import families, messages
+from fairdraw.sandbox.conversions import Conversions, modules_for
 from fairdraw.sandbox.launch import Launcher, SandboxError, Worker
 from fairdraw.sandbox.limits import Limits
 from fairdraw.sandbox.messages import Call, Callback, Load, Other, Raised, Reply, Returned, Value
@@ -170,10 +171,17 @@ class RemoteRunner(Runner):
             self._send(messages.Amend(statements, most_work, seed))
             self._result()
 
-    def aim(self, binding: str, indices: Collection[str], result_names: Collection[str]) -> None:
+    def aim(
+        self,
+        binding: str,
+        indices: Collection[str],
+        result_names: Collection[str],
+        conversions: Conversions,
+    ) -> None:
         """Evaluate another binding from now on, which may be for another exercise."""
         self.binding = binding
         self._job = replace(self._job, indices=frozenset(indices), result_names=[*result_names])
+        self._job = replace(self._job, conversions=dict(conversions))
 
     @property
     def is_dead(self) -> bool:
@@ -244,6 +252,7 @@ class RemoteRunner(Runner):
             repeat=repeat,
             chains=payload.pack(chains, self._function),
             result_names=self._job.result_names,
+            conversions=self._job.conversions,
             parts=parts,
             patience=self.patience,
             tape=tape and payload.pack({"rows": tape.rows, "strict": tape.strict}, self._function),
@@ -253,7 +262,8 @@ class RemoteRunner(Runner):
 
     def _start(self) -> None:
         self._launcher.scratch.furnish(self._files)
-        self._worker = self._launcher.start(self._limits, self._job.program.imports)
+        imports = [*self._job.program.imports, *modules_for(self._job.conversions.values())]
+        self._worker = self._launcher.start(self._limits, imports)
         self._watchdog = Watchdog(self._worker, self._launcher.scratch, self._limits)
 
     def _load(self) -> messages.Loaded:
@@ -335,6 +345,8 @@ class RemoteRunner(Runner):
         location = raised.location and _trimmed(raised.location)
         if raised.kind == "undefined" or len(self._absent) > self._absent_before_call:
             self.needs = list(dict.fromkeys(self._absent))
+        if raised.kind == "unconvertible" and not self.needs:
+            self.trouble = SandboxError(raised.text)
         if raised.kind == "forbidden":
             return Forbidden(self._used(raised.text), location)
         if raised.kind == "ready-made":

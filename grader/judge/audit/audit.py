@@ -154,7 +154,7 @@ def _mutants(task: Task, judge: Judge) -> Iterator[VariantProgram]:
         for arguments in inputs:
             # The solution's own row reports any error.
             with suppress(Exception), working_in(exercise.folder):
-                exercise.solution(**supplied | fresh(arguments))
+                exercise.variant(exercise.solution)(**supplied | fresh(arguments))
 
     called = [exercise.solution.__code__, *called_code(run_solution, file and file.parent)]
     arguments = [v for case in inputs for v in case.values()]

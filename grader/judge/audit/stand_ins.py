@@ -45,6 +45,7 @@ def under_its_own_rules(task: Task) -> Task:
     exercise = task.declared
     own = exercise.original.brief
     brief = replace(exercise.brief, may_use=own.may_use, from_scratch=own.from_scratch)
+    brief = replace(brief, conversions={})  # A variant converts its own arguments.
     return replace(task, exercise=exercise.altered(brief=brief), show_hidden=True)
 
 

@@ -298,7 +298,8 @@ class Screening:
         runner = self._runner_for(wanted)
         if self.budget.spent + self._used() > self.budget.seconds:
             raise OutOfSearchTime
-        runner.aim(binding, wanted.brief.indices, wanted.brief.result_names)
+        brief = wanted.brief
+        runner.aim(binding, brief.indices, brief.result_names, brief.conversions)
         runner.patience = patience
         return runner
 

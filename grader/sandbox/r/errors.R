@@ -22,6 +22,7 @@ attempt <- function(code) {
 kind_of <- function(error) {
   message <- conditionMessage(error)[1L]
   says <- function(pattern) grepl(pattern, message, ignore.case = TRUE, useBytes = TRUE)
+  if (inherits(error, "unconvertible")) return("unconvertible")
   if (says("^reached CPU time limit")) return("slow")
   if (says("^cannot allocate|memory exhausted|could not allocate")) return("memory")
   if (says("could not find function|object '.*'.* not found")) return("undefined")

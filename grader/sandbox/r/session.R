@@ -46,7 +46,11 @@ serve <- function() {
   }
   # Compiling a function takes longer than all the small calls of a screening.
   if (job$is_screening) compiler::enableJIT(0L)
-  list2env(unpack(job$globals), globalenv())
+  provided <- unpack(job$globals)
+  tryCatch(
+    list2env(converted(provided, job$conversions), globalenv()),
+    unconvertible = function(error) unconvertible <<- error
+  )
   tempdir(check = TRUE)
   printed <<- rawConnection(raw(), "wb")
   sink(printed)
@@ -72,6 +76,9 @@ serve <- function() {
     if (request$type == "call") answer(request, helpers, resets, job$is_instructors)
   }
 }
+
+# Why the sheet's globals could not be made. Every call raises it.
+unconvertible <- NULL
 
 run_statement <- function(statement, skip) {
   start <- location_in(statement, 1L)
@@ -117,12 +124,14 @@ report_skip <- function(text, location, is_refused = FALSE) {
 skipped <- character()
 
 answer <- function(request, helpers, resets, is_instructors) {
-  arguments <- list2env(unpack(request$arguments), parent = helpers)
+  arguments <- unpack(request$arguments)
   chains <- unpack(request$chains)
   given_tape <- unpack(request$tape)
   result_names <<- bare(unlist(request$result_names))
-  armed <<- TRUE
   failure <- attempt({
+    if (!is.null(unconvertible)) stop(unconvertible)
+    arguments <- list2env(converted(arguments, request$conversions), parent = helpers)
+    armed <<- TRUE
     call <- str2lang(request$binding)
     if (is_instructors) call <- with_marked_arguments(call)
     if (length(resets)) call <- as.call(c(as.name("{"), unname(resets), call))

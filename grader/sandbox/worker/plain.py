@@ -51,12 +51,28 @@ def in_order(result: Any, names: Sequence[str], keep_names: bool = False) -> Any
         result = result._asdict()
     elif is_dataclass(result):
         result = {field.name: getattr(result, field.name) for field in fields(result)}
+    elif hasattr(result, "iloc") and _has_labels(result, names):
+        result = dict(result.items())
     if not isinstance(result, Mapping):
         return result
     theirs = {bare_name(str(key)): value for key, value in result.items()}
     if len(theirs) == len(result) and all(name and bare_name(name) in theirs for name in names):
         return tuple(theirs[bare_name(name)] for name in names)
     return result if keep_names else tuple(result.values())
+
+
+def _has_labels(table: Any, names: Sequence[str]) -> bool:
+    """Whether a data frame's columns, or a series' entries, bear all these names."""
+    return set(map(bare_name, names)) <= {bare_name(str(label)) for label in table.axes[-1]}
+
+
+def without_tensors(result: Any) -> Any:
+    """A trusted function's result, with an array for each tensor or data frame in it."""
+    if isinstance(result, tuple):
+        return tuple(map(without_tensors, result))
+    if isinstance(result, list):
+        return list(map(without_tensors, result))
+    return as_array(result) if hasattr(result, "__array__") else result
 
 
 def bare_name(name: str) -> str:

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from typing import Any, NoReturn
 
 from fairdraw.sandbox import messages
+from fairdraw.sandbox.conversions import Unconvertible, converted, converting, prepare
 from fairdraw.sandbox.messages import Call, Callback, Handle, Load, Loaded, Raised, Reply, Returned
 from fairdraw.sandbox.protocol import LARGEST_PAYLOAD, Channel, Payload
 from fairdraw.sandbox.provided import MODULES
@@ -73,7 +74,15 @@ class Session:
         adapt_libraries()
         imitate_confinement()
         self._loading = Loading(job, channel, self._guard)
-        self._module = self._loading.load(payload.unpack(job.globals, self._function_argument))
+        prepare(job.conversions)
+        provided = payload.unpack(job.globals, self._function_argument)
+        #: Why the sheet's globals could not be made. Every call raises it.
+        self._unconvertible: Unconvertible | None = None
+        try:
+            provided = converted(provided, job.conversions)
+        except Unconvertible as error:
+            self._unconvertible = error
+        self._module = self._loading.load(provided)
         self._resets = [compile(reset.source, reset.file, "exec") for reset in job.program.resets]
         self._patience = Patience()
         self._amending = Amending(job.program, self._module)
@@ -134,8 +143,11 @@ class Session:
             self._taped = None
 
     def _call(self, call: Call, arguments: dict[str, Any], chains: Chains | None) -> Any:
+        if self._unconvertible:
+            raise self._unconvertible
         names = dict.fromkeys([*arguments, *(chains["starts"] if chains else ()), "rng"])
         binding = compiled_binding(call.binding, list(names), self._module)
+        binding = converting(binding, call.conversions)
         rng, resets, repeat = self._taped or self._seeding.rng, self._resets, call.repeat
 
         def evaluate(given: dict[str, Any]) -> Any:
@@ -165,6 +177,8 @@ class Session:
             text = str(error)
         elif isinstance(error, Impatient):
             kind, text = "slow", "took too long"
+        elif isinstance(error, Unconvertible):
+            kind, text, error = "unconvertible", str(error), error.__cause__ or error
         elif isinstance(error, _Oversized):
             text = str(error)
         elif isinstance(error, MemoryError):
