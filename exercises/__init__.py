@@ -20,6 +20,7 @@ TOPICS = (
     "networks",
     "dirichlet_process",
     "monte_carlo",
+    "estimation",
     "descent",
     "newton",
     "stochastic_descent",

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from fairdraw.assignment.public import public as public
     from fairdraw.checks.conversions import built as built
     from fairdraw.checks.conversions import passed_as as passed_as
+    from fairdraw.checks.estimators.exercise import estimator as estimator
     from fairdraw.checks.example_calls import example as example
     from fairdraw.checks.exercise import in_r as in_r
     from fairdraw.checks.kernels.exercise import kernel as kernel
@@ -42,6 +43,7 @@ _HOMES = {
     "check_rate": "checks.rates",
     "check_sampler": "checks.live",
     "deterministic": "checks.values.exercise",
+    "estimator": "checks.estimators.exercise",
     "example": "checks.example_calls",
     "from_scratch": "checks.rules",
     "in_r": "checks.exercise",

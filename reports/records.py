@@ -199,7 +199,33 @@ class ChainPlot(Figure, frozen=True, tag="chain"):
     note: str
 
 
-Evidence = Histogram | MassFunction | EcdfDifference | Pairs | Curves | ChainPlot | Comparison
+class Estimates(Figure, frozen=True, tag="estimates"):
+    """An estimated `quantity`: run by run, entry by entry, or with each run's own interval.
+
+    `lower` and `upper` are the ends of those intervals, or else of what is allowed. They and the
+    `truth` have a number for each of the `values`, one for all, or none.
+    """
+
+    quantity: str
+    style: Literal["runs", "entries", "intervals"]
+    values: list[float]
+    truth: list[float]
+    lower: list[float]
+    upper: list[float]
+
+
+Evidence = (
+    Histogram | MassFunction | EcdfDifference | Pairs | Curves | ChainPlot | Estimates | Comparison
+)
+
+
+class Margin(Struct, frozen=True):
+    """How near an estimator came to a limit: `what` was typically `seen`."""
+
+    what: str
+    seen: float
+    limit: float
+    side: Literal["at most", "at least"] = "at most"
 
 
 #: docs/results.md says what each means.
@@ -291,6 +317,8 @@ class ExerciseResult(Struct, frozen=True, kw_only=True):
     differences: list[Difference] = []
     #: What a pass rules out.
     ruled_out: str | None = None
+    #: For an estimator, whose `draws` are runs: the limit that it missed, or came nearest.
+    margin: Margin | None = None
     #: A pass on fewer draws than planned, because time ran out. It rules out less.
     cut_short: bool = False
     #: It failed because its result had another form than the exercise asks for.

@@ -45,6 +45,10 @@ def _print_audit(console: Console, audit: Audit) -> None:
     console.print(table, soft_wrap=False)
 
     for row in audit.declared:
+        if margin := row.result.margin:
+            seen = f"{margin.what} is {margin.seen:.3g}, where {margin.side} {margin.limit:.3g}"
+            console.print(printable(f"  {row.variant.name or 'solution'}: {seen} is right"))
+    for row in audit.declared:
         if not row.as_it_should:
             details = " ".join([row.result.message, *row.result.notes])
             name = row.variant.name or f"the {row.variant.role}"

@@ -226,7 +226,9 @@ class RemoteRunner(Runner):
             self._absent_before_call = len(self._absent)
             # Compiled code cannot be interrupted, so even a screening may have to be killed.
             self._watchdog.start_step(self.patience and 2 * self.patience + 0.3)
+            start = self.seconds
             yield
+            self.latest_seconds = self.seconds - start
 
     def close(self) -> int:
         """End the worker, if there is one, and return its exit status."""

@@ -67,6 +67,9 @@ class Unanswered(Stopped):
 
 
 class Runner(Protocol):
+    #: The CPU seconds that the latest call took in a worker, to about a twentieth of a second.
+    latest_seconds: float = 0.0
+
     def call(
         self,
         arguments: Arguments,

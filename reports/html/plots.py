@@ -8,13 +8,14 @@ from bisect import bisect
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from functools import lru_cache
-from itertools import pairwise
+from itertools import cycle, pairwise
 from typing import NamedTuple, assert_never
 
 from fairdraw.reports.records import (
     ChainPlot,
     Curves,
     EcdfDifference,
+    Estimates,
     Histogram,
     MassFunction,
     Pairs,
@@ -51,7 +52,9 @@ class Plot(NamedTuple):
     legend: dict[str, str]
 
 
-def plot(figure: Histogram | MassFunction | EcdfDifference | Pairs | Curves | ChainPlot) -> Plot:
+def plot(
+    figure: Histogram | MassFunction | EcdfDifference | Pairs | Curves | ChainPlot | Estimates,
+) -> Plot:
     match figure:
         case Histogram():
             return _histogram(figure)
@@ -65,6 +68,8 @@ def plot(figure: Histogram | MassFunction | EcdfDifference | Pairs | Curves | Ch
             return _curves(figure)
         case ChainPlot():
             return _chain(figure)
+        case Estimates():
+            return _estimates(figure)
     assert_never(figure)
 
 
@@ -193,6 +198,51 @@ def _chain(figure: ChainPlot) -> Plot:
         round_axis(up, bottom, top),
         {"line": _line(list(points))},
         {},
+    )
+
+
+def _estimates(figure: Estimates) -> Plot:
+    count = len(figure.values)
+    bounds = [*figure.truth, *figure.lower, *figure.upper]
+    finite = [number for number in [*bounds, *figure.values] if abs(number) < 1e299]
+    bottom, top = _span(finite, [])
+    middles = _divisions(2 * count)[1::2]
+
+    def placed(numbers: list[float]) -> list[tuple[int, int]]:
+        """A point for each value, or else a level line."""
+        heights = _heights(numbers, bottom, top)
+        if len(numbers) == count > 1:
+            return list(zip(middles, heights, strict=True))
+        return [(x, y) for y in heights for x in (0, GRID)]
+
+    points = list(zip(middles, _heights(figure.values, bottom, top), strict=True))
+    lower, upper = figure.lower or [-math.inf], figure.upper or [math.inf]
+    ends = list(zip(cycle(lower), cycle(upper), range(count)))
+    paths = {"band": "", "line": "", "target": _line(placed(figure.truth))}
+    if figure.style == "intervals":
+        caption = "A right interval seldom misses the true value, and is no wider than that needs."
+        is_stray = [not low <= figure.truth[0] <= high for low, high, _ in ends]
+        for x, (low, high, _) in zip(middles, ends, strict=True):
+            paths["line"] += _line([(x, y) for y in _heights([low, high], bottom, top)])
+        legend = {"line": "your interval", "strays": "it misses"}
+    else:
+        caption = "A right answer stays inside the band in at least 9 runs of 10."
+        is_stray = [not low <= figure.values[at] <= high for low, high, at in ends]
+        paths["band"] = _line(placed(lower) + placed(upper)[::-1]) + "z"
+        legend = {"yours": "yours", "strays": "yours, outside", "band": "allowed"}
+    size = "small " if count > 20 else ""
+    marked = list(zip(points, is_stray, strict=True))
+    paths[f"{size}yours"] = _dots(point for point, stray in marked if not stray)
+    paths[f"{size}strays"] = _dots(point for point, stray in marked if stray)
+    across = "entry" if figure.style == "entries" else "run"
+    name = figure.quantity.replace("`", "")
+    return Plot(
+        f"{name[:1].upper()}{name[1:]}, {across} by {across}",
+        caption,
+        thinned(round_axis(across, 0.5, count + 0.5, whole=True)),
+        round_axis("value", bottom, top),
+        paths,
+        legend | ({"target": "true value"} if figure.truth else {}),
     )
 
 

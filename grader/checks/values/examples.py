@@ -70,7 +70,7 @@ def as_value(answer: Answer) -> Any:
 def conform(value: Any, expected: Answer) -> Answer:
     """`value` in the shapes of `expected`, whatever containers and axes of length 1 it came in."""
     conformed = []
-    for number, (part, wanted) in enumerate(zip(_parts(value, expected), expected, strict=True)):
+    for number, (part, wanted) in enumerate(zip(parts_of(value, expected), expected, strict=True)):
         array = as_floats(part, wanted.shape)
         if array.squeeze().shape != wanted.squeeze().shape:
             where = f" as value {number + 1}" if len(expected) > 1 else ""
@@ -88,7 +88,7 @@ def has_form(value: Any, expected: Answer) -> bool:
     return True
 
 
-def _parts(value: Any, expected: Answer) -> list[Any]:
+def parts_of(value: Any, expected: Answer) -> list[Any]:
     """The value, split into as many parts as are expected."""
     if len(expected) == 1:
         return [value]
@@ -171,7 +171,7 @@ class Example:
                 raise
             # What counts is the shape after `compare`, which may take a path of any length.
             with suppress(Malformed):
-                result = tuple(as_floats(part) for part in _parts(value, self.result))
+                result = tuple(as_floats(part) for part in parts_of(value, self.result))
                 return result, self._comparable(result)
             raise
         return result, self._comparable(result)

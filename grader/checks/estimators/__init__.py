@@ -1,0 +1,1 @@
+"""Estimators: any method is right whose results land where they should, in most runs."""

@@ -1,0 +1,184 @@
+"""One case of an estimator, and how its requirements follow from what the author declared."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from fairdraw.checks.estimators.coverage import Coverage, Tightness
+from fairdraw.checks.estimators.quantities import Reading, Run
+from fairdraw.checks.estimators.requirements import Requirement, Threshold, Tolerance
+from fairdraw.checks.values.examples import Answer
+from fairdraw.errors import did_you_mean
+from fairdraw.sandbox.runner import Arguments, fresh
+from fairdraw.stats.draws import FloatArray
+
+#: By default, a method whose errors are this many times the solution's still meets the tolerance.
+_LEEWAY = 4
+#: A spread below this share of a value is rounding.
+_ROUNDING = 1e-12
+
+
+@dataclass(frozen=True)
+class Case:
+    reading: Reading
+    #: The quantities of one run of the solution, which show their names and shapes.
+    like: Run
+    requirements: Sequence[Requirement]
+
+    @property
+    def arguments(self) -> Arguments:
+        return self.reading.arguments
+
+    @property
+    def has_coverage(self) -> bool:
+        return any(isinstance(each, Coverage) for each in self.requirements)
+
+    def read(self, value: Any) -> tuple[Answer, Run]:
+        """What one call returned, as arrays and as quantities. Raises Malformed."""
+        answer = self.reading.answer(value)
+        return answer, self.reading.quantities_like(answer, self.like)
+
+
+@dataclass(frozen=True)
+class Demands:
+    """The options of `@estimator` that say what is right."""
+
+    truth: Any
+    within: Any
+    at_least: Any
+    at_most: Any
+    standard_errors: Any
+    intervals: Any
+    level: float
+
+    def requirements(
+        self, arguments: Arguments, like: Run, pilot: Callable[[], Sequence[Run]]
+    ) -> list[Requirement]:
+        """Those of one case. `pilot` gives runs of the solution, should a default need them."""
+        errors = _reports("standard_errors", self.standard_errors, arguments, like)
+        intervals = _reports("intervals", self.intervals, arguments, like)
+        reports = [name for names in [*errors.values(), *intervals.values()] for name in names]
+        estimates = [name for name in like if name not in reports]
+        floors = _by_name("at_least", self.at_least, arguments, like, estimates)
+        ceilings = _by_name("at_most", self.at_most, arguments, like, estimates)
+        free = [name for name in estimates if name not in floors and name not in ceilings]
+        truths = _by_name("truth", self.truth, arguments, like, free or estimates)
+        withins = _by_name("within", self.within, arguments, like, free, is_shared=True)
+
+        found: list[Requirement] = []
+        for name in like:
+            if name in free or name in truths or name in withins:
+                found.append(_tolerance(name, truths.get(name), withins.get(name), like, pilot))
+        found += [Threshold(name, "at least", _one(name, floors[name])) for name in floors]
+        found += [Threshold(name, "at most", _one(name, ceilings[name])) for name in ceilings]
+        for name, reported in [*errors.items(), *intervals.items()]:
+            is_error = errors.get(name) is reported
+            if name not in truths:
+                raise ValueError(f"give the truth of {name!r}, which its coverage is judged by")
+            size = sum(like[each].size for each in reported)
+            if like[name].size != 1 or size != (1 if is_error else 2):
+                raise ValueError(f"{name!r} must be one number, with one error or one interval")
+            for kind in Coverage, Tightness:
+                found.append(kind(name, truths[name].item(), self.level, reported, is_error))
+        return found
+
+
+def _tolerance(
+    name: str,
+    truth: FloatArray | None,
+    within: FloatArray | None,
+    like: Run,
+    pilot: Callable[[], Sequence[Run]],
+) -> Tolerance:
+    shape = like[name].shape
+    if truth is None or within is None:
+        values = np.array([run[name] for run in pilot()])
+        if not np.isfinite(values).all():
+            raise ValueError(f"the solution gives NaN or infinity for {name!r}")
+        if truth is None:
+            truth = values.mean(axis=0)
+        if within is None:
+            within = _default_within(name, values)
+    if np.any(within < 0):
+        raise ValueError(f"within must not be negative, as it is for {name!r}")
+    try:
+        truth, within = (np.broadcast_to(each, shape).copy() for each in (truth, within))
+    except ValueError:
+        raise ValueError(f"truth and within must fit {name!r}, whose shape is {shape}") from None
+    return Tolerance(name, truth, within + _ROUNDING * abs(truth))
+
+
+def _default_within(name: str, values: FloatArray) -> FloatArray:
+    """Wide enough that a normal estimate with the leeway has all its entries inside, 9 times in 10.
+
+    An entry that never varies, such as a parameter that is held at 0, is as loose as the others.
+    """
+    spread = values.std(axis=0, ddof=min(1, len(values) - 1))
+    varies = spread > _ROUNDING * abs(values).max(axis=0)
+    if not varies.any():
+        raise ValueError(
+            f"give `within` for {name!r}: the solution gives the same value in every run, so it"
+            " does not show how far off a right answer may be"
+        )
+    spread = np.where(varies, spread, np.median(spread[varies]))
+    return np.asarray(_LEEWAY * NormalDist().inv_cdf(1 - 0.05 / spread.size) * spread)
+
+
+def _by_name(
+    option: str,
+    given: Any,
+    arguments: Arguments,
+    like: Run,
+    meant: Sequence[str],
+    is_shared: bool = False,
+) -> dict[str, FloatArray]:
+    """An option's value for each quantity. One without a name is for those that are `meant`."""
+    value = given(**fresh(arguments)) if callable(given) else given
+    if value is None:
+        return {}
+    if not isinstance(value, Mapping):
+        if len(meant) > 1 and isinstance(value, tuple) and len(value) == len(meant):
+            value = dict(zip(meant, value, strict=True))
+        elif len(meant) == 1 or (is_shared and meant):
+            value = dict.fromkeys(meant, value)
+        else:
+            raise ValueError(
+                f"{option} must be a dictionary that says which quantity it is for:"
+                f" {', '.join(map(repr, like))}"
+            )
+    _require_known(option, list(value), like)
+    arrays = {name: np.asarray(each) for name, each in value.items()}
+    for name, array in arrays.items():
+        if array.dtype.kind not in "biuf" or not np.isfinite(array).all():
+            raise ValueError(f"{option} must be finite numbers, not {value[name]!r:.60}")
+    return {name: array.astype(float) for name, array in arrays.items()}
+
+
+def _require_known(option: str, names: Sequence[str], like: Run) -> None:
+    for name in names:
+        if name not in like:
+            hint = did_you_mean(str(name), like) or f" They are {', '.join(map(repr, like))}."
+            raise ValueError(f"{option} names {name!r}, which is none of the quantities.{hint}")
+
+
+def _reports(
+    option: str, given: Any, arguments: Arguments, like: Run
+) -> dict[str, tuple[str, ...]]:
+    """For each estimate, the quantities that are its standard error, or its interval."""
+    value = (given(**fresh(arguments)) if callable(given) else given) or {}
+    if not isinstance(value, Mapping):
+        raise TypeError(f"{option} must be a dictionary by each estimate's name, not {value!r:.60}")
+    reports = {}
+    for name, others in value.items():
+        reports[name] = (others,) if isinstance(others, str) else tuple(others)
+        _require_known(option, [name, *reports[name]], like)
+    return reports
+
+
+def _one(name: str, limit: FloatArray) -> float:
+    if limit.size != 1:
+        raise ValueError(f"the threshold of {name!r} must be one number")
+    return float(limit.item())
