@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from fairdraw import deterministic, provided
+from fairdraw import deterministic, example, provided
 from fairdraw.reference import optimisers
 from fairdraw.reference.arrays import FloatArray
 from fairdraw.reference.optimisers import Field, Objective
@@ -70,6 +70,22 @@ def _near_a_barrier(rng: Generator) -> dict[str, object]:
     return _BARRIER | {"x0": x0, "n_steps": 4, "alpha": 0.25, "beta": 0.5}
 
 
+@provided
+def _bowl(x: FloatArray) -> float:
+    return float(np.sum(np.exp(x) - x))
+
+
+@provided
+def _bowl_gradient(x: FloatArray) -> FloatArray:
+    return np.exp(x) - 1
+
+
+@provided
+def _bowl_hessian(x: FloatArray) -> FloatArray:
+    return np.diag(np.exp(np.ravel(x)))
+
+
+@example(f=_bowl, gradient=_bowl_gradient, hessian=_bowl_hessian, x0=np.array([1.0, -2.0]))
 @deterministic(
     cases=[
         partial(_on_the_cone, d=2),

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from fairdraw import UNIFORMS, provided, sampler
+from fairdraw import UNIFORMS, example, provided, sampler
 from fairdraw.reference import continuous, processes
 from fairdraw.reference.arrays import FloatArray, Sampler
 
@@ -79,6 +79,12 @@ def uniform_service(size: int, rng: Generator) -> FloatArray:
     return rng.uniform(0.6, 3.0, size)
 
 
+@provided
+def _service(n: int, rng: Generator) -> FloatArray:
+    return rng.uniform(0.5, 2.5, n)
+
+
+@example(sample_service=_service)
 @sampler(
     cases=[
         {"arrival_rate": 0.7, "sample_service": exponential_service, "n_customers": 4},
@@ -151,6 +157,7 @@ def by_the_clock(
 
 
 # Rates are below 1 so that an answer which inverts them is overloaded, and still ends quickly.
+@example(sample_service=_service)
 @sampler(
     cases=[
         {"arrival_rate": 0.5, "sample_service": uniform_service, "level": 2},

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from fairdraw.checks.brief import Brief
 from fairdraw.checks.calls import require_plain
 from fairdraw.checks.compiled import Check
@@ -45,7 +47,11 @@ def example_calls(exercise: Exercise, check: Check[Any]) -> dict[Language, str]:
     """The shortest call on the check's cases, in each language that can say one."""
     brief = exercise.brief
     calls = check.small_calls(stream(PUBLIC_SEED, brief.id, "example"))
-    written = [snippet(brief, {**call.arguments, **exercise.example}) for call in calls]
+    given = {name for case in check.inputs() for name in case}
+    written = []
+    for call in calls:
+        drawn = {name: _rounded(v) for name, v in call.arguments.items() if name not in given}
+        written.append(snippet(brief, {**call.arguments, **drawn, **exercise.example}))
     # The result is shown as it is, and a function that was written for the example needs no shift.
     as_they_are = {"return", *(name for name, value in exercise.example.items() if callable(value))}
     indices = frozenset(p for p in brief.indices if p.partition(".")[0] not in as_they_are)
@@ -57,6 +63,13 @@ def example_calls(exercise: Exercise, check: Check[Any]) -> dict[Language, str]:
         if translated := in_r(others, replace(brief, indices=indices), None):
             examples.setdefault("r", _wrapped(translated))
     return examples
+
+
+def _rounded(value: Any) -> Any:
+    """What a check has drawn, such as a kernel's state, with few enough digits to read."""
+    if not isinstance(value, np.ndarray | float) or np.asarray(value).dtype.kind != "f":
+        return value
+    return np.vectorize(lambda number: float(f"{number:.3g}"), otypes=[float])(value)
 
 
 def _is_numpy_import(statement: ast.stmt) -> bool:
