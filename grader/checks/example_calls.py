@@ -47,9 +47,9 @@ def example_calls(exercise: Exercise, check: Check[Any]) -> dict[Language, str]:
     """The shortest call on the check's cases, in each language that can say one."""
     brief = exercise.brief
     calls = check.small_calls(stream(PUBLIC_SEED, brief.id, "example"))
-    given = {name for case in check.inputs() for name in case}
     written = []
     for call in calls:
+        given = call.arguments if callable(exercise.cases[0]) else exercise.cases[0]
         drawn = {name: _rounded(v) for name, v in call.arguments.items() if name not in given}
         written.append(snippet(brief, {**call.arguments, **drawn, **exercise.example}))
     # The result is shown as it is, and a function that was written for the example needs no shift.
