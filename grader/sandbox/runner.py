@@ -110,7 +110,9 @@ class LocalRunner(Runner):
             return run_chains(lambda own: self._function(**own, **self._rng), {**arguments}, chains)
         if repeat is None:
             return self._function(**fresh(arguments), **self._rng)
-        return [self._function(**fresh(arguments), **self._rng) for _ in range(repeat)]
+        results = (self._function(**fresh(arguments), **self._rng) for _ in range(repeat))
+        # One's own sampler may fill the same buffer again.
+        return [result.copy() if isinstance(result, np.ndarray) else result for result in results]
 
     def _call_on_tape(
         self, repeat: int | None, chains: Chains | None, /, rng: Tape, **arguments: Any

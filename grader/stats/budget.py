@@ -46,6 +46,9 @@ TEST_SHARES = {
 
 #: The likelihood ratios of the declared mistakes share this much, over all looks at once.
 RIVALS_SHARE = 0.05
+#: The tiny calls, which test the ends of a result apart, share this much.
+ENDS_SHARE = 0.01
+_LOOKS_SHARE = 1 - RIVALS_SHARE - ENDS_SHARE
 #: A kernel's requirement of mixing takes this much first, and the battery has the rest.
 MIXING_SHARE = 0.02
 #: The paired test takes this much first, where an answer may be paired.
@@ -102,7 +105,7 @@ class Schedule:
         if not 0.001 <= effect <= 0.5:
             raise ValueError(f"effect must be between 0.001 and 0.5, not {effect!r}")
         # Of the last look's half of α, the pooled primary quantity has at least this much.
-        level = alpha * (1 - RIVALS_SHARE) / 2 * _POOLED_SHARE / 2
+        level = alpha * _LOOKS_SHARE / 2 * _POOLED_SHARE / 2
         most = max(2000, math.ceil((visible_shift(level, 1, _LAST_LOOK_MISS) / effect) ** 2))
         late = [int(float(f"{size:.2g}")) for size in np.geomspace(most / 5.5, most, 7)[:-1]]
         early = [size for size in (100, 2000, 10_000) if size < 0.8 * late[0]]
@@ -120,7 +123,11 @@ class Schedule:
     def level(self, look: int) -> float:
         """The α of one look: half for the last, and the rest in equal parts."""
         share = 1 / 2 if look == len(self.looks) - 1 else 1 / 2 / (len(self.looks) - 1)
-        return self.alpha * (1 - RIVALS_SHARE) * share
+        return self.alpha * _LOOKS_SHARE * share
+
+    @property
+    def ends_level(self) -> float:
+        return self.alpha * ENDS_SHARE
 
     def rival_level(self, rivals: int) -> float:
         """The α of each declared mistake's likelihood ratio, which holds at all looks at once."""

@@ -15,7 +15,6 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
-from scipy import special
 
 from fairdraw.stats import rounding, scipy_laws
 from fairdraw.stats.draws import FloatArray, IntArray, is_single_precision
@@ -68,13 +67,6 @@ class Cells:
         uniforms *= self._masses[cells]
         uniforms += self.cumulative[cells]
         return uniforms
-
-    @cached_property
-    def resolution(self) -> float:
-        """The share of a shift in the normal scores that still shows through the cells."""
-        density = np.exp(-(special.ndtri(self.cumulative) ** 2) / 2) / np.sqrt(2 * np.pi)
-        held = self._masses > 0
-        return float(np.sum(np.diff(density)[held] ** 2 / self._masses[held]))
 
     def cdf(self, values: FloatArray) -> FloatArray:
         """The distribution function, interpolated between edges. It serves plots, not tests."""

@@ -283,13 +283,4 @@ def test_a_trusted_quantity_that_is_merely_small_is_no_rounding_error():
 
 def test_a_pass_admits_what_rounding_hid():
     draws = np.random.default_rng(1).normal(1e15, 1, 5000)
-    assert "no shift would show" in str(check_draws(draws, stats.norm(1e15, 1), seed=1))
-
-
-def test_a_coarse_law_states_the_larger_shift_that_it_really_catches():
-    def coin(shift):
-        return lambda n, rng: rng.standard_normal(n) + shift > stats.norm.isf(0.1)
-
-    assert "A shift of 0.058 " in str(check_sampler(coin(0), stats.bernoulli(0.1), seed=1))
-    caught = [not check_sampler(coin(0.058), stats.bernoulli(0.1), seed=s) for s in range(20)]
-    assert sum(caught) >= 18
+    assert "too near a single value" in str(check_draws(draws, stats.norm(1e15, 1), seed=1))

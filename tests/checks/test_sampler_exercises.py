@@ -160,6 +160,17 @@ def test_a_summary_names_the_quantity_at_fault(judge, change, words):
     assert words in judge(estimate.compile(1), lambda n, rng: change(*estimate(n, rng))).message
 
 
+def test_the_quantities_of_a_summary_must_depend_on_each_other_as_the_solutions_do(judge):
+    @sampler(summary=lambda draw: {"the dose": draw[0], "the response": draw[1]}, effect=0.2)
+    def patient(rng):
+        """Pick a patient."""
+        dose = rng.integers(8)
+        return dose, 50 + 3 * dose
+
+    result = judge(patient.compile(1), lambda rng: (patient(rng)[0], patient(rng)[1]))
+    assert "the dose and the response do not depend on each other as they must" in result.message
+
+
 def _rows_used(resample, data, **case):
     if len(resample) != len(data):
         raise ValueError("a resample has the wrong size")

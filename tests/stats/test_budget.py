@@ -28,7 +28,9 @@ def test_the_streams_of_a_look_share_its_alpha(quantities):
 def test_the_looks_and_the_rivals_share_alpha(alpha, effect, rivals):
     schedule = Schedule.plan(alpha, effect)
     spent = sum(map(schedule.level, range(len(schedule.looks))))
-    assert spent + rivals * schedule.rival_level(rivals) == pytest.approx(alpha)
+    assert spent + schedule.ends_level + rivals * schedule.rival_level(rivals) == pytest.approx(
+        alpha
+    )
     assert list(schedule.looks) == sorted(set(schedule.looks))
 
 

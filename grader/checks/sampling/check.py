@@ -18,7 +18,7 @@ from fairdraw.checks.exercise import Body, explanation, only
 from fairdraw.checks.pairing import wording
 from fairdraw.checks.pairing.comparison import PairedResult, Pairing
 from fairdraw.checks.pairing.partners import PairedCase
-from fairdraw.checks.sampling import results
+from fairdraw.checks.sampling import ends, results
 from fairdraw.checks.sampling.mistakes import (
     ANOTHER_LAW,
     LEAST_DRAWS,
@@ -196,6 +196,10 @@ class SamplerCheck(Check[SamplerSecrets]):
             conclusion = run_looks(
                 trial, source, self.schedule, self.shares, self.rivals, is_settled
             )
+            if conclusion.outcome == "passed" and paired.outcome != "differed":
+                if failure := self._failure_at_ends(source, conclusion.draws + paired.draws):
+                    return failure
+                conclusion = replace(conclusion, draws=conclusion.draws + source.repeated_draws)
         except Stopped as error:
             return self.brief.stopped(source.latest_call, error, draws=trial.size)
         except Malformed as error:
@@ -271,9 +275,11 @@ class SamplerCheck(Check[SamplerSecrets]):
         if cut_short:
             seen = results.effect_seen(conclusion.findings, conclusion.draws)
             ruled_out = results.ruled_out(trial, max(seen, self.schedule.effect))
-            ruled_out += f" A full run would have seen a shift of {self.schedule.effect:g}."
+            ruled_out += " A full run would have seen more."
         else:
-            ruled_out = results.ruled_out(trial, self.schedule.effect, len(self.mistakes))
+            known = bool(self.mistakes) and not any(m.is_faint for m in self.mistakes)
+            most = self.schedule.looks[-1]
+            ruled_out = results.ruled_out(trial, self.schedule.effect, known, most)
         if paired.outcome == "agreed":
             ruled_out += f" {wording.agreement(paired)}"
         return results.success(
@@ -286,6 +292,22 @@ class SamplerCheck(Check[SamplerSecrets]):
             cut_short=cut_short,
             notes=wording.warnings(paired),
         )
+
+    def _failure_at_ends(self, source: DrawSource, draws: int) -> ExerciseResult | None:
+        if not self._takes_size or source.quickest > ends.SLOWEST_CALL:
+            return None
+        try:
+            rejection = ends.check_ends(source, self.shares, self.schedule.ends_level)
+        except TimedOut:  # It gave all the draws that a pass needs, in time.
+            return None
+        if not rejection:
+            return None
+        place, trial, findings = rejection.place, rejection.trial, rejection.findings
+        calls = [show_call(self.brief, {**case, "size": place.size}) for case in self.cases]
+        subjects, draws = list(map(place.describe, calls)), draws + source.repeated_draws
+        result = results.failure(self.brief, subjects, trial, findings, draws, ends.ADVICE)
+        case = results.case_at_fault(trial, findings)
+        return structs.replace(result, call=self._call_source(case, place.size))
 
     def _paired_failure(self, paired: PairedResult, unpaired_draws: int) -> ExerciseResult:
         assert paired.divergence

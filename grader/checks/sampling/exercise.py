@@ -12,10 +12,10 @@ from fairdraw.checks.exercise import Body, CommonOptions, Exercise
 from fairdraw.checks.sampling.check import SamplerCheck, SamplerSecrets
 from fairdraw.checks.sampling.mistakes import limited_generator, slips
 from fairdraw.checks.sampling.readers import Reader, SummaryReader
-from fairdraw.checks.seeds import derive, stream
+from fairdraw.checks.seeds import PUBLIC_SEED, derive, stream
 from fairdraw.sandbox.runner import Arguments, LocalRunner
 from fairdraw.stats.budget import EFFECT, Schedule
-from fairdraw.stats.laws import Law, compile_law
+from fairdraw.stats.laws import KEPT_POOL_FACTOR, Law, compile_law
 
 
 def sampler(
@@ -97,7 +97,12 @@ class SamplerExercise(Exercise):
         rng, schedule = stream(seed, self.id, "compile"), Schedule.plan(self.alpha, self.effect)
         shares = self.shares or [1.0] * len(self.cases)
         pools = [round(schedule.looks[-1] * share / sum(shares)) for share in shares]
-        laws = [self._law(case, pool, rng) for case, pool in zip(self.cases, pools, strict=True)]
+        laws = []
+        for case, pool in zip(self.cases, pools, strict=True):
+            if seed == PUBLIC_SEED:  # A release or a cache keeps it for many runs.
+                laws.append(self._law(case, KEPT_POOL_FACTOR * pool, rng).thinned())
+            else:
+                laws.append(self._law(case, pool, rng))
         check = SamplerCheck(
             self.brief, self.reader, self.cases, laws, shares, schedule, forms=forms
         )

@@ -125,6 +125,8 @@ class DeclaredMistake:
     #: How it fails: a trial's symptom, or a way of being malformed.
     symptom: str
     samples: list[Draws]
+    #: Whether it may pass more than one time in twenty, so that a pass does not rule it out.
+    is_faint: bool = False
     _laws: list[Law] = field(default_factory=list)
 
     def laws(self, size: int) -> Sequence[Law] | None:
@@ -135,9 +137,8 @@ class DeclaredMistake:
 
     def packed(self) -> "DeclaredMistake":
         """With half the draws, in a form that compresses well. It serves only to name a failure."""
-        return _PackedMistake(
-            self.message, self.symptom, [_packed(s[: len(s) // 2]) for s in self.samples]
-        )
+        samples = [_packed(sample[: len(sample) // 2]) for sample in self.samples]
+        return _PackedMistake(self.message, self.symptom, samples, self.is_faint)
 
     def _draws(self) -> list[Draws]:
         return self.samples
@@ -178,6 +179,8 @@ def passes(
 #: mostly noise.
 _ENOUGH_EVIDENCE = 400
 _LEAST_EVIDENCE = 30
+#: A mistake that is due to give this much before it could pass is nearly always caught.
+_SURE_EVIDENCE = 45
 
 
 def simulate_mistake(
@@ -198,20 +201,26 @@ def simulate_mistake(
                     # Some mistakes show only at odd sizes.
                     trial.add(case, source(case, int(size * scales[case]) | 3, look=1))
         except Malformed as error:
-            return DeclaredMistake(message, error.symptom, []), None
+            return DeclaredMistake(message, error.symptom, [], is_faint=trial.size > most), None
         except ArithmeticError:
             return DeclaredMistake(message, "overflow", []), None
         findings = trial.examine(schedule.alpha)
         symptom = symptom_of(trial, findings, source.twins.values())
+        least_p = max(min(finding.test.p_value for finding in findings), 1e-300)
+        per_draw = -math.log(least_p) / trial.size
+        is_faint = per_draw * min(schedule.earliest_pass, trial.size) < _SURE_EVIDENCE
         if symptom != ANOTHER_LAW:
-            return DeclaredMistake(message, symptom, []), None
+            return DeclaredMistake(message, symptom, [], is_faint), None
         rival, evidence = estimate_rival(trial.tallies)
-        glaring = any(finding.test.p_value < 1e-100 for finding in findings)
-        if glaring or evidence >= _ENOUGH_EVIDENCE:
+        if least_p < 1e-100 or evidence >= _ENOUGH_EVIDENCE:
             break
     # A glaring mistake fails long before any pass, and a faint one would only delay it.
-    needs_ruling_out = not glaring and evidence > _LEAST_EVIDENCE
-    declared = DeclaredMistake(message, symptom, [trial.draws(case) for case in cases])
+    needs_ruling_out = (is_faint or least_p >= 1e-100) and evidence > _LEAST_EVIDENCE
+    if needs_ruling_out:  # It holds the pass back to the last look, if need be.
+        if not any(law.pools for law in source.laws):
+            per_draw = max(per_draw, evidence / trial.size)
+        is_faint = per_draw * min(most, trial.size) < _SURE_EVIDENCE
+    declared = DeclaredMistake(message, symptom, [trial.draws(case) for case in cases], is_faint)
     return declared, rival if needs_ruling_out else None
 
 

@@ -1,6 +1,8 @@
 """Calls the code under test, and reads what it returns as draws for the battery."""
 
 import dis
+import math
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -201,6 +203,9 @@ class DrawSource:
     #: The case and the arguments of the latest call.
     latest_case: int = 0
     latest: Arguments = field(default_factory=dict)
+    #: The seconds of the quickest call, and the draws of all that were made `repeatedly`.
+    quickest: float = math.inf
+    repeated_draws: int = 0
 
     @property
     def latest_call(self) -> str:
@@ -221,9 +226,23 @@ class DrawSource:
             self.twins[case] = parts[0], parts[1]
         return np.concatenate(parts)
 
+    def repeatedly(self, case: int, size: int, calls: int) -> Draws:
+        """The draws of many small calls, end to end."""
+        shape = self.laws[case].shape
+        if shape is None or any(isinstance(name, str) for name in shape):
+            # A worker would flatten such results if it sent them together.
+            parts = [self._call(case, size, look=0) for _ in range(calls)]
+        else:
+            self.latest_case, self.latest = case, {**self.cases[case], "size": size}
+            outputs = require_count(self.runner.call(self.latest, repeat=calls), calls)
+            parts = [as_draws(output, size, shape) for output in outputs]
+        self.repeated_draws += size * calls
+        return np.concatenate(parts)
+
     def _call(self, case: int, size: int, look: int) -> Draws:
         sized = {"size": size} if self.reader.sized else {}
         self.latest_case, self.latest = case, {**self.cases[case], **sized}
+        start = time.monotonic()
         try:
             output = self.reader.draw(self.runner, self.cases[case], size, self.rng)
         except TimedOut as error:
@@ -234,6 +253,7 @@ class DrawSource:
             if form := self.forms[case]:
                 raise WrongForm(f"{error}, where {form.in_words()}", error.symptom) from None
             raise
+        self.quickest = min(self.quickest, time.monotonic() - start)
         # One's own sampler may fill the same buffer again.
         return as_draws(output, size, self.laws[case].shape).copy()
 
@@ -252,18 +272,22 @@ class ForgivingSizeOne(Runner):
     def call(
         self, arguments: Arguments, *, repeat: int | None = None, chains: Chains | None = None
     ) -> Any:
-        if arguments["size"] != 1:
-            return self._runner.call(arguments)
         try:
-            return self._runner.call(arguments)
+            return self._runner.call(arguments, repeat=repeat)
         except Stopped as error:
-            if error.outcome != "crashed":
+            if arguments["size"] != 1 or error.outcome != "crashed":
                 raise
             try:
-                pair = self._runner.call({**arguments, "size": 2})
+                pairs = self._runner.call({**arguments, "size": 2}, repeat=repeat)
             except Stopped:
                 raise error from None
             self.crash = self.crash or (arguments, error)
-        if isinstance(pair, list) or (isinstance(pair, np.ndarray) and pair.ndim):
-            return pair[:1]
-        return pair  # It has another form, and is refused as any such result is.
+        if repeat:
+            return [_first_of(pair) for pair in require_count(pairs, repeat)]
+        return _first_of(pairs)
+
+
+def _first_of(pair: Any) -> Any:
+    if isinstance(pair, list) or (isinstance(pair, np.ndarray) and pair.ndim):
+        return pair[:1]
+    return pair  # It has another form, and is refused as any such result is.

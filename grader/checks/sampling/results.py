@@ -25,6 +25,7 @@ from fairdraw.stats.battery import Fault
 from fairdraw.stats.budget import TEST_SHARES, Stream, visible_shift
 from fairdraw.stats.draws import FloatArray
 from fairdraw.stats.laws import Law
+from fairdraw.stats.sensitivity import dilution, sensitivity
 from fairdraw.stats.tails import kolmogorov_band
 from fairdraw.stats.tally import PAIR_BINS, PAIRINGS, Tally, position
 from fairdraw.stats.trial import Finding, Trial
@@ -93,36 +94,34 @@ def effect_seen(findings: list[Finding], draws: int) -> float:
     return visible_shift(location.level / TEST_SHARES["location"], draws)
 
 
-def ruled_out(trial: Trial, effect: float, mistakes: int = 0) -> str:
-    law = trial.laws[0]
-    if law.pools:
-        # Ranks among a pool that the draws themselves have joined understate a fault by this much.
-        effect *= 1 + len(trial.draws(0)) / len(law.pools[law.primary])
-    resolution = _resolution(trial)
-    known = ", or any known mistake," if mistakes else ""
-    if resolution < 1e-3:
-        return "The law has a single value, as far as rounding can tell, so no shift would show."
-    if resolution < 0.95:
-        # Atoms, or coarse rounding, hide some of any shift and may hide all of a scale error.
-        faults = (
-            f"A shift of {effect / resolution:.2g} sd in a normal variable behind {law.primary}"
-        )
-    else:
-        percent = 100 * float(f"{effect:.2g}")
-        faults = f"A shift of {effect:.2g} sd or a scale error of {percent:g}% in {law.primary}"
-        faults += " (once transformed to a normal)"
-    return f"{faults}{known} would have been caught at least 95% of the time."
-
-
-def _resolution(trial: Trial) -> float:
-    """The mean resolution of the cases' primary quantities, over their draws."""
-    resolutions, sizes = [], []
+def ruled_out(trial: Trial, effect: float, mistakes: bool = False, most_draws: int = 0) -> str:
+    """What a pass says. A wrong answer would have been drawn from up to `most_draws` times."""
+    primary = trial.laws[0].primary
+    if pool := sum(len(law.pools.get(law.primary, ())) for law in trial.laws):
+        effect *= dilution(most_draws or trial.size, pool)
+    cells, weights = [], []
     for law, batches in zip(trial.laws, trial.batches, strict=True):
-        table = law.tables[law.primary]
-        cells = table.cells_for(batches[-1]) if law.shape == () else table.double
-        resolutions.append(cells.resolution)
-        sizes.append(sum(map(len, batches)))
-    return float(np.average(resolutions, weights=sizes))
+        if law.primary == primary:
+            table = law.tables[primary]
+            cells.append(table.cells_for(batches[-1]) if law.shape == () else table.double)
+            weights.append(sum(map(len, batches)) / trial.size)
+    least = sensitivity(cells, weights, effect)
+
+    behind = f"in a normal variable behind {primary}"
+    if least.shift_up and least.shift_down:
+        faults = f"A shift of {max(least.shift_up, least.shift_down):.2g} sd"
+        if least.scale_error:
+            percent = 100 * float(f"{least.scale_error:.2g}")
+            faults += f" or a scale error of {percent:g}%"
+            behind = f"in {primary} (once transformed to a normal)"
+        caveat = ""
+    elif shift := least.shift_up or least.shift_down:
+        faults = f"{'An upward' if least.shift_up else 'A downward'} shift of {shift:.2g} sd"
+        caveat = "One value is so likely that a shift towards it may not show. "
+    else:
+        return "The draws are too few, or their law too near a single value, to rule out any shift."
+    known = ", or any known mistake," if mistakes else ""
+    return f"{caveat}{faults} {behind}{known} would have been caught at least 95% of the time."
 
 
 def _plainest(trial: Trial, case: int) -> str:
