@@ -90,7 +90,7 @@ def compile_law(law: Any, pool_size: int, rng: Generator) -> Law:
         raise TypeError(
             f"law must be a SciPy distribution or a function sample(size, rng), not {law!r:.60}"
         )
-    _require_room(law, PILOT_SIZE + pool_size)
+    _require_room(law, PILOT_SIZE + pool_size, rng)
     output = law(PILOT_SIZE + pool_size, rng)
     try:
         return law_of_sample(as_draws(output, PILOT_SIZE + pool_size, shape_of(output)), rng)
@@ -98,9 +98,9 @@ def compile_law(law: Any, pool_size: int, rng: Generator) -> Law:
         raise ValueError(f"law {error}") from None
 
 
-def _require_room(law: Sample, size: int) -> None:
+def _require_room(law: Sample, size: int, rng: Generator) -> None:
     """Refuse draws so long that `size` of them would exhaust the memory, having seen a few."""
-    few = law(_FEW, np.random.default_rng(0))
+    few = law(_FEW, rng)
     with suppress(Malformed):  # All the draws make for a better message.
         length = sum(np.size(draw) for draw in as_draws(few, _FEW, shape_of(few))) / _FEW
         if length * size > _MOST_NUMBERS:
