@@ -109,6 +109,32 @@ def never_rejects(shape: float, rate: float, size: int, rng: Generator) -> Float
 
 
 @sample_gamma.also_correct
+def one_at_a_time(shape: float, rate: float, size: int, rng: Generator) -> FloatArray:
+    def by_rejection() -> float:
+        c = 1 / (1 / shape + 1 / math.e)
+        while True:
+            u = rng.random()
+            x: float = (shape * u / c) ** (1 / shape) if u < c / shape else math.log(c / (1 - u))
+            if rng.random() <= (math.exp(-x) if x < 1 else x ** (shape - 1)):
+                return x
+
+    def log_f(x: float) -> float:
+        return (shape - 1) * math.log(x / (shape - 1)) + shape - 1 - x
+
+    def by_ratio_of_uniforms() -> float:
+        ends = shape - math.sqrt(2 * shape - 1), shape + math.sqrt(2 * shape - 1)
+        low, high = ((x - shape + 1) * math.exp(log_f(x) / 2) for x in ends)
+        while True:
+            u = 1 - rng.random()
+            x = shape - 1 + rng.uniform(low, high) / u
+            if x > 0 and 2 * math.log(u) <= log_f(x):
+                return x
+
+    draw = by_rejection if shape <= 1 else by_ratio_of_uniforms
+    return np.array([draw() for _ in range(size)]) / rate
+
+
+@sample_gamma.also_correct
 def uncentred_and_boosted(shape: float, rate: float, size: int, rng: Generator) -> FloatArray:
     # Gamma(shape + 1)·U^(1/shape) is Gamma(shape), so the plain ratio of uniforms serves any shape.
     log_u_max = shape / 2 * (math.log(shape) - 1)
@@ -152,6 +178,12 @@ def numerator_drawn_again(a: float, b: float, size: int, rng: Generator) -> Floa
 def shapes_as_scales(a: float, b: float, size: int, rng: Generator) -> FloatArray:
     """Your draws match gammas of shape 1 with scales `a` and `b`. Pass them as the shapes."""
     x, y = rng.gamma(1, a, size), rng.gamma(1, b, size)
+    return x / (x + y)
+
+
+@sample_beta.also_correct
+def ready_made_gammas(a: float, b: float, size: int, rng: Generator) -> FloatArray:
+    x, y = rng.gamma(a, size=size), rng.gamma(b, size=size)
     return x / (x + y)
 
 

@@ -49,6 +49,12 @@ def alpha_normalised(alpha: FloatArray, size: int, rng: Generator) -> FloatArray
 
 
 @sample_dirichlet.also_correct
+def gammas_over_their_sum(alpha: FloatArray, size: int, rng: Generator) -> FloatArray:
+    gammas: FloatArray = rng.gamma(alpha, size=(size, len(alpha)))
+    return gammas / np.sum(gammas, axis=1, keepdims=True)
+
+
+@sample_dirichlet.also_correct
 def stick_breaking(alpha: FloatArray, size: int, rng: Generator) -> FloatArray:
     draws, stick = np.empty((size, len(alpha))), np.ones(size)
     for k in range(len(alpha) - 1):
@@ -101,6 +107,11 @@ def cov_as_factor(mean: FloatArray, cov: FloatArray, size: int, rng: Generator) 
 def uncorrelated(mean: FloatArray, cov: FloatArray, size: int, rng: Generator) -> FloatArray:
     """Your coordinates have the right variances, but are independent. Use the whole of `cov`."""
     return multivariate.multivariate_normal(mean, np.diag(np.diag(cov)), size, rng)
+
+
+@sample_multivariate_normal.also_correct
+def by_cholesky(mean: FloatArray, cov: FloatArray, size: int, rng: Generator) -> FloatArray:
+    return mean + rng.standard_normal((size, len(mean))) @ np.linalg.cholesky(cov).T
 
 
 @sample_multivariate_normal.also_correct

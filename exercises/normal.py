@@ -147,6 +147,12 @@ def shape_n(n: int, rate: float, size: int, rng: Generator) -> FloatArray:
 
 
 @sample_gamma_half_integer.also_correct
+def squares_rescaled(n: int, rate: float, size: int, rng: Generator) -> FloatArray:
+    squares: FloatArray = np.sum(rng.standard_normal((size, n)) ** 2, axis=1)
+    return squares / (2 * rate)
+
+
+@sample_gamma_half_integer.also_correct
 def exponentials_and_a_square(n: int, rate: float, size: int, rng: Generator) -> FloatArray:
     whole: FloatArray = -np.log(rng.random((size, n // 2))).sum(axis=1)
     return (whole + n % 2 * rng.normal(size=size) ** 2 / 2) / rate

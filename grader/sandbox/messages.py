@@ -225,6 +225,8 @@ class Callback(Tagged, frozen=True):
     handle: int
     positional: Value
     keywords: Value
+    #: The row of the tape that is playing, if one is.
+    row: int = -1
 
 
 class Returned(Tagged, frozen=True):

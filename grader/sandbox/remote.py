@@ -35,6 +35,7 @@ from fairdraw.sandbox.runner import (
     Undefined,
 )
 from fairdraw.sandbox.signatures import Mismatch, usual_call
+from fairdraw.sandbox.tapes import GivenGenerator, TapeGenerator
 from fairdraw.sandbox.watchdog import Watchdog, out_of_memory
 from fairdraw.submissions.program import Snippet
 
@@ -77,6 +78,8 @@ class RemoteRunner(Runner):
         self.patience: float | None = None
         #: The CPU seconds that are left for calls on a tape.
         self._tape_seconds = limits.tape_seconds
+        #: While a tape plays: its generator here, for the samplers that the code calls back.
+        self._taped: TapeGenerator | None = None
         #: The CPU seconds for each top-level statement, if fewer than the limits allow.
         self.statement_seconds: float | None = None
         #: The top-level statements that ran out of time, each with its note.
@@ -135,11 +138,12 @@ class RemoteRunner(Runner):
             raise GivenUp("took too long")
         before, patience = self.seconds, self.patience
         self.patience = min(self._tape_seconds, patience or math.inf)
+        self._taped = TapeGenerator(arguments["rng"], self._rng.bit_generator)
         try:
             with self._calling():
                 return self._exchange(arguments, repeat, chains)
         finally:
-            self.patience = patience
+            self.patience, self._taped = patience, None
             self._tape_seconds -= self.seconds - before
             if self._worker:
                 self._watchdog.extend_budget(self.seconds - before)
@@ -381,6 +385,8 @@ class RemoteRunner(Runner):
         )
         if not (0 <= callback.handle < len(self._handles)):
             raise ProtocolError("a call to a function that it was not given")
+        if self._taped and callback.row >= 0:
+            self._taped.go_to_row(callback.row)
         result = Payload()
         self.callbacks += 1
         try:
@@ -400,7 +406,7 @@ class RemoteRunner(Runner):
         if math.prod(np.ravel(bound.arguments.get("size", 1)).tolist()) > _MOST_HANDLE_DRAWS:
             raise ValueError(f"size is over {_MOST_HANDLE_DRAWS:,}")
         if "rng" in bound.signature.parameters:
-            bound.arguments["rng"] = self._rng
+            bound.arguments["rng"] = GivenGenerator(self._taped) if self._taped else self._rng
         return function(*bound.args, **bound.kwargs)
 
     def _send(self, message: messages.ToWorker, payload: Payload | None = None) -> None:

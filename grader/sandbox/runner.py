@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 
 from fairdraw.reports.records import Location, Outcome
-from fairdraw.sandbox.tapes import Tape, playing
+from fairdraw.sandbox.tapes import GivenGenerator, Tape, drawing_from, playing
 
 
 class Chains(TypedDict):
@@ -123,6 +123,8 @@ class LocalRunner(Runner):
 
         try:
             with playing(rng, self._rng["rng"].bit_generator, self._names) as generator:
+                given = GivenGenerator(generator)
+                arguments = {name: drawing_from(given, arguments[name]) for name in arguments}
                 return LocalRunner(call, None).call(arguments, repeat=repeat, chains=chains)
         except Exception as error:  # It may be the tape's doing, so it is not the caller's to see.
             raise Stopped(f"raised {error!r} on a tape") from error

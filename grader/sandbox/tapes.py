@@ -1,9 +1,10 @@
 """Serves code the random numbers that the judge chose, so that two programs can share them.
 
-A tape has one row for each call, in three streams: uniforms, standard normals, and uniforms that
-become other ready-made draws by inversion. So a program's order of calls does not matter between
-streams, and a draw that one call skips does not disturb the next call. Whatever a tape lacks comes
-from an ordinary generator. Every draw thus has its usual law. `r/tapes.R` does the same in R.
+A tape has one row for each call, in four streams: uniforms, standard normals, uniforms that become
+other ready-made draws by inversion, and uniforms for the samplers that the code is given. So a
+program's order of calls does not matter between streams, and a draw that one call skips does not
+disturb the next call. Whatever a tape lacks comes from an ordinary generator. Every draw thus has
+its usual law. `r/tapes.R` does the same in R.
 """
 
 import math
@@ -17,7 +18,7 @@ from typing import Any
 import numpy as np
 from numpy.random import BitGenerator, Generator
 
-STREAMS = "uniform", "normal", "other"
+STREAMS = "uniform", "normal", "other", "given"
 #: One uniform is too coarse to choose among more whole numbers than this.
 _MOST_INTEGERS = 2**32
 #: A sample without replacement takes a uniform for each item, if they are no more than this.
@@ -45,13 +46,16 @@ class TapeGenerator(Generator):
     def __init__(self, tape: Tape, bits: BitGenerator) -> None:
         super().__init__(bits)
         self._tape = tape
-        self._row = -1
+        self.row = -1
         self._used = dict.fromkeys(STREAMS, 0)
 
     def next_row(self) -> None:
-        self._row += 1
-        self._used = dict.fromkeys(STREAMS, 0)
+        self.go_to_row(self.row + 1)
         self._tape.used.append(self._used)
+
+    def go_to_row(self, row: int) -> None:
+        if row != self.row:
+            self.row, self._used = row, dict.fromkeys(STREAMS, 0)
 
     def _take(self, stream: str, size: Any, *parameters: Any) -> Any:
         """The stream's next numbers, in the shape that NumPy gives for these arguments."""
@@ -60,10 +64,10 @@ class TapeGenerator(Generator):
         rows, start = self._tape.rows[stream], self._used[stream]
         if size is None and start < rows.shape[1]:
             self._used[stream] = start + 1
-            return rows.item(self._row, start)
+            return rows.item(self.row, start)
         count = 1 if size is None else int(math.prod(size) if np.iterable(size) else size)
         self._used[stream] = start + count
-        numbers = rows[self._row, start : start + count].copy()
+        numbers = rows[self.row, start : start + count].copy()
         if len(numbers) < count:
             ordinary = Generator.standard_normal if stream == "normal" else Generator.random
             numbers = np.append(numbers, ordinary(self, count - len(numbers)))
@@ -150,6 +154,31 @@ class TapeGenerator(Generator):
 
         u, lam = self._take("other", size, lam), _plain(lam)
         return _first_reaching(u, lambda k: special.pdtr(k, lam), lam + 20 * np.sqrt(lam) + 40)
+
+
+class GivenGenerator(TapeGenerator):
+    """For the samplers that the code is given, all of whose draws come from one stream."""
+
+    def __init__(self, source: TapeGenerator) -> None:
+        Generator.__init__(self, source.bit_generator)
+        self._source = source
+
+    def _take(self, stream: str, size: Any, *parameters: Any) -> Any:
+        uniforms = self._source._take("given", size, *parameters)
+        if stream != "normal":
+            return uniforms
+        from scipy import special
+
+        return special.ndtri(uniforms)
+
+
+def drawing_from(rng: Generator, value: Any) -> Any:
+    """If an argument is a function that takes an `rng`, one that uses this whatever it is given."""
+    code = getattr(value, "__code__", None)
+    if not code or "rng" not in code.co_varnames[: code.co_argcount]:
+        return value
+    place = code.co_varnames.index("rng")
+    return lambda *args, **kwargs: value(*args[:place], **kwargs | {"rng": rng})
 
 
 def _plain(parameter: Any) -> Any:

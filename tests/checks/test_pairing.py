@@ -208,3 +208,24 @@ def test_no_bet_can_expect_to_win_on_pairs_with_equal_margins(cycles):
         bettor.add(theirs[:1], right[:1])
         factors.append(math.exp(bettor.add(*(level[None] for level in pair))))
     assert np.mean(factors) <= 1 + 1e-12
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("suffix", ["py", "R"])
+def test_a_sampler_that_is_handed_in_has_a_stream_of_its_own(
+    suffix, course, require, sandbox, tmp_path
+):
+    """So it does not matter that the service times are drawn first, and all at once."""
+    require(suffix == "py" or shutil.which("Rscript"), "R")
+    in_python = """def mg1_waiting_times(arrival_rate, sample_service, n, rng):
+        services, waits = sample_service(n, rng), [0]
+        for service, gap in zip(services, rng.exponential(1 / arrival_rate, n - 1)):
+            waits.append(max(0, waits[-1] + service - gap))
+        return waits"""
+    in_r = """mg1_waiting_times <- function(arrival_rate, sample_service, n) {
+        steps <- sample_service(n)[-n] - rexp(n - 1, arrival_rate)
+        Reduce(function(wait, step) max(0, wait + step), steps, 0, accumulate = TRUE)
+    }"""
+    (path := tmp_path / f"work.{suffix}").write_text(in_python if suffix == "py" else in_r)
+    judge = Judge(course("mg1_waiting_times = 1"), seed=1)
+    assert AGREED in judge.grade_file("work", path, sandbox).exercises[0].ruled_out

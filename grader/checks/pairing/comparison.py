@@ -64,7 +64,7 @@ class PairedResult:
     draws: int = 0
     #: By case: the blocks of draws from random rows that equal the partner's.
     agreeing: dict[int, list[Draws]] = field(default_factory=dict)
-    #: Whether it follows a partner in every case.
+    #: Whether it follows a partner in any case.
     follows: bool = False
     #: A valid p-value for the code's having the right law, and the level at which it rejects.
     p_value: float = 1.0
@@ -170,7 +170,7 @@ class _Session:
                 self.found.draws += draws
                 if coupling.distance < _CLOSE:
                     self._couplings[case.number] = coupling
-        self.found.follows = len(self._couplings) == len(cases)
+        self.found.follows = bool(self._couplings)
         if any(self._may_differ(cases[number]) for number in self._couplings):
             self._bet()
         elif len(self.found.agreeing) == len(cases) and all(map(self._agrees_at_extremes, cases)):

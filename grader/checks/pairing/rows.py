@@ -80,7 +80,7 @@ def habits(most_uniforms: int) -> list[Habit]:
         found += [Habit((True, False)), Habit((False, True))]
         found += [Habit(habit.mirrors, swaps=True) for habit in found]
     if most_uniforms == 1:
-        found += [Habit(habit.mirrors, stream=s) for s in STREAMS[1:] for habit in found]
+        found += [Habit(habit.mirrors, stream=s) for s in ("normal", "other") for habit in found]
     return found
 
 

@@ -3,8 +3,11 @@
 # A function that the judge evaluates. If it is `pure`, it is not asked again what it said last, or
 # what it said of a whole number: leapfrog steps and searches of a mass function do both.
 given_function <- function(handle, pure) {
-  head <- sprintf('{"type":"callback","handle":%d,"positional":', handle)
-  if (!pure) return(function(...) call_back(head, list(...)))
+  head_at <- function(row) {
+    sprintf('{"type":"callback","handle":%d,"row":%d,"positional":', handle, row - 1L)
+  }
+  if (!pure) return(function(...) call_back(head_at(tape_row), list(...)))
+  head <- head_at(0L)
   asked <- said <- NULL
   at_whole_numbers <- new.env()
   function(...) {

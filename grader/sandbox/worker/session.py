@@ -17,7 +17,7 @@ from fairdraw.sandbox.messages import Call, Callback, Handle, Load, Loaded, Rais
 from fairdraw.sandbox.protocol import LARGEST_PAYLOAD, Channel, Payload
 from fairdraw.sandbox.provided import MODULES
 from fairdraw.sandbox.runner import Chains, fresh, run_chains
-from fairdraw.sandbox.tapes import Tape, TapeGenerator, playing
+from fairdraw.sandbox.tapes import GivenGenerator, Tape, TapeGenerator, playing
 from fairdraw.sandbox.worker.amending import Amending
 from fairdraw.sandbox.worker.calling import (
     Impatient,
@@ -205,7 +205,8 @@ class Session:
         positional = payload.pack([plain(value) for value in args], lambda other: other)
         keywords = payload.pack({k: plain(v) for k, v in kwargs.items()}, lambda other: other)
         with self._turn:
-            self._channel.send(Callback(handle, positional, keywords), payload)
+            row = self._taped.row if self._taped else -1
+            self._channel.send(Callback(handle, positional, keywords, row), payload)
             reply, payload = self._channel.receive_from_judge()
         assert isinstance(reply, Reply)
         if reply.error:
@@ -227,10 +228,11 @@ class Session:
 
         def draw(*args: Any, **kwargs: Any) -> Any:
             # Whatever stands for the generator, or nothing, the function draws from its own.
+            own = GivenGenerator(self._taped) if self._taped else rng
             with self._turn:
                 was_armed, guard.armed = guard.armed, False
                 try:
-                    return function(*args[:place], **kwargs | {"rng": self._taped or rng})
+                    return function(*args[:place], **kwargs | {"rng": own})
                 finally:
                     guard.armed = was_armed
 
