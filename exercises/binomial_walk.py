@@ -1,13 +1,14 @@
 """A binomial random walk, as for the Tokyo rainfall."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import in_r, kernel, public
+from fairdraw import in_r, kernel, preserves, public
 from fairdraw.reference import hierarchical
 from fairdraw.reference.arrays import FloatArray, IntArray, join
 from fairdraw.reference.hierarchical import (
@@ -53,12 +54,15 @@ def _of_a_walk(x: FloatArray, successes: IntArray, trials: IntArray, **_: Any) -
         "the even days t = 0, 2, 4": "the odd days t = 1, 3, 5",
     }
 )
+@preserves("successes", "trials", "prior")
 @kernel(
-    cases=[{"trials": np.array([4, 2, 5, 3, 2]), "prior": np.array([3.0, 0.8])}],
+    cases=[
+        {"trials": np.array([4, 2, 5, 3, 2]), "prior": np.array([3.0, 0.8])},
+        {"trials": np.array([39, 1]), "prior": np.array([6.0, 0.3])},
+    ],
     target=_joint,
     summary=_of_a_walk,
     shadow=lambda x, rng, **given: hierarchical.binomial_walk_step(x=x, rng=rng, **given),
-    effect=0.08,
 )
 def binomial_walk_step(
     successes: IntArray, trials: IntArray, prior: FloatArray, x: FloatArray, rng: Generator
@@ -68,7 +72,7 @@ def binomial_walk_step(
     On day t of n ≥ 2, successes[t] ~ Binomial(trials[t], 1 / (1 + exp(−η[t]))). The n − 1
     increments η[t + 1] − η[t] are independent N(0, σ²), the prior on η[0] is flat, and the last day
     is no neighbour of the first. A priori 1 / σ² is gamma, and `prior` holds its shape and rate.
-    The state is x = (σ², η[0], …, η[n − 1]).
+    The state is x = (σ², η[0], …, η[n − 1]). Each day has at least one trial.
 
     In this order, and always given the latest values:
     1. For the even days t = 0, 2, 4, …, and then for the odd days t = 1, 3, 5, …, take one
@@ -100,6 +104,28 @@ def _sweep(
     return logits
 
 
+def _day_by_day(
+    days: Iterable[int],
+    successes: IntArray,
+    trials: IntArray,
+    prior: FloatArray,
+    x: FloatArray,
+    rng: Generator,
+) -> FloatArray:
+    variance, eta, n = x[0], x[1:].tolist(), len(trials)
+
+    def log_likelihood(t: int, value: float) -> float:
+        return float(successes[t] * value - trials[t] * math.log1p(math.exp(value)))
+
+    for t in days:
+        near = [eta[s] for s in (t - 1, t + 1) if 0 <= s < n]
+        new = rng.normal(sum(near) / len(near), math.sqrt(variance / len(near)))
+        if np.log(rng.random()) < log_likelihood(t, new) - log_likelihood(t, eta[t]):
+            eta[t] = new
+    squares = sum((eta[t + 1] - eta[t]) ** 2 for t in range(n - 1))
+    return np.array([1 / rng.gamma(prior[0] + (n - 1) / 2, 1 / (prior[1] + squares / 2)), *eta])
+
+
 @binomial_walk_step.mistake
 def walk_counted_twice(prior: FloatArray, rng: Generator, **rest: Any) -> FloatArray:
     """Your walk is too smooth. The proposal cancels the prior: accept by the likelihood alone."""
@@ -121,19 +147,14 @@ def precision_returned(prior: FloatArray, rng: Generator, **rest: Any) -> FloatA
     return join(1 / draw_walk_variance(prior, logits, rng), logits)
 
 
+@binomial_walk_step.mistake
+def days_in_order(trials: IntArray, **rest: Any) -> FloatArray:
+    """You update the days in order, from first to last. That is a valid sampler, but not the one
+    asked for: take every other day from the first, and then the days between."""
+    return _day_by_day(range(len(trials)), trials=trials, **rest)
+
+
 @binomial_walk_step.also_correct
-def day_by_day(
-    successes: IntArray, trials: IntArray, prior: FloatArray, x: FloatArray, rng: Generator
-) -> FloatArray:
-    variance, eta, n = x[0], x[1:].tolist(), len(trials)
-
-    def log_likelihood(t: int, value: float) -> float:
-        return float(successes[t] * value - trials[t] * math.log1p(math.exp(value)))
-
-    for t in [*range(0, n, 2), *range(1, n, 2)]:
-        near = [eta[s] for s in (t - 1, t + 1) if 0 <= s < n]
-        new = rng.normal(sum(near) / len(near), math.sqrt(variance / len(near)))
-        if np.log(rng.random()) < log_likelihood(t, new) - log_likelihood(t, eta[t]):
-            eta[t] = new
-    squares = sum((eta[t + 1] - eta[t]) ** 2 for t in range(n - 1))
-    return np.array([1 / rng.gamma(prior[0] + (n - 1) / 2, 1 / (prior[1] + squares / 2)), *eta])
+def day_by_day(trials: IntArray, **rest: Any) -> FloatArray:
+    days = [*range(0, len(trials), 2), *range(1, len(trials), 2)]
+    return _day_by_day(days, trials=trials, **rest)

@@ -6,27 +6,32 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from fairdraw import kernel
+from fairdraw import kernel, preserves, public
 from fairdraw.reference import change_point
 from fairdraw.reference.arrays import FloatArray, join
 from fairdraw.reference.change_point import RATE_SHAPE, draw_rates, log_likelihood, parts
 from fairdraw.reference.hierarchical import draw_gamma_rate
 from fairdraw.reference.metropolis import accept_or_stay, random_walk_step
 
-_EVENTS = 24
-_CASES = [{"horizon": 8.0, "beta_prior": np.array([5.0, 7.0]), "step_size": 2.2}]
+_EVENTS = public(24)
+_CASES = [
+    {"horizon": 8.0, "beta_prior": np.array([5.0, 7.0]), "step_size": 2.2},
+    {"horizon": 112.0, "beta_prior": np.array([4.0, 0.4]), "step_size": 3.0},
+]
 
 
 def _joint(
     size: int, rng: Generator, horizon: float, beta_prior: FloatArray, **_: Any
 ) -> dict[str, FloatArray]:
     """Records must be equally long. Keeping those of one length leaves each posterior as it was."""
-    x, tries = np.empty((0, 4)), 15 * size + 100
+    x, tries = np.empty((0, 4)), 3 * size + 100
     while len(x) < size:
         t, beta = rng.uniform(0, horizon, tries), rng.gamma(beta_prior[0], 1 / beta_prior[1], tries)
-        rates = rng.standard_gamma(RATE_SHAPE, (tries, 2)) / beta[:, None]
-        kept = rng.poisson(rates[:, 0] * t + rates[:, 1] * (horizon - t)) == _EVENTS
-        x = np.vstack([x, join(t[kept], beta[kept], rates[kept])])[:size]
+        rates = rng.standard_gamma(2, (tries, 2)) / beta[:, None]
+        # The Poisson probability of that many events, over the largest that it can be.
+        ratio = (rates[:, 0] * t + rates[:, 1] * (horizon - t)) / _EVENTS
+        kept = rng.random(tries) < (ratio * np.exp(1 - ratio)) ** _EVENTS
+        x = np.vstack([x, np.column_stack([t, beta, rates])[kept]])[:size]
     t, _beta, early, late = x.T[..., None]
     due = rng.random((size, _EVENTS)) * (early * t + late * (horizon - t))
     dates = np.where(due < early * t, due / early, t + (due - early * t) / late)
@@ -34,18 +39,17 @@ def _joint(
 
 
 def _of_a_change(x: FloatArray, dates: FloatArray, horizon: float, **_: Any) -> dict[str, Any]:
-    t, beta, rates = parts(x)
-    shapes, exposures = change_point.rates_given(dates, horizon, t, beta)
-    errors = np.log(rates * exposures / shapes) * np.sqrt(shapes)
+    t, beta, early, late = x.T
+    rates = np.where(dates < t[:, None], early[:, None], late[:, None])
     return {
-        "t": t,
+        "t": np.where((t > 0) & (t < horizon), t, np.nan),
         "log β": np.log(beta),
-        "log λ0": np.log(rates[:, 0]),
-        "log λ1": np.log(rates[:, 1]),
-        "the rates' distance from their conditional means": np.linalg.norm(errors, axis=1),
-        "the log of β·(λ0 + λ1)": np.log(beta * rates.sum(axis=1)),
-        "(λ0 − λ1)·(t − horizon / 2)": (rates[:, 0] - rates[:, 1]) * (t - horizon / 2),
-        "the log-likelihood": log_likelihood(dates, horizon, t, rates),
+        "log λ0": np.log(early),
+        "log λ1": np.log(late),
+        "the log of β·(λ0 + λ1)": np.log(beta * (early + late)),
+        "the log of λ0·t": np.log(early * t),
+        "(λ0 − λ1)·(t − horizon / 2)": (early - late) * (t - horizon / 2),
+        "the log-likelihood": np.log(rates).sum(axis=1) - early * t - late * (horizon - t),
     }
 
 
@@ -61,12 +65,12 @@ def _with_new_beta(
     return join(t, draw_gamma_rate(beta_prior, RATE_SHAPE, rates, rng), rates)
 
 
+@preserves("dates", "beta_prior")
 @kernel(
     cases=_CASES,
     target=_joint,
     summary=_of_a_change,
     shadow=lambda x, rng, **given: change_point.single_site_step(x=x, rng=rng, **given),
-    effect=0.08,
 )
 def change_point_step(
     dates: FloatArray,
@@ -81,7 +85,8 @@ def change_point_step(
     Events at the sorted times `dates` form a Poisson process on (0, horizon), with rate λ0 before
     time t and λ1 after it. Every date is an event, and the two ends are not. A priori t is uniform,
     λ0 and λ1 are independent gammas with shape 2 and rate β, and β is gamma with the shape and
-    rate in `beta_prior`. The state is the vector x = (t, β, λ0, λ1).
+    rate in `beta_prior`. The state is the vector x = (t, β, λ0, λ1). `horizon` and `step_size` are
+    positive, and t may lie before the first event or after the last.
 
     In this order, and always given the latest values:
     1. Take one Metropolis step on the full conditional of t, with the proposal t + step_size·Z for
@@ -162,12 +167,12 @@ def site_by_site(
     return np.array([t, beta, early, late])
 
 
+@preserves("dates", "beta_prior")
 @kernel(
     cases=_CASES,
     target=_joint,
     summary=_of_a_change,
     shadow=lambda x, rng, **given: change_point.block_step(x=x, rng=rng, **given),
-    effect=0.08,
 )
 def change_point_block_step(
     dates: FloatArray,
@@ -182,7 +187,8 @@ def change_point_block_step(
     Events at the sorted times `dates` form a Poisson process on (0, horizon), with rate λ0 before
     time t and λ1 after it. Every date is an event, and the two ends are not. A priori t is uniform,
     λ0 and λ1 are independent gammas with shape 2 and rate β, and β is gamma with the shape and
-    rate in `beta_prior`. The state is the vector x = (t, β, λ0, λ1).
+    rate in `beta_prior`. The state is the vector x = (t, β, λ0, λ1). `horizon` and `step_size` are
+    positive, and t may lie before the first event or after the last.
 
     1. Propose t + step_size·Z for a standard normal Z, and with it a new λ0 and λ1 from their gamma
        full conditionals given the proposed t and the current β. Accept all three with the

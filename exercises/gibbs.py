@@ -8,17 +8,16 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import in_r, kernel, public
+from fairdraw import in_r, kernel, preserves, public
 from fairdraw.reference import gibbs
 from fairdraw.reference.arrays import FloatArray, IntArray
 
 
 @in_r(wording={"x[1]": "x[2]", "x[0]": "x[1]"})
 @kernel(
-    cases=[{"rho": 0.5}, {"rho": -0.8}],
+    cases=[{"rho": 0.5}, {"rho": -0.8}, {"rho": 0.999}],
     target=lambda size, rng, rho: rng.multivariate_normal([0, 0], [[1, rho], [rho, 1]], size),
     shadow=lambda x, rng, rho: gibbs.bivariate_normal_step(rho, x, rng),
-    effect=0.07,
 )
 def gibbs_bivariate_normal_step(rho: float, x: FloatArray, rng: Generator) -> FloatArray:
     """Take one Gibbs sweep for two standard normals with correlation `rho`, where −1 < rho < 1.
@@ -70,20 +69,22 @@ def _of_coefficients(theta: FloatArray, X: FloatArray, y: IntArray, **_: Any) ->
     eta = theta @ X.T
     return {
         "the log-likelihood": special.log_ndtr(np.where(y, eta, -eta)).sum(axis=1),
-        "theta[0]": theta[:, 0],
-        "theta[1]": theta[:, 1],
+        **{f"theta[{i}]": column for i, column in enumerate(theta.T)},
         "the mean of X @ theta": eta.mean(axis=1),
         "the length of theta": np.linalg.norm(theta, axis=1),
     }
 
 
+@preserves("X", "y")
 @kernel(
-    cases=[{"X": np.array([[1, -0.4], [1, 0.9], [1, 1.5], [1, 2.4]]), "prior_sd": 0.6}],
+    cases=[
+        {"X": np.array([[1, -0.4], [1, 0.9], [1, 1.5], [1, 2.4]]), "prior_sd": 0.6},
+        {"X": np.array([[0.7], [-1.6]]), "prior_sd": 2.5},
+    ],
     target=_probit_joint,
     state="theta",
     summary=_of_coefficients,
     shadow=lambda theta, rng, **given: gibbs.probit_step(theta=theta, rng=rng, **given),
-    effect=0.08,
 )
 def probit_gibbs_step(
     X: FloatArray, y: IntArray, prior_sd: float, theta: FloatArray, rng: Generator
@@ -92,7 +93,8 @@ def probit_gibbs_step(
 
     `X` has shape (n, p), `theta` has length p, and no intercept is added. Latent values are
     z[i] ~ N(X[i] @ theta, 1), and y[i] is 1 if z[i] > 0 and otherwise 0. A priori the coefficients
-    are independent normals with mean 0 and standard deviation `prior_sd`.
+    are independent normals with mean 0 and standard deviation `prior_sd`, which is positive.
+    n is at least 2, p may be 1, and all the y[i] may be equal.
 
     1. Draw each z[i] given theta and y[i], from a truncated normal law.
     2. Draw all of theta at once given z, from the normal law with covariance
@@ -199,13 +201,16 @@ def _sweep(
         "0, …, n_topics − 1": "1, …, n_topics",
     },
 )
+@preserves("words")
 @kernel(
-    cases=[{"n_topics": 3, "n_vocabulary": 4, "alpha": 0.8, "beta": 0.15}],
+    cases=[
+        {"n_topics": 3, "n_vocabulary": 4, "alpha": 0.8, "beta": 0.15},
+        {"n_topics": 2, "n_vocabulary": 12, "alpha": 0.1, "beta": 2.5},
+    ],
     target=_topic_joint,
     state="z",
     summary=_of_topics,
     shadow=lambda z, rng, **given: gibbs.collapsed_topic_step(z=z, rng=rng, **given),
-    effect=0.08,
 )
 def collapsed_gibbs_step(
     words: IntArray,
@@ -221,7 +226,8 @@ def collapsed_gibbs_step(
     `words` and `z` are integer arrays of one shape, with a row for each document. words[d, i] is
     in 0, …, n_vocabulary − 1, and z[d, i] is its topic, in 0, …, n_topics − 1. Each document's
     topic shares are symmetric Dirichlet(alpha), and each topic's word probabilities are symmetric
-    Dirichlet(beta). Both are integrated out.
+    Dirichlet(beta). Both are integrated out. `alpha` and `beta` are positive, and there are at
+    least two topics. A word of the vocabulary may never occur, and a topic may have no words.
 
     Visit the documents in order, and the words of each in order. Give word w of document d topic k
     with probability proportional to

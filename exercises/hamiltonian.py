@@ -125,18 +125,30 @@ def grad_log_gamma_normal(x: FloatArray) -> FloatArray:
     return np.array([2 / a - 1 + b - a, a - b]).T
 
 
-def _gamma_normal(size: int, rng: Generator, **case: object) -> FloatArray:
+@provided
+def log_lone_normal(x: FloatArray) -> FloatArray:
+    """A vector of one standard normal. The constant underflows any plain density."""
+    log_density: FloatArray = -2000 - np.square(x).sum(axis=-1) / 2
+    return log_density
+
+
+@provided
+def grad_log_lone_normal(x: FloatArray) -> FloatArray:
+    return -np.asarray(x)
+
+
+def _exact(size: int, rng: Generator, log_target: LogTarget, **case: object) -> FloatArray:
+    if log_target is log_lone_normal:
+        return rng.standard_normal((size, 1))
     a = rng.gamma(3, size=size)
     return np.column_stack([a, rng.normal(a)])
 
 
-def _quantities(states: FloatArray, **case: object) -> dict[str, FloatArray]:
+def _quantities(states: FloatArray, log_target: LogTarget, **case: object) -> dict[str, Any]:
+    if log_target is log_lone_normal:
+        return {"x[0]": states[:, 0]}
     a, b = states.T
-    return {
-        "the log-density": log_gamma_normal(states),
-        "log x[0]": np.log(a),
-        "x[1] − x[0]": b - a,
-    }
+    return {"the log-density": log_target(states), "log x[0]": np.log(a), "x[1] − x[0]": b - a}
 
 
 def _shadow(
@@ -150,17 +162,17 @@ def _shadow(
     return hamiltonian.hmc_step(log_target, grad_log_target, states, step_size, n_steps, rng)
 
 
-_TARGET = {"log_target": log_gamma_normal, "grad_log_target": grad_log_gamma_normal}
+_NORMAL = {"log_target": log_lone_normal, "grad_log_target": grad_log_lone_normal}
+_SKEWED = {"log_target": log_gamma_normal, "grad_log_target": grad_log_gamma_normal}
 
 
 @from_scratch("mcmc")
 @kernel(
     # Steps so long that the energy drifts, or else leaving out the test would hardly matter.
-    cases=[_TARGET | {"step_size": 1.05, "n_steps": 2}],
-    target=_gamma_normal,
+    cases=[_NORMAL | {"step_size": 1.3, "n_steps": 1}, _SKEWED | {"step_size": 1.05, "n_steps": 2}],
+    target=_exact,
     summary=_quantities,
     shadow=_shadow,
-    effect=0.07,
 )
 def hmc_step(
     log_target: LogTarget,
@@ -174,6 +186,7 @@ def hmc_step(
 
     `x` is a NumPy array of shape (d,). `log_target(x)` is the log-density up to a constant, and
     `grad_log_target(x)` its gradient. The energy is H(x, p) = −log_target(x) + p·p / 2.
+    d and `n_steps` are at least 1, and `step_size` is positive.
 
     1. Draw a momentum p of d independent standard normals.
     2. From (x, p), reach (x′, p′) by exactly `n_steps` leapfrog steps. Each adds
@@ -228,6 +241,22 @@ def kinetic_energy_doubled(x: FloatArray, rng: Generator, **rest: Any) -> FloatA
     """Your kinetic energy is p·p. For a standard normal momentum it is half of that."""
     end, potential, kinetic = _propose(x=x, rng=rng, **rest)
     return end if -rng.exponential() < potential + 2 * kinetic else x
+
+
+@hmc_step.mistake
+def proposes_until_accepted(x: FloatArray, rng: Generator, **rest: Any) -> FloatArray:
+    """Your step tries again until it moves. A rejection is a step too: return x unchanged."""
+    while True:
+        end, potential, kinetic = _propose(x=x, rng=rng, **rest)
+        if -rng.exponential() < potential + kinetic:
+            return end
+
+
+@hmc_step.mistake
+def always_accepts(x: FloatArray, rng: Generator, **rest: Any) -> FloatArray:
+    """Your step keeps every proposal. Is the test missing, or do the leapfrog steps overwrite `x`,
+    so that a rejection cannot go back to it? Take them on copies of x and p."""
+    return _propose(x=x, rng=rng, **rest)[0]
 
 
 @hmc_step.also_correct

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import in_r, kernel, public
+from fairdraw import in_r, kernel, preserves, public
 from fairdraw.reference import hierarchical
 from fairdraw.reference.arrays import FloatArray, IntArray, join
 from fairdraw.reference.hierarchical import (
@@ -52,6 +52,7 @@ def _of_pumps(x: FloatArray, failures: IntArray, times: FloatArray, **_: Any) ->
 # The usual priors, Exp(1) and Gamma(0.1, 1), simulate rates that underflow and overflow. With a
 # shape of 5 for α, a rate underflows to 0 less than once in 10¹² draws.
 @in_r(wording={"λ[0], …, λ[n − 1]": "λ[1], …, λ[n]"})
+@preserves("failures", "times", "alpha_prior", "beta_prior")
 @kernel(
     cases=[
         {
@@ -59,12 +60,17 @@ def _of_pumps(x: FloatArray, failures: IntArray, times: FloatArray, **_: Any) ->
             "alpha_prior": np.array([5.0, 2.5]),
             "beta_prior": np.array([4.0, 1.6]),
             "step_size": 0.7,
-        }
+        },
+        {
+            "times": np.array([90.0]),
+            "alpha_prior": np.array([6.0, 2.0]),
+            "beta_prior": np.array([7.0, 0.5]),
+            "step_size": 0.1,
+        },
     ],
     target=_pump_joint,
     summary=_of_pumps,
     shadow=lambda x, rng, **given: hierarchical.pump_step(x=x, rng=rng, **given),
-    effect=0.08,
 )
 def pump_failures_step(
     failures: IntArray,
@@ -80,6 +86,7 @@ def pump_failures_step(
     Pump i of n fails failures[i] ~ Poisson(λ[i]·times[i]) times, and the λ[i] are independent
     Gamma(α, β), with shape α and rate β. A priori α and β are independent gammas, and `alpha_prior`
     and `beta_prior` each hold a shape and a rate. The state is x = (α, β, λ[0], …, λ[n − 1]).
+    n may be 1, a count may be 0, and the times and `step_size` are positive.
 
     In this order, and always given the latest values:
     1. Draw each λ[i] from its full conditional, which is a gamma law.
@@ -164,20 +171,14 @@ def _schools_joint(
     return {"x": join(mu, tau, theta), "y": rng.normal(theta, sds)}
 
 
-def _of_schools(
-    x: FloatArray, y: FloatArray, sds: FloatArray, prior_scale: float, **_: Any
-) -> dict[str, Any]:
+def _of_schools(x: FloatArray, y: FloatArray, sds: FloatArray, **_: Any) -> dict[str, Any]:
     mu, tau, theta = x[:, 0], x[:, 1], x[:, 2:]
     offsets = (theta - mu[:, None]) / tau[:, None]
-    mean, sd = mean_given_spread(y, sds, prior_scale, tau)
     scatter = np.mean((y - mu[:, None]) ** 2, axis=1)
-    marginal = spread_density(y, sds, prior_scale, mean)(tau) - (mean / prior_scale) ** 2 / 2
     return {
         "log τ": np.log(tau),
-        "the log-density of log τ given y": marginal + np.log(sd * tau),
         "the squared log of τ² over the mean of (y − μ)²": np.log(tau**2 / scatter) ** 2,
         "μ": mu,
-        "μ in sds from its mean given τ": (mu - mean) / sd,
         "(θ[0] − μ) / τ": offsets[:, 0],
         "the sum of (θ − μ) / τ": offsets.sum(axis=1),
         "the log of the sum of ((θ − μ) / τ)²": np.log(np.sum(offsets**2, axis=1)),
@@ -187,16 +188,16 @@ def _of_schools(
 
 # The priors dominate the first case and the data the second, so that a fault in either shows.
 @in_r(wording={"θ[0], …, θ[n − 1]": "θ[1], …, θ[n]"})
+@preserves("y", "sds")
 @kernel(
     cases=[
         {"sds": np.array([6.0, 9.0, 12.0]), "prior_scale": 2.5, "step_size": 2.0},
         {"sds": np.linspace(0.1, 0.3, 8), "prior_scale": 3.0, "step_size": 0.7},
+        {"sds": np.array([1.5]), "prior_scale": 0.6, "step_size": 0.25},
     ],
     target=_schools_joint,
     summary=_of_schools,
     shadow=lambda x, rng, **given: hierarchical.schools_step(x=x, rng=rng, **given),
-    steps=3,  # A fault in the step on τ needs time to build up.
-    effect=0.08,
 )
 def eight_schools_step(
     y: FloatArray,
@@ -210,7 +211,8 @@ def eight_schools_step(
 
     School j of n reports y[j] ~ N(θ[j], sds[j]²), and the θ[j] are independent N(μ, τ²). A priori
     μ ~ N(0, prior_scale²), and τ > 0 has a density proportional to 1 / (1 + (τ / prior_scale)²).
-    The state is the vector x = (μ, τ, θ[0], …, θ[n − 1]).
+    The state is the vector x = (μ, τ, θ[0], …, θ[n − 1]). n may be 1, and the sds,
+    `prior_scale` and `step_size` are any positive numbers.
 
     Given θ, a small τ can hardly grow. So steps 1 and 2 integrate θ out, which makes the y[j]
     independent N(μ, sds[j]² + τ²). In this order, and always given the latest values:

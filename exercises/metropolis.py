@@ -28,6 +28,13 @@ def log_gamma_pair(x: FloatArray) -> FloatArray:
 
 
 @provided
+def log_lone_normal(x: FloatArray) -> FloatArray:
+    """A vector of one standard normal. The constant overflows any plain density."""
+    value: FloatArray = 2000 - np.square(x).sum(axis=-1) / 2
+    return value
+
+
+@provided
 def log_gamma(x: FloatArray) -> FloatArray:
     """Gamma(3, 1)."""
     value: FloatArray = 2 * np.log(x) - x
@@ -56,18 +63,18 @@ def log_wide_exponential(x: FloatArray) -> FloatArray:
 def _exact(size: int, rng: Generator, log_target: LogDensity, **_: Any) -> FloatArray:
     if log_target is log_normal_pair:
         return rng.multivariate_normal([0, 0], [[1, 0.6], [0.6, 1]], size)
+    if log_target is log_lone_normal:
+        return rng.standard_normal((size, 1))
     if log_target is log_gamma_pair:
         return rng.standard_gamma(2, (size, 2))
     return rng.standard_gamma(3, size) if log_target is log_gamma else 2 / rng.gamma(4, 1, size)
 
 
-def _of_a_pair(x: FloatArray, log_target: LogDensity, **_: Any) -> dict[str, FloatArray]:
-    return {
-        "x[0]": x[:, 0],
-        "x[1]": x[:, 1],
-        "x[0] − x[1]": x[:, 0] - x[:, 1],
-        "the log-density": log_target(x),
-    }
+def _of_a_vector(x: FloatArray, log_target: LogDensity, **_: Any) -> dict[str, FloatArray]:
+    found = {f"x[{i}]": column for i, column in enumerate(x.T)}
+    if x.shape[1] > 1:
+        found["x[0] − x[1]"] = x[:, 0] - x[:, 1]
+    return found | {"the log-density": log_target(x)}
 
 
 def _of_a_positive(x: FloatArray, **_: Any) -> dict[str, FloatArray]:
@@ -77,13 +84,13 @@ def _of_a_positive(x: FloatArray, **_: Any) -> dict[str, FloatArray]:
 @from_scratch("mcmc")
 @kernel(
     cases=[
-        {"log_target": log_normal_pair, "step_size": 0.6},
+        {"log_target": log_normal_pair, "step_size": 1.5},
         {"log_target": log_gamma_pair, "step_size": 2.2},
+        {"log_target": log_lone_normal, "step_size": 0.3},
     ],
     target=_exact,
-    summary=_of_a_pair,
+    summary=_of_a_vector,
     shadow=lambda x, rng, **case: metropolis.random_walk_step(x=x, rng=rng, **case),
-    effect=0.07,
 )
 def metropolis_step(
     log_target: LogDensity, x: FloatArray, step_size: float, rng: Generator
@@ -91,7 +98,8 @@ def metropolis_step(
     """Take one random-walk Metropolis step from the vector `x`, and return the next state.
 
     Make one proposal, y = x + step_size·Z, where Z is a vector of independent standard normals.
-    Return y with probability min(1, π(y) / π(x)), and otherwise x. Return the state alone.
+    Return y with probability min(1, π(y) / π(x)), and otherwise x. Return the state alone. `x` has
+    one entry or more, and `step_size` is any positive number.
 
     `log_target(v)` is the number log π(v), up to a constant that may be large. Where π is 0 it may
     be −inf or NaN: reject such a proposal.
@@ -163,12 +171,11 @@ def coordinate_by_coordinate(
 @kernel(
     cases=[
         {"log_target": log_gamma, "step_size": 1.6},
-        {"log_target": log_inverse_gamma, "step_size": 0.6},
+        {"log_target": log_inverse_gamma, "step_size": 0.2},
     ],
     target=_exact,
     summary=_of_a_positive,
     shadow=lambda x, rng, **case: metropolis.log_scale_step(x=x, rng=rng, **case),
-    effect=0.07,
 )
 def log_scale_metropolis_step(
     log_target: Elementwise, x: float, step_size: float, rng: Generator
@@ -179,6 +186,7 @@ def log_scale_metropolis_step(
     Metropolis–Hastings probability, and otherwise x. This proposal is not symmetric in x and y.
 
     `log_target(v)` is the log-density of x itself, not of log x, at v > 0, up to a constant.
+    `step_size` is any positive number.
     """
     return float(metropolis.log_scale_step(log_target, x, step_size, rng))
 
@@ -212,7 +220,6 @@ def on_the_original_scale(log_target: Any, x: float, step_size: float, rng: Gene
     target=_exact,
     summary=_of_a_positive,
     shadow=lambda x, rng, **case: metropolis.independence_step(x=x, rng=rng, **case),
-    effect=0.07,
 )
 def independence_step(
     log_target: Elementwise,

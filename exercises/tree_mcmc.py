@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import example, in_r, kernel, provided
+from fairdraw import example, in_r, kernel, preserves, provided, public
 from fairdraw.reference import tree_mcmc
 from fairdraw.reference.arrays import FloatArray, IntArray
 from fairdraw.reference.discrete import categorical_rows
@@ -16,7 +16,19 @@ from fairdraw.reference.tree_mcmc import TreeLikelihood, interchanges, swapped
 jukes_cantor = provided(tree_mcmc.jukes_cantor_log_likelihood)
 
 _STAR = np.array([3, 3, 3, -1])
-_SITES = 8
+_SITES = public(8)
+
+
+@provided
+def star_log_likelihood(
+    parents: IntArray, branch_lengths: FloatArray, tips: IntArray
+) -> FloatArray:
+    """The Jukes–Cantor log-likelihood, on a tree whose tips all hang from the root."""
+    # Along a branch, a base is either kept or drawn afresh from all four.
+    kept = np.exp(np.multiply(branch_lengths, -4 / 3))[..., :-1, None, None]
+    chances = kept * (np.equal.outer(tips, np.arange(4)) - 0.25) + 0.25
+    total: FloatArray = np.log(chances.prod(axis=-3).sum(axis=-1) / 4).sum(axis=-1)
+    return total
 
 
 def _lengths_and_tips(
@@ -32,12 +44,14 @@ def _lengths_and_tips(
     }
 
 
-def _of_lengths(states: FloatArray, tips: IntArray, **case: object) -> dict[str, FloatArray]:
+def _of_lengths(
+    states: FloatArray, parents: IntArray, tips: IntArray, **case: object
+) -> dict[str, FloatArray]:
     logs = np.log(states[:, :-1])
     return {
         "the mean log length": logs.mean(axis=1),
         "the tree's length": states.sum(axis=1),
-        "the log-likelihood": jukes_cantor(_STAR, states, tips),
+        "the log-likelihood": star_log_likelihood(parents, states, tips),
         **{f"log branch_lengths[{i}]": column for i, column in enumerate(logs.T)},
     }
 
@@ -50,7 +64,7 @@ def _shadow_lengths(
     step_size: float,
     **case: object,
 ) -> FloatArray:
-    tree = jukes_cantor, _STAR, states, tips
+    tree = star_log_likelihood, _STAR, states, tips
     return tree_mcmc.branch_length_step(*tree, prior_rate, step_size, rng)
 
 
@@ -64,13 +78,21 @@ def _favour_short_trees(parents: IntArray, branch_lengths: FloatArray, tips: Int
     indices=["parents", "tips", "log_likelihood.parents", "log_likelihood.tips"],
     wording={"NumPy array": "vector"},
 )
+@preserves("parents", "tips")
 @kernel(
-    cases=[{"log_likelihood": jukes_cantor, "parents": _STAR, "prior_rate": 4.0, "step_size": 5.0}],
+    cases=[
+        {
+            "log_likelihood": star_log_likelihood,
+            "parents": _STAR,
+            "prior_rate": rate,
+            "step_size": size,
+        }
+        for rate, size in [(4.0, 5.0), (10.0, 0.4)]
+    ],
     target=_lengths_and_tips,
     state="branch_lengths",
     summary=_of_lengths,
     shadow=_shadow_lengths,
-    effect=0.1,
 )
 def branch_length_step(
     log_likelihood: TreeLikelihood,
@@ -91,6 +113,7 @@ def branch_length_step(
     Choose one branch uniformly. Propose to multiply its length by m = exp(step_size·(U − ½)), with
     U uniform on (0, 1). Accept with probability min(1, r), where r is the ratio of the posterior
     densities of the lengths times the Hastings ratio of this proposal, which you must work out.
+    `prior_rate` and `step_size` are any positive numbers.
     """
     tree = log_likelihood, parents, branch_lengths, tips
     return tree_mcmc.branch_length_step(*tree, prior_rate, step_size, rng)
@@ -158,10 +181,11 @@ def one_branch(
 # So few sites that every topology keeps a fair share of the posterior.
 _LENGTHS = np.array([0.3, 0.5, 0.4, 0.6, 0.35, 0.25, 0.25, 0.0])
 _TIPS = np.array([[0, 1, 2, 3], [0, 1, 3, 3], [1, 1, 2, 0], [1, 2, 3, 0], [1, 2, 2, 3]])
-_TREES = tree_mcmc.unrooted_trees(5)
-_PLACES = 9 ** np.arange(8)[::-1]
+_TREES = public(tree_mcmc.unrooted_trees(5))
+_PLACES = public(9 ** np.arange(8)[::-1])
 
 
+@public
 def _row(parents: IntArray) -> IntArray:
     """Where each tree is in `_TREES`, whose rows are sorted."""
     rows = np.searchsorted(_TREES @ _PLACES, parents @ _PLACES)
@@ -171,11 +195,13 @@ def _row(parents: IntArray) -> IntArray:
 
 
 @cache
+@public
 def _log_likelihood(*parents: int) -> float:
     return float(jukes_cantor(np.array(parents), _LENGTHS, _TIPS))
 
 
 @cache
+@public
 def _enumerated() -> dict[str, FloatArray]:
     """The tested quantities of every tree."""
     cherries = {
@@ -184,7 +210,7 @@ def _enumerated() -> dict[str, FloatArray]:
     }
     return {
         "the log-likelihood": np.array([_log_likelihood(*tree) for tree in _TREES]).round(9),
-        "the number of interchanges": np.array([len(interchanges(tree)) for tree in _TREES]),
+        "the number of tips at the root": np.sum(_TREES[:, :5] == 7, axis=1),
         **cherries,
     }
 
@@ -192,7 +218,7 @@ def _enumerated() -> dict[str, FloatArray]:
 @cache
 def _transitions() -> FloatArray:
     """The exact chance of a step from each tree to each."""
-    logs, counts, *_ = _enumerated().values()
+    logs, counts = _enumerated()["the log-likelihood"], [len(interchanges(t)) for t in _TREES]
     chances = np.zeros((len(_TREES), len(_TREES)))
     for i, tree in enumerate(_TREES):
         for j in _row(np.array([swapped(tree, *pair) for pair in interchanges(tree)])):
@@ -219,13 +245,13 @@ def _shadow_trees(states: IntArray, rng: Generator, **case: object) -> IntArray:
     indices=["parents", "tips", "log_likelihood.parents", "log_likelihood.tips", "return"],
     wording={"parent −1": "parent 0"},
 )
+@preserves("branch_lengths", "tips")
 @kernel(
     cases=[{"log_likelihood": jukes_cantor, "branch_lengths": _LENGTHS, "tips": _TIPS}],
     target=_posterior_trees,
     state="parents",
     summary=_of_trees,
     shadow=_shadow_trees,
-    effect=0.06,
 )
 def topology_step(
     log_likelihood: TreeLikelihood,
@@ -239,8 +265,8 @@ def topology_step(
     `parents[i]` is the parent of node i, in a NumPy array of integers. The tips come first. The
     last node is the root, with parent −1 and three children; every other inner node has two. All
     such trees are equally likely a priori. `log_likelihood(parents, branch_lengths, tips)` gives a
-    tree's log-likelihood, whatever the order of its inner nodes. Never renumber the nodes, and
-    leave `branch_lengths` as it is.
+    tree's log-likelihood, whatever the order of its inner nodes. There are at least four tips.
+    Never renumber the nodes, or move a length to another node.
 
     1. List every pair (a, b) in which b is an aunt of a: a sibling of a's parent.
        These are the N nearest-neighbour interchanges.

@@ -214,11 +214,6 @@ class Estimates(Figure, frozen=True, tag="estimates"):
     upper: list[float]
 
 
-Evidence = (
-    Histogram | MassFunction | EcdfDifference | Pairs | Curves | ChainPlot | Estimates | Comparison
-)
-
-
 class Margin(Struct, frozen=True):
     """How near an estimator came to a limit: `what` was typically `seen`."""
 
@@ -226,6 +221,37 @@ class Margin(Struct, frozen=True):
     seen: float
     limit: float
     side: Literal["at most", "at least"] = "at most"
+
+
+class Shares(Figure, frozen=True, tag="shares"):
+    """How often an `event` happens in a chain, and how often it should."""
+
+    event: str
+    labels: tuple[str, str]
+    shares: tuple[float, float]
+
+
+class Drift(Figure, frozen=True, tag="drift"):
+    """A quantity's mean or sd over many chains, step by step from exact starts."""
+
+    quantity: str
+    statistic: str
+    values: list[float]
+    right: float
+
+
+Evidence = (
+    Histogram
+    | MassFunction
+    | EcdfDifference
+    | Pairs
+    | Curves
+    | ChainPlot
+    | Estimates
+    | Shares
+    | Drift
+    | Comparison
+)
 
 
 #: docs/results.md says what each means.
@@ -263,6 +289,10 @@ DifferenceKind = Literal[
     "repeats",
     "too even",
     "dependent",
+    "moves too often",
+    "moves too seldom",
+    "stuck",
+    "step",
 ]
 
 
@@ -273,6 +303,25 @@ class Difference(Struct, frozen=True):
     #: The result, quantity or argument that it is about. Empty for all that is returned.
     of: str = ""
     amount: float | None = None
+
+
+class Beside(Struct, frozen=True):
+    found: float
+    #: None where right answers may differ.
+    right: float | None
+
+
+class ChainFigures(Struct, frozen=True):
+    """How a kernel's chain behaves on one case, beside a right one."""
+
+    #: The share of its steps that move, and their median length.
+    acceptance: Beside
+    step: Beside
+    #: One quantity's mean and sd, late in chains of `length` steps.
+    quantity: str = ""
+    mean: Beside | None = None
+    sd: Beside | None = None
+    length: int = 0
 
 
 class Statistic(Struct, frozen=True):
@@ -338,6 +387,7 @@ class ExerciseResult(Struct, frozen=True, kw_only=True):
     notes: list[str] = []
     #: A short excerpt of what the code printed.
     output: str = ""
+    chain: ChainFigures | None = None
     statistics: list[Statistic] = []
     evidence: list[Evidence] = []
     #: A few lines, in the student's language, that show the failure.

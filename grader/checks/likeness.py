@@ -94,9 +94,9 @@ def of_draws(trial: Trial) -> float:
     return KNOWN_MISTAKE * float(np.mean(scores))
 
 
-def of_chains(trial: Trial) -> float:
-    """The likeness of rejected chains, by how far their ends have drifted from the target."""
-    worst = max(distance(tally) for tally in trial.tallies.values())
+def of_chains(gap: float, chains: int) -> float:
+    """The likeness of rejected chains, by the Kolmogorov–Smirnov distance of their ends."""
+    worst = max(0.0, gap - chains**-0.5)
     return KNOWN_MISTAKE * float(np.exp(-((worst / 0.45) ** 2)))
 
 

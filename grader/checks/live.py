@@ -1,19 +1,19 @@
 """Checks one's own draws, samplers and kernels in this process: for pytest and notebooks."""
 
-import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 from numpy.random import Generator
 
 from fairdraw.checks.brief import Brief
 from fairdraw.checks.calls import name_of
 from fairdraw.checks.exercise import Body
 from fairdraw.checks.kernels.exercise import KERNEL_EFFECT, STEPS, KernelPlan
-from fairdraw.checks.kernels.target import Starts, Target, leaves
+from fairdraw.checks.kernels.target import PILOT, Starts, Target
 from fairdraw.checks.sampling import results
 from fairdraw.checks.sampling.check import SamplerCheck, SamplerSecrets
 from fairdraw.checks.sampling.mistakes import diagnose
@@ -170,7 +170,11 @@ def check_kernel(
     shadow: Body | None = None,
     effect: float = KERNEL_EFFECT,
 ) -> Verdict:
-    """Test whether `step(x, rng)` keeps the target invariant, however slowly it mixes.
+    """Test whether the chain of `step(x, rng)` converges to the target.
+
+    A valid kernel fails with probability at most `alpha`, however slowly it mixes. An error of
+    `effect` in a long-run mean (in sd) or sd is caught at least 95% of the time, unless the pass
+    says that the chain mixes too slowly for that. Its chains have at least `steps` steps.
 
     `sample_target` is a SciPy distribution, or an exact `sample(size, rng)`. States may be numbers,
     arrays, strings, or dictionaries, tuples and dataclasses of those. For any other kind, or to
@@ -181,7 +185,8 @@ def check_kernel(
     posterior sampler that ignores x is such a step, which makes this simulation-based calibration.
 
     `mixing` also requires the first quantity to cross its median within `steps` steps with at least
-    this probability. `shadow(states, rng)`, a vectorised reference, requires the very same kernel.
+    this probability. `mixing=0` admits a kernel that never moves some coordinate.
+    `shadow(states, rng)`, a vectorised reference, requires the very same kernel.
     """
     if not callable(step):
         raise TypeError(f"step must be a function step(x, rng), not {step!r:.60}")
@@ -189,11 +194,18 @@ def check_kernel(
     seed = fresh_seed() if seed is None else seed
     rng = stream(seed, "judge")
 
-    def sample(size: int, rng: Generator) -> Starts:
-        states = _rows(draw_states(max(size, 2), rng))[:size]  # A lone draw often loses its axis.
+    def drawn(size: int, rng: Generator) -> dict[str, Any]:
+        states = _listed(draw_states(max(size, 2), rng))[:size]  # A lone draw often loses its axis.
         if not simulate:
             return {"x": states}
-        return {"x": states, "data": _rows([simulate(state, rng) for state in states])}
+        return {"x": states, "data": [simulate(state, rng) for state in states]}
+
+    # One large sample settles what states and data are, so that no small batch seems otherwise.
+    pilot = drawn(PILOT, rng)
+    types = {name: _type_of(values) for name, values in pilot.items()}
+
+    def as_starts(named: dict[str, Any]) -> Starts:
+        return {name: _rows(values, types[name]) for name, values in named.items()}
 
     def summarise(states: np.ndarray, **data: np.ndarray) -> Quantities:
         assert summary
@@ -202,13 +214,24 @@ def check_kernel(
             raise TypeError(f"summary must return a dictionary of numbers, not {rows[0]!r:.60}")
         return {name: np.array([row[name] for row in rows], dtype=float) for name in rows[0]}
 
-    structured = sample(2, rng)["x"].dtype == object
-    flatten = _fingerprint if summary else _numbers
-    target = Target({}, "x", sample, summary and summarise, flatten if structured else None)
+    target = Target(
+        {},
+        "x",
+        lambda size, rng: as_starts(drawn(size, rng)),
+        summary and summarise,
+        residuals=True,
+        support=_support(sample_target),
+    )
     plan = KernelPlan([target], steps, None, shadow, mixing, alpha, effect)
-    compiled = plan.compile(Brief(name_of(step, "step"), "", ()), [], rng)
+    check = plan.compile(Brief(name_of(step, "step"), "", ()), rng, [as_starts(pilot)])
     runner = LocalRunner(lambda x, rng, **data: step(x, *data.values(), rng), stream(seed, "step"))
-    return Verdict(compiled.judge(runner, rng), seed)
+    result = check.judge(runner, rng, None)
+    if simulate and not summary and result.outcome == "passed":
+        result = structs.replace(result, message=f"{result.message} {_NO_SUMMARY}")
+    return Verdict(result, seed)
+
+
+_NO_SUMMARY = "A sampler that misreads the data may show only in a summary with the log-likelihood."
 
 
 def _sampler(target: Any) -> Body:
@@ -223,26 +246,30 @@ def _sampler(target: Any) -> Body:
     return function
 
 
-def _rows(values: Any) -> np.ndarray:
-    """An array of numbers if the values are numbers or arrays, and else one of the objects."""
-    if not hasattr(values, "__len__") or isinstance(values, Mapping) or not len(values):
-        raise ValueError(f"sample_target must return `size` states, not {values!r:.60}")
-    if hasattr(values, "__array__") and np.asarray(values).dtype.kind in "biuf":
-        return np.asarray(values)
-    numeric = int | float | np.number | np.ndarray
+def _support(target: Any) -> tuple[float, float]:
+    limits = np.ravel(target.support() if hasattr(target, "support") else [])
+    return (float(limits[0]), float(limits[1])) if len(limits) == 2 else (-np.inf, np.inf)
+
+
+def _listed(states: Any) -> Any:
+    if not hasattr(states, "__len__") or isinstance(states, Mapping) or not len(states):
+        raise ValueError(f"sample_target must return `size` states, not {states!r:.60}")
+    if hasattr(states, "__array__") and np.asarray(states).dtype.kind in "biuf":
+        return np.asarray(states)
+    return list(states)
+
+
+def _type_of(values: Any) -> np.dtype[Any]:
+    """The type of an array that can hold such values: one of numbers, or else of objects."""
+    if isinstance(values, np.ndarray):
+        return values.dtype
+    numeric = int | float | np.number | np.bool_ | np.ndarray
     if all(isinstance(v, numeric) and np.shape(v) == np.shape(values[0]) for v in values):
-        return np.array(values)
-    return np.fromiter(values, dtype=object, count=len(values))
+        return np.result_type(np.array(values))
+    return np.dtype(object)
 
 
-def _numbers(state: Any) -> list[float]:
-    numbers = list(leaves(state))
-    for leaf in numbers:
-        if not isinstance(leaf, int | float):
-            raise TypeError(f"give a summary for states that hold a {type(leaf).__name__}")
-    return numbers
-
-
-def _fingerprint(state: Any) -> list[float]:
-    """Enough of a state to see it move, where a summary says what to test."""
-    return [zlib.crc32(repr([getattr(leaf, "__dict__", leaf) for leaf in leaves(state)]).encode())]
+def _rows(values: Any, dtype: np.dtype[Any]) -> np.ndarray:
+    if dtype.kind == "O":
+        return np.fromiter(values, dtype=object, count=len(values))
+    return np.asarray(values, dtype=dtype)

@@ -49,10 +49,18 @@ RIVALS_SHARE = 0.05
 #: The tiny calls, which test the ends of a result apart, share this much.
 ENDS_SHARE = 0.01
 _LOOKS_SHARE = 1 - RIVALS_SHARE - ENDS_SHARE
-#: A kernel's requirement of mixing takes this much first, and the battery has the rest.
-MIXING_SHARE = 0.02
 #: The paired test takes this much first, where an answer may be paired.
 PAIRS_SHARE = 0.1
+#: The other tests' shares of a kernel's α. "recording" is the chance that a recording of the
+#: reference misleads: a release reuses one, so that is kept to a thousandth.
+KERNEL_SHARES = {
+    "long run": 0.4,
+    "rates": 0.25,
+    "balance": 0.2,
+    "mixing": 0.025,
+    "stuck": 0.024,
+    "recording": 0.001,
+}
 _POOLED_SHARE = 0.6
 
 #: The chance that a stated effect passes early, that a declared mistake does, and that a stated
@@ -60,6 +68,9 @@ _POOLED_SHARE = 0.6
 EFFECT_MISS = 0.02
 MISTAKE_MISS = 0.001
 _LAST_LOOK_MISS = 0.01
+#: The same two for a stated error in a kernel's long-run law: it passes early, or goes unseen.
+LONG_RUN_MISS = 0.04
+LONG_RUN_UNSEEN = 0.01
 #: The chance that a test of a rate passes the rate that it claims to rule out.
 RATE_MISS = 0.01
 
@@ -102,8 +113,7 @@ class Schedule:
     @classmethod
     def plan(cls, alpha: float = ALPHA, effect: float = EFFECT) -> "Schedule":
         check_alpha(alpha)
-        if not 0.001 <= effect <= 0.5:
-            raise ValueError(f"effect must be between 0.001 and 0.5, not {effect!r}")
+        check_effect(effect)
         # Of the last look's half of α, the pooled primary quantity has at least this much.
         level = alpha * _LOOKS_SHARE / 2 * _POOLED_SHARE / 2
         most = max(2000, math.ceil((visible_shift(level, 1, _LAST_LOOK_MISS) / effect) ** 2))
@@ -146,6 +156,11 @@ def visible_shift(level: float, draws: int, miss: float = 0.05) -> float:
 def rate_level(alpha: float, rates: int) -> float:
     """The α of each of a check's tests of a rate, which holds over all its runs at once."""
     return alpha / rates
+
+
+def check_effect(effect: float) -> None:
+    if not 0.001 <= effect <= 0.5:
+        raise ValueError(f"effect must be between 0.001 and 0.5, not {effect!r}")
 
 
 def check_alpha(alpha: float) -> None:

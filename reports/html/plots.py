@@ -14,11 +14,13 @@ from typing import NamedTuple, assert_never
 from fairdraw.reports.records import (
     ChainPlot,
     Curves,
+    Drift,
     EcdfDifference,
     Estimates,
     Histogram,
     MassFunction,
     Pairs,
+    Shares,
 )
 from fairdraw.reports.text import counted, round_step
 
@@ -53,7 +55,15 @@ class Plot(NamedTuple):
 
 
 def plot(
-    figure: Histogram | MassFunction | EcdfDifference | Pairs | Curves | ChainPlot | Estimates,
+    figure: Histogram
+    | MassFunction
+    | EcdfDifference
+    | Pairs
+    | Curves
+    | ChainPlot
+    | Estimates
+    | Shares
+    | Drift,
 ) -> Plot:
     match figure:
         case Histogram():
@@ -70,6 +80,10 @@ def plot(
             return _chain(figure)
         case Estimates():
             return _estimates(figure)
+        case Shares():
+            return _shares(figure)
+        case Drift():
+            return _drift(figure)
     assert_never(figure)
 
 
@@ -243,6 +257,36 @@ def _estimates(figure: Estimates) -> Plot:
         round_axis("value", bottom, top),
         paths,
         legend | ({"target": "true value"} if figure.truth else {}),
+    )
+
+
+def _shares(figure: Shares) -> Plot:
+    percents = [100 * share for share in figure.shares]
+    top = 1.06 * (_largest(percents) or 1)
+    yours, other = _heights(percents, 0, top)
+    return Plot(
+        f"How often {figure.event}",
+        "The bar of a right chain reaches the line, give or take chance.",
+        Axis("", [(0.5, figure.labels[0])]),
+        round_axis("per cent", 0, top),
+        {"bars": _bars([yours], gap=0.3), "target": f"M0 {other}H{GRID}"},
+        {"bars": figure.labels[0], "target": figure.labels[1]},
+    )
+
+
+def _drift(figure: Drift) -> Plot:
+    bottom, top = _span([figure.right, *figure.values], [])
+    points = zip(
+        _divisions(len(figure.values) - 1), _heights(figure.values, bottom, top), strict=False
+    )
+    [right] = _heights([figure.right], bottom, top)
+    return Plot(
+        f"The {figure.statistic} of {figure.quantity}, over many chains",
+        "The chains start in the target, so right ones stay level with it, give or take chance.",
+        thinned(round_axis("step", 0, len(figure.values) - 1, whole=True)),
+        round_axis(figure.statistic, bottom, top),
+        {"target": f"M0 {right}H{GRID}", "line": _line(list(points))},
+        {"line": "your chains", "target": "target"},
     )
 
 

@@ -39,7 +39,8 @@ def test_a_kernel_that_barely_moves_passes_unless_mixing_is_required():
 
 def test_a_kernel_that_never_moves_is_told_so():
     for options, passes in (
-        ({}, True),
+        ({}, False),
+        ({"mixing": 0}, True),
         ({"mixing": 0.05}, False),
         ({"shadow": metropolis(1)}, False),
     ):
@@ -56,7 +57,7 @@ def test_a_kernel_that_never_moves_is_told_so():
         (lambda x, rng: x[0], "changed the state's shape from (2,) to ()"),
         (lambda x, rng: (x, True), "returned 2 values (an array of shape (2,), one number), but"),
         (lambda x, rng: None, "returned None"),
-        (lambda x, rng: gibbs(x, rng, stale=True), "should be"),
+        (lambda x, rng: gibbs(x, rng, stale=True), "in the long run"),
     ],
 )
 def test_a_broken_kernel_is_told_what_it_did(step, words):
@@ -67,7 +68,7 @@ def test_a_broken_kernel_is_told_what_it_did(step, words):
 
 def test_shadowing_holds_a_kernel_to_the_stated_algorithm():
     assert check_kernel(metropolis(1), NORMAL, shadow=metropolis(1), **QUICK)
-    assert "right steps" in str(check_kernel(metropolis(2), NORMAL, shadow=metropolis(1), **QUICK))
+    assert "a right one moves in 7" in str(check_kernel(metropolis(2), NORMAL, shadow=metropolis(1), **QUICK))
     assert not check_kernel(lambda x, rng: gibbs(x, rng, order=(1, 0)), PAIR, shadow=gibbs, **QUICK)
 
 
@@ -106,7 +107,7 @@ def test_structured_states(stale, summary):
         return [Point(place, int(rng.integers(2))) for place in PAIR.rvs(size, random_state=rng)]
 
     def step(point, rng):
-        point.place = gibbs(point.place, rng, stale)
+        point.place, point.side = gibbs(point.place, rng, stale), int(rng.integers(2))
         return point
 
     assert check_kernel(step, exact, summary=summary, seed=1, effect=0.2).passed != stale
@@ -192,7 +193,6 @@ def test_the_habitual_diagnostics_are_shown_as_information():
         ((gibbs, lambda size, rng: 1.0), {}, "sample_target must return"),
         ((gibbs, lambda size, rng: np.full(size, np.nan)), {}, "NaN"),
         ((gibbs, lambda size, rng: [object()] * size), {}, "give a summary"),
-        ((gibbs, lambda size, rng: [[0] * k for k in range(size)]), {}, "give a summary"),
         ((gibbs, PAIR), {"summary": lambda x: {"x": x}}, "summary must give one number"),
         ((gibbs, NORMAL), {"summary": lambda x: {"x": np.log(x)}}, "not NaN"),
         ((gibbs, PAIR), {"shadow": lambda x, rng: int("broken")}, "broken"),

@@ -1,1 +1,1 @@
-"""The kernel kind: one step of a Markov chain, judged exactly from exact starts."""
+"""The kernel kind: one step of a Markov chain, judged by many chains from exact starts."""

@@ -1,244 +1,324 @@
-"""The check of a kernel: does it move as it must, and then, does it move rightly?
+"""The check of a kernel, in stages: does it mix as it must, step rightly, and end up right?"""
 
-The usual plots of one chain are shown too. They can fail right kernels, so they never vote.
-"""
-
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
 from numpy.random import Generator
 
 from fairdraw.checks import likeness
 from fairdraw.checks.brief import Brief
 from fairdraw.checks.calls import as_asked, show_call
-from fairdraw.checks.compiled import Check, Compiled, SmallCall
-from fairdraw.checks.kernels.steps import StepReader, outside_target
-from fairdraw.checks.kernels.target import Starts, Target
-from fairdraw.checks.sampling.check import SamplerCheck, SamplerSecrets
-from fairdraw.checks.sampling.mistakes import by_symptom
+from fairdraw.checks.compiled import Check, SmallCall
+from fairdraw.checks.exercise import only
+from fairdraw.checks.kernels import mistakes, results
+from fairdraw.checks.kernels.long_run import LongRun
+from fairdraw.checks.kernels.mistakes import DeclaredMistake, Slip
+from fairdraw.checks.kernels.steps import Counts, StepTest
+from fairdraw.checks.kernels.target import Target
+from fairdraw.checks.kernels.walks import Walker
 from fairdraw.checks.snippets import snippet
 from fairdraw.checks.values.examples import has_form
-from fairdraw.reports.records import ChainPlot, Evidence, ExerciseResult, Statistic
+from fairdraw.reports.records import Difference, ExerciseResult, Shares, Statistic
 from fairdraw.reports.text import counted
-from fairdraw.sandbox.runner import Arguments, Runner, Stopped
-from fairdraw.stats.draws import FloatArray, Malformed, WrongForm
-from fairdraw.stats.tails import binomial_at_most
-from fairdraw.stats.trial import Trial
+from fairdraw.sandbox.runner import Arguments, Runner, Stopped, TimedOut
+from fairdraw.stats.budget import KERNEL_SHARES
+from fairdraw.stats.chain_counts import crossing_test, largest_gap
+from fairdraw.stats.draws import Malformed, WrongForm
+from fairdraw.stats.tails import kolmogorov_band
 
-#: How many chains show whether a kernel moves at all, and the length of the one that is plotted.
-_SURVEYED = 100
-_PLOTTED = 300
-#: A requirement of mixing is surveyed until this many crossings are due.
-_DUE_CROSSINGS = 30
+#: A requirement of mixing is surveyed until this many crossings are due, against a median that is
+#: placed by so many exact draws.
+_DUE_CROSSINGS = 40
+_DRAWS_FOR_MEDIAN = 4000
+#: To describe a kernel that has failed, chains are no longer than this.
+_LENGTH_TO_DESCRIBE = 32
 #: Code that ignores the target drifts away from it only over several steps.
 _STEPS_FOR_LIKENESS = 8
-_LAGS = 40
-_RANK_BINS = 10
-
-_STILL = "Check that a proposal can be accepted, and that the accepted state is what you return."
 
 
 class KernelSecrets(NamedTuple):
-    """The private part: a stricter battery, which also shadows and knows the mistakes."""
+    """The private part: it runs the reference, and serves only to name what failed."""
 
-    battery: SamplerCheck
-    secrets: SamplerSecrets
+    slips: Sequence[Slip] = ()
+
+
+@dataclass
+class KernelTrial:
+    """All that has been seen of one kernel, case by case."""
+
+    walkers: list[Walker]
+    counts: list[Counts]
+    secrets: KernelSecrets
+    runs: dict[int, LongRun] = field(default_factory=dict)
+    #: The case that is being run.
+    case: int = 0
+
+    @property
+    def steps(self) -> int:
+        return sum(walker.steps_taken for walker in self.walkers)
+
+
+#: A stage gives the verdict, or None to go on to the next.
+Stage = Callable[[KernelTrial], ExerciseResult | None]
 
 
 @dataclass(frozen=True)
 class KernelCheck(Check[KernelSecrets]):
     brief: Brief
-    battery: SamplerCheck
-    reader: StepReader
-    #: The least probability of crossing the primary quantity's median within the reader's steps,
-    #: and the level at which each case is held to it.
+    #: One for each case.
+    tests: Sequence[StepTest]
+    #: The least length of a long chain, within which a share `mixing` must cross the median.
+    steps: int
     mixing: float | None
-    mixing_level: float
-
-    def inputs(self) -> Sequence[Arguments]:
-        return [self._input(target) for target in self.reader.targets]
-
-    def released(self, private: KernelSecrets) -> tuple[Compiled[Any], str | None]:
-        reader = private.battery.reader
-        if isinstance(reader, StepReader) and reader.shadow:
-            return Compiled(self, None), "whether it is the very step that is asked"
-        return Compiled(self, None), None
+    #: For a function that returns a whole chain: the name of its argument for the rows.
+    length: str | None
+    alpha: float
+    effect: float
+    mistakes: Sequence[DeclaredMistake] = ()
 
     def judge(
         self, runner: Runner, rng: Generator, private: KernelSecrets | None
     ) -> ExerciseResult:
-        battery, secrets = (private.battery, private.secrets) if private else (self.battery, None)
-        runner = as_asked(runner, self.brief)
-        surveyed, moves = 0, False
-        for target in self.reader.targets:
-            call = show_call(self.brief, target.case)
-            source = snippet(self.brief, self._input(target))
-            try:
-                self.reader.paths(runner, target, target.starts(1, rng), self.reader.steps)
-                chains, moved, crossed = self._survey(runner, target, rng)
-            except Stopped as error:
-                return self.brief.stopped(call, error, draws=surveyed, call=source)
-            except Malformed as error:
-                diagnosis = by_symptom(error.symptom, battery.mistakes)
-                return self.brief.result(
-                    "failed",
-                    f"{call} {error}.",
-                    subject=call,
-                    diagnosis=diagnosis,
-                    call=source,
-                    wrong_form=isinstance(error, WrongForm),
-                )
-            surveyed, moves = surveyed + chains * self.reader.steps, moves or moved
-            if failure := self._too_slow(call, chains, moved, crossed):
-                plots = self._plots(runner, target, rng)
-                return replace(failure, draws=surveyed, evidence=plots, call=source)
+        walkers = self.walkers(as_asked(runner, self.brief), rng)
+        trial = KernelTrial(walkers, [Counts() for _ in walkers], private or KernelSecrets())
+        stages: list[Stage] = [self._first_calls, self._mixing, self._single_steps, self._long_run]
+        try:
+            for stage in stages:
+                if verdict := stage(trial):
+                    return verdict
+        except TimedOut as error:
+            if not all(map(StepTest.has_seen_enough, self.tests, trial.counts)):
+                return self.brief.stopped(self._call(trial.case), error, **self._context(trial))
+            return self._success(trial, cut_short=True)
+        except Stopped as error:
+            return self.brief.stopped(self._call(trial.case), error, **self._context(trial))
+        except Malformed as error:
+            return self._malformed(trial, error)
+        return self._success(trial, cut_short=False)
 
-        result = battery.judge(runner, rng, secrets)
-        calls = surveyed + result.draws * self.reader.steps
-        if result.outcome == "passed":
-            message = f"No test found a fault in {calls:,} steps from exact starts."
-            if not moves:
-                message += " But it never moved: staying put keeps any target."
-            result = replace(result, message=message)
-        elif result.outcome == "failed" and not moves:
-            message = f"{self.brief.id} never moved in {surveyed:,} steps."
-            result = replace(result, message=message, diagnosis=_STILL)
-        if result.evidence and not result.cut_short:
-            plots = self._plots(runner, self.reader.targets[0], rng)
-            result = replace(result, evidence=[*result.evidence, *plots])
-        return replace(result, draws=calls)
+    def walkers(self, runner: Runner, rng: Generator) -> list[Walker]:
+        length = (self.length, self.steps) if self.length else None
+        return [Walker(runner, target, rng, length) for target in self.targets]
+
+    @property
+    def targets(self) -> list[Target]:
+        return [test.events.target for test in self.tests]
+
+    @property
+    def _is_fixed(self) -> bool:
+        """Whether the statement fixes the algorithm."""
+        return self.tests[0].recording is not None
+
+    # The stages
+
+    def _first_calls(self, trial: KernelTrial) -> None:
+        """One step of each case, so that a crash or an endless loop shows at once."""
+        for case, walker in enumerate(trial.walkers):
+            trial.case = case
+            walker.single_steps(1)
+
+    def _mixing(self, trial: KernelTrial) -> ExerciseResult | None:
+        if not self.mixing:
+            return None
+        level = self.alpha * KERNEL_SHARES["mixing"] / len(self.tests)
+        chains = max(100, round(_DUE_CROSSINGS / self.mixing))
+        for case, walker in enumerate(trial.walkers):
+            trial.case = case
+            walks = [walker.walk(size, self.steps) for size in walker.batches(chains, self.steps)]
+            values = np.concatenate([each.values for each in walks], axis=1)
+            exact = walker.target.exact(_DRAWS_FOR_MEDIAN, walker.rng)[0]
+            crossed, p_value = crossing_test(values[0], exact, self.mixing, level)
+            if p_value <= level:
+                if np.allclose(values, values[..., :1], rtol=1e-12, atol=0):
+                    return self._never_moved(trial, chains * self.steps)
+                statistic = Statistic("crossings of the median", crossed, p_value, level)
+                return self._too_slow(trial, chains, statistic)
+        return None
+
+    def _single_steps(self, trial: KernelTrial) -> ExerciseResult | None:
+        for look in range(max(len(test.looks) for test in self.tests)):
+            for case, test in enumerate(self.tests):
+                trial.case, counts = case, trial.counts[case]
+                if look < len(test.looks) and not test.is_cleared(counts):
+                    counts.extend(test.looks[look], trial.walkers[case], test.events)
+                    if test.fails(counts):
+                        return self._failure(trial)
+        return None
+
+    def _long_run(self, trial: KernelTrial) -> ExerciseResult | None:
+        # Where the algorithm is fixed, the other cases are there to reach the edges, and mix badly.
+        walkers = trial.walkers[:1] if self._is_fixed else trial.walkers
+        level = self.alpha * KERNEL_SHARES["long run"] / len(walkers)
+        for case, walker in enumerate(walkers):
+            trial.runs[case] = LongRun(walker, self.steps, self.effect, level)
+        for case, run in trial.runs.items():
+            trial.case = case
+            while not run.finished:
+                run.advance()
+            if run.fails:
+                return self._failure(trial)
+        return None
+
+    # The verdicts
+
+    def _success(self, trial: KernelTrial, cut_short: bool) -> ExerciseResult:
+        test, counts, run = self.tests[0], trial.counts[0], trial.runs.get(0)
+        message = f"No test found a fault in {trial.steps:,} steps from exact starts."
+        if not any(
+            own.events[each.events.moves]
+            for each, own in zip(self.tests, trial.counts, strict=True)
+        ):
+            message += " But it never moved: staying put keeps any target."
+        assumes_reach = self.targets[0].has_data and not self._is_fixed
+        ruled_out = results.ruled_out(list(trial.runs.values()), self.effect, assumes_reach)
+        if self._is_fixed and len(self.tests) > 1 and run and run.test:
+            ruled_out += f" The long chains were of {self._call(0)}."
+        draws, plots = trial.steps, []
+        if not cut_short:
+            with _only_to_describe():
+                plots = results.one_chain(self._call(0), trial.walkers[0])
+        return self.brief.result(
+            "passed",
+            message,
+            draws=draws,
+            ruled_out=ruled_out,
+            cut_short=cut_short,
+            chain=results.figures(test, counts, run),
+            statistics=results.statistics(test, counts, run),
+            evidence=plots,
+        )
+
+    def _failure(self, trial: KernelTrial) -> ExerciseResult:
+        case, context = trial.case, self._context(trial)
+        test, counts, walker = self.tests[case], trial.counts[case], trial.walkers[case]
+        call, run = self._call(case), trial.runs.get(case)
+        statistics = results.statistics(test, counts, run)
+        if not counts.events[test.events.moves] and not counts.moves.any():
+            return self._never_moved(trial, counts.size)
+
+        diagnosis, plots = None, []
+        with _only_to_describe():
+            mistakes.count_until_clear(self.tests, trial.walkers, trial.counts)
+            diagnosis = mistakes.is_not_random(walker)
+        if not run:
+            run = LongRun(walker, 1, self.effect, self.alpha, longest=_LENGTH_TO_DESCRIBE)
+            with _only_to_describe():
+                while run.names and run.chains < 300 and not run.fails:
+                    run.advance()
+        with _only_to_describe():
+            plots = results.one_chain(call, walker)
+        slips = trial.secrets.slips
+        diagnosis = diagnosis or mistakes.diagnose(self.tests, trial.counts, self.mistakes, slips)
+        told = results.describe(call, test, counts, run if run.test else None)
+        return self.brief.result(
+            "failed",
+            f"{call}: {told.sentence}.",
+            subject=call,
+            diagnosis=diagnosis,
+            differences=told.differences,
+            chain=results.figures(test, counts, run),
+            statistics=statistics,
+            evidence=[*told.evidence, *plots],
+            draws_examined=trial.steps,
+            **context,
+        )
+
+    def _never_moved(self, trial: KernelTrial, steps: int) -> ExerciseResult:
+        call = self._call(trial.case)
+        return self.brief.result(
+            "failed",
+            f"{call} never moved in {steps:,} steps.",
+            subject=call,
+            diagnosis=mistakes.STILL,
+            differences=[Difference("stuck")],
+            **self._context(trial),
+        )
+
+    def _too_slow(self, trial: KernelTrial, chains: int, crossings: Statistic) -> ExerciseResult:
+        assert self.mixing
+        call, quantity = self._call(trial.case), next(iter(self.targets[trial.case].scales))
+        within = f"the median of {quantity} within {counted(self.steps, 'step')}"
+        shares = crossings.value / chains, self.mixing
+        return self.brief.result(
+            "failed",
+            f"{call} mixes too slowly: at most {crossings.value} of {chains:,} chains crossed"
+            f" {within}, where at least {100 * self.mixing:g}% should.",
+            subject=call,
+            differences=[Difference("moves too seldom", quantity)],
+            statistics=[crossings],
+            evidence=[Shares(call, f"a chain crosses {within}", ("yours", "the least"), shares)],
+            **self._context(trial),
+        )
+
+    def _malformed(self, trial: KernelTrial, error: Malformed) -> ExerciseResult:
+        call = self._call(trial.case)
+        return self.brief.result(
+            "failed",
+            f"{call} {error}.",
+            subject=call,
+            diagnosis=only([m.message for m in self.mistakes if m.symptom == error.symptom]),
+            wrong_form=isinstance(error, WrongForm),
+            **self._context(trial),
+        )
+
+    def _call(self, case: int) -> str:
+        return show_call(self.brief, self.targets[case].case)
+
+    def _context(self, trial: KernelTrial) -> dict[str, Any]:
+        return {"draws": trial.steps, "call": snippet(self.brief, self.inputs()[trial.case])}
+
+    # For the search for a student's answer
+
+    def inputs(self) -> Sequence[Arguments]:
+        return [self._arguments(target, np.random.default_rng(0)) for target in self.targets]
 
     def small_calls(self, rng: Generator) -> list[SmallCall]:
-        return likeness.most_telling([self._small_call(t, rng) for t in self.reader.targets])
+        return likeness.most_telling([self._small_call(target, rng) for target in self.targets])
 
     def likeness(self, runner: Runner, rng: Generator, effort: int = 0) -> float:
-        runner, trial, moves = as_asked(runner, self.brief), Trial(self.battery.laws, rng), False
+        chains, gap, moves, may_pass = likeness.DRAWS[effort], 0.0, False, True
+        level = likeness.LEVEL / len(self.tests)
         try:
-            for case, target in enumerate(self.reader.targets):
-                starts = target.starts(likeness.DRAWS[effort], rng)
-                paths = self.reader.paths(runner, target, starts, _STEPS_FOR_LIKENESS)
-                moves = moves or _moved(target, starts, paths)
-                trial.add(case, self.reader.read(target, starts, paths, rng))
+            for test, walker in zip(
+                self.tests, self.walkers(as_asked(runner, self.brief), rng), strict=True
+            ):
+                counts = Counts().extend(chains, walker, test.events)
+                ends = walker.walk(chains, _STEPS_FOR_LIKENESS).values[..., -1]
+                exact = walker.target.exact(10 * chains, rng)
+                tolerances = [scale.tolerance for scale in walker.target.scales.values()]
+                own = max(map(largest_gap, ends, exact, tolerances))
+                bands = (kolmogorov_band(level / 4 / len(ends), n) for n in (chains, 10 * chains))
+                may_pass &= own <= sum(bands) and not test.fails(counts, level / 2)
+                gap, moves = max(gap, own), moves or counts.events[test.events.moves] > 0
+        except WrongForm:
+            return 0.0
         except Malformed as error:
-            return self.battery.likeness_of_malformed(error)
+            is_known = any(mistake.symptom == error.symptom for mistake in self.mistakes)
+            return likeness.KNOWN_SYMPTOM if is_known else likeness.BROKEN_RULE
         if not moves:
             return likeness.INERT
-        return 1.0 if likeness.may_pass(trial, effort) else likeness.of_chains(trial)
+        return 1.0 if may_pass else likeness.of_chains(gap, chains)
+
+    def _arguments(self, target: Target, rng: Generator) -> dict[str, Any]:
+        """All the arguments of one call from an exact start, but for its generator."""
+        length = {self.length: self.steps} if self.length else {}
+        return {**target.case, **length} | {n: rows[0] for n, rows in target.starts(1, rng).items()}
 
     def _small_call(self, target: Target, rng: Generator) -> SmallCall:
-        arguments = dict(self.reader.arguments(target.case, 1, rng))
+        arguments = self._arguments(target, rng)
         shape = np.shape(arguments[target.state])
-        if self.reader.length:
-            rows = arguments[self.reader.length] = likeness.unmistakable_size(arguments, shape)
+        if self.length:
+            del arguments[self.length]
+            rows = arguments[self.length] = likeness.unmistakable_size(arguments, shape)
             shape = rows, *shape
         like = np.zeros(shape)
         return SmallCall(self.brief.passed(arguments), like, partial(has_form, expected=(like,)))
 
-    def _input(self, target: Target) -> Arguments:
-        return self.reader.arguments(target.case, 1, np.random.default_rng(0))
 
-    def _survey(self, runner: Runner, target: Target, rng: Generator) -> tuple[int, bool, int]:
-        """How many chains were run, whether any moved, and how many crossed the median."""
-        chains = max(_SURVEYED, round(_DUE_CROSSINGS / self.mixing)) if self.mixing else _SURVEYED
-        starts = target.starts(chains, rng)
-        paths = self.reader.paths(runner, target, starts, self.reader.steps)
-        visited = [starts[target.state], *paths.swapaxes(0, 1)]
-        moved = _moved(target, starts, paths)
-        if not self.mixing:
-            return chains, moved, 0
-        exact = target.starts(4000, rng)
-        values = _primary(target, exact[target.state], exact)
-        median = np.median(values)
-        # A median that is an atom goes with the side that leaves the more even split.
-        exceeds = (
-            np.greater if np.mean(values > median) >= np.mean(values < median) else np.greater_equal
-        )
-        above = np.array([exceeds(_primary(target, states, starts), median) for states in visited])
-        return chains, moved, int(np.any(above != above[0], axis=0).sum())
-
-    def _too_slow(self, call: str, chains: int, moved: bool, crossed: int) -> ExerciseResult | None:
-        p_value = binomial_at_most(crossed, chains, self.mixing) if self.mixing else 1.0
-        if p_value > self.mixing_level:
-            return None
-        steps, quantity = self.reader.steps, self.battery.laws[0].primary
-        message = f"{call} never moved in {chains * steps:,} steps."
-        if moved:
-            message = (
-                f"{call} mixes too slowly: {crossed} of {chains:,} chains crossed the median of"
-                f" {quantity} within {counted(steps, 'step')},"
-                f" where at least {self.mixing:.0%} should."
-            )
-        statistics = [Statistic("crossings of the median", crossed, p_value, self.mixing_level)]
-        diagnosis = None if moved else _STILL
-        return self.brief.result(
-            "failed", message, subject=call, diagnosis=diagnosis, statistics=statistics
-        )
-
-    def _plots(self, runner: Runner, target: Target, rng: Generator) -> list[Evidence]:
-        # The verdict is already reached, so nothing that goes wrong here may change it.
-        with suppress(Stopped, ValueError, IndexError), np.errstate(all="ignore"):
-            start, exact = target.starts(1, rng), target.starts(1000, rng)
-            [path] = self.reader.paths(runner, target, start, _PLOTTED)
-            beside = {name: rows.repeat(_PLOTTED, axis=0) for name, rows in start.items()}
-            values, numbers = _primary(target, path, beside), target.numbers(path)
-            moved = np.mean(~np.isclose(numbers[1:], numbers[:-1], rtol=1e-12, atol=0).all(axis=1))
-            subject = f"{show_call(self.brief, target.case)}: {self.battery.laws[0].primary}"
-            if np.isfinite(values).all():
-                plots = _chain_plots(
-                    subject, values, _primary(target, exact[target.state], exact), moved
-                )
-                # With data of its own, one chain follows a posterior, not the law of `exact`.
-                return plots if len(start) == 1 else plots[:2]
-        return []
-
-
-def _moved(target: Target, starts: Starts, paths: np.ndarray) -> bool:
-    numbers = np.array([target.numbers(states) for states in paths.swapaxes(0, 1)])
-    return not np.allclose(numbers, target.numbers(starts[target.state]), rtol=1e-12, atol=0)
-
-
-def _primary(target: Target, states: np.ndarray, starts: dict[str, np.ndarray]) -> np.ndarray:
-    try:
-        with np.errstate(all="ignore"):
-            return next(iter(target.quantities(states, starts).values()))
-    except (ValueError, IndexError) as error:
-        raise outside_target() from error
-
-
-def _chain_plots(
-    subject: str, values: FloatArray, exact: FloatArray, moved: np.floating
-) -> list[Evidence]:
-    """Plots of one quantity along a chain. `exact` holds its values on exact draws."""
-    values = np.clip(values, -1e150, 1e150)
-    correlations = _autocorrelations(values)
-    exact = np.sort(exact)
-    middle = (exact.searchsorted(values, "left") + exact.searchsorted(values, "right")) / 2
-    ranks, _ = np.histogram(middle, _RANK_BINS, (0, len(exact)))
-    worth = len(values) / _correlation_time(correlations)
-    size = f"The {len(values)} steps are worth about {worth:.0f} independent draws."
-    return [
-        ChainPlot(subject, "trace", _short(values), f"It moved in {moved:.0%} of its steps."),
-        ChainPlot(subject, "autocorrelation", _short(correlations[:_LAGS]), size),
-        ChainPlot(subject, "ranks", ranks.tolist(), "A slow chain fills the bins unevenly."),
-    ]
-
-
-def _autocorrelations(values: FloatArray) -> FloatArray:
-    centred = values - values.mean()
-    products = np.correlate(centred, centred, "full")[len(values) - 1 :]
-    return products / products[0] if np.ptp(values) and products[0] else np.ones(len(values))
-
-
-def _correlation_time(correlations: FloatArray) -> float:
-    """Geyer's estimate: sum neighbouring pairs for as long as they are positive."""
-    pairs = correlations[:-1:2] + correlations[1::2]
-    return max(2 * float(pairs[np.cumprod(pairs > 0) > 0].sum()) - 1, 0.1)
-
-
-def _short(values: FloatArray) -> list[float]:
-    return [float(f"{value:.5g}") for value in values]
+def _only_to_describe() -> AbstractContextManager[None]:
+    """The verdict is already reached, so nothing that goes wrong in more steps may change it."""
+    return suppress(Stopped, ValueError, IndexError, ArithmeticError)

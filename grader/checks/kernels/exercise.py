@@ -2,28 +2,35 @@
 
 import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+import numpy as np
 from numpy.random import Generator
 
 from fairdraw.checks.brief import Brief
 from fairdraw.checks.compiled import Compiled
-from fairdraw.checks.exercise import Body, CommonOptions, Exercise
+from fairdraw.checks.exercise import Body, CommonOptions, Exercise, explanation
 from fairdraw.checks.kernels.check import KernelCheck, KernelSecrets
-from fairdraw.checks.kernels.steps import StepReader
-from fairdraw.checks.kernels.target import Target
-from fairdraw.checks.sampling.check import SamplerCheck, SamplerSecrets
-from fairdraw.checks.sampling.mistakes import limited_generator, slips
+from fairdraw.checks.kernels.events import Events
+from fairdraw.checks.kernels.mistakes import DeclaredMistake, slips
+from fairdraw.checks.kernels.steps import Counts, StepTest
+from fairdraw.checks.kernels.target import PILOT, Starts, Target
+from fairdraw.checks.kernels.walks import ShadowRunner, Walker
+from fairdraw.checks.sampling.mistakes import limited_generator
 from fairdraw.checks.seeds import derive, stream
 from fairdraw.reports.text import counted
-from fairdraw.sandbox.runner import Arguments, LocalRunner
-from fairdraw.stats.budget import ALPHA, MIXING_SHARE, Schedule
-from fairdraw.stats.laws import Law, law_of_sample
+from fairdraw.sandbox.runner import Arguments, LocalRunner, Runner
+from fairdraw.stats.budget import ALPHA, check_alpha, check_effect
+from fairdraw.stats.draws import Malformed
 
-#: Call for call, many chains of one step show most faults sooner than fewer, longer ones.
 STEPS = 1
 KERNEL_EFFECT = 0.05
+#: The single steps that a pass takes of a lone case, times the square of the effect: 10,000 by
+#: default. Each of several cases takes half. The reference's recording has so many times more.
+_SINGLE_STEPS = 25
+_RECORDED = 10
 #: What is asked of any kernel, in place of one fixed step. The catalogue's slowest solution crosses
 #: the median six times as often.
 _ANY_KERNEL_STEPS = 5
@@ -49,15 +56,21 @@ def kernel(
     """Declare an exercise whose function takes the argument `state` and returns the next state.
 
     `target(size, rng, **case)` draws exact states, or a dictionary of states and their data.
-    `summary(states, **case, **data)` names the quantities to test after `steps` steps.
+    `summary(states, **case, **data)` names the quantities to test.
     `shadow(states, rng, **case, **data)` is the reference step, where the statement fixes it.
-    `mixing` is the least probability of crossing the first quantity's median in that many steps.
+    `mixing` is the least probability of crossing the first quantity's median in `steps` steps.
     `length` names the argument for the number of rows, if the function returns a whole chain.
     """
     if not (shadow or mixing):
         raise ValueError("give a kernel a shadow or a mixing requirement: else staying put passes")
     plan = KernelPlan(
-        [Target({}, state, target, summary)], steps, length, shadow, mixing, ALPHA, effect
+        [Target({}, state, target, summary, residuals=not summary)],
+        steps,
+        length,
+        shadow,
+        mixing,
+        ALPHA,
+        effect,
     )
     options = CommonOptions(cases, hidden, hidden_weight, may_use, globals)
     return lambda solution: KernelExercise(solution, options, plan)
@@ -79,29 +92,35 @@ class KernelPlan:
         least = 2 if self.length else 1
         if self.steps < least:
             raise ValueError(f"steps must be at least {least}, not {self.steps!r}")
-        if self.mixing is not None and not 0.001 <= self.mixing < 1:
-            raise ValueError(f"mixing must be between 0.001 and 1, not {self.mixing!r}")
+        if self.mixing and not 0.001 <= self.mixing < 1:
+            raise ValueError(f"mixing must be 0, or between 0.001 and 1, not {self.mixing!r}")
+        check_alpha(self.alpha)
+        check_effect(self.effect)
 
     def compile(
-        self, brief: Brief, mistakes: Sequence[Body], rng: Generator
-    ) -> Compiled[KernelSecrets]:
-        schedule = Schedule.plan(self.alpha, self.effect)
-        schedule = replace(schedule, alpha=self.alpha * (1 - MIXING_SHARE))
-        targets = [target.fitted(rng) for target in self.targets]
-        cases, shares = [target.case for target in targets], [1.0] * len(targets)
-        shadowing = StepReader(False, targets, self.steps, self.length, self.shadow)
-        # Exact draws are cheap, so the pool is large enough to cost almost no power.
-        laws = [
-            shadowing.law(t, 3 * schedule.looks[-1] // len(targets) + 4000, rng) for t in targets
-        ]
-        strict = SamplerCheck(brief, shadowing, cases, laws, shares, schedule)
+        self, brief: Brief, rng: Generator, pilots: Sequence[Starts] | None = None
+    ) -> KernelCheck:
+        """`pilots` are exact draws for each case, if those have been made already."""
+        pilots = pilots or [target.starts(PILOT, rng) for target in self.targets]
+        tests = [self._test(*each, rng) for each in zip(self.targets, pilots, strict=True)]
+        return KernelCheck(
+            brief, tests, self.steps, self.mixing, self.length, self.alpha, self.effect
+        )
 
-        reader = replace(shadowing, shadow=None)
-        invariant = [law.only(law.pools) for law in laws]
-        battery = SamplerCheck(brief, reader, cases, invariant, shares, schedule)
-        level = self.alpha * MIXING_SHARE / len(targets)
-        check = KernelCheck(brief, battery, reader, self.mixing, level)
-        return Compiled(check, KernelSecrets(strict.with_mistakes(mistakes, rng), SamplerSecrets()))
+    def _test(self, target: Target, pilot: Starts, rng: Generator) -> StepTest:
+        target, cases = target.fitted(pilot), len(self.targets)
+        events = Events.fit(target, pilot)
+        planned = max(500, round(_SINGLE_STEPS / self.effect**2 / min(cases, 2)))
+        if self.shadow:
+            walker = Walker(ShadowRunner(self.shadow, rng), target, rng)
+            events = events.with_reference(walker.walk(PILOT, 1, pilot))
+            recording = Counts().extend(_RECORDED * planned, walker, events)
+            return StepTest(events, recording, [], planned, self.alpha / cases)
+        # A coordinate that seldom differs between two draws of the target may seldom move.
+        numbers = target.coordinates(pilot[target.state])
+        differs = np.mean(~np.isclose(numbers[1:], numbers[:-1], 1e-9, 0), axis=0) > 0.1
+        must_move = [] if self.mixing == 0 else np.flatnonzero(differs).tolist()
+        return StepTest(events, None, must_move, planned, self.alpha / cases)
 
 
 class KernelExercise(Exercise):
@@ -132,24 +151,48 @@ class KernelExercise(Exercise):
     def compile(self, seed: int) -> Compiled[KernelSecrets]:
         targets = [replace(self._plan.targets[0], case=case) for case in self.cases]
         plan = replace(self._plan, targets=targets, alpha=self.alpha, effect=self.effect)
-        mistakes = [self.variant(body) for body in self.mistakes]
-        compiled = plan.compile(self.brief, mistakes, stream(seed, self.id, "compile"))
-        battery = compiled.private.battery
+        rng = stream(seed, self.id, "compile")
+        check = plan.compile(self.brief, rng)
+        if not plan.shadow:
+            check = replace(check, tests=self._asking_no_more_than_the_solution(check, rng))
+        mistakes = []
+        for body in self.mistakes:
+            walkers = check.walkers(LocalRunner(self.variant(body), rng), rng)
+            mistakes.append(DeclaredMistake.count(explanation(body), check.tests, walkers))
 
-        def slipped_law(number: int, altered: Arguments, size: int) -> Law:
-            """The law of the solution with altered arguments, measured against the true ones."""
-            rng = limited_generator(derive(seed, self.id, "slip", number, size), size)
-            runner = LocalRunner(lambda **given: self.solution(**{**given, **altered}), rng)
-            return law_of_sample(
-                battery.reader.draw(runner, battery.cases[number], 2 * size, rng), rng
+        def count_altered(cases: Sequence[Arguments], size: int) -> list[Counts]:
+            """The reference's steps, given other arguments than those of the target."""
+            counts = []
+            for number, (test, case) in enumerate(zip(check.tests, cases, strict=True)):
+                # All slips share their random numbers, so that chance favours none.
+                own = limited_generator(derive(seed, self.id, "slip", number, size), size)
+                starts = stream(seed, self.id, "starts", number, size)
+                if plan.shadow:
+                    runner = _Altered(ShadowRunner(plan.shadow, own), case)
+                    walker = Walker(runner, test.events.target, starts)
+                else:
+                    runner = _Altered(LocalRunner(self.variant(self.solution), own), case)
+                    walker = check.walkers(runner, starts)[number]
+                counts.append(Counts().extend(size, walker, test.events))
+            return counts
+
+        secrets = KernelSecrets(slips(self.cases, self.brief.fixed, count_altered))
+        return Compiled(replace(check, mistakes=mistakes), secrets)
+
+    def _asking_no_more_than_the_solution(
+        self, check: KernelCheck, rng: Generator
+    ) -> list[StepTest]:
+        """The tests, which require moving only those coordinates that the solution moves often."""
+        tests, walkers = [], check.walkers(LocalRunner(self.variant(self.solution), rng), rng)
+        for test, walker in zip(check.tests, walkers, strict=True):
+            counts = Counts()
+            with suppress(Malformed):  # The solution's own verdict will say so.
+                counts.extend(1000, walker, test.events)
+            often = counts.moves > 10 * test.least_moves * counts.size
+            tests.append(
+                replace(test, must_move=[i for i in test.must_move if counts.size and often[i]])
             )
-
-        return Compiled(
-            compiled.public,
-            KernelSecrets(
-                battery, SamplerSecrets(slips(battery.cases, self.brief.fixed, slipped_law))
-            ),
-        )
+        return tests
 
     def _supplied(self, case: Arguments) -> Iterable[str]:
         starts = replace(self._plan.targets[0], case=case).starts(2, stream(0))
@@ -160,4 +203,15 @@ class KernelExercise(Exercise):
             if name not in self.parameters:
                 raise ValueError(f"{self.id} must take {name}")
         super()._validate()
-        Schedule.plan(self.alpha, self.effect)
+        check_effect(self.effect)
+
+
+@dataclass(frozen=True)
+class _Altered(Runner):
+    """Calls a kernel with other arguments than those of the case."""
+
+    runner: Runner
+    case: Arguments
+
+    def call(self, arguments: Arguments, **options: Any) -> Any:
+        return self.runner.call({**arguments, **self.case}, **options)

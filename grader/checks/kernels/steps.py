@@ -1,193 +1,188 @@
-"""Turns short chains from exact starts into draws for the battery.
+"""The test of single steps from exact starts, by counts of events.
 
-Invariance: after any number of steps of a valid kernel, the state still follows the target.
-Shadowing: where the algorithm is fixed, each step's rank among reference steps from the same state
-is uniform, and independent of all before it, however badly the chain mixes.
+Every test is an exact binomial one. A case's steps double from look to look. It passes at the
+first look, after the planned steps, at which no count is even suspicious, so that a faint fault
+draws on until it is proved, and a right kernel seldom does.
+
+The reference is known only by a recording: how often each event happened in its steps. A count is
+tested against the nearest rate that the recording allows. So one recording serves any number of
+checks, and can be handed to students.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from numpy.random import Generator
+from scipy import special
 
-from fairdraw.checks.calls import show_value
-from fairdraw.checks.exercise import Body
-from fairdraw.checks.kernels.target import Starts, Target
-from fairdraw.checks.sampling.readers import Reader
-from fairdraw.sandbox.runner import Arguments, Chains, Runner
-from fairdraw.stats.draws import Draws, FloatArray, Malformed, WrongForm, as_floats
-from fairdraw.stats.laws import Law, law_of_sample, uniform_table
-from fairdraw.stats.views import Quantities, Records
+from fairdraw.checks.kernels.events import Event, Events
+from fairdraw.checks.kernels.walks import Walker, Walks
+from fairdraw.stats import chain_counts
+from fairdraw.stats.budget import KERNEL_SHARES
+from fairdraw.stats.draws import FloatArray, IntArray
 
-SHADOWS = 15
-_MOST_SHADOWED = 8
-_MOST_AT_ONCE = 2000
-_STEP_LENGTH = "the step's length"
+#: Code that runs out of time passes, flagged, if each case got through the second look.
+_EARLY_LOOKS = 200, 1000
+#: About this share of right kernels' cases are suspicious at a look.
+_SUSPICION = 0.1
+_LENGTHS_KEPT = 4000
+
+
+@dataclass
+class Counts:
+    """What some single steps of one kernel did on one case."""
+
+    size: int = 0
+    events: IntArray = field(default_factory=lambda: np.zeros(1, dtype=np.intp))
+    #: How often each coordinate moved at all.
+    moves: IntArray = field(default_factory=lambda: np.zeros(1, dtype=np.intp))
+    #: The median length of the steps that move, among the first few thousand.
+    step: float | None = None
+    #: A state that the target rules out, if one was reached.
+    outside: np.ndarray | None = None
+
+    def extend(self, size: int, walker: Walker, events: Events) -> "Counts":
+        """Take further steps, up to `size` in all."""
+        for count in walker.batches(size - self.size, 1):
+            steps = walker.single_steps(count)
+            before, after = steps.coordinates.swapaxes(0, 1)
+            self.moves = self.moves + np.sum(~np.isclose(after, before, 1e-12, 0), axis=0)
+            self.events = self.events + events.count(steps)
+            if self.size < _LENGTHS_KEPT and len(lengths := events.lengths(steps)):
+                self.step = float(np.median(lengths))
+            if self.outside is None and steps.outside.any():
+                self.outside = steps.states[steps.outside][:1]
+            self.size += count
+        return self
+
+    def differences(self, other: "Counts") -> FloatArray:
+        return chain_counts.differences(self.events, self.size, other.events, other.size)
+
+
+class Finding(NamedTuple):
+    """The strongest evidence of one test."""
+
+    #: The event, or for a coordinate that never moves, the coordinate.
+    place: int
+    p_value: float
+    level: float
+
+    @property
+    def rejects(self) -> bool:
+        return self.p_value <= self.level
+
+
+class Findings(NamedTuple):
+    balance: Finding
+    rates: Finding
+    stuck: Finding
+
+
+_NOTHING = Finding(0, 1.0, 0.0)
 
 
 @dataclass(frozen=True)
-class StepReader(Reader):
-    """Reads a kernel's short chains as independent draws.
+class StepTest:
+    """The test of one case."""
 
-    A draw is the tested quantities at the end of one short chain, and its steps' ranks.
-    """
+    events: Events
+    #: The reference's counts, where the algorithm is fixed.
+    recording: Counts | None
+    #: The coordinates that any right kernel moves, where it is not.
+    must_move: list[int]
+    #: The steps after which it may pass, and its share of the check's α.
+    planned: int
+    alpha: float
 
-    targets: Sequence[Target]
-    steps: int
-    #: For a function that returns a whole chain: the name of its argument for the length.
-    length: str | None = None
-    #: `shadow(states, rng, **case, **data)` takes one reference step from each of many states.
-    shadow: Body | None = None
+    @cached_property
+    def described(self) -> list[Event]:
+        return self.events.describe()
 
-    def draw(self, runner: Runner, case: Arguments, size: int, rng: Generator) -> Draws:
-        target = self._target(case)
-        parts = []
-        for done in range(0, size, _MOST_AT_ONCE):
-            starts = target.starts(min(_MOST_AT_ONCE, size - done), rng)
-            paths = self.paths(runner, target, starts, self.steps)
-            parts.append(self.read(target, starts, paths, rng))
-        return np.concatenate(parts)
+    @cached_property
+    def looks(self) -> list[int]:
+        most = 8 * self.planned
+        if self.must_move:
+            level = self.alpha * KERNEL_SHARES["stuck"] / len(self.must_move)
+            most = max(most, math.ceil(-math.log(level) / self.least_moves))
+        looks = [*(size for size in _EARLY_LOOKS if size < self.planned), self.planned]
+        while looks[-1] < most:
+            looks.append(2 * looks[-1])
+        return looks
 
-    def arguments(self, case: Arguments, size: int, rng: Generator) -> Arguments:
-        """One call from an exact start. A whole chain is asked for the reader's own steps."""
-        starts = self._target(case).starts(1, rng)
-        length = {self.length: self.steps} if self.length else {}
-        return {**case, **length} | {name: rows[0] for name, rows in starts.items()}
+    @property
+    def least_moves(self) -> float:
+        """The least share of its steps in which a right kernel moves each coordinate."""
+        return min(1e-3, 1 / (20 * self.events.target.width))
 
-    def _target(self, case: Arguments) -> Target:
-        return next(target for target in self.targets if target.case is case)
+    def examine(self, counts: Counts, alpha: float | None = None) -> Findings:
+        """By default at the level of one look."""
+        alpha = alpha or self.alpha / len(self.looks)
+        balance = chain_counts.balance_p_values(*self._crossings(counts))
+        rates = stuck = _NOTHING
+        if self.recording:
+            p_values = chain_counts.rate_p_values(counts.events, counts.size, *self._bounds)
+            rates = _strongest(p_values, alpha * KERNEL_SHARES["rates"])
+        if still := [i for i in self.must_move if not counts.moves[i]]:
+            # A coordinate that is still at one look was at all before, so looks cost nothing.
+            level = self.alpha * KERNEL_SHARES["stuck"] / len(self.must_move)
+            stuck = Finding(still[0], (1 - self.least_moves) ** counts.size, level)
+        return Findings(_strongest(balance, alpha * KERNEL_SHARES["balance"]), rates, stuck)
 
-    def law(self, target: Target, pool_size: int, rng: Generator) -> Law:
-        starts = target.starts(pool_size, rng)
-        exact = law_of_sample(
-            _records(target.quantities(starts[target.state], starts)),
-            rng,
-            Records(target.view, every_step=True),
-        )
-        if self.shadow:  # An error of the shadow's own must show now, and not be blamed on a step.
-            few = {name: rows[:8] for name, rows in starts.items()}
-            self._ranks(self.shadow, target, few, np.stack([few[target.state]] * 2, axis=1), rng)
-        ranks = [_rank_name(name) for name in self._shadowed(list(exact.tables))]
-        tables = exact.tables | dict.fromkeys(ranks, uniform_table())
-        return Law(tuple(tables), exact.view, tables, exact.pools)
+    def fails(self, counts: Counts, alpha: float | None = None) -> bool:
+        return counts.outside is not None or any(f.rejects for f in self.examine(counts, alpha))
 
-    def paths(self, runner: Runner, target: Target, starts: Starts, steps: int) -> np.ndarray:
-        """The states after each step from each start, checked to be states."""
-        chains = Chains(starts=starts, state=target.state, steps=steps, whole=bool(self.length))
-        length = {self.length: steps} if self.length else {}
-        result = runner.call({**target.case, **length}, chains=chains)
-        first = starts[target.state]
-        paths = result.get("paths") if isinstance(result, dict) else None
-        if isinstance(paths, np.ndarray) and paths.shape == (len(first), steps, *first.shape[1:]):
-            if first.dtype == object:
-                _require_like(target, first, paths.ravel())
-            return paths
-        wanted = (steps, *first.shape[1:]) if self.length else first.shape[1:]
-        misfit = as_floats(result.get("misfit") if isinstance(result, dict) else None, wanted)
-        if np.isnan(misfit).any():
-            raise Malformed("returned NaN", "NaN")
-        if np.isinf(misfit).any():
-            raise Malformed("returned an infinite state", "infinite")
-        if misfit.squeeze().shape == np.empty(wanted).squeeze().shape:
-            raise Malformed(
-                f"returned {show_value(misfit):.80}, but states are whole numbers", "kind"
-            )
-        if self.length:
-            symptom = f"{np.sign(len(np.atleast_1d(misfit)) - steps)} rows"
-            raise WrongForm(f"returned a chain of shape {misfit.shape}, not {wanted}", symptom)
-        raise WrongForm(
-            f"changed the state's shape from {first.shape[1:]} to {misfit.shape}:"
-            f" it returned {show_value(misfit):.80}",
-            "shape",
-        )
+    def is_cleared(self, counts: Counts) -> bool:
+        """Whether the planned steps are taken, and nothing in them is suspicious."""
+        if counts.size < self.planned or not counts.moves[self.must_move].all():
+            return False
+        if self.is_unbalanced(counts):
+            return False
+        threshold = -special.ndtri(_SUSPICION / 2 / len(counts.events))
+        return not self.recording or bool(abs(self.departures(counts)).max() < threshold)
 
-    @np.errstate(all="ignore")
-    def read(self, target: Target, starts: Starts, paths: np.ndarray, rng: Generator) -> Draws:
-        try:
-            found = target.quantities(paths[:, -1], starts)
-            if self.shadow:
-                found |= self._ranks(self.shadow, target, starts, paths, rng)
-        except (ValueError, IndexError) as error:
-            if paths.dtype == object:  # These are one's own states, and one's own summary.
-                raise
-            raise outside_target() from error
-        if any(np.isnan(values).any() for values in found.values()):
-            raise outside_target()
-        return _records(found)
+    def is_unbalanced(self, counts: Counts) -> bool:
+        """Whether some region seems to be entered more often than left, or less."""
+        balance = chain_counts.balance_p_values(*self._crossings(counts))
+        return bool(balance.min() < _SUSPICION / len(balance))
 
-    def _shadowed(self, names: list[str]) -> list[str]:
-        return [*names[:_MOST_SHADOWED], _STEP_LENGTH] if self.shadow else []
+    def departures(self, counts: Counts) -> FloatArray:
+        """How far each count is from right, in standard errors. They guide, and never reject."""
+        if self.recording:
+            return counts.differences(self.recording)
+        entries, exits = self._crossings(counts)
+        z = (entries - exits) / np.sqrt(np.maximum(entries + exits, 1))
+        return np.concatenate([z, -z, np.sqrt(counts.events[self.events.outside, None]), [0]])
 
-    def _ranks(
-        self, shadow: Body, target: Target, starts: Starts, paths: np.ndarray, rng: Generator
-    ) -> Quantities:
-        """For each quantity, a row for each chain with the randomised rank of each of its steps."""
-        first = starts[target.state]
-        # A whole chain may begin after a burn-in, so only the steps between its rows are known.
-        visited = paths if self.length else np.concatenate([first[:, None], paths], axis=1)
-        chains, steps = len(first), visited.shape[1] - 1
-        before, after = (v.reshape(-1, *first.shape[1:]) for v in (visited[:, :-1], visited[:, 1:]))
-        data = {name: rows.repeat(steps, axis=0) for name, rows in starts.items()}
-        data[target.state] = before = before.astype(first.dtype)
-        others = {name: rows for name, rows in data.items() if name != target.state}
-        origin = target.numbers(before)
+    def scores(self, steps: Walks) -> FloatArray:
+        """A row for each common event, whose mean is 0 and sd about 1 if the steps are right."""
+        happened = self.events.happened(steps).astype(float)
+        if not self.recording:
+            entries, exits = np.split(happened[: 2 * self.events.regions], 2)
+            crossings = np.maximum(np.mean(entries + exits, axis=1, keepdims=True), 0.05)
+            return np.asarray((entries - exits) / np.sqrt(crossings))
+        rates = self.recording.events / self.recording.size
+        # An event that always happens, or never, is as telling as any.
+        kept = (abs(rates - 0.5) < 0.45) | (abs(rates - 0.5) == 0.5)
+        sds = np.sqrt(np.maximum(rates * (1 - rates), 0.05))
+        return np.asarray(((happened - rates[:, None]) / sds[:, None])[kept])
 
-        def measure(states: np.ndarray) -> Quantities:
-            found = target.quantities(states, data)
-            found[_STEP_LENGTH] = np.linalg.norm(target.numbers(states) - origin, axis=1)
-            return found
+    def has_seen_enough(self, counts: Counts) -> bool:
+        """Whether code that ran out of time after these steps may pass."""
+        return counts.size >= min(_EARLY_LOOKS[-1], self.planned)
 
-        theirs = measure(after)
-        ours = [
-            measure(shadow(before.copy(), rng, **target.case, **others)) for _ in range(SHADOWS)
-        ]
-        ranks = {}
-        for name in self._shadowed([name for name in theirs if name != _STEP_LENGTH]):
-            values = np.array([theirs[name], *(found[name] for found in ours)])
-            rank = _rank(values, size=origin if name == _STEP_LENGTH else values, rng=rng)
-            ranks[_rank_name(name)] = rank.reshape(chains, steps)
-        return ranks
+    def _crossings(self, counts: Counts) -> tuple[IntArray, IntArray]:
+        regions = self.events.regions
+        return counts.events[:regions], counts.events[regions : 2 * regions]
+
+    @cached_property
+    def _bounds(self) -> tuple[FloatArray, FloatArray]:
+        assert self.recording
+        level = self.alpha * KERNEL_SHARES["recording"]
+        return chain_counts.rate_bounds(self.recording.events, self.recording.size, level)
 
 
-def outside_target() -> Malformed:
-    return Malformed("reached a state that the target rules out", "outside")
-
-
-def _rank(values: FloatArray, size: FloatArray, rng: Generator) -> FloatArray:
-    """The randomised rank of the first row among all the rows, column by column.
-
-    A step that stays put may return exp(log(x)), so values are first rounded to a grid, which is
-    fine beside their spread and coarse beside rounding errors in numbers of this `size`.
-    """
-    low, high = np.quantile(np.nan_to_num(values), [0.05, 0.95], method="nearest")
-    magnitude = float(np.median(np.abs(np.nan_to_num(size))))
-    spacing = max(1e-3 * (high - low), 1e-12 * magnitude) if high > low else 1e-4 * magnitude
-    first, *others = np.floor(values / (spacing or 1e-300) + rng.random(values.shape[1]))
-    below, ties = np.sum(others < first, axis=0), np.sum(others == first, axis=0)
-    rank: FloatArray = (below + rng.random(len(first)) * (ties + 1)) / len(values)
-    return rank
-
-
-def _require_like(target: Target, starts: np.ndarray, states: np.ndarray) -> None:
-    """Require that structured states hold finite numbers, as many as the target's do."""
-    if any(state is None for state in states):
-        raise Malformed("returned None", "type")
-    try:
-        numbers = target.numbers(np.concatenate([starts[:1], states]))
-    except (TypeError, ValueError):
-        raise Malformed("changed the state's shape", "shape") from None
-    if not np.isfinite(numbers).all():
-        raise Malformed("returned NaN" if np.isnan(numbers).any() else "returned infinity", "NaN")
-
-
-def _rank_name(quantity: str) -> str:
-    return f"{quantity} (ranked among right steps from the same state)"
-
-
-def _records(columns: Quantities) -> Draws:
-    fields = [(name, float, values.shape[1:]) for name, values in columns.items()]
-    records = np.empty(len(next(iter(columns.values()))), fields)
-    for name, values in columns.items():
-        records[name] = values
-    return records
+def _strongest(p_values: FloatArray, level: float) -> Finding:
+    index = int(p_values.argmin())
+    return Finding(index, float(p_values[index]), level / len(p_values))

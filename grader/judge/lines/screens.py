@@ -10,6 +10,7 @@ is known from many draws. So that mean serves as a control variate, and they too
 """
 
 import math
+from abc import ABC, abstractmethod
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -35,6 +36,7 @@ _SIZES = 7, 25, 101, 401, 1601, 6401, 25_601
 _PLAIN, _DROPPED = 8.0, 3.8
 #: The judge's own work for each quantity of a round, and for each of its values.
 _QUANTITY, _VALUE = 150.0, 0.5
+_MOST_ROWS = 40
 
 
 class Screen(Protocol):
@@ -53,7 +55,7 @@ def screen_for(compiled: Compiled[Any], bench: Bench, seed: int) -> Screen | Non
     if isinstance(check, ValueCheck):
         return ValueScreen(check, bench)
     if isinstance(check, KernelCheck):
-        check = compiled.private.battery if compiled.private else check.battery
+        return StepScreen(check, bench, seed)
     if isinstance(check, SamplerCheck):
         return DrawScreen(check, bench, seed)
     return None
@@ -119,9 +121,9 @@ class _Round(NamedTuple):
     allowance: float
 
 
-class DrawScreen:
-    def __init__(self, check: SamplerCheck, bench: Bench, seed: int) -> None:
-        self._check, self._bench, self._seed = check, bench, seed
+class _RandomScreen(ABC):
+    def __init__(self, cases: int, bench: Bench, seed: int) -> None:
+        self._cases, self._bench, self._seed = cases, bench, seed
         self.stop: Stopped | None = None
         self.shows_fault = False
         self._rounds: list[_Round] = []
@@ -146,7 +148,7 @@ class DrawScreen:
 
     def _study(self) -> int:
         """Draw from the original until its fault is plain, and give the case that shows it best."""
-        cases, errors, start = list(range(len(self._check.cases))), {0: 0.0}, self._bench.work
+        cases, errors, start = list(range(self._cases)), {0: 0.0}, self._bench.work
         for size in _SIZES:
             before_all = self._bench.work
             for case in cases:
@@ -175,6 +177,16 @@ class DrawScreen:
         self.shows_fault = errors[worst] > _DROPPED + 2
         return worst
 
+    @abstractmethod
+    def _scores(self, case: int, size: int, allowance: float) -> FloatArray:
+        """Rows of scores, with a column for each draw."""
+
+
+class DrawScreen(_RandomScreen):
+    def __init__(self, check: SamplerCheck, bench: Bench, seed: int) -> None:
+        self._check = check
+        super().__init__(len(check.cases), bench, seed)
+
     def _scores(self, case: int, size: int, allowance: float) -> FloatArray:
         """Two rows for each quantity: how large each draw is, and how far out. Each has sd 1."""
         check, rng = self._check, stream(self._seed, case, size)
@@ -199,6 +211,28 @@ class DrawScreen:
                     rows.append(score.reshape(size, -1).sum(axis=1) / math.sqrt(len(score) / size))
                 self._bench.work += _QUANTITY + _VALUE * len(values)
         return np.array(rows)
+
+
+class StepScreen(_RandomScreen):
+    """A kernel has hundreds of scores. Drafts are held to the few that show the fault."""
+
+    def __init__(self, check: KernelCheck, bench: Bench, seed: int) -> None:
+        self._check = check
+        self._rows: dict[int, np.ndarray] = {}
+        super().__init__(len(check.tests), bench, seed)
+        for case, scores in self._original.items():
+            self._rows[case] = np.argsort(abs(scores.mean(axis=1)))[-_MOST_ROWS:]
+            self._original[case] = scores[self._rows[case]]
+
+    def _scores(self, case: int, size: int, allowance: float) -> FloatArray:
+        check, rng = self._check, stream(self._seed, case, size)
+        self._bench.begin(allowance, derive(self._seed, case, size, "worker") % 2**31)
+        walker = check.walkers(as_asked(self._bench, check.brief), rng)[case]
+        steps = walker.single_steps(size)
+        if steps.outside.any() or self._bench.overwritten & check.brief.preserved:
+            raise Malformed("reached an impossible state", "")
+        self._bench.work += len(steps.values) * (_QUANTITY + _VALUE * size)
+        return check.tests[case].scores(steps)[self._rows.get(case, slice(None))]
 
 
 def _error(scores: FloatArray) -> float:

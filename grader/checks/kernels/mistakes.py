@@ -1,0 +1,204 @@
+"""Names the mistake behind a failed kernel.
+
+A wrong kernel is known by how often each event happens in its single steps. The author's declared
+mistakes are counted when the exercise is compiled. Slips, which give the reference an altered
+argument, are counted on demand. One is named only if all the student's hundreds of rates match it,
+and no rival's do. That a chain leaves the target is one event among them, and alone names nothing.
+"""
+
+import warnings
+from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy import special
+
+from fairdraw.checks.exercise import only
+from fairdraw.checks.kernels.steps import Counts, StepTest
+from fairdraw.checks.kernels.walks import Outside, Walker
+from fairdraw.checks.sampling.mistakes import alterations
+from fairdraw.sandbox.runner import Arguments
+from fairdraw.stats.draws import FloatArray, Malformed
+
+#: A fault is clear once it is this many standard errors from right. With less than the second
+#: number, too many other faults look like it for it to be named.
+_CLEAR, _FAINT = 20, 6
+#: The steps of each case that are counted to make a fault clear.
+_SIZES = 1500, 6000, 24_000
+#: The chance that a kernel's rates do not match another sample of its own.
+_MISMATCH = 0.002
+_FACTORS = 0.5, 0.6, 0.67, 0.75, 0.8, 0.85, 0.9, 0.95, 1.05, 1.1, 1.15, 1.25, 1.35, 1.5, 1.75, 2
+#: How many of the nearest slips go on from each size to the next.
+_SHORTLISTS = 6, 3, 3
+
+STILL = "Check that a proposal can be accepted, and that the accepted state is what you return."
+_NOT_RANDOM = (
+    "From one state your step always gives the same result. Do you set a seed, or make a seeded"
+    " generator, inside the function? Leave the seeding to the grader."
+)
+_ANOTHER_ORDER = (
+    "Each coordinate moves as it should, but they depend on each other in another way. That is what"
+    " another order of updates does: keep to the statement's, and always use the latest values."
+)
+
+
+def count_until_clear(
+    tests: Sequence[StepTest], walkers: Sequence[Walker], counts: Sequence[Counts]
+) -> None:
+    """Take more steps of a wrong kernel, until it is clear how it differs from a right one."""
+    for size in _SIZES:
+        for test, walker, own in zip(tests, walkers, counts, strict=True):
+            own.extend(size, walker, test.events)
+        if _clarity(tests, counts) >= _CLEAR:
+            return
+
+
+def _clarity(tests: Sequence[StepTest], counts: Sequence[Counts]) -> float:
+    departures = [test.departures(own) for test, own in zip(tests, counts, strict=True)]
+    return float(abs(np.concatenate(departures)).max())
+
+
+@dataclass(frozen=True)
+class DeclaredMistake:
+    message: str
+    #: Its counts on each case or, if it does not return states, the way in which it does not.
+    counts: Sequence[Counts] = ()
+    symptom: str | None = None
+
+    @classmethod
+    def count(
+        cls, message: str, tests: Sequence[StepTest], walkers: Sequence[Walker]
+    ) -> "DeclaredMistake":
+        counts = [Counts() for _ in tests]
+        try:
+            with np.errstate(all="ignore"):
+                count_until_clear(tests, walkers, counts)
+        except (Outside, ArithmeticError):
+            return cls(message)
+        except Malformed as error:
+            return cls(message, symptom=error.symptom)
+        return cls(message, counts)
+
+
+#: Counts so many steps of the reference on each case, given other arguments. It may raise anything.
+CountAltered = Callable[[Sequence[Arguments], int], list[Counts]]
+
+
+@dataclass(frozen=True)
+class Slip:
+    """The reference, run on altered arguments."""
+
+    message: str
+    cases: Sequence[Arguments]
+    #: The arguments that it alters, and whether by a factor.
+    altered: frozenset[str]
+    is_factor: bool
+    count: CountAltered
+    _counts: dict[int, list[Counts]] = field(default_factory=dict)
+
+    def counts(self, size: int) -> list[Counts]:
+        if size not in self._counts:
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    self._counts[size] = self.count(self.cases, size)
+            except Exception:  # The altered arguments make no sense, so no one made this slip.
+                self._counts[size] = []
+        return self._counts[size]
+
+
+def slips(cases: Sequence[Arguments], fixed: Container[str], count: CountAltered) -> list[Slip]:
+    """The slips that any exercise invites, and each real argument off by some factor."""
+    found: list[Slip] = []
+    for change, hint, altered in alterations(cases, fixed):
+        pairs = list(zip(cases, altered, strict=True))
+        names = {n for old, new in pairs for n in old if old[n] is not new[n] and old[n] != new[n]}
+        if names and not any(_same(altered, slip.cases, names) for slip in found):
+            message = f"Your steps match {change}. {hint}"
+            found.append(Slip(message, altered, frozenset(names), False, count))
+    for name in cases[0]:
+        if name not in fixed and all(isinstance(case[name], float) for case in cases):
+            for factor in _FACTORS:
+                altered = [{**case, name: factor * case[name]} for case in cases]
+                message = (
+                    f"Your steps match a `{name}` about {abs(factor - 1):.0%} too"
+                    f" {'large' if factor > 1 else 'small'}. Use it just as the statement says."
+                )
+                found.append(Slip(message, altered, frozenset([name]), True, count))
+    return found
+
+
+def _same(cases: Sequence[Arguments], others: Sequence[Arguments], names: set[str]) -> bool:
+    return all(a[name] == b[name] for a, b in zip(cases, others, strict=True) for name in names)
+
+
+def diagnose(
+    tests: Sequence[StepTest],
+    counts: Sequence[Counts],
+    declared: Sequence[DeclaredMistake],
+    slips: Sequence[Slip],
+) -> str | None:
+    """The one explanation that fits a failed kernel's counts, or None."""
+    if min(own.size for own in counts) < _SIZES[0] or _clarity(tests, counts) < _FAINT:
+        return None
+    # A declared mistake is often a slip too, and then has the better words.
+    if named := [mistake.message for mistake in declared if _fits(counts, mistake.counts)]:
+        return only(named)
+    if _is_another_order(tests, counts):
+        return _ANOTHER_ORDER
+    return _best_slip(counts, slips)
+
+
+def _best_slip(counts: Sequence[Counts], slips: Sequence[Slip]) -> str | None:
+    for size, kept in zip(_SIZES, _SHORTLISTS, strict=True):
+        # One that is not far off stays, since the next on the grid of factors may fit.
+        near = [slip for slip in slips if _fits(counts, slip.counts(size), slack=1.5)]
+        near.sort(key=lambda slip: np.sum(_differences(counts, slip.counts(size)) ** 2))
+        slips = near[:kept]
+    fitting = [slip for slip in slips if _fits(counts, slip.counts(_SIZES[-1]))]
+    if len({slip.altered for slip in fitting}) != 1:
+        return None
+    # Where several formulas come to the same numbers, only the factor is sure.
+    factors = [slip for slip in fitting if slip.is_factor]
+    return factors[0].message if factors else only([slip.message for slip in fitting])
+
+
+def _fits(counts: Sequence[Counts], others: Sequence[Counts], slack: float = 1.0) -> bool:
+    if not others:
+        return False
+    differences = _differences(counts, others)
+    return bool(abs(differences).max() < -slack * special.ndtri(_MISMATCH / 2 / len(differences)))
+
+
+def _differences(counts: Sequence[Counts], others: Sequence[Counts]) -> FloatArray:
+    return np.concatenate(
+        [own.differences(other) for own, other in zip(counts, others, strict=True)]
+    )
+
+
+def _is_another_order(tests: Sequence[StepTest], counts: Sequence[Counts]) -> bool:
+    """In any order of a sweep, each update starts from the target's law.
+
+    So the target is kept, each coordinate alone moves just as before, and only their ties differ.
+    """
+    alone, together = [0.0], [0.0]
+    for test, own in zip(tests, counts, strict=True):
+        if not test.recording or test.is_unbalanced(own):
+            return False
+        for event, z in zip(test.described, abs(test.departures(own)), strict=True):
+            if event.kind == "hangs on":
+                together.append(z)
+            elif event.kind in ("moves", "jumps") and event.is_of_a_coordinate:
+                alone.append(z)
+    return max(alone) < 4.2 and max(together) > _FAINT
+
+
+def is_not_random(walker: Walker) -> str | None:
+    """The explanation, if steps from one start are all alike, and do not just stay there."""
+    starts = {
+        name: rows.repeat(40, 0) for name, rows in walker.target.starts(5, walker.rng).items()
+    }
+    values = walker.walk(200, 1, starts).values
+    ends = values[..., 1].reshape(len(values), 5, 40)
+    if np.all(ends == ends[..., :1]) and not np.allclose(values[..., 0], values[..., 1]):
+        return _NOT_RANDOM
+    return None
