@@ -197,6 +197,8 @@ def judge_solution(exercise: Exercise, check: Compiled[Any], seed: int) -> Exerc
                 return plain(super().call(arguments, **options))
 
     own = stream(seed, exercise.id, "solution") if "rng" in exercise.brief.parameters else None
-    return check.judge(
+    # Agreeing with itself would let a solution pass that does not follow its law.
+    wary = Compiled(check.public.for_right_answers(), check.private)
+    return wary.judge(
         Solution(exercise.as_answer(exercise.solution), own), stream(seed, exercise.id, "rehearsal")
     )

@@ -1,7 +1,7 @@
 """Checks one's own draws, samplers and kernels in this process: for pytest and notebooks."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -14,7 +14,7 @@ from fairdraw.checks.calls import name_of
 from fairdraw.checks.exercise import Body
 from fairdraw.checks.kernels.exercise import KERNEL_EFFECT, STEPS, KernelPlan
 from fairdraw.checks.kernels.target import PILOT, Starts, Target
-from fairdraw.checks.sampling import results
+from fairdraw.checks.sampling import densities, results
 from fairdraw.checks.sampling.check import SamplerCheck, SamplerSecrets
 from fairdraw.checks.sampling.mistakes import diagnose
 from fairdraw.checks.sampling.readers import Reader
@@ -25,6 +25,7 @@ from fairdraw.sandbox.runner import LocalRunner
 from fairdraw.stats.budget import ALPHA, EFFECT, Schedule, check_alpha
 from fairdraw.stats.draws import Malformed, as_draws
 from fairdraw.stats.laws import Law, Sample, compile_law
+from fairdraw.stats.quadrature import Integrated
 from fairdraw.stats.scipy_laws import draw_from, is_discrete, is_scipy_law
 from fairdraw.stats.trial import Trial
 from fairdraw.stats.views import Quantities
@@ -107,31 +108,68 @@ def check_draws(draws: Any, law: Any, alpha: float = ALPHA, seed: int | None = N
 
 def check_sampler(
     sample: Sample,
-    law: Any,
+    law: Any = None,
     alpha: float = ALPHA,
     seed: int | None = None,
     *,
+    log_density: Body | None = None,
     effect: float = EFFECT,
 ) -> Verdict:
-    """Test whether `sample(size, rng)` gives independent draws from `law`, source as needed.
+    """Test whether `sample(size, rng)` gives independent draws from `law`, drawing as needed.
 
-    `law` is a SciPy distribution, or a trusted `sample(size, rng)`. A right sampler fails with
-    probability at most `alpha`. A shift or scale error of `effect` in the normal scores is caught
-    at least 95% of the time; halving it takes four times the draws.
+    `law` is a SciPy distribution, or a trusted `sample(size, rng)`. In its place, `log_density(x)`
+    may give the log-density of one point, up to a constant. A right sampler fails with probability
+    at most `alpha`. A shift or scale error of `effect` in the normal scores is caught at least 95%
+    of the time; halving it takes four times the draws.
     """
     if not callable(sample):
         raise TypeError(f"sample must be a function sample(size, rng), not {sample!r:.60}")
+    if (law is None) == (log_density is None):
+        raise TypeError("check_sampler needs either a law or a log_density")
+    if not (log_density is None or callable(log_density)):
+        raise TypeError(f"log_density must be a function of one point, not {log_density!r:.60}")
     schedule = Schedule.plan(alpha, effect)
     seed = fresh_seed() if seed is None else seed
-    rng = stream(seed, "judge")
     brief = Brief(name_of(sample, "sample"), "", ("size", "rng"))
+    names = getattr(sample, "__globals__", None)
+    runner = LocalRunner(lambda size, rng: sample(size, rng), stream(seed, "sample"), names)
+    if log_density is None:
+        return Verdict(_against_law(runner, brief, law, schedule, seed), seed)
+    return Verdict(_against_density(runner, brief, log_density, schedule, seed), seed)
+
+
+def _against_law(
+    runner: LocalRunner, brief: Brief, law: Any, schedule: Schedule, seed: int
+) -> ExerciseResult:
+    rng = stream(seed, "judge")
     laws = [compile_law(law, schedule.looks[-1], rng)]
     check = SamplerCheck(brief, Reader(sized=True), [{}], laws, [1], schedule)
     partners = [partner] if (partner := _partner(law, laws[0])) else []
     check = check.paired_with(partners, derive(seed, "pairs"), trusts_library=False)
-    names = getattr(sample, "__globals__", None)
-    runner = LocalRunner(lambda size, rng: sample(size, rng), stream(seed, "sample"), names)
-    return Verdict(check.judge(runner, rng, SamplerSecrets(right_answers=partners)), seed)
+    return check.judge(runner, rng, SamplerSecrets(right_answers=partners))
+
+
+def _against_density(
+    runner: LocalRunner, brief: Brief, log_density: Body, schedule: Schedule, seed: int
+) -> ExerciseResult:
+    rng = stream(seed, "density")
+    try:
+        pilot = densities.as_pilot(runner.call({"size": densities.PILOT_SIZE}))
+        target = densities.target_of(log_density, pilot, rng)
+    except Malformed as error:
+        return brief.result("failed", f"{brief.id}(size={densities.PILOT_SIZE}) {error}.")
+    if isinstance(target, Integrated):
+        result = _against_law(runner, brief, target, schedule, seed)
+        ruled_out = f"{result.ruled_out} {densities.UNSEEN_BY_QUADRATURE}"
+    else:
+        # Only the first coordinate could hold a pass back, so all get the draws of a full run.
+        schedule = replace(schedule, earliest_pass=schedule.looks[-1])
+        reader = densities.SpokesReader(True, target)
+        result = SamplerCheck(brief, reader, [{}], [target.law], [1], schedule).judge(
+            runner, rng, None
+        )
+        ruled_out = densities.ruled_out_by_spokes(target, pilot, schedule.effect, rng)
+    return structs.replace(result, ruled_out=ruled_out) if result.outcome == "passed" else result
 
 
 def _partner(law: Any, compiled: Law) -> Body | None:

@@ -78,8 +78,8 @@ def is_circular(law: Any) -> bool:
 
 
 def may_have_atoms(law: Any) -> bool:
-    """Whether a continuous law may have atoms. SciPy's own have none, but a user's may."""
-    return not type(family_of(law)).__module__.startswith("scipy.")
+    """Whether a continuous law may have atoms. SciPy's and ours have none, but a user's may."""
+    return not type(family_of(law)).__module__.startswith(("scipy.", "fairdraw.stats."))
 
 
 def unshifted(law: Any) -> tuple[Any, float]:

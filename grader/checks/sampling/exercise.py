@@ -10,6 +10,7 @@ from numpy.random import Generator
 from fairdraw.checks.compiled import Compiled
 from fairdraw.checks.exercise import Body, CommonOptions, Exercise
 from fairdraw.checks.sampling.check import SamplerCheck, SamplerSecrets
+from fairdraw.checks.sampling.densities import law_of_solution
 from fairdraw.checks.sampling.mistakes import limited_generator, slips
 from fairdraw.checks.sampling.readers import Reader, SummaryReader
 from fairdraw.checks.seeds import PUBLIC_SEED, derive, stream
@@ -22,6 +23,7 @@ def sampler(
     *,
     cases: Sequence[Arguments] = ({},),
     law: Callable[..., Any] | None = None,
+    log_density: Body | None = None,
     may_use: Iterable[str] | None = None,
     effect: float = EFFECT,
     shares: Sequence[float] | None = None,
@@ -36,6 +38,7 @@ def sampler(
     The function takes each case's arguments, then `size` and `rng`. Without `size`, a call gives
     one draw. `law(**case)` is the SciPy distribution of a draw; without it, draws are ranked among
     the solution's, after `summary(draw, **case)` has reduced each to named numbers, if it is given.
+    `log_density(x, **case)` stands in for a law that is known only up to a constant.
     `may_use` lists the families of ready-made draws that are allowed. `effect` is the shift, and
     the scale error, that a pass rules out. `shares` weights the cases' draws. `hidden` cases are
     checked only at grading, and carry `hidden_weight` of the points if that is given. `globals`
@@ -43,8 +46,10 @@ def sampler(
     """
     if law is not None and not callable(law):
         raise TypeError("law must be a function of a case, as in lambda sd: stats.norm(0, sd)")
-    if law and summary:
-        raise ValueError("give a sampler either a law or a summary, not both")
+    if log_density is not None and not callable(log_density):
+        raise TypeError("log_density must be a function of a point and a case")
+    if sum(option is not None for option in (law, log_density, summary)) > 1:
+        raise ValueError("give a sampler either a law, a log_density or a summary, but only one")
     options = CommonOptions(cases, hidden, hidden_weight, may_use, globals, returns)
 
     def declare(solution: Body) -> SamplerExercise:
@@ -56,6 +61,7 @@ def sampler(
             reader=reader,
             effect=effect,
             law=law,
+            log_density=log_density,
             shares=shares,
         )
 
@@ -71,11 +77,12 @@ class SamplerExercise(Exercise):
         reader: Reader,
         effect: float,
         law: Callable[..., Any] | None = None,
+        log_density: Body | None = None,
         shares: Sequence[float] | None = None,
         try_slips: bool = True,
     ) -> None:
         self.reader, self.effect, self.law = reader, effect, law
-        self.shares, self.try_slips = shares, try_slips
+        self.log_density, self.shares, self.try_slips = log_density, shares, try_slips
         super().__init__(solution, options)
 
     @property
@@ -125,14 +132,23 @@ class SamplerExercise(Exercise):
         Schedule.plan(self.alpha, self.effect)
         if self.shares and (len(self.shares) != len(self.cases) or min(self.shares) <= 0):
             raise ValueError(f"{self.id} needs one positive share for each case")
+        if self.log_density:
+            try:
+                inspect.signature(self.log_density).bind(0.0, **self.cases[0])
+            except TypeError:
+                wanted = ", ".join(["a point", *self.cases[0]])
+                raise TypeError(f"the log_density of {self.id} must take ({wanted})") from None
 
-    def _law(self, case: Arguments, pool_size: int, rng: Generator) -> Law:
+    def _law(self, case: Arguments, pool_size: int, rng: Generator, verify: bool = True) -> Law:
         def sample(size: int, rng: Generator) -> object:
             runner = LocalRunner(self.variant(self.solution), rng)
             return self.reader.draw(runner, case, size, rng)
 
-        return compile_law(self.law(**case) if self.law else sample, pool_size, rng)
+        law = self.law(**case) if self.law else sample
+        if self.log_density:
+            law = law_of_solution(partial(self.log_density, **case), sample, rng, verify)
+        return compile_law(law, pool_size, rng)
 
     def _slipped_law(self, seed: int, number: int, case: Arguments, size: int) -> Law:
         rng = limited_generator(derive(seed, self.id, "slip", number, size), size)
-        return self._law(case, 2 * size, rng)
+        return self._law(case, 2 * size, rng, verify=False)
