@@ -35,9 +35,7 @@ def banana(shift=0.0, sd=1.0):
     return sample
 
 
-HIDDEN_MODE = stats.Mixture(
-    [stats.Normal(), stats.Normal(mu=333.3, sigma=0.5)], weights=[0.9, 0.1]
-)
+HIDDEN_MODE = stats.Mixture([stats.Normal(), stats.Normal(mu=333.3, sigma=0.5)], weights=[0.9, 0.1])
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,9 @@ def test_a_broken_kernel_is_told_what_it_did(step, words):
 
 def test_shadowing_holds_a_kernel_to_the_stated_algorithm():
     assert check_kernel(metropolis(1), NORMAL, shadow=metropolis(1), **QUICK)
-    assert "a right one moves in 7" in str(check_kernel(metropolis(2), NORMAL, shadow=metropolis(1), **QUICK))
+    assert "a right one moves in 7" in str(
+        check_kernel(metropolis(2), NORMAL, shadow=metropolis(1), **QUICK)
+    )
     assert not check_kernel(lambda x, rng: gibbs(x, rng, order=(1, 0)), PAIR, shadow=gibbs, **QUICK)
 
 
