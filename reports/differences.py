@@ -8,6 +8,8 @@ from fairdraw.reports.records import Difference, DifferenceKind
 #: `{yours}` stands for the values or the draws, and `{of}` for an argument.
 _ADVICE: dict[DifferenceKind, str] = {
     "factor": "{yours} are {how} {amount:.6g} times the right ones. Check each factor.",
+    "spread factor": "{yours} have the right centre, but lie {how} {amount:.6g} times as far from"
+    " it as they should. Check the factor that sets their spread.",
     "offset": "{yours} are all off by {how} {amount:+.6g}. Check the constants.",
     "offset per observation": "{yours} are off by {amount:+.6g} an observation. Check constants.",
     "mean for sum": "{yours} are means over the observations. The exercise asks for their sum.",
@@ -43,7 +45,9 @@ _WRONG_SIGN = "{yours} have the wrong sign. Did you return the negative of what 
 
 
 def advice(
-    differences: Sequence[Difference], noun: Literal["values", "draws"] = "values"
+    differences: Sequence[Difference],
+    noun: Literal["values", "draws"] = "values",
+    is_estimate: bool = False,
 ) -> str | None:
     """The first two of these differences that point to a mistake, in words."""
     sentences = []
@@ -54,7 +58,7 @@ def advice(
         yours = f"Your {noun}"
         if difference.of and difference.kind != "no effect":
             yours += f" in {quoted(difference.of)}"
-        how = "exactly" if noun == "values" else "about"
+        how = "about" if is_estimate else "exactly"
         sentences.append(
             template.format(yours=yours, how=how, of=difference.of, amount=difference.amount)
         )

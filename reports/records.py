@@ -168,6 +168,33 @@ class Pairs(Figure, frozen=True, tag="pairs"):
     axes: tuple[str, str]
 
 
+class Surplus(Figure, frozen=True, tag="surplus"):
+    """Counts in ranges of values, drawn by how far each lies above or below what is expected."""
+
+    #: The values between one range and the next, as text.
+    cuts: list[str]
+    observed: list[int]
+    expected: list[float]
+    #: The ranges that the message counts, by number.
+    marked: list[int]
+    note: str
+    #: A right sampler's counts, where it is the lack of noise that is wrong.
+    example: list[int] = []
+
+
+class Dots(Figure, frozen=True, tag="dots"):
+    """Some draws, in the order in which they came."""
+
+    values: list[float]
+    note: str
+    #: Those at fault, by number.
+    marked: list[int] = []
+    #: What the same call gave the next time.
+    again: list[float] = []
+    #: One draw in this many is shown.
+    every: int = 1
+
+
 class Comparison(Figure, frozen=True, tag="comparison"):
     """What one call should have returned, and what it did. All are Python source text."""
 
@@ -245,6 +272,8 @@ Evidence = (
     | MassFunction
     | EcdfDifference
     | Pairs
+    | Surplus
+    | Dots
     | Curves
     | ChainPlot
     | Estimates
@@ -261,6 +290,7 @@ DifferenceKind = Literal[
     "first wrong step",
     "first wrong entry",
     "factor",
+    "spread factor",
     "offset",
     "offset per observation",
     "mean for sum",

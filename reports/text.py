@@ -100,6 +100,14 @@ def cause(result: ExerciseResult) -> str:
     )
 
 
+def how_many_draws(result: ExerciseResult) -> str:
+    """Why a plot's counts are not the number of draws that the verdict took."""
+    sentence = f"The verdict took {counted(result.draws, 'run' if result.margin else 'draw')}"
+    if result.draws_examined > result.draws:
+        sentence += f", and describing the fault {result.draws_examined:,} in all"
+    return f"{sentence}. Each plot shows those for the arguments that it names."
+
+
 def explain(result: ExerciseResult) -> str:
     """What was observed and why, as a failed `assert verdict` shows it."""
     return "\n".join(line for _, line in explanation(result))

@@ -16,6 +16,7 @@ from fairdraw.checks.kernels.exercise import KERNEL_EFFECT, STEPS, KernelPlan
 from fairdraw.checks.kernels.target import PILOT, Starts, Target
 from fairdraw.checks.sampling import densities, results
 from fairdraw.checks.sampling.check import SamplerCheck, SamplerSecrets
+from fairdraw.checks.sampling.differences import general_differences
 from fairdraw.checks.sampling.mistakes import diagnose
 from fairdraw.checks.sampling.readers import Reader
 from fairdraw.checks.seeds import derive, fresh_seed, stream
@@ -100,7 +101,9 @@ def check_draws(draws: Any, law: Any, alpha: float = ALPHA, seed: int | None = N
     findings = trial.examine(alpha)
     if trial.rejected(findings):
         diagnosis = diagnose(trial, findings, [(batch, batch[:0])], (), ())  # There is no twin.
-        return Verdict(results.failure(brief, ["draws"], trial, findings, size, diagnosis), seed)
+        named = [] if diagnosis else general_differences(trial, findings)
+        result = results.failure(brief, ["draws"], trial, findings, size, diagnosis, named=named)
+        return Verdict(result, seed)
     ruled_out = results.ruled_out(trial, results.effect_seen(findings, size))
     result = results.success(brief, ["draws"], trial, findings, draws=size, ruled_out=ruled_out)
     return Verdict(result, seed)

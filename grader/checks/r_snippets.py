@@ -38,6 +38,9 @@ _IDIOMS = {
     "np.tri(a)": "lower.tri(diag({a}), diag = TRUE)",
     "float(a)": "c({a})",
     "len(a)": "NROW({a})",
+    "np.shape(a)": "dim(as.array({a}))",
+    "np.stack(a)": "t({a})",
+    "np.flip(a)": "rev({a})",
     "np.size(a)": "length({a})",
     "np.transpose(a)": "drop(t({a}))",
     "a.T": "drop(t({a}))",
@@ -60,8 +63,6 @@ _IDIOMS = {
     "max(a, b)": "max({a}, {b})",
     "np.corrcoef(a, b)[0, 1]": "cor({a}, {b})",
     "np.isnan(a)": "is.na({a})",
-    "np.bincount(a)": "tabulate({a} + 1)",
-    "np.digitize(a, b)": "findInterval({a}, {b})",
     "special.gammaln(a)": "lgamma({a})",
     "special.expit(a)": "plogis({a})",
     "special.log_expit(a)": "plogis({a}, log.p = TRUE)",
@@ -77,9 +78,6 @@ _IDIOMS = {
     "a[:, :-1]": "{a}[, -ncol({a}), drop = FALSE]",
     "a[:, -1]": "{a}[, ncol({a})]",
     "a[-1]": "tail({a}, 1)",
-    "a[:b]": "head({a}, {b})",
-    "a[b:]": "tail({a}, -{b})",
-    "a[b::c]": "{a}[seq({b} + 1, length({a}), {c})]",
 }
 for _name in "exp log log1p sqrt abs sin cos tanh sum mean cumsum diff min max unique".split():
     _IDIOMS |= {f"{module}.{_name}(a)": f"{_name}({{a}})" for module in ("np", "math")}
@@ -225,6 +223,10 @@ class _Translator:
                 return f"{self._matrix(whole)}[, {index + 1}]"
             case ast.Subscript(whole, ast.Tuple([ast.Constant(int(index)), ast.Slice(None, None)])):
                 return f"{self._matrix(whole)}[{index + 1}, ]"
+            case ast.Subscript(
+                whole, ast.Slice(ast.Constant(int(start)), ast.Constant(int(end)), ast.expr() as by)
+            ):
+                return f"{self.code(whole, _TIGHTEST)}[seq({start + 1}, {end}, {self.code(by)})]"
         for pattern, template in _PATTERNS:
             parts: dict[str, ast.expr] = {}
             if _matches(pattern, node, parts):

@@ -82,6 +82,7 @@ def _environment() -> Environment:
         counted=text.counted,
         location_heading=text.location_heading,
         highlighted=highlighted,
+        how_many_draws=text.how_many_draws,
         markdown=statement_html,
         name=_name,
         moment=lambda time: time.replace("T", " "),

@@ -14,6 +14,7 @@ from typing import NamedTuple, assert_never
 from fairdraw.reports.records import (
     ChainPlot,
     Curves,
+    Dots,
     Drift,
     EcdfDifference,
     Estimates,
@@ -21,6 +22,7 @@ from fairdraw.reports.records import (
     MassFunction,
     Pairs,
     Shares,
+    Surplus,
 )
 from fairdraw.reports.text import counted, round_step
 
@@ -30,6 +32,9 @@ _LEVELS = [(0.0, "0"), (0.25, "0.25"), (0.5, "0.5"), (0.75, "0.75"), (1.0, "1")]
 #: A cell's shade changes at these numbers of standard deviations from an even share.
 _SHADE_LIMITS = [-4.0, -2.5, -1.0, 1.0, 2.5, 4.0]
 _SHADES = ["few-3", "few-2", "few-1", None, "many-1", "many-2", "many-3"]
+
+#: Chance seldom takes a count further than this many standard errors from its mean.
+_CHANCE = 2
 
 #: Labels with more digits than this would collide, so they count from a round origin instead.
 _MOST_DIGITS = 5
@@ -59,6 +64,8 @@ def plot(
     | MassFunction
     | EcdfDifference
     | Pairs
+    | Surplus
+    | Dots
     | Curves
     | ChainPlot
     | Estimates
@@ -74,6 +81,10 @@ def plot(
             return _ecdf_difference(figure)
         case Pairs():
             return _pairs(figure)
+        case Surplus():
+            return _surplus(figure)
+        case Dots():
+            return _draws_in_order(figure)
         case Curves():
             return _curves(figure)
         case ChainPlot():
@@ -160,6 +171,73 @@ def _pairs(figure: Pairs) -> Plot:
     )
 
 
+def _surplus(figure: Surplus) -> Plot:
+    theirs = list(map(_deviations, figure.observed, figure.expected))
+    example = list(map(_deviations, figure.example, figure.expected))
+    reach = 1.1 * max(_largest(map(abs, [*theirs, *example])), 2.5)
+    [zero, bottom, top] = _heights([0, -_CHANCE, _CHANCE], -reach, reach)
+
+    def bars(deviations: list[float]) -> str:
+        return _bars(_heights(deviations, -reach, reach), gap=0.08, base=zero)
+
+    marked = [each if place in figure.marked else 0 for place, each in enumerate(theirs)]
+    paths = {"band": f"M0 {bottom}H{GRID}V{top}H0z", "bars": bars(theirs), "at-fault": bars(marked)}
+    legend = {"at-fault": "counted above", "bars": "your other draws", "band": "usual by chance"}
+    caption = f"Bars above the line have too many draws, and bars below it too few: {figure.note}"
+    if example:
+        paths = {"example": bars(example), "at-fault": bars(theirs)}
+        legend, caption = {"at-fault": "your draws", "example": "a right sampler"}, figure.note
+    ticks = [((place + 1) / len(theirs), _tidy(cut)) for place, cut in enumerate(figure.cuts)]
+    return Plot(
+        "Too many draws, or too few",
+        caption,
+        thinned(Axis("value (not to scale)", ticks)),
+        round_axis("surplus, in standard errors", -reach, reach),
+        paths | {"target": f"M0 {zero}H{GRID}"},
+        legend,
+    )
+
+
+def _deviations(seen: float, due: float) -> float:
+    """A count's signed root of deviance, which is near a standard normal even for small counts."""
+    due = max(due, 1e-6)
+    deviance = 2 * ((seen and seen * math.log(seen / due)) - seen + due)
+    return math.copysign(math.sqrt(max(deviance, 0)), seen - due)
+
+
+def _tidy(number: str) -> str:
+    """A tick's label. It is not escaped, so it must be a number of our own."""
+    try:
+        return label(float(number))
+    except (ValueError, ArithmeticError):
+        return ""
+
+
+def _draws_in_order(figure: Dots) -> Plot:
+    count = len(figure.values)
+    bottom, top = _span([*figure.values, *figure.again], [])
+    middles = _divisions(2 * count)[1::2]
+    points, again = (
+        list(zip(middles, _heights(values, bottom, top), strict=False))
+        for values in (figure.values, figure.again)
+    )
+    size = "small " if count > 40 else ""
+    paths = {
+        "rings": _dots(again),
+        f"{size}yours": _dots(points),
+        "strays": _dots(point for place, point in enumerate(points) if place in figure.marked),
+    }
+    legend = {"yours": "your draws"} | ({"strays": "at fault"} if figure.marked else {})
+    return Plot(
+        "Your draws, in order",
+        figure.note,
+        thinned(round_axis("draw", 0.5, count * figure.every + 0.5, whole=True)),
+        round_axis("value", bottom, top),
+        paths,
+        {"yours": "one call", "rings": "the next call"} if again else legend,
+    )
+
+
 def _curves(figure: Curves) -> Plot:
     left, right = _span([x for x, _ in figure.expected], [x for x, _ in figure.returned])
     bottom, top = _span([y for _, y in figure.expected], [y for _, y in figure.returned])
@@ -174,19 +252,20 @@ def _curves(figure: Curves) -> Plot:
         if figure.is_path
         else (figure.across, figure.quantity)
     )
+    is_counted = all(x % 1 == 0 for x, _ in figure.expected)
     return Plot(
         figure.quantity[:1].upper() + figure.quantity[1:],
-        "A right answer follows the black line. Look at where yours first leaves it.",
-        thinned(round_axis(x, left, right, whole=not figure.is_path)),
+        "A right answer gives the dashed line. Look at where yours first leaves it.",
+        thinned(round_axis(x, left, right, whole=is_counted)),
         round_axis(y, bottom, top),
         {
-            "target": _line(expected),
             "line": _line(returned),
-            # Where one line lies on the other, only its steps show the right one.
-            "small dots": _dots(expected if len(expected) <= 40 else []),
-            "strays": _dots(expected[:1]),
+            "small yours": _dots(returned if len(returned) <= 40 else []),
+            "dashed target": _line(expected),
+            "strays": _dots(expected[:1] if figure.is_path else []),
         },
-        {"line": "yours", "target": "right", "strays": "start"},
+        {"line": "yours", "dashed target": "right"}
+        | ({"strays": "start"} if figure.is_path else {}),
     )
 
 
@@ -293,7 +372,8 @@ def _drift(figure: Drift) -> Plot:
 def _span(expected: list[float], returned: list[float]) -> tuple[float, float]:
     """Room for both curves, unless one that runs away would shrink the right one to a dot."""
     low, high = min(expected, default=0), max(expected, default=0)
-    reach = 3 * (high - low or abs(low) or 1)
+    # A level line has no shape to lose.
+    reach = 3 * (high - low) or _largest(abs(value - low) for value in returned) or abs(low) or 1
     near = [min(max(value, low - reach), high + reach) for value in returned]
     low, high = min([low, *near]), max([high, *near])
     margin = 0.04 * (high - low or reach)
@@ -351,16 +431,16 @@ def _heights(numbers: Sequence[float], low: float, high: float) -> list[int]:
     return heights
 
 
-def _bars(heights: list[int], *, gap: float) -> str:
+def _bars(heights: list[int], *, gap: float, base: int = 0) -> str:
     # A lone value would otherwise be a bar as wide as the plot.
     slot = GRID / max(len(heights), 1)
     inset = round(max(gap * slot, (slot - GRID / 6) / 2))
     width = round(slot) - 2 * inset
     lefts = _divisions(len(heights))
     return "".join(
-        f"M{left + inset} 0V{top}h{width}V0z"
+        f"M{left + inset} {base}V{top}h{width}V{base}z"
         for left, top in zip(lefts, heights, strict=False)
-        if top
+        if top != base
     )
 
 

@@ -97,11 +97,11 @@ WRONG = {
     "a grid": (UNIFORM, lambda n, rng: rng.permutation((np.arange(n) + 0.5) / n), "grid"),
     "stratified": (UNIFORM, stratified, "too evenly"),
     "antithetic": (UNIFORM, antithetic, "not independent"),
-    "correlated": (NORMAL, autoregressive, "correlation between neighbours"),
-    "lag 3": (NORMAL, moving_average(3), "draws 3 apart fall on the same side"),
-    "lag 1000": (NORMAL, moving_average(1000), "draws 1000 apart"),
-    "volatile at lag 7": (NORMAL, shared_volatility, "7 apart are alike in being far out"),
-    "mirrored": (stats.bernoulli(0.5), mirrored, "in reverse"),
+    "correlated": (NORMAL, autoregressive, "pairs of neighbours"),
+    "lag 3": (NORMAL, moving_average(3), "pairs of draws 3 apart"),
+    "lag 1000": (NORMAL, moving_average(1000), "draws 1,000 apart"),
+    "volatile at lag 7": (NORMAL, shared_volatility, "draws 7 apart"),
+    "mirrored": (stats.bernoulli(0.5), mirrored, "a call's two ends"),
     "a few infinite": (
         NORMAL,
         sometimes(np.inf, lambda n, rng: rng.normal(size=n)),
@@ -128,14 +128,14 @@ WRONG = {
     "two of 1,225 correlations": (
         stats.multivariate_normal(np.zeros(50)),
         two_correlations,
-        "do not depend on each other as they must",
+        "correlation between the 2nd and 26th coordinates",
     ),
     "trusted, two of 1,225 correlations": (
         lambda n, rng: rng.standard_normal((n, 50)),
         two_correlations,
         "do not depend on each other as they must",
     ),
-    "RANDU": (UNIFORM, randu, "triples"),
+    "RANDU": (UNIFORM, randu, "runs of three"),
     "negative": (
         stats.expon(),
         lambda n, rng: rng.exponential(size=n) - 0.01,
@@ -156,9 +156,9 @@ WRONG = {
     "correlated coordinates": (
         PLANE,
         lambda n, rng: rng.multivariate_normal([0, 0], [[1, 0.05], [0.05, 1]], n),
-        "whitened",
+        "1st and 2nd coordinates is 0.0",
     ),
-    "right margins alone": (PLANE, same_signs, "whitened"),
+    "right margins alone": (PLANE, same_signs, "1st and 2nd coordinates is 0.6"),
     "off the simplex": (stats.dirichlet([1, 1]), lambda n, rng: rng.random((n, 2)), "sums to"),
     "trusted, shifted": (
         lambda n, rng: rng.gumbel(size=n),

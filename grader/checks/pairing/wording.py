@@ -6,7 +6,11 @@ import numpy as np
 
 from fairdraw.checks.brief import Brief
 from fairdraw.checks.pairing.comparison import Divergence, PairedResult
-from fairdraw.reports.records import Difference, DifferenceKind, ExerciseResult, Statistic
+from fairdraw.checks.sampling.ranges import Bins, Range
+from fairdraw.checks.sampling.scripts import Script, code_of, counting, enough_to_see
+from fairdraw.reports.differences import advice
+from fairdraw.reports.records import Curves, Difference, DifferenceKind, ExerciseResult, Statistic
+from fairdraw.stats.laws import Law
 from fairdraw.stats.views import DRAWS
 
 #: A self-check that has run out of recorded pairs warns below this p-value.
@@ -30,9 +34,45 @@ def failure(brief: Brief, call: str, paired: PairedResult, draws: int) -> Exerci
         f"{call}: {words}",
         subject=call,
         draws=draws,
+        diagnosis=advice(differences, "draws"),
         differences=differences,
+        evidence=[_figure(call, paired.divergence)],
         statistics=[Statistic("paired bets", log_wealth, p_value, paired.level)],
     )
+
+
+def script(divergence: Divergence, law: Law) -> Script | None:
+    """A count of ordinary draws, so many that the small difference shows without pairs."""
+    theirs, right = (
+        np.cumsum(np.bincount(levels, minlength=256)) / len(levels)
+        for levels in (divergence.their_levels, divergence.right_levels)
+    )
+    z = abs(theirs - right) / np.sqrt(np.maximum(right * (1 - right), 0.05))
+    level = int(np.argmax(z))
+    bins = Bins.at(np.array([(level + 0.5) / 256]), law, divergence.quantity)
+    # A pool's probabilities may be less sure than the difference is large.
+    pool = law.pools.get(divergence.quantity)
+    if not bins.cuts or (pool is not None and z[level] < 6 / np.sqrt(len(pool))):
+        return None
+    return counting(
+        Range(bins, 0, 1), enough_to_see(1, z[level]), code_of(law, divergence.quantity)
+    )
+
+
+def _figure(call: str, divergence: Divergence) -> Curves:
+    """How far the pairs are apart: by the pilot's values, or else by how many lean each way."""
+    subject = call if divergence.quantity == DRAWS else f"{call}: {divergence.quantity}"
+    if _exact_line(divergence):
+        order = np.argsort(divergence.right)
+        x, y = divergence.right[order], (divergence.theirs - divergence.right)[order]
+        quantity, across = "your draw less the right one", "the right draw"
+    else:
+        leans = np.sign(divergence.their_levels.astype(int) - divergence.right_levels)
+        y = np.cumsum([0, *np.bincount(divergence.right_levels // 4, leans, minlength=64)])
+        x = np.linspace(0, 100, len(y))
+        quantity, across = "larger less smaller, so far", "percentile of the right draw"
+    points = [(float(f"{a:.7g}"), float(f"{b:.7g}")) for a, b in zip(x, y, strict=True)]
+    return Curves(subject, quantity, False, points, [(a, 0.0) for a, _ in points], across)
 
 
 def agreement(paired: PairedResult) -> str:
@@ -67,6 +107,7 @@ def _describe(divergence: Divergence) -> tuple[str, list[Difference]]:
         else:
             centre = offset / (1 - factor)
             detail = f"each lies exactly {factor:.6g} times as far from {centre:.4g} as it should"
+            differences.append(Difference("spread factor", of, factor))
     subject = f"the values of {of}" if of else DRAWS
     words = f"{subject} are {_FAULTS[fault]}. Given the same random numbers as a right answer,"
     return f"{words} {detail}.", differences

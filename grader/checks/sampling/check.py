@@ -19,12 +19,15 @@ from fairdraw.checks.pairing import wording
 from fairdraw.checks.pairing.comparison import PairedResult, Pairing
 from fairdraw.checks.pairing.partners import PairedCase
 from fairdraw.checks.sampling import ends, results
+from fairdraw.checks.sampling.differences import general_differences
 from fairdraw.checks.sampling.mistakes import (
     ANOTHER_LAW,
     LEAST_DRAWS,
     DeclaredMistake,
+    RecordedSlip,
     Slip,
     WrongLaw,
+    by_overflow,
     by_symptom,
     diagnose,
     fits,
@@ -33,10 +36,12 @@ from fairdraw.checks.sampling.mistakes import (
     unseen_slips,
 )
 from fairdraw.checks.sampling.readers import DrawForm, DrawSource, ForgivingSizeOne, Reader
-from fairdraw.checks.snippets import snippet
+from fairdraw.checks.sampling.scripts import Script, malformed, written
+from fairdraw.checks.snippets import CALL
 from fairdraw.checks.values.examples import as_answer, as_value, conform
-from fairdraw.reports.records import ExerciseResult
-from fairdraw.sandbox.runner import Arguments, LocalRunner, Runner, Stopped, TimedOut
+from fairdraw.reports.differences import advice
+from fairdraw.reports.records import Difference, ExerciseResult
+from fairdraw.sandbox.runner import Arguments, LocalRunner, Overflowed, Runner, Stopped, TimedOut
 from fairdraw.stats.budget import Schedule
 from fairdraw.stats.draws import Draws, Malformed, WrongForm, as_draws
 from fairdraw.stats.laws import Law
@@ -81,8 +86,8 @@ class SamplerCheck(Check[SamplerSecrets]):
             )
         if result.outcome in ("passed", "missing") or result.call:
             return result
-        size = source.latest.get("size", 1)
-        return structs.replace(result, call=self._call_source(source.latest_case, size))
+        script = Script(source.latest.get("size", 1), f"print({CALL})")
+        return structs.replace(result, call=self._snippet(source.latest_case, script))
 
     def small_calls(self, rng: Generator) -> list[SmallCall]:
         return likeness.most_telling([self._small_call(i, rng) for i in range(len(self.cases))])
@@ -201,21 +206,9 @@ class SamplerCheck(Check[SamplerSecrets]):
                     return failure
                 conclusion = replace(conclusion, draws=conclusion.draws + source.repeated_draws)
         except Stopped as error:
-            return self.brief.stopped(source.latest_call, error, draws=trial.size)
+            return self._stopped(error, source, trial.size)
         except Malformed as error:
-            message = f"{source.latest_call} {error}."
-            if explains := error.explained_by:
-                diagnosis = only([explanation(body) for body in private.mistakes if explains(body)])
-            else:
-                diagnosis = error.diagnosis or by_symptom(error.symptom, self.mistakes)
-            return self.brief.result(
-                "failed",
-                message,
-                subject=source.latest_call,
-                draws=trial.size,
-                diagnosis=diagnosis,
-                wrong_form=isinstance(error, WrongForm),
-            )
+            return self._malformed(error, source, trial.size, private.mistakes)
         except OutOfTime as error:
             if paired.outcome == "differed":
                 return self._paired_failure(paired, trial.size)
@@ -313,7 +306,39 @@ class SamplerCheck(Check[SamplerSecrets]):
         assert paired.divergence
         case, draws = paired.divergence.case, unpaired_draws + paired.draws
         result = wording.failure(self.brief, self._calls[case], paired, draws)
-        return structs.replace(result, call=self._call_source(case, 1000))
+        script = wording.script(paired.divergence, self.laws[case])
+        return structs.replace(result, call=self._snippet(case, script))
+
+    def _stopped(self, error: Stopped, source: DrawSource, draws: int) -> ExerciseResult:
+        details: dict[str, Any] = {"draws": draws}
+        # That it worked in an earlier case is what points to an overflow in this one.
+        named = by_overflow(source.latest_case, self.mistakes)
+        if isinstance(error, Overflowed) and draws and named:
+            details["diagnosis"] = named
+        return self.brief.stopped(source.latest_call, error, **details)
+
+    def _malformed(
+        self, error: Malformed, source: DrawSource, draws: int, mistakes: Sequence[Body]
+    ) -> ExerciseResult:
+        differences = [Difference("form", error.symptom)]
+        if explains := error.explained_by:
+            diagnosis = only([explanation(body) for body in mistakes if explains(body)])
+        elif error.symptom == "NaN":
+            differences = [Difference("not finite")]
+            diagnosis = by_overflow(source.latest_case, self.mistakes) or advice(differences)
+        else:
+            diagnosis = error.diagnosis or by_symptom(error.symptom, self.mistakes)
+        script = malformed(error, source.latest.get("size", 1), self.laws[source.latest_case])
+        return self.brief.result(
+            "failed",
+            f"{source.latest_call} {error}.",
+            subject=source.latest_call,
+            draws=draws,
+            diagnosis=diagnosis,
+            differences=differences,
+            wrong_form=isinstance(error, WrongForm),
+            call=self._snippet(source.latest_case, script) if self._takes_size else None,
+        )
 
     def _failure(
         self, trial: Trial, source: DrawSource, conclusion: Conclusion, slips: Sequence[WrongLaw]
@@ -326,15 +351,24 @@ class SamplerCheck(Check[SamplerSecrets]):
         if not trial.rejected(findings):
             findings = conclusion.findings
         diagnosis = diagnose(trial, findings, source.twins.values(), self.mistakes, slips)
-        result = results.failure(
-            self.brief, self._calls, trial, findings, conclusion.draws, diagnosis
+        named = []
+        if not diagnosis:
+            tried = [slip for slip in slips if isinstance(slip, Slip | RecordedSlip)]
+            named = general_differences(trial, findings, source, tried)
+        return results.failure(
+            self.brief,
+            self._calls,
+            trial,
+            findings,
+            conclusion.draws,
+            diagnosis,
+            named=named,
+            twins=source.twins,
+            write=self._snippet,
         )
-        case = results.case_at_fault(trial, findings)
-        return structs.replace(result, call=self._call_source(case, len(trial.draws(case))))
 
-    def _call_source(self, case: int, size: int) -> str | None:
-        arguments = self.reader.arguments(self.cases[case], size, np.random.default_rng(0))
-        return snippet(self.brief, arguments)
+    def _snippet(self, case: int, script: Script | None) -> str | None:
+        return written(self.brief, self.reader, self.cases[case], script)
 
 
 def _draws_of_case(

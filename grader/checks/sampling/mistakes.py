@@ -37,9 +37,9 @@ ANOTHER_LAW = "another law"
 
 #: The symptoms whose cause is plain enough to need no declared mistake.
 ADVICE = {
-    "reseeded": "Two calls returned the very same draws, but each call must draw afresh. Either"
-    " the function hands out a sample that was drawn outside it, or it sets a seed or makes a"
-    " seeded generator. Draw inside the function, and leave the seeding to the grader.",
+    "reseeded": "Each call must draw afresh. Either your function sets a seed or makes a seeded"
+    " generator, or it hands out a sample that was drawn outside it. Draw inside the function, and"
+    " leave the seeding to the grader.",
     "constant": "Every draw of a call is the same. Do you draw once and reuse the value, or set a"
     " seed before each draw?",
     "too even": "Your draws fill the quantiles evenly, as a grid or a stratified sample does. Each"
@@ -57,7 +57,7 @@ def symptom_of(trial: Trial, findings: list[Finding], twins: Iterable[tuple[Draw
     margins_right = not trial.impossible and min(distances) > 1e-15
 
     for first, second in twins:
-        if habit := _habit(first, second, repeats="repeats" in faults):
+        if habit := habit_of(first, second, repeats="repeats" in faults):
             return "growing" if habit == "sorted" and not margins_right else habit
     if any(law.shape != () for law in trial.laws):
         return ANOTHER_LAW  # Dependence within a vector is a matter of its law.
@@ -74,7 +74,7 @@ def symptom_of(trial: Trial, findings: list[Finding], twins: Iterable[tuple[Draw
     return f"{test.name} {np.sign(test.value)} of pairing {test.pairing}"
 
 
-def _habit(first: Draws, second: Draws, repeats: bool) -> str | None:
+def habit_of(first: Draws, second: Draws, repeats: bool) -> str | None:
     """A fault that two equal calls show directly, beyond any doubt."""
     if len(first) < 64:
         return None
@@ -127,6 +127,8 @@ class DeclaredMistake:
     samples: list[Draws]
     #: Whether it may pass more than one time in twenty, so that a pass does not rule it out.
     is_faint: bool = False
+    #: The case in which it gave NaN or overflowed, if it did.
+    overflows_in: int | None = None
     _laws: list[Law] = field(default_factory=list)
 
     def laws(self, size: int) -> Sequence[Law] | None:
@@ -138,7 +140,7 @@ class DeclaredMistake:
     def packed(self) -> "DeclaredMistake":
         """With half the draws, in a form that compresses well. It serves only to name a failure."""
         samples = [_packed(sample[: len(sample) // 2]) for sample in self.samples]
-        return _PackedMistake(self.message, self.symptom, samples, self.is_faint)
+        return _PackedMistake(self.message, self.symptom, samples, self.is_faint, self.overflows_in)
 
     def _draws(self) -> list[Draws]:
         return self.samples
@@ -201,9 +203,10 @@ def simulate_mistake(
                     # Some mistakes show only at odd sizes.
                     trial.add(case, source(case, int(size * scales[case]) | 3, look=1))
         except Malformed as error:
-            return DeclaredMistake(message, error.symptom, [], is_faint=trial.size > most), None
+            where = source.latest_case if error.symptom == "NaN" else None
+            return DeclaredMistake(message, error.symptom, [], trial.size > most, where), None
         except ArithmeticError:
-            return DeclaredMistake(message, "overflow", []), None
+            return DeclaredMistake(message, "overflow", [], overflows_in=source.latest_case), None
         findings = trial.examine(schedule.alpha)
         symptom = symptom_of(trial, findings, source.twins.values())
         least_p = max(min(finding.test.p_value for finding in findings), 1e-300)
@@ -253,6 +256,8 @@ class Slip:
     message: str
     cases: Sequence[Arguments]
     law_of: LawOf
+    #: The one argument that it alters, if it alters only one.
+    argument: str = ""
     _laws: dict[int, list[Law] | None] = field(default_factory=dict)
 
     def laws(self, size: int) -> Sequence[Law] | None:
@@ -271,7 +276,7 @@ class Slip:
         if not glanced or any(law.shape != () and len(law.tables) > 1 for law in glanced):
             return None
         laws = self.laws(_RECORDED_DRAWS) if any(law.pools for law in glanced) else glanced
-        return RecordedSlip(self.message, laws) if laws else None
+        return RecordedSlip(self.message, laws, self.cases, self.argument) if laws else None
 
 
 @dataclass(frozen=True)
@@ -280,6 +285,8 @@ class RecordedSlip:
 
     message: str
     known: Sequence[Law]
+    cases: Sequence[Arguments] = ()
+    argument: str = ""
 
     def laws(self, size: int) -> Sequence[Law] | None:
         too_many = size > _RECORDED_DRAWS and any(law.pools for law in self.known)
@@ -311,7 +318,9 @@ def slips(cases: Sequence[Arguments], fixed: Container[str], law_of: LawOf) -> l
     for change, hint, altered in alterations(cases, fixed):
         if _numbers(altered) not in seen:
             seen.append(_numbers(altered))
-            found.append(Slip(f"Your draws match {change}. {hint}", altered, law_of))
+            names = _altered_names(cases, altered)
+            argument = names.pop() if len(names) == 1 else ""
+            found.append(Slip(f"Your draws match {change}. {hint}", altered, law_of, argument))
     return found
 
 
@@ -340,6 +349,11 @@ def alterations(
     for a, b in combinations(names, 2):
         swapped = [{**case, a: case[b], b: case[a]} for case in cases]
         yield f"`{a}` and `{b}` the other way round", "Check the order of the arguments.", swapped
+
+
+def _altered_names(cases: Sequence[Arguments], altered: Sequence[Arguments]) -> set[str]:
+    pairs = zip(cases, altered, strict=True)
+    return {name for case, other in pairs for name in case if case[name] is not other[name]}
 
 
 def _is_number(value: Any) -> bool:
@@ -382,6 +396,11 @@ def diagnose(
             if passes([batch + shift for batch in draws], trial.laws, trial.rng):
                 named.append(_OFF_BY_ONE.format(word))
     return only(named)
+
+
+def by_overflow(case: int, declared: Sequence[DeclaredMistake]) -> str | None:
+    """The mistake that overflows first in the very case in which the student's code first did."""
+    return only([mistake.message for mistake in declared if mistake.overflows_in == case])
 
 
 def by_symptom(symptom: str, declared: Sequence[DeclaredMistake]) -> str | None:

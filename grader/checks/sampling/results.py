@@ -1,33 +1,33 @@
 """Turns a finished trial into a result: what was seen, in words, figures and statistics.
 
-The words describe the draws, and never guess at a cause: that is for `mistakes.py`.
+What is wrong with failed draws is put into words by `symptoms.py`, and its cause by `mistakes.py`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from fairdraw.checks.brief import Brief
+from fairdraw.checks.sampling.scripts import Script
+from fairdraw.checks.sampling.symptoms import Sample, clearest, symptom_in
+from fairdraw.reports.differences import advice
 from fairdraw.reports.records import (
+    Difference,
     EcdfDifference,
     Evidence,
     ExerciseResult,
     Histogram,
     MassFunction,
-    Pairs,
     Statistic,
 )
 from fairdraw.reports.text import counted
-from fairdraw.stats.agreements import Agreement
-from fairdraw.stats.battery import Fault
 from fairdraw.stats.budget import TEST_SHARES, Stream, visible_shift
-from fairdraw.stats.draws import FloatArray
+from fairdraw.stats.draws import Draws, FloatArray
 from fairdraw.stats.laws import Law
 from fairdraw.stats.sensitivity import dilution, sensitivity
 from fairdraw.stats.tails import kolmogorov_band
-from fairdraw.stats.tally import PAIR_BINS, PAIRINGS, Tally, position
+from fairdraw.stats.tally import Tally, position
 from fairdraw.stats.trial import Finding, Trial
 from fairdraw.stats.views import DRAWS
 
@@ -39,39 +39,38 @@ def failure(
     findings: list[Finding],
     draws: int,
     diagnosis: str | None,
+    *,
+    named: Sequence[Difference] = (),
+    twins: Mapping[int, tuple[Draws, Draws]] | None = None,
+    write: Callable[[int, Script | None], str | None] | None = None,
 ) -> ExerciseResult:
+    """`draws` is how many the verdict took. Without a `diagnosis`, what is `named` gives one.
+
+    `write` makes the snippet for a case.
+    """
     stream: Stream
-    pairing = None
-    case = case_at_fault(trial, findings)
     if trial.impossible:
-        seen = trial.impossible.reason
-        stream = case, _plainest(trial, case)
-        values = _values(trial, stream)
+        stream = trial.impossible.case, _plainest(trial, trial.impossible.case)
     else:
-        finding = clearest(findings)
-        stream = finding.stream
-        values = _values(trial, stream)
-        seen = observe(finding, findings, trial, values)
-        if finding.test.fault in ("repeats", "too even", "dependence"):
-            pairing = telling_pairing(finding, findings)
-    evidence = _margins(calls[case], trial, stream, findings, values)
-    if pairing is not None:
-        evidence.insert(0, pairs(evidence[0].subject, trial.tallies[stream], pairing))
-    rejections = [finding for finding in findings if finding.rejects]
+        stream = clearest(findings, trial.laws).stream
+    case = stream[0] or 0
+    sample = Sample(calls[case], trial, case, stream[1], twins.get(case) if twins else None)
+    symptom = symptom_in(sample, findings)
     own = [finding for finding in findings if finding.stream == stream]
+    evidence = margins(sample.subject, sample.values, sample.law, trial.tallies[stream], own)
+    rejections = [finding for finding in findings if finding.rejects]
     return brief.result(
         "failed",
-        f"{calls[case]}: {seen}.",
+        f"{calls[case]}: {symptom.words}.",
         subject=calls[case],
         draws=draws,
-        diagnosis=diagnosis,
+        draws_examined=trial.size,
+        diagnosis=diagnosis or advice(named, "draws", is_estimate=True),
+        differences=[symptom.difference, *named],
         statistics=statistics(own, [f for f in own if f.rejects] or rejections),
-        evidence=evidence,
+        evidence=[symptom.figure, *evidence] if symptom.figure else evidence,
+        call=write(case, symptom.script) if write else None,
     )
-
-
-def case_at_fault(trial: Trial, findings: list[Finding]) -> int:
-    return trial.impossible.case if trial.impossible else clearest(findings).stream[0] or 0
 
 
 def success(
@@ -145,160 +144,6 @@ def _margins(
     return margins(subject, values, trial.laws[case or 0], trial.tallies[stream], own)
 
 
-_TAIL = 2.0 ** -np.arange(20, 4, -1)
-_LEVELS = np.concatenate([_TAIL, np.arange(1, 16) / 16, 1 - _TAIL[::-1]])
-
-# One fault trips other tests too: wrong margins make pairs look uneven. The root cause comes first.
-_ROOTS_FIRST: tuple[Fault, ...] = (
-    "repeats",
-    "margin",
-    "far",
-    "too even",
-    "dependence",
-    "lag",
-    "joint",
-)
-
-
-def clearest(findings: list[Finding]) -> Finding:
-    """The single case's finding that best shows why these findings reject."""
-    rejections = [finding for finding in findings if finding.rejects]
-    fault = min((finding.test.fault for finding in rejections), key=_ROOTS_FIRST.index)
-    rejections = [finding for finding in rejections if finding.test.fault == fault]
-    # A plain coordinate is easier to reason about than a quantity derived from several.
-    plain = [finding for finding in rejections if finding.stream[1].startswith(("x[", DRAWS))]
-    quantity = max(plain or rejections, key=lambda finding: finding.strength).stream[1]
-    return max(
-        (f for f in findings if f.stream[0] is not None and f.stream[1] == quantity),
-        key=lambda f: (f.test.fault == fault, f.strength),
-    )
-
-
-@np.errstate(all="ignore")  # Wrong draws may be as large as floats go.
-def observe(finding: Finding, findings: list[Finding], trial: Trial, values: FloatArray) -> str:
-    case, quantity = finding.stream
-    assert case is not None
-    test, tally = finding.test, trial.tallies[finding.stream]
-    subject = DRAWS if quantity == DRAWS else f"the values of {quantity}"
-    if test.fault == "repeats":
-        return (
-            f"{subject} repeat: {tally.repeats:,} of {tally.compared:,} exactly equal an earlier"
-            " one, far more than chance gives, as if they were rounded or had too few random bits"
-        )
-    if test.fault == "far":
-        farthest = values[np.argmax(np.abs(values - np.median(values)))]
-        return f"{subject} reach too far: {farthest:.10g} was drawn, which should never happen"
-    if test.agreement:
-        return _agreement(subject, test.fault, test.agreement)
-    if test.fault == "too even":
-        return (
-            f"{subject} are too evenly spread to be random: chi-square on 64 bins is"
-            f" {test.value:.1f}, where chance gives about 63"
-        )
-    if test.fault == "dependence":
-        return f"{subject} are not independent: {_dependence(finding, findings, trial)}"
-    z = {f.test.name: f.test.value for f in findings if f.stream == finding.stream}
-    return f"{subject} {_trend(z)}: {_worst_range(values, trial.laws[case], quantity)}"
-
-
-def _agreement(subject: str, fault: Fault, agreement: Agreement) -> str:
-    between, seen, due = agreement.between, agreement.seen, agreement.due
-    rates = f"in {seen:.1%} of {'pairs' if fault == 'lag' else 'draws'}, where {due:.1%} should"
-    if fault == "joint" and len(between) == 1:
-        return f"the values of {between[0]} do not follow their law"
-    how = "are alike in being far out or not" if agreement.of_spread else "fall on the same side"
-    if fault == "joint":
-        pair = f"{between[0]} and {between[1]}"
-        return f"{pair} do not depend on each other as they must: the two {how} {rates}"
-    pairs = f"draws {between[0]} apart" if between else "a call's draws and the same in reverse"
-    return f"{subject} are not independent: {pairs} {how} {rates}"
-
-
-def telling_pairing(finding: Finding, findings: list[Finding]) -> int | None:
-    """Which pairs of the finding's stream are worth plotting, if any."""
-    paired = [f for f in findings if f.stream == finding.stream and f.test.pairing is not None]
-    best = max(paired, key=lambda f: f.strength)
-    return best.test.pairing if best.rejects else finding.test.pairing
-
-
-def _dependence(finding: Finding, findings: list[Finding], trial: Trial) -> str:
-    same = {f.test.name: f.test for f in findings if f.stream == finding.stream}
-    test = same["correlation"] if same["correlation"].p_value < 1e-4 else finding.test
-    if test.pairing is None:
-        return "consecutive triples fill the cube unevenly"
-    pairs = PAIRINGS[test.pairing]
-    if test.name == "pair counts":
-        return f"pairs of {pairs} fill the square unevenly"
-    size = trial.tallies[finding.stream].pairs[test.pairing].sum()
-    correlation = np.clip(test.value / np.sqrt(size), -1, 1)
-    return f"the {test.name} between {pairs} is {correlation:.2f}, where it should be 0"
-
-
-def _trend(z: dict[str, float]) -> str:
-    """Read from the scores of ranks, which a few wild draws cannot sway."""
-    location, spread, *finer = (z[f"Legendre {degree}"] for degree in range(1, 9))
-    if max(abs(location), abs(spread)) < max(3.5, 0.5 * max(map(abs, finer))):
-        return "have the wrong shape"
-    if abs(location) > 0.7 * abs(spread):
-        return "are too large" if location > 0 else "are too small"
-    return "are too spread out" if spread > 0 else "are not spread out enough"
-
-
-def _worst_range(values: FloatArray, law: Law, quantity: str) -> str:
-    """The range of values whose count is least likely."""
-    table = law.tables[quantity]
-    cells = table.cells_for(values)
-    edges = np.unique(cells.quantile(_LEVELS))
-    expected = law.corrected(quantity, cells.cumulative[cells.locate(edges) + 1])
-    counted = np.searchsorted(np.sort(values), edges, side="right") / len(values)
-    expected, counted = (np.concatenate([[0], below, [1]]) for below in (expected, counted))
-
-    starts, ends = np.triu_indices(len(expected), k=1)
-    seen, due = counted[ends] - counted[starts], expected[ends] - expected[starts]
-    clipped = np.clip(due, 1e-9, 1 - 1e-9)
-    surprise = special.rel_entr(seen, clipped) + special.rel_entr(1 - seen, 1 - clipped)
-    one_sided = (starts == 0) | (ends == len(expected) - 1)
-    # Of a range and its complement, prefer the smaller, and a simple range to a bounded one.
-    best = np.argmax(surprise * np.where(one_sided, 1.3, 1) * np.where(due <= 0.5, 1.01, 1))
-
-    def bound(index: int) -> str:
-        edge = edges[index - 1]
-        if table.likely is not None and edge > table.likely[0]:
-            return f"{table.likely[table.likely <= edge][-1]:.12g}"
-        return f"{np.floor(edge):.0f}" if table.support.lattice == 0 else _rounded(edge, edges)
-
-    start, end, share, target = starts[best], ends[best], seen[best], due[best]
-    if not start:
-        lowest = table.likely is not None and bound(end) == f"{table.support.low:.12g}"
-        where = bound(end) if lowest else f"at most {bound(end)}"
-    elif one_sided[best]:
-        where = f"above {bound(start)}"
-    elif target <= 0.5:
-        where = f"above {bound(start)} but at most {bound(end)}"
-    else:
-        where, share, target = (
-            f"at most {bound(start)} or above {bound(end)}",
-            1 - share,
-            1 - target,
-        )
-    size = len(values)
-    return (
-        f"{round(share * size):,} of {size:,} were {where}, where {_count(target * size)} should be"
-    )
-
-
-def _rounded(value: float, among: FloatArray) -> str:
-    """With four significant digits, or as many more as a narrow law far from zero needs."""
-    finite = among[np.isfinite(among)]
-    spread = float(np.ptp(finite)) if len(finite) > 1 else 0.0
-    more = np.log10(abs(value) / spread) if 0 < spread < abs(value) < np.inf else 0
-    return f"{value:.{4 + int(more)}g}"
-
-
-def _count(expected: float) -> str:
-    return "almost none" if expected < 0.5 else f"about {expected:,.0f}"
-
-
 _BINS = 40
 _MOST_VALUES = 60
 _ECDF_LEVELS = np.linspace(0, 1, 65)
@@ -320,12 +165,6 @@ def margins(
     if likely is not None and np.isin(np.round(values[:200], 4), np.round(likely, 4)).mean() > 0.2:
         return [_mass_function(subject, values.astype(float), law, quantity, likely), ecdf]
     return [_histogram(subject, values.astype(float), law, quantity), ecdf]
-
-
-def pairs(subject: str, tally: Tally, pairing: int) -> Pairs:
-    counts = tally.pairs[pairing].reshape(PAIR_BINS // 2, 2, PAIR_BINS // 2, 2).sum(axis=(1, 3))
-    second = "the next" if "neighbours" in PAIRINGS[pairing] else "the one half a batch later"
-    return Pairs(subject, counts.tolist(), ("a draw", second))
 
 
 def statistics(shown: list[Finding], rejections: list[Finding]) -> list[Statistic]:

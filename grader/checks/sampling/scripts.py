@@ -1,0 +1,120 @@
+"""Writes the snippet that draws afresh from a student's sampler, and counts what was wrong."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fairdraw.checks.brief import Brief
+from fairdraw.checks.sampling.ranges import Range
+from fairdraw.checks.sampling.readers import Reader
+from fairdraw.checks.snippets import CALL, snippet
+from fairdraw.reports.differences import ordinal
+from fairdraw.sandbox.runner import Arguments
+from fairdraw.stats.draws import Malformed, WrongForm
+from fairdraw.stats.laws import Law
+from fairdraw.stats.views import DRAWS, coordinate
+
+#: Stands for `size` fresh values of the quantity, in a script's lines.
+YOURS = "YOURS"
+
+#: Python for a quantity of the one draw `x`.
+_OF_ONE_DRAW = {
+    "the smallest coordinate": "np.min(x)",
+    "the largest coordinate": "np.max(x)",
+    "the length": "np.size(x)",
+    "the first entry": "x[0] if len(x) > 0 else -np.inf",
+    "the last entry": "x[-1] if len(x) > 0 else -np.inf",
+    "the mean entry": "np.mean(x) if len(x) > 0 else -np.inf",
+    "the smallest entry": "np.min(x) if len(x) > 0 else -np.inf",
+    "the largest entry": "np.max(x) if len(x) > 0 else -np.inf",
+    "the smallest step between entries": "np.min(np.diff(x)) if len(x) > 1 else -np.inf",
+    "the largest step between entries": "np.max(np.diff(x)) if len(x) > 1 else -np.inf",
+}
+_FEW = 5
+
+
+class Script(NamedTuple):
+    size: int
+    lines: str
+    #: A quantity's name, a coordinate's number, or None for whole draws, one to a row.
+    quantity: str | int | None = DRAWS
+
+
+def code_of(law: Law, quantity: str) -> str | int:
+    """The number of the coordinate that a quantity is, or else its name."""
+    width = law.shape[0] if law.shape and has_columns(law) else 0
+    return next((i for i in range(width) if coordinate(i) == quantity), quantity)
+
+
+def name_of(law: Law, quantity: str) -> str:
+    """A quantity, in words that mean the same in Python and in R."""
+    code = code_of(law, quantity)
+    return f"the {ordinal(code)} coordinate" if isinstance(code, int) else code
+
+
+def has_code(quantity: str | int) -> bool:
+    return isinstance(quantity, int) or quantity == DRAWS or quantity in _OF_ONE_DRAW
+
+
+def enough_to_see(size: int, z: float) -> int:
+    """A round number of draws that shows beyond doubt what `size` of them showed by `z` sds."""
+    needed = min(max(size * (8 / max(z, 1e-3)) ** 2, 1000), 4e6)
+    unit = 10 ** math.floor(math.log10(needed))
+    return int(math.ceil(needed / unit) * unit)
+
+
+def counting(values: Range, size: int, quantity: str | int) -> Script:
+    lines = (
+        f"yours = {YOURS}\n"
+        f'print("How many of {size:,} are {values.words}?")\n'
+        f'print("Yours:", np.sum({values.condition("yours")}))\n'
+        f'print("Right: about", {values.mass * size:.0f})'
+    )
+    return Script(size, lines, quantity)
+
+
+def malformed(error: Malformed, size: int, law: Law) -> Script:
+    """For one call for `size` draws, whose result could not be read as that."""
+    if error.symptom == "NaN":
+        lines = f'print("Yours, NaN:", np.sum(np.isnan(np.ravel({CALL}))))\nprint("Right:", 0)'
+    elif isinstance(error, WrongForm) and error.symptom != "type" and has_columns(law):
+        shape = ", ".join(map(str, (size, *(law.shape or ()))))
+        lines = f'print("Yours, shape:", np.shape({CALL}))\nprint("Right:", "{shape}")'
+    else:
+        lines = f"print({CALL})"
+    return Script(size, lines)
+
+
+def has_columns(law: Law) -> bool:
+    """Whether a draw is a number, or a vector of a fixed length."""
+    return law.shape is not None and all(isinstance(length, int) for length in law.shape)
+
+
+def written(brief: Brief, reader: Reader, case: Arguments, script: Script | None) -> str | None:
+    """The snippet. If a quantity has no public code, it prints a few draws to look at."""
+    is_sized = reader.sized and not brief.one_draw
+    draws = script and _drawing(script, is_sized)
+    size, lines = _FEW, f"print({CALL})"
+    if script and draws:
+        size, lines = script.size, script.lines.replace(YOURS, draws)
+    return snippet(brief, reader.arguments(case, size, np.random.default_rng(0)), lines)
+
+
+def _drawing(script: Script, is_sized: bool) -> str | None:
+    times = f"for _ in range({script.size})"
+    draws = CALL if is_sized else f"[{CALL} {times}]"
+    match script.quantity:
+        case None if is_sized:
+            return f"np.asarray({CALL})"
+        case None:
+            return f"np.stack([np.ravel({CALL}) {times}])"
+        case int(column) if is_sized:
+            return f"np.asarray({CALL})[:, {column}]"
+        case int(column):
+            return f"np.array([np.ravel({CALL})[{column}] {times}])"
+        case str(name) if name == DRAWS:
+            return f"np.ravel({draws})"
+        case str(name) if name in _OF_ONE_DRAW:
+            return f"np.array([{_OF_ONE_DRAW[name]} for x in {draws}])"
+    return None
