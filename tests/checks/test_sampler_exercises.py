@@ -42,7 +42,11 @@ def test_slips_are_named_without_being_declared(judge, five_lines, altered, word
 
 
 def test_an_unlisted_mistake_is_described_but_not_named(judge, five_lines):
-    result = judge(five_lines, lambda shape, rate, size, rng: 1.2 * gamma(shape, rate, size, rng))
+    def sometimes_tripled(shape, rate, size, rng):
+        draws = gamma(shape, rate, size, rng)
+        return np.where(rng.random(size) < 0.2, 3 * draws, draws)
+
+    result = judge(five_lines, sometimes_tripled)
     assert (result.outcome, result.score, result.diagnosis) == ("failed", 0, None)
     assert "too large" in result.message
 

@@ -38,11 +38,15 @@ def general_differences(
     slips: Sequence[Slip | RecordedSlip] = (),
 ) -> list[Difference]:
     """What is found first, if anything. Without a `source`, no argument is tried."""
-    is_glaring = any(f.test.fault == "margin" and f.test.p_value < _GLARING for f in findings)
-    if trial.size < LEAST_DRAWS or not (is_glaring or trial.impossible):
+    glaring = {
+        f.stream[1] for f in findings if f.test.fault == "margin" and f.test.p_value < _GLARING
+    }
+    if trial.size < LEAST_DRAWS or not (glaring or trial.impossible):
         return []
+    plain = {name for law in trial.laws for name, _ in _plain_quantities(law)}
     draws = [trial.draws(case) for case in range(len(trial.laws))]
-    if all(batch.dtype.kind == "f" and np.isfinite(batch).all() for batch in draws):
+    are_numbers = all(batch.dtype.kind == "f" and np.isfinite(batch).all() for batch in draws)
+    if are_numbers and (glaring & plain or trial.impossible):
         if _are_wrongly_whole(draws, trial.laws):
             return [Difference("whole numbers")]
         found = dict(_mending_changes(draws, trial))
