@@ -36,7 +36,7 @@ from fairdraw.checks.sampling.mistakes import (
     unseen_slips,
 )
 from fairdraw.checks.sampling.readers import DrawForm, DrawSource, ForgivingSizeOne, Reader
-from fairdraw.checks.sampling.scripts import Script, malformed, written
+from fairdraw.checks.sampling.scripts import Script, at_place, malformed, written
 from fairdraw.checks.snippets import CALL
 from fairdraw.checks.values.examples import as_answer, as_value, conform
 from fairdraw.reports.differences import advice
@@ -298,9 +298,13 @@ class SamplerCheck(Check[SamplerSecrets]):
         place, trial, findings = rejection.place, rejection.trial, rejection.findings
         calls = [show_call(self.brief, {**case, "size": place.size}) for case in self.cases]
         subjects, draws = list(map(place.describe, calls)), draws + source.repeated_draws
-        result = results.failure(self.brief, subjects, trial, findings, draws, ends.ADVICE)
-        case = results.case_at_fault(trial, findings)
-        return structs.replace(result, call=self._call_source(case, place.size))
+
+        def write(case: int, script: Script | None) -> str | None:
+            return self._snippet(case, at_place(script, place.size, place.index, self.laws[case]))
+
+        return results.failure(
+            self.brief, subjects, trial, findings, draws, ends.ADVICE, write=write
+        )
 
     def _paired_failure(self, paired: PairedResult, unpaired_draws: int) -> ExerciseResult:
         assert paired.divergence

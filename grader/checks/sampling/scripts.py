@@ -86,6 +86,15 @@ def malformed(error: Malformed, size: int, law: Law) -> Script:
     return Script(size, lines)
 
 
+def at_place(script: Script | None, size: int, index: int, law: Law) -> Script:
+    """The script on the draws at one place in many calls, each for `size` draws."""
+    draws = script and law.shape is not None and _drawing(script, is_sized=False)
+    if not (script and draws):
+        return Script(size, f"print({CALL})")
+    one = f"np.asarray({CALL})[{index}, :]" if law.shape else f"np.ravel({CALL})[{index}]"
+    return Script(size, script.lines.replace(YOURS, draws.replace(CALL, one)))
+
+
 def has_columns(law: Law) -> bool:
     """Whether a draw is a number, or a vector of a fixed length."""
     return law.shape is not None and all(isinstance(length, int) for length in law.shape)
