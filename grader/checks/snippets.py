@@ -159,6 +159,11 @@ def adapted(code: str, brief: Brief, binding: str | None, language: Language) ->
     return _with_preambles("\n".join(lines))
 
 
+def calling(code: str, id: str, name: str) -> str:
+    """A snippet for a function that was checked under an exercise's id, but has its own name."""
+    return re.sub(rf"(?<![\w.]){id}\(", f"{name or id}(", code)
+
+
 class _Bound(ast.NodeTransformer):
     """Replaces each call of the exercise by the binding, with the call's arguments filled in."""
 

@@ -9,8 +9,10 @@ from typing import Any
 import cloudpickle
 from msgspec.structs import replace
 
+from fairdraw.checks.calls import name_of
 from fairdraw.checks.live import Verdict
 from fairdraw.checks.seeds import practice_seed
+from fairdraw.checks.snippets import calling
 from fairdraw.errors import InputError
 from fairdraw.judge.judge import Judge
 from fairdraw.judge.selfcheck import assignment_for, whole_catalogue
@@ -65,7 +67,8 @@ def check(
         code = Code(_submission(function, task.exercise.id), sandbox.outline_r)
         [result] = judge.grade(task.exercise.id, code, sandbox).exercises
     notes = [*result.notes, *(f"Checked only at grading: {what}." for what in left.values())]
-    return Verdict(replace(result.for_the_student(), notes=notes, binding=None), seed)
+    call = result.call and calling(result.call, task.exercise.id, name_of(function, ""))
+    return Verdict(replace(result.for_the_student(), notes=notes, call=call, binding=None), seed)
 
 
 def _submission(function: Callable[..., Any], id: str) -> Submission:

@@ -100,10 +100,12 @@ def test_tex_between_dollars_becomes_mathml(parse, statement, tags, text):
     assert "javascript" not in html
 
 
-def test_evidence_is_open_for_a_failure_and_folded_for_a_pass(course, parse):
-    passed, failed = (parse(exercise_fragment(s.exercises[0])) for s in course.submissions[:2])
-    assert "open" in failed.all("details")[0]
-    assert "open" not in passed.all("details")[0]
+def test_a_failure_leads_with_one_plot_and_folds_the_rest(course, parse):
+    pages = [exercise_fragment(submission.exercises[0]) for submission in course.submissions[:2]]
+    assert [page.partition("<details")[0].count("<svg") for page in pages] == [0, 1]
+    assert "p-value" not in pages[1].partition("<details")[0]
+    failed = parse(pages[1])
+    assert not [details for details in failed.all("details") if "open" in details]
     assert len(failed.all("svg")) == len(failed.all("title")) == len(failed.all("figcaption")) == 4
 
 
