@@ -26,6 +26,7 @@ from scoreboard import Scoreboard
 
 from fairdraw.assignment.catalogue import catalogue
 from fairdraw.assignment.file import read_assignment
+from fairdraw.assignment.released import Stored
 from fairdraw.assignment.tasks import assignment_of
 from fairdraw.judge.confining import confined_plan
 from fairdraw.judge.judge import Judge
@@ -67,13 +68,17 @@ def read_labels(path):
 
 def judge_of(assignment, as_starter):
     judge = Judge(assignment, seed=1, prepare=())
-    for task in assignment.tasks if as_starter else ():
-        parts = [part for part in judge.parts_of(task) if not part.hidden]
-        judge.parts[task.exercise.id] = [
+    if not as_starter:
+        return judge
+    tasks = []
+    for task in assignment.tasks:
+        parts = [
             replace(part, compiled=part.compiled.public.released(part.compiled.private)[0])
-            for part in parts
+            for part in judge.parts_of(task)
+            if not part.hidden
         ]
-    return judge
+        tasks.append(replace(task, exercise=Stored(task.exercise.brief, parts)))
+    return Judge(replace(assignment, tasks=tasks), seed=1, prepare=())
 
 
 def of_answers(folder, only, as_starter):
@@ -102,7 +107,7 @@ def of_sheet(sheet, only, as_starter):
             own = {label["exercise"]: label for label in labels if label["id"] == path.stem}
             if not own:
                 continue
-            tasks = [task for task in assignment.tasks if task.exercise.id in own]
+            tasks = [task for task in judge.assignment.tasks if task.exercise.id in own]
             for result in judge.attempt_file(path, tasks, box):
                 label, name = own[result.id], f"{path.stem}/{result.id}"
                 code = squeezed(result.location.code) if result.location else None

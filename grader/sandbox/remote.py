@@ -197,6 +197,11 @@ class RemoteRunner(Runner):
         return self._spent + (self._watchdog.seconds if self._worker else 0.0)
 
     @property
+    def cpu_seconds(self) -> float:
+        """Its latest worker's time, less any asleep. A busy host makes a worker seem to sleep."""
+        return self._watchdog.cpu_seconds if hasattr(self, "_watchdog") else 0.0
+
+    @property
     def skipped(self) -> list[Location]:
         """The top-level statements that were too slow, or killed a worker."""
         return self._job.skip
@@ -295,7 +300,7 @@ class RemoteRunner(Runner):
                 self._job = replace(self._job, skip=skip)
             else:
                 self._watchdog.start_budget(self._limits.cpu_seconds)
-                self.loading_seconds = self.seconds
+                self.loading_seconds = self.cpu_seconds
                 return message
 
     def _next(self) -> messages.ToJudge:

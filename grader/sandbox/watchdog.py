@@ -50,6 +50,11 @@ class Watchdog:
         """The worker's time so far, as of the last look."""
         return self._cpu + self._asleep
 
+    @property
+    def cpu_seconds(self) -> float:
+        """The part of it for which the worker was not asleep."""
+        return self._cpu
+
     def start_budget(self, seconds: float) -> None:
         """Allow this long, from now, for all that follows."""
         self._budget = self._step = self._allow(seconds)

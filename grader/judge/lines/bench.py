@@ -26,6 +26,13 @@ _ROUND_TRIP = {"python": 120.0, "r": 450.0}
 _CHARACTER = 0.5
 #: The work around each of many calls in one request, and for each number that is sent or returned.
 _REPEAT, _NUMBER = 10.0, 0.1
+#: The work allowed to one small call of the student's own code.
+FIRST_ALLOWANCE = 200_000.0
+
+
+def allowance_after(work: float) -> float:
+    """For a draft, where the original did so much. A right answer may well do more."""
+    return 5 * work + 5000
 
 
 class OutOfWork(Exception):
@@ -39,8 +46,13 @@ class Bench(Runner):
         drafts: Drafts,
         start: Callable[[], AbstractContextManager[RemoteRunner]],
         started: float,
+        preserved: frozenset[str],
     ) -> None:
-        """`start` gives a new runner. `started` is this thread's clock when the search began."""
+        """`start` gives a new runner. `started` is this thread's clock when the search began.
+
+        `preserved` are the arguments that an answer must leave as they are.
+        """
+        self._preserved = preserved
         self._drafts, self._start, self._started = drafts, start, started
         self._round_trip = _ROUND_TRIP[program.language]
         self._weight = drafts.weights.get(program.function, 0.0)
@@ -59,13 +71,17 @@ class Bench(Runner):
 
     def close(self) -> None:
         if self._runner:
-            self._seconds += self._runner.seconds
+            self._seconds += self._runner.cpu_seconds
         self._runner = None
         self._stack.close()
 
     @property
     def overwritten(self) -> set[str]:
         return self._runner.overwritten if self._runner else set()
+
+    @property
+    def overwrites(self) -> bool:
+        return bool(self.overwritten & self._preserved)
 
     @property
     def work_left(self) -> float:
@@ -116,7 +132,8 @@ class Bench(Runner):
             if result is not None:
                 work += calls * (_REPEAT + self._weight) + _NUMBER * _count(result)
                 self._unit_work = work / units if units > 50 else self._unit_work
-            self.work += work + self._round_trip
+            # R puts a stand-in in the place of each sampler, for a call on given random numbers.
+            self.work += work + self._round_trip * (3 if "rng" in arguments else 1)
         return result
 
     def _changes(self) -> list[Snippet]:
@@ -143,7 +160,7 @@ class Bench(Runner):
         return counting + self._changes()
 
     def _seconds_left(self) -> float:
-        workers = self._seconds + (self._runner.seconds if self._runner else 0.0)
+        workers = self._seconds + (self._runner.cpu_seconds if self._runner else 0.0)
         return _SECONDS - workers - (time.thread_time() - self._started)
 
 

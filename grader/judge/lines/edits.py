@@ -86,6 +86,8 @@ class Editor:
         self._set = [n for n in tree.walk() if n.kind == "parameter" or _is_set(n)]
         self._variables = {node.word for node in self._set} - self._called - {"rng", "self", "_"}
         self._values = [node for node in self._nodes if self._is_value(node)]
+        self._homes = {node: _function_around(node) for node in self._set}
+        self._reach: dict[Node, list[str]] = {}
         self._read = [node for node in self._values if node.kind == "name"]
         counters = {n.word for n in self._set if n.parent and n.parent.kind in ("for", "each")}
         self._unread = self._variables - {node.word for node in self._read} - counters
@@ -141,6 +143,10 @@ class Editor:
             yield 2, self._write.of(node.children[0])
         else:
             yield from self._unwrapped(node)
+        if not _is_condition(node):
+            yield from self._with_unread(node)
+        if _is_whole(node):
+            yield from self._with_corrections(node)
         if _is_condition(node):
             yield 3.5, self._write.opposite(self._write.of(node))
         else:
@@ -151,7 +157,12 @@ class Editor:
             value = float(node.word.removesuffix("L"))
         except ValueError:  # Such as 0x10.
             return
-        others = [(2, value + 1), (2.2, value - 1), (3.5, 2 * value), (3.5, value / 2)]
+        others = [
+            (2, value + 1),
+            (2.2 if value else 3, value - 1),
+            (3.5, 2 * value),
+            (3.5, value / 2),
+        ]
         others += [(4, other) for other in (0, 1, 2, 0.5, -value, value**2)]
         if value > 0:
             others += [(4, 1 / value), (5, 10 * value), (5, value / 10)]
@@ -211,6 +222,12 @@ class Editor:
         if left.kind == "unary" and left.word == "-":
             inner = write.binary(write.of(left.children[0]), node.word, write.of(right))
             yield 3.5, write.negative(inner)
+        # Any operator within may have been meant to apply last, as the `:` of `a + 1:n * b`.
+        for inner in _chained(node):
+            if inner.parent is not node:
+                before = self._source[node.start : inner.children[0].end]
+                after = self._source[inner.children[1].start : node.end]
+                yield 4, write.binary(Phrase(before, 0), inner.word, Phrase(after, 0))
         for call in node.children:
             if call.kind == "call" and (argument := self._subject(call)):
                 sides = [write.of(argument if side is call else side) for side in node.children]
@@ -246,6 +263,8 @@ class Editor:
         base = 4.3 if _is_whole(node) else 4.9
         if _is_parameter_of_draw(node):
             base = 3
+        elif node.kind == "call" and node.word in DRAWS:
+            base = 5  # A slip further on can often be undone by bending the draw.
         divides = _is_divisor(node) or node.word in ("len", "length", "nrow")
         yield base, write.call("sqrt", own)
         yield base + 0.2, write.binary(own, "^", two)
@@ -255,8 +274,8 @@ class Editor:
         yield base + 0.3, write.negative(own)
         yield base + 0.5, write.call("abs", own)
         yield base + 0.5, write.binary(one, "-", own)
-        yield base + 0.4, write.binary(own, "/", two)
-        yield base + 0.4, write.binary(two, "*", own)
+        yield base + 0.2, write.binary(own, "/", two)
+        yield base + 0.2, write.binary(two, "*", own)
         yield 3.8 if divides else base + 0.6, write.binary(own, "+", one)
         yield 3.8 if divides else base + 0.6, write.binary(own, "-", one)
         is_matrix = (node.parent and node.parent.word in ("@", "dot")) or node.word.endswith("chol")
@@ -278,14 +297,19 @@ class Editor:
         names = self._in_reach(node)
         if node.kind == "number":
             for name in names:
-                yield self._reading(name, 7), write.call("length", Phrase(name))
+                yield from ((7, size) for size in write.sizes(Phrase(name)))
             return
         for name in names:
+            if _is_count(node):  # Only a whole number makes sense.
+                for operator in "+-*":
+                    yield 6.5, write.binary(own, operator, Phrase(name))
+                continue
             rarity, other = self._reading(name, base), Phrase(name)
             for operator in "*/+-":
                 yield rarity, write.binary(own, operator, other)
             for operator in "*/":
-                yield rarity + 1, write.binary(own, operator, write.call("length", other))
+                for size in write.sizes(other):
+                    yield rarity + 0.7, write.binary(own, operator, size)
                 yield rarity + 1.5, write.binary(own, operator, write.call("sqrt", other))
                 yield (
                     rarity + 1.5,
@@ -298,38 +322,47 @@ class Editor:
             if node.kind != "name":
                 yield rarity, other
             yield rarity + 1.5, write.call("mean", other)
+        if _is_count(node):
+            return
         for operator, function in ("/", "sum"), ("-", "mean"), ("-", "max"):
             yield base + 0.5, write.binary(own, operator, write.call(function, own))
         for function in "cumsum", "sort", "floor", "diag", "diff", "max":
             yield base + 0.5, write.call(function, own)
         for subscript in _SUBSCRIPTS[self._language]:
             yield base + 0.5, write.index(own, subscript)
-        if _is_whole(node):
-            yield from self._with_corrections(node, names)
         for other in self._borrowed(node, names):
-            yield base + 1, other
+            yield base + 0.7, other
             for operator in "*/+-":
-                yield base + 2, write.binary(own, operator, other)
+                yield base + 1, write.binary(own, operator, other)
 
-    def _with_corrections(self, node: Node, names: list[str]) -> Choices:
+    def _with_unread(self, node: Node) -> Choices:
+        """With a term or a factor that was worked out or handed in, and then forgotten."""
+        for name in self._in_reach(node) if self._unread else ():
+            for operator in "*/+-" if name in self._unread else "":
+                phrase = self._write.binary(self._write.of(node), operator, Phrase(name))
+                yield 4 if _is_whole(node) or _is_divisor(node) else 4.8, phrase
+
+    def _with_corrections(self, node: Node) -> Choices:
         """With a Jacobian, or the ratio of a proposal's densities."""
         write, own = self._write, self._write.of(node)
         if node.kind != "binary" or node.word not in "+-/":
             return
+        names = self._in_reach(node)
         # The two states are what one function is applied to.
         given: dict[str, dict[str, None]] = defaultdict(dict)
         for call in self._values:
             if call.kind == "call" and len(call.children) == 2 and call.children[1].word in names:
                 given[write.of(call.children[0]).text][call.children[1].word] = None
         parameters = {each.word for each in self._set if each.kind == "parameter"}
-        functions = sorted(parameters & self._called - given.keys() | {"log"})
+        functions = sorted(parameters & self._unread | {"log"})
         for states in given.values():
             for pair in combinations(map(Phrase, states), 2):
                 for new, old in pair, pair[::-1]:
                     yield 5, write.binary(write.binary(own, "*", new), "/", old)
                     for function in functions:
                         more, less = (self._applied(function, state) for state in (new, old))
-                        yield 4.5, write.binary(write.binary(own, "+", more), "-", less)
+                        rarity = 4 if function == "log" else 3
+                        yield rarity, write.binary(write.binary(own, "+", more), "-", less)
 
     def _applied(self, function: str, argument: Phrase) -> Phrase:
         if function == "log":
@@ -386,8 +419,12 @@ class Editor:
         own = {*self._functions, *(n.word for n in self._set if n.word in self._called)}
         if call.word in own:
             others |= dict.fromkeys(sorted(own - {call.word}), 3.5)
+        namesakes = [n.children[0] for n in self._nodes if n.kind == "call" and n.word == call.word]
         for other, rarity in others.items():
             yield Edit(rarity, name.start, (name._replace(text=other),))
+            if len(namesakes) > 1 and function is namesakes[0]:
+                everywhere = (Splice(n.end - len(call.word), n.end, other) for n in namesakes)
+                yield Edit(rarity + 2, name.start, tuple(everywhere))
             if function.kind == "name" and self._language == "python" and other not in own:
                 yield Edit(rarity + 1, name.start, (name._replace(text=f"np.{other}"),))
 
@@ -517,8 +554,9 @@ class Editor:
             yield rarity, (self._after if distance > 0 else self._before)(other, text)
             for inner in other.children if other.kind in (*_LOOPS, "if") else ():
                 if inner.kind == "block" and inner.children:
-                    yield rarity - 0.3, self._before(inner.children[0], text)
-                    yield rarity, self._after(inner.children[-1], text)
+                    yield rarity, self._before(inner.children[0], text)
+                    # A line that is indented too little comes just after its place.
+                    yield 3.5 if distance == -1 else rarity, self._after(inner.children[-1], text)
         outer = block and block.parent
         if (
             outer
@@ -577,18 +615,19 @@ class Editor:
 
     def _in_reach(self, node: Node) -> list[str]:
         """The variables that may have a value where a node stands."""
+        if node in self._reach:
+            return self._reach[node]
         around = list(node.ancestors())
         loops = [outer for outer in around if outer.kind in (*_LOOPS, "other")]
         statement = next((outer for outer in [node, *around] if outer.kind == "assign"), node)
         end = max([statement.start, *(loop.end for loop in loops)])
         names: dict[str, None] = {}
         for setting in self._set:
-            home = next((o for o in setting.ancestors() if o.kind == "function"), None)
-            is_shared = home in around or setting.word.startswith("self.")
+            is_shared = self._homes[setting] in around or setting.word.startswith("self.")
             if is_shared and setting.word in self._variables and setting.start < end:
                 names[setting.word] = None
         shared = (each.word for each in self._read if each.word not in self._variables)
-        return [*names, *dict.fromkeys(shared)]
+        return self._reach.setdefault(node, [*names, *dict.fromkeys(shared)])
 
     def _made_from(self, name: str) -> set[str]:
         """The variables that are worked out from this one, or that it is worked out from."""
@@ -630,6 +669,18 @@ def _computing(node: Node) -> Iterator[Node]:
     yield node
     for child in node.children:
         yield from _computing(child)
+
+
+def _function_around(node: Node) -> Node | None:
+    return next((outer for outer in node.ancestors() if outer.kind == "function"), None)
+
+
+def _chained(node: Node) -> Iterator[Node]:
+    """The operations that are operands of this one, at any remove."""
+    for child in node.children:
+        if child.kind == "binary" and child.word in _ARITHMETIC:
+            yield child
+            yield from _chained(child)
 
 
 def _is_called(node: Node) -> bool:

@@ -26,7 +26,6 @@ _ATOMS = "name", "number", "flag", "call", "index", "attribute"
 _IN_PYTHON = {
     "abs": "abs",
     "float": "1.0 * np.array",
-    "length": "len",
     "solve": "np.linalg.inv",
     "t": "np.transpose",
 }
@@ -83,6 +82,12 @@ class Phrases:
         """A call of the function that R knows by this name, or of NumPy's counterpart."""
         name = function if self._is_r else _IN_PYTHON.get(function, f"np.{function}")
         return Phrase(f"{name}({argument.text})", self._levels["*"] if "*" in name else _ATOM)
+
+    def sizes(self, array: Phrase) -> list[Phrase]:
+        """Its length, and its numbers of rows and columns."""
+        if self._is_r:
+            return [self.call(name, array) for name in ("length", "nrow", "ncol")]
+        return [Phrase(f"len({array.text})"), Phrase(f"{array.text}.shape[1]")]
 
     def index(self, indexed: Phrase, subscript: str) -> Phrase:
         return Phrase(f"{indexed.within(_ATOM)}[{subscript}]")

@@ -1,18 +1,25 @@
 """Adds to a verdict the line that the student should look at. It never changes a verdict."""
 
 import time
+import weakref
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import closing, suppress
 from functools import partial
+from typing import Any
 
 from msgspec.structs import replace
 
 from fairdraw.assignment.tasks import Task
+from fairdraw.checks.compiled import Check
+from fairdraw.checks.exercise import Exercise
+from fairdraw.checks.kernels.check import KernelCheck
+from fairdraw.checks.sampling.check import SamplerCheck
 from fairdraw.checks.seeds import derive, stream
 from fairdraw.judge.bindings import BindingJudge
 from fairdraw.judge.lines.bench import Bench
 from fairdraw.judge.lines.drafts import Draft, Drafts
 from fairdraw.judge.lines.search import Finding, LineSearch
+from fairdraw.judge.lines.twins import Twins
 from fairdraw.judge.running import Failure
 from fairdraw.reports.records import ExerciseResult, Listing, Location
 from fairdraw.sandbox.limits import Limits
@@ -117,14 +124,16 @@ class Pointer:
         drafts = Drafts(program, own, sandbox)
         seed = derive(judge.seed, brief.id, "line")
         job = replace(failure.job, program=program, seed=seed, is_screening=True)
-        limits = Limits(task.limits.cpu_seconds, min(task.limits.memory_mb, _MEMORY_MB))
+        limits = Limits(memory_mb=min(task.limits.memory_mb, _MEMORY_MB))
 
         start = partial(sandbox.runner, job, limits, stream(seed, "handles"), brief.globals)
         first = [draft for draft in helpers if draft.snippet in drafts.statements]
         outcome = (result.withheld if failure.part.hidden and result.withheld else result).outcome
-        with closing(Bench(program, drafts, start, started)) as bench, judge.in_folder_of(task):
-            search = LineSearch(bench, drafts, seed)
-            finding = search.run(failure.part, outcome, judge.parts_of(task), first)
+        bench = Bench(program, drafts, start, started, brief.preserved)
+        with closing(bench), judge.in_folder_of(task):
+            search = LineSearch(bench, drafts, failure.part, outcome, seed)
+            twins = _twins(task, failure.part.compiled.public, seed)
+            finding = search.run(first, twins, judge.parts_of(task))
         if finding.stopped_at:
             finding.stopped_at = _as_written(program, finding.stopped_at)
         if finding.stopped_at and outcome == "timeout":
@@ -134,6 +143,21 @@ class Pointer:
     def _program(self, failure: Failure) -> Program:
         program, sources = failure.job.program, self._bindings.code.submission.sources
         return replace(program, snippets=[*program.snippets, *sources])
+
+
+#: By the check's id, for as long as that lives.
+_TWINS: dict[tuple[int, int], Twins] = {}
+
+
+def _twins(task: Task, check: Check[Any], seed: int) -> Twins | None:
+    """The right answers to a random exercise, unless this is a self-check, which has none."""
+    exercise, key = task.exercise.declaration(), (id(check), seed)
+    if not (isinstance(exercise, Exercise) and isinstance(check, SamplerCheck | KernelCheck)):
+        return None
+    if key not in _TWINS:
+        _TWINS[key] = Twins(exercise, check, seed)
+        weakref.finalize(check, _TWINS.pop, key)
+    return _TWINS[key]
 
 
 def _snippets(program: Program) -> list[Snippet]:

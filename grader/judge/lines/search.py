@@ -1,6 +1,6 @@
 """Looks for one edit that mends a failed answer.
 
-The drafts are tried in order of promise. One that gets through the screen is put to the real check
+The drafts are tried in order of promise. One that gets through a screen is put to the real check
 on fresh random numbers, and the first to pass that is the finding. Whatever test a draft passes is
 one that the original has failed on this same bench, so an edit that does nothing is never taken.
 """
@@ -16,13 +16,14 @@ from fairdraw.checks.preserving import with_overwritten
 from fairdraw.checks.seeds import derive, stream
 from fairdraw.judge.lines.bench import WORK, Bench, OutOfWork
 from fairdraw.judge.lines.drafts import Draft, Drafts
-from fairdraw.judge.lines.screens import screen_for
+from fairdraw.judge.lines.screens import Screen, screen_for
+from fairdraw.judge.lines.twins import Twins, TwinScreen
 from fairdraw.reports.records import Location, Outcome
 from fairdraw.sandbox.runner import Stopped, TimedOut
 
 #: The least work that the check of a draft may do, and the judge's own to describe a failure.
-_CONFIRMING = 150_000.0
-_DESCRIBING = 15_000.0
+_CONFIRMING = 100_000.0
+_DESCRIBING = 40_000.0
 
 Verdict = Literal["passed", "failed", "cut short"]
 
@@ -37,55 +38,91 @@ class Finding:
 
 
 class LineSearch:
-    def __init__(self, bench: Bench, drafts: Drafts, seed: int) -> None:
-        self._bench, self._drafts, self._seed = bench, drafts, seed
-        self._streams = count()
+    """The search on the part that has failed. No other part has a say in which line is found."""
 
-    def run(
-        self, failed: Part, outcome: Outcome, parts: Sequence[Part], first: Iterable[Draft]
-    ) -> Finding:
-        """The `first` drafts are tried before all others. Only the `failed` part picks the line."""
-        finding = Finding()
+    def __init__(
+        self, bench: Bench, drafts: Drafts, part: Part, outcome: Outcome, seed: int
+    ) -> None:
+        self._bench, self._drafts, self._seed = bench, drafts, seed
+        self._part, self._outcome = part, outcome
+        self._streams = count()
+        self._finding = Finding()
+        self._refuted: set[Draft] = set()
+
+    def run(self, first: Sequence[Draft], twins: Twins | None, parts: Sequence[Part]) -> Finding:
+        """The `first` drafts are tried before all others. `parts` are all the exercise's."""
+        finding = self._finding
         with suppress(OutOfWork):
-            self._search(finding, failed, outcome, first)
+            self._search(first, twins)
             if finding.passes:
                 finding.passes = False
-                others = (part for part in parts if part is not failed)
+                others = (part for part in parts if part is not self._part)
                 finding.passes = all(self._fresh(p, _CONFIRMING) == "passed" for p in others)
         return finding
 
-    def _search(
-        self, finding: Finding, part: Part, outcome: Outcome, first: Iterable[Draft]
-    ) -> None:
+    def _search(self, first: Sequence[Draft], twins: Twins | None) -> None:
+        bench, drafts = self._bench, self._drafts
+        paired = twins and TwinScreen(twins, bench, self._seed, self._outcome != "failed")
+        if not (paired and self._shows_fault(paired)):
+            self._without_twins(chain(first, drafts.common(), drafts.rare()), 0)
+            return
+        # Twins are cheap, but an answer may go with one and yet not be one edit from it.
+        if self._try(chain(first, drafts.common()), paired, _CONFIRMING, WORK / 2):
+            return
+        if not self._without_twins(chain(first, drafts.common()), bench.work_left / 3):
+            self._try(drafts.rare(), paired, _CONFIRMING, 0)
+
+    def _without_twins(self, drafts: Iterable[Draft], reserve: float) -> bool:
         bench = self._bench
-        screen = screen_for(part.compiled, bench, self._seed)
-        study = bench.work
-        if screen and screen.shows_fault:
-            finding.stopped_at = screen.stop.location if screen.stop else None
-            if isinstance(screen.stop, TimedOut) and outcome != "timeout":
-                return  # It is only too slow for the bench.
-            fixed = None
-        else:
-            # No cheap test shows the fault, so the check itself must, on fixed random numbers.
-            verdict = self._judged(part, WORK / 4 if outcome != "timeout" else _CONFIRMING, -1)
-            finding.stopped_at = bench.stopped_at
-            if verdict != "failed" or outcome == "timeout":
-                return
-            fixed = 2 * (bench.work - study)
+        bench.put(None)
+        start = bench.work
+        screen = screen_for(self._part.compiled, bench, self._seed)
+        if screen and self._shows_fault(screen):
+            return self._try(drafts, screen, max(_CONFIRMING, bench.work - start), reserve)
+        if reserve:
+            return False
 
-        for draft in chain(first, self._drafts.common(), self._rare()):
+        # No cheap test shows the fault, so the check itself must, on fixed random numbers.
+        start, is_slow = bench.work, self._outcome == "timeout"
+        verdict = self._judged(self._part, _CONFIRMING if is_slow else WORK / 6, -1)
+        self._finding.stopped_at = self._finding.stopped_at or bench.stopped_at
+        if verdict != "failed" or is_slow:
+            return False
+        allowance = 2 * (bench.work - start)
+        for draft in drafts:
             bench.put(draft)
-            if screen and not screen.passes():
-                continue
-            if fixed and self._judged(part, fixed, -1) == "failed":
-                continue
-            verdict = self._fresh(part, max(_CONFIRMING, 3 * study, 2 * (fixed or 0)))
-            if verdict != "failed":
-                finding.draft, finding.passes = draft, verdict == "passed"
-                return
+            may_pass = not screen or screen.passes()
+            may_pass = may_pass and self._judged(self._part, allowance, -1) != "failed"
+            if may_pass and self._confirm(draft, max(_CONFIRMING, 2 * allowance)):
+                return True
+        return False
 
-    def _rare(self) -> Iterable[Draft]:
-        yield from self._drafts.rare()
+    def _shows_fault(self, screen: Screen) -> bool:
+        if isinstance(screen.stop, TimedOut) and self._outcome != "timeout":
+            return False  # It is only too slow for the bench.
+        if screen.stop and screen.shows_fault:
+            self._finding.stopped_at = screen.stop.location
+        return screen.shows_fault
+
+    def _try(
+        self, drafts: Iterable[Draft], screen: Screen, allowance: float, reserve: float
+    ) -> bool:
+        """Whether one is confirmed, before only the `reserve` of work is left."""
+        for draft in drafts:
+            if self._bench.work_left < reserve:
+                break
+            self._bench.put(draft)
+            if draft not in self._refuted and screen.passes() and self._confirm(draft, allowance):
+                return True
+        return False
+
+    def _confirm(self, draft: Draft, allowance: float) -> bool:
+        verdict = self._fresh(self._part, allowance)
+        if verdict == "failed":
+            self._refuted.add(draft)
+            return False
+        self._finding.draft, self._finding.passes = draft, verdict == "passed"
+        return True
 
     def _fresh(self, part: Part, allowance: float) -> Verdict:
         if self._bench.work_left < allowance / 2:
@@ -105,5 +142,5 @@ class LineSearch:
             return "passed"
         if bench.is_cut_short and result.outcome in ("passed", "timeout"):
             return "cut short"
-        bench.work += _DESCRIBING if result.draws else 0.0
+        bench.work += _DESCRIBING if result.draws else _DESCRIBING / 10
         return "failed"
