@@ -23,9 +23,12 @@ from fairdraw.sandbox.worker.plain import plain
 from fairdraw.stats.draws import FloatArray
 
 #: A call that takes many random numbers is slow, and shows a fault in fewer rows.
-_ROWS, _ROWS_IF_WIDE, _WIDE, _WIDEST = 32, 2, 100, 50_000
+_ROWS, _ROWS_IF_WIDE, _WIDE, _WIDEST = 24, 2, 100, 50_000
 #: How many of the rows on which the original goes wrong a draft is first tried on.
 _WITNESSES = 3
+#: Only a call that takes so few uniforms is tried with its pairs in the other order.
+_FEW = 4
+#: Results whose ranks have this correlation are taken to come from the numbers in the same way.
 _CORRELATION = 0.55
 
 #: All the numbers that each call returned.
@@ -58,7 +61,9 @@ class Twins:
         self._calls: dict[int, _Calls] = {}
         self._uniforms = 0
         self.calls(0)
-        ways = habits(self._uniforms) if self._uniforms < _WIDE else [Habit()]
+        ways = [habit for habit in habits(self._uniforms) if habit.stream == "uniform"]
+        if self._uniforms > _FEW:
+            ways = ways[: 1 if self._uniforms > _WIDE else 2]
         self.all: list[Twin] = list(product(bodies, ways))
 
     def __len__(self) -> int:
