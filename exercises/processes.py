@@ -15,7 +15,7 @@ from fairdraw.reference.arrays import FloatArray, Sampler
     cases=[
         {"rate": 2.5, "horizon": 2.0},
         {"rate": 0.4, "horizon": 3.0},
-        {"rate": 120.0, "horizon": 10.0},  # Too many arrivals for a list of fixed length.
+        {"rate": 40.0, "horizon": 30.0},  # Too many arrivals for a list of fixed length.
     ],
     shares=[60, 60, 1],
     may_use=UNIFORMS,

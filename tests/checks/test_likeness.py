@@ -43,7 +43,7 @@ def test_the_solution_fits_every_small_call_and_is_wholly_alike(checks, id):
 
 def test_a_small_calls_size_is_odd_and_equals_no_argument(checks):
     calls = checks["sample_erlang"].small_calls(np.random.default_rng(1))
-    assert [(c.arguments["shape"], c.arguments["size"]) for c in calls] == [(2, 7), (7, 9)]
+    assert [(c.arguments["shape"], c.arguments["size"]) for c in calls] == [(2, 7), (7, 9), (1, 7)]
     assert not calls[0].fits(np.ones(8))
 
 

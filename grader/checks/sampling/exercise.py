@@ -11,7 +11,7 @@ from fairdraw.checks.compiled import Compiled
 from fairdraw.checks.exercise import Body, CommonOptions, Exercise
 from fairdraw.checks.sampling.check import SamplerCheck, SamplerSecrets
 from fairdraw.checks.sampling.densities import law_of_solution
-from fairdraw.checks.sampling.mistakes import limited_generator, slips
+from fairdraw.checks.sampling.mistakes import draws_to_simulate, limited_generator, slips
 from fairdraw.checks.sampling.readers import Reader, SummaryReader
 from fairdraw.checks.seeds import PUBLIC_SEED, derive, stream
 from fairdraw.sandbox.runner import Arguments, LocalRunner
@@ -118,7 +118,7 @@ class SamplerExercise(Exercise):
         right_answers = [self.variant(body) for body in (self.solution, *self.right_answers)]
         if not self.watched:
             check = check.paired_with(right_answers, derive(seed, self.id, "pairs"))
-        slipped_law = partial(self._slipped_law, seed)
+        slipped_law = partial(self._slipped_law, seed, shares)
         altered = slips(self.cases, self.brief.fixed, slipped_law) if self.try_slips else []
         return Compiled(check, SamplerSecrets(altered, mistakes, right_answers))
 
@@ -149,6 +149,8 @@ class SamplerExercise(Exercise):
             law = law_of_solution(partial(self.log_density, **case), sample, rng, verify)
         return compile_law(law, pool_size, rng)
 
-    def _slipped_law(self, seed: int, number: int, case: Arguments, size: int) -> Law:
+    def _slipped_law(
+        self, seed: int, shares: Sequence[float], number: int, case: Arguments, size: int
+    ) -> Law:
         rng = limited_generator(derive(seed, self.id, "slip", number, size), size)
-        return self._law(case, 2 * size, rng, verify=False)
+        return self._law(case, 2 * draws_to_simulate(size, shares, number), rng, verify=False)

@@ -185,6 +185,11 @@ _LEAST_EVIDENCE = 30
 _SURE_EVIDENCE = 45
 
 
+def draws_to_simulate(size: int, shares: Sequence[float], case: int) -> int:
+    """`size`, or fewer from a case with a small share: it is costly, and students give few."""
+    return min(size, max(32, round(4 * size * shares[case] / max(shares))))
+
+
 def simulate_mistake(
     message: str, source: DrawSource, schedule: Schedule, shares: Sequence[float]
 ) -> tuple[DeclaredMistake, Rival | None]:
@@ -194,14 +199,12 @@ def simulate_mistake(
     """
     trial, cases = Trial(source.laws, source.rng), range(len(source.cases))
     most = schedule.looks[-1]
-    # A case with a small share is a costly one, and a student's draws from it are few.
-    scales = [min(1, 4 * share / max(shares)) for share in shares]
     for size in most // 8, most // 2, most * 3 // 2:
         try:
             with np.errstate(all="ignore"):
                 for case in cases:
                     # Some mistakes show only at odd sizes.
-                    trial.add(case, source(case, int(size * scales[case]) | 3, look=1))
+                    trial.add(case, source(case, draws_to_simulate(size, shares, case) | 1, look=1))
         except Malformed as error:
             where = source.latest_case if error.symptom == "NaN" else None
             return DeclaredMistake(message, error.symptom, [], trial.size > most, where), None
