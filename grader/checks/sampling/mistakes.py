@@ -56,8 +56,13 @@ def symptom_of(trial: Trial, findings: list[Finding], twins: Iterable[tuple[Draw
     distances = [f.test.p_value for f in findings if f.test.name == "Kolmogorov–Smirnov"]
     margins_right = not trial.impossible and min(distances) > 1e-15
 
+    twins = list(twins)
+    varies = any(len(np.unique(_flat(first))) > 1 for first, _ in twins)
     for first, second in twins:
-        if habit := habit_of(first, second, repeats="repeats" in faults):
+        habit = habit_of(first, second, repeats="repeats" in faults)
+        if habit == "constant" and varies:  # A wrong law may be a point at one edge of the range.
+            continue
+        if habit:
             return "growing" if habit == "sorted" and not margins_right else habit
     if any(law.shape != () for law in trial.laws):
         return ANOTHER_LAW  # Dependence within a vector is a matter of its law.
