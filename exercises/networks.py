@@ -32,12 +32,12 @@ def _confident_network(rng: Generator) -> dict[str, object]:
 
 
 _CASES = [partial(_network, n=3, p=1, m=2), partial(_network, n=20, p=3, m=4)]
-_EXTREME = [_confident_network, partial(_network, n=1, p=2, m=3)]
+_one_row = partial(_network, n=1, p=2, m=3)
 
 
 @preserves("W", "b", "v", "X", "y")
 @from_scratch("models")
-@deterministic(cases=_CASES, extreme=_EXTREME)
+@deterministic(cases=_CASES, extreme=[_confident_network, _one_row])
 def mlp_log_likelihood(
     W: FloatArray, b: FloatArray, v: FloatArray, c: float, X: FloatArray, y: IntArray
 ) -> float:
@@ -101,7 +101,12 @@ def unit_by_unit(
 @preserves("W", "b", "v", "X", "y")
 @unchecked("that it backpropagates by hand, without finite differences or autograd")
 @from_scratch("derivatives", "models")
-@deterministic(cases=_CASES, extreme=_EXTREME, floor=1e-9, returns=("dW", "db", "dv", "dc"))
+@deterministic(
+    cases=_CASES,
+    extreme=[_confident_network, _one_row],
+    floor=1e-9,
+    returns=("dW", "db", "dv", "dc"),
+)
 def mlp_gradient(
     W: FloatArray, b: FloatArray, v: FloatArray, c: float, X: FloatArray, y: IntArray
 ) -> Gradient:

@@ -111,13 +111,9 @@ def negative_binomial(r: int, p: float, size: int, rng: Generator) -> IntArray:
 def poisson(rate: float, size: int, rng: Generator) -> IntArray:
     """Poisson(rate): the number of arrivals in [0, 1] when the gaps between them are Exp(rate)."""
     require_positive(rate=rate)
-    require_integer(0, size=size)
-    clocks, counts = np.zeros(size), np.zeros(size, dtype=np.int64)
+    clocks = exponential(rate, size, rng)
+    counts = np.zeros(size, dtype=np.int64)
     while (running := np.flatnonzero(clocks <= 1)).size:
-        # When a few clocks have far to go, each takes several gaps at once.
-        n_gaps = max(1, int(min(rate / 8, 10_000 / running.size)))
-        gaps = exponential(rate, running.size * n_gaps, rng).reshape(-1, n_gaps)
-        arrivals = clocks[running, None] + gaps.cumsum(axis=1)
-        counts[running] += (arrivals <= 1).sum(axis=1)
-        clocks[running] = arrivals[:, -1]
+        counts[running] += 1
+        clocks[running] += exponential(rate, running.size, rng)
     return counts

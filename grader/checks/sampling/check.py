@@ -194,7 +194,9 @@ class SamplerCheck(Check[SamplerSecrets]):
                 bodies = partial(getattr, private, "right_answers")  # A cache may not hold them.
                 paired = self.pairing.compare(runner, bodies, self._takes_size)
             if paired.outcome == "differed":  # Unpaired draws may yet name the mistake.
-                return look > 0 and not suspects_mistake
+                draws = [trial.draws(case) for case in range(len(self.cases))]
+                suspects = (fits(mistake, draws, source.rng) for mistake in self.mistakes)
+                return look > 0 and not suspects_mistake and not any(suspects)
             return paired.outcome == "agreed"
 
         try:

@@ -15,6 +15,7 @@ import math
 import warnings
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import combinations
 from typing import Any, Protocol
 
@@ -167,7 +168,7 @@ def _packed(draws: Draws) -> Draws:
 
 def fits(wrong: WrongLaw, draws: Sequence[Draws], rng: Generator) -> bool:
     """Whether the draws pass the battery under a wrong law. A few draws rule most out."""
-    glanced = wrong.laws(_GLANCE)
+    glanced = (wrong.in_first_case if isinstance(wrong, Slip) else wrong).laws(_GLANCE)
     if not glanced or not passes([draws[0][:_GLANCE]], glanced[:1], rng, level=1e-4):
         return False
     laws = wrong.laws(max(map(len, draws)))
@@ -268,6 +269,11 @@ class Slip:
     argument: str = ""
     _laws: dict[int, list[Law] | None] = field(default_factory=dict)
 
+    @cached_property
+    def in_first_case(self) -> "Slip":
+        """For a first look, which spares the cases that are costly to simulate."""
+        return Slip(self.message, self.cases[:1], self.law_of)
+
     def laws(self, size: int) -> Sequence[Law] | None:
         size = 4 ** math.ceil(math.log(size, 4))  # A few sizes serve a whole class.
         if size not in self._laws:
@@ -280,9 +286,11 @@ class Slip:
 
     def recorded(self) -> "RecordedSlip | None":
         """The slip without the solution. Only laws of one number are small enough to hand out."""
-        glanced = self.laws(256)
-        if not glanced or any(law.shape != () and len(law.tables) > 1 for law in glanced):
-            return None
+        for slip in self.in_first_case, self:
+            glanced = slip.laws(_GLANCE)
+            if not glanced or any(law.shape != () and len(law.tables) > 1 for law in glanced):
+                return None
+        assert glanced
         laws = self.laws(_RECORDED_DRAWS) if any(law.pools for law in glanced) else glanced
         return RecordedSlip(self.message, laws, self.cases, self.argument) if laws else None
 
