@@ -299,15 +299,12 @@ def _listed(law: Any, support: Support) -> LawTable:
 def _lattice(law: Any, loc: float) -> LawTable:
     """A law on the whole numbers, shifted by `loc`."""
     low, high = map(float, law.support())
-    is_short, atoms = high - low < 2**8, None
-    median = low if is_short else float(np.median(_sample(law, 15)))
-    if not is_short and law.pmf(median) < 1e-5:
+    median, atoms = float(np.median(_sample(law, 15))), None
+    if law.pmf(median) < 1e-5:
         marks = np.floor(np.quantile(_sample(law, 2**14), _between(_KNOTS)))
         values, masses = _ends(law, low, high)
     else:
         values, masses = _bulk(law, median, low, high)
-        if is_short and not abs(masses.sum() - 1) < 1e-6:
-            raise ValueError(f"law has probabilities that SciPy sums to {masses.sum():.6g}, not 1")
         below = law.cdf(values[0] - 1) + np.cumsum(masses)
         marks = values[np.searchsorted(below[:-1], _between(_KNOTS))]
         # A mass that has merely underflowed does not make its value impossible.

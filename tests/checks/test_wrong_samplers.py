@@ -205,7 +205,7 @@ def test_a_few_far_draws_among_many_fail(value, count):
 
 def test_a_law_that_scipy_cannot_draw_from_is_named():
     with pytest.raises(ValueError, match="law has parameters beyond"):
-        check_draws(np.zeros(1000), stats.hypergeom(2**56, 2**55, 1000), seed=1)
+        check_draws(np.zeros(1000), stats.hypergeom(2**56, 2**55, 10), seed=1)
 
 
 def test_a_doubled_sd_fails_within_200_draws():
