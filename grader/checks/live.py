@@ -12,8 +12,10 @@ from numpy.random import Generator
 from fairdraw.checks.brief import Brief
 from fairdraw.checks.calls import name_of
 from fairdraw.checks.exercise import Body
+from fairdraw.checks.kernels.check import KernelSecrets
 from fairdraw.checks.kernels.exercise import KERNEL_EFFECT, STEPS, KernelPlan
 from fairdraw.checks.kernels.target import PILOT, Starts, Target
+from fairdraw.checks.kernels.walks import ShadowRunner, Walker
 from fairdraw.checks.sampling import densities, results
 from fairdraw.checks.sampling.check import SamplerCheck, SamplerSecrets
 from fairdraw.checks.sampling.differences import general_differences
@@ -265,14 +267,26 @@ def check_kernel(
     )
     plan = KernelPlan([target], steps, None, shadow, mixing, alpha, effect)
     check = plan.compile(Brief(name_of(step, "step"), "", ()), rng, [as_starts(pilot)])
-    runner = LocalRunner(lambda x, rng, **data: step(x, *data.values(), rng), stream(seed, "step"))
-    result = check.judge(runner, rng, None)
+    partners = [partial(_one_step, shadow)] if shadow else []
+    if shadow:
+        references = [Walker(ShadowRunner(shadow, rng), check.targets[0], rng)]
+        check = check.paired_with(partners, references, derive(seed, "pairs"), trusts_library=False)
+    runner = LocalRunner(
+        lambda x, rng, **data: step(x, *data.values(), rng),
+        stream(seed, "step"),
+        getattr(step, "__globals__", None),
+    )
+    result = check.judge(runner, rng, KernelSecrets(right_answers=partners))
     if simulate and not summary and result.outcome == "passed":
         result = structs.replace(result, message=f"{result.message} {_NO_SUMMARY}")
     return Verdict(result, seed)
 
 
 _NO_SUMMARY = "A sampler that misreads the data may show only in a summary with the log-likelihood."
+
+
+def _one_step(shadow: Body, x: Any, rng: Generator, **data: Any) -> Any:
+    return shadow(np.array([x]), rng, **{name: np.array([data[name]]) for name in data})[0]
 
 
 def _sampler(target: Any) -> Body:

@@ -229,3 +229,43 @@ def test_a_sampler_that_is_handed_in_has_a_stream_of_its_own(
     (path := tmp_path / f"work.{suffix}").write_text(in_python if suffix == "py" else in_r)
     judge = Judge(course("mg1_waiting_times = 1"), seed=1)
     assert AGREED in judge.grade_file("work", path, sandbox).exercises[0].ruled_out
+
+
+def metropolis(power=1.0, stretch=1.0):
+    """Unlike the solution, it draws its uniform first, and from the global generators."""
+
+    def step(log_target, x, step_size, rng):
+        u = random.random()
+        y = x + np.random.normal(0, stretch * step_size, len(x))
+        return y if math.log(u) < power * (log_target(y) - log_target(x)) else x
+
+    return step
+
+
+@pytest.fixture(scope="module")
+def kernel():
+    return catalogue()["metropolis_step"].altered(mistakes=[]).compile(1)
+
+
+def test_a_kernel_that_agrees_passes_on_few_steps(judge, kernel):
+    result = judge(kernel, metropolis())
+    assert "a right answer's very steps" in result.ruled_out
+    assert "5% in an sd" in result.ruled_out
+    assert result.draws < 4200
+
+
+@pytest.mark.parametrize("answer", [metropolis(power=1.05), metropolis(stretch=1.02)])
+def test_a_kernel_that_is_a_little_off_fails(judge, kernel, answer):
+    result = judge(kernel, answer)
+    assert result.outcome == "failed"
+    assert result.draws <= 10_000
+
+
+def test_where_any_kernel_will_do_another_step_size_is_no_fault():
+    free = catalogue()["metropolis_step"].altered(mistakes=[]).accepting_any_kernel().compile(1)
+    found = free.public.pairing.compare(
+        LocalRunner(metropolis(stretch=1.05), np.random.default_rng(1)),
+        lambda: free.private.right_answers,
+        sized=False,
+    )
+    assert (found.outcome, found.follows) == ("undecided", True)

@@ -2,24 +2,28 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import structs
 from numpy.random import Generator
 
 from fairdraw.checks import likeness
 from fairdraw.checks.brief import Brief
 from fairdraw.checks.calls import as_asked, show_call
-from fairdraw.checks.compiled import Check, SmallCall
-from fairdraw.checks.exercise import only
+from fairdraw.checks.compiled import Check, Compiled, SmallCall
+from fairdraw.checks.exercise import Body, only
 from fairdraw.checks.kernels import mistakes, results
 from fairdraw.checks.kernels.long_run import LongRun
 from fairdraw.checks.kernels.mistakes import DeclaredMistake, Slip
+from fairdraw.checks.kernels.pairs import plan_pairing
 from fairdraw.checks.kernels.steps import Counts, StepTest
 from fairdraw.checks.kernels.target import Target
 from fairdraw.checks.kernels.walks import Walker
+from fairdraw.checks.pairing import wording
+from fairdraw.checks.pairing.comparison import PairedResult, Pairing
 from fairdraw.checks.snippets import snippet
 from fairdraw.checks.values.examples import has_form
 from fairdraw.reports.records import Difference, ExerciseResult, Shares, Statistic
@@ -41,9 +45,10 @@ _STEPS_FOR_LIKENESS = 8
 
 
 class KernelSecrets(NamedTuple):
-    """The private part: it runs the reference, and serves only to name what failed."""
+    """The private part: it runs the reference, and the right answers."""
 
     slips: Sequence[Slip] = ()
+    right_answers: Sequence[Body] = ()
 
 
 @dataclass
@@ -56,10 +61,11 @@ class KernelTrial:
     runs: dict[int, LongRun] = field(default_factory=dict)
     #: The case that is being run.
     case: int = 0
+    paired: PairedResult = field(default_factory=PairedResult)
 
     @property
     def steps(self) -> int:
-        return sum(walker.steps_taken for walker in self.walkers)
+        return self.paired.draws + sum(walker.steps_taken for walker in self.walkers)
 
 
 #: A stage gives the verdict, or None to go on to the next.
@@ -79,19 +85,26 @@ class KernelCheck(Check[KernelSecrets]):
     alpha: float
     effect: float
     mistakes: Sequence[DeclaredMistake] = ()
+    pairing: Pairing | None = None
+    #: Whether steps that agree with a right answer's need no long chains besides.
+    pairs_cover_long_run: bool = False
 
     def judge(
         self, runner: Runner, rng: Generator, private: KernelSecrets | None
     ) -> ExerciseResult:
         walkers = self.walkers(as_asked(runner, self.brief), rng)
         trial = KernelTrial(walkers, [Counts() for _ in walkers], private or KernelSecrets())
-        stages: list[Stage] = [self._first_calls, self._mixing, self._single_steps, self._long_run]
+        stages: list[Stage] = [self._first_calls, self._pairs, self._mixing]
+        stages += [self._single_steps, self._long_run]
         try:
             for stage in stages:
                 if verdict := stage(trial):
                     return verdict
         except TimedOut as error:
-            if not all(map(StepTest.has_seen_enough, self.tests, trial.counts)):
+            if trial.paired.outcome == "differed":
+                return self._paired_failure(trial)
+            has_seen_enough = all(map(StepTest.has_seen_enough, self.tests, trial.counts))
+            if not has_seen_enough and trial.paired.outcome != "agreed":
                 return self.brief.stopped(self._call(trial.case), error, **self._context(trial))
             return self._success(trial, cut_short=True)
         except Stopped as error:
@@ -101,8 +114,36 @@ class KernelCheck(Check[KernelSecrets]):
         return self._success(trial, cut_short=False)
 
     def walkers(self, runner: Runner, rng: Generator) -> list[Walker]:
-        length = (self.length, self.steps) if self.length else None
-        return [Walker(runner, target, rng, length) for target in self.targets]
+        return [Walker(runner, target, rng, self._rows) for target in self.targets]
+
+    def paired_with(
+        self,
+        bodies: Sequence[Body],
+        references: Sequence[Walker],
+        seed: int,
+        trusts_library: bool = True,
+    ) -> "KernelCheck":
+        """A copy that also compares the code with these right answers, step by step."""
+        pairing, covers_long_run = plan_pairing(
+            bodies, references, self._rows, self._is_fixed, self.alpha, self.effect, seed
+        )
+        pairing = replace(pairing, trusts_library=trusts_library)
+        return replace(self, pairing=pairing, pairs_cover_long_run=covers_long_run)
+
+    def kept(self, private: KernelSecrets) -> "KernelCheck":
+        pairing = self.pairing and self.pairing.recorded(private.right_answers, for_bets=False)
+        return replace(self, pairing=pairing)
+
+    def released(self, private: KernelSecrets) -> tuple[Compiled[Any], str | None]:
+        pairing = self.pairing and self.pairing.recorded(private.right_answers, for_bets=True)
+        return Compiled(replace(self, pairing=pairing), None), None
+
+    def for_right_answers(self) -> "KernelCheck":
+        return replace(self, pairing=self.pairing and self.pairing.with_first_partner())
+
+    @property
+    def _rows(self) -> tuple[str, int] | None:
+        return (self.length, self.steps) if self.length else None
 
     @property
     def targets(self) -> list[Target]:
@@ -120,6 +161,19 @@ class KernelCheck(Check[KernelSecrets]):
         for case, walker in enumerate(trial.walkers):
             trial.case = case
             walker.single_steps(1)
+
+    def _pairs(self, trial: KernelTrial) -> ExerciseResult | None:
+        if not self.pairing:
+            return None
+        runner = trial.walkers[0].runner
+        trial.paired = self.pairing.compare(runner, lambda: trial.secrets.right_answers, False)
+        if trial.paired.outcome == "differed":
+            # Ordinary steps tell more, and may name the mistake.
+            return self._single_steps(trial) or self._paired_failure(trial)
+        if trial.paired.outcome != "agreed":
+            return None
+        verdict = None if self.pairs_cover_long_run else self._long_run(trial)
+        return verdict or self._success(trial, cut_short=False)
 
     def _mixing(self, trial: KernelTrial) -> ExerciseResult | None:
         if not self.mixing:
@@ -168,7 +222,8 @@ class KernelCheck(Check[KernelSecrets]):
     def _success(self, trial: KernelTrial, cut_short: bool) -> ExerciseResult:
         test, counts, run = self.tests[0], trial.counts[0], trial.runs.get(0)
         message = f"No test found a fault in {trial.steps:,} steps from exact starts."
-        if not any(
+        agrees = trial.paired.outcome == "agreed"
+        if not agrees and not any(
             own.events[each.events.moves]
             for each, own in zip(self.tests, trial.counts, strict=True)
         ):
@@ -177,6 +232,11 @@ class KernelCheck(Check[KernelSecrets]):
         ruled_out = results.ruled_out(list(trial.runs.values()), self.effect, assumes_reach)
         if self._is_fixed and len(self.tests) > 1 and run and run.test:
             ruled_out += f" The long chains were of {self._call(0)}."
+        if agrees and self.pairs_cover_long_run:
+            case = self._call(0) if self._is_fixed and len(self.tests) > 1 else ""
+            ruled_out = results.ruled_out_by_pairs(self.effect, case)
+        if agrees:
+            ruled_out = f"{wording.agreement_of_steps(trial.paired)} {ruled_out}"
         draws, plots = trial.steps, []
         if not cut_short:
             with _only_to_describe():
@@ -187,9 +247,10 @@ class KernelCheck(Check[KernelSecrets]):
             draws=draws,
             ruled_out=ruled_out,
             cut_short=cut_short,
-            chain=results.figures(test, counts, run),
-            statistics=results.statistics(test, counts, run),
+            chain=None if agrees else results.figures(test, counts, run),
+            statistics=[] if agrees else results.statistics(test, counts, run),
             evidence=plots,
+            notes=wording.warnings(trial.paired),
         )
 
     def _failure(self, trial: KernelTrial) -> ExerciseResult:
@@ -226,6 +287,16 @@ class KernelCheck(Check[KernelSecrets]):
             draws_examined=trial.steps,
             **context,
         )
+
+    def _paired_failure(self, trial: KernelTrial) -> ExerciseResult:
+        assert trial.paired.divergence
+        case = trial.case = trial.paired.divergence.case
+        result = wording.failure(self.brief, self._call(case), trial.paired, trial.paired.draws)
+        chain = None
+        if trial.counts[case].size:
+            chain = results.figures(self.tests[case], trial.counts[case], None)
+        call = self._context(trial)["call"]
+        return structs.replace(result, chain=chain, call=call, draws_examined=trial.steps)
 
     def _never_moved(self, trial: KernelTrial, steps: int) -> ExerciseResult:
         call = self._call(trial.case)

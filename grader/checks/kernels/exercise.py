@@ -176,7 +176,14 @@ class KernelExercise(Exercise):
                 counts.append(Counts().extend(size, walker, test.events))
             return counts
 
-        secrets = KernelSecrets(slips(self.cases, self.brief.fixed, count_altered))
+        right_answers = [self.variant(body) for body in (self.solution, *self.right_answers)]
+        if plan.shadow:
+            references = [Walker(ShadowRunner(plan.shadow, rng), t, rng) for t in check.targets]
+        else:
+            references = check.walkers(LocalRunner(right_answers[0], rng), rng)
+        with suppress(Malformed):  # The solution's own verdict will say so.
+            check = check.paired_with(right_answers, references, derive(seed, self.id, "pairs"))
+        secrets = KernelSecrets(slips(self.cases, self.brief.fixed, count_altered), right_answers)
         return Compiled(replace(check, mistakes=mistakes), secrets)
 
     def _asking_no_more_than_the_solution(

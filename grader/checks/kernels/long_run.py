@@ -70,7 +70,7 @@ class LongRun:
 
     def advance(self) -> None:
         """Run one more batch of chains."""
-        test = self.test or self._pilot()
+        test = self.test or self.pilot()
         scores, exact = [], []
         by_step, of_exact = self._by_step, self._exact
         for chains in self.walker.batches(max(_LEAST_CHAINS, test.chains // 6), self.length):
@@ -96,7 +96,8 @@ class LongRun:
     def _most_chains(self) -> int:
         return max(10 * _LEAST_CHAINS, math.ceil(self._most_steps / self.length))
 
-    def _pilot(self) -> LongRunTest:
+    def pilot(self) -> LongRunTest:
+        """Double the `length` until chains have settled, and set up the bets."""
         target = self.walker.target
         walks = self.walker.walk(_PILOT_CHAINS, self.length)
         scores = self._scores(walks.values)

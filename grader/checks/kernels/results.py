@@ -222,6 +222,15 @@ def ruled_out(runs: Sequence[LongRun], effect: float, assumes_reach: bool) -> st
     return " ".join(sentences)
 
 
+def ruled_out_by_pairs(effect: float, call: str) -> str:
+    """What steps that agree for long enough rule out of the long-run law, perhaps of one call."""
+    of = f" of {call}" if call else ""
+    return (
+        f"So would a long-run error of {effect:g} sd in a mean, or {100 * effect:g}% in an sd, in"
+        f" the chain{of}."
+    )
+
+
 def _some(names: list[str], conjunction: str = "and") -> str:
     if len(names) <= 2:
         return f" {conjunction} ".join(names)

@@ -37,7 +37,7 @@ from fairdraw.stats.pairs import Bettor, Levels
 _MOST_PAIRS = 24_000
 _RECORDED_SINGLY = 6000
 #: Enough to show, 98 times in 100, a difference in one draw of 600: a scale error of 0.5%.
-_LEAST_AGREEMENTS = 2400
+LEAST_AGREEMENTS = 2400
 #: Pairs that are further apart than this are no better than unpaired draws.
 _CLOSE = 0.4
 
@@ -103,7 +103,7 @@ class Pairing:
         """The test that goes with a schedule of ordinary looks, which keep the rest of its α."""
         for case in cases:
             case.find_partners(bodies)
-        agreements = max(_LEAST_AGREEMENTS, math.ceil(_LEAST_AGREEMENTS * EFFECT / schedule.effect))
+        agreements = max(LEAST_AGREEMENTS, math.ceil(LEAST_AGREEMENTS * EFFECT / schedule.effect))
         return cls(cases, shares, schedule.alpha * PAIRS_SHARE, agreements, schedule.tail_cut / 2)
 
     def compare(self, runner: Runner, bodies: Bodies, sized: bool) -> PairedResult:

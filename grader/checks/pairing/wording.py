@@ -84,6 +84,14 @@ def agreement(paired: PairedResult) -> str:
     )
 
 
+def agreement_of_steps(paired: PairedResult) -> str:
+    return (
+        f"On the same random numbers, it took a right answer's very steps {paired.agreements:,}"
+        f" times. A fault that changes one step in {paired.agreements // 3:,} would have been"
+        " caught at least 95% of the time."
+    )
+
+
 def warnings(paired: PairedResult) -> list[str]:
     """For a pass: a difference that grading, with more pairs, may yet prove."""
     if not (paired.ran_out and paired.divergence) or paired.p_value > _SUSPICIOUS:
