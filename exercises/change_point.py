@@ -13,10 +13,10 @@ from fairdraw.reference.change_point import RATE_SHAPE, draw_rates, log_likeliho
 from fairdraw.reference.hierarchical import draw_gamma_rate
 from fairdraw.reference.metropolis import accept_or_stay, random_walk_step
 
-_EVENTS = public(24)
+_EVENTS = public(8)
 _CASES = [
-    {"horizon": 8.0, "beta_prior": np.array([5.0, 7.0]), "step_size": 2.2},
-    {"horizon": 112.0, "beta_prior": np.array([4.0, 0.4]), "step_size": 3.0},
+    {"horizon": 8.0, "beta_prior": np.array([5.0, 2.5]), "step_size": 3.5},
+    {"horizon": 112.0, "beta_prior": np.array([4.0, 0.15]), "step_size": 3.0},
 ]
 
 

@@ -71,10 +71,14 @@ def _exact(size: int, rng: Generator, log_target: LogDensity, **_: Any) -> Float
 
 
 def _of_a_vector(x: FloatArray, log_target: LogDensity, **_: Any) -> dict[str, FloatArray]:
-    found = {f"x[{i}]": column for i, column in enumerate(x.T)}
-    if x.shape[1] > 1:
-        found["x[0] − x[1]"] = x[:, 0] - x[:, 1]
-    return found | {"the log-density": log_target(x)}
+    if log_target is log_lone_normal:
+        return {"x[0]": x[:, 0]}
+    return {
+        "x[0]": x[:, 0],
+        "x[1]": x[:, 1],
+        "x[0] − x[1]": x[:, 0] - x[:, 1],
+        "the log-density": log_target(x),
+    }
 
 
 def _of_a_positive(x: FloatArray, **_: Any) -> dict[str, FloatArray]:
@@ -84,9 +88,9 @@ def _of_a_positive(x: FloatArray, **_: Any) -> dict[str, FloatArray]:
 @from_scratch("mcmc")
 @kernel(
     cases=[
-        {"log_target": log_normal_pair, "step_size": 1.5},
+        {"log_target": log_lone_normal, "step_size": 2.4},
+        {"log_target": log_normal_pair, "step_size": 0.6},
         {"log_target": log_gamma_pair, "step_size": 2.2},
-        {"log_target": log_lone_normal, "step_size": 0.3},
     ],
     target=_exact,
     summary=_of_a_vector,

@@ -16,7 +16,7 @@ from fairdraw.reference.tree_mcmc import TreeLikelihood, interchanges, swapped
 jukes_cantor = provided(tree_mcmc.jukes_cantor_log_likelihood)
 
 _STAR = np.array([3, 3, 3, -1])
-_SITES = public(8)
+_SITES = public(32)
 
 
 @provided
@@ -47,12 +47,10 @@ def _lengths_and_tips(
 def _of_lengths(
     states: FloatArray, parents: IntArray, tips: IntArray, **case: object
 ) -> dict[str, FloatArray]:
-    logs = np.log(states[:, :-1])
     return {
-        "the mean log length": logs.mean(axis=1),
+        "the mean log length": np.log(states[:, :-1]).mean(axis=1),
         "the tree's length": states.sum(axis=1),
         "the log-likelihood": star_log_likelihood(parents, states, tips),
-        **{f"log branch_lengths[{i}]": column for i, column in enumerate(logs.T)},
     }
 
 

@@ -28,7 +28,7 @@ from fairdraw.stats.draws import FloatArray
 _STAKES = 0.95 * 2.0 ** -np.arange(8)
 #: Only this share of the predicted drift is counted on, since the prediction is of first order,
 #: scores are clipped, and γ is estimated.
-_MARGIN = 0.9
+_MARGIN = 0.95
 #: Past this error the first order says nothing.
 LARGEST_EFFECT = 0.5
 
@@ -36,13 +36,13 @@ LARGEST_EFFECT = 0.5
 def has_settled(scores: FloatArray, own_laws: bool) -> bool:
     """Whether chains this long, with scores of shape (quantities, chains, states), roam widely.
 
-    That takes about two autocorrelation times. Doubling their length then widens them little and,
-    unless each has a law of its own, they cover much of the target.
+    That takes about two autocorrelation times. They then cover much of the target, and are little
+    wider than their halves. Where each has a law of its own, only the latter shows.
     """
     middle = scores.shape[2] // 2
     whole = scores.var(axis=2).mean(axis=1)
     halves = (scores[..., :middle].var(axis=2) + scores[..., middle:].var(axis=2)).mean(axis=1) / 2
-    settled = (halves >= 0.66 * whole) & (own_laws | (whole >= 0.4))
+    settled = halves >= 0.73 * whole if own_laws else (halves >= 0.66 * whole) & (whole >= 0.4)
     return bool(np.all(settled | (whole < 1e-20)))
 
 

@@ -18,7 +18,7 @@ _PILOT_CHAINS = 64
 #: Fewer chains would estimate their own variance too roughly.
 _LEAST_CHAINS = 150
 #: The exact draws that each chain is set beside.
-_EXACT_DRAWS = 8
+_EXACT_DRAWS = 24
 #: The steps that may be taken, times the square of the effect: a million by default. Only a kernel
 #: that is both slow and faintly wrong takes more than a quarter of them.
 _MOST_STEPS = 2500

@@ -22,9 +22,9 @@ from fairdraw.stats.draws import FloatArray, Malformed
 
 #: A fault is clear once it is this many standard errors from right. With less than the second
 #: number, too many other faults look like it for it to be named.
-_CLEAR, _FAINT = 20, 6
-#: The steps of each case that are counted to make a fault clear.
-_SIZES = 1500, 6000, 24_000
+_CLEAR, _FAINT = 15, 6
+#: The steps that are counted of each case, and then of the case that shows the fault best.
+_SIZES = 1000, 4000, 16_000
 #: The chance that a kernel's rates do not match another sample of its own.
 _MISMATCH = 0.002
 _FACTORS = 0.5, 0.6, 0.67, 0.75, 0.8, 0.85, 0.9, 0.95, 1.05, 1.1, 1.15, 1.25, 1.35, 1.5, 1.75, 2
@@ -46,16 +46,18 @@ def count_until_clear(
     tests: Sequence[StepTest], walkers: Sequence[Walker], counts: Sequence[Counts]
 ) -> None:
     """Take more steps of a wrong kernel, until it is clear how it differs from a right one."""
-    for size in _SIZES:
-        for test, walker, own in zip(tests, walkers, counts, strict=True):
-            own.extend(size, walker, test.events)
-        if _clarity(tests, counts) >= _CLEAR:
+    for test, walker, own in zip(tests, walkers, counts, strict=True):
+        own.extend(_SIZES[0], walker, test.events)
+    for size in _SIZES[1:]:
+        clarities = _clarities(tests, counts)
+        if max(clarities) >= _CLEAR:
             return
+        case = int(np.argmax(clarities))
+        counts[case].extend(size, walkers[case], tests[case].events)
 
 
-def _clarity(tests: Sequence[StepTest], counts: Sequence[Counts]) -> float:
-    departures = [test.departures(own) for test, own in zip(tests, counts, strict=True)]
-    return float(abs(np.concatenate(departures)).max())
+def _clarities(tests: Sequence[StepTest], counts: Sequence[Counts]) -> list[float]:
+    return [abs(test.departures(own)).max() for test, own in zip(tests, counts, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -138,7 +140,7 @@ def diagnose(
     slips: Sequence[Slip],
 ) -> str | None:
     """The one explanation that fits a failed kernel's counts, or None."""
-    if min(own.size for own in counts) < _SIZES[0] or _clarity(tests, counts) < _FAINT:
+    if min(own.size for own in counts) < _SIZES[0] or max(_clarities(tests, counts)) < _FAINT:
         return None
     # A declared mistake is often a slip too, and then has the better words.
     if named := [mistake.message for mistake in declared if _fits(counts, mistake.counts)]:
