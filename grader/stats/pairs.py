@@ -5,10 +5,12 @@ right law, d = g(X) − g(Y) has mean zero for every score g between 0 and 1. So
 is a martingale, for any stake |λ| < 1 and score that were chosen before the pair was drawn, and by
 Ville's inequality it ever reaches 1/α with probability at most α.
 
-Each batch is played with the bet that would have won most on the earlier ones. Where X and Y nearly
+Each round is played with the bet that would have won most on the earlier ones. Where X and Y nearly
 coincide, d has almost no noise, and an error that moves a share ε of the mass shows after about
 log(1/α)/ε pairs. Unpaired draws need a multiple of 1/ε².
 """
+
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,19 +25,22 @@ Levels = NDArray[np.uint8]
 TOLERANCE = 1e-4
 #: A bet is pursued as if it had won this many more nats, so that a rare difference has its chance.
 _OPTIMISM = 2.0
+#: The bet is chosen afresh after so many pairs.
+_ROUND = 100
 
 _STAKES = np.array([0.98, 0.5, 0.15, -0.15, -0.5, -0.98])
 
 
-def _ramps() -> FloatArray:
-    """Scores that rise over an eighth of the law: with the level, or away from the median."""
+def _scores() -> FloatArray:
+    """Each rises over an eighth of the law: past a level, away from the median, or into a band."""
     level = (np.arange(256) + 0.5) / 256
     centres = np.arange(1, 16)[:, None] / 16
-    steps = [np.clip(8 * (x - centres) + 0.5, 0, 1) for x in (level, abs(2 * level - 1))]
-    return np.vstack([*steps, level])
+    past, away = (np.clip(8 * (x - centres) + 0.5, 0, 1) for x in (level, abs(2 * level - 1)))
+    bands = [low - high for low, high in combinations(past[::2], 2)]
+    return np.vstack([past, away, bands, level])
 
 
-_SCORES = _ramps()
+_SCORES = _scores()
 
 
 def levels_of(values: FloatArray, table: LawTable) -> Levels:
@@ -55,7 +60,11 @@ class Bettor:
         self._hindsight = np.zeros((1, len(_SCORES), len(_STAKES)))
 
     def add(self, theirs: Levels, right: Levels) -> float:
-        """Play a batch, and return the logarithm of what that multiplies the wealth by."""
+        """Play some pairs, and return the logarithm of what that multiplies the wealth by."""
+        starts = range(0, len(theirs), _ROUND)
+        return sum(self._play(theirs[i : i + _ROUND], right[i : i + _ROUND]) for i in starts)
+
+    def _play(self, theirs: Levels, right: Levels) -> float:
         gains = np.array([_gains(*columns) for columns in zip(theirs.T, right.T, strict=True)])
         won = gains.flat[self._hindsight.argmax()] if self._hindsight.max() > 0 else 0.0
         self._hindsight = self._hindsight + gains

@@ -254,11 +254,13 @@ def test_a_kernel_that_agrees_passes_on_few_steps(judge, kernel):
     assert result.draws < 4200
 
 
-@pytest.mark.parametrize("answer", [metropolis(power=1.05), metropolis(stretch=1.02)])
-def test_a_kernel_that_is_a_little_off_fails(judge, kernel, answer):
+@pytest.mark.parametrize(
+    ("answer", "steps"), [(metropolis(power=1.05), 10_000), (metropolis(stretch=1.02), 6000)]
+)
+def test_a_kernel_that_is_a_little_off_fails(judge, kernel, answer, steps):
     result = judge(kernel, answer)
     assert result.outcome == "failed"
-    assert result.draws <= 10_000
+    assert result.draws <= steps
 
 
 def test_where_any_kernel_will_do_another_step_size_is_no_fault():
