@@ -191,6 +191,15 @@ def test_an_author_s_answer_cannot_pass_its_audit_by_agreeing_with_itself(judge)
     assert judge(wary, slightly_wide.solution).outcome == "failed"
 
 
+def test_exact_inversion_is_not_held_to_a_rough_solution(judge):
+    @sampler(law=lambda rate: stats.expon(scale=1 / rate), cases=[{"rate": 2}])
+    def rough(rate, size, rng):
+        """Draw from an exponential law."""
+        return inverted(1.005)(rate, size, rng)
+
+    assert judge(rough.compile(1), inverted(1)).outcome == "passed"
+
+
 def test_a_library_s_own_sampler_is_really_tested():
     verdict = check_sampler(lambda size, rng: rng.gamma(3, size=size), stats.gamma(3), seed=1)
     assert verdict

@@ -131,6 +131,8 @@ class Pairing:
     def _recorded(
         self, case: PairedCase, partner: Partner, bodies: Sequence[Body], for_bets: bool
     ) -> Partner:
+        if partner.number is None:
+            return partner
         pairs = 0
         if for_bets:
             pairs = _RECORDED_SINGLY if partner.layout is None else _MOST_PAIRS

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.random import Generator
@@ -79,8 +79,8 @@ class Record:
 
 @dataclass
 class Partner:
-    #: Its place among the exercise's right answers.
-    number: int
+    #: Its place among the exercise's right answers, or None for inversion of the law's own table.
+    number: int | None
     #: If every draw takes as many numbers: the streams that one large call reads by columns.
     layout: frozenset[str] | None = None
     records: dict[int, Record] = field(default_factory=dict)
@@ -124,7 +124,11 @@ class PairedCase:
         """Make the rows wide enough, and keep the right answers that differ in more than habit."""
         runners = {}
         most_uniforms = 0
-        for number, body in enumerate(bodies):
+        candidates: dict[int | None, Body] = dict(enumerate(bodies))
+        if self.law.shape == () and not self.law.pools:
+            # An answer that inverts exactly is then never held to a rough solution.
+            candidates[None] = self._by_inversion
+        for number, body in candidates.items():
             runner = self._runner_of(body, PILOT)
             with suppress(*UNPAIRED):
                 usage = self.singly(runner, PILOT).usage
@@ -138,7 +142,7 @@ class PairedCase:
                 if not (self.partners and self.couple(runner)[0].is_exact):
                     self.partners.append(self._partner(number, runner))
 
-    def _partner(self, number: int, runner: Runner) -> Partner:
+    def _partner(self, number: int | None, runner: Runner) -> Partner:
         pilot = self.singly(runner, PILOT)
         partner = Partner(number, records={PILOT: pilot})
         if self.sized and all(np.ptp(used) == 0 for used in pilot.usage.values()):
@@ -178,9 +182,10 @@ class PairedCase:
     def right(self, partner: Partner, block: int, bodies: Bodies) -> Record:
         """The partner's draws from a block. Raises `NotRecorded` if they cannot be had."""
         if block not in partner.records:
-            if not bodies():
+            if partner.number is not None and not bodies():
                 raise NotRecorded
-            runner = self._runner_of(bodies()[partner.number], block)
+            body = self._by_inversion if partner.number is None else bodies()[partner.number]
+            runner = self._runner_of(body, block)
             partner.records[block] = self._quickly(runner, partner, block)
         return partner.records[block]
 
@@ -210,6 +215,10 @@ class PairedCase:
         flat = laid_out(rows, habit.moved(usage), layout)
         taped = TapeRunner(runner, flat, strict=True, singly=False)
         return replace(self._record(taped, block, len(rows["uniform"])), usage=usage)
+
+    def _by_inversion(self, rng: Generator, size: int | None = None, **_: Any) -> FloatArray:
+        """Draws that lie in the right cells of the law's table."""
+        return self.law.tables[self.law.primary].single.quantile(np.asarray(rng.random(size)))
 
     def _rows(self, block: int) -> Rows:
         return _block_of_rows(self.seed, self.number, block, *self.widths.values())
