@@ -100,7 +100,6 @@ class _Watch(threading.Thread):
     def stop(self) -> None:
         self._done.set()
         self.join()
-        self._raise(None)  # It finished just in time.
 
     def run(self) -> None:
         before = time.process_time() - time.thread_time()
@@ -110,12 +109,10 @@ class _Watch(threading.Thread):
             self.reason = self.reason or self._inspect(now - before)
             before = now
             if self.reason:
-                self._raise(ctypes.py_object(_Interrupt))
+                thread, exception = ctypes.c_ulong(self._watched), ctypes.py_object(_Interrupt)
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, exception)
                 if sys.platform != "win32" and self._can_wake:
                     signal.pthread_kill(self._watched, signal.SIGURG)
-
-    def _raise(self, exception: object) -> None:
-        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(self._watched), exception)
 
     def _inspect(self, cpu: float) -> str:
         """Why the code must be stopped, if it must, after `cpu` more seconds."""
