@@ -131,7 +131,7 @@ def one_at_a_time(shape: float, rate: float, size: int, rng: Generator) -> Float
                 return x
 
     draw = by_rejection if shape <= 1 else by_ratio_of_uniforms
-    return np.array([draw() for _ in range(size)]) / rate
+    return np.array([draw() / rate for _ in range(size)])
 
 
 @sample_gamma.also_correct

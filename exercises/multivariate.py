@@ -51,7 +51,8 @@ def alpha_normalised(alpha: FloatArray, size: int, rng: Generator) -> FloatArray
 @sample_dirichlet.also_correct
 def gammas_over_their_sum(alpha: FloatArray, size: int, rng: Generator) -> FloatArray:
     gammas: FloatArray = rng.gamma(alpha, size=(size, len(alpha)))
-    return gammas / np.sum(gammas, axis=1, keepdims=True)
+    gammas /= gammas.sum(axis=1, keepdims=True)
+    return gammas
 
 
 @sample_dirichlet.also_correct

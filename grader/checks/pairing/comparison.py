@@ -101,7 +101,9 @@ class Pairing:
         schedule: Schedule,
     ) -> Self:
         """The test that goes with a schedule of ordinary looks, which keep the rest of its α."""
-        for case in cases:
+        for case, share in zip(cases, shares, strict=True):
+            due = LEAST_AGREEMENTS * share / sum(shares)
+            case.block_rows = max(2 * PILOT_ROWS, math.ceil(due / math.ceil(due / BLOCK_ROWS)))
             case.find_partners(bodies)
         agreements = max(LEAST_AGREEMENTS, math.ceil(LEAST_AGREEMENTS * EFFECT / schedule.effect))
         return cls(cases, shares, schedule.alpha * PAIRS_SHARE, agreements, schedule.tail_cut / 2)
@@ -118,7 +120,7 @@ class Pairing:
     def blocks(self, case: PairedCase, pairs: int) -> range:
         """A case's share of so many pairs."""
         share = self.shares[case.number] / sum(self.shares)
-        return range(math.ceil(round(pairs * share / BLOCK_ROWS, 6)))
+        return range(math.ceil(round(pairs * share / case.block_rows, 6)))
 
     def recorded(self, bodies: Sequence[Body], for_bets: bool) -> Self:
         """A copy that holds its partners' draws: enough for a pass, or `for_bets` too."""
@@ -200,7 +202,7 @@ class _Session:
             if layout is None:
                 drawn = self._singly(case, block, strict=True)
             else:
-                self.found.draws += BLOCK_ROWS
+                self.found.draws += case.block_rows
                 drawn = case.at_once(self._runner, block, habit, right.usage, layout)
         except UNPAIRED:
             return False
@@ -227,7 +229,8 @@ class _Session:
         log_wealth = 0.0
         while log_wealth < needed:
             hopes = {n: bettors[n].promise for n in bettors if left[n]}
-            if log_wealth + sum(hopes[n] * len(left[n]) * BLOCK_ROWS for n in hopes) < needed:
+            hoped = sum(hopes[n] * len(left[n]) * cases[n].block_rows for n in hopes)
+            if log_wealth + hoped < needed:
                 return
             case = cases[max(hopes, key=hopes.__getitem__)]
             block = left[case.number].pop(0)

@@ -114,6 +114,8 @@ class PairedCase:
     #: Whether a right answer makes many draws in one call.
     sized: bool
     seed: int
+    #: Fewer, for a case with a small share of the draws.
+    block_rows: int = BLOCK_ROWS
     widths: dict[str, int] = field(default_factory=lambda: dict.fromkeys(STREAMS, 2))
     partners: list[Partner] = field(default_factory=list)
     habits: list[Habit] = field(default_factory=list)
@@ -192,7 +194,7 @@ class PairedCase:
     def _quickly(self, runner: Runner, partner: Partner, block: int) -> Record:
         if partner.layout is not None and block != EXTREMES:
             pilot = partner.records[PILOT].usage
-            usage = {name: np.full(BLOCK_ROWS, used[0]) for name, used in pilot.items()}
+            usage = {name: np.full(self.block_rows, used[0]) for name, used in pilot.items()}
             with suppress(Stopped):  # A draw may take more numbers than any in the pilot did.
                 return self.at_once(runner, block, Habit(), usage, partner.layout)
         return self.singly(runner, block)
@@ -221,7 +223,8 @@ class PairedCase:
         return self.law.tables[self.law.primary].single.quantile(np.asarray(rng.random(size)))
 
     def _rows(self, block: int) -> Rows:
-        return _block_of_rows(self.seed, self.number, block, *self.widths.values())
+        count = PILOT_ROWS if block == PILOT else self.block_rows
+        return _block_of_rows(self.seed, self.number, block, count, *self.widths.values())
 
     def _runner_of(self, body: Body, block: int) -> Runner:
         return LocalRunner(body, stream(self.seed, self.number, block, "beyond the rows"))
@@ -255,11 +258,11 @@ UNPAIRED = Stopped, Malformed, NotRecorded
 
 
 @lru_cache(maxsize=64)
-def _block_of_rows(seed: int, case: int, block: int, *columns: int) -> Rows:
+def _block_of_rows(seed: int, case: int, block: int, count: int, *columns: int) -> Rows:
     rng, widths = stream(seed, case, block, "rows"), dict(zip(STREAMS, columns, strict=True))
     if block == EXTREMES:
         return extreme_rows(widths, rng)
-    return random_rows(PILOT_ROWS if block == PILOT else BLOCK_ROWS, widths, rng)
+    return random_rows(count, widths, rng)
 
 
 def _width(used: np.ndarray) -> int:
