@@ -12,7 +12,8 @@ from scoreboard import Scoreboard
 from validity import chance_of
 
 from fairdraw.assignment.catalogue import catalogue
-from fairdraw.checks.estimators.exercise import PILOT_RUNS, EstimatorExercise
+from fairdraw.checks.estimators.cases import PILOT_RUNS
+from fairdraw.checks.estimators.exercise import EstimatorExercise
 from fairdraw.sandbox.runner import LocalRunner
 from fairdraw.stats.budget import ALPHA
 

@@ -21,6 +21,7 @@ TOPICS = (
     "dirichlet_process",
     "monte_carlo",
     "estimation",
+    "variables",
     "descent",
     "newton",
     "stochastic_descent",

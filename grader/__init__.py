@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from fairdraw.checks.sampling.exercise import sampler as sampler
     from fairdraw.checks.sampling.resampling import resampler as resampler
     from fairdraw.checks.values.exercise import deterministic as deterministic
+    from fairdraw.checks.variables.exercise import variable as variable
     from fairdraw.judge.live import check as check
     from fairdraw.pytest_plugin import Suite as Suite
     from fairdraw.sandbox.families import GAMMAS as GAMMAS
@@ -55,6 +56,7 @@ _HOMES = {
     "resampler": "checks.sampling.resampling",
     "sampler": "checks.sampling.exercise",
     "unchecked": "checks.rules",
+    "variable": "checks.variables.exercise",
 }
 __all__ = sorted(_HOMES)
 

@@ -62,11 +62,28 @@ def tail_by_pairing(threshold: float, n: int, rng: Generator) -> Interval:
     return interval((tail_weights(threshold, u) + tail_weights(threshold, 1 - u)) / 2)
 
 
+def normal_from_laplace(size: int, rng: Generator) -> FloatArray:
+    """Standard normals by rejection from a Laplace, whose density touches φ·√(π / 2e) at ±1."""
+
+    def survivors(n: int) -> FloatArray:
+        x = rng.laplace(size=n)
+        return np.asarray(x[rng.random(n) < np.exp(-((abs(x) - 1) ** 2) / 2)])
+
+    return rejection.collect(survivors, size)
+
+
 def linkage_log_likelihood(theta: FloatArray | float, counts: IntArray) -> FloatArray:
     """Up to a constant."""
     require_shape((4,), counts=counts)
     common = counts[0] * np.log(2 + theta) + special.xlog1py(counts[1] + counts[2], -theta)
     return np.asarray(common + special.xlogy(counts[3], theta))
+
+
+def linkage_mle(counts: IntArray) -> float:
+    """The score is zero where n·θ² − b·θ − 2·y₄ is, with b = y₁ − 2·(y₂ + y₃) − y₄."""
+    require_shape((4,), counts=counts)
+    n, b = sum(counts), counts[0] - 2 * (counts[1] + counts[2]) - counts[3]
+    return float((b + math.sqrt(b**2 + 8 * n * counts[3])) / (2 * n))
 
 
 def linkage_moments(counts: IntArray, prior: Sequence[float] = (1, 1)) -> tuple[float, float]:

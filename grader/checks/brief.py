@@ -51,6 +51,10 @@ class Brief:
     unchecked: str = ""
     #: What `passed_as` declared.
     conversions: Conversions = field(default_factory=dict, compare=False)
+    #: Whether the answer is a variable, whose inputs are the parameters, and a template's code
+    #: that sets those.
+    is_variable: bool = False
+    setting: Mapping[Language, str] = field(default_factory=dict, compare=False)
     #: What `in_r` declared.
     indices: frozenset[str] = frozenset()
     r_wording: tuple[tuple[str, str], ...] = ()
@@ -64,7 +68,13 @@ class Brief:
         return self.statement_in("python")
 
     @property
+    def inputs(self) -> list[str]:
+        return [name for name in self.parameters if name != "rng"]
+
+    @property
     def template(self) -> str:
+        if self.is_variable:
+            return self._variable_template("python")
         docstring = textwrap.indent(self.statement.replace('"""', "'''"), "    ").lstrip()
         raw = "r" if "\\" in docstring else ""
         end = "\n    " if "\n" in docstring or docstring.endswith('"') else ""
@@ -85,6 +95,9 @@ class Brief:
     def statement_in(self, language: Language) -> str:
         task = for_r(self.task, self.r_wording) if language == "r" else self.task
         rules = []
+        if self.is_variable and self.inputs:
+            names = listed([f"`{name}`" for name in self.inputs])
+            rules.append(f"Work it out from {names}: your code is also run on other values.")
         if self.globals:
             names = listed([f"`{name}`" for name in self.globals])
             rules.append(f"Your code may use {names} without defining {_it(self.globals)}.")
@@ -112,6 +125,8 @@ class Brief:
     def template_in(self, language: Language) -> str:
         if language == "python":
             return self.template
+        if self.is_variable:
+            return self._variable_template("r")
         comment = "".join(
             f"#' {line}".rstrip() + "\n" for line in self.statement_in("r").split("\n")
         )
@@ -120,6 +135,12 @@ class Brief:
             parameters = f"\n  {parameters}\n"
         body = '{\n  stop("not implemented")\n}'
         return f"{comment}{variable(self.id, 'r')} <- function({parameters}) {body}\n"
+
+    def _variable_template(self, language: Language) -> str:
+        lines = self.statement_in(language).split("\n")
+        comment = "".join(f"# {line}".rstrip() + "\n" for line in lines)
+        blank = "= ..." if language == "python" else "<- NULL"
+        return f"{comment}{self.setting.get(language, '')}{variable(self.id, language)} {blank}\n"
 
     def job(self, program: Program, seed: int, hidden: Sequence[str]) -> Load:
         """What a worker is told. It may not import the `hidden` modules."""

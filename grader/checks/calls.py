@@ -59,6 +59,8 @@ def show_call(brief: Brief, arguments: Arguments) -> str:
         if len(text) > 40:
             text = "..."
         shown.append(f"{name}={text}")
+    if brief.is_variable:
+        return f"Your code for {brief.id}" + (f" (with {', '.join(shown)})" if shown else "")
     return f"{brief.id}({', '.join(shown)})"
 
 

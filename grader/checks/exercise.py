@@ -374,7 +374,7 @@ def _returned_names(solution: Callable[..., Any]) -> list[str]:
     match value:
         case ast.Tuple(elts=parts) if not any(isinstance(part, ast.Starred) for part in parts):
             return [part.id if isinstance(part, ast.Name) else "" for part in parts]
-        case ast.Dict(keys=keys):
+        case ast.Dict(keys=keys) | ast.Call(ast.Attribute(attr="DataFrame"), [ast.Dict(keys)]):
             return [str(key.value) if isinstance(key, ast.Constant) else "" for key in keys]
         case ast.Call(func=ast.Name(id="dict"), keywords=keywords):
             return [keyword.arg or "" for keyword in keywords]

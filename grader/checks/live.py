@@ -16,10 +16,9 @@ from fairdraw.checks.kernels.check import KernelSecrets
 from fairdraw.checks.kernels.exercise import KERNEL_EFFECT, STEPS, KernelPlan
 from fairdraw.checks.kernels.target import PILOT, Starts, Target
 from fairdraw.checks.kernels.walks import ShadowRunner, Walker
-from fairdraw.checks.sampling import densities, results
+from fairdraw.checks.sampling import densities
 from fairdraw.checks.sampling.check import SamplerCheck, SamplerSecrets
-from fairdraw.checks.sampling.differences import general_differences
-from fairdraw.checks.sampling.mistakes import diagnose
+from fairdraw.checks.sampling.one_look import one_look
 from fairdraw.checks.sampling.readers import Reader
 from fairdraw.checks.seeds import derive, fresh_seed, stream
 from fairdraw.reports.records import ExerciseResult
@@ -30,7 +29,6 @@ from fairdraw.stats.draws import Malformed, as_draws
 from fairdraw.stats.laws import Law, Sample, compile_law
 from fairdraw.stats.quadrature import Integrated
 from fairdraw.stats.scipy_laws import draw_from, is_discrete, is_scipy_law
-from fairdraw.stats.trial import Trial
 from fairdraw.stats.views import Quantities
 
 
@@ -98,17 +96,7 @@ def check_draws(draws: Any, law: Any, alpha: float = ALPHA, seed: int | None = N
             shape = "lists" if compiled.shape is None else f"shape {(size, *compiled.shape)}"
             raise ValueError(f"draws must have one draw per row, and so {shape}") from None
         return Verdict(brief.result("failed", "draws: some are NaN.", draws=size), seed)
-
-    trial = Trial.of([batch], [compiled], rng)
-    findings = trial.examine(alpha)
-    if trial.rejected(findings):
-        diagnosis = diagnose(trial, findings, [(batch, batch[:0])], (), ())  # There is no twin.
-        named = [] if diagnosis else general_differences(trial, findings)
-        result = results.failure(brief, ["draws"], trial, findings, size, diagnosis, named=named)
-        return Verdict(result, seed)
-    ruled_out = results.ruled_out(trial, results.effect_seen(findings, size))
-    result = results.success(brief, ["draws"], trial, findings, draws=size, ruled_out=ruled_out)
-    return Verdict(result, seed)
+    return Verdict(one_look(brief, "draws", batch, compiled, alpha, rng), seed)
 
 
 def check_sampler(

@@ -80,7 +80,7 @@ def snippet(brief: Brief, arguments: Arguments, script: str = f"print({CALL})") 
             value = Variable(f"given_{name}")
         if written := literal(value):
             sources[name] = written
-    if not brief.parameters or not set(brief.parameters) <= set(sources):
+    if brief.is_variable or not brief.parameters or not set(brief.parameters) <= set(sources):
         return None
     call = f"{brief.id}({', '.join(sources[name] for name in brief.parameters)})"
     if len(call) > _LONGEST:

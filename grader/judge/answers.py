@@ -16,6 +16,7 @@ from fairdraw.judge.bindings import BindingJudge
 from fairdraw.judge.lines.pointing import Pointer
 from fairdraw.judge.running import ProgramJudge, ungraded
 from fairdraw.judge.search.search import Search
+from fairdraw.judge.variables import Variables
 from fairdraw.reports.records import ExerciseResult
 from fairdraw.sandbox.sandbox import Sandbox
 from fairdraw.submissions.code import Code, Definition
@@ -40,6 +41,7 @@ class Answers:
         self._assignment, self._code, self._calls = judge.assignment, code, calls
         self._bindings = BindingJudge(judge, code, sandbox)
         self._search = Search(self._bindings)
+        self._variables = Variables(self._bindings)
         self._pointer = Pointer(self._bindings, self._answered_by)
         self._known: dict[str, Found | None] = {}
         #: What the search found for the tasks without an answer. It takes them all at once.
@@ -92,14 +94,17 @@ class Answers:
         brief, call = task.exercise.brief, self._calls[task.exercise.id]
         if not call:
             return Found(brief.result("missing", "The instructor found no answer to this."))
-        definitions = self._named_in(task, call)
-        if not definitions:
+        if brief.is_variable:
+            result = self._variables.as_told(task, call)
+            answer = result and Found(result)
+        else:
+            answer = self._best_of(
+                self._named_in(task, call),
+                lambda definition: self._bindings.result(task, definition, call, "instructor"),
+            )
+        if not answer:
             self._require_all_read()
             return Found(_unusable(task, call, "it names nothing that this submission defines"))
-        answer = self._best_of(
-            definitions, lambda d: self._bindings.result(task, d, call, "instructor")
-        )
-        assert answer
         # A hidden check's location is withheld with its other details.
         details = answer.result.withheld or answer.result
         if answer.result.outcome == "crashed" and not details.location:
@@ -121,6 +126,8 @@ class Answers:
 
     def _by_name(self, task: Task) -> Found | None:
         """By a function with the exercise's name, called as usual or, if that fails, as it fits."""
+        if task.exercise.brief.is_variable:
+            return Found(self._variables.result(task) or self._missing(task))
         definitions = self._written(task)
 
         def judged(definition: Definition) -> ExerciseResult | None:
@@ -163,7 +170,8 @@ class Answers:
         failed = {
             id: answer.result
             for id, answer in answers.items()
-            if answer and answer.result.outcome in ("failed", "crashed") and id not in self._calls
+            if answer and answer.definition and id not in self._calls
+            if answer.result.outcome in ("failed", "crashed")
         }
         if not failed and all(answers.values()):
             return {}
@@ -197,6 +205,8 @@ class Answers:
             self._require_all_read()
         except Unreadable as refusal:
             return ungraded(task, refusal)
+        if brief.is_variable:
+            return brief.result("missing", self._variables.absence(task))
         doubt = self._search.doubts.get(id)
         if stubs := [d for d in self._code.definitions(id) if d.statement.kind == "stub"]:
             message = f"{id} is still the template, at {stubs[0].statement.location}."

@@ -13,6 +13,7 @@ from fairdraw.submissions.code import Code, Definition
 from fairdraw.submissions.program import Program, Unparsable
 from fairdraw.submissions.programs import Programs
 from fairdraw.submissions.project import words_in
+from fairdraw.submissions.scripts import Scripts
 from fairdraw.submissions.selector import Document
 
 #: The CPU seconds for each top-level statement in the first whole run of a document.
@@ -57,6 +58,27 @@ class BindingJudge:
                 if result.outcome == "passed":
                     break
         return best(results)
+
+    def result_of_scripts(
+        self, task: Task, definition: Definition, scripts: Scripts, call: str, found_by: FoundBy
+    ) -> ExerciseResult:
+        """The same for a variable. A run of the whole document counts only if it passes."""
+        results = []
+        for program in scripts.selections():
+            results.append(self._judged(task, definition, program, call, found_by))
+            if results[-1].outcome == "passed":
+                return results[-1]
+        first = results[0]
+        if found_by != "search" and first.outcome != "timeout":
+            # Wrong draws should not get another chance for nothing.
+            for program in scripts.whole_run(only_for_own_calls=first.draws > 0):
+                if definition.document not in self._too_slow:
+                    result = self._judged(task, definition, program, call, found_by)
+                    if result.outcome == "passed":
+                        return result
+                    if result.outcome == "timeout":
+                        self._too_slow.add(definition.document)
+        return first if first.outcome == "ungraded" else best(results)
 
     def whole_runs(
         self, programs: Programs, definition: Definition, has_crashed: bool

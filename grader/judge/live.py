@@ -36,7 +36,7 @@ def _revived():
 
 
 def check(
-    function: Callable[..., Any],
+    function: Any,
     exercise: str | None = None,
     *,
     assignment: str | Path | None = None,
@@ -45,9 +45,9 @@ def check(
     """Check a function on the exercise of its own name, or on `exercise`.
 
     That is looked up in `assignment`, else in the starter repository that you are working in, else
-    in the catalogue. `seed` repeats an earlier check.
+    in the catalogue. `seed` repeats an earlier check. For a variable, give its value and its name.
     """
-    if not callable(function):
+    if not (callable(function) or exercise):
         raise TypeError(f"check takes the function itself, not {function!r:.60}")
     script = Path(getattr(function, "__globals__", {}).get("__file__", ""))
     sheet = assignment_for(Path(), Path(assignment) if assignment else None)
@@ -62,6 +62,16 @@ def check(
         return Verdict(result, seed)
 
     [task], judge = sheet.tasks, Judge(sheet, seed)
+    brief = task.exercise.brief
+    if not (callable(function) or brief.is_variable):
+        raise TypeError(f"check takes the function itself, not {function!r:.60}")
+    if brief.is_variable and brief.inputs:
+        raise InputError(
+            f"{brief.id} is checked by running your code on other inputs. Save your work, and use"
+            " the command `fairdraw check`."
+        )
+    if function is ...:
+        return Verdict(brief.result("missing", f"{brief.id} is still the template."), seed)
     # A worker enforces the same rules as grading does, and an endless loop costs no kernel.
     with self_check_plan(sheet.data_files, Path.cwd()) as plan, Sandbox(plan) as sandbox:
         code = Code(_submission(function, task.exercise.id), sandbox.outline_r)
@@ -84,4 +94,5 @@ def _submission(function: Callable[..., Any], id: str) -> Submission:
     data = pickle.dumps((str(Path.cwd()), path, stored))
     cells = [Cell(f"{_REVIVING}\n{id} = _revived()", "the notebook")]
     files = [File(_PICKLE, len(data), lambda: data)]
-    return Submission("the notebook", files, cells=cells, sources=sources_of(function, id))
+    sources = sources_of(function, id) if callable(function) else []
+    return Submission("the notebook", files, cells=cells, sources=sources)

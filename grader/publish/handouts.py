@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from nbformat import v4
 
 from fairdraw.assignment.tasks import Assignment, Task
+from fairdraw.checks.brief import Brief
 from fairdraw.publish.bundle import Bundle
 from fairdraw.reports.text import worth
 from fairdraw.submissions.program import Language
@@ -29,6 +30,8 @@ class _Section:
     #: A call to try, or nothing. It comes switched off, so that an untouched starter runs.
     example: str
     is_checked: bool
+    #: The Python that checks it where it stands, or nothing.
+    live_check: str
     #: What is checked only at grading, or nothing.
     left: str
 
@@ -82,8 +85,16 @@ def _section(task: Task, bundle: Bundle, language: Language) -> _Section:
         opening.template_in(language),
         bundle.examples.get(brief.id, {}).get(language, ""),
         brief.id in bundle.checked,
+        _live_check(brief) if brief.id in bundle.checked else "",
         bundle.at_grading.get(brief.id, ""),
     )
+
+
+def _live_check(brief: Brief) -> str:
+    if not brief.is_variable:
+        return f"fairdraw.check({brief.id})"
+    # Only the saved file has the code that works a variable out from its inputs.
+    return "" if brief.inputs else f'fairdraw.check({brief.id}, "{brief.id}")'
 
 
 def _notebook(title: str, sections: list[_Section], manual: dict[str, str]) -> str:
@@ -103,7 +114,8 @@ def _notebook(title: str, sections: list[_Section], manual: dict[str, str]) -> s
         if section.example:
             cells.append(v4.new_code_cell(_switched_off(section.example)))
         if section.is_checked:
-            cells.append(v4.new_code_cell(f"fairdraw.check({section.id})"))
+            saved = f"# Save the notebook, and run: fairdraw check -e {section.id}"
+            cells.append(v4.new_code_cell(section.live_check or saved))
     for item, most in manual.items():
         cells.append(v4.new_markdown_cell(f"## {item} ({most}, marked by hand)"))
     for number, cell in enumerate(cells):

@@ -159,7 +159,7 @@ class RemoteRunner(Runner):
         with self._in_protocol():
             if not self._worker:
                 self._loaded = self._load()
-        if not self._loaded.signatures:
+        if not self._loaded.signatures and self._job.program.script_start is None:
             text = "is not a function once the top-level code has run"
             if self._loaded.holds_data:
                 raise Unanswered(text)
@@ -327,8 +327,9 @@ class RemoteRunner(Runner):
             case messages.Skipped(location, error, is_refused):
                 self._check_disk()
                 what = self._used(error) if is_refused else f"raised {error}"
-                if len(self.notes) < messages.MOST_NOTES:
-                    self.notes.append(f"Skipped {_trimmed(location)}, which {what}")
+                note = f"Skipped {_trimmed(location)}, which {what}"
+                if len(self.notes) < messages.MOST_NOTES and note not in self.notes:
+                    self.notes.append(note)
             case _:
                 raise ProtocolError("a message out of turn")
 

@@ -158,6 +158,11 @@ def rate_level(alpha: float, rates: int) -> float:
     return alpha / rates
 
 
+def case_level(alpha: float, cases: int) -> float:
+    """The α of each case of a variable, which gets one look."""
+    return alpha / cases
+
+
 def check_effect(effect: float) -> None:
     if not 0.001 <= effect <= 0.5:
         raise ValueError(f"effect must be between 0.001 and 0.5, not {effect!r}")

@@ -244,7 +244,7 @@ class Code:
         for document in sorted(self.project.documents.values(), key=lambda d: len(d.statements)):
             for each in self._definitions_in(document):
                 found[each.name.replace(".", "_")][each.statement] = each
-        return {name: sorted(found[name].values(), key=self._preference) for name in found}
+        return {name: sorted(found[name].values(), key=self.preference) for name in found}
 
     def _definitions_in(self, document: Document) -> Iterator[Definition]:
         for statement in document.statements:
@@ -258,7 +258,7 @@ class Code:
                 for name in statement.sets or perhaps:
                     yield Definition(name, statement, document)
 
-    def _preference(self, definition: Definition) -> tuple[object, ...]:
+    def preference(self, definition: Definition) -> tuple[object, ...]:
         statement = definition.statement
         return (
             bool(_SET_ASIDE.search(statement.cell.file.lower())),

@@ -11,6 +11,8 @@ Language = Literal["python", "r"]
 
 #: The package that a submission's folder stands for, so that relative imports work in it.
 TOP_PACKAGE = "_submitted"
+#: The file of the statements by which a script fetches its inputs.
+INPUTS = "the inputs"
 
 
 class Snippet(Struct, frozen=True):
@@ -39,6 +41,10 @@ class Program(Struct, frozen=True):
     language: Language = "python"
     #: Run again before every call. They empty the global lists in which the function collects.
     resets: list[Snippet] = []
+    #: For a variable: the snippets from this one on are a script, which each call runs afresh. A
+    #: tolerant script goes on after an error.
+    script_start: int | None = None
+    is_tolerant: bool = False
 
 
 def package_of(file: str) -> str:

@@ -39,7 +39,7 @@ class Document:
         self.path, self.language, self.statements = path, language, statements
         self.position = {statement: number for number, statement in enumerate(statements)}
         self.functions = {name for s in statements if s.kind == "function" for name in s.sets}
-        self._builtins = builtins
+        self.builtins = builtins
         self._wildcards = [s for s in statements if s.is_wildcard and not s.cell.dormant]
         self._readers: dict[str, list[Statement]] = defaultdict(list)
         self._body_readers: dict[str, set[str]] = defaultdict(set)
@@ -118,7 +118,7 @@ class Document:
             steps.spend(1 + len(writers), self.path)
             for writer in writers:
                 keep(writer, at, reader)
-            if name not in self._builtins and not any(name in w.sets | w.changes for w in writers):
+            if name not in self.builtins and not any(name in w.sets | w.changes for w in writers):
                 unknown.add(name)
         return Selection(self._in_running_order(kept), unknown)
 
@@ -138,7 +138,7 @@ class Document:
             if writer not in skipped:
                 found.append(writer)
         wildcards = [s for s in self._wildcards if self.position[s] < at]
-        if name in self._builtins:
+        if name in self.builtins:
             return found + wildcards
         if any(name not in writer.reads for writer in found):  # It may have set the name.
             return found + wildcards

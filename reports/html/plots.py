@@ -319,7 +319,7 @@ def _estimates(figure: Estimates) -> Plot:
             paths["line"] += _line([(x, y) for y in _heights([low, high], bottom, top)])
         legend = {"line": "your interval", "strays": "it misses"}
     else:
-        caption = "A right answer stays inside the band in at least 9 runs of 10."
+        caption = "A right answer nearly always stays inside the band."
         is_stray = [not low <= figure.values[at] <= high for low, high, at in ends]
         paths["band"] = _line(placed(lower) + placed(upper)[::-1]) + "z"
         legend = {"yours": "yours", "strays": "yours, outside", "band": "allowed"}

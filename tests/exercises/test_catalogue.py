@@ -55,7 +55,8 @@ def test_the_templates_are_current():
 def test_a_template_holds_each_statement_and_counts_as_untouched(topic, tmp_path):
     (path := tmp_path / "template.py").write_text(topic_template(topic), "utf-8")
     functions = [node for node in ast.parse(topic_template(topic)).body if hasattr(node, "name")]
-    assert [ast.get_docstring(f) for f in functions] == [e.brief.statement for e in topic.exercises]
+    statements = [e.brief.statement for e in topic.exercises if not e.brief.is_variable]
+    assert [ast.get_docstring(f) for f in functions] == statements
     code = Code(read_submission(path), outline=None)
     assert {code.definitions(e.id)[0].statement.kind for e in topic.exercises} == {"stub"}
 

@@ -39,3 +39,12 @@ def test_the_linkage_samplers_agree_with_each_other_and_with_quadrature():
     )
     right = estimation.linkage_moments(COUNTS, (1, 5))[0]
     assert estimation.linkage_mean(COUNTS, (1, 5), 20_000, rng) == pytest.approx(right, abs=0.002)
+
+
+def test_the_linkage_estimate_is_raos():
+    assert estimation.linkage_mle(COUNTS) == pytest.approx(0.626821, abs=1e-6)
+
+
+def test_rejection_from_a_laplace_gives_normals():
+    draws = estimation.normal_from_laplace(50_000, np.random.default_rng(1))
+    assert check_draws(draws, stats.norm(), seed=1)

@@ -6,6 +6,7 @@ from statistics import NormalDist
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from fairdraw.checks.estimators.coverage import Coverage, Tightness
 from fairdraw.checks.estimators.quantities import Reading, Run
@@ -13,10 +14,15 @@ from fairdraw.checks.estimators.requirements import Requirement, Threshold, Tole
 from fairdraw.checks.values.examples import Answer
 from fairdraw.errors import did_you_mean
 from fairdraw.sandbox.runner import Arguments, fresh
+from fairdraw.stats.budget import ALPHA
 from fairdraw.stats.draws import FloatArray
 
-#: By default, a method whose errors are this many times the solution's still meets the tolerance.
+#: How often the solution is run on a case, if `truth` or `within` is left to its runs.
+PILOT_RUNS = 20
+#: By default, a normal estimate whose errors are this many times the solution's has all its entries
+#: within the tolerance 9 times in 10; or, where one run decides, all but about once in a million.
 _LEEWAY = 4
+_ONE_LOOK_LEEWAY = 1.5
 #: A spread below this share of a value is rounding.
 _ROUNDING = 1e-12
 
@@ -42,7 +48,7 @@ class Case:
         return answer, self.reading.quantities_like(answer, self.like)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Demands:
     """The options of `@estimator` that say what is right."""
 
@@ -50,9 +56,12 @@ class Demands:
     within: Any
     at_least: Any
     at_most: Any
-    standard_errors: Any
-    intervals: Any
-    level: float
+    standard_errors: Any = None
+    intervals: Any = None
+    level: float = 0.95
+    #: For a stored estimate, which has one run to be judged by. That may also give an `rtol`.
+    is_one_look: bool = False
+    rtol: float = 0.0
 
     def requirements(
         self, arguments: Arguments, like: Run, pilot: Callable[[], Sequence[Run]]
@@ -71,7 +80,8 @@ class Demands:
         found: list[Requirement] = []
         for name in like:
             if name in free or name in truths or name in withins:
-                found.append(_tolerance(name, truths.get(name), withins.get(name), like, pilot))
+                given = truths.get(name), withins.get(name)
+                found.append(self._tolerance(name, *given, like[name].shape, pilot))
         found += [Threshold(name, "at least", _one(name, floors[name])) for name in floors]
         found += [Threshold(name, "at most", _one(name, ceilings[name])) for name in ceilings]
         for name, reported in [*errors.items(), *intervals.items()]:
@@ -85,46 +95,52 @@ class Demands:
                 found.append(kind(name, truths[name].item(), self.level, reported, is_error))
         return found
 
-
-def _tolerance(
-    name: str,
-    truth: FloatArray | None,
-    within: FloatArray | None,
-    like: Run,
-    pilot: Callable[[], Sequence[Run]],
-) -> Tolerance:
-    shape = like[name].shape
-    if truth is None or within is None:
-        values = np.array([run[name] for run in pilot()])
-        if not np.isfinite(values).all():
-            raise ValueError(f"the solution gives NaN or infinity for {name!r}")
-        if truth is None:
-            truth = values.mean(axis=0)
+    def _tolerance(
+        self,
+        name: str,
+        truth: FloatArray | None,
+        within: FloatArray | None,
+        shape: tuple[int, ...],
+        pilot: Callable[[], Sequence[Run]],
+    ) -> Tolerance:
+        spread = np.zeros(shape)
+        if truth is None or within is None or self.is_one_look:
+            values = np.array([run[name] for run in pilot()])
+            if not np.isfinite(values).all():
+                raise ValueError(f"the solution gives NaN or infinity for {name!r}")
+            spread = values.std(axis=0, ddof=min(1, len(values) - 1))
+            spread = np.where(spread > _ROUNDING * abs(values).max(axis=0), spread, 0.0)
+            truth = values.mean(axis=0) if truth is None else truth
         if within is None:
-            within = _default_within(name, values)
-    if np.any(within < 0):
-        raise ValueError(f"within must not be negative, as it is for {name!r}")
-    try:
-        truth, within = (np.broadcast_to(each, shape).copy() for each in (truth, within))
-    except ValueError:
-        raise ValueError(f"truth and within must fit {name!r}, whose shape is {shape}") from None
-    return Tolerance(name, truth, within + _ROUNDING * abs(truth))
+            within = self._default_within(name, spread)
+        if np.any(within < 0):
+            raise ValueError(f"within must not be negative, as it is for {name!r}")
+        try:
+            truth, within = (np.broadcast_to(each, shape).copy() for each in (truth, within))
+        except ValueError:
+            raise ValueError(f"truth and within must fit {name!r}, of shape {shape}") from None
+        within = within + max(self.rtol, _ROUNDING) * abs(truth)
+        least = -NormalDist().inv_cdf(ALPHA / 2 / spread.size) * spread
+        if self.is_one_look and np.any(within < least):
+            raise ValueError(
+                f"the solution varies too much for the tolerance of {name!r}: right answers would"
+                f" fail by chance. Allow an error of {least.max():.2g}, or ask for more draws"
+            )
+        return Tolerance(name, truth, within)
 
-
-def _default_within(name: str, values: FloatArray) -> FloatArray:
-    """Wide enough that a normal estimate with the leeway has all its entries inside, 9 times in 10.
-
-    An entry that never varies, such as a parameter that is held at 0, is as loose as the others.
-    """
-    spread = values.std(axis=0, ddof=min(1, len(values) - 1))
-    varies = spread > _ROUNDING * abs(values).max(axis=0)
-    if not varies.any():
-        raise ValueError(
-            f"give `within` for {name!r}: the solution gives the same value in every run, so it"
-            " does not show how far off a right answer may be"
-        )
-    spread = np.where(varies, spread, np.median(spread[varies]))
-    return np.asarray(_LEEWAY * NormalDist().inv_cdf(1 - 0.05 / spread.size) * spread)
+    def _default_within(self, name: str, spread: FloatArray) -> FloatArray:
+        """An entry that never varies, such as a parameter held at 0, is as loose as the others."""
+        if not spread.any():
+            raise ValueError(
+                f"give `within` for {name!r}: the solution gives the same value in every run, so it"
+                " does not show how far off a right answer may be"
+            )
+        spread = np.where(spread > 0, spread, np.median(spread[spread > 0]))
+        if self.is_one_look:
+            # The error of a normal run, over the pilot's spread, has Student's law.
+            reach = -special.stdtrit(PILOT_RUNS - 1, ALPHA / 2 / spread.size)
+            return np.asarray(_ONE_LOOK_LEEWAY * reach * spread)
+        return np.asarray(_LEEWAY * NormalDist().inv_cdf(1 - 0.05 / spread.size) * spread)
 
 
 def _by_name(

@@ -136,7 +136,7 @@ class EstimatorCheck(Check[Mistakes]):
     def _success(self, every: list[_Runs], cut_short: bool) -> ExerciseResult:
         seen, tightest = max(
             ((seen, each) for seen in every for each in seen.case.requirements),
-            key=lambda pair: _strain(pair[1], pair[0].runs),
+            key=lambda pair: strain(pair[1], pair[0].runs),
         )
         wordings = list(dict.fromkeys(each.wording("is") for each in seen.case.requirements))
         cases = f" of {len(every)} cases" if len(every) > 1 else ""
@@ -213,7 +213,8 @@ class EstimatorCheck(Check[Mistakes]):
 
     def _details(self, every: list[_Runs], seen: _Runs, shown: Requirement) -> dict[str, Any]:
         """The fields of a result that show one requirement of one case."""
-        evidence = [shown.figure(self._call(seen), seen.runs), *_trace(self._call(seen), seen)]
+        call = self._call(seen)
+        evidence = [shown.figure(call, seen.runs), *trace(call, seen.case, seen.latest)]
         statistics = []
         for each, test in seen.tests:
             name = f"misses, for {each.margin(seen.runs).what}".replace("`", "")
@@ -251,7 +252,7 @@ def _diagnosis(seen: _Runs, failed: Requirement, mistakes: Mistakes | None) -> s
     return mistakes.explaining(seen.number, failed, seen.runs) if mistakes else None
 
 
-def _strain(requirement: Requirement, runs: Sequence[Run]) -> float:
+def strain(requirement: Requirement, runs: Sequence[Run]) -> float:
     """About 1 where a requirement is only just met. Coverage is always near its limit."""
     margin: Margin = requirement.margin(runs)
     if isinstance(requirement, Coverage):
@@ -287,10 +288,10 @@ def _ruled_out(every: list[_Runs]) -> str:
     return sentence
 
 
-def _trace(call: str, seen: _Runs) -> list[Evidence]:
+def trace(call: str, case: Case, answer: Answer) -> list[Evidence]:
     """The first column of the latest run, if that returned a chain."""
-    chains = [part for part in seen.latest if part.ndim and len(part) >= _CHAIN_ROWS]
-    if not (chains and chains[0].size and seen.case.reading.summary):
+    chains = [part for part in answer if part.ndim and len(part) >= _CHAIN_ROWS]
+    if not (chains and chains[0].size and case.reading.summary):
         return []
     column = chains[0].reshape(len(chains[0]), -1)[:, 0]
     stride = math.ceil(len(column) / _TRACE_POINTS)

@@ -73,36 +73,39 @@ class Coverage(Requirement):
         report = "standard error" if self.is_standard_error else "interval"
         return f"the {report} {verb} of the right size"
 
-    @np.errstate(all="ignore")
     def failure(self, runs: Sequence[Run]) -> str:
-        held = sum(Coverage.is_met(self, run) for run in runs)
         interval = "your interval"
         if self.is_standard_error:
             interval = f"{spoken(self.name)} ± {self._z:.3g} standard errors"
-        seen = (
-            f"{interval} held the true value, {shown(self.truth)}, in {held:,} of {len(runs):,}"
-            f" runs, where about {percent(self.level)} is right."
+        return (
+            f"{interval} held the true value, {shown(self.truth)}, in {self._held(runs):,} of"
+            f" {len(runs):,} runs, where about {percent(self.level)} is right."
+            f" {self.departure(runs)}"
         )
+
+    @np.errstate(all="ignore")
+    def departure(self, runs: Sequence[Run]) -> str:
         estimates = self.values(runs).ravel()
         widths = np.array([self.measure(run) for run in runs])
         if not np.isfinite([estimates, widths]).all():
-            return f"{seen} Some of its results were NaN or infinite."
-        bias, spread = float(estimates.mean() - self.truth), float(estimates.std())
+            return "Some of its results were NaN or infinite."
         if np.ptp(estimates) == 0:
-            return f"{seen} The estimate was the same in every run, so it has no sampling error."
+            return "The estimate was the same in every run, so it has no sampling error."
         if typical(widths) < 0:
-            return f"{seen} The interval's lower end is above its upper end."
-        if self.hits(runs) == held and abs(bias) > spread / 2 + 3 * spread / len(runs) ** 0.5:
+            return "The interval's lower end is above its upper end."
+        bias, spread = float(estimates.mean() - self.truth), float(estimates.std())
+        is_biased = abs(bias) > spread / 2 + 3 * spread / len(runs) ** 0.5
+        if is_biased and self._held(runs) < self.level * len(runs):
             side = "large" if bias > 0 else "small"
-            return f"{seen} The estimate is too {side}, by {shown(abs(bias))} on average."
-        reported, due = typical(widths) / (2 * self._z), spread
+            return f"The estimate is too {side}, by {shown(abs(bias))} on average."
+        reported = typical(widths) / (2 * self._z)
         if self.is_standard_error:
-            side = "large" if reported > due else "small"
+            side = "large" if reported > spread else "small"
             words = f"Your standard error is too {side}: it is typically {shown(reported)}"
         else:
-            side = "wide" if reported > due else "narrow"
+            side = "wide" if reported > spread else "narrow"
             words = f"It is too {side}: it suits a standard error of {shown(reported)}"
-        return f"{seen} {words}, but your estimates vary by {shown(due)} from run to run."
+        return f"{words}, but your estimates vary by {shown(spread)} from run to run."
 
     def difference(self, runs: Sequence[Run]) -> Difference:
         return Difference("too narrow", f"the interval for {self.name}")
@@ -125,6 +128,9 @@ class Coverage(Requirement):
     @cached_property
     def _z(self) -> float:
         return NormalDist().inv_cdf((1 + self.level) / 2)
+
+    def _held(self, runs: Sequence[Run]) -> int:
+        return sum(lower <= self.truth <= upper for lower, upper in map(self.interval, runs))
 
     def _holding(self, factor: float) -> float:
         """How often an interval holds the truth that is `factor` times as wide as a right one."""

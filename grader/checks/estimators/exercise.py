@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 
 from fairdraw.checks.compiled import Compiled
-from fairdraw.checks.estimators.cases import Case, Demands
+from fairdraw.checks.estimators.cases import PILOT_RUNS, Case, Demands
 from fairdraw.checks.estimators.check import EstimatorCheck
 from fairdraw.checks.estimators.mistakes import Mistakes
 from fairdraw.checks.estimators.quantities import Reading, Run
@@ -20,15 +21,13 @@ from fairdraw.sandbox.runner import Arguments, LocalRunner
 
 DeclaredCase = Arguments | Callable[[Generator], Arguments]
 
-#: How often the solution is run on a case, if `truth` or `within` is left to its runs.
-PILOT_RUNS = 20
 #: A search tries functions out on a case whose whole numbers from the first size up, such as the
 #: length of a chain, are scaled down until the largest is the second.
 _LARGE = 200
 _SMALL = 37
 
 #: Runs can be long, so a case is compiled once. It keeps its arguments, whose identity is its key.
-_COMPILED: WeakKeyDictionary[Exercise, dict[int, Case]] = WeakKeyDictionary()
+_COMPILED: WeakKeyDictionary[Exercise, dict[tuple[int, Demands], Case]] = WeakKeyDictionary()
 
 
 def estimator(
@@ -75,14 +74,7 @@ class EstimatorExercise(Exercise):
 
     def compile(self, seed: int) -> Compiled[Mistakes]:
         rng = stream(seed, self.id, "compile")
-        known, cases = _COMPILED.setdefault(self.original, {}), []
-        for case in self.cases:
-            if callable(case):
-                cases.append(self._case(case(rng)))
-                continue
-            if id(case) not in known:
-                known[id(case)] = self._case(case)
-            cases.append(known[id(case)])
+        cases = compiled_cases(self, self.summary, self.demands, rng)
         check = EstimatorCheck(self.brief, cases, self._small(cases[0]), self.alpha)
         bodies = [self.variant(body) for body in self.mistakes]
         return Compiled(check, Mistakes(cases, bodies, "rng" in self.parameters))
@@ -93,23 +85,6 @@ class EstimatorExercise(Exercise):
     def _check_case(self, case: DeclaredCase) -> None:
         if not callable(case):  # What a function makes is checked when it is made.
             super()._check_case(case)
-
-    def _case(self, arguments: Arguments) -> Case:
-        """The solution's runs do not depend on the seed, so the audit shows the very tolerance."""
-        super()._check_case(arguments)
-        rng = stream(0, self.original.id, "pilot")
-        first = self._solved(arguments, rng)
-        reading = self._reading(arguments, first)
-        runs = [reading.quantities(first)]
-        if not runs[0] or not all(value.size for value in runs[0].values()):
-            raise ValueError("summary must give at least one quantity, and none that is empty")
-
-        def pilot() -> list[Run]:
-            while len(runs) < PILOT_RUNS and "rng" in self.parameters:
-                runs.append(reading.quantities(self._solved(arguments, rng)))
-            return runs
-
-        return Case(reading, runs[0], self.demands.requirements(arguments, runs[0], pilot))
 
     def _small(self, case: Case) -> tuple[Reading, Answer | None]:
         """A cheap call like this case, and the solution's result, if it has one there."""
@@ -125,14 +100,48 @@ class EstimatorExercise(Exercise):
                 **{n: max(1, round(v * scale)) for n, v in large.items()},
             }
             with suppress(Exception), np.errstate(all="ignore"):  # It may need the full size.
-                answer = self._solved(arguments, stream(0, "small"))
-                return self._reading(arguments, answer), answer
+                answer = _solved(self, arguments, stream(0, "small"))
+                shapes = tuple(part.shape for part in answer)
+                return replace(case.reading, arguments=arguments, shapes=shapes), answer
         return case.reading, None
 
-    def _solved(self, arguments: Arguments, rng: Generator) -> Answer:
-        runner = LocalRunner(self.variant(self.solution), rng if "rng" in self.parameters else None)
-        return as_answer(runner.call(arguments))
 
-    def _reading(self, arguments: Arguments, answer: Answer) -> Reading:
-        shapes = tuple(part.shape for part in answer)
-        return Reading(arguments, self.summary, self.brief.result_names, shapes)
+def compiled_cases(
+    exercise: Exercise, summary: Body | None, demands: Demands, rng: Generator
+) -> list[Case]:
+    known, cases = _COMPILED.setdefault(exercise.original, {}), []
+    for case in exercise.cases:
+        if callable(case):
+            cases.append(_case(exercise, case(rng), summary, demands))
+            continue
+        if (id(case), demands) not in known:
+            known[id(case), demands] = _case(exercise, case, summary, demands)
+        cases.append(known[id(case), demands])
+    return cases
+
+
+def _case(exercise: Exercise, arguments: Arguments, summary: Body | None, demands: Demands) -> Case:
+    """The solution's runs do not depend on the seed, so the audit shows the very tolerance."""
+    Exercise._check_case(exercise, arguments)
+    rng = stream(0, exercise.original.id, "pilot")
+    first = _solved(exercise, arguments, rng)
+    shapes = tuple(part.shape for part in first)
+    reading = Reading(arguments, summary, exercise.brief.result_names, shapes)
+    runs = [reading.quantities(first)]
+    if not runs[0] or not all(value.size for value in runs[0].values()):
+        raise ValueError("summary must give at least one quantity, and none that is empty")
+
+    def pilot() -> list[Run]:
+        while len(runs) < PILOT_RUNS:
+            answer = _solved(exercise, arguments, rng)
+            if "rng" not in exercise.parameters and all(map(np.array_equal, answer, first)):
+                break  # It draws nothing.
+            runs.append(reading.quantities(answer))
+        return runs
+
+    return Case(reading, runs[0], demands.requirements(arguments, runs[0], pilot))
+
+
+def _solved(exercise: Exercise, arguments: Arguments, rng: Generator) -> Answer:
+    own = rng if "rng" in exercise.parameters else None
+    return as_answer(LocalRunner(exercise.variant(exercise.solution), own).call(arguments))

@@ -43,8 +43,8 @@ class Requirement(ABC):
         """What a run should do: "the mean", the verb, and "within 0.03 of 0.6667"."""
 
     @abstractmethod
-    def failure(self, runs: Sequence[Run]) -> str:
-        """Sentences on how these runs fall short."""
+    def departure(self, runs: Sequence[Run]) -> str:
+        """Sentences on what these runs do instead."""
 
     @abstractmethod
     def difference(self, runs: Sequence[Run]) -> Difference:
@@ -79,10 +79,10 @@ class Requirement(ABC):
         """The quantity, with a row for each run and a column for each of its entries."""
         return np.array([run[self.name].ravel() for run in runs])
 
-    def _shortfall(self, runs: Sequence[Run]) -> str:
+    def failure(self, runs: Sequence[Run]) -> str:
         return (
             f"{self.wording('should be')} in at least 9 runs of 10, but was in"
-            f" {self.hits(runs):,} of {len(runs):,}."
+            f" {self.hits(runs):,} of {len(runs):,}. {self.departure(runs)}"
         )
 
 
@@ -108,10 +108,10 @@ class Tolerance(Requirement):
         truth = shown(self.truth.item(), within)
         return f"{spoken(self.name)} {verb} within {shown(within)} of {truth}"
 
-    def failure(self, runs: Sequence[Run]) -> str:
+    def departure(self, runs: Sequence[Run]) -> str:
         entry = self._worst_entry(runs)
         truth, within = self.truth.flat[entry], self.within.flat[entry]
-        sentences = [self._shortfall(runs)]
+        sentences = []
         if self.truth.size > 1:
             sentences.append(
                 f"The worst is entry {entry + 1:,} of {self.truth.size:,}, which should be within"
@@ -184,11 +184,11 @@ class Threshold(Requirement):
     def wording(self, verb: str) -> str:
         return f"{spoken(self.name)} {verb} {self.side} {shown(self.limit)}"
 
-    def failure(self, runs: Sequence[Run]) -> str:
+    def departure(self, runs: Sequence[Run]) -> str:
         values = self._worst_values(runs)
         if not np.isfinite(values).all():
-            return f"{self._shortfall(runs)} {_breakdown(values)}"
-        return f"{self._shortfall(runs)} {_typically(values, self.limit)}."
+            return _breakdown(values)
+        return f"{_typically(values, self.limit)}."
 
     def difference(self, runs: Sequence[Run]) -> Difference:
         return Difference("too small" if self.side == "at least" else "too large", self.name)
@@ -208,11 +208,15 @@ class Threshold(Requirement):
 
 
 def _breakdown(values: FloatArray) -> str:
+    if len(values) == 1:
+        return "Yours is NaN or infinite."
     return f"It was NaN or infinite in {np.sum(~np.isfinite(values)):,} of them."
 
 
 def _typically(values: FloatArray, scale: float) -> str:
-    how_often = "always" if len(values) > 1 and np.ptp(values) == 0 else "typically"
+    if len(values) == 1:
+        return f"Yours is {shown(values[0], scale)}"
+    how_often = "always" if np.ptp(values) == 0 else "typically"
     return f"Yours is {how_often} {shown(typical(values), scale)}"
 
 

@@ -20,7 +20,7 @@ from fairdraw.stats.draws import FloatArray
 Case = Arguments | Callable[[Generator], Arguments]
 
 _INPUTS_PER_CASE = 4
-_RTOL = 1e-7
+RTOL = 1e-7
 #: A sound formula is exact for inputs that are off by about this much, relatively.
 _BACKWARD_ERROR = 1e-13
 
@@ -59,7 +59,7 @@ def deterministic(
         solution,
         options,
         extreme=extreme,
-        tolerance=Tolerance(_RTOL if rtol is None else rtol, floor if atol is None else atol),
+        tolerance=Tolerance(RTOL if rtol is None else rtol, floor if atol is None else atol),
         lenient=rtol is None and atol is None,
         compare=compare,
         up_to_constant=up_to_constant,

@@ -11,7 +11,7 @@ from fairdraw.judge.lines import work
 from fairdraw.judge.lines.edits import Edit, Editor, Splice, spliced
 from fairdraw.reports.records import Location, Repair
 from fairdraw.sandbox.sandbox import Sandbox
-from fairdraw.submissions.program import Program, Snippet
+from fairdraw.submissions.program import INPUTS, Program, Snippet
 from fairdraw.submissions.syntax import Node, python_tree
 
 #: Characters. A longer statement is left as it is.
@@ -59,8 +59,12 @@ class Drafts:
         self._language = program.language
         snippets = [each for each in own if len(each.source) <= _LONGEST][-_MOST_STATEMENTS:]
         defined: dict[tuple[str, str], tuple[Snippet, Node]] = {}
+        # Each call runs all of a script, so any of its statements may be edited.
+        script = [] if program.script_start is None else program.snippets[program.script_start :]
         for snippet, tree in _parsed(snippets, program, sandbox):
             name, is_editable = _definition(snippet, tree)
+            if snippet in script and not is_editable:
+                name, is_editable = f"{snippet.cell} {snippet.line}", snippet.file != INPUTS
             defined.pop((snippet.file, name), None)  # Only the last of one name has any effect.
             if is_editable:
                 defined[snippet.file, name] = snippet, tree

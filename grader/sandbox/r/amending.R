@@ -5,7 +5,9 @@ amend <- function(request) {
   most_work <<- request$most_work
   refusal <<- NULL
   assign(".tick", tick, globalenv()) # `judge/lines/work.py` writes the calls of it.
-  failure <- attempt(for (statement in request$statements) evaluate_statement(statement))
+  failure <- attempt(for (statement in request$statements) {
+    if (!amend_script(statement)) evaluate_statement(statement)
+  })
   if (!is.null(request$seed)) set.seed(request$seed)
   if (is.null(failure)) return(send('{"type":"returned","value":null,"output":""}'))
   send('{"type":"raised","kind":"error","text":"","location":null,"output":""}')

@@ -60,7 +60,7 @@ serve <- function() {
   if (!is.null(job$packages)) allow_only(unlist(job$packages))
   start_stream(job$loading_seed)
   skip <- vapply(job$skip, location_json, "")
-  for (statement in job$program$snippets) run_statement(statement, skip)
+  for (statement in loaded_part(job$program)) run_statement(statement, skip)
   guard_methods(unlist(job$methods))
   start_stream(job$seed)
   defined <- globalenv()[[job$program$`function`]]
@@ -134,6 +134,7 @@ answer <- function(request, helpers, resets, is_instructors) {
     armed <<- TRUE
     call <- str2lang(request$binding)
     if (is_instructors) call <- with_marked_arguments(call)
+    if (!is.null(script)) call <- bquote({ .(run_script)(.(arguments)); .(call) })
     if (length(resets)) call <- as.call(c(as.name("{"), unname(resets), call))
     if (!is.null(given_tape)) call <- bquote({ .(next_row)(); .(call) })
     if (!is.null(request$patience)) setTimeLimit(cpu = request$patience)

@@ -45,7 +45,7 @@ class Loading(MetaPathFinder, Loader):
             _allow_only([*self._job.packages, *self._job.program.modules], self._statements)
         module = sys.modules["submission"] = ModuleType("submission")
         vars(module).update(provided)
-        self._run(self._job.program.snippets, module)
+        self._run(self._job.program.snippets[: self._job.program.script_start], module)
         return module
 
     def find_spec(
@@ -70,6 +70,18 @@ class Loading(MetaPathFinder, Loader):
     def refusal_behind(self, error: BaseException) -> Refused | None:
         """The refusal of a top-level statement, if the error is for want of what that sets."""
         return self._refusals.get(getattr(error, "name", "")) if is_undefined(error) else None
+
+    def run_in_call(self, statement: Snippet, module: ModuleType, is_tolerant: bool) -> None:
+        """Run a statement of a script. Its error is the call's, unless the script is tolerant."""
+        location = _location(statement, 1)
+        filename = f"<{location}>"
+        self._statements.setdefault(filename, statement)
+        try:
+            _execute(ast.parse(statement.source, filename), filename, module)
+        except (Exception, SystemExit) as error:
+            if not is_tolerant:
+                raise
+            self._channel.send(Skipped(self.locate(error) or location, describe(error)))
 
     def _run(self, statements: list[Snippet], module: ModuleType) -> None:
         file = Path(f"{module.__name__}.py")

@@ -34,6 +34,7 @@ from fairdraw.sandbox.worker.loading import Loading
 from fairdraw.sandbox.worker.overwriting import OverwriteWatch
 from fairdraw.sandbox.worker.plain import in_order, plain
 from fairdraw.sandbox.worker.randomness import Seeding
+from fairdraw.sandbox.worker.scripts import Script
 
 
 class _Oversized(Exception):
@@ -85,6 +86,9 @@ class Session:
         self._module = self._loading.load(provided)
         self._resets = [compile(reset.source, reset.file, "exec") for reset in job.program.resets]
         self._patience = Patience()
+        self._script = None
+        if job.program.script_start is not None:
+            self._script = Script(job.program, self._loading, self._module)
         self._amending = Amending(job.program, self._module)
         self._seeding.reseed_globals()
         seed_libraries(job.seed, stage=1)
@@ -125,7 +129,9 @@ class Session:
             self._seeding.restart(request.seed)
             self._amending.restart_generators(request.seed)
         try:
-            self._amending.amend(request.statements, request.most_work)
+            script = self._script
+            others = [s for s in request.statements if not (script and script.amend(s))]
+            self._amending.amend(others, request.most_work)
         except Exception as error:
             return self._raised(error)
         return Returned(None, "")
@@ -147,6 +153,8 @@ class Session:
             raise self._unconvertible
         names = dict.fromkeys([*arguments, *(chains["starts"] if chains else ()), "rng"])
         binding = compiled_binding(call.binding, list(names), self._module)
+        if self._script:
+            binding = self._script.followed_by(binding)
         binding = converting(binding, call.conversions)
         rng, resets, repeat = self._taped or self._seeding.rng, self._resets, call.repeat
 

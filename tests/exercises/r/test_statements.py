@@ -9,6 +9,7 @@ from fairdraw.assignment.catalogue import catalogue
 from fairdraw.checks.brief import Brief
 from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
 from fairdraw.submissions.code import Code
+from fairdraw.submissions.scripts import is_placeholder, variables_in
 from fairdraw.submissions.submission import read_submission
 
 PYTHON = (
@@ -30,7 +31,10 @@ def test_every_template_is_r_and_counts_as_untouched(tmp_path, require):
     (path := tmp_path / "template.R").write_text("\n".join(templates), "utf-8")
     with unconfined_plan({}) as plan, Sandbox(plan) as sandbox:
         code = Code(read_submission(path), sandbox.outline_r)
-    assert {code.definitions(id)[0].statement.kind for id in catalogue()} == {"stub"}
+    variables = {each.name for each in variables_in(code) if is_placeholder(each.statement)}
+    assert variables >= {id for id, exercise in catalogue().items() if exercise.brief.is_variable}
+    functions = catalogue().keys() - variables
+    assert {code.definitions(id)[0].statement.kind for id in functions} == {"stub"}
 
 
 def test_a_template_has_the_statement_and_the_parameters_but_no_rng():
