@@ -55,6 +55,8 @@ class Brief:
     #: that sets those.
     is_variable: bool = False
     setting: Mapping[Language, str] = field(default_factory=dict, compare=False)
+    #: Whether one call may take all the time, as a whole chain or a script may.
+    has_long_runs: bool = False
     #: What `in_r` declared.
     indices: frozenset[str] = frozenset()
     r_wording: tuple[tuple[str, str], ...] = ()
@@ -148,7 +150,7 @@ class Brief:
             program, list(self.parameters), seed, self.may_use, list(hidden), self.by_position
         )
         job = replace(job, methods=methods.names_of(self.from_scratch, program.language))
-        job = replace(job, conversions=dict(self.conversions))
+        job = replace(job, conversions=dict(self.conversions), has_long_runs=self.has_long_runs)
         return replace(job, indices=self.indices, result_names=list(self.result_names))
 
     def result(

@@ -105,6 +105,8 @@ class Load(Tagged, frozen=True):
     is_instructors: bool = False
     #: The globals that the sheet provides. Their arrays are the frame's payload.
     globals: Value = None
+    #: One call may take all the time that there is.
+    has_long_runs: bool = False
     #: The worker will only try functions out, with many small calls.
     is_screening: bool = False
     #: The only outside packages that the student's code may load, if the assignment declares them.
@@ -259,6 +261,8 @@ class Raised(Tagged, frozen=True):
     #: The name of the exception's class, if the student's code raised one.
     exception: Text = ""
     work: Work = 0.0
+    #: For a call that was given up: how far its outermost loop had got, as in "i = 3,412".
+    reached: Text = ""
 
 
 ToWorker = Load | Parse | Amend | Call | Reply

@@ -48,6 +48,8 @@ _MOST_HANDLE_DRAWS = 10**7
 
 #: In a screening, the CPU seconds for each top-level statement, as a multiple of those for a call.
 _STATEMENT_PATIENCE = 5
+#: The CPU seconds that a run needs to stop and report, before the watchdog would kill it.
+_TIME_TO_REPORT = 0.25
 
 _KINDS = {
     "arithmetic": Overflowed,
@@ -265,11 +267,17 @@ class RemoteRunner(Runner):
             result_names=self._job.result_names,
             conversions=self._job.conversions,
             parts=parts,
-            patience=self.patience,
+            patience=self.patience or self._last_moment(),
             tape=tape and payload.pack({"rows": tape.rows, "strict": tape.strict}, self._function),
         )
         self._send(call, payload)
         return self._result()
+
+    def _last_moment(self) -> float | None:
+        """When a long run gives up by itself, so that it can say how far it got."""
+        if not self._job.has_long_runs:
+            return None
+        return max(0.01, 0.99 * self._watchdog.seconds_left - _TIME_TO_REPORT)
 
     def _start(self) -> None:
         self._launcher.scratch.furnish(self._files)
@@ -366,6 +374,10 @@ class RemoteRunner(Runner):
             return Forbidden(text, location)
         if raised.kind == "memory":
             return Stopped(str(out_of_memory(self._limits)), location)
+        if raised.kind == "slow" and self._job.has_long_runs and not self.patience:
+            reached = f", and had got as far as {raised.reached}" if raised.reached else ""
+            text = f"was still running after {self._limits.cpu_seconds:g} s{reached}"
+            return TimedOut(text, location)
         return _KINDS.get(raised.kind, Stopped)(raised.text, location, raised.exception)
 
     def _used(self, sampler: str) -> str:

@@ -55,6 +55,10 @@ class Watchdog:
         """The part of it for which the worker was not asleep."""
         return self._cpu
 
+    @property
+    def seconds_left(self) -> float:
+        return self._budget.clock - self.seconds
+
     def start_budget(self, seconds: float) -> None:
         """Allow this long, from now, for all that follows."""
         self._budget = self._step = self._allow(seconds)

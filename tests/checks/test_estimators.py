@@ -178,7 +178,7 @@ def test_long_runs_rule_out_what_they_say():
 def test_running_out_of_time_says_how_far_it_got():
     wrong = MEAN.judge(Slow(lambda n, rng: rng.normal(0.5, 0.01), runs=3), None)
     assert wrong.outcome == "timeout"
-    assert re.search(r"after 60 s, when 3 runs had ended.* look wrong.* too small", wrong.message)
+    assert re.search(r"By then 3 runs had ended.* look wrong.* too small", wrong.message)
     for seed in range(30):
         right = ERROR.judge(Slow(squares, runs=20, seed=seed), None)
         assert (right.outcome, right.cut_short) == ("passed", True)

@@ -1,5 +1,6 @@
 """Documents that leave their answers in variables, through real workers."""
 
+import re
 import shutil
 import textwrap
 
@@ -171,9 +172,17 @@ def test_the_faulty_line_of_a_script_is_found(grade, source):
 
 
 @pytest.mark.slow
-def test_an_endless_script_times_out(grade):
-    result = grade(rate_hat, "rate_hat = 0\nwhile rate_hat < 1:\n    rate_hat *= 2", cpu_seconds=1)
+@pytest.mark.parametrize(
+    "source",
+    [
+        "rate_hat = i = 0\nwhile rate_hat <= i:\n    i += 1\n    rate_hat *= 2.0",
+        "rate_hat <- 0\nfor (i in 1:1e9) rate_hat <- rate_hat + mean(y)",
+    ],
+)
+def test_a_script_that_cannot_finish_says_how_far_it_got(grade, source):
+    result = grade(rate_hat, source, cpu_seconds=1)
     assert result.outcome == "timeout"
+    assert re.search(r"after 1 s, and had got as far as i = [\d,]{3,}\.", result.message)
 
 
 def test_a_variable_of_another_name_is_found_by_its_value_or_by_the_instructor(grade):

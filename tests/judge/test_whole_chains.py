@@ -1,5 +1,6 @@
 """Estimators through real workers: found under other names, and timed."""
 
+import re
 import shutil
 
 import pytest
@@ -48,3 +49,27 @@ def test_a_chain_in_r_may_be_a_data_frame_in_a_list(tmp_path, sandbox, require, 
     frame = f"data.frame(a = rnorm(N, mu, {sd}), b = rnorm(N))"
     source = f"my.chain <- function(N, mu) list(draws = {frame}, accepted = 0.4)"
     assert graded(tmp_path / "ada.R", source, sandbox).outcome == outcome
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        (
+            "ada.py",
+            "def sweep():\n    for day in range(10**5): pass\n"
+            "def run_chain(centre, n_iter, rng):\n    for step in range(n_iter): sweep()",
+        ),
+        (
+            "ada.R",
+            "sweep <- function() for (day in 1:1e6) day\n"
+            "run_chain <- function(centre, n_iter) {\n  for (k in 1:2) k\n"
+            "  for (step in 1:n_iter) sweep()\n}",
+        ),
+    ],
+)
+def test_a_chain_that_cannot_finish_says_how_far_it_got(tmp_path, sandbox, require, name, source):
+    require(name == "ada.py" or shutil.which("Rscript"), "R")
+    result = graded(tmp_path / name, source, sandbox, cpu_seconds=1)
+    assert result.outcome == "timeout"
+    assert re.search(r"running after 1 s, and had got as far as step = [\d,]+\.$", result.message)

@@ -14,7 +14,6 @@ from fairdraw.checks.estimators.requirements import Requirement, Threshold, Tole
 from fairdraw.checks.values.examples import Answer
 from fairdraw.errors import did_you_mean
 from fairdraw.sandbox.runner import Arguments, fresh
-from fairdraw.stats.budget import ALPHA
 from fairdraw.stats.draws import FloatArray
 
 #: How often the solution is run on a case, if `truth` or `within` is left to its runs.
@@ -48,7 +47,7 @@ class Case:
         return answer, self.reading.quantities_like(answer, self.like)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Demands:
     """The options of `@estimator` that say what is right."""
 
@@ -59,8 +58,8 @@ class Demands:
     standard_errors: Any = None
     intervals: Any = None
     level: float = 0.95
-    #: For a stored estimate, which has one run to be judged by. That may also give an `rtol`.
-    is_one_look: bool = False
+    #: For a stored estimate, which has one run to be judged by: that case's α, and its `rtol`.
+    one_look: float | None = None
     rtol: float = 0.0
 
     def requirements(
@@ -81,7 +80,7 @@ class Demands:
         for name in like:
             if name in free or name in truths or name in withins:
                 given = truths.get(name), withins.get(name)
-                found.append(self._tolerance(name, *given, like[name].shape, pilot))
+                found.append(self._tolerance(name, *given, like, pilot))
         found += [Threshold(name, "at least", _one(name, floors[name])) for name in floors]
         found += [Threshold(name, "at most", _one(name, ceilings[name])) for name in ceilings]
         for name, reported in [*errors.items(), *intervals.items()]:
@@ -100,11 +99,14 @@ class Demands:
         name: str,
         truth: FloatArray | None,
         within: FloatArray | None,
-        shape: tuple[int, ...],
+        like: Run,
         pilot: Callable[[], Sequence[Run]],
     ) -> Tolerance:
+        shape = like[name].shape
         spread = np.zeros(shape)
-        if truth is None or within is None or self.is_one_look:
+        # The chance of each tail of each entry, where one run decides.
+        tail = self.one_look and self.one_look / 2 / sum(value.size for value in like.values())
+        if truth is None or within is None or tail:
             values = np.array([run[name] for run in pilot()])
             if not np.isfinite(values).all():
                 raise ValueError(f"the solution gives NaN or infinity for {name!r}")
@@ -112,7 +114,7 @@ class Demands:
             spread = np.where(spread > _ROUNDING * abs(values).max(axis=0), spread, 0.0)
             truth = values.mean(axis=0) if truth is None else truth
         if within is None:
-            within = self._default_within(name, spread)
+            within = _default_within(name, spread, tail)
         if np.any(within < 0):
             raise ValueError(f"within must not be negative, as it is for {name!r}")
         try:
@@ -120,27 +122,27 @@ class Demands:
         except ValueError:
             raise ValueError(f"truth and within must fit {name!r}, of shape {shape}") from None
         within = within + max(self.rtol, _ROUNDING) * abs(truth)
-        least = -NormalDist().inv_cdf(ALPHA / 2 / spread.size) * spread
-        if self.is_one_look and np.any(within < least):
+        if tail and np.any(within < (least := -NormalDist().inv_cdf(tail) * spread)):
             raise ValueError(
                 f"the solution varies too much for the tolerance of {name!r}: right answers would"
                 f" fail by chance. Allow an error of {least.max():.2g}, or ask for more draws"
             )
         return Tolerance(name, truth, within)
 
-    def _default_within(self, name: str, spread: FloatArray) -> FloatArray:
-        """An entry that never varies, such as a parameter held at 0, is as loose as the others."""
-        if not spread.any():
-            raise ValueError(
-                f"give `within` for {name!r}: the solution gives the same value in every run, so it"
-                " does not show how far off a right answer may be"
-            )
-        spread = np.where(spread > 0, spread, np.median(spread[spread > 0]))
-        if self.is_one_look:
-            # The error of a normal run, over the pilot's spread, has Student's law.
-            reach = -special.stdtrit(PILOT_RUNS - 1, ALPHA / 2 / spread.size)
-            return np.asarray(_ONE_LOOK_LEEWAY * reach * spread)
-        return np.asarray(_LEEWAY * NormalDist().inv_cdf(1 - 0.05 / spread.size) * spread)
+
+def _default_within(name: str, spread: FloatArray, tail: float | None) -> FloatArray:
+    """An entry that never varies, such as a parameter held at 0, is as loose as the others."""
+    if not spread.any():
+        raise ValueError(
+            f"give `within` for {name!r}: the solution gives the same value in every run, so it"
+            " does not show how far off a right answer may be"
+        )
+    spread = np.where(spread > 0, spread, np.median(spread[spread > 0]))
+    if tail:
+        # The error of a normal run, over the pilot's spread, has Student's law.
+        reach = -special.stdtrit(PILOT_RUNS - 1, tail)
+        return np.asarray(_ONE_LOOK_LEEWAY * reach * spread)
+    return np.asarray(_LEEWAY * NormalDist().inv_cdf(1 - 0.05 / spread.size) * spread)
 
 
 def _by_name(

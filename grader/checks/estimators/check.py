@@ -193,7 +193,7 @@ class EstimatorCheck(Check[Mistakes]):
         if not _count(every):
             return self._no_result(every, running, error)
         message = (
-            f"{self._call(running)} {str(error).removesuffix('.')}, when"
+            f"{self._call(running)} {str(error).removesuffix('.')}. By then"
             f" {counted(_count(every), 'run')} had ended."
         )
         details: dict[str, Any] = {"draws": _count(every)}

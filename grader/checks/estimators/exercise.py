@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.random import Generator
@@ -26,8 +26,8 @@ DeclaredCase = Arguments | Callable[[Generator], Arguments]
 _LARGE = 200
 _SMALL = 37
 
-#: Runs can be long, so a case is compiled once. It keeps its arguments, whose identity is its key.
-_COMPILED: WeakKeyDictionary[Exercise, dict[tuple[int, Demands], Case]] = WeakKeyDictionary()
+#: Runs can be long, so a case has one pilot. That keeps the case, whose identity is its key.
+_PILOTS: "dict[Exercise, dict[int, _Pilot]]" = {}
 
 
 def estimator(
@@ -71,6 +71,7 @@ class EstimatorExercise(Exercise):
     ) -> None:
         self.summary, self.demands = summary, demands
         super().__init__(solution, options)
+        self.brief = replace(self.brief, has_long_runs=True)
 
     def compile(self, seed: int) -> Compiled[Mistakes]:
         rng = stream(seed, self.id, "compile")
@@ -109,37 +110,38 @@ class EstimatorExercise(Exercise):
 def compiled_cases(
     exercise: Exercise, summary: Body | None, demands: Demands, rng: Generator
 ) -> list[Case]:
-    known, cases = _COMPILED.setdefault(exercise.original, {}), []
+    known, cases = _PILOTS.setdefault(exercise.original, {}), []
     for case in exercise.cases:
-        if callable(case):
-            cases.append(_case(exercise, case(rng), summary, demands))
-            continue
-        if (id(case), demands) not in known:
-            known[id(case), demands] = _case(exercise, case, summary, demands)
-        cases.append(known[id(case), demands])
+        if not callable(case) and id(case) not in known:
+            known[id(case)] = _Pilot(exercise, case, summary)
+        pilot = _Pilot(exercise, case(rng), summary) if callable(case) else known[id(case)]
+        requirements = demands.requirements(pilot.reading.arguments, pilot.like, pilot.runs)
+        cases.append(Case(pilot.reading, pilot.like, requirements))
     return cases
 
 
-def _case(exercise: Exercise, arguments: Arguments, summary: Body | None, demands: Demands) -> Case:
-    """The solution's runs do not depend on the seed, so the audit shows the very tolerance."""
-    Exercise._check_case(exercise, arguments)
-    rng = stream(0, exercise.original.id, "pilot")
-    first = _solved(exercise, arguments, rng)
-    shapes = tuple(part.shape for part in first)
-    reading = Reading(arguments, summary, exercise.brief.result_names, shapes)
-    runs = [reading.quantities(first)]
-    if not runs[0] or not all(value.size for value in runs[0].values()):
-        raise ValueError("summary must give at least one quantity, and none that is empty")
+class _Pilot:
+    """The solution's runs on one case. Their seed is fixed, so the tolerance is too."""
 
-    def pilot() -> list[Run]:
-        while len(runs) < PILOT_RUNS:
-            answer = _solved(exercise, arguments, rng)
-            if "rng" not in exercise.parameters and all(map(np.array_equal, answer, first)):
+    def __init__(self, exercise: Exercise, arguments: Arguments, summary: Body | None) -> None:
+        Exercise._check_case(exercise, arguments)
+        self._takes_rng = "rng" in exercise.parameters
+        self._run = partial(_solved, exercise, arguments, stream(0, exercise.original.id, "pilot"))
+        self._first = self._run()
+        shapes = tuple(part.shape for part in self._first)
+        self.reading = Reading(arguments, summary, exercise.brief.result_names, shapes)
+        self.like = self.reading.quantities(self._first)
+        if not self.like or not all(value.size for value in self.like.values()):
+            raise ValueError("summary must give at least one quantity, and none that is empty")
+        self._runs = [self.like]
+
+    def runs(self) -> list[Run]:
+        while len(self._runs) < PILOT_RUNS:
+            answer = self._run()
+            if not self._takes_rng and all(map(np.array_equal, answer, self._first)):
                 break  # It draws nothing.
-            runs.append(reading.quantities(answer))
-        return runs
-
-    return Case(reading, runs[0], demands.requirements(arguments, runs[0], pilot))
+            self._runs.append(self.reading.quantities(answer))
+        return self._runs
 
 
 def _solved(exercise: Exercise, arguments: Arguments, rng: Generator) -> Answer:

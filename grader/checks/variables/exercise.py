@@ -22,6 +22,7 @@ from fairdraw.checks.values.exercise import RTOL, Case, ValueExercise
 from fairdraw.checks.variables.checks import StoredEstimate, StoredValue
 from fairdraw.checks.variables.draws import stored_draws
 from fairdraw.sandbox.runner import Arguments, LocalRunner
+from fairdraw.stats.budget import case_level
 from fairdraw.submissions.program import Language
 
 
@@ -55,7 +56,7 @@ def variable(
     - If the solution is random, or with any option from `summary` to `at_most`, it is judged as one
       run of an `estimator`.
     """
-    demands = Demands(truth, within, at_least, at_most, is_one_look=True)
+    demands = Demands(truth, within, at_least, at_most)
     is_estimate = any(each is not None for each in (summary, truth, within, at_least, at_most))
     if law is not None and (is_estimate or compare or rtol is not None or atol is not None):
         raise ValueError("give a variable either a law, or a way to compare its value, not both")
@@ -78,7 +79,8 @@ def variable(
         exercise.law, exercise.size = law, size
         exercise.summary, exercise.demands = summary, demands
         exercise.is_random = law is not None or is_estimate or "rng" in exercise.parameters
-        exercise.brief = replace(exercise.brief, is_variable=True, setting=exercise.setting())
+        brief = replace(exercise.brief, is_variable=True, has_long_runs=True)
+        exercise.brief = replace(brief, setting=exercise.setting())
         return exercise
 
     return declare
@@ -96,7 +98,7 @@ class VariableExercise(ValueExercise):
             return Compiled(stored_draws(self, self.law, self.size, rng), None)
         if not (self.is_random or self._varies()):
             return Compiled(StoredValue(**vars(super().compile(seed).public)), None)
-        demands = self.demands
+        demands = replace(self.demands, one_look=case_level(self.alpha, len(self.cases)))
         if not self.lenient:
             within = self.tolerance.atol if demands.within is None else demands.within
             rtol = 0.0 if self.tolerance.rtol == RTOL else self.tolerance.rtol

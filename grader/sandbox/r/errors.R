@@ -2,18 +2,19 @@
 
 # NULL if `code` ran, or else the kind, text and location of its failure.
 attempt <- function(code) {
-  location <- NULL
+  location <- reached <- NULL
   tryCatch(
     {
       withCallingHandlers(code, error = function(error) {
         setTimeLimit() # A screening's limit must not strike again while its error is handled.
         location <<- locate()
+        if (kind_of(error) == "slow") reached <<- progress()
       })
       NULL
     },
     error = function(error) {
       report_absent(error)
-      list(kind = kind_of(error), text = describe(error), location = location)
+      list(kind = kind_of(error), text = describe(error), location = location, reached = reached)
     },
     refused = function(condition) refusal
   )
@@ -62,4 +63,33 @@ location_json <- function(place) {
     '{"file":%s,"cell":%s,"line":%d,"code":%s}',
     json_string(place$file), cell, place$line, json_string(place$code)
   )
+}
+
+# The counter of the outermost `for` loop that has begun, as in "i = 3,412", or nothing.
+progress <- function() {
+  code <- if (!is.null(script$running)) list(parse(text = script$running$source))
+  frames <- if (!is.null(script$running)) list(globalenv())
+  for (number in seq_len(sys.nframe())) {
+    running <- sys.function(number)
+    if (!is.null(attr(attr(running, "srcref"), "srcfile")$statement)) {
+      code <- c(code, list(body(running)))
+      frames <- c(frames, sys.frame(number))
+    }
+  }
+  for (i in seq_along(code)) {
+    for (name in rev(loop_counters(code[[i]]))) {
+      value <- get0(name, frames[[i]], inherits = FALSE)
+      if (is.numeric(value) && length(value) == 1L) {
+        return(paste(substr(name, 1L, 60L), "=", format(value, big.mark = ",", scientific = FALSE)))
+      }
+    }
+  }
+  ""
+}
+
+# Those of the loops that lie in no other loop or function, in order.
+loop_counters <- function(code) {
+  if (identical(callee(code), "for")) return(as.character(code[[2L]]))
+  if (!(is.call(code) || is.expression(code)) || identical(callee(code), "function")) return(NULL)
+  unlist(lapply(Filter(is.call, as.list(code)), loop_counters))
 }

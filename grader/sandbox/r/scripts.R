@@ -16,9 +16,11 @@ run_script <- function(arguments) {
   list2env(script$at_start, globalenv())
   assign(".given", function(name) get(name, arguments, inherits = FALSE), globalenv())
   for (statement in script$statements) {
+    script$running <<- statement
     if (!script$is_tolerant) {
       evaluate_statement(statement)
     } else if (!is.null(failure <- attempt(evaluate_statement(statement)))) {
+      if (failure$kind == "slow") stop("reached CPU time limit", call. = FALSE)
       report_skip(failure$text, c(failure$location, location_in(statement, 1L))[1L])
     }
   }

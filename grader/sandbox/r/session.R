@@ -163,8 +163,9 @@ answer <- function(request, helpers, resets, is_instructors) {
   }
   payload <<- list()
   send(sprintf(
-    '{"type":"raised","kind":"%s","text":%s,"location":%s,"output":%s,"work":%f}',
-    failure$kind, json_string(failure$text), c(failure$location, "null")[1L], output, new_work()
+    '{"type":"raised","kind":"%s","text":%s,"location":%s,"output":%s,"work":%f,"reached":%s}',
+    failure$kind, json_string(failure$text), c(failure$location, "null")[1L], output, new_work(),
+    json_string(c(failure$reached, "")[1L])
   ))
 }
 

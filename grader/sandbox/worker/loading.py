@@ -23,6 +23,7 @@ from fairdraw.sandbox.messages import Load, Running, Skipped
 from fairdraw.sandbox.protocol import Channel
 from fairdraw.sandbox.worker.errors import absent_behind, describe, is_undefined
 from fairdraw.sandbox.worker.guards import Guard, Refused
+from fairdraw.sandbox.worker.progress import progress
 from fairdraw.submissions.program import Snippet, package_of
 
 
@@ -66,6 +67,9 @@ class Loading(MetaPathFinder, Loader):
             if statement := self._statements.get(frame.f_code.co_filename):
                 return _location(statement, line)
         return None
+
+    def reached(self, error: BaseException) -> str:
+        return progress(error, self._statements)
 
     def refusal_behind(self, error: BaseException) -> Refused | None:
         """The refusal of a top-level statement, if the error is for want of what that sets."""

@@ -201,7 +201,8 @@ class Session:
             self._channel.send(absent)
         exception = "" if isinstance(error, _Oversized) else type(error).__name__[:100]
         location, work = self._loading.locate(error), self._amending.new_work()
-        return Raised(kind, text, location, str(self._output), exception, work)
+        reached = self._loading.reached(error) if kind == "slow" else ""
+        return Raised(kind, text, location, str(self._output), exception, work, reached)
 
     def _function_argument(self, value: Any) -> Any:
         if isinstance(value, Handle):
