@@ -74,6 +74,11 @@ class Brief:
         return [name for name in self.parameters if name != "rng"]
 
     @property
+    def is_judged_by_value(self) -> bool:
+        """Whether it is a variable whose check has no use for the code that made it."""
+        return self.is_variable and not (self.inputs or self.from_scratch) and self.may_use is None
+
+    @property
     def template(self) -> str:
         if self.is_variable:
             return self._variable_template("python")

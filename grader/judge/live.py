@@ -65,9 +65,9 @@ def check(
     brief = task.exercise.brief
     if not (callable(function) or brief.is_variable):
         raise TypeError(f"check takes the function itself, not {function!r:.60}")
-    if brief.is_variable and brief.inputs:
+    if brief.is_variable and not brief.is_judged_by_value:
         raise InputError(
-            f"{brief.id} is checked by running your code on other inputs. Save your work, and use"
+            f"{brief.id} is checked by running the code that makes it. Save your work, and use"
             " the command `fairdraw check`."
         )
     if function is ...:

@@ -84,8 +84,9 @@ def _public_parts(task: Task, allowed: AllowList, bundle: Bundle, folder: Path) 
     left: list[str | None] = []
     every_part = compile_parts(task.declared, PUBLIC_SEED)
     try_solution(task.declared, PUBLIC_SEED, every_part)
-    with running(task.declared, f"{id} has no example call"):
-        bundle.examples[id] = example_calls(task.declared, every_part[0].compiled.public)
+    if not task.exercise.brief.is_variable:
+        with running(task.declared, f"{id} has no example call"):
+            bundle.examples[id] = example_calls(task.declared, every_part[0].compiled.public)
     for part in every_part:
         if part.hidden:
             left.append("hidden checks")

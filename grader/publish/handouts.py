@@ -93,8 +93,8 @@ def _section(task: Task, bundle: Bundle, language: Language) -> _Section:
 def _live_check(brief: Brief) -> str:
     if not brief.is_variable:
         return f"fairdraw.check({brief.id})"
-    # Only the saved file has the code that works a variable out from its inputs.
-    return "" if brief.inputs else f'fairdraw.check({brief.id}, "{brief.id}")'
+    # Only the saved file has the code that works a variable out.
+    return f'fairdraw.check({brief.id}, "{brief.id}")' if brief.is_judged_by_value else ""
 
 
 def _notebook(title: str, sections: list[_Section], manual: dict[str, str]) -> str:

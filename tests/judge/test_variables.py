@@ -12,7 +12,9 @@ from scipy import stats
 from fairdraw import UNIFORMS, variable
 from fairdraw.assignment.tasks import Assignment, Task
 from fairdraw.judge.judge import Judge
+from fairdraw.judge.lines import pointing
 from fairdraw.sandbox.limits import Limits
+from fairdraw.sandbox.runner import LocalRunner
 
 
 @variable(rtol=1e-3)
@@ -80,14 +82,14 @@ RIGHT = [
     (posterior_mean, "heads, tosses = 7, 10\nposterior_mean = (heads + 1) / (tosses + 2)"),
     (posterior_mean, "posterior_mean = 0.6667\nposterior_mean = ..."),
     (posterior_mean, "posterior_mean = ...\nposteriorMean = 2 / 3\nwhile True: pass"),
-    (posterior_mean, "posterior.mean <- 2 / 3\nposterior.mean <- NULL"),
+    slow(posterior_mean, "posterior.mean <- 2 / 3\nposterior.mean <- NULL"),
     (rate_hat, "y = np.loadtxt('absent.txt')\nrate_hat = len(y) / y.sum()\ny = 'later'"),
     (rate_hat, "def fit(): return n / sum(y)\ny, n = [1, 2, 3], 3\nrate_hat = fit()"),
     (rate_hat, "y = [1, 2]\ny = y / 2\ny *= 2\ny /= 4\nrate_hat = 1 / np.mean(4 * y)"),
     (rate_hat, "y = np.zeros(3)\nfor i in range(3): y[i] = i + 1\nrate_hat = 1 / y.mean()"),
     (rate_hat, "total = 0\nfor x in y: total += x\nrate_hat = len(y) / total"),
     (rate_hat, "y <- read.csv('absent.csv')$y\ns <- 0\nfor (x in y) s <- s + x\nrate_hat <- 3 / s"),
-    (draws, "np.random.seed(1)\ndraws = [-np.log(np.random.rand()) for _ in range(4001)]"),
+    slow(draws, "np.random.seed(1)\ndraws = [-np.log(np.random.rand()) for _ in range(4001)]"),
     (quarter_pi, "np.random.seed(0)\nquarter_pi = np.sqrt(1 - np.random.rand(9999) ** 2).mean()"),
     slow(
         draws,
@@ -118,7 +120,7 @@ def test_a_right_variable_passes(grade, exercise, source):
 
 NOT_RIGHT = [
     (posterior_mean, "posterior_mean = ...", "missing", "still the template, at ada.py, line 2"),
-    (posterior_mean, "posterior_mean <- NULL", "missing", "still the template"),
+    slow(posterior_mean, "posterior_mean <- NULL", "missing", "still the template"),
     (posterior_mean, "posterior_men = 0.7", "missing", "Did you mean 'posterior_men'"),
     (posterior_mean, "def posterior_mean(): return 2 / 3", "missing", "store its result"),
     (
@@ -129,7 +131,7 @@ NOT_RIGHT = [
     ),
     (rate_hat, "y = [1, 2, 4.5]\nrate_hat = 0.4", "failed", "`y`"),
     (rate_hat, "rate_hat = y.mean()", "failed", "That is the scale."),
-    (draws, "draws = np.random.exponential(size=3000)", "failed", "used `"),
+    slow(draws, "draws = np.random.exponential(size=3000)", "failed", "used `"),
     (draws, "draws = -np.log(np.random.rand(50))", "failed", "3,000 draws are needed"),
     (quarter_pi, "quarter_pi = np.pi", "failed", "Yours is 3.14"),
     slow(draws, "draws <- -log10(runif(5000))", "failed", "Use the natural logarithm."),
@@ -166,7 +168,8 @@ def test_an_error_in_a_script_is_a_crash_at_its_line(grade, source):
         "\ns <- sum(y)\nn <- length(y) - 1\nrate_hat <- n / s",
     ],
 )
-def test_the_faulty_line_of_a_script_is_found(grade, source):
+def test_the_faulty_line_of_a_script_is_found(grade, source, monkeypatch):
+    monkeypatch.setattr(pointing, "SLOWEST_LOADING", 2.0)
     result = grade(rate_hat, source)
     assert (result.outcome, result.location.line, result.line_is_faulty) == ("failed", 3, True)
 
@@ -185,6 +188,7 @@ def test_a_script_that_cannot_finish_says_how_far_it_got(grade, source):
     assert re.search(r"after 1 s, and had got as far as i = [\d,]{3,}\.", result.message)
 
 
+@pytest.mark.slow
 def test_a_variable_of_another_name_is_found_by_its_value_or_by_the_instructor(grade):
     source = "m = y.mean()\nlam = 1 / m"
     found = grade(rate_hat, source)
@@ -214,3 +218,12 @@ def test_a_tolerance_that_right_answers_would_miss_by_chance_is_refused():
     variable(rtol=0.05)(quarter_pi.solution).compile(1)
     with pytest.raises(ValueError, match="not both"):
         variable(law=stats.norm(), rtol=0.1)
+
+
+@pytest.mark.parametrize(("exercise", "digits"), [(posterior_mean, "0.66"), (quarter_pi, "0.78")])
+def test_a_self_check_does_not_give_away_a_value_that_could_be_typed_in(exercise, digits):
+    whole = exercise.compile(1)
+    released, _ = whole.public.released(whole.private)
+    for check, shows in (whole, True), (released, False):
+        result = check.judge(LocalRunner(lambda **inputs: 0.25, None), None)
+        assert (result.outcome, digits in repr(result)) == ("failed", shows)

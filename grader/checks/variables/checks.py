@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from dataclasses import replace as altered
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.random import Generator
 
 from fairdraw.checks.brief import Brief, listed
 from fairdraw.checks.calls import as_asked, show_call
-from fairdraw.checks.compiled import Check, Compiled, SmallCall
+from fairdraw.checks.compiled import Check, Compiled
 from fairdraw.checks.estimators.cases import Case
 from fairdraw.checks.estimators.check import strain, trace
 from fairdraw.checks.estimators.mistakes import Mistakes
@@ -31,7 +32,11 @@ class _ByColumns(Runner):
         return value.T if isinstance(value, np.ndarray) else value
 
 
+@dataclass(frozen=True)
 class StoredValue(ValueCheck):
+    #: Whether to keep the right value to itself, since a student could then type that in.
+    is_discreet: bool = False
+
     def judge(self, runner: Runner, rng: Generator, private: None) -> ExerciseResult:
         result = super().judge(runner, rng, private)
         if result.outcome == "failed" and self.brief.result_names:
@@ -40,10 +45,12 @@ class StoredValue(ValueCheck):
                 result = by_columns
         if result.outcome == "passed" and not self.brief.parameters:
             return replace(result, message=f"`{self.brief.id}` holds the right value.")
+        if self.is_discreet and result.outcome == "failed" and not result.wrong_form:
+            return _discreet(result) if result.evidence else result
         return result
 
-    def small_calls(self, rng: Generator) -> list[SmallCall]:
-        return []
+    def released(self, private: None) -> tuple[Compiled[None], str | None]:
+        return Compiled(altered(self, is_discreet=len(self.ordinary) == 1), None), None
 
 
 @dataclass(frozen=True)
@@ -52,8 +59,13 @@ class StoredEstimate(Check[Mistakes]):
 
     brief: Brief
     cases: Sequence[Case]
+    is_discreet: bool = False
 
     def judge(self, runner: Runner, rng: Generator, private: Mistakes | None) -> ExerciseResult:
+        result = self._result(runner, private)
+        return _discreet(result) if self.is_discreet and result.margin else result
+
+    def _result(self, runner: Runner, private: Mistakes | None) -> ExerciseResult:
         passes = []
         for number, case in enumerate(self.cases):
             call = show_call(self.brief, case.arguments)
@@ -85,7 +97,18 @@ class StoredEstimate(Check[Mistakes]):
         return [case.arguments for case in self.cases]
 
     def released(self, private: Mistakes) -> tuple[Compiled[Mistakes], str | None]:
-        return Compiled(self, private.recorded()), None
+        return Compiled(altered(self, is_discreet=len(self.cases) == 1), private.recorded()), None
+
+
+def _discreet(result: ExerciseResult) -> ExerciseResult:
+    """A self-check's verdict on a value, without the right one."""
+    message = f"`{result.id}` is near enough to the right value."
+    if result.outcome != "passed":
+        message = f"`{result.id}` is not right. A self-check does not show the right value."
+    # A factor or an offset would give it away too.
+    diagnosis = None if any(each.amount for each in result.differences[1:]) else result.diagnosis
+    hidden: dict[str, Any] = {"evidence": [], "differences": [], "margin": None}
+    return replace(result, message=message, diagnosis=diagnosis, **hidden)
 
 
 def without_value(brief: Brief, call: str, error: Stopped | Malformed) -> ExerciseResult:

@@ -101,8 +101,7 @@ class VariableExercise(ValueExercise):
         demands = replace(self.demands, one_look=case_level(self.alpha, len(self.cases)))
         if not self.lenient:
             within = self.tolerance.atol if demands.within is None else demands.within
-            rtol = 0.0 if self.tolerance.rtol == RTOL else self.tolerance.rtol
-            demands = replace(demands, within=within, rtol=rtol)
+            demands = replace(demands, within=within, rtol=self.tolerance.rtol)
         cases = compiled_cases(self, self.summary, demands, rng)
         bodies = [self.variant(body) for body in self.mistakes]
         mistakes = Mistakes(cases, bodies, "rng" in self.parameters)
