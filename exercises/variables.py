@@ -47,7 +47,7 @@ def no_sign(rng: Generator) -> FloatArray:
 def from_two_exponentials(rng: Generator) -> FloatArray:
     x, height = rng.exponential(size=(2, 2 * _SIZE))
     kept = x[height > (x - 1) ** 2 / 2]
-    return np.where(rng.random(len(kept)) < 0.5, kept, -kept)
+    return np.asarray(np.where(rng.random(len(kept)) < 0.5, kept, -kept))
 
 
 def _animals(rng: Generator) -> dict[str, IntArray]:
@@ -74,7 +74,7 @@ def first_count_not_split(counts: IntArray) -> float:
 @linkage_mle.mistake
 def one_middle_count(counts: IntArray) -> float:
     """Only one of the middle counts enters your likelihood. Both have the probability (1 − θ)/4."""
-    return estimation.linkage_mle(counts * [1, 1, 0, 1])
+    return estimation.linkage_mle(counts * np.array([1, 1, 0, 1]))
 
 
 @linkage_mle.also_correct

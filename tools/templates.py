@@ -13,7 +13,9 @@ def topic_template(topic: Topic) -> str:
         f"Write each function's body, and check it with `fairdraw check {topic.name}.py`."
         '\n"""\n\nimport numpy as np\n'
     )
-    return "\n\n".join([heading, *(exercise.brief.template for exercise in topic.exercises)])
+    # Two blank lines go before a function, and one before anything else.
+    briefs = [exercise.brief for exercise in topic.exercises]
+    return heading + "".join(("\n" if b.is_variable else "\n\n") + b.template for b in briefs)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@ Write each function's body, and check it with `fairdraw check variables.py`.
 
 import numpy as np
 
-
 # Store at least 10,000 standard normal draws in `normals_by_rejection`.
 #
 # Make them by rejection from the Laplace density g(x) = exp(−|x|) / 2.
@@ -15,7 +14,6 @@ import numpy as np
 # the same submission. A library's other samplers and quantile functions are refused. Within
 # that, any exact method passes.
 normals_by_rejection = ...
-
 
 # Store the maximum-likelihood estimate of θ in `linkage_mle`, to within 0.001.
 #

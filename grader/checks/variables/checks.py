@@ -76,12 +76,13 @@ class StoredEstimate(Check[Mistakes]):
             missed = [each for each in case.requirements if not each.is_met(run)]
             shown = max(missed or case.requirements, key=lambda each: strain(each, [run]))
             evidence = [shown.figure(call, [run]), *trace(call, case, answer)]
-            details = {"draws": number + 1, "margin": shown.margin([run]), "evidence": evidence}
+            details: dict[str, Any] = {"margin": shown.margin([run]), "evidence": evidence}
             if missed:
                 return self.brief.result(
                     "failed",
                     f"{call}: {shown.wording('should be')}. {shown.departure([run])}",
                     subject=call,
+                    draws=number + 1,
                     diagnosis=private.explaining(number, shown, [run]) if private else None,
                     differences=[shown.difference([run])],
                     **details,

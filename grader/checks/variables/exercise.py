@@ -121,7 +121,7 @@ class VariableExercise(ValueExercise):
         return ("rng",)
 
     def _first_case(self) -> Arguments:
-        case = self.cases[0]
+        case: Case = self.cases[0]
         return case(stream(PUBLIC_SEED, self.id, "template")) if callable(case) else case
 
     def _varies(self) -> bool:
