@@ -20,7 +20,7 @@ def progress(error: BaseException, statements: Mapping[str, Snippet]) -> str:
                 for name in (each.id for each in ast.walk(heading) if isinstance(each, ast.Name)):
                     value = frame.f_locals.get(name)
                     if isinstance(value, int | np.integer) and _is_assigned(name, node):
-                        return f"{name[:60]} = {int(value):,}" if abs(value) < 2**63 else ""
+                        return f"{name[:60]} = {int(value):,}" if abs(int(value)) < 2**63 else ""
     return ""
 
 
