@@ -40,6 +40,8 @@ def dumps(value: object, inspect: Callable[[object], None] = lambda value: None)
 
 def _reduce(value: Any) -> Any:
     named = isinstance(value, type | FunctionType | BuiltinFunctionType)
+    # A SciPy law holds a generator, which is rebuilt by a function of this type.
+    named |= type(value).__name__ == "cython_function_or_method"
     if isinstance(value, ModuleType):
         return import_module, (value.__name__,)
     # What `functools.cache` makes would be stored as a name to import.
