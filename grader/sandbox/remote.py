@@ -368,7 +368,10 @@ class RemoteRunner(Runner):
         if raised.kind == "unconvertible" and not self.needs:
             self.trouble = SandboxError(raised.text)
         if raised.kind == "forbidden":
-            return Forbidden(self._used(raised.text), location)
+            used = self._used(raised.text)
+            if (note := f"Skipped {location}, which {used}") in self.notes:
+                self.notes.remove(note)
+            return Forbidden(used, location)
         if raised.kind == "ready-made":
             text = f"used `{raised.text}`, but this exercise asks you to write the method yourself"
             return Forbidden(text, location)
