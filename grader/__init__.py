@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from fairdraw.assignment.public import public as public
+    from fairdraw.checks.classes import used_by as used_by
     from fairdraw.checks.conversions import built as built
     from fairdraw.checks.conversions import passed_as as passed_as
     from fairdraw.checks.estimators.exercise import estimator as estimator
@@ -57,6 +58,7 @@ _HOMES = {
     "sampler": "checks.sampling.exercise",
     "unchecked": "checks.rules",
     "variable": "checks.variables.exercise",
+    "used_by": "checks.classes",
 }
 __all__ = sorted(_HOMES)
 

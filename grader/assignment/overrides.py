@@ -75,7 +75,10 @@ def _with(exercise: Exercise, name: str, value: Any, fixed: Mapping[str, Any]) -
             id = value.replace(".", "_")  # An R function may have dots in their place.
             if not id.isidentifier() or keyword.iskeyword(id):
                 raise ValueError(f"{value!r} cannot be the name of a function")
-            return exercise.altered(brief=replace(brief, id=id))
+            owner, _, method = value.partition(".")
+            is_method = owner[:1].isupper() and method.isidentifier() and not brief.usage
+            brief = replace(brief, id=id, method=(owner, method) if is_method else None)
+            return exercise.altered(brief=brief)
         case "statement":
             if not value.strip():
                 raise ValueError("it is empty")

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from fairdraw.checks.classes import Usage
 from fairdraw.checks.r_statements import for_r
 from fairdraw.reports.differences import STOPPED_ON_NAN, advice
 from fairdraw.reports.records import Difference, ExerciseResult, Outcome
@@ -49,6 +50,10 @@ class Brief:
     #: The kinds of ready-made method that are refused, and what the statement asks in vain.
     from_scratch: frozenset[str] = frozenset()
     unchecked: str = ""
+    #: How the answer is used, if it is a class.
+    usage: Usage | None = None
+    #: The class and the method, if an assignment asks for the function as `Class.method`.
+    method: tuple[str, str] | None = None
     #: What `passed_as` declared.
     conversions: Conversions = field(default_factory=dict, compare=False)
     #: Whether the answer is a variable, whose inputs are the parameters, and a template's code
@@ -85,14 +90,23 @@ class Brief:
         docstring = textwrap.indent(self.statement.replace('"""', "'''"), "    ").lstrip()
         raw = "r" if "\\" in docstring else ""
         end = "\n    " if "\n" in docstring or docstring.endswith('"') else ""
-        parameters = ", ".join(self.parameters)
+        if self.usage:
+            return (
+                f'class {self.id}:\n    {raw}"""{docstring}{end}"""\n\n{self.usage.python_stubs()}'
+            )
+        name, parameters = self.id, ", ".join(self.parameters)
+        if self.method:
+            name, parameters = self.method[1], ", ".join(["self", *self.parameters])
         if len(self.id + parameters) > 92:
             parameters = f"\n    {parameters}\n"
-        return (
-            f"def {self.id}({parameters}):\n"
+        function = (
+            f"def {name}({parameters}):\n"
             f'    {raw}"""{docstring}{end}"""\n'
             "    raise NotImplementedError\n"
         )
+        if self.method:
+            return f"class {self.method[0]}:\n{textwrap.indent(function, '    ')}"
+        return function
 
     def passed(self, arguments: Arguments) -> Arguments:
         """Those of a check's arguments that the student's function gets."""
@@ -127,7 +141,10 @@ class Brief:
                 f"Write the method yourself: a library's ready-made {refused} are refused."
                 " Helpers, such as linear algebra, special functions and densities, are allowed."
             )
-        return "\n\n".join([task, *(textwrap.fill(rule, 92) for rule in rules)])
+        usage = self.usage.paragraphs(self.id, language) if self.usage else []
+        if language == "r" and usage:
+            usage[0] = for_r(usage[0], self.r_wording)
+        return "\n\n".join([task, *usage, *(textwrap.fill(rule, 92) for rule in rules)])
 
     def template_in(self, language: Language) -> str:
         if language == "python":
@@ -137,6 +154,8 @@ class Brief:
         comment = "".join(
             f"#' {line}".rstrip() + "\n" for line in self.statement_in("r").split("\n")
         )
+        if self.usage:
+            return f"{comment}{variable(self.id, 'r')} <- {self.usage.r_stub()}\n"
         parameters = ", ".join(variable(name, "r") for name in self.parameters if name != "rng")
         if len(self.id + parameters) > 84:
             parameters = f"\n  {parameters}\n"
@@ -156,6 +175,10 @@ class Brief:
         )
         job = replace(job, methods=methods.names_of(self.from_scratch, program.language))
         job = replace(job, conversions=dict(self.conversions), has_long_runs=self.has_long_runs)
+        if self.usage:
+            job = replace(job, call=self.usage.binding(program.function, program.language))
+        elif self.method and program.function == self.method[0]:
+            job = replace(job, method=self.method[1])
         return replace(job, indices=self.indices, result_names=list(self.result_names))
 
     def result(

@@ -60,7 +60,8 @@ def example_calls(exercise: Exercise, check: Check[Any]) -> dict[Language, str]:
         statements = [s for s in ast.parse(code).body if not _is_numpy_import(s)]
         examples.setdefault("python", _wrapped(_by_name(statements, brief)))
         others = [s for s in statements if not isinstance(s, ast.Import | ast.ImportFrom)]
-        if translated := in_r(others, replace(brief, indices=indices), None):
+        binding = brief.usage and f"{{ {'; '.join(brief.usage.in_r(brief.id))} }}"
+        if translated := in_r(others, replace(brief, indices=indices), binding):
             examples.setdefault("r", _wrapped(translated))
     return examples
 
@@ -81,8 +82,13 @@ def _by_name(statements: list[ast.stmt], brief: Brief) -> str:
     """The snippet with each argument under its name, as the stub beside it spells them."""
     match statements:
         case [*definitions, ast.Expr(ast.Call(args=[ast.Call(args=values)]))]:
+            name = "use" if brief.usage else brief.id
+            if brief.usage:
+                definitions += ast.parse(brief.usage.as_function(brief.id)).body
+            elif brief.method:
+                name = "{}().{}".format(*brief.method)
             pairs = zip(brief.parameters, map(ast.unparse, values), strict=True)
-            call = f"{brief.id}({', '.join(f'{name}={value}' for name, value in pairs)})"
+            call = f"{name}({', '.join(f'{key}={value}' for key, value in pairs)})"
             return "\n".join([*map(ast.unparse, definitions), f"print({call})"])
     raise AssertionError("a snippet ends by printing its call")
 

@@ -17,6 +17,7 @@ from numpy.random import Generator
 
 from fairdraw.checks.brief import Brief
 from fairdraw.checks.calls import require_plain
+from fairdraw.checks.classes import class_of, with_class
 from fairdraw.checks.compiled import Checkable, Compiled, Part
 from fairdraw.checks.custom import Custom
 from fairdraw.checks.seeds import derive
@@ -54,6 +55,8 @@ class Exercise(Checkable):
     is_random = True
 
     def __init__(self, solution: Body, options: CommonOptions) -> None:
+        if inspect.isclass(solution):
+            raise TypeError(f"{solution.__name__} is a class, so it needs @used_by right above it")
         statement = inspect.getdoc(solution)
         if not statement:
             raise ValueError(f"{solution.__name__} needs a docstring, which is its statement")
@@ -66,6 +69,7 @@ class Exercise(Checkable):
             families(options.may_use),
             result_names=result_names(solution, options.returns),
             globals=options.globals or {},
+            usage=getattr(solution, "usage", None),
         )
         self.solution = solution
         #: The solution's parameters. An assignment may leave some of them out of the brief's.
@@ -93,7 +97,13 @@ class Exercise(Checkable):
         self._validate()
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self.solution(*args, **kwargs)
+        return (class_of(self.solution) or self.solution)(*args, **kwargs)
+
+    def __mro_entries__(self, bases: object) -> tuple[type, ...]:
+        """Lets a mistake inherit from an exercise that is a class."""
+        if cls := class_of(self.solution):
+            return (cls,)
+        raise TypeError(f"{self.id} is a function, so no class can inherit from it")
 
     @property
     def all_cases(self) -> list[Any]:
@@ -228,6 +238,8 @@ class Exercise(Checkable):
         require_globals(self.brief.globals, self.id)
         if self.customs and (self.brief.fixed or self.brief.one_draw):
             raise ValueError(f"{self.id} has checks of its own, which pass all its arguments")
+        if self.brief.usage and self.brief.parameters != self.parameters:
+            raise ValueError(f"{self.id} is a class, whose usage takes all its arguments")
         if not self.cases:
             raise ValueError(f"{self.id} needs at least one case")
         given = [self.hidden_weight, *(custom.weight for custom in self.customs)]
@@ -251,6 +263,11 @@ class Exercise(Checkable):
             )
 
     def _checked(self, body: Body) -> Body:
+        if inspect.isclass(body) != bool(self.brief.usage):
+            wanted = "class" if self.brief.usage else "function"
+            raise TypeError(f"{body.__name__} must be a {wanted}, as {self.id} is")
+        if self.brief.usage and inspect.isclass(body):
+            return with_class(self.solution, self.brief.usage.name, body)
         for p in inspect.signature(body).parameters.values():
             by_name = p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)
             if p.kind is not p.VAR_KEYWORD and not (by_name and p.name in self.parameters):

@@ -9,6 +9,7 @@ import ast
 import json
 import re
 from collections.abc import Sequence
+from importlib.resources import files
 
 import numpy as np
 
@@ -105,6 +106,7 @@ _TIGHTEST = 9
 
 #: What a worker has for bindings.
 _HELPERS = {
+    "new_object(": (files("fairdraw.sandbox.r") / "objects.R").read_text("utf-8"),
     "draws_of(": """draws_of <- function(size, call) {
   call <- substitute(call)
   draws <- c()

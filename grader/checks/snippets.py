@@ -30,7 +30,7 @@ _CONVERSIONS = {
     "data frame": "pd.DataFrame({})",
 }
 
-#: What a snippet may use, and the code that gives it. A worker has the last four for bindings.
+#: What a snippet may use, and the code that gives it. A worker has the last five for bindings.
 _PREAMBLES = {
     "math.": "import math",
     "np.": "import numpy as np",
@@ -38,6 +38,7 @@ _PREAMBLES = {
     "pd.": "import pandas as pd",
     "torch.": "import torch",
     "jnp.": "import jax.numpy as jnp",
+    "copy_of(": "from copy import deepcopy as copy_of",
     "attrgetter(": "from operator import attrgetter",
     "itemgetter(": "from operator import itemgetter",
     "draws_of(": """
@@ -151,8 +152,12 @@ def adapted(code: str, brief: Brief, binding: str | None, language: Language) ->
         return in_r(statements, brief, binding) if binding else None
     if not binding:
         return code
+    bound: list[ast.stmt] = []
+    if brief.usage and binding == brief.usage.binding(brief.id, language):
+        bound += ast.parse(brief.usage.as_function(brief.id)).body
+        binding = f"use({', '.join(brief.parameters)})"
     try:
-        bound = [_Bound(brief, binding.strip()).visit(statement) for statement in statements]
+        bound += [_Bound(brief, binding.strip()).visit(statement) for statement in statements]
     except SyntaxError:  # An instructor's binding may be anything.
         return None
     lines = [ast.unparse(each) + ("\n" if _is_definition(each) else "") for each in bound]

@@ -134,15 +134,33 @@ class Answers:
             result = self._bindings.result(task, definition, None, "name")
             if definition.statement.kind == "code" and result.outcome == "missing":
                 return None  # The name holds data.
-            if result.outcome in ("failed", "crashed") and not self._assignment.exact_names:
+            if result.outcome in ("failed", "crashed") and self._is_searched_for(task):
                 return self._search.called_otherwise(task, definition, result)
             return result
 
         return self._best_of(definitions, judged)
 
     def _written(self, task: Task) -> list[Definition]:
-        found = self._code.definitions(task.exercise.id)
+        brief = task.exercise.brief
+        found = self._code.definitions(brief.id)
+        if brief.method and not found:
+            owners = self._code.definitions(brief.method[0])
+            found = [each for each in owners if each.statement.kind == "class"]
+        if brief.usage and not found and not self._assignment.exact_names:
+            found = [each for each in self._code.functions if self._resembles(each, task)]
         return [each for each in found if each.statement.kind != "stub"]
+
+    def _resembles(self, definition: Definition, task: Task) -> bool:
+        """Whether a class has nearly the name that an exercise asks for, and all its methods."""
+        brief, name = task.exercise.brief, definition.name
+        assert brief.usage
+        words = words_in([definition.statement.cell.text], definition.document.language)
+        has_methods = {method.name for method in brief.usage.methods} <= words
+        return has_methods and name not in self._assignment.exercises and _is_near(name, brief.id)
+
+    def _is_searched_for(self, task: Task) -> bool:
+        """The search knows only how to call functions and single methods."""
+        return not (self._assignment.exact_names or task.exercise.brief.usage)
 
     def _best_of(
         self, definitions: list[Definition], judged: Callable[[Definition], ExerciseResult | None]
@@ -184,14 +202,15 @@ class Answers:
                 claimed += written
             elif answer := self._without_search(task):
                 claimed += [answer.definition] if answer.definition else []
-            else:
+            elif self._is_searched_for(task):
                 unanswered.append(task)
         for id in self._assignment.at_grading or ():
             claimed += self._code.definitions(id) if id not in self._assignment.exercises else []
         tasks = {task.exercise.id: task for task in self._assignment.tasks}
         if self._searched_for is not None:
             unanswered = []
-        found = self._search.results(unanswered, [tasks[id] for id in failed], claimed)
+        rivalled = [tasks[id] for id in failed if self._is_searched_for(tasks[id])]
+        found = self._search.results(unanswered, rivalled, claimed)
         found |= self._searched_for or {}
         self._searched_for = dict(found)
         for id, doubt in self._search.doubts.items():
@@ -211,8 +230,11 @@ class Answers:
         if stubs := [d for d in self._code.definitions(id) if d.statement.kind == "stub"]:
             message = f"{id} is still the template, at {stubs[0].statement.location}."
             return brief.result("missing", message, doubt=doubt)
-        message = f"{self._code.submission.name} has no function {id}"
-        if self._code.functions and not self._assignment.exact_names:
+        wanted = f"class {id}" if brief.usage else f"function {id}"
+        if brief.method:
+            wanted = f"method {'.'.join(brief.method)}"
+        message = f"{self._code.submission.name} has no {wanted}"
+        if self._code.functions and self._is_searched_for(task):
             message += ", and no other that behaves like an answer to it"
         others = self._code.names - self._assignment.exercises.keys()
         near = [name for name in others if _is_near(name, id)]

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from msgspec.structs import replace
 
 from fairdraw.assignment.tasks import Task
+from fairdraw.checks.classes import Usage
 from fairdraw.judge.needs import with_needs
 from fairdraw.judge.running import Failure, Loading, ProgramJudge
 from fairdraw.reports.records import Binding, ExerciseResult, FoundBy
@@ -41,6 +42,8 @@ class BindingJudge:
         """The best result with any of the programs. Of equals, that with the likeliest."""
         brief = task.exercise.brief
         names = words_in([call or ""], definition.document.language) - set(brief.parameters)
+        if brief.usage:
+            names = (names - brief.usage.variables) | _r_methods(brief.usage, definition.document)
         programs = Programs(self.code, definition, names, brief.globals)
         results: list[ExerciseResult] = []
         for program in programs.selections():
@@ -136,6 +139,13 @@ class BindingJudge:
 def _identity(result: ExerciseResult) -> Hashable:
     """What tells one run's result from another's, and stays when notes and doubts are added."""
     return result.id, result.binding, result.message
+
+
+def _r_methods(usage: Usage, document: Document) -> set[str]:
+    """The functions that may be an R object's methods: `update`, and `update.any_class`."""
+    methods = {method.name for method in usage.methods} if document.language == "r" else ()
+    named = [name for name in document.writers if name.partition(".")[0] in methods]
+    return {name for name in named if document.writers[name][-1].kind == "function"}
 
 
 def best(results: Iterable[ExerciseResult]) -> ExerciseResult:

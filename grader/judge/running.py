@@ -91,7 +91,9 @@ class ProgramJudge:
         def judge(part: Part) -> ExerciseResult:
             labels = (brief.id, part.name) if part.name else (brief.id,)
             job = brief.job(program, derive(self.seed, *labels, "worker"), hidden)
-            job = replace(job, packages=allowed, call=call, is_instructors=is_instructors)
+            job = replace(
+                job, packages=allowed, call=call or job.call, is_instructors=is_instructors
+            )
             job = replace(job, skip=[*loading.too_slow])
             handles = stream(self.seed, *labels, "handles")
             with sandbox.runner(job, task.limits, handles, brief.globals) as runner:

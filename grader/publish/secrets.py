@@ -12,6 +12,7 @@ from typing import Any
 from fairdraw.assignment import dependencies
 from fairdraw.assignment.catalogue import exercises_in
 from fairdraw.assignment.tasks import Assignment
+from fairdraw.checks.classes import class_of
 from fairdraw.checks.exercise import Body, Exercise
 from fairdraw.errors import InputError
 
@@ -25,8 +26,10 @@ def search_for_secrets(assignment: Assignment, folder: Path) -> None:
     secrets: dict[str, str] = {}
     for exercise in exercises_beside(assignment):
         for body, what in answers(exercise):
-            for text in _body_texts(body):
-                secrets.setdefault(text, what)
+            # A class's usage is in its statement, and its methods are the secret.
+            for function in vars(cls).values() if (cls := class_of(body)) else [body]:
+                for text in _body_texts(function):
+                    secrets.setdefault(text, what)
     for name, content in _contents(folder):
         if name.startswith(("fairdraw/exercises/", "fairdraw/reference/")):
             raise InputError(f"the release would hold {name}, so nothing was written.")

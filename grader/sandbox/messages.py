@@ -113,6 +113,8 @@ class Load(Tagged, frozen=True):
     packages: list[str] | None = None
     #: The ready-made methods that the function may not call, as `methods.py` spells them.
     methods: list[str] = []
+    #: If the program's function is a class: the method that the usual call is to.
+    method: str = ""
     #: What the arguments and globals are turned into, by name.
     conversions: dict[str, Conversion] = {}
 

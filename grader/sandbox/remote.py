@@ -227,9 +227,12 @@ class RemoteRunner(Runner):
                 self._loaded = self._load()
             if self.binding is None:
                 function, language = job.program.function, job.program.language
+                signature = next((s for s in self.signatures() if s.method == job.method), None)
+                if not signature:
+                    raise Unanswered(f"is missing: {function} has no method {job.method}")
                 try:
                     self.binding = usual_call(
-                        function, self.signatures()[0], job.parameters, job.by_position, language
+                        function, signature, job.parameters, job.by_position, language
                     )
                 except Mismatch as error:
                     raise Stopped(str(error)) from None

@@ -206,11 +206,17 @@ def _kind(node: ast.stmt) -> Kind:
             return "stub"
         case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.Assign(value=ast.Lambda()):
             return "function"
-        case ast.ClassDef():
-            return "class"
+        case ast.ClassDef(body=body):
+            return "stub" if _is_class_template(body) else "class"
         case ast.Assign(value=ast.Constant() | ast.List() | ast.Dict() | ast.Set()):
             return "constant"
     return "code"
+
+
+def _is_class_template(body: list[ast.stmt]) -> bool:
+    """An abstract class has only empty methods too, but no empty constructor."""
+    has_constructor = any(getattr(node, "name", "") == "__init__" for node in body)
+    return has_constructor and all(_kind(node) == "stub" or _is_filler(node) for node in body)
 
 
 def _is_filler(node: ast.stmt) -> bool:

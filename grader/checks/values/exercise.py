@@ -89,7 +89,8 @@ class ValueExercise(Exercise):
 
     def convention(self, body: Variant) -> Variant:
         """Declare a right answer that gives other values than the solution, and admit those."""
-        self._conventions.append(self.also_correct(body))
+        self.also_correct(body)
+        self._conventions.append(self.right_answers[-1])
         return body
 
     @property

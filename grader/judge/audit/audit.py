@@ -158,8 +158,10 @@ def _mutants(task: Task, judge: Judge) -> Iterator[VariantProgram]:
 
     called = [exercise.solution.__code__, *called_code(run_solution, file and file.parent)]
     arguments = [v for case in inputs for v in case.values()]
-    # A function that a case hands in is the exercise's, not the answer's.
+    # A function that a case hands in, or that uses a class, is the exercise's, not the answer's.
     handed_in = {getattr(value, "__code__", None) for value in arguments}
+    if exercise.brief.usage:
+        handed_in.add(exercise.solution.__code__)
     limits = Limits(min(task.limits.cpu_seconds, _MUTANT_SECONDS), task.limits.memory_mb)
     hurried = replace(under_its_own_rules(task), limits=limits)
     for code in dict.fromkeys(called):

@@ -29,12 +29,12 @@ class Mutant:
 
 
 def called_code(run: Callable[[], object], folder: Path | None) -> list[CodeType]:
-    """The top-level functions that `run` calls in the reference, or in files beside `folder`'s."""
+    """The functions and methods that `run` calls in the reference, or in `folder`'s files."""
     called: dict[CodeType, None] = {}
 
     def record(frame: FrameType, event: str, _: object) -> None:
         code, module = frame.f_code, frame.f_globals.get("__name__", "")
-        if event == "call" and code.co_qualname.isidentifier() and code not in called:
+        if event == "call" and _is_reachable(code) and code not in called:
             public_reference = module.startswith("fairdraw.reference.") and "._" not in module
             if public_reference or Path(code.co_filename).parent == folder:
                 called[code] = None
@@ -48,9 +48,17 @@ def called_code(run: Callable[[], object], folder: Path | None) -> list[CodeType
     return list(called)
 
 
+def _is_reachable(code: CodeType) -> bool:
+    """Whether it has a name of the form `function` or `Class.method`."""
+    parts = code.co_qualname.split(".")
+    return len(parts) <= 2 and all(part.isidentifier() for part in parts)
+
+
 def mutants(code: CodeType) -> Iterator[Mutant]:
-    """Every mutant of a top-level function."""
+    """Every mutant of a top-level function, or of a method."""
     lines, first = inspect.getsourcelines(code)
+    if "." in code.co_qualname and lines[0].lstrip().startswith("@"):
+        return  # A property and the like are not plain functions.
     text = textwrap.dedent("".join(lines))
     definition, module = ast.parse(text).body[0], inspect.getmodule(code)
     if not isinstance(definition, ast.FunctionDef) or not module or code.co_freevars:
@@ -69,7 +77,7 @@ def mutants(code: CodeType) -> Iterator[Mutant]:
             place = f"{Path(code.co_filename).name}, line {first + definition.lineno - 1 + line}"
             yield Mutant(
                 module.__name__,
-                code.co_name,
+                code.co_qualname,
                 changed,
                 place,
                 before[0].strip(),

@@ -22,6 +22,7 @@ from fairdraw.assignment.catalogue import exercises_in
 from fairdraw.assignment.instructor_code import exercise_file, import_exercise_file
 from fairdraw.assignment.tasks import Assignment, Task
 from fairdraw.checks.brief import Brief
+from fairdraw.checks.classes import class_of
 from fairdraw.checks.exercise import Body, Exercise
 from fairdraw.judge.audit.mutants import Mutant
 from fairdraw.sandbox.confinement.plan import Plan
@@ -45,7 +46,8 @@ def under_its_own_rules(task: Task) -> Task:
     exercise = task.declared
     own = exercise.original.brief
     brief = replace(exercise.brief, may_use=own.may_use, from_scratch=own.from_scratch)
-    brief = replace(brief, conversions={})  # A variant converts its own arguments.
+    # A variant that is a function converts its own arguments.
+    brief = replace(brief, conversions=own.conversions if own.usage else {})
     return replace(task, exercise=exercise.altered(brief=brief), show_hidden=True)
 
 
@@ -90,14 +92,18 @@ def stand_in(origin: str, folder: str, pickled: bytes) -> Body:
         _apply(wanted.mutant)
     reshaped = copy(exercise)
     reshaped.brief, reshaped.fixed = wanted.brief, wanted.fixed
-    return reshaped.as_answer(_variants(exercise)[wanted.variant])
+    body = _variants(exercise)[wanted.variant]
+    return class_of(body) or reshaped.as_answer(body)
 
 
 def _apply(mutant: Mutant) -> None:
     home = sys.modules[mutant.module]
     namespace = dict(vars(home))
     exec(mutant.source, namespace)
-    original = getattr(home, mutant.function)
-    target = original.solution if isinstance(original, Exercise) else inspect.unwrap(original)
+    name, _, method = mutant.function.partition(".")
+    original = getattr(home, name)
+    if isinstance(original, Exercise):
+        original = class_of(original.solution) or original.solution
+    target = inspect.unwrap(getattr(original, method) if method else original)
     # Swapping the code reaches every caller, however it imported the function.
-    target.__code__ = namespace[mutant.function].__code__
+    target.__code__ = namespace[method or name].__code__

@@ -1,7 +1,8 @@
 # What a binding may use besides the student's own code, and how a result comes apart.
 
 binding_helpers <- function() {
-  list2env(list(draws_of = draws_of, with_globals = with_globals), parent = globalenv())
+  helpers <- c("draws_of", "with_globals", "new_object", "items_of")
+  list2env(mget(helpers, inherits = TRUE), parent = globalenv())
 }
 
 # `size` numbers, from as many evaluations of `call` as that takes. Vectors side by side take turns.

@@ -263,10 +263,13 @@ is_filler <- function(code) {
   parts <- as.list(code)[-1L]
   switch(callee(code),
     "{" = , "return" = , ".NotYetImplemented" = all(vapply(parts, is_filler, NA)),
+    "list" = length(parts) && all(vapply(parts, is_filler_method, NA)),
     "stop" = any(grepl("^not (yet )?(written|implemented)", as.character(parts), TRUE)),
     is.null(code) || identical(code, quote(...))
   )
 }
+
+is_filler_method <- function(code) callee(code) == "function" && is_filler(code[[3L]])
 
 packages_in <- function(arguments) {
   if (!is.null(names(arguments))) arguments <- arguments[names(arguments) %in% c("", "package")]

@@ -20,8 +20,11 @@ _VARIADIC = {inspect.Parameter.VAR_POSITIONAL: "positions", inspect.Parameter.VA
 _MOST_METHODS = 8
 
 
-def signatures_of(function: object) -> list[Signature]:
-    """A function's one signature, or one for each method of a class, after its constructor's."""
+def signatures_of(function: object, method: str = "") -> list[Signature]:
+    """A function's one signature, or one for each method of a class, after its constructor's.
+
+    The `method` that is asked for comes first, and then the class's own before those it inherits.
+    """
     if not callable(function):
         return []
     try:
@@ -30,6 +33,7 @@ def signatures_of(function: object) -> list[Signature]:
             return [own]
         methods = inspect.getmembers(function, _is_method)
         names = [name for name, _ in methods if name == "__call__" or not name.startswith("_")]
+        names.sort(key=lambda name: (name != method, name not in vars(function)))
         return [own, *(_of_method(function, name, own) for name in names[:_MOST_METHODS])]
     except ValueError:  # A compiled function may not say.
         return [Signature([], "positions")]
@@ -82,7 +86,7 @@ def compiled_binding(
             names.update(before)
 
     helpers = {"np": np, "attrgetter": attrgetter, "itemgetter": itemgetter}
-    helpers |= {"draws_of": draws_of, "with_globals": with_globals}
+    helpers |= {"draws_of": draws_of, "with_globals": with_globals, "copy_of": plain}
     compile(expression.strip(), "<binding>", "eval")  # So that it cannot close the bracket below.
     source = f"lambda {', '.join(helpers)}: lambda {', '.join(parameters)}: ({expression}\n)"
     binding: Callable[..., Any] = eval(source, vars(module))(**helpers)

@@ -95,7 +95,7 @@ class Session:
         # Warnings would name this program's internals, and bury what the student printed.
         warnings.simplefilter("ignore")
         function = getattr(self._module, job.program.function, None)
-        channel.send(Loaded(signatures_of(function), holds_data=function is not None))
+        channel.send(Loaded(signatures_of(function, job.method), holds_data=function is not None))
 
     def answer_calls(self) -> NoReturn:
         while True:
