@@ -80,7 +80,7 @@ def default_tolerance(board):
 def on_many_seeds(board):
     verdicts = wrong = 0
     for exercise in catalogue().values():
-        if not isinstance(exercise, EstimatorExercise):
+        if not isinstance(exercise, EstimatorExercise) or exercise.like:  # See training.py.
             continue
         check = exercise.compile(0).public
         for body in [exercise.solution, *exercise.right_answers, *exercise.mistakes]:

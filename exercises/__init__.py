@@ -45,5 +45,6 @@ TOPICS = (
     "autoencoders",
     "adversarial",
     "flows",
+    "training",
     "tree_mcmc",
 )

@@ -61,7 +61,8 @@ def show_call(brief: Brief, arguments: Arguments) -> str:
         shown.append(f"{name}={text}")
     if brief.is_variable:
         return f"Your code for {brief.id}" + (f" (with {', '.join(shown)})" if shown else "")
-    return f"{brief.id}({', '.join(shown)})"
+    # A class is not called with these arguments: its usage is.
+    return f"{brief.id}{' used on ' if brief.usage else ''}({', '.join(shown)})"
 
 
 def name_of(function: object, otherwise: str) -> str:

@@ -242,6 +242,8 @@ class _InR:
                 return variable(name, "r")
             case ast.Constant(int() | float() as number):
                 return repr(number).upper()
+            case ast.Tuple([*parts, ast.Starred(rest)]):
+                return f"c({self._code(ast.Tuple(parts))}, {self._code(rest)})"
             case ast.Tuple(parts):
                 return f"list({', '.join(map(self._code, parts))})"
             case ast.ListComp(item, [ast.comprehension(ast.Name() as target, source, [])]):

@@ -43,6 +43,7 @@ WARM = (
     "sklearn",
     "statsmodels.api",
     "sympy",
+    "torch._dynamo",
     "tqdm",
 )
 

@@ -284,8 +284,13 @@ class RemoteRunner(Runner):
 
     def _start(self) -> None:
         self._launcher.scratch.furnish(self._files)
-        imports = [*self._job.program.imports, *modules_for(self._job.conversions.values())]
-        self._worker = self._launcher.start(self._limits, imports)
+        program = self._job.program
+        imports = (
+            modules_for(self._job.conversions.values()) if program.language == "python" else []
+        )
+        if "torch" in imports:  # Its optimisers import its compiler, which takes seconds.
+            imports.append("torch._dynamo")
+        self._worker = self._launcher.start(self._limits, [*imports, *program.imports])
         self._watchdog = Watchdog(self._worker, self._launcher.scratch, self._limits)
 
     def _load(self) -> messages.Loaded:

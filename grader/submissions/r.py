@@ -55,6 +55,7 @@ class Outline(Struct):
 Outliner = Callable[[Sequence[str]], Outline]
 
 #: Calls that set names which their own text does not show.
+_EXTENDS_CLASS = re.compile(r"([\w.]+)\$(methods|fields|set)\(")
 _WILDCARDS = {"assign", "attach", "data", "library", "list2env", "load", "p_load", "require"}
 #: Calls whose result changes in place, unlike any other value in R.
 _ENVIRONMENTS = {"as.environment", "environment", "list2env", "new.env"}
@@ -134,6 +135,8 @@ def _statement(
         calls=now.calls + body.calls,
         returns=outlined.returns,
     )
+    if extended := _EXTENDS_CLASS.match(cell.text):
+        statement.changes.add(extended[1])
     if not statement.is_declaration:  # Other code may call its own functions at once.
         statement.reads |= statement.body_reads - now.assigned
         statement.changes |= statement.body_changes

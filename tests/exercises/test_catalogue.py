@@ -2,6 +2,7 @@
 
 import ast
 from importlib.resources import files
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from fairdraw.assignment.catalogue import catalogue, topics
 from fairdraw.assignment.file import assignment_from, assignment_of, read_assignment, ready_made
 from fairdraw.judge.audit.audit import AuditRow, declared, stand_in_plan
 from fairdraw.judge.judge import Judge
+from fairdraw.sandbox.conversions import modules_for
 from fairdraw.sandbox.sandbox import Sandbox
 from fairdraw.submissions.code import Code
 from fairdraw.submissions.submission import read_submission
@@ -32,8 +34,10 @@ def _audited(exercise):
 
 
 @pytest.mark.parametrize("id", [_audited(exercise) for exercise in catalogue().values()])
-def test_right_answers_pass_and_wrong_ones_fail_by_name(id, sandbox):
+def test_right_answers_pass_and_wrong_ones_fail_by_name(id, sandbox, require):
     exercise = catalogue()[id]
+    for module in modules_for(exercise.conversions.values()):
+        require(find_spec(module), module)
     assert len(exercise.mistakes) >= 2
     assert exercise.right_answers
     judge = Judge(assignment_of("", [exercise]), seed=0)
@@ -71,6 +75,6 @@ def test_the_gallery_is_current():
 
 
 def test_the_two_courses_assignments_load_by_name():
-    assert [name.partition("-")[0] for name in ready_made()] == 3 * ["ntnu"] + 4 * ["peking"]
+    assert [name.partition("-")[0] for name in ready_made()] == 3 * ["ntnu"] + 5 * ["peking"]
     for name in ready_made():
         assert sum(task.points for task in read_assignment(Path(name)).tasks) == 25

@@ -47,7 +47,11 @@ def at_five(f):
 BOTH = "twice_at = 1\nat_five = 1"
 
 
-@pytest.fixture(scope="module", params=topics(), ids=lambda topic: topic.name)
+# Training takes long, so it has a shorter test of its own.
+TOPICS = [topic for topic in topics() if topic.name != "training"]
+
+
+@pytest.fixture(scope="module", params=TOPICS, ids=lambda topic: topic.name)
 def released(request, tmp_path_factory):
     """`release` itself requires that the solutions pass, the stubs do not, and no secret is in."""
     topic, out = request.param, tmp_path_factory.mktemp("starter")

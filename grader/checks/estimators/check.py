@@ -291,6 +291,9 @@ def _ruled_out(every: list[_Runs]) -> str:
 def trace(call: str, case: Case, answer: Answer) -> list[Evidence]:
     """The first column of the latest run, if that returned a chain."""
     chains = [part for part in answer if part.ndim and len(part) >= _CHAIN_ROWS]
+    # A result with a row for each row of an argument is no chain.
+    given = [len(each) for each in case.arguments.values() if getattr(each, "ndim", 0) == 2]
+    chains = [part for part in chains if len(part) not in given]
     if not (chains and chains[0].size and case.reading.summary):
         return []
     column = chains[0].reshape(len(chains[0]), -1)[:, 0]

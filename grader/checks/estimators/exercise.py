@@ -41,6 +41,7 @@ def estimator(
     standard_errors: Any = None,
     intervals: Any = None,
     level: float = 0.95,
+    like: Body | None = None,
     may_use: Iterable[str] | None = None,
     hidden: Sequence[DeclaredCase] = (),
     hidden_weight: float | None = None,
@@ -57,28 +58,36 @@ def estimator(
     `standard_errors` maps an estimate's name to that of its standard error, and `intervals` to
     those of its interval's ends. They are judged by how often they cover the truth, at `level`.
     Any of these six options may be a function of the case.
+
+    `like(**case)` gives any result of the right shapes. The solution is then not run to find them,
+    which spares training a model, and the libraries for that.
     """
     if not 0.5 <= level <= 0.995:
         raise ValueError(f"level must be between 0.5 and 0.995, not {level!r}")
     options = CommonOptions(cases, hidden, hidden_weight, may_use, globals, returns)
     demands = Demands(truth, within, at_least, at_most, standard_errors, intervals, level)
-    return lambda solution: EstimatorExercise(solution, options, summary, demands)
+    return lambda solution: EstimatorExercise(solution, options, summary, demands, like)
 
 
 class EstimatorExercise(Exercise):
     def __init__(
-        self, solution: Body, options: CommonOptions, summary: Body | None, demands: Demands
+        self,
+        solution: Body,
+        options: CommonOptions,
+        summary: Body | None,
+        demands: Demands,
+        like: Body | None,
     ) -> None:
-        self.summary, self.demands = summary, demands
+        self.summary, self.demands, self.like = summary, demands, like
         super().__init__(solution, options)
         self.brief = replace(self.brief, has_long_runs=True)
 
     def compile(self, seed: int) -> Compiled[Mistakes]:
         rng = stream(seed, self.id, "compile")
-        cases = compiled_cases(self, self.summary, self.demands, rng)
+        cases = compiled_cases(self, self.summary, self.demands, rng, self.like)
         check = EstimatorCheck(self.brief, cases, self._small(cases[0]), self.alpha)
         bodies = [self.variant(body) for body in self.mistakes]
-        return Compiled(check, Mistakes(cases, bodies, "rng" in self.parameters))
+        return Compiled(check, Mistakes(cases, bodies, "rng" in self.parameters, bool(self.like)))
 
     def _supplied(self, case: Arguments) -> Iterable[str]:
         return ("rng",)
@@ -94,7 +103,7 @@ class EstimatorExercise(Exercise):
             for name, value in case.arguments.items()
             if isinstance(value, int) and value >= _LARGE and name not in self.brief.fixed
         }
-        if large:
+        if large and not self.like:
             scale = _SMALL / max(large.values())
             arguments = {
                 **case.arguments,
@@ -108,13 +117,17 @@ class EstimatorExercise(Exercise):
 
 
 def compiled_cases(
-    exercise: Exercise, summary: Body | None, demands: Demands, rng: Generator
+    exercise: Exercise,
+    summary: Body | None,
+    demands: Demands,
+    rng: Generator,
+    like: Body | None = None,
 ) -> list[Case]:
     known, cases = _PILOTS.setdefault(exercise.original, {}), []
     for case in exercise.cases:
         if not callable(case) and id(case) not in known:
-            known[id(case)] = _Pilot(exercise, case, summary)
-        pilot = _Pilot(exercise, case(rng), summary) if callable(case) else known[id(case)]
+            known[id(case)] = _Pilot(exercise, case, summary, like)
+        pilot = _Pilot(exercise, case(rng), summary, like) if callable(case) else known[id(case)]
         requirements = demands.requirements(pilot.reading.arguments, pilot.like, pilot.runs)
         cases.append(Case(pilot.reading, pilot.like, requirements))
     return cases
@@ -123,17 +136,19 @@ def compiled_cases(
 class _Pilot:
     """The solution's runs on one case. Their seed is fixed, so the tolerance is too."""
 
-    def __init__(self, exercise: Exercise, arguments: Arguments, summary: Body | None) -> None:
+    def __init__(
+        self, exercise: Exercise, arguments: Arguments, summary: Body | None, like: Body | None
+    ) -> None:
         Exercise._check_case(exercise, arguments)
         self._takes_rng = "rng" in exercise.parameters
         self._run = partial(_solved, exercise, arguments, stream(0, exercise.original.id, "pilot"))
-        self._first = self._run()
+        self._first = as_answer(like(**arguments)) if like else self._run()
         shapes = tuple(part.shape for part in self._first)
         self.reading = Reading(arguments, summary, exercise.brief.result_names, shapes)
         self.like = self.reading.quantities(self._first)
         if not self.like or not all(value.size for value in self.like.values()):
             raise ValueError("summary must give at least one quantity, and none that is empty")
-        self._runs = [self.like]
+        self._runs = [] if like else [self.like]
 
     def runs(self) -> list[Run]:
         while len(self._runs) < PILOT_RUNS:

@@ -10,10 +10,13 @@ from fairdraw.checks.estimators.quantities import Run
 from fairdraw.checks.estimators.requirements import Requirement
 from fairdraw.checks.exercise import Body, explanation, only
 from fairdraw.checks.seeds import stream
+from fairdraw.sandbox.conversions import Unconvertible
 from fairdraw.sandbox.runner import LocalRunner
 
-#: How often each mistake is run on a case: to place it, and to see its coverage too.
+#: How often each mistake is run on a case: to place it, if each run trains a model, and to see its
+#: coverage too.
 _RUNS = 6
+_RUNS_OF_TRAINING = 3
 _RUNS_FOR_COVERAGE = 200
 
 
@@ -24,13 +27,14 @@ class Mistakes:
     cases: Sequence[Case]
     bodies: Sequence[Body]
     takes_rng: bool
+    is_training: bool = False
     #: For a case's number: each mistake's runs, by its explanation.
     made: dict[int, dict[str, list[Run]]] = field(default_factory=dict)
 
     def recorded(self) -> "Mistakes":
         """A copy that has all its runs, and none of its code."""
         made = {number: self._runs(number) for number in range(len(self.cases))}
-        return Mistakes(self.cases, (), self.takes_rng, made)
+        return Mistakes(self.cases, (), self.takes_rng, self.is_training, made)
 
     def explaining(self, number: int, failed: Requirement, runs: Sequence[Run]) -> str | None:
         """The one mistake that also fails this requirement, and whose runs look like these."""
@@ -45,15 +49,17 @@ class Mistakes:
     def _runs(self, number: int) -> dict[str, list[Run]]:
         if number not in self.made:
             case, made = self.cases[number], {}
-            count = _RUNS_FOR_COVERAGE if case.has_coverage else _RUNS
+            count = _RUNS_OF_TRAINING if self.is_training else _RUNS
+            if case.has_coverage:
+                count = _RUNS_FOR_COVERAGE
             for body in self.bodies:
                 rng = stream(0, "mistake", body.__name__)
                 runner = LocalRunner(body, rng if self.takes_rng else None)
                 try:
                     with np.errstate(all="ignore"):
                         runs = [case.read(runner.call(case.arguments))[1] for _ in range(count)]
-                except (ArithmeticError, ValueError):  # It gives nothing to be recognised by.
-                    continue
+                except (ArithmeticError, ValueError, Unconvertible):
+                    continue  # It gives nothing to be recognised by.
                 made[explanation(body)] = runs
             self.made[number] = made
         return self.made[number]

@@ -181,6 +181,11 @@ class Threshold(Requirement):
     def is_settled_by(self, runs: Sequence[Run]) -> bool:
         return True
 
+    def measure(self, run: Run) -> FloatArray:
+        """Two values that both meet it are alike, however they differ."""
+        clip = np.minimum if self.side == "at least" else np.maximum
+        return np.asarray(clip(run[self.name], self.limit))
+
     def wording(self, verb: str) -> str:
         return f"{spoken(self.name)} {verb} {self.side} {shown(self.limit)}"
 

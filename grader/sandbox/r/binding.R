@@ -1,6 +1,8 @@
 # What a binding may use besides the student's own code, and how a result comes apart.
 
 binding_helpers <- function() {
+  # A reference class looks for the package `methods` from wherever it is called.
+  environment(new_object) <- parent.env(globalenv())
   helpers <- c("draws_of", "with_globals", "new_object", "items_of")
   list2env(mget(helpers, inherits = TRUE), parent = globalenv())
 }

@@ -15,6 +15,7 @@ ANSWERS = {
     exercise.id: Path(__file__).with_name("answers") / f"{topic.name}.R"
     for topic in topics()
     for exercise in topic.exercises
+    if topic.name != "training"  # Those are set in PyTorch.
 }
 QUICK = {"sample_exponential", "phylo_log_likelihood"}
 
