@@ -1,4 +1,4 @@
-"""A class's mistakes, in clusters: by the name that the check gave, or else by behaviour.
+"""A class's mistakes, in clusters: by the name that the check gave, or else by their differences.
 
 Two failures can be alike only if they are of the same `kind`. Within a kind, `gap` is at most 1
 when chance or rounding would explain the difference between them.
@@ -9,11 +9,13 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, product
 from typing import NamedTuple, Self
 
+from fairdraw.reports.differences import names_a_mistake
 from fairdraw.reports.records import (
     Comparison,
+    Difference,
     EcdfDifference,
     ExerciseResult,
     Histogram,
@@ -28,18 +30,21 @@ _NUMBER = re.compile(r"(?<![\w.])-?\d+(?:,\d{3})*\.?\d*(?:e[-+]?\d+)?")
 _INCIDENTAL = re.compile(r"`[^`]*`|(?:name|variable|object|function) ['\"][^'\"]*['\"]")
 #: Bins of the target's quantiles. The tails have their own, where subtle faults show.
 _LEVELS = 0, 1 / 64, 1 / 16, 1 / 4, 1 / 2, 3 / 4, 15 / 16, 63 / 64, 1
+_OF_THE_LAW = "too large", "too small", "too wide", "too narrow", "shape", "impossible"
 #: Draws that depend on each other vary about this many times as much as independent ones.
 _OVERDISPERSION = 3
+#: Two estimates of one factor or offset agree to within this share.
+_ESTIMATED = 0.25
 
 
 class Behaviour:
-    """How a failure behaves. A crash, a timeout or a refusal is known only by its message."""
+    """How a failure behaves. A crash or a refusal has no differences, only its error's text."""
 
     #: How much was seen. The best-known failure stands for its cluster.
     size = 0
 
     def __init__(self, result: ExerciseResult) -> None:
-        self.kind: Hashable = result.outcome, _gist(result)
+        self.kind: Hashable = result.outcome, _kinds(result) or _gist(result)
 
     def gap(self, other: Self) -> float:
         return 0
@@ -50,16 +55,27 @@ class NamedMistake(Behaviour):
         self.kind = result.diagnosis
 
 
-class WrongValue(Behaviour):
-    """A wrong answer, which is like another if it is the same answer to the same call."""
+class Estimated(Behaviour):
+    """Draws that are off by a factor or an offset, which is known only roughly."""
 
-    def __init__(self, result: ExerciseResult, figure: Comparison) -> None:
-        answer = f"{figure.returned} {figure.first_wrong}"
-        self.kind = _gist(result), *figure.arguments.values(), _NUMBER.sub("#", answer)
-        self.numbers = [float(n.replace(",", "")) for n in _NUMBER.findall(answer)]
+    def __init__(self, difference: Difference) -> None:
+        self.kind = difference.kind, difference.of
+        self.error = (difference.amount or 0) - (0 if difference.kind == "offset" else 1)
 
     def gap(self, other: Self) -> float:
-        pairs = zip(self.numbers, other.numbers, strict=True)
+        largest = max(abs(self.error), abs(other.error))
+        return abs(self.error - other.error) / (_ESTIMATED * largest) if largest else 0
+
+
+class WrongValue(Behaviour):
+    """A wrong answer, which is like another if it differs in the same ways on the same call."""
+
+    def __init__(self, result: ExerciseResult, figure: Comparison) -> None:
+        self.kind = *figure.arguments.values(), _kinds(result)
+        self.amounts = [each.amount or 0 for each in result.differences]
+
+    def gap(self, other: Self) -> float:
+        pairs = zip(self.amounts, other.amounts, strict=True)
         same = all(math.isclose(a, b, rel_tol=1e-5, abs_tol=1e-12) for a, b in pairs)
         return 0 if same else math.inf
 
@@ -77,7 +93,7 @@ class WrongCounts(Behaviour):
         #: The bins hardly show the fault, so only the tests that saw it can tell it from another.
         self.faint = self.size * math.dist(self.roots, target) ** 2 < 2 * self.limit
         rejections = {(t.name, t.value > 0) for t in result.statistics if t.p_value <= t.level > 0}
-        self.signs: set[Hashable] = {*rejections} or {_gist(result)}
+        self.signs: set[Hashable] = {*rejections} or {_kinds(result)}
 
     def gap(self, other: Self) -> float:
         if (self.faint or other.faint) and self.signs.isdisjoint(other.signs):
@@ -89,11 +105,14 @@ class WrongCounts(Behaviour):
 class DependentDraws(WrongCounts):
     def __init__(self, result: ExerciseResult, figure: Pairs) -> None:
         side, total = len(figure.counts), max(sum(map(sum, figure.counts)), 1)
-        self.kind, self.size = (figure.axes, side), max(total // _OVERDISPERSION, 1)
-        shares = [0.0] * 16
-        for first, row in enumerate(figure.counts):
-            for second, count in enumerate(row):
-                shares[4 * (4 * first // side) + 4 * second // side] += count / total
+        self.kind, self.size = figure.axes, max(total // _OVERDISPERSION, 1)
+        shares, spread = [0.0] * 16, max(4 // side, 1)
+        # A coarser grid than 4 × 4 is spread evenly over that.
+        for first, second in product(range(side * spread), repeat=2):
+            count = figure.counts[first // spread][second // spread] / spread**2
+            shares[4 * (4 * first // (side * spread)) + 4 * second // (side * spread)] += (
+                count / total
+            )
         super().__init__(result, shares, [1 / 16] * 16)
 
 
@@ -123,16 +142,26 @@ class WrongMargin(WrongCounts):
 
 
 def behaviour_of(result: ExerciseResult) -> Behaviour:
+    named = [each for each in result.differences if names_a_mistake(each)]
+    # Estimates of one factor differ, and so do the sentences that give them.
+    if result.draws and any(each.amount is not None for each in named):
+        return Estimated(named[0])
     if result.diagnosis:
         return NamedMistake(result)
     match result.evidence if result.outcome == "failed" else []:
-        case [Comparison() as figure, *_]:
+        case [Comparison() as figure, *_] if result.differences:
             return WrongValue(result, figure)
         case [Pairs() as pairs, *_]:
             return DependentDraws(result, pairs)
-        case [Histogram() | MassFunction() as values, EcdfDifference() as ecdf, *_]:
+        case [*_, Histogram() | MassFunction() as values, EcdfDifference() as ecdf] if all(
+            each.kind in _OF_THE_LAW for each in result.differences
+        ):
             return WrongMargin(result, ecdf, values)
     return Behaviour(result)
+
+
+def _kinds(result: ExerciseResult) -> tuple[tuple[str, str], ...]:
+    return tuple((each.kind, each.of) for each in result.differences)
 
 
 def _gist(result: ExerciseResult) -> str:

@@ -1,10 +1,14 @@
 """Fixtures for every package's tests."""
 
+import math
 import os
+import re
 import sys
 import textwrap
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -94,3 +98,62 @@ def grade(sandbox, tmp_path):
         return results
 
     return grade
+
+
+class Shown(NamedTuple):
+    text: str
+    error: Exception | None = None
+
+    @property
+    def gap(self):
+        """How far "Yours" is from "Right", where 1 is the most that rounding or chance explains.
+
+        None if the snippet sets no numbers side by side.
+        """
+        if self.error:
+            return math.inf
+        pairs = re.findall(r"(?ms)^Yours[^:\n]*:(.*?)^Right[^:\n]*:(.*?)(?=^Yours|\Z)", self.text)
+        gaps = [_gap(_numbers(yours), right) for yours, right in pairs if _numbers(right)]
+        return max(gaps, default=None)
+
+
+def _numbers(text):
+    text = re.sub(r"float64|int64", "", text)
+    return [
+        float(n) for n in re.findall(r"(?i)-?(?:\d+\.?\d*(?:e[-+]?\d+)?|\binf\b|\bnan\b)", text)
+    ]
+
+
+def _gap(yours, right):
+    if "vary by" in right:
+        return _numbers(right)[0] / (4 * np.std(yours) + 1e-9)
+    wanted = _numbers(right)
+    if "about" not in right:
+        runs = (yours[start : start + len(wanted)] for start in range(len(yours) - len(wanted) + 1))
+        return (
+            0 if any(np.allclose(run, wanted, rtol=2e-6, atol=1e-8) for run in runs) else math.inf
+        )
+    is_count = all(number % 1 == 0 for number in yours)
+    leeway = 4.5 * np.sqrt(np.add(wanted, 0.1)) if is_count else 0.05 + 0.1 * np.abs(wanted)
+    return np.max(np.nan_to_num(np.abs(np.subtract(yours, wanted)) / leeway, nan=math.inf))
+
+
+@pytest.fixture
+def shown_by(capsys, monkeypatch):
+    """Runs a snippet of "To see it for yourself" beside some functions, on seeded generators."""
+    rng = np.random.default_rng(0)
+    default_rng = np.random.default_rng
+
+    def shown_by(code, functions):
+        capsys.readouterr()
+        with monkeypatch.context() as patch, np.errstate(all="ignore"):
+            patch.setattr(
+                np.random, "default_rng", lambda *seed: default_rng(*seed) if seed else rng
+            )
+            try:
+                exec(code, dict(functions))
+            except (ArithmeticError, ValueError, IndexError) as error:
+                return Shown("", error)
+        return Shown(capsys.readouterr().out)
+
+    return shown_by

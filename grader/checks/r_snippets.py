@@ -23,6 +23,7 @@ _IDIOMS = {
     "np.nan": "NaN",
     "math.nan": "NaN",
     "np.pi": "pi",
+    "np.log": "log",
     "math.pi": "pi",
     "np.asarray(a)": "unlist({a})",
     "np.array(a)": "unlist({a})",
@@ -33,6 +34,11 @@ _IDIOMS = {
     "np.ravel(a)": "c(t(unlist({a})))",
     "np.diag(a)": "diag({a}, length({a}))",
     "np.zeros((a,))": "numeric({a})",
+    "np.zeros((a, b))": "matrix(0, {a}, {b})",
+    "np.mean(a, axis=0)": "colMeans({a})",
+    "np.std(a, axis=0)": "apply({a}, 2, sd)",
+    "np.diff(a, axis=0)": "diff({a})",
+    "np.any(a, axis=1)": "apply({a}, 1, any)",
     "np.arange(a)": "(seq_len({a}) - 1)",
     "range(a)": "(seq_len({a}) - 1)",
     "np.eye(a)": "diag({a})",
@@ -46,6 +52,9 @@ _IDIOMS = {
     "np.transpose(a)": "drop(t({a}))",
     "a.T": "drop(t({a}))",
     "a.sum()": "sum({a})",
+    "a.max()": "max({a})",
+    "a[1:]": "tail({a}, -1)",
+    "a[:-1]": "head({a}, -1)",
     "np.subtract(np.atleast_2d(a), b).sum(axis=0)": "colSums(sweep(rbind({a}), 2, {b}))",
     "a.sum(axis=-1)": "rowSums(rbind({a}, deparse.level = 0))",
     "np.dot(a, b)": "drop({a} %*% {b})",
@@ -89,6 +98,7 @@ _OPERATORS: dict[type[ast.AST], tuple[str, int]] = {
     ast.BitOr: (" | ", 1),
     ast.BitAnd: (" & ", 2),
     ast.Eq: (" == ", 3),
+    ast.NotEq: (" != ", 3),
     ast.Lt: (" < ", 3),
     ast.LtE: (" <= ", 3),
     ast.Gt: (" > ", 3),
@@ -158,7 +168,7 @@ class _Translator:
             case ast.Expr(ast.Constant(str(docstring))):
                 return f"# {docstring.splitlines()[0]}"
             case ast.Expr(ast.Call(ast.Name("print"), [ast.Constant(str(label)), *values])):
-                if all(isinstance(value, ast.Constant) for value in values):
+                if all(map(_is_constant, values)):
                     return f'cat({self.listed([ast.Constant(label), *values])}, "\\n")'
                 return f'cat({_text(label)}, "\\n"); print({self.listed(values)})'
             case ast.Expr(ast.Call(ast.Name("print"), [value])):
@@ -172,6 +182,13 @@ class _Translator:
                 whole = self.code(value, _TIGHTEST)
                 places = enumerate(map(self.code, names), start=1)
                 return "; ".join(f"{name} <- {whole}[[{place}]]" for place, name in places)
+            case ast.Assign(
+                [ast.Subscript(ast.Name(name), ast.Tuple([row, ast.Slice(None)]))], value
+            ):
+                return f"{name}[{self.code(row)} + 1, ] <- {self.code(value)}"
+            case ast.For(ast.Name(name), source, body, []):
+                lines = "".join(f"  {self.statement(statement)}\n" for statement in body)
+                return f"for ({_name_in_r(name)} in {self.code(source)}) {{\n{lines}}}"
             case ast.Return(ast.expr() as value):
                 return self.code(value)
         raise _Unknown
@@ -288,6 +305,10 @@ def _matches(pattern: object, node: object, parts: dict[str, ast.expr]) -> bool:
         fields = ast.iter_fields(pattern)
         return all(_matches(value, getattr(node, name), parts) for name, value in fields)
     return pattern == node
+
+
+def _is_constant(node: ast.expr) -> bool:
+    return isinstance(node.operand if isinstance(node, ast.UnaryOp) else node, ast.Constant)
 
 
 def _nested(node: ast.expr) -> object:

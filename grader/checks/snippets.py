@@ -14,7 +14,7 @@ import numpy as np
 from fairdraw.checks.brief import Brief
 from fairdraw.checks.r_snippets import in_r
 from fairdraw.sandbox.conversions import EVERY, is_numbers
-from fairdraw.sandbox.provided import source_of
+from fairdraw.sandbox.provided import source_to_show
 from fairdraw.sandbox.runner import Arguments
 from fairdraw.submissions.program import Language
 
@@ -75,10 +75,12 @@ def snippet(brief: Brief, arguments: Arguments, script: str = f"print({CALL})") 
         if name in brief.conversions or (EVERY in brief.conversions and not is_single):
             if not (value := _converted(brief, name, value)):
                 return None
-        elif callable(value) and (source := source_of(value)):
+        elif callable(value) and (source := source_to_show(value)):
             # Under its own name it might replace a function of the student's.
             definitions.append(renamed(source, f"given_{name}"))
             value = Variable(f"given_{name}")
+        elif isinstance(value, np.ufunc) and getattr(np, value.__name__, None) is value:
+            value = Variable(f"np.{value.__name__}")
         if written := literal(value):
             sources[name] = written
     if brief.is_variable or not brief.parameters or not set(brief.parameters) <= set(sources):
@@ -120,6 +122,17 @@ def literal(value: Any) -> str | None:
     if isinstance(value, float) and not np.isfinite(value):
         return f"np.{abs(value)}" if value != -np.inf else "-np.inf"
     return None if callable(value) else repr(value)
+
+
+def rounded(value: Any, digits: int = 8) -> str | None:
+    """Source for a right result, by default with no more digits than either language prints."""
+    if isinstance(value, tuple):
+        parts = [rounded(part, digits) for part in value]
+        return None if None in parts else f"[{', '.join(map(str, parts))}]"
+    array = np.asarray(value)
+    if np.all((abs(array) < 2**53) & (array == array.round())):
+        return literal(array.astype(np.int64))
+    return literal(np.reshape([float(f"{x:.{digits}g}") for x in array.flat], array.shape))
 
 
 def renamed(source: str, name: str) -> str:

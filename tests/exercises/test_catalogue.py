@@ -46,6 +46,39 @@ def test_right_answers_pass_and_wrong_ones_fail_by_name(id, sandbox, require):
         result = judge.run(candidate.task, candidate.program, sandbox, hidden=())
         assert AuditRow(candidate, result).as_it_should, (candidate.name, result.message)
         assert result.diagnosis == candidate.diagnosis, (candidate.name, result.message)
+        if candidate.role == "mistake":
+            FAILURES.setdefault(id, {})[candidate.name] = result
+
+
+#: The results of each exercise's mistakes, which the test above leaves for the one below.
+FAILURES = {}
+
+
+def _failures(exercise, sandbox):
+    if exercise.id in FAILURES:
+        return FAILURES[exercise.id]
+    judge = Judge(assignment_of("", [exercise]), seed=0)
+    mistakes = [each for each in declared(judge.assignment.tasks[0]) if each.role == "mistake"]
+    return {m.name: judge.run(m.task, m.program, sandbox, hidden=()) for m in mistakes}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("id", catalogue())
+def test_the_snippet_of_every_mistake_runs_and_shows_it(id, sandbox, shown_by):
+    exercise = catalogue()[id]
+    results = _failures(exercise, sandbox)
+    for mistake in exercise.mistakes:
+        code = results[mistake.__name__].call
+        assert code, mistake.__name__
+        wrong = shown_by(code, {id: exercise.as_answer(mistake)})
+        # The snippet gives the values of whichever convention the mistake is nearest to.
+        for body in exercise.solution, *exercise.right_answers:
+            right = shown_by(code, {id: exercise.as_answer(body)})
+            if exercise.is_random or not right.gap:
+                break
+        assert right.error is None, (mistake.__name__, code)
+        if right.gap is not None:  # Else it prints some draws to look at.
+            assert right.gap < 1 < wrong.gap, (mistake.__name__, wrong.text, right.text)
 
 
 def test_the_templates_are_current():

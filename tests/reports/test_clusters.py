@@ -9,7 +9,7 @@ from fairdraw.assignment.catalogue import catalogue
 from fairdraw.assignment.tasks import assignment_of
 from fairdraw.judge.judge import Judge, results_of
 from fairdraw.reports.clusters import clusters
-from fairdraw.reports.records import Comparison, Location, Statistic
+from fairdraw.reports.records import Comparison, Difference, Location, Statistic
 from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
 
 # Each way of writing uses its uniforms differently, so no two give the same draws.
@@ -103,14 +103,26 @@ def test_crashes_are_alike_whatever_the_call_the_numbers_and_the_file(result, re
     assert members(graded) == [["a", "b"], ["c"]]
 
 
-def test_wrong_values_are_alike_up_to_rounding_and_on_one_call(result, results):
-    def gave(x, returned):
-        return [result("f", "failed", evidence=[Comparison("f", {"x": x}, "0", returned)])]
+def test_wrong_values_are_alike_by_their_differences_and_on_one_call(result, results):
+    def gave(x, amount, right="sd"):
+        differences = [Difference("wrong", "mean", amount), Difference("right", right)]
+        evidence = [Comparison("f", {"x": x}, "0", "?")]
+        return [
+            result("f", "failed", message=str(amount), differences=differences, evidence=evidence)
+        ]
 
-    answers = ("1", "[1.9999999999, 3e-17]"), ("1", "[2.0, 0.0]"), ("1", "[2.001, 0.0]")
-    answers += ("2", "[2.0, 0.0]"), ("1", "[nan, 0.0]")
+    answers = ("1", 1.9999999999), ("1", 2.0), ("1", 2.001), ("2", 2.0), ("1", 2.0, "trace")
     graded = results({id: gave(*answer) for id, answer in zip("abcde", answers, strict=True)})
     assert members(graded) == [["a", "b"], ["c"], ["d"], ["e"]]
+
+
+def test_estimates_of_one_factor_are_alike_however_they_are_worded(result, results):
+    def scaled(factor):
+        named = {"diagnosis": f"{factor} times.", "differences": [Difference("factor", "", factor)]}
+        return [result("f", "failed", draws=100, **named)]
+
+    graded = results({"a": scaled(1.1), "b": scaled(1.108), "c": scaled(1.2), "d": scaled(0.9)})
+    assert members(graded) == [["a", "b"], ["c"], ["d"]]
 
 
 def test_faults_too_faint_for_the_bins_are_told_apart_by_their_tests(course, result, results):

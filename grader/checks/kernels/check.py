@@ -19,6 +19,7 @@ from fairdraw.checks.kernels import mistakes, results
 from fairdraw.checks.kernels.long_run import LongRun
 from fairdraw.checks.kernels.mistakes import DeclaredMistake, Slip
 from fairdraw.checks.kernels.pairs import plan_pairing
+from fairdraw.checks.kernels.scripts import chain_snippet
 from fairdraw.checks.kernels.steps import Counts, StepTest
 from fairdraw.checks.kernels.target import Target
 from fairdraw.checks.kernels.walks import Walker
@@ -275,13 +276,16 @@ class KernelCheck(Check[KernelSecrets]):
         slips = trial.secrets.slips
         diagnosis = diagnosis or mistakes.diagnose(self.tests, trial.counts, self.mistakes, slips)
         told = results.describe(call, test, counts, run if run.test else None)
+        figures = results.figures(test, counts, run)
+        if not self.length:
+            context["call"] = chain_snippet(self.brief, walker.target, self.inputs()[case], figures)
         return self.brief.result(
             "failed",
             f"{call}: {told.sentence}.",
             subject=call,
             diagnosis=diagnosis,
             differences=told.differences,
-            chain=results.figures(test, counts, run),
+            chain=figures,
             statistics=statistics,
             evidence=[*told.evidence, *plots],
             draws_examined=trial.steps,

@@ -334,7 +334,11 @@ class SamplerCheck(Check[SamplerSecrets]):
             diagnosis = by_overflow(source.latest_case, self.mistakes) or advice(differences)
         else:
             diagnosis = error.diagnosis or by_symptom(error.symptom, self.mistakes)
-        script = malformed(error, source.latest.get("size", 1), self.laws[source.latest_case])
+        case, script = source.latest_case, None
+        if not self._forms[case]:
+            script = malformed(
+                error, source.latest.get("size", 1), self.laws[case], self._takes_size
+            )
         return self.brief.result(
             "failed",
             f"{source.latest_call} {error}.",
@@ -343,7 +347,7 @@ class SamplerCheck(Check[SamplerSecrets]):
             diagnosis=diagnosis,
             differences=differences,
             wrong_form=isinstance(error, WrongForm),
-            call=self._snippet(source.latest_case, script) if self._takes_size else None,
+            call=self._snippet(case, script),
         )
 
     def _failure(
@@ -374,7 +378,7 @@ class SamplerCheck(Check[SamplerSecrets]):
         )
 
     def _snippet(self, case: int, script: Script | None) -> str | None:
-        return written(self.brief, self.reader, self.cases[case], script)
+        return written(self.brief, self.reader, self.cases[case], self._forms[case], script)
 
 
 def _draws_of_case(

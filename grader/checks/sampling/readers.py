@@ -41,6 +41,8 @@ class DrawForm:
     #: Zeros in the shape of each part.
     parts: Answer
     varies: bool
+    #: A few of them, to show beside a student's.
+    examples: Sequence[Answer] = ()
 
     @classmethod
     def of(cls, results: Sequence[Any]) -> "DrawForm | None":
@@ -49,7 +51,7 @@ class DrawForm:
         except TypeError:
             return None
         shapes = {tuple(part.shape for part in answer) for answer in answers}
-        return cls(tuple(map(np.zeros_like, answers[0])), varies=len(shapes) > 1)
+        return cls(tuple(map(np.zeros_like, answers[0])), len(shapes) > 1, answers[:3])
 
     def in_words(self) -> str:
         words = describe(as_value(self.parts))

@@ -120,7 +120,7 @@ class ResampleReader(Reader):
         return as_records(rows[:size], unreadable)
 
     def form(self, solution: Runner, case: Arguments) -> DrawForm | None:
-        return DrawForm.of([solution.call(case)])
+        return DrawForm.of(solution.call(case, repeat=3))
 
     def _admitted(self, values: Draws, case: Arguments) -> list[Answer]:
         assert self.answers

@@ -7,8 +7,9 @@ import numpy as np
 
 from fairdraw.checks.brief import Brief
 from fairdraw.checks.sampling.ranges import Range
-from fairdraw.checks.sampling.readers import Reader
-from fairdraw.checks.snippets import CALL, snippet
+from fairdraw.checks.sampling.readers import DrawForm, Reader
+from fairdraw.checks.snippets import CALL, rounded, snippet
+from fairdraw.checks.values.examples import as_value
 from fairdraw.reports.differences import ordinal
 from fairdraw.sandbox.runner import Arguments
 from fairdraw.stats.draws import Malformed, WrongForm
@@ -32,6 +33,7 @@ _OF_ONE_DRAW = {
     "the largest step between entries": "np.max(np.diff(x)) if len(x) > 1 else -np.inf",
 }
 _FEW = 5
+_LONGEST_EXAMPLE = 400
 
 
 class Script(NamedTuple):
@@ -74,12 +76,13 @@ def counting(values: Range, size: int, quantity: str | int) -> Script:
     return Script(size, lines, quantity)
 
 
-def malformed(error: Malformed, size: int, law: Law) -> Script:
+def malformed(error: Malformed, size: int, law: Law, is_sized: bool) -> Script:
     """For one call for `size` draws, whose result could not be read as that."""
-    if error.symptom == "NaN":
+    if error.symptom == "NaN" and is_sized:
         lines = f'print("Yours, NaN:", np.sum(np.isnan(np.ravel({CALL}))))\nprint("Right:", 0)'
     elif isinstance(error, WrongForm) and error.symptom != "type" and has_columns(law):
-        shape = ", ".join(map(str, (size, *(law.shape or ()))))
+        rows = [size] if is_sized else []
+        shape = ", ".join(map(str, [*rows, *(law.shape or ())])) or "one number"
         lines = f'print("Yours, shape:", np.shape({CALL}))\nprint("Right:", "{shape}")'
     else:
         lines = f"print({CALL})"
@@ -100,13 +103,20 @@ def has_columns(law: Law) -> bool:
     return law.shape is not None and all(isinstance(length, int) for length in law.shape)
 
 
-def written(brief: Brief, reader: Reader, case: Arguments, script: Script | None) -> str | None:
-    """The snippet. If a quantity has no public code, it prints a few draws to look at."""
+def written(
+    brief: Brief, reader: Reader, case: Arguments, form: DrawForm | None, script: Script | None
+) -> str | None:
+    """The snippet. For a quantity with no public code, it prints a few draws to look at."""
     is_sized = reader.sized and not brief.one_draw
     draws = script and _drawing(script, is_sized)
     size, lines = _FEW, f"print({CALL})"
     if script and draws:
         size, lines = script.size, script.lines.replace(YOURS, draws)
+    elif form and (examples := [rounded(as_value(each), 4) for each in form.examples]):
+        size, calls = len(examples), 1 if is_sized else len(examples)
+        lines = f'for _ in range({calls}):\n    print("Yours:", {CALL})'
+        if all(example and len(example) < _LONGEST_EXAMPLE for example in examples):
+            lines += "".join(f'\nprint("A right one:", {example})' for example in examples)
     return snippet(brief, reader.arguments(case, size, np.random.default_rng(0)), lines)
 
 

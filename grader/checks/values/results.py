@@ -9,7 +9,7 @@ import numpy as np
 from fairdraw.checks.brief import Brief, listed
 from fairdraw.checks.calls import show_call, show_value
 from fairdraw.checks.exercise import Body
-from fairdraw.checks.snippets import CALL, Variable, literal, snippet
+from fairdraw.checks.snippets import CALL, Variable, literal, rounded, snippet
 from fairdraw.checks.values.differences import (
     Returned,
     departure,
@@ -163,7 +163,7 @@ def _is_thin(value: Any, axis: int) -> bool:
 
 def side_by_side(brief: Brief, example: Example) -> str | None:
     """A snippet that prints the whole result, and then a right one."""
-    right = _rounded(as_value(example.result))
+    right = rounded(as_value(example.result))
     script = f'print("Yours:", {CALL})\nprint("Right:", {right})' if right else f"print({CALL})"
     return snippet(brief, example.arguments, script)
 
@@ -192,19 +192,8 @@ def _entry_beside_right(
             yours = f"np.asarray({CALL})[{index[0]}{', :' if right.ndim > 1 else ''}]"
         right = right[index[0]]
     own_label = "" if yours == CALL else label
-    script = f'print("Yours{own_label}:", {yours})\nprint("Right{label}:", {_rounded(right)})'
+    script = f'print("Yours{own_label}:", {yours})\nprint("Right{label}:", {rounded(right)})'
     return snippet(brief, shown.example.arguments, script)
-
-
-def _rounded(value: Any) -> str | None:
-    """Source for a right result, with no more digits than either language prints."""
-    if isinstance(value, tuple):
-        parts = [_rounded(part) for part in value]
-        return None if None in parts else f"[{', '.join(map(str, parts))}]"
-    array = np.asarray(value)
-    if all(map(_is_whole, array.flat)):
-        return literal(array.astype(np.int64))
-    return literal(np.reshape([float(f"{x:.8g}") for x in array.flat], array.shape))
 
 
 # Figures
