@@ -133,8 +133,8 @@ def _gap(yours, right):
         return (
             0 if any(np.allclose(run, wanted, rtol=2e-6, atol=1e-8) for run in runs) else math.inf
         )
-    is_count = all(number % 1 == 0 for number in yours)
-    leeway = 4.5 * np.sqrt(np.add(wanted, 0.1)) if is_count else 0.05 + 0.1 * np.abs(wanted)
+    is_count = "." not in right
+    leeway = 4 * np.sqrt(np.add(wanted, 0.1)) if is_count else 0.04 + 0.04 * np.abs(wanted)
     return np.max(np.nan_to_num(np.abs(np.subtract(yours, wanted)) / leeway, nan=math.inf))
 
 

@@ -38,7 +38,7 @@ _IDIOMS = {
     "np.mean(a, axis=0)": "colMeans({a})",
     "np.std(a, axis=0)": "apply({a}, 2, sd)",
     "np.diff(a, axis=0)": "diff({a})",
-    "np.any(a, axis=1)": "apply({a}, 1, any)",
+    "a[b > c]": "{a}[{b} > {c}]",
     "np.arange(a)": "(seq_len({a}) - 1)",
     "range(a)": "(seq_len({a}) - 1)",
     "np.eye(a)": "diag({a})",
@@ -89,7 +89,9 @@ _IDIOMS = {
     "a[:, -1]": "{a}[, ncol({a})]",
     "a[-1]": "tail({a}, 1)",
 }
-for _name in "exp log log1p sqrt abs sin cos tanh sum mean cumsum diff min max unique".split():
+for (
+    _name
+) in "exp log log1p sqrt abs sin cos tanh sum mean median cumsum diff min max unique".split():
     _IDIOMS |= {f"{module}.{_name}(a)": f"{_name}({{a}})" for module in ("np", "math")}
 _PATTERNS = [(ast.parse(python, mode="eval").body, r) for python, r in _IDIOMS.items()]
 
@@ -98,7 +100,6 @@ _OPERATORS: dict[type[ast.AST], tuple[str, int]] = {
     ast.BitOr: (" | ", 1),
     ast.BitAnd: (" & ", 2),
     ast.Eq: (" == ", 3),
-    ast.NotEq: (" != ", 3),
     ast.Lt: (" < ", 3),
     ast.LtE: (" <= ", 3),
     ast.Gt: (" > ", 3),

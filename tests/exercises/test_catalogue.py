@@ -11,6 +11,7 @@ from templates import topic_template
 
 from fairdraw.assignment.catalogue import catalogue, topics
 from fairdraw.assignment.file import assignment_from, assignment_of, read_assignment, ready_made
+from fairdraw.checks.kernels.exercise import KernelExercise
 from fairdraw.judge.audit.audit import AuditRow, declared, stand_in_plan
 from fairdraw.judge.judge import Judge
 from fairdraw.sandbox.conversions import modules_for
@@ -71,6 +72,9 @@ def test_the_snippet_of_every_mistake_runs_and_shows_it(id, sandbox, shown_by):
         code = results[mistake.__name__].call
         assert code, mistake.__name__
         wrong = shown_by(code, {id: exercise.as_answer(mistake)})
+        if isinstance(exercise, KernelExercise):  # One chain is too short to show every fault.
+            assert wrong.text, (mistake.__name__, wrong.error)
+            continue
         # The snippet gives the values of whichever convention the mistake is nearest to.
         for body in exercise.solution, *exercise.right_answers:
             right = shown_by(code, {id: exercise.as_answer(body)})

@@ -8,7 +8,7 @@ from fairdraw.checks.snippets import CALL, Variable, literal, snippet
 from fairdraw.reports.records import ChainFigures
 from fairdraw.sandbox.runner import Arguments
 
-_STEPS = 20_000
+_STEPS = 10_000
 _EXACT_DRAWS = 50_000
 _MOST_COORDINATES = 8
 
@@ -40,8 +40,10 @@ def chain_snippet(
         lines.append(f'print("Right: about", {", ".join(map(str, rounded))})')
 
     if figures and figures.acceptance.right is not None:
-        moves = "np.mean(np.any(np.diff(yours, axis=0) != 0, axis=1))"
-        compare("share of steps that move", moves, figures.acceptance.right)
+        lines.append("moves = np.sqrt((np.diff(yours, axis=0) ** 2).sum(axis=-1))")
+        compare("share of steps that move", "np.mean(moves > 0)", figures.acceptance.right)
+        if figures.step.right:
+            compare("typical move", "np.median(moves[moves > 0])", figures.step.right)
     compare("mean", "np.mean(yours, axis=0)", exact.mean(axis=0))
     compare("sd", "np.std(yours, axis=0)", exact.std(axis=0))
     if target.width == 2:

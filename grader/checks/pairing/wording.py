@@ -54,9 +54,8 @@ def script(divergence: Divergence, law: Law) -> Script | None:
     pool = law.pools.get(divergence.quantity)
     if not bins.cuts or (pool is not None and z[level] < 6 / np.sqrt(len(pool))):
         return None
-    return counting(
-        Range(bins, 0, 1), enough_to_see(1, z[level]), code_of(law, divergence.quantity)
-    )
+    side = Range(bins, 0, 1) if bins.masses[0] < 0.5 else Range(bins, 1, 2)
+    return counting(side, enough_to_see(1, z[level]), code_of(law, divergence.quantity))
 
 
 def _figure(call: str, divergence: Divergence) -> Curves:

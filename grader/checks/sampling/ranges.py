@@ -17,6 +17,7 @@ from fairdraw.stats.table import LawTable
 
 Trend = Literal["too large", "too small", "too wide", "too narrow", "shape"]
 
+_NONE = np.empty(0)
 _TAIL = 4.0 ** -np.arange(12, 0, -1)
 #: Ways to cut the line: into equally likely bins, or with the far tails apart.
 _LEVELS = [np.arange(1, bins) / bins for bins in (8, 16, 32, 64, 256)]
@@ -38,15 +39,18 @@ class Bins:
     cuts: Sequence[Cut]
 
     @classmethod
-    def at(cls, levels: FloatArray, law: Law, quantity: str) -> "Bins":
+    def at(cls, levels: FloatArray, law: Law, quantity: str, ordered: FloatArray = _NONE) -> "Bins":
+        """Near the target's quantiles. Rounding takes no cut across many of the `ordered` draws."""
         table = law.tables[quantity]
         edges = np.unique(table.double.quantile(levels))
         edges = edges[np.isfinite(edges)]
         below = table.double.cumulative[table.double.locate(edges) + 1]
         gaps = np.diff(below, prepend=0, append=1)
         cuts: dict[str, Cut] = {}
-        for edge, leeway in zip(edges, np.minimum(gaps[:-1], gaps[1:]) / 8, strict=True):
-            cut = _at_an_atom(table, edge) or _rounded(table, edge, leeway)
+        # A table that was made from a sample knows its tails only roughly.
+        leeways = np.maximum(np.minimum(gaps[:-1], gaps[1:]) / 8, 1e-3 if law.pools else 0)
+        for edge, leeway in zip(edges, leeways, strict=True):
+            cut = _at_an_atom(table, edge) or _rounded(table, edge, leeway, ordered)
             corrected = law.corrected(quantity, np.array([cut.below]))
             cuts[cut.text] = cut._replace(below=float(corrected[0]))
         return cls(sorted(cuts.values(), key=lambda cut: cut.edge))
@@ -73,20 +77,25 @@ def _at_an_atom(table: LawTable, edge: float) -> Cut | None:
     if table.support.lattice is not None:
         return Cut(f"{edge - 0.5:.17g}".removesuffix(".0"), edge, below)
     low, spread = cells.edges[max(cell - 1, 0)], np.ptp(cells.quantile(np.array([0.01, 0.99])))
-    is_narrow = edge - low <= 1e-3 * spread or table.likely is not None
-    if cell and is_narrow and below - cells.cumulative[cell] > 0.004 and not cells.diffuse.any():
+    is_heavy = edge - low <= 1e-3 * spread and below - cells.cumulative[cell] > 0.004
+    is_likely = table.likely is not None and np.any((low < table.likely) & (table.likely <= edge))
+    if cell and (is_heavy or is_likely) and not cells.diffuse.any():
         texts = ["0", *(f"{(low + edge) / 2:.{digits}g}" for digits in range(1, 18))]
         return Cut(_plain(next(t for t in texts if low <= float(t) <= edge)), edge, below)
     return None
 
 
-def _rounded(table: LawTable, edge: float, leeway: float) -> Cut:
+def _rounded(table: LawTable, edge: float, leeway: float, ordered: FloatArray) -> Cut:
     """The cut at the shortest number that has about as much probability below it as the edge."""
     texts = ["0", *(f"{edge:.{digits}g}" for digits in range(1, 18))]
     numbers = np.array(list(map(float, texts)))
     below = table.double.cdf(numbers)
-    within = (table.double.edges[0] <= numbers) & (numbers <= table.double.edges[-1])
-    best = int(np.argmax((abs(below - below[-1]) <= leeway) & (within | (numbers == edge))))
+    drawn = ordered.searchsorted(numbers, side="right")
+    few = 0.1 * min(drawn[-1], len(ordered) - drawn[-1])
+    # Beyond the table's ends every number has the same probability, however far out it is.
+    reach = 0.1 * np.ptp(table.double.quantile(np.array([0.01, 0.99]))) or np.inf
+    is_near = (abs(below - below[-1]) <= leeway) & (abs(numbers - edge) <= reach)
+    best = int(np.argmax(is_near & (abs(drawn - drawn[-1]) <= few)))
     return Cut(_plain(texts[best]), float(numbers[best]), float(below[best]))
 
 
@@ -117,7 +126,7 @@ def telling_bins(values: FloatArray, law: Law, quantity: str) -> Bins:
         seen = np.diff(ordered.searchsorted(edges, side="right"), prepend=0, append=len(values))
         return unevenness(seen, np.diff(due, prepend=0, append=1) * len(values))
 
-    bins = Bins.at(max(_LEVELS, key=score), law, quantity)
+    bins = Bins.at(max(_LEVELS, key=score), law, quantity, ordered)
     # Far bins that hold nothing, and should not, would only crowd a plot.
     seen, due = bins.counts(values), bins.masses * len(values)
     used = np.flatnonzero((seen > 0) | (due > 1))

@@ -80,6 +80,10 @@ def malformed(error: Malformed, size: int, law: Law, is_sized: bool) -> Script:
     """For one call for `size` draws, whose result could not be read as that."""
     if error.symptom == "NaN" and is_sized:
         lines = f'print("Yours, NaN:", np.sum(np.isnan(np.ravel({CALL}))))\nprint("Right:", 0)'
+    elif isinstance(error, WrongForm) and error.symptom != "type" and is_sized and law.shape == ():
+        counts = f"np.array([np.size({CALL}) for _ in range(8)])"
+        lines = f'print("Yours, in 8 calls:", {counts})\nprint("Right:", np.array({[size] * 8}))'
+        lines = f'print("How many values come back?")\n{lines}'
     elif isinstance(error, WrongForm) and error.symptom != "type" and has_columns(law):
         rows = [size] if is_sized else []
         shape = ", ".join(map(str, [*rows, *(law.shape or ())])) or "one number"

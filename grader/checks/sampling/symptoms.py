@@ -31,6 +31,7 @@ from fairdraw.checks.sampling.scripts import (
     has_code,
     name_of,
 )
+from fairdraw.checks.snippets import literal
 from fairdraw.reports.differences import ordinal
 from fairdraw.reports.records import (
     Curves,
@@ -136,6 +137,10 @@ _ROOTS_FIRST: tuple[Fault, ...] = (
 def clearest(findings: list[Finding], laws: Sequence[Law]) -> Finding:
     """The single case's finding that best shows why these findings reject."""
     rejections = [finding for finding in findings if finding.rejects]
+    # Draws that crowd into a few values repeat too, but the crowding is what to mend.
+    distances = [f.test.p_value for f in findings if f.test.name == "Kolmogorov–Smirnov"]
+    if min(distances) < 1e-15:
+        rejections = [f for f in rejections if f.test.fault != "repeats"] or rejections
     fault = min((finding.test.fault for finding in rejections), key=_ROOTS_FIRST.index)
     rejections = [finding for finding in rejections if finding.test.fault == fault]
     # A quantity that a student can compute is easier to reason about than one derived from several.
@@ -212,7 +217,10 @@ def _margin(sample: Sample, findings: list[Finding]) -> Symptom:
             sample.subject, labels, observed.tolist(), expected.tolist(), worst.marked, f"{count}."
         )
     script = counting(worst, enough_to_see(size, _deviations(seen, due, size)), sample.code)
-    words = f"{sample.noun} {_TRENDS[trend]}: {count}"
+    fault = _TRENDS[trend]
+    if trend == "shape" and is_tail and worst.mass < 0.02:
+        fault = f"reach far out too {'often' if seen > due else 'seldom'}"
+    words = f"{sample.noun} {fault}: {count}"
     return Symptom(sample.difference(trend), words, figure, script)
 
 
@@ -237,6 +245,15 @@ def _impossible(sample: Sample, reason: str) -> Symptom:
     if support.lattice == 0:
         tests["yours % 1 > 0"] = values % 1 > 0, "not whole numbers"
     condition, (strays, words) = max(tests.items(), key=lambda test: test[1][0].sum())
+    if not strays.any() and support.atoms is not None and len(support.atoms) <= _MOST_DOTS:
+        lines = (
+            f"yours = np.unique({YOURS})",
+            'print("Yours, the values:", yours)',
+            f'print("Right:", {literal(support.atoms)})',
+            'print("Yours, how many values:", np.size(yours))',
+            f'print("Right:", {len(support.atoms)})',
+        )
+        return Symptom(difference, reason, None, sample.script(10_000, *lines))
     if not strays.any():
         sums = f'print("Yours add up to:", {YOURS}.sum(axis=-1))\nprint("Right:", 1)'
         is_shares = isinstance(sample.law.view, StickBreaking)
@@ -670,7 +687,7 @@ def _deviations(seen: int, due: float, size: int) -> float:
 
 
 def _about(expected: float) -> str:
-    return "almost none" if expected < 0.5 else f"about {expected:,.0f}"
+    return "almost none" if expected < 1.5 else f"about {expected:,.0f}"
 
 
 def _right(expected: float) -> str:
