@@ -9,7 +9,7 @@ from fairdraw.reports.records import ChainFigures
 from fairdraw.sandbox.runner import Arguments
 
 _STEPS = 10_000
-_EXACT_DRAWS = 50_000
+_EXACT_DRAWS = 20_000
 _MOST_COORDINATES = 8
 
 
@@ -20,11 +20,15 @@ def chain_snippet(
 
     With data, one chain follows a posterior whose moments are unknown, so one step is printed.
     """
+    if not snippet(brief, arguments):
+        return None
     start = arguments[target.state]
-    is_plain = np.asarray(start).dtype.kind == "f" and np.ndim(start) <= 1
+    is_plain = (
+        isinstance(start, np.ndarray | np.generic) and start.dtype.kind == "f" and start.ndim < 2
+    )
     if target.has_data or not is_plain or target.width > _MOST_COORDINATES:
         script = f'print("From:", {literal(start)})\nprint("To:", {CALL})'
-        return snippet(brief, arguments, script) if literal(start) else None
+        return snippet(brief, arguments, script)
     exact = target.coordinates(target.starts(_EXACT_DRAWS, np.random.default_rng(0))[target.state])
     lines = [
         f"current = {literal(start)}",
