@@ -16,6 +16,7 @@ from fairdraw.checks.calls import as_asked, show_call
 from fairdraw.checks.compiled import Check, Compiled, SmallCall
 from fairdraw.checks.exercise import Body, only
 from fairdraw.checks.kernels import mistakes, results
+from fairdraw.checks.kernels.examples import Examples
 from fairdraw.checks.kernels.long_run import LongRun
 from fairdraw.checks.kernels.mistakes import DeclaredMistake, Slip
 from fairdraw.checks.kernels.pairs import plan_pairing
@@ -39,8 +40,8 @@ from fairdraw.stats.tails import kolmogorov_band
 #: placed by so many exact draws.
 _DUE_CROSSINGS = 40
 _DRAWS_FOR_MEDIAN = 4000
-#: To describe a kernel that has failed, chains are no longer than this.
-_LENGTH_TO_DESCRIBE = 32
+#: To describe a kernel that has failed, so many chains are run, of this length.
+_CHAINS_TO_DESCRIBE, _LENGTH_TO_DESCRIBE = 300, 20
 #: Code that ignores the target drifts away from it only over several steps.
 _STEPS_FOR_LIKENESS = 8
 
@@ -86,6 +87,8 @@ class KernelCheck(Check[KernelSecrets]):
     alpha: float
     effect: float
     mistakes: Sequence[DeclaredMistake] = ()
+    #: For each case, where the algorithm is fixed.
+    examples: Sequence[Examples] = ()
     pairing: Pairing | None = None
     #: Whether steps that agree with a right answer's need no long chains besides.
     pairs_cover_long_run: bool = False
@@ -266,10 +269,12 @@ class KernelCheck(Check[KernelSecrets]):
         with _only_to_describe():
             mistakes.count_until_clear(self.tests, trial.walkers, trial.counts)
             diagnosis = mistakes.is_not_random(walker)
+            if self.examples:
+                context["call"] = self.examples[case].script(self.brief, walker)
         if not run:
-            run = LongRun(walker, 1, self.effect, self.alpha, longest=_LENGTH_TO_DESCRIBE)
+            run = LongRun(walker, _LENGTH_TO_DESCRIBE, self.effect, self.alpha, _LENGTH_TO_DESCRIBE)
             with _only_to_describe():
-                while run.names and run.chains < 300 and not run.fails:
+                while run.names and run.chains < _CHAINS_TO_DESCRIBE and not run.fails:
                     run.advance()
         with _only_to_describe():
             plots = results.one_chain(call, walker)

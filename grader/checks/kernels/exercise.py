@@ -14,6 +14,7 @@ from fairdraw.checks.compiled import Compiled
 from fairdraw.checks.exercise import Body, CommonOptions, Exercise, explanation
 from fairdraw.checks.kernels.check import KernelCheck, KernelSecrets
 from fairdraw.checks.kernels.events import Events
+from fairdraw.checks.kernels.examples import Examples
 from fairdraw.checks.kernels.mistakes import DeclaredMistake, slips
 from fairdraw.checks.kernels.steps import Counts, StepTest
 from fairdraw.checks.kernels.target import PILOT, Starts, Target
@@ -179,6 +180,8 @@ class KernelExercise(Exercise):
         right_answers = [self.variant(body) for body in (self.solution, *self.right_answers)]
         if plan.shadow:
             references = [Walker(ShadowRunner(plan.shadow, rng), t, rng) for t in check.targets]
+            if not plan.length:
+                check = replace(check, examples=[Examples.record(each) for each in references])
         else:
             references = check.walkers(LocalRunner(right_answers[0], rng), rng)
         with suppress(Malformed):  # The solution's own verdict will say so.

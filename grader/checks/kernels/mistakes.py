@@ -48,6 +48,10 @@ def count_until_clear(
     """Take more steps of a wrong kernel, until it is clear how it differs from a right one."""
     for test, walker, own in zip(tests, walkers, counts, strict=True):
         own.extend(_SIZES[0], walker, test.events)
+        if test.never_rejects(own):
+            # It may be trying again until it moves, which on a harder case can take for ever.
+            own.extend(_SIZES[1], walker, test.events)
+            return
     for size in _SIZES[1:]:
         clarities = _clarities(tests, counts)
         if max(clarities) >= _CLEAR:
@@ -57,7 +61,8 @@ def count_until_clear(
 
 
 def _clarities(tests: Sequence[StepTest], counts: Sequence[Counts]) -> list[float]:
-    return [abs(test.departures(own)).max() for test, own in zip(tests, counts, strict=True)]
+    pairs = zip(tests, counts, strict=True)
+    return [abs(test.departures(own)).max() if own.size else 0.0 for test, own in pairs]
 
 
 @dataclass(frozen=True)
@@ -140,7 +145,7 @@ def diagnose(
     slips: Sequence[Slip],
 ) -> str | None:
     """The one explanation that fits a failed kernel's counts, or None."""
-    if min(own.size for own in counts) < _SIZES[0] or max(_clarities(tests, counts)) < _FAINT:
+    if max(own.size for own in counts) < _SIZES[0] or max(_clarities(tests, counts)) < _FAINT:
         return None
     # A declared mistake is often a slip too, and then has the better words.
     if named := [mistake.message for mistake in declared if _fits(counts, mistake.counts)]:
@@ -172,8 +177,10 @@ def _fits(counts: Sequence[Counts], others: Sequence[Counts], slack: float = 1.0
 
 
 def _differences(counts: Sequence[Counts], others: Sequence[Counts]) -> FloatArray:
+    """Over the cases that both have run."""
+    pairs = zip(counts, others, strict=True)
     return np.concatenate(
-        [own.differences(other) for own, other in zip(counts, others, strict=True)]
+        [own.differences(other) for own, other in pairs if own.size and other.size]
     )
 
 
@@ -184,7 +191,7 @@ def _is_another_order(tests: Sequence[StepTest], counts: Sequence[Counts]) -> bo
     """
     alone, together = [0.0], [0.0]
     for test, own in zip(tests, counts, strict=True):
-        if not test.recording or test.is_unbalanced(own):
+        if not test.recording or not own.size or test.is_unbalanced(own):
             return False
         for event, z in zip(test.described, abs(test.departures(own)), strict=True):
             if event.kind == "hangs on":
@@ -199,7 +206,7 @@ def is_not_random(walker: Walker) -> str | None:
     starts = {
         name: rows.repeat(40, 0) for name, rows in walker.target.starts(5, walker.rng).items()
     }
-    values = walker.walk(200, 1, starts).values
+    values = walker.single_steps(200, starts).values
     ends = values[..., 1].reshape(len(values), 5, 40)
     if np.all(ends == ends[..., :1]) and not np.allclose(values[..., 0], values[..., 1]):
         return _NOT_RANDOM

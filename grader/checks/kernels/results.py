@@ -114,7 +114,7 @@ def _tell_event(told: Description, call: str, test: StepTest, counts: Counts, in
 
 
 def _tell_step(told: Description, step: float, right: float) -> None:
-    if abs(step / right - 1) > 0.04:
+    if abs(step / right - 1) > 0.07:
         yours, theirs = _apart(step, right)
         clause = f"its typical move has length {yours}, where a right one has {theirs}"
         told.add(clause, Difference("step", "", float(f"{step / right:.3g}")))

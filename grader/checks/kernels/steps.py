@@ -142,6 +142,13 @@ class StepTest:
         threshold = -special.ndtri(_SUSPICION / 2 / len(counts.events))
         return not self.recording or bool(abs(self.departures(counts)).max() < threshold)
 
+    def never_rejects(self, counts: Counts) -> bool:
+        """Whether every step moved, although the reference often stays put."""
+        right, moves = self.recording, self.events.moves
+        if not right or right.events[moves] > 0.95 * right.size:
+            return False
+        return bool(counts.events[moves] > 0.995 * counts.size)
+
     def is_unbalanced(self, counts: Counts) -> bool:
         """Whether some region seems to be entered more often than left, or less."""
         balance = chain_counts.balance_p_values(*self._crossings(counts))

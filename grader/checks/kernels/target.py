@@ -127,7 +127,7 @@ class Target:
     def coordinate_name(self, i: int) -> str:
         if self.is_ragged and i == self.width - 1:
             return "the state's length"
-        return f"{self.state}[{i}]" if self.width > 1 else "the state"
+        return f"{self.state}[{i}]" if self.width > 1 else self.state
 
     @np.errstate(all="ignore")
     def _quantities(self, states: np.ndarray, numbers: FloatArray, starts: Starts) -> Quantities:
@@ -135,7 +135,7 @@ class Target:
             named = self.summary(states, **self.case, **self.data(starts))
             return {name: np.asarray(values, dtype=float) for name, values in named.items()}
         if not self._view:
-            return {"the state": numbers[:, 0]}
+            return {self.state: numbers[:, 0]}
         found = self._view.quantities(numbers, _UNUSED)
         found |= {coordinate(i): numbers[:, i] for i in spaced(self.width, _MOST_COORDINATES)}
         if self.is_ragged:

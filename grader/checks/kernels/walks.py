@@ -74,9 +74,9 @@ class Walker:
             raise Outside(walks.states[walks.outside][:1])
         return walks
 
-    def single_steps(self, count: int) -> Walks:
+    def single_steps(self, count: int, starts: Starts | None = None) -> Walks:
         """Independent steps from states that have the target's law. Some may end outside it."""
-        starts = self.target.starts(count, self.rng)
+        starts = starts or self.target.starts(count, self.rng)
         if self.length:
             # A whole chain may begin after a burn-in, so only the steps between its rows are known.
             return self._measured(starts, self._paths(starts, self.length[1])[:, -2:])
