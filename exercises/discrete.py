@@ -85,7 +85,8 @@ def poisson_pmf(k: IntArray) -> FloatArray:
 @provided
 def long_tailed_pmf(k: IntArray) -> FloatArray:
     """The trials up to the first success, when each succeeds with probability 0.03."""
-    return (k > 0) * 0.03 / 0.97 * 0.97**k
+    masses: FloatArray = (k > 0) * 0.03 / 0.97 * 0.97**k
+    return masses
 
 
 _LAW_OF_PMF = {poisson_pmf: stats.poisson(2.5), long_tailed_pmf: stats.geom(0.03)}

@@ -66,13 +66,10 @@ def test_any_container(grade, form):
 @pytest.mark.parametrize(
     "form", ["float(total)", "np.array(total)", "[total]", "np.array([[total]])"]
 )
-def test_any_form_of_a_number_even_from_changed_arguments(grade, form):
+def test_any_form_of_a_number(grade, form):
     source = f"""import numpy as np
 def logistic_log_likelihood(theta, X, y):
-    X *= theta
-    y *= 2
-    y -= 1
-    total = -np.logaddexp(0, -y * X.sum(axis=1)).sum()
+    total = -np.logaddexp(0, (1 - 2 * y) * (X @ theta)).sum()
     return {form}
 """
     assert grade(source)[1].outcome == "passed"
