@@ -37,9 +37,14 @@ class _Options(Overrides, kw_only=True):
     find_lines: bool | None = None
 
 
+class _ManualItem(Struct, forbid_unknown_fields=True):
+    points: Points
+    prompt: str = ""
+
+
 class _Sheet(Struct):
     exercises: dict[str, Any]
-    manual: dict[str, Points] = {}
+    manual: dict[str, Points | _ManualItem] = {}
     title: str = ""
     exercise_files: list[str] = []
     data_files: list[str] = []
@@ -132,12 +137,17 @@ def _assignment(path: Path, sheet: _Sheet, built_in: Catalogue) -> Assignment:
     data_files = dict(_data_files(path.parent, sheet.data_files, secret=[path, *files]))
     sources = [source.absolute() for source in (path, *files)]
     packages = None if sheet.packages is None else with_packages_of(tasks, sheet.packages)
+    items = {
+        name: item if isinstance(item, _ManualItem) else _ManualItem(item)
+        for name, item in sheet.manual.items()
+    }
     return Assignment(
         sheet.title or path.stem,
         tasks,
         data_files,
         sources,
-        sheet.manual,
+        {name: item.points for name, item in items.items()},
+        prompts={name: item.prompt.strip() for name, item in items.items() if item.prompt.strip()},
         exact_names=sheet.exact_names,
         packages=declared_packages(packages, sheet.r_packages),
     )

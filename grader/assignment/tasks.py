@@ -67,6 +67,8 @@ class Assignment:
     exact_names: bool = False
     #: What students' code may import. None if the assignment does not say.
     packages: Packages | None = None
+    #: What students are asked, for each item under `manual` that says.
+    prompts: dict[str, str] = field(default_factory=dict)
 
     @property
     def exercises(self) -> dict[str, Checkable]:

@@ -45,6 +45,7 @@ def starter_files(assignment: Assignment, bundle: Bundle, language: Language) ->
         "title": title,
         "sections": sections,
         "manual": manual,
+        "prompts": assignment.prompts,
         "language": language,
         "document": document,
         "script": script,
@@ -70,7 +71,7 @@ def starter_files(assignment: Assignment, bundle: Bundle, language: Language) ->
         for name, template in templates.items()
     }
     if language == "python":
-        files[document] = _notebook(title, sections, manual)
+        files[document] = _notebook(title, sections, manual, assignment.prompts)
     return files
 
 
@@ -97,7 +98,9 @@ def _live_check(brief: Brief) -> str:
     return f'fairdraw.check({brief.id}, "{brief.id}")' if brief.is_judged_by_value else ""
 
 
-def _notebook(title: str, sections: list[_Section], manual: dict[str, str]) -> str:
+def _notebook(
+    title: str, sections: list[_Section], manual: dict[str, str], prompts: dict[str, str]
+) -> str:
     advice = "Write each function's body, and run the cell below it to check it."
     cells = [
         v4.new_markdown_cell(f"# {title}\n\n{advice}"),
@@ -117,7 +120,8 @@ def _notebook(title: str, sections: list[_Section], manual: dict[str, str]) -> s
             saved = f"# Save the notebook, and run: fairdraw check -e {section.id}"
             cells.append(v4.new_code_cell(section.live_check or saved))
     for item, most in manual.items():
-        cells.append(v4.new_markdown_cell(f"## {item} ({most}, marked by hand)"))
+        text = f"## {item} ({most}, marked by hand)\n\n{prompts.get(item, '')}"
+        cells.append(v4.new_markdown_cell(text.strip()))
     for number, cell in enumerate(cells):
         cell.id = f"cell-{number}"  # Random ids would make each release differ from the last.
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}

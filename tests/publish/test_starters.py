@@ -188,3 +188,15 @@ def test_of_two_files_that_answer_it_says_which_it_took(starter, other):
 def test_pytest_says_so_too(starter):
     shutil.copy(starter / "answers.py", starter / "draft.py")
     assert "not the one at draft.py, line 1" in run(starter, "pytest").stdout
+
+
+def test_a_manual_items_prompt_is_in_the_starter_and_is_nobodys_written_answer(course, tmp_path):
+    manual = 'manual = { style = 1, why = { points = 2, prompt = "Why is it so?\\nSay how." } }'
+    assignment = course("sample_exponential = 1", settings=manual)
+    assert assignment.manual == {"style": 1, "why": 2}
+    files = handouts(assignment)
+    assert "# Why is it so?\n# Say how.\n" in files["answers.py"]
+    for name in "answers.py", "answers.ipynb", "r/answers.Rmd":
+        assert "Say how." in files[name]
+        (path := tmp_path / Path(name).name).write_text(files[name], "utf-8")
+        assert written_answers(path, HandedOutText(files)) == ""
