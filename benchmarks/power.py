@@ -1,18 +1,21 @@
 """Draws needed to catch each mistake 90% of the time at level 1e-6, in one look.
 
-Ours is measured on real draws. KS, chi-square and the likelihood ratio read only cell counts, so
-those are drawn directly, which makes hundreds of millions of draws affordable.
+Ours is the unpaired battery, at what the paired test and the tiny calls leave of that level, on
+real draws. KS, chi-square and the likelihood ratio read only cell counts, so those are drawn
+directly, which makes hundreds of millions of draws affordable.
 """
 
 import numpy as np
 from scipy import special, stats
 from scoreboard import Scoreboard, print_heading, print_row
-from wrong_samplers import KNOWN, NEW
+from wrong_samplers import KNOWN, NEW, RELEASED
 
+from fairdraw.stats.budget import ENDS_SHARE, PAIRS_SHARE
 from fairdraw.stats.laws import compile_law
 from fairdraw.stats.trial import Trial
 
 ALPHA, POWER, RUNS, NEVER = 1e-6, 0.9, 400, 2e9
+UNPAIRED_ALPHA, OUR_RUNS = ALPHA * (1 - PAIRS_SHARE) * (1 - ENDS_SHARE), 200
 TAIL = 2.0 ** -np.arange(30, 11, -0.125)
 LEVELS = np.unique(np.concatenate([TAIL, np.linspace(0, 1, 2049), 1 - TAIL]))
 
@@ -70,26 +73,21 @@ def likelihood_ratio(masses, rng):
     return least_draws(enough)
 
 
-def ours(wrong, rng):
-    law = compile_law(wrong.law, 0, rng)
-
-    def power(sizes, runs):
-        caught = np.zeros(len(sizes))
-        for _ in range(runs):
-            trial, draws = Trial([law], rng), wrong.sample(sizes[-1], rng).astype(float)
-            for look, batch in enumerate(np.split(draws, sizes[:-1])):
-                trial.add(0, batch)
-                caught[look] += not trial.passes(ALPHA)
-        return caught / runs
-
-    rough = 2
-    while power([rough], 12)[0] < 0.6:
-        rough *= 2
-    sizes = np.unique(2 * np.round(rough * np.geomspace(0.25, 1.1, 14))).astype(int)
-    sizes = sizes[sizes > 0]
-    rates = np.maximum.accumulate(power(sizes, RUNS))
+def ours(wrong, alpha=UNPAIRED_ALPHA):
+    """Seeded by the mistake, so that another version of the battery sees the very same draws."""
+    law = compile_law(wrong.law, 0, np.random.default_rng(0))
+    sizes = np.unique(2 * np.ceil(RELEASED[wrong.name] * np.geomspace(0.4, 0.65, 7))).astype(int)
+    caught = np.zeros(len(sizes))
+    for run in range(OUR_RUNS):
+        theirs, own = np.random.default_rng([run, *wrong.name.encode()]).spawn(2)
+        trial, draws = Trial([law], own), wrong.sample(sizes[-1], theirs).astype(float)
+        for look, batch in enumerate(np.split(draws, sizes[:-1])):
+            trial.add(0, batch)
+            caught[look] += not trial.passes(alpha)
+    rates = np.maximum.accumulate(caught / OUR_RUNS)
+    if rates[-1] < POWER:
+        return np.inf
     first = int(np.argmax(rates >= POWER))
-    assert rates[first] >= POWER
     near = slice(max(first - 1, 0), first + 1)
     return float(np.interp(POWER, rates[near], sizes[near]))
 
@@ -102,12 +100,12 @@ def short(draws):
 
 
 def measure(mistakes, rng):
-    print_heading("Mistake", "KS", "Chi-square", "Prototype", "Ours", "Likelihood ratio")
+    print_heading("Mistake", "KS", "Chi-square", "Released", "Ours", "Likelihood ratio")
     for wrong in mistakes:
         masses = cell_masses(wrong)
-        ks, chi, own = kolmogorov_smirnov(masses, rng), chi_square(masses, rng), ours(wrong, rng)
+        ks, chi, own = kolmogorov_smirnov(masses, rng), chi_square(masses, rng), ours(wrong)
         limit = likelihood_ratio(masses, rng) if wrong.independent else np.nan
-        print_row([wrong.name, *map(short, [ks, chi, wrong.prototype or np.nan, own, limit])])
+        print_row([wrong.name, *map(short, [ks, chi, RELEASED[wrong.name], own, limit])])
         yield wrong, ks, chi, own, limit
 
 
@@ -115,9 +113,8 @@ if __name__ == "__main__":
     rng, board = np.random.default_rng(1), Scoreboard()
     known, new = list(measure(KNOWN, rng)), list(measure(NEW, rng))
     print()
-    board.at_most(
-        "ours / prototype, worst", max(own / w.prototype for w, *_, own, _ in known), 1.15
-    )
+    to_released = [own / RELEASED[wrong.name] for wrong, *_, own, _ in known + new]
+    board.at_most("ours / the released battery, worst", max(to_released), 1.1)
     to_limit = [own / limit for wrong, *_, own, limit in known if wrong.is_parameter]
     board.at_most("ours / Neyman–Pearson on parameters, worst", max(to_limit), 1.3)
     board.at_least("KS / ours, median", np.median([ks / own for _, ks, _, own, _ in known]), 4)

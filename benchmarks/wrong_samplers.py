@@ -17,20 +17,18 @@ class Wrong:
     sample: Callable[[int, np.random.Generator], np.ndarray]
     #: The draws' true distribution function.
     cdf: Callable[[np.ndarray], np.ndarray]
-    #: The draws that an earlier prototype needed, which is the figure to beat.
-    prototype: float | None = None
     is_parameter: bool = False
     #: Whether the draws are independent, so that their distribution function says everything.
     independent: bool = True
 
 
-def instead(name, law, actual, *args, **options):
+def instead(name, law, actual, **options):
     return Wrong(
-        name, law, lambda n, rng: actual.rvs(size=n, random_state=rng), actual.cdf, *args, **options
+        name, law, lambda n, rng: actual.rvs(size=n, random_state=rng), actual.cdf, **options
     )
 
 
-def by_density(name, law, density, low, high, *args):
+def by_density(name, law, density, low, high):
     x = np.linspace(low, high, 400_001)
     below = np.concatenate([[0.0], np.cumsum(density((x[1:] + x[:-1]) / 2))])
     below /= below[-1]
@@ -39,7 +37,6 @@ def by_density(name, law, density, low, high, *args):
         law,
         lambda n, rng: np.interp(rng.random(n), below, x),
         lambda t: np.interp(t, x, below),
-        *args,
     )
 
 
@@ -74,31 +71,32 @@ def _ripple(depth, periods):
 
 #: The mistakes that were known when the battery was designed.
 KNOWN = [
-    instead("Normal, sd +2%", NORMAL, stats.norm(0, 1.02), 55e3, True),
-    instead("Normal, mean +0.02", NORMAL, stats.norm(0.02), 108e3, True),
-    Wrong("Sum of 12 uniforms", NORMAL, _twelve_uniforms, stats.irwinhall(12, loc=-6).cdf, 102e3),
-    instead("t(30) for a normal", NORMAL, stats.t(30), 15.6e3),
-    instead("Gamma(3), shape +2%", stats.gamma(3), stats.gamma(3.06), 31e3, True),
-    by_density("Laplace envelope 10% short", NORMAL, _short_envelope, -8, 8, 46e3),
-    by_density("Normal cut off at 3.5", NORMAL, NORMAL.pdf, -3.5, 3.5, 61e3),
-    instead("Poisson(10), mean +1%", stats.poisson(10), stats.poisson(10.1), 45e3, True),
+    instead("Normal, sd +2%", NORMAL, stats.norm(0, 1.02), is_parameter=True),
+    instead("Normal, mean +0.02", NORMAL, stats.norm(0.02), is_parameter=True),
+    Wrong("Sum of 12 uniforms", NORMAL, _twelve_uniforms, stats.irwinhall(12, loc=-6).cdf),
+    instead("t(30) for a normal", NORMAL, stats.t(30)),
+    instead("Gamma(3), shape +2%", stats.gamma(3), stats.gamma(3.06), is_parameter=True),
+    by_density("Laplace envelope 10% short", NORMAL, _short_envelope, -8, 8),
+    by_density("Normal cut off at 3.5", NORMAL, NORMAL.pdf, -3.5, 3.5),
+    instead("Poisson(10), mean +1%", stats.poisson(10), stats.poisson(10.1), is_parameter=True),
     instead(
-        "Binomial(100, 0.3), 99 trials", stats.binom(100, 0.3), stats.binom(99, 0.3), 10.1e3, True
+        "Binomial(100, 0.3), 99 trials",
+        stats.binom(100, 0.3),
+        stats.binom(99, 0.3),
+        is_parameter=True,
     ),
     Wrong(
         "Normal with 1% from sd 3",
         NORMAL,
         _contaminated,
         lambda x: 0.99 * NORMAL.cdf(x) + 0.01 * NORMAL.cdf(x / 3),
-        4.7e3,
     ),
-    by_density("Uniform, 5% ripple of 20 periods", UNIFORM, _ripple(0.05, 20), 0, 1, 143e3),
+    by_density("Uniform, 5% ripple of 20 periods", UNIFORM, _ripple(0.05, 20), 0, 1),
     Wrong(
         "Normal rounded to 2 decimals",
         NORMAL,
         lambda n, rng: rng.standard_normal(n).round(2),
         lambda x: NORMAL.cdf(np.floor(100 * x) / 100 + 0.005),
-        62,
         independent=False,  # They are, but no likelihood ratio exists between the two laws.
     ),
     Wrong(
@@ -106,12 +104,9 @@ KNOWN = [
         NORMAL,
         lambda n, rng: rng.standard_normal(n // 2 + 1).repeat(2)[:n],
         NORMAL.cdf,
-        4,
         independent=False,
     ),
-    Wrong(
-        "Pairs correlated at 0.05", NORMAL, _correlated_pairs, NORMAL.cdf, 37e3, independent=False
-    ),
+    Wrong("Pairs correlated at 0.05", NORMAL, _correlated_pairs, NORMAL.cdf, independent=False),
 ]
 
 _BYTE_DIE = stats.rv_discrete(values=(np.arange(6), np.bincount(np.arange(256) % 6) / 256))
@@ -142,3 +137,31 @@ NEW = [
     ),
     instead("Bernoulli(0.3) with p = 0.31", stats.bernoulli(0.3), stats.bernoulli(0.31)),
 ]
+
+#: The draws that the released battery needs, by the method and the seeds of `power.py`.
+RELEASED = {
+    "Normal, sd +2%": 53_900,
+    "Normal, mean +0.02": 110_000,
+    "Sum of 12 uniforms": 102_000,
+    "t(30) for a normal": 15_900,
+    "Gamma(3), shape +2%": 32_000,
+    "Laplace envelope 10% short": 46_900,
+    "Normal cut off at 3.5": 61_100,
+    "Poisson(10), mean +1%": 44_900,
+    "Binomial(100, 0.3), 99 trials": 9_950,
+    "Normal with 1% from sd 3": 3_970,
+    "Uniform, 5% ripple of 20 periods": 124_000,
+    "Normal rounded to 2 decimals": 63,
+    "Each value twice": 4,
+    "Pairs correlated at 0.05": 38_600,
+    "Weibull(1.02) for an exponential": 64_500,
+    "Logistic for a normal": 2_660,
+    "Rounded normal for Poisson(100)": 28_300,
+    "A die from one byte, modulo 6": 441_000,
+    "Uniform with a gap of 0.003": 79_100,
+    "Uniform, 6% ripple of 7 periods": 66_300,
+    "Uniform, 10% sawtooth of 13 teeth": 53_300,
+    "Cauchy with 3.1 for π": 2_700,
+    "Wilson–Hilferty for chi-square(4)": 19_100,
+    "Bernoulli(0.3) with p = 0.31": 125_000,
+}
