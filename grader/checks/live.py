@@ -25,7 +25,7 @@ from fairdraw.reports.records import ExerciseResult
 from fairdraw.reports.text import explain
 from fairdraw.sandbox.runner import LocalRunner
 from fairdraw.stats.budget import ALPHA, EFFECT, Schedule, check_alpha
-from fairdraw.stats.draws import Malformed, as_draws
+from fairdraw.stats.draws import Malformed
 from fairdraw.stats.laws import Law, Sample, compile_law
 from fairdraw.stats.quadrature import Integrated
 from fairdraw.stats.scipy_laws import draw_from, is_discrete, is_scipy_law
@@ -88,7 +88,7 @@ def check_draws(draws: Any, law: Any, alpha: float = ALPHA, seed: int | None = N
     compiled = compile_law(law, max(4 * size, 10_000) if size < 250_000 else size + 750_000, rng)
     brief = Brief("draws", "", ())
     try:
-        batch = as_draws(draws, size, compiled.shape)
+        batch = compiled.read(draws, size)
     except Malformed as error:
         if error.symptom == "type":
             raise TypeError(f"draws must be numbers, not {draws!r:.60}") from None

@@ -6,6 +6,7 @@ pilot sample places the cells, and the rest form a pool among which a student's 
 """
 
 import inspect
+import math
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -18,7 +19,7 @@ from scipy import special
 
 from fairdraw.stats import rounding, scipy_laws, views
 from fairdraw.stats.agreements import JointLaw
-from fairdraw.stats.draws import Draws, FloatArray, Malformed, Shape, as_draws, shape_of
+from fairdraw.stats.draws import Draws, FloatArray, Malformed, Shape, WrongForm, as_draws, shape_of
 from fairdraw.stats.table import MODULUS, Cells, LawTable, Support, tabulate, tabulate_sample
 
 Sample = Callable[[int, Generator], Any]
@@ -45,10 +46,29 @@ class Law:
     #: How the numbers of one draw depend on each other, if it has several.
     joint: JointLaw | None = None
     is_thinned: bool = False
+    #: Whether the trusted draws were lists, which may have had one length only by chance.
+    may_vary: bool = False
 
     @property
     def primary(self) -> str:
         return next(iter(self.tables))
+
+    def read(self, output: Any, size: int) -> Draws:
+        """A sampler's output as `size` draws, or a Malformed that says what came instead.
+
+        A few lists of a length that no trusted one had count as extreme draws, not impossible ones.
+        """
+        try:
+            return as_draws(output, size, self.shape)
+        except WrongForm:
+            if not self.may_vary:
+                raise
+            length = math.prod(self.shape or ())
+            rows = as_draws(output, size, None)
+            if sum(len(row) != length for row in rows) > max(5, size / 100):
+                raise
+        fitting = [row if len(row) == length else np.full(length, np.inf) for row in rows]
+        return as_draws(fitting, size, self.shape)
 
     def only(self, names: Iterable[str]) -> "Law":
         """The law of records that have only these fields."""
@@ -93,9 +113,11 @@ def compile_law(law: Any, pool_size: int, rng: Generator) -> Law:
     _require_room(law, PILOT_SIZE + pool_size, rng)
     output = law(PILOT_SIZE + pool_size, rng)
     try:
-        return law_of_sample(as_draws(output, PILOT_SIZE + pool_size, shape_of(output)), rng)
+        draws = as_draws(output, PILOT_SIZE + pool_size, shape_of(output))
     except Malformed as error:
         raise ValueError(f"law {error}") from None
+    are_lists = isinstance(output, list) and isinstance(output[0], list)
+    return replace(law_of_sample(draws, rng), may_vary=are_lists and draws.dtype != object)
 
 
 def _require_room(law: Sample, size: int, rng: Generator) -> None:
@@ -128,6 +150,7 @@ def _takes_size_and_rng(law: Any) -> bool:
     return not isinstance(law, type)
 
 
+@np.errstate(invalid="ignore")  # A draw may be infinite, as a time that is never reached is.
 def law_of_sample(draws: Draws, rng: Generator, view: views.View | None = None) -> Law:
     """The law of trusted draws, against which others are ranked."""
     pilot, pool = np.split(draws, [min(PILOT_SIZE, len(draws) // 2)])

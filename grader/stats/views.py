@@ -177,8 +177,9 @@ class VectorSummaries(View):
 
     @classmethod
     def fit(cls, pilot: FloatArray) -> "VectorSummaries":
-        centre = np.median(pilot, axis=0)
-        scale = np.mean(np.abs(pilot - centre), axis=0)
+        finite = np.where(np.isfinite(pilot), pilot, 0)
+        centre = np.median(finite, axis=0)
+        scale = np.mean(np.abs(finite - centre), axis=0)
         errors = rounding.cancelled(pilot)
         varies = (scale > 1e-12 * np.abs(centre)) & (errors == 0)
         # A constant is measured in units so large that its errors stay within `noise`.

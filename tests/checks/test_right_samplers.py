@@ -242,6 +242,9 @@ AWKWARD = {
         lambda n, rng: rng.dirichlet([2] * 5, n).astype(np.float32).sum(axis=1),
         lambda n, rng: np.ones(n),
     ),
+    "trusted, mostly infinite": trusted(
+        lambda n, rng: np.where(rng.random((n, 2)) < 0.6, np.inf, 1)
+    ),
     "trusted wide counts": trusted(lambda n, rng: rng.poisson(1e6, n)),
     "float32 that cancels": (
         stats.lomax(30),
@@ -279,6 +282,14 @@ def test_a_trusted_quantity_that_is_merely_small_is_no_rounding_error():
         return lambda n, rng: rng.standard_normal((n, 2)) * [1, small]
 
     assert not check_sampler(mixed(2e-16), mixed(1e-16), seed=1)
+
+
+def test_a_length_too_rare_for_the_trusted_draws_to_show_is_no_wrong_form():
+    def pairs(longer):
+        return lambda n, rng: [[*rng.random(2 + (i < longer))] for i in range(n)]
+
+    assert check_draws(pairs(2)(2000, np.random.default_rng(1)), pairs(0), seed=1)
+    assert not check_sampler(pairs(20), pairs(0), seed=1, effect=0.2)
 
 
 def test_a_pass_admits_what_rounding_hid():

@@ -20,7 +20,6 @@ from fairdraw.stats.draws import (
     Draws,
     Malformed,
     WrongForm,
-    as_draws,
     as_floats,
     describe,
     require_count,
@@ -230,14 +229,14 @@ class DrawSource:
 
     def repeatedly(self, case: int, size: int, calls: int) -> Draws:
         """The draws of many small calls, end to end."""
-        shape = self.laws[case].shape
-        if shape is None or any(isinstance(name, str) for name in shape):
+        law = self.laws[case]
+        if law.shape is None or law.may_vary or any(isinstance(name, str) for name in law.shape):
             # A worker would flatten such results if it sent them together.
             parts = [self._call(case, size, look=0) for _ in range(calls)]
         else:
             self.latest_case, self.latest = case, {**self.cases[case], "size": size}
             outputs = require_count(self.runner.call(self.latest, repeat=calls), calls)
-            parts = [as_draws(output, size, shape) for output in outputs]
+            parts = [law.read(output, size) for output in outputs]
         self.repeated_draws += size * calls
         return np.concatenate(parts)
 
@@ -257,7 +256,7 @@ class DrawSource:
             raise
         self.quickest = min(self.quickest, time.monotonic() - start)
         # One's own sampler may fill the same buffer again.
-        return as_draws(output, size, self.laws[case].shape).copy()
+        return self.laws[case].read(output, size).copy()
 
 
 class ForgivingSizeOne(Runner):
