@@ -14,6 +14,7 @@ from validity import chance_of
 from fairdraw.assignment.catalogue import catalogue
 from fairdraw.checks.estimators.cases import PILOT_RUNS
 from fairdraw.checks.estimators.exercise import EstimatorExercise
+from fairdraw.checks.variables.exercise import VariableExercise
 from fairdraw.sandbox.runner import LocalRunner
 from fairdraw.stats.budget import ALPHA
 
@@ -77,19 +78,20 @@ def default_tolerance(board):
     board.at_most("the solution's method fails its default tolerance", chance, ALPHA)
 
 
-def on_many_seeds(board):
+def on_many_seeds(board, kind):
     verdicts = wrong = 0
     for exercise in catalogue().values():
-        if not isinstance(exercise, EstimatorExercise) or exercise.like:  # See training.py.
+        if not isinstance(exercise, kind) or getattr(exercise, "like", None):  # See training.py.
             continue
-        check = exercise.compile(0).public
+        check, takes_rng = exercise.compile(0).public, "rng" in exercise.parameters
         for body in [exercise.solution, *exercise.right_answers, *exercise.mistakes]:
             for seed in range(SEEDS):
-                rng = np.random.default_rng(seed) if "rng" in exercise.parameters else None
-                result = check.judge(LocalRunner(exercise.variant(body), rng), rng, None)
+                theirs, ours = np.random.default_rng(seed), np.random.default_rng(SEEDS + seed)
+                runner = LocalRunner(exercise.variant(body), theirs if takes_rng else None)
+                result = check.judge(runner, ours, None)
                 verdicts += 1
                 wrong += (result.outcome == "passed") == (body in exercise.mistakes)
-    board.at_most(f"wrong verdicts in {verdicts:,}", wrong, 0)
+    board.at_most(f"{kind.__name__}: wrong verdicts in {verdicts:,}", wrong, 0)
 
 
 def cpu_of(command, folder):
@@ -127,5 +129,6 @@ if __name__ == "__main__":
     board = Scoreboard()
     default_tolerance(board)
     long_chain(board)
-    on_many_seeds(board)
+    on_many_seeds(board, EstimatorExercise)
+    on_many_seeds(board, VariableExercise)
     board.finish()

@@ -73,3 +73,11 @@ def test_a_chain_that_cannot_finish_says_how_far_it_got(tmp_path, sandbox, requi
     result = graded(tmp_path / name, source, sandbox, cpu_seconds=1)
     assert result.outcome == "timeout"
     assert re.search(r"running after 1 s, and had got as far as step = [\d,]+\.$", result.message)
+
+
+@pytest.mark.slow
+def test_a_chain_that_never_varies_is_shown_to_the_instructor_under_any_name(tmp_path, sandbox):
+    source = "import numpy as np\ndef walk(centre, n_iter):\n    np.random.seed(1)\n"
+    source += "    return np.random.normal([centre, 0], 1, (n_iter, 2))"
+    result = graded(tmp_path / "ada.py", source, sandbox)
+    assert (result.outcome, "same result in every run" in result.doubt) == ("passed", True)

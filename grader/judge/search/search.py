@@ -53,7 +53,7 @@ class Search:
             return _undecided(pair, pair.candidate.rival)
         if result.outcome != "passed" and (was_judged or failure.score):
             return failure
-        return replace(result, doubt=" ".join(pair.candidate.guesses) or None)
+        return _with_doubts(result, pair.candidate.guesses)
 
     def results(
         self, unanswered: Sequence[Task], failed: Sequence[Task], claimed: Collection[Definition]
@@ -112,8 +112,7 @@ class Search:
                 is_meant = other in rivals and self._may_be_meant_instead(other, pair)
                 if is_meant or _completes(other, pair, taken.get(other.definition)):
                     return _undecided(pair, _named(other))
-        doubts = [*pair.candidate.guesses, *_doubts(pair, rivals)]
-        return replace(pair.result, doubt=" ".join(doubts) or None)
+        return _with_doubts(pair.result, [*pair.candidate.guesses, *_doubts(pair, rivals)])
 
     def _may_be_meant_instead(self, rival: Pair, passed: Pair) -> bool:
         """Whether a function that fails looks as much like the answer as one that passes."""
@@ -165,6 +164,10 @@ class Search:
         message = "The search for this answer ran out of time, so it has no score yet."
         doubt = doubt or f"The search used all its {seconds:g} CPU seconds."
         return task.exercise.brief.result("ungraded", message, doubt=doubt)
+
+
+def _with_doubts(result: ExerciseResult, doubts: Sequence[str]) -> ExerciseResult:
+    return replace(result, doubt=" ".join(filter(None, [result.doubt, *doubts])) or None)
 
 
 def _have_one_signature(one: Pair, other: Pair) -> bool:
