@@ -157,3 +157,8 @@ def shown_by(capsys, monkeypatch):
         return Shown(capsys.readouterr().out)
 
     return shown_by
+
+
+@pytest.fixture(scope="session")
+def gap_in():
+    return lambda text: Shown(text).gap

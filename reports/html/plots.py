@@ -182,14 +182,14 @@ def _surplus(figure: Surplus) -> Plot:
 
     marked = [each if place in figure.marked else 0 for place, each in enumerate(theirs)]
     paths = {"band": f"M0 {bottom}H{GRID}V{top}H0z", "bars": bars(theirs), "at-fault": bars(marked)}
-    legend = {"at-fault": "counted above", "bars": "your other draws", "band": "usual by chance"}
-    caption = f"Bars above the line have too many draws, and bars below it too few: {figure.note}"
+    legend = {"at-fault": "at fault", "bars": "your other draws", "band": "usual by chance"}
+    caption = f"Bars above the line have too many draws, and bars below it too few. {figure.note}"
     if example:
         paths = {"example": bars(example), "at-fault": bars(theirs)}
         legend, caption = {"at-fault": "your draws", "example": "a right sampler"}, figure.note
     ticks = [((place + 1) / len(theirs), _tidy(cut)) for place, cut in enumerate(figure.cuts)]
     return Plot(
-        "Too many draws, or too few",
+        "Counts that are too even" if example else "Too many draws, or too few",
         caption,
         thinned(Axis("value (not to scale)", ticks)),
         round_axis("surplus, in standard errors", -reach, reach),

@@ -151,6 +151,15 @@ class Range:
     def mass(self) -> float:
         return float(self.bins.masses[self.marked].sum())
 
+    def merged(self) -> "Range":
+        """The same range, with no cut inside it, so that a plot shows it as one bar or two."""
+        cuts, marked = self.bins.cuts, self.marked
+        kept = [i for i in range(len(cuts)) if not (i in marked and i + 1 in marked)]
+        start, end = (sum(i < bin for i in kept) for bin in (self.start, self.end))
+        is_highest = self.end > len(cuts)
+        bins = Bins([cuts[i] for i in kept])
+        return Range(bins, start, len(kept) + 1 if is_highest else end, self.is_outside)
+
     def holds(self, values: FloatArray) -> np.ndarray:
         return np.isin(self.bins.locate(values), self.marked)
 

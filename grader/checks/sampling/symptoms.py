@@ -205,6 +205,8 @@ def _margin(sample: Sample, findings: list[Finding]) -> Symptom:
         return Symptom(sample.difference("shape"), words, None, None)
     worst, trend = worst_range(values, bins, _trend(findings))
     seen, due = int(worst.holds(values).sum()), worst.mass * size
+    worst = worst.merged()
+    bins = worst.bins
     is_tail = worst.is_outside or worst.start == 0 or worst.end > len(bins.cuts)
     if is_tail and due < 0.01 * seen and seen < 0.01 * size:
         return _strays(sample, worst.holds(values), worst.words, worst.condition("yours"))
@@ -214,7 +216,12 @@ def _margin(sample: Sample, findings: list[Finding]) -> Symptom:
     if abs(seen - due) < _PLAIN_IN_A_HISTOGRAM * size:
         labels, expected = [cut.text for cut in bins.cuts], expected.round(3)
         figure = Surplus(
-            sample.subject, labels, observed.tolist(), expected.tolist(), worst.marked, f"{count}."
+            sample.subject,
+            labels,
+            observed.tolist(),
+            expected.tolist(),
+            worst.marked,
+            f"In orange: {count}.",
         )
     script = counting(worst, enough_to_see(size, _deviations(seen, due, size)), sample.code)
     fault = _TRENDS[trend]
