@@ -23,7 +23,6 @@ _IDIOMS = {
     "np.nan": "NaN",
     "math.nan": "NaN",
     "np.pi": "pi",
-    "np.log": "log",
     "math.pi": "pi",
     "np.asarray(a)": "unlist({a})",
     "np.array(a)": "unlist({a})",
@@ -48,6 +47,7 @@ _IDIOMS = {
     "np.shape(a)": "dim(as.array({a}))",
     "np.stack(a)": "t({a})",
     "np.flip(a)": "rev({a})",
+    "np.count_nonzero(a)": "sum({a} != 0)",
     "np.size(a)": "length({a})",
     "np.transpose(a)": "drop(t({a}))",
     "a.T": "drop(t({a}))",
@@ -93,6 +93,7 @@ for (
     _name
 ) in "exp log log1p sqrt abs sin cos tanh sum mean median cumsum diff min max unique".split():
     _IDIOMS |= {f"{module}.{_name}(a)": f"{_name}({{a}})" for module in ("np", "math")}
+    _IDIOMS[f"np.{_name}"] = _name
 _PATTERNS = [(ast.parse(python, mode="eval").body, r) for python, r in _IDIOMS.items()]
 
 #: Each operator in R, and how tightly it binds there.
