@@ -19,10 +19,10 @@ from fairdraw.sandbox.runner import Arguments, Chains, GivenUp, Runner, Stopped
 from fairdraw.submissions.program import Program, Snippet
 
 #: All the work for one answer, and the CPU seconds after which the search ends in any case.
-WORK = 2_500_000.0
+WORK = 2_200_000.0
 _SECONDS = 4.0
 #: The work of a message to a worker and its answer, and that for each character of a statement.
-_ROUND_TRIP = {"python": 120.0, "r": 450.0}
+_ROUND_TRIP = {"python": 150.0, "r": 500.0}
 _CHARACTER = 0.5
 #: The work around each of many calls in one request, and for each number that is sent or returned.
 _REPEAT, _NUMBER = 10.0, 0.1

@@ -1,6 +1,6 @@
 """A student's program as something to edit: its statements, and its drafts in order of promise."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -80,16 +80,16 @@ class Drafts:
         }
 
     def common(self) -> Iterator[Draft]:
-        return self._in_order("common")
+        return self._in_order(Editor.common)
 
     def rare(self) -> Iterator[Draft]:
-        return self._in_order("rare")
+        return self._in_order(Editor.rare)
 
-    def _in_order(self, kind: str) -> Iterator[Draft]:
+    def _in_order(self, edits_by: Callable[[Editor], list[Edit]]) -> Iterator[Draft]:
         edits: list[tuple[Edit, Editable]] = []
         for statement in self.statements.values():
             editor = Editor(statement.snippet.source, statement.tree, self._language, self.weights)
-            edits += [(edit, statement) for edit in getattr(editor, kind)()]
+            edits += [(edit, statement) for edit in edits_by(editor)]
         seen = {snippet.source for snippet in self.statements}
         for edit, statement in sorted(edits, key=lambda pair: pair[0].rarity):
             source = spliced(statement.snippet.source, edit.splices)

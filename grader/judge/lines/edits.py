@@ -143,6 +143,10 @@ class Editor:
             yield 2, self._write.of(node.children[0])
         else:
             yield from self._unwrapped(node)
+        if node.kind in ("index", "attribute"):  # The old value, where the new one has a name.
+            for name in self._in_reach(node):
+                is_alike = _are_alike(name, node.children[0].word) or name == node.word
+                yield 3.8 if is_alike else 5.2, Phrase(name)
         if not _is_condition(node):
             yield from self._with_unread(node)
         if _is_whole(node):
@@ -179,6 +183,9 @@ class Editor:
         for name in self._in_reach(node):
             is_counter = _is_count(node) and name in _counters(node)
             yield 3.5 if is_counter else self._reading(name, 5.5), Phrase(name)
+            if value == 1 and _is_parameter_of_draw(node):  # One draw, where many are needed.
+                yield 4, Phrase(name)
+                yield 4, self._write.sizes(Phrase(name))[0]
             if is_counter:
                 yield 4, self._write.binary(Phrase(name), "-", Phrase("1"))
 
@@ -187,6 +194,10 @@ class Editor:
             if name != node.word:
                 is_alike = _are_alike(name, node.word) or name in self._made_from(node.word)
                 yield self._reading(name, 3 if is_alike else 4), Phrase(name)
+        for part in self._values:
+            if part.kind == "attribute" and part.children[0].word in self._in_reach(node):
+                whole = self._write.of(part).text.removesuffix(part.word)
+                yield 3.5 if self._language == "r" else 6, Phrase(whole + node.word)
         yield 5, Phrase("1")
         for counter in _counters(node):
             yield 5, self._write.index(Phrase(node.word), counter)
@@ -280,6 +291,8 @@ class Editor:
         yield 3.8 if divides else base + 0.6, write.binary(own, "-", one)
         is_matrix = (node.parent and node.parent.word in ("@", "dot")) or node.word.endswith("chol")
         yield 3.5 if is_matrix else base + 1.2, write.call("t", own)
+        if is_matrix and node.kind == "name":
+            yield 5, write.call("root", own)
         if _is_whole(node):
             yield base + 1, write.call("sum", own)
             yield base + 1.5, write.call("mean", own)
@@ -449,13 +462,19 @@ class Editor:
             if option.partition("=")[0].strip() not in given:
                 text = f", {option}" if arguments else option
                 yield Edit(3, closing, (Splice(closing, closing, text),))
-        if call.word in DRAWS:  # One draw where there should be many, or a standard one.
+        if call.word in DRAWS:  # A parameter is missing, or one draw stands for many.
             for name in self._in_reach(call):
-                text = f", {name}" if arguments else name
-                yield Edit(self._reading(name, 5.5), closing, (Splice(closing, closing, text),))
-            for name in self._in_reach(call) if self._language == "python" else ():
-                text = f", size={name}" if arguments else f"size={name}"
-                yield Edit(self._reading(name, 5.4), closing, (Splice(closing, closing, text),))
+                options = {name: self._reading(name, 5.5)}
+                if self._language == "python" and "size" not in given:
+                    options |= {f"size={name}": 4.5, f"size=len({name})": 4.5}
+                for option, rarity in options.items():
+                    text = f", {option}" if arguments else option
+                    yield Edit(rarity, closing, (Splice(closing, closing, text),))
+        for other in self._values:  # As in a ratio of densities that is upside down.
+            is_like = other.kind == "call" and other.word == call.word and other.start >= call.end
+            pair = [*values, *other.children[1:]]
+            if is_like and [each.kind for each in pair] == ["name", "name"]:
+                yield self._exchange(3.5, *pair)
 
     def _of_subscripts(self, node: Node) -> Iterator[Edit]:
         if node.kind == "slice":

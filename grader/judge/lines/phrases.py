@@ -26,6 +26,7 @@ _ATOMS = "name", "number", "flag", "call", "index", "attribute"
 _IN_PYTHON = {
     "abs": "abs",
     "float": "1.0 * np.array",
+    "root": "np.linalg.cholesky",
     "solve": "np.linalg.inv",
     "t": "np.transpose",
 }
@@ -48,6 +49,7 @@ class Phrases:
     def __init__(self, source: str, language: Language) -> None:
         self._source, self._is_r = source, language == "r"
         self._levels = _LEVELS_IN_R if self._is_r else _LEVELS
+        self._places: dict[Node, int] = {}
 
     def of(self, node: Node) -> Phrase:
         text = self._source[node.start : node.end]
@@ -80,6 +82,8 @@ class Phrases:
 
     def call(self, function: str, argument: Phrase) -> Phrase:
         """A call of the function that R knows by this name, or of NumPy's counterpart."""
+        if function == "root" and self._is_r:
+            return Phrase(f"t(chol({argument.text}))")
         name = function if self._is_r else _IN_PYTHON.get(function, f"np.{function}")
         return Phrase(f"{name}({argument.text})", self._levels["*"] if "*" in name else _ATOM)
 
@@ -94,21 +98,27 @@ class Phrases:
 
     def in_place_of(self, node: Node, phrase: Phrase) -> str:
         """The text with which the phrase can take a node's place."""
-        parent = node.parent
-        if self.is_bracketed(node) or not parent:
-            return phrase.text
+        if node not in self._places:
+            self._places[node] = self._level_at(node)
         if "\n" in phrase.text and phrase.level < _ATOM:
             return f"({phrase.text})"
+        return phrase.within(self._places[node])
+
+    def _level_at(self, node: Node) -> int:
+        """How tightly a node's place binds."""
+        parent = node.parent
+        if self._is_bracketed(node) or not parent:
+            return 0
         is_first = node is parent.children[0]
         if parent.kind == "binary":
-            return phrase.within(self._sides(parent.word)[not is_first])
+            return self._sides(parent.word)[not is_first]
         if parent.kind == "unary":
-            return phrase.within(_NEGATIVE if parent.word == "-" else _NOT)
+            return _NEGATIVE if parent.word == "-" else _NOT
         if parent.kind in ("attribute", "call", "index") and is_first:
-            return phrase.within(_ATOM)
-        return phrase.text
+            return _ATOM
+        return 0
 
-    def is_bracketed(self, node: Node) -> bool:
+    def _is_bracketed(self, node: Node) -> bool:
         before = self._source[max(0, node.start - 40) : node.start]
         return bool(_CLOSED.match(self._source, node.end) and _OPENED.search(before))
 

@@ -23,13 +23,11 @@ from fairdraw.checks.sampling.check import SamplerCheck
 from fairdraw.checks.seeds import derive, stream
 from fairdraw.checks.values.check import ValueCheck
 from fairdraw.checks.values.examples import Example, arranged, orders
-from fairdraw.judge.lines.bench import WORK, Bench
+from fairdraw.judge.lines.bench import FIRST_ALLOWANCE, WORK, Bench, allowance_after
 from fairdraw.sandbox.runner import Stopped, TimedOut
 from fairdraw.stats.draws import FloatArray, Malformed
 from fairdraw.stats.sequential import OutOfTime
 
-#: The work allowed to one small call of the student's own code.
-_FIRST_ALLOWANCE = 200_000.0
 #: Odd, since some faults show only then.
 _SIZES = 7, 25, 101, 401, 1601, 6401, 25_601
 #: In standard errors: when the original's fault is plain, and when a draft is dropped.
@@ -61,11 +59,6 @@ def screen_for(compiled: Compiled[Any], bench: Bench, seed: int) -> Screen | Non
     return None
 
 
-def _allowance(work: float) -> float:
-    """For a draft, where the original did so much. A right answer may well do more."""
-    return 5 * work + 5000
-
-
 class ValueScreen:
     def __init__(self, check: ValueCheck, bench: Bench) -> None:
         self._check, self._bench = check, bench
@@ -75,13 +68,13 @@ class ValueScreen:
         for example in (*check.ordinary, *check.extreme):
             before = bench.work
             try:
-                is_right = self._is_right(example, _FIRST_ALLOWANCE)
+                is_right = self._is_right(example, FIRST_ALLOWANCE)
             except Stopped as error:
                 is_right, self.stop = False, self.stop or error
                 if isinstance(error, TimedOut):
-                    seen.append((False, _FIRST_ALLOWANCE / 10, example))
+                    seen.append((False, FIRST_ALLOWANCE / 10, example))
                     break
-            seen.append((is_right, _allowance(bench.work - before), example))
+            seen.append((is_right, allowance_after(bench.work - before), example))
         self._seen = sorted(seen, key=lambda each: each[:2])
         self.shows_fault = not self._seen[0][0]
 
@@ -100,8 +93,9 @@ class ValueScreen:
     def _is_right(self, example: Example, allowance: float) -> bool:
         brief = self._check.brief
         self._bench.begin(allowance)
+        self._bench.work += _QUANTITY
         value = as_asked(self._bench, brief).call(example.arguments)
-        if self._bench.overwritten & brief.preserved:
+        if self._bench.overwrites:
             return False
         for order in orders(value, brief.result_names):
             try:
@@ -154,19 +148,21 @@ class _RandomScreen(ABC):
             for case in cases:
                 before = self._bench.work
                 try:
-                    scores = self._scores(case, size, max(_FIRST_ALLOWANCE, 6 * (before - start)))
+                    scores = self._scores(case, size, max(FIRST_ALLOWANCE, 6 * (before - start)))
                 except (Stopped, Malformed) as error:
                     self.stop = error if isinstance(error, Stopped) else None
-                    allowance = _allowance(min(self._bench.work - before, 5000) + 200 * size)
+                    allowance = allowance_after(min(self._bench.work - before, 5000) + 200 * size)
                     self._rounds.append(_Round(case, size, None, allowance))
                     self.shows_fault = True
                     return case
                 self._rounds.append(
-                    _Round(case, size, scores, _allowance(self._bench.work - before))
+                    _Round(case, size, scores, allowance_after(self._bench.work - before))
                 )
                 own = [each.scores for each in self._rounds if each.case == case]
                 self._original[case] = np.hstack([each for each in own if each is not None])
                 errors[case] = _error(self._original[case])
+                if errors[case] > _PLAIN and size > _SIZES[0]:
+                    break
             worst = max(errors, key=errors.__getitem__)
             if errors[worst] > _PLAIN and size > _SIZES[0]:
                 break
@@ -196,7 +192,7 @@ class DrawScreen(_RandomScreen):
             draws = check.source(runner, rng)(case, size, look=2)
         except OutOfTime:
             raise TimedOut("took too long", self._bench.stopped_at) from None
-        if law.view.objection(draws) or self._bench.overwritten & check.brief.preserved:
+        if law.view.objection(draws) or self._bench.overwrites:
             raise Malformed("gave an impossible draw", "")
         rows = []
         with np.errstate(all="ignore"):
@@ -206,7 +202,7 @@ class DrawScreen(_RandomScreen):
                     raise Malformed("gave an impossible draw", "")
                 cells = table.cells_for(values)
                 normal = special.ndtri(cells.uniforms(cells.locate(values), rng)).clip(-4, 4)
-                # A draw that is a short chain has a value for each step.
+                # A draw may have many values of one quantity.
                 for score in normal, (abs(normal) - 0.7979) / 0.6028:
                     rows.append(score.reshape(size, -1).sum(axis=1) / math.sqrt(len(score) / size))
                 self._bench.work += _QUANTITY + _VALUE * len(values)
@@ -229,7 +225,7 @@ class StepScreen(_RandomScreen):
         self._bench.begin(allowance, derive(self._seed, case, size, "worker") % 2**31)
         walker = check.walkers(as_asked(self._bench, check.brief), rng)[case]
         steps = walker.single_steps(size)
-        if steps.outside.any() or self._bench.overwritten & check.brief.preserved:
+        if steps.outside.any() or self._bench.overwrites:
             raise Malformed("reached an impossible state", "")
         self._bench.work += len(steps.values) * (_QUANTITY + _VALUE * size)
         return check.tests[case].scores(steps)[self._rows.get(case, slice(None))]

@@ -24,6 +24,7 @@ from fairdraw.sandbox.runner import Stopped, TimedOut
 #: The least work that the check of a draft may do, and the judge's own to describe a failure.
 _CONFIRMING = 100_000.0
 _DESCRIBING = 40_000.0
+_RARE = 4
 
 Verdict = Literal["passed", "failed", "cut short"]
 
@@ -112,7 +113,11 @@ class LineSearch:
             if self._bench.work_left < reserve:
                 break
             self._bench.put(draft)
-            if draft not in self._refuted and screen.passes() and self._confirm(draft, allowance):
+            if draft in self._refuted or not screen.passes():
+                continue
+            # Of the many rare edits, some come near the right law by chance.
+            is_doubtful = draft.edit.rarity > _RARE and not isinstance(screen, TwinScreen)
+            if self._confirm(draft, allowance * (4 if is_doubtful else 1)):
                 return True
         return False
 
@@ -125,7 +130,7 @@ class LineSearch:
         return True
 
     def _fresh(self, part: Part, allowance: float) -> Verdict:
-        if self._bench.work_left < allowance / 2:
+        if self._bench.work_left < min(allowance / 2, 2 * _CONFIRMING):
             raise OutOfWork
         return self._judged(part, allowance, next(self._streams))
 
