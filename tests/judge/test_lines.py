@@ -50,6 +50,7 @@ def standard_error(x):
 def _searching(monkeypatch):
     monkeypatch.setattr(pointing, "SLOWEST_LOADING", 2.0)
     monkeypatch.setattr(pointing, "EXCUSED", bench.OutOfWork)
+    monkeypatch.setattr(bench, "_SECONDS", 60)  # So that a busy machine changes nothing.
 
 
 @pytest.fixture
@@ -227,3 +228,23 @@ def test_a_live_function_is_shown_the_line_of_its_helper():
     result = fairdraw.check(waits, "sample_exponential", seed=1).result
     assert (result.location.file, result.repair) == ("test_lines.py", None)
     assert result.location.code == "return rng.random(size) / 2"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("has_solutions", [True, False])
+def test_a_missing_jacobian_is_found_with_the_solution_and_without(
+    graded, monkeypatch, has_solutions
+):
+
+    if not has_solutions:
+        monkeypatch.setattr(pointing, "_twins", lambda *_: None)
+    work = """
+        import numpy as np
+        def log_scale_metropolis_step(log_target, x, step_size, rng):
+            y = x * np.exp(step_size * rng.normal())
+            log_ratio = log_target(y) - log_target(x)
+            return y if np.log(rng.random()) < log_ratio else x
+    """
+    result = only(graded(work, "log_scale_metropolis_step = 1"))
+    assert result.location.line == 5
+    assert result.repair.after.endswith("+ np.log(y) - np.log(x)")

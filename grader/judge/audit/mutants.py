@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import CodeType, FrameType
 
-from fairdraw.judge.lines.edits import Editor, spliced
+from fairdraw.judge.edits.edits import common_edits
+from fairdraw.judge.edits.splices import spliced
+from fairdraw.judge.edits.survey import Survey
 from fairdraw.submissions.syntax import python_tree
 
 #: The rarest edit that makes a mutant. Each mutant costs a whole check.
@@ -66,7 +68,7 @@ def mutants(code: CodeType) -> Iterator[Mutant]:
     source = text.split("\n", definition.lineno - 1)[-1]  # Without its decorators.
     tree = python_tree(source)
     body = tree.children[0].children[-1]
-    edits = Editor(source, tree, "python").common()
+    edits = common_edits(Survey(source, tree, "python"))
     seen = {source}
     for edit in sorted(edits, key=lambda edit: edit.at):
         changed = spliced(source, edit.splices)

@@ -15,12 +15,13 @@ import numpy as np
 from fairdraw.judge.lines.drafts import Draft, Drafts
 from fairdraw.reports.records import Location
 from fairdraw.sandbox.remote import RemoteRunner
-from fairdraw.sandbox.runner import Arguments, Chains, GivenUp, Runner, Stopped
+from fairdraw.sandbox.runner import Arguments, Chains, Forbidden, GivenUp, Runner, Stopped
 from fairdraw.submissions.program import Program, Snippet
 
 #: All the work for one answer, and the CPU seconds after which the search ends in any case.
 WORK = 2_200_000.0
 _SECONDS = 4.0
+_MOST_WORKERS = 4
 #: The work of a message to a worker and its answer, and that for each character of a statement.
 _ROUND_TRIP = {"python": 150.0, "r": 500.0}
 _CHARACTER = 0.5
@@ -36,7 +37,7 @@ def allowance_after(work: float) -> float:
 
 
 class OutOfWork(Exception):
-    """The search has used all that it may."""
+    """The search has used all that it may, or has no purpose."""
 
 
 class Bench(Runner):
@@ -62,6 +63,7 @@ class Bench(Runner):
         #: The edit that the worker has, and the seconds of the workers before it.
         self._loaded: Draft | None = None
         self._seconds = self._loading_seconds = 0.0
+        self._workers = 0
         self.work = 0.0
         self._limit = self._unit_work = 0.0
         #: Whether this trial has refused a call, because it would have been too much work.
@@ -126,6 +128,8 @@ class Bench(Runner):
             result = runner.call(arguments, repeat=repeat, chains=chains)
         except Stopped as error:
             self.stopped_at = error.location
+            if isinstance(error, Forbidden) and not self._draft:
+                raise OutOfWork from None  # Its verdict already has the line.
             raise
         finally:
             work = runner.work - ticks + (runner.callbacks - callbacks) * self._round_trip / 2
@@ -150,7 +154,8 @@ class Bench(Runner):
     def _load(self) -> list[Snippet]:
         """Start a worker, at first or after a draft has killed one."""
         self.close()
-        if self._seconds_left() < self._loading_seconds:
+        self._workers += 1
+        if self._workers > _MOST_WORKERS or self._seconds_left() < self._loading_seconds:
             raise OutOfWork
         self._runner = self._stack.enter_context(self._start())
         self._runner.signatures()

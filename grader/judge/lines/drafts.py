@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from fairdraw.judge.edits.edits import common_edits, rare_edits
+from fairdraw.judge.edits.splices import Edit, Splice, spliced
+from fairdraw.judge.edits.survey import Survey
 from fairdraw.judge.lines import work
-from fairdraw.judge.lines.edits import Edit, Editor, Splice, spliced
 from fairdraw.reports.records import Location, Repair
 from fairdraw.sandbox.sandbox import Sandbox
 from fairdraw.submissions.program import INPUTS, Program, Snippet
@@ -80,16 +82,16 @@ class Drafts:
         }
 
     def common(self) -> Iterator[Draft]:
-        return self._in_order(Editor.common)
+        return self._in_order(common_edits)
 
     def rare(self) -> Iterator[Draft]:
-        return self._in_order(Editor.rare)
+        return self._in_order(rare_edits)
 
-    def _in_order(self, edits_by: Callable[[Editor], list[Edit]]) -> Iterator[Draft]:
+    def _in_order(self, edits_by: Callable[[Survey], list[Edit]]) -> Iterator[Draft]:
         edits: list[tuple[Edit, Editable]] = []
         for statement in self.statements.values():
-            editor = Editor(statement.snippet.source, statement.tree, self._language, self.weights)
-            edits += [(edit, statement) for edit in edits_by(editor)]
+            code = Survey(statement.snippet.source, statement.tree, self._language, self.weights)
+            edits += [(edit, statement) for edit in edits_by(code)]
         seen = {snippet.source for snippet in self.statements}
         for edit, statement in sorted(edits, key=lambda pair: pair[0].rarity):
             source = spliced(statement.snippet.source, edit.splices)

@@ -34,6 +34,7 @@ EXCUSED: type[Exception] = Exception
 _MEMORY_MB = 512
 #: How many lines are shown on each side of a location.
 _CONTEXT = 12
+_WRONG = "failed", "crashed", "timeout"
 
 Answered = tuple[Task, ExerciseResult]
 
@@ -50,10 +51,10 @@ class Pointer:
 
     def with_line(self, task: Task, result: ExerciseResult) -> ExerciseResult:
         failure = self._bindings.failure_behind(result)
-        if not failure or result.outcome not in ("failed", "crashed", "timeout"):
+        if not failure or result.outcome not in _WRONG:
             return result
         # Which line is shown depends on the inputs, so a hidden check's line is hidden with it.
-        if result.withheld and failure.part.hidden:
+        if result.withheld and _is_hidden(result, failure):
             return replace(result, withheld=self._pointed(task, result, result.withheld, failure))
         return self._pointed(task, result, result, failure)
 
@@ -95,15 +96,16 @@ class Pointer:
             if result.binding and definition.statement.location == result.binding.location:
                 for statement in sorted(definition.reached, key=lambda each: str(each.location)):
                     for task, other in self._answered_by(statement):
-                        is_shown = not other.withheld or other.subject
-                        if other.outcome in ("failed", "crashed", "timeout") and is_shown:
+                        failure = self._bindings.failure_behind(other)
+                        if failure and other.outcome in _WRONG and not _is_hidden(other, failure):
                             yield task, other
 
     def _finding(self, task: Task, result: ExerciseResult, failure: Failure) -> Finding:
         key = result.id, result.binding
         if key not in self._findings:
             self._findings[key] = Finding()  # Two answers may call each other.
-            if task.find_lines and failure.loading_seconds < SLOWEST_LOADING:
+            was_called = failure.job.call is not None
+            if task.find_lines and was_called and failure.loading_seconds < SLOWEST_LOADING:
                 with suppress(EXCUSED):
                     self._findings[key] = self._search(task, result, failure)
         return self._findings[key]
@@ -158,6 +160,10 @@ def _twins(task: Task, check: Check[Any], seed: int) -> Twins | None:
         _TWINS[key] = Twins(exercise, check, seed)
         weakref.finalize(check, _TWINS.pop, key)
     return _TWINS[key]
+
+
+def _is_hidden(result: ExerciseResult, failure: Failure) -> bool:
+    return failure.part.hidden and result.withheld is not None
 
 
 def _snippets(program: Program) -> list[Snippet]:

@@ -11,6 +11,7 @@ is known from many draws. So that mean serves as a control variate, and they too
 
 import math
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -28,6 +29,8 @@ from fairdraw.sandbox.runner import Stopped, TimedOut
 from fairdraw.stats.draws import FloatArray, Malformed
 from fairdraw.stats.sequential import OutOfTime
 
+#: The work that a call which never ends is taken to need.
+_UNFINISHED = 3000.0
 #: Odd, since some faults show only then.
 _SIZES = 7, 25, 101, 401, 1601, 6401, 25_601
 #: In standard errors: when the original's fault is plain, and when a draft is dropped.
@@ -63,32 +66,38 @@ class ValueScreen:
     def __init__(self, check: ValueCheck, bench: Bench) -> None:
         self._check, self._bench = check, bench
         self.stop: Stopped | None = None
-        #: For each example: whether the original is right, and a draft's allowance.
-        seen: list[tuple[bool, float, Example]] = []
-        for example in (*check.ordinary, *check.extreme):
-            before = bench.work
+        #: Each example with a draft's allowance, the likeliest to drop a draft first.
+        self._examples = [(each, FIRST_ALLOWANCE) for each in (*check.ordinary, *check.extreme)]
+        # Four digits may do for a draft, unless the original's fault lies beyond them.
+        self._is_lenient = check.lenient
+        self.shows_fault = self._study()
+        if self._is_lenient and not self.shows_fault:
+            self._is_lenient = False
+            self.shows_fault = self._study()
+
+    def passes(self) -> bool:
+        for place, (example, allowance) in enumerate(self._examples):
+            with suppress(Stopped):
+                if self._is_right(example, allowance):
+                    continue
+            self._examples.insert(0, self._examples.pop(place))
+            return False
+        return True
+
+    def _study(self) -> bool:
+        """Whether the original is wrong on some example."""
+        for place, (example, _) in enumerate(self._examples):
+            before = self._bench.work
             try:
                 is_right = self._is_right(example, FIRST_ALLOWANCE)
             except Stopped as error:
-                is_right, self.stop = False, self.stop or error
-                if isinstance(error, TimedOut):
-                    seen.append((False, FIRST_ALLOWANCE / 10, example))
-                    break
-            seen.append((is_right, allowance_after(bench.work - before), example))
-        self._seen = sorted(seen, key=lambda each: each[:2])
-        self.shows_fault = not self._seen[0][0]
-
-    def passes(self) -> bool:
-        for place, (_, allowance, example) in enumerate(self._seen):
-            try:
-                if self._is_right(example, allowance):
-                    continue
-            except Stopped:
-                pass
-            if self.shows_fault:  # What has dropped one draft is likely to drop the next.
-                self._seen.insert(0, self._seen.pop(place))
-            return False
-        return True
+                is_right, self.stop = False, error
+            work = _UNFINISHED if isinstance(self.stop, TimedOut) else self._bench.work - before
+            self._examples[place] = example, allowance_after(work)
+            if not is_right:
+                self._examples.insert(0, self._examples.pop(place))
+                return True
+        return False
 
     def _is_right(self, example: Example, allowance: float) -> bool:
         brief = self._check.brief
@@ -98,12 +107,14 @@ class ValueScreen:
         if self._bench.overwrites:
             return False
         for order in orders(value, brief.result_names):
-            try:
+            with suppress(Malformed):
                 _, answer = example.read(arranged(value, order))
-            except Malformed:
-                continue
-            if example.accepts(answer):
-                return True
+                if (
+                    example.nearly_accepts(answer, 0)
+                    if self._is_lenient
+                    else example.accepts(answer)
+                ):
+                    return True
         return False
 
 
@@ -151,7 +162,9 @@ class _RandomScreen(ABC):
                     scores = self._scores(case, size, max(FIRST_ALLOWANCE, 6 * (before - start)))
                 except (Stopped, Malformed) as error:
                     self.stop = error if isinstance(error, Stopped) else None
-                    allowance = allowance_after(min(self._bench.work - before, 5000) + 200 * size)
+                    allowance = allowance_after(
+                        min(self._bench.work - before, _UNFINISHED) + 200 * size
+                    )
                     self._rounds.append(_Round(case, size, None, allowance))
                     self.shows_fault = True
                     return case

@@ -7,7 +7,7 @@ gives the call up. That also ends the many edits that never stop.
 
 from collections.abc import Iterator, Mapping
 
-from fairdraw.judge.lines.edits import Splice
+from fairdraw.judge.edits.splices import Splice
 from fairdraw.submissions.program import Language
 from fairdraw.submissions.syntax import Node
 

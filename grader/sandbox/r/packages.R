@@ -16,7 +16,7 @@ report_absent <- function(error) {
   if (inherits(error, "compilerNeeded")) return(send('{"type":"absent","compiler":true}'))
   for (version in names(ADDED_IN)) {
     wordings <- sprintf('could not find function "%s"', ADDED_IN[[version]])
-    if (getRversion() < version && conditionMessage(error)[1L] %in% wordings) {
+    if (conditionMessage(error)[1L] %in% wordings && getRversion() < version) {
       send(sprintf('{"type":"absent","version":"%s"}', version))
     }
   }

@@ -1,6 +1,28 @@
-"""The libraries' functions that are taken for one another, and the options that are forgotten."""
+"""The operators and functions that are taken for one another, and forgotten options."""
 
 from fairdraw.submissions.program import Language
+
+#: Each with the rarity of the exchange.
+OTHER_OPERATORS: dict[str, dict[str, float]] = {
+    "+": {"-": 2, "*": 3.5, "/": 5},
+    "-": {"+": 2, "/": 3.5, "*": 5},
+    "*": {"/": 2, "+": 3.5, "@": 3.5, "^": 4, "-": 5},
+    "/": {"*": 2, "-": 3.5, "//": 4.5, "+": 5},
+    "^": {"*": 2},
+    "@": {"*": 2},
+    "//": {"/": 1, "%": 4},
+    "%": {"//": 2},
+    "<": {"<=": 2, ">": 2, ">=": 3},
+    "<=": {"<": 2, ">": 2, ">=": 3, "==": 4},
+    ">": {">=": 2, "<": 2, "<=": 3},
+    ">=": {">": 2, "<": 2, "<=": 3, "==": 4},
+    "==": {"!=": 2, "<=": 3.5, ">=": 3.5},
+    "!=": {"==": 2},
+    "and": {"or": 2},
+    "or": {"and": 2},
+    "&": {"|": 2},
+    "|": {"&": 2},
+}
 
 #: A name that ends in "=" is an argument's.
 _FAMILIES = {

@@ -1,0 +1,22 @@
+"""Proposes the edits of one top-level statement.
+
+Each edit has a *rarity*: roughly, minus the log of the chance that it is the one that is needed.
+To take something away or exchange it is likelier than to add something, because there are so many
+things that could be added. A variable that is never read is a strong hint, so an edit that reads
+it is less rare. The rarities are judgements, and only ever decide the order of trying.
+"""
+
+from fairdraw.judge.edits.expressions import Expressions
+from fairdraw.judge.edits.splices import Edit
+from fairdraw.judge.edits.structure import Structure
+from fairdraw.judge.edits.survey import Survey
+
+
+def common_edits(code: Survey) -> list[Edit]:
+    """Those that undo the usual slips: some dozens for each line."""
+    return Structure(code).common() + Expressions(code).common()
+
+
+def rare_edits(code: Survey) -> list[Edit]:
+    """Those that add a term or a factor: some hundreds for each line."""
+    return Expressions(code).rare()
