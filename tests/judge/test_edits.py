@@ -23,7 +23,7 @@ EXPRESSIONS = [
     ("np.mean(x) + y * n", "np.sum(x) + y * n"),
     ("-np.log(x) + y", "-np.log(x) / n + y"),
     ("x[n] * y", "x[n - 1] * y"),
-    ("f(y) - f(x) + n", "f(y) - f(x) + np.log(y) - np.log(x) + n"),
+    ("f(y) - f(x) + n", "f(y) - f(x) + n + np.log(y) - np.log(x)"),
     ("x * y < n", "x * y <= n"),
 ]
 

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, permutations
 
 from fairdraw.judge.edits.lookalikes import DRAWS, OTHER_OPERATORS
 from fairdraw.judge.edits.phrases import COMPARISONS, Phrase
@@ -135,7 +135,8 @@ class Expressions:
             if part.kind == "attribute" and part.children[0].word in self._code.in_reach(node):
                 whole = self._write.of(part).text.removesuffix(part.word)
                 yield 3.5 if self._code.language == "r" else 6, Phrase(whole + node.word)
-        yield 5, Phrase("1")
+        if not (node.parent and node.parent.kind == "attribute"):
+            yield 5, Phrase("1")
         for counter in counters(node):
             yield 5, self._write.index(Phrase(node.word), counter)
 
@@ -213,7 +214,8 @@ class Expressions:
             base = 3
         elif node.kind == "call" and node.word in DRAWS:
             base = 5  # A slip further on can often be undone by bending the draw.
-        divides = is_divisor(node) or node.word in ("len", "length", "nrow")
+        is_returned = node.parent is not None and node.parent.word == "return"
+        counts = is_returned or is_divisor(node) or node.word in ("len", "length", "nrow")
         yield base, write.call("sqrt", own)
         yield base + 0.2, write.binary(own, "^", two)
         yield base + 0.2, write.binary(one, "/", own)
@@ -224,8 +226,8 @@ class Expressions:
         yield base + 0.5, write.binary(one, "-", own)
         yield base + 0.2, write.binary(own, "/", two)
         yield base + 0.2, write.binary(two, "*", own)
-        yield 3.8 if divides else base + 0.6, write.binary(own, "+", one)
-        yield 3.8 if divides else base + 0.6, write.binary(own, "-", one)
+        yield 3.8 if counts else base + 0.6, write.binary(own, "+", one)
+        yield 3.8 if counts else base + 0.6, write.binary(own, "-", one)
         is_matrix = (node.parent and node.parent.word in ("@", "dot")) or node.word.endswith("chol")
         yield 3.5 if is_matrix else base + 1.2, write.call("t", own)
         if is_matrix and node.kind == "name":
@@ -291,6 +293,11 @@ class Expressions:
             for operator in "*/+-" if name in self._code.unread else "":
                 phrase = self._write.binary(self._write.of(node), operator, Phrase(name))
                 yield 4 if is_whole(node) or is_divisor(node) else 4.8, phrase
+        for shift, scale in permutations(
+            sorted(self._code.unread)[:3] if is_whole(node) else (), 2
+        ):
+            scaled = self._write.binary(Phrase(scale), "*", self._write.of(node))
+            yield 3.5, self._write.binary(Phrase(shift), "+", scaled)
 
     def _with_corrections(self, node: Node) -> Choices:
         """With a Jacobian, or the ratio of a proposal's densities."""

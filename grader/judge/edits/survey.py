@@ -1,6 +1,7 @@
 """What part each node and each name plays in a statement, which says what slips it invites."""
 
 from collections.abc import Collection, Iterator
+from itertools import takewhile
 
 from fairdraw.judge.edits.lookalikes import DRAWS, SHOWING
 from fairdraw.judge.edits.phrases import COMPARISONS, Phrases
@@ -62,7 +63,8 @@ class Survey:
             return self._reach[node]
         around = list(node.ancestors())
         loops = [outer for outer in around if outer.kind in (*LOOPS, "other")]
-        statement = next((outer for outer in [node, *around] if outer.kind == "assign"), node)
+        own = takewhile(lambda outer: outer.kind != "function", [node, *around])
+        statement = next((outer for outer in own if outer.kind == "assign"), node)
         end = max([statement.start, *(loop.end for loop in loops)])
         names: dict[str, None] = {}
         for setting in self.settings:

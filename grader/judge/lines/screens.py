@@ -127,7 +127,9 @@ class _Round(NamedTuple):
 
 
 class _RandomScreen(ABC):
-    def __init__(self, cases: int, bench: Bench, seed: int) -> None:
+    def __init__(self, cases: int, bench: Bench, seed: int, most: float = math.inf) -> None:
+        """No round has more than the `most` draws."""
+        self._sizes = [size for size in _SIZES if size <= max(most, _SIZES[1])]
         self._cases, self._bench, self._seed = cases, bench, seed
         self.stop: Stopped | None = None
         self.shows_fault = False
@@ -154,7 +156,7 @@ class _RandomScreen(ABC):
     def _study(self) -> int:
         """Draw from the original until its fault is plain, and give the case that shows it best."""
         cases, errors, start = list(range(self._cases)), {0: 0.0}, self._bench.work
-        for size in _SIZES:
+        for size in self._sizes:
             before_all = self._bench.work
             for case in cases:
                 before = self._bench.work
@@ -194,7 +196,9 @@ class _RandomScreen(ABC):
 class DrawScreen(_RandomScreen):
     def __init__(self, check: SamplerCheck, bench: Bench, seed: int) -> None:
         self._check = check
-        super().__init__(len(check.cases), bench, seed)
+        # A law that is known only by a pool of draws would seem wrong to a larger sample.
+        pools = [len(pool) for law in check.laws for pool in law.pools.values()]
+        super().__init__(len(check.cases), bench, seed, min(pools, default=math.inf) / 5)
 
     def _scores(self, case: int, size: int, allowance: float) -> FloatArray:
         """Two rows for each quantity: how large each draw is, and how far out. Each has sd 1."""

@@ -80,7 +80,7 @@ class LineSearch:
         screen = screen_for(self._part.compiled, bench, self._seed)
         if screen and self._shows_fault(screen):
             return self._try(drafts, screen, max(_CONFIRMING, bench.work - start), reserve)
-        if reserve:
+        if reserve and self._outcome != "failed":
             return False
 
         # No cheap test shows the fault, so the check itself must, on fixed random numbers.
@@ -91,6 +91,8 @@ class LineSearch:
             return False
         allowance = 2 * (bench.work - start)
         for draft in drafts:
+            if bench.work_left < reserve:
+                break
             bench.put(draft)
             may_pass = not screen or screen.passes()
             may_pass = may_pass and self._judged(self._part, allowance, -1) != "failed"

@@ -7,6 +7,7 @@ gives the call up. That also ends the many edits that never stop.
 
 from collections.abc import Iterator, Mapping
 
+from fairdraw.judge.edits.lookalikes import SHOWING
 from fairdraw.judge.edits.splices import Splice
 from fairdraw.submissions.program import Language
 from fairdraw.submissions.syntax import Node
@@ -25,6 +26,8 @@ _SLOW_CALLS = {
 
 def weight(node: Node, functions: Mapping[str, float]) -> float:
     """Of running a node once, less its loops' bodies. `functions` has the author's own."""
+    if _only_shows(node):
+        return 0.0
     own = _NODE
     if node.kind == "call":
         own = functions.get(node.word) or _SLOW_CALLS.get(node.word, _CALL)
@@ -40,9 +43,21 @@ def _is_given(call: Node) -> bool:
 
 
 def ticks(tree: Node, language: Language, functions: Mapping[str, float]) -> list[Splice]:
-    """The insertions that make a statement count its work. They add no line."""
+    """The splices that make a statement count its work, and plot nothing. They add no line."""
     found = _r_ticks if language == "r" else _python_ticks
-    return [Splice(place, place, text) for place, text in found(tree, functions)]
+    splices = [Splice(place, place, text) for place, text in found(tree, functions)]
+    for node in filter(_only_shows, tree.walk()):
+        # What follows a false condition is parsed, and so keeps its lines, but is never run.
+        splices.append(Splice(node.start, node.start, "FALSE && " if language == "r" else "0 and "))
+    return splices
+
+
+def _only_shows(node: Node) -> bool:
+    """Whether it is a statement that prints or plots. In R, the last of a block is its value."""
+    block = node.parent
+    if not (block and block.kind == "block" and node.kind == "call" and node.word in SHOWING):
+        return False
+    return node is not block.children[-1] and not node.word.startswith("stop")
 
 
 def _python_ticks(tree: Node, functions: Mapping[str, float]) -> Iterator[tuple[int, str]]:
