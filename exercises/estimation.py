@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import UNIFORMS, estimator, from_scratch, unchecked
+from fairdraw import UNIFORMS, estimator, from_scratch, public, unchecked
 from fairdraw.reference import estimation
 from fairdraw.reference.arrays import FloatArray, IntArray
 from fairdraw.reference.estimation import Interval, interval, tail_weights
@@ -26,6 +26,7 @@ def _with_reach(result: Interval, factor: float) -> Interval:
     return Interval(result.estimate, result.estimate - reach, result.estimate + reach)
 
 
+@public
 def _has_many_hits(threshold: float, n: int) -> bool:
     """With few draws in the tail, the usual interval does not have its level."""
     return bool(n * special.ndtr(-threshold) >= 50)

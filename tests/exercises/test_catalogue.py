@@ -64,7 +64,7 @@ def _failures(exercise, sandbox):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("id", catalogue())
+@pytest.mark.parametrize("id", [e.id for e in catalogue().values() if not e.brief.is_variable])
 def test_the_snippet_of_every_mistake_runs_and_shows_it(id, sandbox, shown_by):
     exercise = catalogue()[id]
     results = _failures(exercise, sandbox)

@@ -74,11 +74,15 @@ def test_a_starter_checks_every_exercise_and_catches_every_declared_mistake(rele
 @pytest.mark.slow
 def test_each_example_call_runs_in_python_and_in_r(released, require, capsys):
     topic, _, bundle, _ = released
-    for exercise in topic.exercises:
+    functions = [exercise for exercise in topic.exercises if not exercise.brief.is_variable]
+    if not functions:
+        assert not bundle.examples
+        return
+    for exercise in functions:
         names = {"np": np, exercise.id: exercise.as_answer(exercise.solution)}
         exec(bundle.examples[exercise.id]["python"], names)
         assert re.fullmatch(r"(?s)(?!.*nan).*\S.*", capsys.readouterr().out), exercise.id
-    calls = [bundle.examples[exercise.id]["r"] for exercise in topic.exercises]
+    calls = [bundle.examples[exercise.id]["r"] for exercise in functions]
     printed = run_r(require, (R_ANSWERS / f"{topic.name}.R").read_text("utf-8"), *calls)
     assert printed
     assert not re.search("NA|NaN|NULL", printed)

@@ -37,6 +37,8 @@ LONG_SECONDS = 0.5
 #: A result with this many rows is shown as a trace, of no more points than that.
 _CHAIN_ROWS = 100
 _TRACE_POINTS = 400
+#: A snippet prints a result of no more numbers than this.
+_MOST_PRINTED = 12
 _SCREENING_RUNS = 3
 
 
@@ -227,11 +229,15 @@ class EstimatorCheck(Check[Mistakes]):
         }
 
     def _snippet(self, seen: _Runs, failed: Requirement) -> str | None:
-        """A few runs beside what is right. What a summary makes of them cannot be written out."""
-        if seen.case.reading.summary:
-            return None
-        script = f"print({CALL})\n" * 3 + f"print({failed.hint()!r})"
-        return snippet(self.brief, seen.case.arguments, script)
+        """A few runs beside what is right. A summary may be secret, so it is not written out."""
+        first, *others = seen.latest
+        if sum(part.size for part in seen.latest) <= _MOST_PRINTED:
+            script = f"print({CALL})\n" * 3
+        elif first.ndim == 1 and len(first) >= _CHAIN_ROWS and not others:
+            script = f"result = {CALL}\nprint('Its mean:', np.mean(result))\n"
+        else:
+            script = f"result = {CALL}\n"
+        return snippet(self.brief, seen.case.arguments, f"{script}print({failed.hint()!r})")
 
     def _call(self, seen: _Runs) -> str:
         return show_call(self.brief, seen.case.arguments)
