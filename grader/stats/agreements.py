@@ -64,7 +64,7 @@ class LagCounts:
             size = block.shape[1]
             lags = LAGS[: max(size - 2, 0)]
             # The padding keeps the transform from wrapping round, and its length quick to factor.
-            length = 512 * ((size + len(lags)) // 512 + 2)
+            length = min(k << ((size + len(lags) + 2) // k).bit_length() for k in (1, 3, 5))
             spectrum = np.fft.rfft(block, length)
             products = np.fft.irfft(spectrum * spectrum.conj(), length)
             self.sums[:, : len(lags)] += products[:, lags].round()

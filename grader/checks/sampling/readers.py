@@ -236,7 +236,10 @@ class DrawSource:
         else:
             self.latest_case, self.latest = case, {**self.cases[case], "size": size}
             outputs = require_count(self.runner.call(self.latest, repeat=calls), calls)
-            parts = [law.read(output, size) for output in outputs]
+            if all(getattr(output, "shape", None) == (size, *law.shape) for output in outputs):
+                parts = [law.read(np.concatenate(outputs), size * calls)]
+            else:
+                parts = [law.read(output, size) for output in outputs]
         self.repeated_draws += size * calls
         return np.concatenate(parts)
 
