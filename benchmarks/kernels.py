@@ -221,7 +221,7 @@ def planted(board, rng):
 
 # The catalogue
 
-#: For each kernel with continuous states: a coordinate to distort, and whether it is tested in logs.
+#: For each kernel with continuous states: a coordinate to distort, and whether in logs.
 DISTORTED = {
     "metropolis_step": (0, False),
     "log_scale_metropolis_step": (0, True),
@@ -354,7 +354,7 @@ def times(board, rng):
             [task], ready = judge.assignment.tasks, cpu_so_far()
             program = program_of(exercise, exercise.right_answers[0])
             python, between = judge.run(task, program, box, hidden=()), cpu_so_far()
-            [r] = judge.judge_file(files[id], box).exercises
+            [r] = judge.grade_file("", files[id], box).exercises
             assert python.outcome == r.outcome == "passed", (python.message, r.message)
             in_python.append(between - ready)
             in_r.append(cpu_so_far() - between)
