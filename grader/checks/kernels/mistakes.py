@@ -164,9 +164,10 @@ def _best_slip(counts: Sequence[Counts], slips: Sequence[Slip]) -> str | None:
     fitting = [slip for slip in slips if _fits(counts, slip.counts(_SIZES[-1]))]
     if len({slip.altered for slip in fitting}) != 1:
         return None
-    # Where several formulas come to the same numbers, only the factor is sure.
-    factors = [slip for slip in fitting if slip.is_factor]
-    return factors[0].message if factors else only([slip.message for slip in fitting])
+    formulas = [slip for slip in fitting if not slip.is_factor]
+    if len(formulas) > 1:  # They come to the same numbers, so only the factor is sure.
+        fitting = [slip for slip in fitting if slip.is_factor]
+    return fitting[0].message if fitting else None
 
 
 def _fits(counts: Sequence[Counts], others: Sequence[Counts], slack: float = 1.0) -> bool:

@@ -236,7 +236,8 @@ def leaves(state: Any) -> Iterator[Any]:
     if isinstance(state, int | float):
         yield state
     elif state is None or isinstance(state, str):
-        yield zlib.crc32(str(state).encode())  # Labels have no order, so any fixed one will do.
+        # Labels have no order, so any fixed one will do. A huge number would swamp any others.
+        yield zlib.crc32(str(state).encode()) / 2**32
     elif isinstance(state, list | tuple):
         for part in state:
             yield from leaves(part)
