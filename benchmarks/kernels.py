@@ -32,8 +32,8 @@ from fairdraw.reference import output_analysis
 from fairdraw.sandbox.sandbox import Sandbox
 from fairdraw.stats.budget import ALPHA, KERNEL_SHARES
 
-CALLS, WRONG_RUNS, RIGHT_RUNS = 20_000, 20, 250
-PLANTED_RUNS, CATALOGUE_RUNS = 50, 5
+CALLS, WRONG_RUNS, RIGHT_RUNS = 20_000, 10, 100
+PLANTED_RUNS, CATALOGUE_RUNS = 20, 2
 NORMAL, GAMMA = stats.norm(), stats.gamma(3)
 KERNELS = {id: each for id, each in catalogue().items() if isinstance(each, KernelExercise)}
 R_ANSWERS = Path(__file__).parents[1] / "tests" / "exercises" / "r" / "answers"

@@ -7,7 +7,7 @@ pilot sample places the cells, and the rest form a pool among which a student's 
 
 import inspect
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
@@ -69,11 +69,6 @@ class Law:
                 raise
         fitting = [row if len(row) == length else np.full(length, np.inf) for row in rows]
         return as_draws(fitting, size, self.shape)
-
-    def only(self, names: Iterable[str]) -> "Law":
-        """The law of records that have only these fields."""
-        tables = {name: self.tables[name] for name in names}
-        return replace(self, shape=tuple(tables), tables=tables, joint=None)
 
     def thinned(self) -> "Law":
         """The law with a smaller pool that is as accurate, for keeping.

@@ -74,11 +74,6 @@ class WholeNumbers(View):
 
 @dataclass(frozen=True)
 class Records(View):
-    #: The view that the fields came from, if any did.
-    source: View | None = None
-    #: A field may hold a value for each step of a chain. Those are independent only if the kernel
-    #: is right, so under any other law the first alone is read.
-    every_step: bool = False
     #: The rounding error of each field that should be zero.
     errors: dict[str, float] = field(default_factory=dict)
 
@@ -89,14 +84,13 @@ class Records(View):
         return cls(errors=dict(zip(fields, errors.tolist(), strict=True)))
 
     def noise(self, quantity: str) -> float:
-        return self.source.noise(quantity) if self.source else self.errors.get(quantity, 0.0)
+        return self.errors.get(quantity, 0.0)
 
     def columns(self, draws: Draws, quantities: Quantities) -> Quantities:
-        return {} if self.every_step else quantities
+        return quantities
 
     def quantities(self, draws: Draws, rng: Generator) -> Quantities:
-        names, steps = draws.dtype.names or (), None if self.every_step else 1
-        return {name: draws[name].reshape(len(draws), -1)[:, :steps].ravel() for name in names}
+        return {name: draws[name].ravel() for name in draws.dtype.names or ()}
 
 
 class _Rosenblatt(View):

@@ -282,7 +282,7 @@ class KernelCheck(Check[KernelSecrets]):
         diagnosis = diagnosis or mistakes.diagnose(self.tests, trial.counts, self.mistakes, slips)
         told = results.describe(call, test, counts, run if run.test else None)
         figures = results.figures(test, counts, run)
-        if not self.length:
+        if not self.length and not self.examples:
             context["call"] = chain_snippet(self.brief, walker.target, self.inputs()[case], figures)
         return self.brief.result(
             "failed",
