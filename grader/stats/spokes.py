@@ -90,7 +90,7 @@ class Spokes:
     @property
     def _coordinates(self) -> list[int]:
         width = len(self.centre)
-        return np.linspace(0, width - 1, min(width, _MOST_RANKED)).round().astype(int).tolist()
+        return [round(i) for i in np.linspace(0, width - 1, min(width, _MOST_RANKED))]
 
     @property
     def _names(self) -> tuple[str, ...]:
@@ -138,7 +138,7 @@ class Spokes:
 
 def _points(draws: Draws, log_density: LogDensity, rng: Generator) -> FloatArray:
     """A row for each draw. A whole number is spread over the interval that rounds to it."""
-    points = draws.reshape(len(draws), -1).astype(float)
+    points: FloatArray = draws.reshape(len(draws), -1).astype(float)
     if not np.isfinite(points).all():
         raise Malformed("gave a draw that is infinite", "infinite")
     if not log_density.is_discrete:
