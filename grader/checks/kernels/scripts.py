@@ -52,5 +52,5 @@ def chain_snippet(
     compare("sd", "np.std(yours, axis=0)", exact.std(axis=0))
     if target.width == 2:
         correlation = "np.corrcoef(yours[:, 0], yours[:, 1])[0, 1]"
-        compare("correlation", correlation, np.corrcoef(exact.T)[0, 1])
+        compare("correlation", correlation, np.asarray(np.corrcoef(exact.T))[0, 1])
     return snippet(brief, {**arguments, target.state: Variable("current")}, "\n".join(lines))

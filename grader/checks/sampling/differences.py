@@ -135,25 +135,34 @@ def _idle_arguments(
 ) -> Iterator[Difference]:
     for name in dict.fromkeys(slip.argument for slip in slips if slip.argument):
         own = [slip for slip in slips if slip.argument == name]
-        probes = list(islice(_far_cases(own, source.laws), 2))
+        probes = list(islice(_far_cases(own, source), 2))
         with suppress(Stopped, Malformed, OutOfTime):
             if len(probes) == 2 and all(_is_unmoved(draws, source, *each) for each in probes):
                 yield Difference("no effect", name)
 
 
 def _far_cases(
-    slips: Sequence[Slip | RecordedSlip], laws: Sequence[Law]
+    slips: Sequence[Slip | RecordedSlip], source: DrawSource
 ) -> Iterator[tuple[Slip | RecordedSlip, int]]:
     """Each slip that plainly changes the right law of some case, with that case."""
     for slip in slips:
-        for case, (law, slipped) in enumerate(zip(laws, slip.laws(256) or [], strict=False)):
+        usual = [case[slip.argument] for case in source.cases]
+        pairs = zip(source.laws, slip.laws(256) or [], strict=False)
+        for case, (law, slipped) in enumerate(pairs):
             name = next((name for name, _ in _plain_quantities(law)), law.primary)
-            if name in slipped.tables:
+            if name in slipped.tables and _is_like(slip.cases[case][slip.argument], usual):
                 ours, other = law.tables[name].double, slipped.tables[name].double
                 edges = np.concatenate([ours.quantile(_LEVELS), other.quantile(_LEVELS)])
                 if np.max(abs(ours.cdf(edges) - other.cdf(edges))) > _FAR:
                     yield slip, case
                     break
+
+
+def _is_like(value: float, usual: Sequence[float]) -> bool:
+    """Whether code that takes the usual values can be expected to take this one, and to finish."""
+    if value % 1 and not any(each % 1 for each in usual):
+        return False
+    return any(each and 1 / 4 <= value / each <= 4 for each in usual)
 
 
 def _is_unmoved(

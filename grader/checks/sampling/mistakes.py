@@ -38,9 +38,9 @@ ANOTHER_LAW = "another law"
 
 #: The symptoms whose cause is plain enough to need no declared mistake.
 ADVICE = {
-    "reseeded": "Each call must draw afresh. Either your function sets a seed or makes a seeded"
-    " generator, or it hands out a sample that was drawn outside it. Draw inside the function, and"
-    " leave the seeding to the grader.",
+    "reseeded": "Each call must draw afresh. Does your function set a seed or make a seeded"
+    " generator? Leave that to the grader. Or nothing random may reach its result, as when it hands"
+    " out a sample that was drawn outside it, or runs a chain that never moves.",
     "constant": "Every draw of a call is the same. Do you draw once and reuse the value, or set a"
     " seed before each draw?",
     "too even": "Your draws fill the quantiles evenly, as a grid or a stratified sample does. Each"

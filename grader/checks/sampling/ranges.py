@@ -57,7 +57,8 @@ class Bins:
 
     @property
     def masses(self) -> FloatArray:
-        return np.maximum(np.diff([0, *(cut.below for cut in self.cuts), 1]), 0)
+        below = np.array([0, *(cut.below for cut in self.cuts), 1], dtype=float)
+        return np.diff(below).clip(0)
 
     def locate(self, values: FloatArray) -> IntArray:
         return np.searchsorted([cut.edge for cut in self.cuts], values)
@@ -73,7 +74,7 @@ def _at_an_atom(table: LawTable, edge: float) -> Cut | None:
     below = float(cells.cumulative[cell + 1])
     if table.support.atoms is not None:
         atoms = table.support.atoms
-        return Cut(f"{atoms[max(np.searchsorted(atoms, edge) - 1, 0)]:.12g}", edge, below)
+        return Cut(f"{atoms[max(int(np.searchsorted(atoms, edge)) - 1, 0)]:.12g}", edge, below)
     if table.support.lattice is not None:
         return Cut(f"{edge - 0.5:.17g}".removesuffix(".0"), edge, below)
     low, spread = cells.edges[max(cell - 1, 0)], np.ptp(cells.quantile(np.array([0.01, 0.99])))
@@ -112,7 +113,7 @@ def surprise(seen: FloatArray | IntArray, due: FloatArray) -> FloatArray:
 
 def unevenness(seen: IntArray, due: FloatArray) -> float:
     """The deviance of some counts, in standard deviations above what chance gives."""
-    freedom = max(np.count_nonzero(due > 0.5) - 1, 1)
+    freedom = max(int(np.count_nonzero(due > 0.5)) - 1, 1)
     return float((surprise(seen, due).sum() - freedom) / np.sqrt(2 * freedom))
 
 

@@ -52,7 +52,8 @@ class Returned(NamedTuple):
             return np.ones(got.shape, dtype=bool)
         slack = tolerance.slack[part] if tolerance.slack and not self.example.compare else 0
         rtol = max(tolerance.rtol, 1e-5) if got.dtype == np.float32 else tolerance.rtol
-        return ~np.isclose(got.astype(float), wanted, rtol, np.max(tolerance.atol) + slack)
+        atol = np.max(tolerance.atol) + slack
+        return np.asarray(~np.isclose(got.astype(float), wanted, rtol, atol))
 
     def is_plainly_wrong(self, part: int) -> bool:
         got, wanted, wrong = self.result[part], self.right[part], self.wrong_entries(part)
@@ -189,7 +190,7 @@ def _of_matrices(
         if all(_close(theirs, right.T) for theirs, right in pairs):
             yield Difference("transpose", of)
         with suppress(np.linalg.LinAlgError):
-            if all(_close(theirs, np.linalg.inv(right)) for theirs, right in pairs):
+            if all(_close(theirs, np.linalg.inv(right).astype(float)) for theirs, right in pairs):
                 yield Difference("matrix inverse", of)
     if any(len(right) > 2 and np.any(right != right[0]) for right in wanted) and all(
         np.all(theirs == theirs[0]) for theirs in got

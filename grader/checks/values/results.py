@@ -63,6 +63,7 @@ def failure(
         figures = _curves(call, plot, shown) or _entries(call, shown, part, names[part])
         code = _entry_beside_right(brief, shown, part, index, names[part])
     sentences = [f"{preface}{call} {seen}.", *_scope(differences), *_elsewhere(brief, returned)]
+    details.setdefault("call", code)
     return brief.result(
         "failed",
         " ".join(sentences),
@@ -73,7 +74,7 @@ def failure(
             *_gap(figures),
             *figures,
         ],
-        **{"call": code} | details,
+        **details,
     )
 
 
@@ -142,7 +143,7 @@ def _elsewhere(brief: Brief, returned: Sequence[Returned]) -> list[str]:
     """On which inputs the function is right, if those are many."""
     right = [each.example for each in returned if each.is_right]
     wrong = [each.example for each in returned if not each.is_right]
-    if len(returned) < 3 or 4 * len(right) < len(returned):
+    if len(right) < 2 or 4 * len(right) < len(returned):
         return []
     sentence = f"It is right on {len(right)} of the {len(returned)} inputs tried"
     for name in brief.passed(right[0].arguments):
