@@ -267,9 +267,9 @@ def _percent(share: float, other: float = -1.0) -> str:
 def _apart(first: float, second: float) -> tuple[str, str]:
     """Two numbers, with the decimals that show two digits of their difference."""
     gap = abs(first - second)
-    if not 1e-6 < gap < 1e6:
-        return f"{first:.3g}", f"{second:.3g}"
-    decimals = max(0, 1 - int(np.floor(np.log10(min(gap, max(abs(second), gap / 100))))))
+    if not 1e-6 < gap < min(1e6, 3 * abs(second)):
+        return f"{float(f'{first:.3g}'):g}", f"{float(f'{second:.3g}'):g}"
+    decimals = max(0, 1 - int(np.floor(np.log10(min(gap, abs(second))))))
     return f"{first:.{decimals}f}", f"{second:.{decimals}f}"
 
 
