@@ -9,7 +9,7 @@ from fairdraw.reports.records import Difference, DifferenceKind
 _ADVICE: dict[DifferenceKind, str] = {
     "factor": "{yours} are {how} {amount:.6g} times the right ones. Check each factor.",
     "spread factor": "{yours} have the right centre, but lie {how} {amount:.6g} times as far from"
-    " it as they should. Check the factor that sets their spread.",
+    " it as they should. Check what sets their spread.",
     "offset": "{yours} are all off by {how} {amount:+.6g}. Check the constants.",
     "offset per observation": "{yours} are off by {amount:+.6g} an observation. Check constants.",
     "mean for sum": "{yours} are means over the observations. The exercise asks for their sum.",

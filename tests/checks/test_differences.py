@@ -58,6 +58,16 @@ def test_a_wrong_result_is_named_among_right_ones(judge, shown_by, answer, diffe
         assert shown.gap > 1
 
 
+def test_whole_numbers_are_no_mistake_where_a_convention_has_them(judge):
+    @deterministic(cases=[lambda rng: {"counts": rng.integers(100, size=5)}])
+    def percents(counts):
+        """Shares, or percents."""
+        return counts / 100
+
+    percents.convention(lambda counts: counts)
+    assert judge(percents.compile(1), lambda counts: np.sort(counts)).diagnosis is None
+
+
 def test_an_argument_that_the_solution_ignores_is_not_blamed(judge):
     @deterministic(cases=[data])
     def total(y, weight):

@@ -27,7 +27,7 @@ _GLARING = 1e-16
 _LEVELS = np.arange(1, 20) / 20
 _PROBE_DRAWS = 1000
 #: A probe must move the right distribution function by this much.
-_FAR = 0.25
+_FAR = 0.2
 
 
 @np.errstate(all="ignore")
@@ -160,9 +160,11 @@ def _far_cases(
 
 def _is_like(value: float, usual: Sequence[float]) -> bool:
     """Whether code that takes the usual values can be expected to take this one, and to finish."""
-    if value % 1 and not any(each % 1 for each in usual):
+    if isinstance(value, float) and not any(isinstance(each, float) for each in usual):
         return False
-    return any(each and 1 / 4 <= value / each <= 4 for each in usual)
+    if value < 0 <= min(usual):
+        return False
+    return any(each and 1 / 4 <= abs(value / each) <= 4 for each in usual)
 
 
 def _is_unmoved(

@@ -161,7 +161,10 @@ def _slips(returned: Sequence[Returned], parts: Sequence[int], of: str) -> Itera
     yield from _by_a_constant(got, wanted, counts, of)
     if len(parts) == 1:
         yield from _of_matrices([each[0] for each in theirs], [each[0] for each in ours], of)
-    if np.all(got == got.round()) and len(np.unique(got)) > 1 and np.mean(wanted % 1 != 0) > 0.25:
+    conventions = zip(*(each.example.right for each in returned), strict=True)
+    rights = [flat([tuple(one[part] for part in parts) for one in each]) for each in conventions]
+    is_whole = np.all(got == got.round()) and len(np.unique(got)) > 1
+    if is_whole and all(np.mean(right % 1 != 0) > 0.25 for right in rights):
         yield Difference("whole numbers", of)
 
 
