@@ -90,9 +90,8 @@ def test_each_example_call_runs_in_python_and_in_r(released, require, capsys):
 
 def run_r(require, *code):
     command = [require(shutil.which("Rscript"), "R"), "-"]
-    run = subprocess.run(
-        command, input="\n".join(code), capture_output=True, encoding="utf-8", check=False
-    )
+    script = "\n".join(["pdf(NULL)", *code])  # Or an answer's plots would leave a file behind.
+    run = subprocess.run(command, input=script, capture_output=True, encoding="utf-8", check=False)
     assert not run.returncode, run.stderr
     return run.stdout
 
