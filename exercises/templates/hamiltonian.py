@@ -29,6 +29,7 @@ def hmc_step(log_target, grad_log_target, x, step_size, n_steps, rng):
 
     `x` is a NumPy array of shape (d,). `log_target(x)` is the log-density up to a constant, and
     `grad_log_target(x)` its gradient. The energy is H(x, p) = −log_target(x) + p·p / 2.
+    d and `n_steps` are at least 1, and `step_size` is positive.
 
     1. Draw a momentum p of d independent standard normals.
     2. From (x, p), reach (x′, p′) by exactly `n_steps` leapfrog steps. Each adds

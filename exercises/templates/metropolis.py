@@ -10,7 +10,8 @@ def metropolis_step(log_target, x, step_size, rng):
     """Take one random-walk Metropolis step from the vector `x`, and return the next state.
 
     Make one proposal, y = x + step_size·Z, where Z is a vector of independent standard normals.
-    Return y with probability min(1, π(y) / π(x)), and otherwise x. Return the state alone.
+    Return y with probability min(1, π(y) / π(x)), and otherwise x. Return the state alone. `x` has
+    one entry or more, and `step_size` is any positive number.
 
     `log_target(v)` is the number log π(v), up to a constant that may be large. Where π is 0 it may
     be −inf or NaN: reject such a proposal.
@@ -29,6 +30,7 @@ def log_scale_metropolis_step(log_target, x, step_size, rng):
     Metropolis–Hastings probability, and otherwise x. This proposal is not symmetric in x and y.
 
     `log_target(v)` is the log-density of x itself, not of log x, at v > 0, up to a constant.
+    `step_size` is any positive number.
     """
     raise NotImplementedError
 

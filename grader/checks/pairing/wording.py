@@ -6,11 +6,8 @@ import numpy as np
 
 from fairdraw.checks.brief import Brief
 from fairdraw.checks.pairing.comparison import Divergence, PairedResult
-from fairdraw.checks.sampling.ranges import Bins, Range
-from fairdraw.checks.sampling.scripts import Script, code_of, counting, enough_to_see
 from fairdraw.reports.differences import advice
 from fairdraw.reports.records import Curves, Difference, DifferenceKind, ExerciseResult, Statistic
-from fairdraw.stats.laws import Law
 from fairdraw.stats.views import DRAWS
 
 #: A self-check that has run out of recorded pairs warns below this p-value.
@@ -39,23 +36,6 @@ def failure(brief: Brief, call: str, paired: PairedResult, draws: int) -> Exerci
         evidence=[_figure(call, paired.divergence)],
         statistics=[Statistic("paired bets", log_wealth, p_value, paired.level)],
     )
-
-
-def script(divergence: Divergence, law: Law) -> Script | None:
-    """A count of ordinary draws, so many that the small difference shows without pairs."""
-    theirs, right = (
-        np.cumsum(np.bincount(levels, minlength=256)) / len(levels)
-        for levels in (divergence.their_levels, divergence.right_levels)
-    )
-    z = abs(theirs - right) / np.sqrt(np.maximum(right * (1 - right), 0.05))
-    level = int(np.argmax(z))
-    bins = Bins.at(np.array([(level + 0.5) / 256]), law, divergence.quantity)
-    # A pool's probabilities may be less sure than the difference is large.
-    pool = law.pools.get(divergence.quantity)
-    if not bins.cuts or (pool is not None and z[level] < 6 / np.sqrt(len(pool))):
-        return None
-    side = Range(bins, 0, 1) if bins.masses[0] < 0.5 else Range(bins, 1, 2)
-    return counting(side, enough_to_see(1, z[level]), code_of(law, divergence.quantity))
 
 
 def _figure(call: str, divergence: Divergence) -> Curves:

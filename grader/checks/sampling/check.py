@@ -36,7 +36,7 @@ from fairdraw.checks.sampling.mistakes import (
     unseen_slips,
 )
 from fairdraw.checks.sampling.readers import DrawForm, DrawSource, ForgivingSizeOne, Reader
-from fairdraw.checks.sampling.scripts import Script, at_place, malformed, written
+from fairdraw.checks.sampling.scripts import Script, at_place, malformed, of_pairs, written
 from fairdraw.checks.snippets import CALL
 from fairdraw.checks.values.examples import as_answer, as_value, conform
 from fairdraw.reports.differences import advice
@@ -312,7 +312,7 @@ class SamplerCheck(Check[SamplerSecrets]):
         assert paired.divergence
         case, draws = paired.divergence.case, unpaired_draws + paired.draws
         result = wording.failure(self.brief, self._calls[case], paired, draws)
-        script = wording.script(paired.divergence, self.laws[case])
+        script = of_pairs(paired.divergence, self.laws[case])
         return structs.replace(result, call=self._snippet(case, script))
 
     def _stopped(self, error: Stopped, source: DrawSource, draws: int) -> ExerciseResult:

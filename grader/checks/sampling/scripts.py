@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fairdraw.checks.brief import Brief
-from fairdraw.checks.sampling.ranges import Range
+from fairdraw.checks.pairing.comparison import Divergence
+from fairdraw.checks.sampling.ranges import Bins, Range
 from fairdraw.checks.sampling.readers import DrawForm, Reader
 from fairdraw.checks.snippets import CALL, rounded, snippet
 from fairdraw.checks.values.examples import as_value
@@ -141,3 +142,20 @@ def _drawing(script: Script, is_sized: bool) -> str | None:
         case str(name) if name in _OF_ONE_DRAW:
             return f"np.array([{_OF_ONE_DRAW[name]} for x in {draws}])"
     return None
+
+
+def of_pairs(divergence: Divergence, law: Law) -> Script | None:
+    """A count of ordinary draws, so many that the small difference shows without pairs."""
+    theirs, right = (
+        np.cumsum(np.bincount(levels, minlength=256)) / len(levels)
+        for levels in (divergence.their_levels, divergence.right_levels)
+    )
+    z = abs(theirs - right) / np.sqrt(np.maximum(right * (1 - right), 0.05))
+    level = int(np.argmax(z))
+    bins = Bins.at(np.array([(level + 0.5) / 256]), law, divergence.quantity)
+    # A pool's probabilities may be less sure than the difference is large.
+    pool = law.pools.get(divergence.quantity)
+    if not bins.cuts or (pool is not None and z[level] < 6 / np.sqrt(len(pool))):
+        return None
+    side = Range(bins, 0, 1) if bins.masses[0] < 0.5 else Range(bins, 1, 2)
+    return counting(side, enough_to_see(1, z[level]), code_of(law, divergence.quantity))
