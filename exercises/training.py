@@ -46,9 +46,11 @@ def _flow_scores(result: Mapped, log_density: LogDensity, z: FloatArray) -> dict
     determinants = np.linalg.det(np.stack([right - left, up - down], axis=2) / (2 * step))
     log_dets = np.log(np.maximum(abs(determinants), 1e-30))
     log_q = -np.sum(z**2, axis=1) / 2 - np.log(2 * np.pi) - log_dets
+    drops = log_density(np.zeros((1, 2))) - log_density(x)  # Under the target, their mean is 1.
     folded = np.mean(determinants < 0)
     return {
         "the KL divergence": np.mean(log_q - log_density(x)),
+        "the spread about the mode, as a share of the target's": np.mean(drops),
         "the median error of `log_det`": np.median(abs(result[1][: len(x)] - log_dets)),
         "the share of points where the map folds over": min(folded, 1 - folded),
     }
@@ -69,6 +71,8 @@ def _flow_exercise(most: float, summary: Any = _flow_scores, more: Any = None) -
         cases=[{"log_density": banana, "z": _normal_points(1000, step=0.005)}],
         like=lambda log_density, z: (z, z[:, 0]),
         summary=summary,
+        # A flow that misses this also has a divergence above 0.19, but this tells the student more.
+        at_least={"the spread about the mode, as a share of the target's": 0.5},
         at_most=limits | (more or {}),
         returns=("x", "log_det"),
     )

@@ -315,8 +315,13 @@ def _changed_in_place(nodes: list[ast.AST]) -> tuple[set[str], set[str]]:
 
 
 def _root(node: ast.AST) -> str:
-    """The name at the start of an expression such as `table[k].rows()`."""
+    """The name at the start of an expression such as `table[k].rows()`.
+
+    `Model().fit()` has none: it changes a new object, and not the class.
+    """
     while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+        if isinstance(node, ast.Call) and getattr(node.func, "id", "").lstrip("_")[:1].isupper():
+            return ""
         node = node.func if isinstance(node, ast.Call) else node.value
     return node.id if isinstance(node, ast.Name) else ""
 

@@ -110,10 +110,11 @@ def grade_r(sandbox, tmp_path, require):
 
 def test_a_class_is_built_and_called_and_its_mistake_named(smoother, grade, capsys):
     brief = smoother.tasks[0].exercise.brief
-    slow = "smoother = Smoother(1)\nwhile True: smoother.update(1)\n"
-    answers = ANSWER % ("Smoother", "a") + slow, ANSWER % ("Smoother", "1 - a"), brief.template
+    trials = "smoother = Smoother(1)\nsmoother.update(print(7))\nSmoother(1).update(print(7))"
+    answers = ANSWER % ("Smoother", "a") + trials, ANSWER % ("Smoother", "1 - a"), brief.template
     right, wrong, untouched = grade(smoother, *answers)
     assert (right.outcome, wrong.outcome, untouched.outcome) == ("passed", "failed", "missing")
+    assert (right.output, right.notes) == ("", []), "the student's own trials must not run"
     assert wrong.diagnosis == "`rate` is the weight of the new value."
     assert "still the template" in untouched.message
     exec(f"import numpy as np{answers[1]}{wrong.call}", {})
@@ -153,6 +154,7 @@ def test_each_kind_of_r_object_passes(smoother, grade_r, kind):
     assert result.outcome == "passed", result.message
 
 
+@pytest.mark.slow
 def test_in_r_a_mistake_is_named_and_a_template_is_missing(smoother, grade_r):
     answer = IN_R["closures"].replace("a * (", "(1 - a) * (")
     wrong = grade_r(smoother, answer)
@@ -194,6 +196,7 @@ def test_a_faulty_declaration_is_refused(course, old, new, message):
         course("Smoother = 1", SMOOTHER.replace(old, new))
 
 
+@pytest.mark.slow
 def test_an_assignment_can_ask_for_a_method(course, grade):
     table = 'logistic_gradient = { points = 1, function = "Classifier.score" }'
     sheet = course(table, settings="exact_names = true")

@@ -101,12 +101,30 @@ def test_an_authors_faulty_expression_is_no_zero(course, grade_r):
     assert "`data` could not be made" in result.message
 
 
+@pytest.mark.slow
 def test_a_global_can_be_a_data_frame(course, grade, grade_r):
     source = '@deterministic(cases=[{}])\ndef days():\n    """Count them."""\n    return 3'
     table = 'days = { points = 1, passed_as = { rain = "data frame" } }'
     sheet = course(table, source, "globals = { rain = { day = [1, 2, 3] } }")
     assert grade(sheet, "def days(): return rain.shape[0]")[0].outcome == "passed"
     assert grade_r(sheet, "days <- function() nrow(rain)").outcome == "passed"
+
+
+@pytest.mark.slow
+def test_a_scripts_input_can_be_a_data_frame(course, grade, grade_r):
+    source = '''
+    @passed_as(rain="data frame")
+    @variable(cases=[{"rain": {"mm": [1.0, 2.0]}}, {"rain": {"mm": [4.0, 7.0]}}])
+    def total(rain):
+        """Store the total in `total`."""
+        return rain.mm.sum()
+    '''
+    sheet = course("total = 1", source)
+    brief = sheet.tasks[0].exercise.brief
+    [result] = grade(sheet, f"{brief.template}\ntotal = rain.mm.sum()")
+    assert result.outcome == "passed", result.message
+    result = grade_r(sheet, f"{brief.template_in('r')}\ntotal <- sum(rain[, 'mm'])")
+    assert result.outcome == "passed", result.message
 
 
 @pytest.mark.slow

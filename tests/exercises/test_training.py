@@ -56,11 +56,12 @@ def test_the_divergence_of_the_exact_map_is_0_and_of_a_normal_what_it_should_be(
 @pytest.mark.parametrize(
     ("model", "said"),
     [
-        (lambda z: (z / 100, 0 * z[:, 0] + 50), "`log_det`"),
+        (lambda z: (z, 0 * z[:, 0] + 50), "`log_det`"),
+        (lambda z: (z / 10, 0 * z[:, 0] - np.log(100)), "spread about the mode"),
         (lambda z: exact(np.random.default_rng(0).normal(size=z.shape)), "`log_det`"),
         (lambda z: exact(np.column_stack([abs(z[:, 0]), z[:, 1]])), "folds over"),
     ],
-    ids=["a boastful determinant", "draws that ignore z", "half of the banana"],
+    ids=["a boastful determinant", "a collapse", "draws that ignore z", "half of the banana"],
 )
 def test_a_model_that_flatters_itself_fails(model, said):
     result = judged(model)
