@@ -286,7 +286,7 @@ class RealNVPByQuasiNewton(_ByQuasiNewton):
 
     def forward(self, z: Tensor) -> Mapped:
         columns, total = list(z.T), 0
-        for place, heights in enumerate(self.weights):
+        for place, heights in zip((1, 0), self.weights / 3, strict=True):
             distances = columns[1 - place][:, None] - self.torch.linspace(-4, 4, 8)
             s, t = (self.torch.exp(-(distances**2) / 3) @ heights).T
             columns[place], total = columns[place] * (s / 4).exp() + t, total + s / 4

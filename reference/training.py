@@ -38,7 +38,7 @@ def minimise(
         optimiser.step()
 
 
-def network(inputs: int, width: int, outputs: int) -> nn.Module:
+def network(inputs: int, width: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, width), nn.SiLU(), nn.Linear(width, outputs))
 
 
@@ -72,17 +72,20 @@ class Additive(nn.Module):
 
 
 class Affine(nn.Module):
-    """RealNVP's layer: also scale the second coordinate, by at most a factor of e."""
+    """RealNVP's layer: scale and shift the first coordinate by the second, and swap the two."""
 
     def __init__(self) -> None:
         super().__init__()
         self.shift_and_scale = network(1, 16, 2)
+        # The layer starts by changing nothing.
+        for weights in self.shift_and_scale[-1].parameters():
+            nn.init.zeros_(weights)
 
     def forward(self, z: Tensor) -> Mapped:
-        kept, moved = z.chunk(2, dim=1)
+        moved, kept = z.chunk(2, dim=1)
         shift, free = self.shift_and_scale(kept).chunk(2, dim=1)
-        log_scale = torch.tanh(free)
-        return torch.cat([moved * log_scale.exp() + shift, kept], dim=1), log_scale[:, 0]
+        log_scale = torch.tanh(free)  # Unbounded, it may overflow early in training.
+        return torch.cat([kept, moved * log_scale.exp() + shift], dim=1), log_scale[:, 0]
 
 
 class Scaling(nn.Module):

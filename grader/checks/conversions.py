@@ -2,7 +2,6 @@
 
 import ast
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import Any, get_args
 
 from fairdraw.checks.exercise import Exercise, Kind
@@ -25,8 +24,7 @@ def passed_as(every: str | None = None, /, **named: str | Conversion) -> Callabl
         if not isinstance(exercise, Exercise):
             raise TypeError("@passed_as goes above the decorator that declares the exercise")
         conversions = conversions_for(exercise, {EVERY: every, **named} if every else named)
-        exercise.conversions = conversions
-        exercise.brief = replace(exercise.brief, conversions=conversions)
+        exercise.set_conversions(conversions)
         return exercise
 
     return declare

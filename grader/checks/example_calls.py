@@ -60,7 +60,7 @@ def example_calls(exercise: Exercise, check: Check[Any]) -> dict[Language, str]:
         statements = [s for s in ast.parse(code).body if not _is_numpy_import(s)]
         examples.setdefault("python", _wrapped(_by_name(statements, brief)))
         others = [s for s in statements if not isinstance(s, ast.Import | ast.ImportFrom)]
-        binding = brief.usage and f"{{ {'; '.join(brief.usage.in_r(brief.id))} }}"
+        binding = f"{{ {'; '.join(brief.usage.in_r(brief.id))} }}" if brief.usage else None
         if translated := in_r(others, replace(brief, indices=indices), binding):
             examples.setdefault("r", _wrapped(translated))
     return examples

@@ -178,6 +178,11 @@ class Exercise(Checkable):
 
         return call
 
+    def set_conversions(self, conversions: Conversions) -> None:
+        """Say what the solution's arguments, and students', are turned into."""
+        self.conversions = conversions
+        self.brief = replace(self.brief, conversions=conversions)
+
     def as_answer(self, body: Body) -> Body:
         """A variant with the signature that students are asked for."""
         variant, parameters = self.variant(body), self.brief.parameters

@@ -73,8 +73,9 @@ def snippet(brief: Brief, arguments: Arguments, script: str = f"print({CALL})") 
     for name, value in brief.passed(arguments).items():
         is_single = isinstance(value, int | float | str | None)
         if name in brief.conversions or (EVERY in brief.conversions and not is_single):
-            if not (value := _converted(brief, name, value)):
+            if not (converted := _converted(brief, name, value)):
                 return None
+            value = converted
         elif callable(value) and (source := source_to_show(value)):
             # Under its own name it might replace a function of the student's.
             definitions.append(renamed(source, f"given_{name}"))
@@ -99,6 +100,16 @@ def _converted(brief: Brief, name: str, value: Any) -> Variable | None:
     if conversion.r or conversion.python or not is_one or not (source := literal(value)):
         return None
     return Variable(_CONVERSIONS[conversion.kind].format(source))
+
+
+def assignment(brief: Brief, name: str, value: Any) -> str | None:
+    """Code that sets an argument as a student gets it, with any import that it needs but NumPy."""
+    if name not in brief.conversions:
+        source = literal(value)
+        return source and f"{name} = {source}"
+    if not (written := _converted(brief, name, value)):
+        return None
+    return _with_preambles(f"{name} = {written.name}").replace(_PREAMBLES["np."], "")
 
 
 def literal(value: Any) -> str | None:

@@ -102,7 +102,7 @@ def _converted(value: Any, conversion: Conversion) -> Any:
     if conversion.kind == "jax":
         return _jax().numpy.asarray(value)
     # The tensor shares the array's memory, so that overwriting it is noticed.
-    tensor = import_module("torch").as_tensor(np.require(value, requirements="CW"))
+    tensor = import_module("torch").as_tensor(np.require(value, requirements=["C", "W"]))
     is_narrow = conversion.kind == "torch float32" and tensor.is_floating_point()
     return tensor.float() if is_narrow else tensor
 

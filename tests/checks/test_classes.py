@@ -114,7 +114,7 @@ def test_a_class_is_built_and_called_and_its_mistake_named(smoother, grade, caps
     answers = ANSWER % ("Smoother", "a") + trials, ANSWER % ("Smoother", "1 - a"), brief.template
     right, wrong, untouched = grade(smoother, *answers)
     assert (right.outcome, wrong.outcome, untouched.outcome) == ("passed", "failed", "missing")
-    assert (right.output, right.notes) == ("", []), "the student's own trials must not run"
+    assert "does not need it: the top-level code in work.py, lines 7–9" in right.notes[0]
     assert wrong.diagnosis == "`rate` is the weight of the new value."
     assert "still the template" in untouched.message
     exec(f"import numpy as np{answers[1]}{wrong.call}", {})

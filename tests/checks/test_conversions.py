@@ -121,6 +121,8 @@ def test_a_scripts_input_can_be_a_data_frame(course, grade, grade_r):
     '''
     sheet = course("total = 1", source)
     brief = sheet.tasks[0].exercise.brief
+    assert "import pandas as pd\n\nrain = pd.DataFrame({'mm'" in brief.template
+    assert "rain <- data.frame(list(" in brief.template_in("r")
     [result] = grade(sheet, f"{brief.template}\ntotal = rain.mm.sum()")
     assert result.outcome == "passed", result.message
     result = grade_r(sheet, f"{brief.template_in('r')}\ntotal <- sum(rain[, 'mm'])")

@@ -64,8 +64,11 @@ def _failures(exercise, sandbox):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("id", [e.id for e in catalogue().values() if not e.brief.is_variable])
+@pytest.mark.parametrize(
+    "id", [e.id for e in catalogue().values() if not (e.brief.is_variable or e.brief.usage)]
+)
 def test_the_snippet_of_every_mistake_runs_and_shows_it(id, sandbox, shown_by):
+    """A trained model has none: its scores take too many lines to work out."""
     exercise = catalogue()[id]
     results = _failures(exercise, sandbox)
     for mistake in exercise.mistakes:

@@ -16,11 +16,12 @@ from fairdraw.checks.estimators.mistakes import Mistakes
 from fairdraw.checks.exercise import Body, CommonOptions
 from fairdraw.checks.r_snippets import in_r
 from fairdraw.checks.seeds import PUBLIC_SEED, stream
-from fairdraw.checks.snippets import literal
+from fairdraw.checks.snippets import assignment
 from fairdraw.checks.values.examples import Tolerance, as_answer
 from fairdraw.checks.values.exercise import RTOL, Case, ValueExercise
 from fairdraw.checks.variables.checks import StoredEstimate, StoredValue
 from fairdraw.checks.variables.draws import stored_draws
+from fairdraw.sandbox.conversions import Conversions
 from fairdraw.sandbox.runner import Arguments, LocalRunner
 from fairdraw.stats.budget import case_level
 from fairdraw.submissions.program import Language
@@ -107,14 +108,17 @@ class VariableExercise(ValueExercise):
         mistakes = Mistakes(cases, bodies, "rng" in self.parameters)
         return Compiled(StoredEstimate(self.brief, cases), mistakes)
 
+    def set_conversions(self, conversions: Conversions) -> None:
+        super().set_conversions(conversions)
+        self.brief = replace(self.brief, setting=self.setting())
+
     def setting(self) -> dict[Language, str]:
         """Code for a template that sets the inputs as in the first case, where that is short."""
         lines: dict[Language, list[str]] = {"python": [], "r": []}
         for name, value in self._first_case().items():
-            if source := literal(value):
-                line = f"{name} = {source}"
+            if line := assignment(self.brief, name, value):
                 lines["python"].append(line)
-                lines["r"].append(in_r(ast.parse(line).body, self.brief, None) or "")
+                lines["r"].append(in_r(ast.parse(line).body[-1:], self.brief, None) or "")
         return {language: "".join(map(_wrapped, lines[language])) for language in lines}
 
     def _supplied(self, case: Arguments) -> Iterable[str]:
