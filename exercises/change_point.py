@@ -24,6 +24,11 @@ def _joint(
     size: int, rng: Generator, horizon: float, beta_prior: FloatArray, **_: Any
 ) -> dict[str, FloatArray]:
     """Records must be equally long. Keeping those of one length leaves each posterior as it was."""
+    if beta_prior[0] <= 0:
+        raise ValueError(
+            "beta_prior must be proper here, since the check draws from it. For a shape of 0, set"
+            " the exercise change_point_chain"
+        )
     x, tries = np.empty((0, 4)), 3 * size + 100
     while len(x) < size:
         t, beta = rng.uniform(0, horizon, tries), rng.gamma(beta_prior[0], 1 / beta_prior[1], tries)

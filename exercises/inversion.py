@@ -182,3 +182,40 @@ def choose_a_piece(alpha: float, size: int, rng: Generator) -> FloatArray:
         else:
             draws[i] = 1 - math.log(rng.random())
     return draws
+
+
+@sampler(
+    law=lambda location, scale: stats.logistic(location, scale),
+    cases=[{"location": 0.0, "scale": 0.4}, {"location": -3.0, "scale": 2.5}],
+    may_use=UNIFORMS,
+)
+def sample_logistic(location: float, scale: float, size: int, rng: Generator) -> FloatArray:
+    """Draw `size` values from the logistic law, by inversion.
+
+    With z = (x − location) / scale, its density is c·exp(z) / (1 + exp(z))². `location` is any
+    number, and `scale` is positive. Find the constant c and the distribution function, and invert.
+    """
+    return continuous.logistic(location, scale, size, rng)
+
+
+@sample_logistic.mistake
+def divided_by_scale(location: float, scale: float, size: int, rng: Generator) -> FloatArray:
+    """Your draws have the scale 1 / scale. Solving for x gives location + scale·z."""
+    return continuous.logistic(location, 1 / scale, size, rng)
+
+
+@sample_logistic.mistake
+def odds_not_logged(location: float, scale: float, size: int, rng: Generator) -> FloatArray:
+    """No draw lies below `location`. U / (1 − U) is exp(z), so take its logarithm."""
+    return location + scale * np.exp(continuous.logistic(0, 1, size, rng))
+
+
+@sample_logistic.mistake
+def two_uniforms(location: float, scale: float, size: int, rng: Generator) -> FloatArray:
+    """Your draws have a Laplace law. Use the same U above and below the line in U / (1 − U)."""
+    return location + scale * np.log(rng.random(size) / (1 - rng.random(size)))
+
+
+@sample_logistic.also_correct
+def from_the_upper_tail(location: float, scale: float, size: int, rng: Generator) -> FloatArray:
+    return location - scale * np.log(1 / (1 - rng.random(size)) - 1)

@@ -8,12 +8,16 @@ Every one of `dates` counts as an event. Where a record's first and last dates o
 leave them out. Each step also takes a batch of states, with shared dates or a row for each.
 """
 
+import math
+from bisect import bisect_left
+
 import numpy as np
 from numpy.random import Generator
 from scipy import special
 
 from fairdraw.reference._arguments import (
     require_all_positive,
+    require_integer,
     require_positive,
     require_rows_of,
     require_shape,
@@ -60,6 +64,47 @@ def block_step(
     new_t = random_walk_step(lambda t: log_marginal(dates, horizon, t, beta), t, step_size, rng)
     rates = np.where((new_t == t)[..., None], rates, draw_rates(dates, horizon, new_t, beta, rng))
     return join(new_t, draw_gamma_rate(beta_prior, RATE_SHAPE, rates, rng), rates)
+
+
+def chain(
+    dates: FloatArray,
+    horizon: float,
+    beta_prior: FloatArray,
+    step_size: float,
+    n_iter: int,
+    rng: Generator,
+) -> FloatArray:
+    """The states after each of `n_iter` single-site sweeps. Plain numbers make one chain quick."""
+    t, beta, early, late = horizon / 2, 1.0, 1.0, 1.0
+    require_model(dates, horizon, beta_prior, np.array([t, beta, early, late]))
+    require_integer(1, n_iter=n_iter)
+    times, (shape, rate), states = sorted(map(float, dates)), map(float, beta_prior), []
+    before = bisect_left(times, t)
+    for move in rng.normal(0, step_size, n_iter).tolist():
+        crossed = bisect_left(times, t + move) - before
+        log_ratio = crossed * math.log(early / late) - move * (early - late)
+        if 0 < t + move < horizon and -rng.standard_exponential() < log_ratio:
+            t, before = t + move, before + crossed
+        early = rng.standard_gamma(RATE_SHAPE + before) / (beta + t)
+        late = rng.standard_gamma(RATE_SHAPE + len(times) - before) / (beta + horizon - t)
+        beta = rng.standard_gamma(shape + 2 * RATE_SHAPE) / (rate + early + late)
+        states.append((t, beta, early, late))
+    return np.array(states)
+
+
+def posterior_moments(
+    dates: FloatArray, horizon: float, beta_prior: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """The means and sds of x, by a grid over t and log β. Given those, the rates are gammas."""
+    t = horizon * (np.arange(2000)[:, None] + 0.5) / 2000
+    beta = np.geomspace(1e-3, 1e3, 50) / beta_prior[1]
+    log_prior = (beta_prior[0] + 2 * RATE_SHAPE) * np.log(beta) - beta_prior[1] * beta
+    weights = special.softmax(log_marginal(dates, horizon, t, beta) + log_prior)
+    shapes, exposures = rates_given(dates, horizon, t, beta)
+    t, beta = np.broadcast_arrays(t, beta)
+    means = np.tensordot(weights, join(t, beta, shapes / exposures))
+    squares = np.tensordot(weights, join(t**2, beta**2, shapes * (shapes + 1) / exposures**2))
+    return means, np.sqrt(squares - means**2)
 
 
 def parts(x: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:

@@ -38,6 +38,14 @@ def cauchy(size: int, rng: Generator) -> FloatArray:
     return np.tan(uniform(-np.pi / 2, np.pi / 2, size, rng))
 
 
+def logistic(location: float, scale: float, size: int, rng: Generator) -> FloatArray:
+    """The logistic law, as location + scale·log(U / (1 − U))."""
+    require_finite(location=location)
+    require_positive(scale=scale)
+    u = uniform(math.ulp(0), 1, size, rng)
+    return location + scale * (np.log(u) - np.log1p(-u))
+
+
 def power_exponential(alpha: float, size: int, rng: Generator) -> FloatArray:
     """The density c·x^(α−1) below 1 and c·e^(−x) above, where 1/c = 1/α + 1/e.
 

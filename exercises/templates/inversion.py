@@ -58,3 +58,16 @@ def sample_by_inversion(alpha, size, rng):
     refused. Within that, any exact method passes.
     """
     raise NotImplementedError
+
+
+def sample_logistic(location, scale, size, rng):
+    """Draw `size` values from the logistic law, by inversion.
+
+    With z = (x − location) / scale, its density is c·exp(z) / (1 + exp(z))². `location` is any
+    number, and `scale` is positive. Find the constant c and the distribution function, and invert.
+
+    Use only uniform draws (`rng.random`, `rng.uniform`, `rng.integers` and the like), and your
+    own functions in the same submission. A library's other samplers and quantile functions are
+    refused. Within that, any exact method passes.
+    """
+    raise NotImplementedError

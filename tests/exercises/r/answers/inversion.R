@@ -9,3 +9,8 @@ sample_by_inversion <- function(alpha, size) {
   u <- runif(size)
   ifelse(u < c / alpha, (u * alpha / c)^(1 / alpha), -log((1 - u) / c))
 }
+
+sample_logistic <- function(location, scale, size) {
+  u <- runif(size)
+  location + scale * log(u / (1 - u))
+}
