@@ -94,7 +94,7 @@ def glm_variances(x: FloatArray, m: IntArray, y: IntArray, rng: Generator) -> Fl
 @glm_variances.mistake
 def standard_errors(x: FloatArray, m: IntArray, y: IntArray, rng: Generator) -> FloatArray:
     """Those are the standard deviations of the estimates. Square them."""
-    return np.sqrt(glm_variances(x, m, y, rng))
+    return np.asarray(glm_variances(x, m, y, rng) ** 0.5)
 
 
 @glm_variances.mistake
@@ -126,13 +126,13 @@ def glm_bias(x: FloatArray, m: IntArray, y: IntArray, rng: Generator) -> FloatAr
 @glm_bias.mistake
 def bias_negated(x: FloatArray, m: IntArray, y: IntArray, rng: Generator) -> FloatArray:
     """Your bias has the wrong sign. Subtract the data's estimate from the resamples' mean."""
-    return np.negative(glm_bias(x, m, y, rng))
+    return np.asarray(-glm_bias(x, m, y, rng))
 
 
 @glm_bias.mistake
 def corrected_estimate(x: FloatArray, m: IntArray, y: IntArray, rng: Generator) -> FloatArray:
     """That is the estimate once it is corrected for its bias. Store the bias itself."""
-    return np.subtract(fit_binomial(x, m, y), glm_bias(x, m, y, rng))
+    return np.asarray(fit_binomial(x, m, y) - glm_bias(x, m, y, rng))
 
 
 @glm_bias.also_correct
@@ -155,7 +155,7 @@ def glm_percentiles(x: FloatArray, m: IntArray, y: IntArray, rng: Generator) -> 
 @glm_percentiles.mistake
 def basic_intervals(x: FloatArray, m: IntArray, y: IntArray, rng: Generator) -> FloatArray:
     """You reflect the quantiles about the estimate, which gives the basic interval. Leave them."""
-    return np.subtract(2 * fit_binomial(x, m, y)[:, None], glm_percentiles(x, m, y, rng)[:, ::-1])
+    return np.asarray(2 * fit_binomial(x, m, y)[:, None] - glm_percentiles(x, m, y, rng)[:, ::-1])
 
 
 @glm_percentiles.mistake

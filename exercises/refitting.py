@@ -56,7 +56,7 @@ def a_fixed_number_of_steps(z: FloatArray, u: IntArray) -> FloatArray:
 
 def _spread(replicates: FloatArray, estimates: FloatArray) -> Spread:
     bias = replicates.mean(axis=0) - estimates
-    return replicates.std(axis=0, ddof=1), bias, np.corrcoef(replicates.T)[0, 1]
+    return replicates.std(axis=0, ddof=1), bias, stats.pearsonr(*replicates.T).statistic
 
 
 @from_scratch("resampling")
@@ -229,5 +229,5 @@ def labels_shuffled(
 ) -> float:
     # F rises with the sum over the groups of total² / size, since all else in it is fixed.
     labels = np.vstack([groups, groups[rng.random((n_resamples, len(groups))).argsort()]])
-    sums = sum(((labels == k) @ values) ** 2 / np.sum(groups == k) for k in (1, 2, 3))
+    sums = np.sum([((labels == k) @ values) ** 2 / np.sum(groups == k) for k in (1, 2, 3)], axis=0)
     return float(np.mean(sums[1:] >= sums[0]))

@@ -175,7 +175,7 @@ def with_gamma_proposals(
         eta = np.where(is_accepted, new, eta)
         precision = kappa_u * structure + kappa_v * np.eye(n)
         noise = np.linalg.cholesky(precision) @ rng.standard_normal(n)
-        u = np.linalg.solve(precision, kappa_v * eta + noise)
+        u[:] = np.linalg.solve(precision, kappa_v * eta + noise)
         precisions.append((kappa_u, kappa_v))
         log_risks.append(eta)
     return np.array(precisions), np.array(log_risks)

@@ -42,13 +42,13 @@ def _truth(shape: float, mean_tries: float) -> dict[str, Any]:
 def _within(shape: float, n: int, mean_tries: float) -> dict[str, Any]:
     """Four standard errors of each quantity."""
     shares = np.arange(1, 10) / 10
-    variances = {
+    variances: dict[str, Any] = {
         "the mean of the draws": shape,
         "the share of draws below each decile": shares * (1 - shares),
         "the share of steps that cross the median": 0.25,
         "the number of tries per draw": mean_tries * (mean_tries - 1),
     }
-    return {name: 4 * np.sqrt(np.divide(variance, n)) for name, variance in variances.items()}
+    return {name: 4 * np.sqrt(variance / n) for name, variance in variances.items()}
 
 
 @estimator(
