@@ -77,7 +77,7 @@ def value_trials(exercise, seed, kinds):
     compiled = exercise.compile(seed)
     for difference, change in GENERAL.items():
         yield "general", compiled, last_changed(exercise, change), difference
-    for change in (lambda x, rng: x + 0.3 * np.sin(5 * x), lambda x, rng: x * (1.2 + np.tanh(x))):
+    for change in (lambda x, rng: x + 0.3 * np.sin(5 * x), lambda x, rng: x * (1.2 + np.sin(x))):
         yield "unlisted", compiled, last_changed(exercise, change), None
 
 
