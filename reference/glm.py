@@ -41,6 +41,29 @@ def fit_poisson(X: FloatArray, y: IntArray) -> Fit:
     return _fisher_scoring(X, y, np.exp, np.exp, start=np.log(np.add(y, 0.5)))
 
 
+def logistic_covariance(X: FloatArray, theta: FloatArray) -> FloatArray:
+    """The inverse of the Fisher information at `theta`: the estimate's covariance in the limit."""
+    require_shape((None, len(theta)), X=X)
+    information = np.transpose(X) * _logistic_variance(np.dot(X, theta)) @ X
+    return np.asarray(np.linalg.inv(information), dtype=float)
+
+
+def fit_logistic_rows(X: FloatArray, Y: IntArray) -> FloatArray:
+    """A logistic regression's estimate for each row of `Y`, all at once, for a simulation study."""
+    require_shape((None, len(X)), Y=Y)
+    require_zeros_and_ones(Y=Y)
+    estimates = np.zeros((len(Y), np.shape(X)[1]))
+    products = np.einsum("ij,ik->ijk", X, X)
+    for _ in range(MAX_STEPS):
+        mu = special.expit(np.inner(estimates, X))
+        information = np.tensordot(mu * (1 - mu), products, axes=1)
+        steps = np.linalg.solve(information, ((Y - mu) @ X)[..., None])[..., 0]
+        estimates += steps
+        if np.all(np.abs(steps) < 1e-4):
+            return estimates
+    raise ValueError("no row of Y may be separated by X: its likelihood has no maximum")
+
+
 def _logistic_variance(eta: FloatArray) -> FloatArray:
     variance: FloatArray = special.expit(eta) * special.expit(-eta)
     return variance

@@ -49,6 +49,20 @@ def projected_gradient(
     return path
 
 
+def heavy_ball(
+    gradient: Field, x0: FloatArray, step_size: float, momentum: float, n_steps: int
+) -> FloatArray:
+    """v ← momentum·v − step_size·∇f(x), then x ← x + v, from v = 0."""
+    require_positive(step_size=step_size)
+    require_below_one(momentum=momentum)
+    path = start_path(x0, n_steps)
+    velocity = np.zeros(len(x0))
+    for t, x in enumerate(path[:-1], start=1):
+        velocity = momentum * velocity - step_size * gradient(x)
+        path[t] = x + velocity
+    return path
+
+
 def nesterov(
     gradient: Field, x0: FloatArray, step_size: float, momentum: float, n_steps: int
 ) -> FloatArray:

@@ -87,6 +87,33 @@ def fit_lda(
     return lam
 
 
+def fit_lda_by_ascent(
+    alpha: FloatArray,
+    eta: float,
+    counts: IntArray,
+    rng: Generator,
+    *,
+    n_starts: int = 5,
+    n_steps: int = 60,
+) -> tuple[FloatArray, FloatArray]:
+    """(lam, gamma) by coordinate ascent on a small corpus: the best of several random starts."""
+    require_shape((None, None), counts=counts)
+    require_positive_vector(alpha=alpha)
+    require_positive(eta=eta)
+    require_integer(1, n_starts=n_starts, n_steps=n_steps)
+    lam = rng.uniform(0.5, 1.5, (n_starts, len(alpha), np.shape(counts)[1]))
+    gamma = np.ones((n_starts, len(counts), len(alpha)))
+    for _ in range(n_steps):
+        shares = special.softmax(expected_logs(gamma), axis=2)
+        words = special.softmax(expected_logs(lam), axis=1)
+        normalised = counts / (shares @ words)
+        gamma, lam = (
+            alpha + shares * (normalised @ words.mT),
+            eta + words * (shares.mT @ normalised),
+        )
+    return max(zip(lam, gamma, strict=True), key=lambda fit: lda_elbo(alpha, eta, *fit, counts))
+
+
 def lda_elbo(
     alpha: FloatArray, eta: float, lam: FloatArray, gamma: FloatArray, counts: IntArray
 ) -> float:

@@ -121,6 +121,6 @@ def test_the_gallery_is_current():
 
 
 def test_the_two_courses_assignments_load_by_name():
-    assert [name.partition("-")[0] for name in ready_made()] == 7 * ["ntnu"] + 5 * ["peking"]
+    assert [name.partition("-")[0] for name in ready_made()] == 7 * ["ntnu"] + 8 * ["peking"]
     for name in ready_made():
         assert sum(task.points for task in read_assignment(Path(name)).tasks) == 25
