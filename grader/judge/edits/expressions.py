@@ -88,6 +88,8 @@ class Expressions:
             yield from self._with_unread(node)
         if is_whole(node):
             yield from self._with_corrections(node)
+        if is_whole(node) and node.kind in ("binary", "unary") and not is_condition(node):
+            yield from self._with_factor(node)
         if is_condition(node):
             yield 3.5, self._write.opposite(self._write.of(node))
         else:
@@ -172,11 +174,11 @@ class Expressions:
             inner = write.binary(write.of(left.children[0]), node.word, write.of(right))
             yield 3.5, write.negative(inner)
         # Any operator within may have been meant to apply last, as the `:` of `a + 1:n * b`.
-        for inner in _chained(node):
-            if inner.parent is not node:
-                before = self._code.source[node.start : inner.children[0].end]
-                after = self._code.source[inner.children[1].start : node.end]
-                yield 4, write.binary(Phrase(before, 0), inner.word, Phrase(after, 0))
+        for operation in _chained(node):
+            if operation.parent is not node:
+                before = self._code.source[node.start : operation.children[0].end]
+                after = self._code.source[operation.children[1].start : node.end]
+                yield 4, write.binary(Phrase(before, 0), operation.word, Phrase(after, 0))
         for call in node.children:
             if call.kind == "call" and (argument := self._code.subject(call)):
                 sides = [write.of(argument if side is call else side) for side in node.children]
@@ -298,6 +300,13 @@ class Expressions:
         ):
             scaled = self._write.binary(Phrase(scale), "*", self._write.of(node))
             yield 3.5, self._write.binary(Phrase(shift), "+", scaled)
+
+    def _with_factor(self, node: Node) -> Choices:
+        """With one of the function's parameters as a factor or a divisor."""
+        parameters = {each.word for each in self._code.settings if each.kind == "parameter"}
+        for name in self._code.in_reach(node):
+            for operator in "*/" if name in parameters else "":
+                yield 4.8, self._write.binary(self._write.of(node), operator, Phrase(name))
 
     def _with_corrections(self, node: Node) -> Choices:
         """With a Jacobian, or the ratio of a proposal's densities."""

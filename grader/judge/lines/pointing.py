@@ -159,7 +159,7 @@ def _twins(task: Task, check: Check[Any], seed: int) -> Twins | None:
     if key not in _TWINS:
         _TWINS[key] = Twins(exercise, check, seed)
         weakref.finalize(check, _TWINS.pop, key)
-    return _TWINS[key]
+    return _TWINS[key] if _TWINS[key].are_usable else None
 
 
 def _is_hidden(result: ExerciseResult, failure: Failure) -> bool:

@@ -60,10 +60,11 @@ class Twins:
         self._solution = bodies[0]
         self._calls: dict[int, _Calls] = {}
         self._uniforms = 0
-        self.calls(0)
+        #: A few rows cannot show whether an answer takes its numbers as a twin does.
+        self.are_usable = len(self.calls(0)) == _ROWS
         ways = [habit for habit in habits(self._uniforms) if habit.stream == "uniform"]
         if self._uniforms > _FEW:
-            ways = ways[: 1 if self._uniforms > _WIDE else 2]
+            ways = ways[:2]
         self.all: list[Twin] = list(product(bodies, ways))
 
     def __len__(self) -> int:
@@ -135,7 +136,7 @@ class TwinScreen:
             if all(wrong):
                 fewest = min(wrong, key=len)
                 self._witnesses = fewest[: _WITNESSES if len(calls) > _WITNESSES else 1]
-                follows = self._number or len(fewest) < len(calls) or len(calls) < _ROWS
+                follows = self._number or len(fewest) < len(calls)
                 self.shows_fault = bool(follows) or any(_go_together(own, r) for r in rights)
                 return
             pairs = zip(self._candidates, wrong, strict=True)
@@ -182,4 +183,4 @@ def _go_together(own: Results, right: Results) -> bool:
         return False
     firsts = np.array([[each[0] if len(each) else 0 for each in side] for side in (own, right)])
     ranks = [np.sort(side).searchsorted(side) for side in firsts]
-    return bool(abs(np.corrcoef(ranks)[0, 1]) > _CORRELATION)
+    return bool(abs(np.corrcoef(ranks)).min() > _CORRELATION)
