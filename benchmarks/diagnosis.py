@@ -112,7 +112,7 @@ def fate(result, deserved):
 
 def exercises(kinds):
     for exercise in catalogue().values():
-        if isinstance(exercise, ValueExercise) and not exercise.compare:
+        if isinstance(exercise, ValueExercise) and not (exercise.compare or exercise.is_random):
             yield exercise, value_trials
         elif isinstance(exercise, SamplerExercise) and (exercise.law or "declared" in kinds):
             yield exercise, sampler_trials

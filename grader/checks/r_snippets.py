@@ -57,7 +57,7 @@ _IDIOMS = {
     "a[:-1]": "head({a}, -1)",
     "np.subtract(np.atleast_2d(a), b).sum(axis=0)": "colSums(sweep(rbind({a}), 2, {b}))",
     "a.sum(axis=-1)": "rowSums(rbind({a}, deparse.level = 0))",
-    "np.dot(a, b)": "drop({a} %*% {b})",
+    "np.dot(a, b)": "drop(drop({a}) %*% drop({b}))",  # A student's vector may be a column.
     "a.T * b @ c": "drop(crossprod({a} * {b}, {c}))",
     "a @ b": "drop({a} %*% {b})",
     "np.square(a)": "({a}^2)",

@@ -78,8 +78,9 @@ class Bettor:
 
     @property
     def quantity(self) -> int:
-        """The column in which the draws differ most."""
-        return int(self._hindsight.max(axis=(1, 2)).argmax())
+        """The first, and so plainest, column in which the draws differ nearly the most."""
+        gains = self._hindsight.max(axis=(1, 2))
+        return int(np.argmax(gains >= min(gains.max(), gains.max() / 2)))
 
 
 def _gains(theirs: Levels, right: Levels) -> FloatArray:

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import fairdraw
-from fairdraw.assignment.catalogue import catalogue
+from fairdraw.assignment.catalogue import catalogue, topics
 from fairdraw.assignment.tasks import assignment_of
 from fairdraw.checks.brief import Brief
 from fairdraw.checks.snippets import adapted, snippet
@@ -136,17 +136,19 @@ def test_an_overflow_that_stops_r_is_named(course, sandbox, tmp_path, run_r):
 @pytest.mark.slow
 def test_translated_functions_give_what_the_python_ones_do(run_r):
     """Each right R answer prints the same from a translated snippet as the solution returns."""
-    code, wanted = [], []
+    code, wanted, files = [], [], set()
+    homes = {exercise.id: topic.name for topic in topics() for exercise in topic.exercises}
     for exercise in catalogue().values():
         for case in [] if exercise.is_random or exercise.brief.indices else exercise.cases:
             case = case(np.random.default_rng(0)) if callable(case) else case
             if any(map(callable, case.values())):
                 call = f"{exercise.id}({', '.join(exercise.parameters)})"
                 code.append(adapted(snippet(exercise.brief, case), exercise.brief, call, "r"))
+                files.add(ANSWERS / f"{homes[exercise.id]}.R")
                 result = exercise.solution(**case)
                 parts = result if isinstance(result, tuple) else [result]
                 wanted.append(sum(np.sum(np.abs(part)) for part in parts))
-    answers = [f'source("{path.as_posix()}")' for path in ANSWERS.glob("*.R")]
+    answers = [f'source("{path.as_posix()}")' for path in sorted(files)]
     total = 'print <- function(x) cat(format(sum(abs(unlist(x))), digits = 12), "\\n")'
     printed = run_r("\n".join([*answers, total, *code]))
     assert len(wanted) > 30
