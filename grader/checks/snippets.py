@@ -80,7 +80,7 @@ def snippet(brief: Brief, arguments: Arguments, script: str = f"print({CALL})") 
             # Under its own name it might replace a function of the student's.
             definitions.append(renamed(source, f"given_{name}"))
             value = Variable(f"given_{name}")
-        elif isinstance(value, np.ufunc) and getattr(np, value.__name__, None) is value:
+        elif isinstance(value, np.ufunc) and hasattr(np, value.__name__):
             value = Variable(f"np.{value.__name__}")
         if written := literal(value):
             sources[name] = written
