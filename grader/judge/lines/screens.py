@@ -142,8 +142,10 @@ class _RandomScreen(ABC):
     def passes(self) -> bool:
         theirs: dict[int, list[FloatArray]] = {}
         for each in self._rounds:
+            # A fault may spare the original most of the work, and few drafts get past one round.
+            allowance = each.allowance + (FIRST_ALLOWANCE if theirs else 0)
             try:
-                scores = self._scores(each.case, each.size, each.allowance)
+                scores = self._scores(each.case, each.size, allowance)
             except (Stopped, Malformed):
                 return False
             if each.scores is None:
@@ -259,6 +261,8 @@ def _is_off(scores: FloatArray, original: FloatArray) -> bool:
     if _error(scores) > _DROPPED + 2 / math.sqrt(size):
         return True
     differences = scores - original[:, :size]
+    if size <= _SIZES[0] and differences.any():
+        return False  # So few say little of their own variance.
     means = differences.mean(axis=1) + original.mean(axis=1)
     variances = differences.var(axis=1) / size + original.var(axis=1) / original.shape[1]
     # The last term allows for a draw or two on which they would differ, but which have not come.
