@@ -305,7 +305,7 @@ def _listed(states: Any) -> Any:
 def _type_of(values: Any) -> np.dtype[Any]:
     """The type of an array that can hold such values: one of numbers, or else of objects."""
     if isinstance(values, np.ndarray):
-        return values.dtype
+        return np.dtype(values.dtype)
     numeric = int | float | np.number | np.bool_ | np.ndarray
     if all(isinstance(v, numeric) and np.shape(v) == np.shape(values[0]) for v in values):
         return np.result_type(np.array(values))

@@ -25,6 +25,8 @@ Levels = NDArray[np.uint8]
 TOLERANCE = 1e-4
 #: A bet is pursued as if it had won this many more nats, so that a rare difference has its chance.
 _OPTIMISM = 2.0
+#: A quantity in which some bet would have won so many nats is worth telling.
+_CLEAR = 12.0
 #: The bet is chosen afresh after so many pairs.
 _ROUND = 100
 
@@ -78,9 +80,9 @@ class Bettor:
 
     @property
     def quantity(self) -> int:
-        """The first, and so plainest, column in which the draws differ nearly the most."""
+        """The first, and so plainest, column in which the draws clearly differ."""
         gains = self._hindsight.max(axis=(1, 2))
-        return int(np.argmax(gains >= min(gains.max(), gains.max() / 2)))
+        return int(np.argmax(gains >= min(gains.max(), gains.max() / 2, _CLEAR)))
 
 
 def _gains(theirs: Levels, right: Levels) -> FloatArray:

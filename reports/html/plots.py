@@ -424,7 +424,7 @@ def _heights(numbers: Sequence[float], low: float, high: float) -> list[int]:
     """Places on the grid. What is off the scale lies on its edge, and NaN at the bottom."""
     heights = []
     for number in numbers:
-        if low < number < high:
+        if low < number < high and math.isfinite(high - low):
             heights.append(round((number - low) / (high - low) * GRID))
         else:
             heights.append(GRID if number >= high else 0)

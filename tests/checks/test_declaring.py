@@ -81,7 +81,8 @@ def test_hidden_cases_of_a_sampler_share_its_chance_of_a_false_alarm(course, gra
     '''
     assignment = course("noise = 1", source)
     parts = assignment.tasks[0].exercise.parts(1)
-    assert sum(part.compiled.public.schedule.alpha for part in parts) == 1e-6
+    checks = [part.compiled.public for part in parts]
+    assert sum(c.schedule.alpha + c.pairing.alpha for c in checks) == pytest.approx(1e-6, abs=1e-15)
     answer = "def noise(sd, size, rng): return rng.normal(0, %s, size)"
     right, wrong = grade(assignment, answer % "sd", answer % "sd**2")
     assert (right.score, wrong.score, wrong.diagnosis, wrong.evidence) == (1, 0, None, [])

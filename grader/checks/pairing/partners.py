@@ -127,7 +127,7 @@ class PairedCase:
         runners = {}
         most_uniforms = 0
         candidates: dict[int | None, Body] = dict(enumerate(bodies))
-        if self.law.shape == () and not self.law.pools:
+        if self.law.shape == () and len(self.law.tables) == 1 and not self.law.pools:
             # An answer that inverts exactly is then never held to a rough solution.
             candidates[None] = self._by_inversion
         for number, body in candidates.items():
@@ -220,7 +220,9 @@ class PairedCase:
 
     def _by_inversion(self, rng: Generator, size: int | None = None, **_: Any) -> FloatArray:
         """Draws that lie in the right cells of the law's table."""
-        return self.law.tables[self.law.primary].single.quantile(np.asarray(rng.random(size)))
+        cells = self.law.tables[self.law.primary].single
+        tops: FloatArray = np.append(cells.edges, np.inf)
+        return np.take(tops, np.searchsorted(cells.cumulative[1:-1], rng.random(size)))
 
     def _rows(self, block: int) -> Rows:
         count = PILOT_ROWS if block == PILOT else self.block_rows
