@@ -65,12 +65,15 @@ def _failures(exercise, sandbox):
     return {m.name: judge.run(m.task, m.program, sandbox, hidden=()) for m in mistakes}
 
 
+def _has_snippets(brief):
+    """A trained model's scores take too many lines to work out, and a fitted one is no literal."""
+    takes_a_fit = any(conversion.r for conversion in brief.conversions.values())
+    return not (brief.is_variable or brief.usage or takes_a_fit)
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "id", [e.id for e in catalogue().values() if not (e.brief.is_variable or e.brief.usage)]
-)
+@pytest.mark.parametrize("id", [e.id for e in catalogue().values() if _has_snippets(e.brief)])
 def test_the_snippet_of_every_mistake_runs_and_shows_it(id, sandbox, shown_by):
-    """A trained model has none: its scores take too many lines to work out."""
     exercise = catalogue()[id]
     results = _failures(exercise, sandbox)
     for mistake in exercise.mistakes:
