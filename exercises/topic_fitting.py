@@ -1,4 +1,4 @@
-"""A whole mean-field fit of latent Dirichlet allocation, judged by the bound that it reaches."""
+"""A whole mean-field fit of latent Dirichlet allocation."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -22,23 +22,24 @@ def _corpus(seed: int, n_documents: int, alpha: float, eta: float) -> dict[str, 
     return {"alpha": np.full(3, alpha), "eta": eta, "counts": counts}
 
 
-def _bound(
-    fit: Sequence[FloatArray], alpha: FloatArray, eta: float, counts: IntArray
-) -> dict[str, float]:
+def _in_order(fit: Sequence[FloatArray], **case: object) -> dict[str, FloatArray]:
+    """Topics come in any order, so they are sorted by where their words lie."""
     lam, gamma = fit
-    return {"the ELBO": variational_topics.lda_elbo(alpha, eta, lam, gamma, counts)}
+    order = np.argsort(lam @ np.arange(lam.shape[1]) / lam.sum(axis=1))
+    return {"lam (topics sorted)": lam[order], "gamma (topics sorted)": gamma[:, order]}
 
 
-def _nearly_the_best(**case: Any) -> float:
-    best = variational_topics.fit_lda_by_ascent(rng=np.random.default_rng(0), n_steps=200, **case)
-    return _bound(best, **case)["the ELBO"] - 0.5
+def _best(**case: Any) -> dict[str, FloatArray]:
+    rng = np.random.default_rng(0)
+    return _in_order(variational_topics.fit_lda_by_ascent(rng=rng, n_steps=200, **case))
 
 
 @from_scratch("models")
 @estimator(
     cases=[_corpus(1, n_documents=20, alpha=0.6, eta=0.3)],
-    summary=_bound,
-    at_least=_nearly_the_best,
+    summary=_in_order,
+    truth=_best,
+    within=0.25,
     returns=("lam", "gamma"),
 )
 def fit_lda_mean_field(alpha: FloatArray, eta: float, counts: IntArray, rng: Generator) -> Fit:
@@ -52,8 +53,9 @@ def fit_lda_mean_field(alpha: FloatArray, eta: float, counts: IntArray, rng: Gen
     each document one, in a row of the D × K matrix `gamma`, and each word a factor for its topic.
     Maximise the ELBO, with the updates in any order and from random starts of your own.
 
-    Return (lam, gamma). With the words' factors at their best, the ELBO must come within 0.5 of its
-    maximum. The best of three starts, with 100 sweeps each, is enough.
+    Return (lam, gamma). The topics may come in any order. Every entry must be within 0.25 of its
+    value at the ELBO's maximum. One start may end at a lesser peak, but the best of three, with
+    100 sweeps each, is enough.
     """
     return variational_topics.fit_lda_by_ascent(alpha, eta, counts, rng)
 
@@ -76,7 +78,7 @@ def _ascend(
 def _best_of_three(rng: Generator, case: dict[str, Any], **options: Any) -> Fit:
     starts = rng.gamma(100, 0.01, (3, len(case["alpha"]), case["counts"].shape[1]))
     fits = [_ascend(lam=lam, **case, **options) for lam in starts]
-    return max(fits, key=lambda fit: _bound(fit, **case)["the ELBO"])
+    return max(fits, key=lambda fit: variational_topics.lda_elbo(lam=fit[0], gamma=fit[1], **case))
 
 
 @fit_lda_mean_field.mistake

@@ -1,4 +1,4 @@
-"""A whole mean-field fit of latent Dirichlet allocation, judged by the bound that it reaches.
+"""A whole mean-field fit of latent Dirichlet allocation.
 
 Write each function's body, and check it with `fairdraw check topic_fitting.py`.
 """
@@ -17,8 +17,9 @@ def fit_lda_mean_field(alpha, eta, counts, rng):
     each document one, in a row of the D × K matrix `gamma`, and each word a factor for its topic.
     Maximise the ELBO, with the updates in any order and from random starts of your own.
 
-    Return (lam, gamma). With the words' factors at their best, the ELBO must come within 0.5 of its
-    maximum. The best of three starts, with 100 sweeps each, is enough.
+    Return (lam, gamma). The topics may come in any order. Every entry must be within 0.25 of its
+    value at the ELBO's maximum. One start may end at a lesser peak, but the best of three, with
+    100 sweeps each, is enough.
 
     Write the method yourself: a library's ready-made models (`sklearn.linear_model`,
     `statsmodels.discrete` and the like) are refused. Helpers, such as linear algebra, special
