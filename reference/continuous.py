@@ -43,7 +43,7 @@ def logistic(location: float, scale: float, size: int, rng: Generator) -> FloatA
     require_finite(location=location)
     require_positive(scale=scale)
     u = uniform(math.ulp(0), 1, size, rng)
-    return location + scale * (np.log(u) - np.log1p(-u))
+    return np.asarray(location + scale * (np.log(u) - np.log1p(-u)))
 
 
 def power_exponential(alpha: float, size: int, rng: Generator) -> FloatArray:

@@ -92,7 +92,7 @@ def rainfall_posterior(wet: IntArray, years: IntArray, prior: Sequence[float]) -
 
     def likelihood(logits: FloatArray) -> tuple[float, FloatArray, FloatArray]:
         chances = special.expit(logits)
-        value = wet @ logits - years @ np.logaddexp(0, logits)
+        value = float(wet @ logits - years @ np.logaddexp(0, logits))
         return value, wet - years * chances, years * chances * (1 - chances)
 
     n = len(wet)
