@@ -2,6 +2,7 @@
 
 import random
 import shutil
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -129,3 +130,19 @@ def test_a_call_that_never_ends_on_a_tape_costs_the_answer_nothing(worker):
             with pytest.raises(GivenUp):
                 runner.call({"rng": tape(1)})
         assert runner.call({}) == 1
+
+
+def test_r_reads_an_abbreviated_argument_as_the_sampler_does(worker, require):
+    require(shutil.which("Rscript"), "R")
+    given = tape(50, strict=True)
+    with worker.in_r().load("f <- function() rbinom(1, size = 9, p = 0.8)") as runner:
+        in_r = runner.call({"rng": given}, repeat=50)
+    assert np.array_equal(np.ravel(in_r), played("rng.binomial(9, 0.8)", given, 50))
+
+
+def test_what_a_tape_itself_calls_is_not_held_against_the_answer(worker):
+    source = "def f(rng): return rng.chisquare(3)"
+    with worker.load(source, ["rng"], may_use=frozenset({"uniform", "chisquare"})) as runner:
+        with suppress(Stopped):
+            runner.call({"rng": tape(1)})
+        assert runner.call({}) > 0
