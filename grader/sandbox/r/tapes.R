@@ -80,8 +80,11 @@ tape_stand_ins <- function() {
     quantile <- get(paste0("q", law), asNamespace("stats"))
     function(n, ...) {
       u <- take("other", n)
-      as.vector(quantile(u, ...))[seq_along(u)]
+      as.vector(quantile(p = u, ...))[seq_along(u)]
     }
   })
+  # `p` is short for this sampler's `prob`, but is the quantile function's own first argument.
+  binomial <- stand_ins$rbinom
+  stand_ins$rbinom <- function(n, size, prob) binomial(n, size, prob)
   stand_ins
 }

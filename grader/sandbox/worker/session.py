@@ -146,7 +146,8 @@ class Session:
             with playing(Tape(**tape), bits, vars(self._module)) as self._taped:
                 yield
         finally:
-            self._taped = None
+            # A refusal may be the tape's doing, so it is not kept for the ordinary calls.
+            self._taped = self._guard.refusal = None
 
     def _call(self, call: Call, arguments: dict[str, Any], chains: Chains | None) -> Any:
         if self._unconvertible:
