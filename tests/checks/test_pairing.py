@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+import fairdraw
 from fairdraw import check_sampler, sampler
 from fairdraw.assignment.catalogue import catalogue
 from fairdraw.checks.compiled import Compiled
@@ -280,3 +281,20 @@ def test_where_any_kernel_will_do_another_step_size_is_no_fault():
         sized=False,
     )
     assert (found.outcome, found.follows) == ("undecided", True)
+
+
+def test_a_whole_chain_does_not_pass_by_its_last_rows(judge):
+    def target(size, rng):
+        return rng.normal(size=size)
+
+    @fairdraw.kernel(target=target, length="n", steps=4, mixing=0.2)
+    def chain(x, n, rng):
+        """Return `n` states of a chain from `x`."""
+        return rng.normal(size=n)
+
+    def first_row_unfilled(x, n, rng):
+        return np.append(0, rng.normal(size=n)[1:])
+
+    result = judge(chain.compile(1), first_row_unfilled)
+    assert result.outcome == "failed"
+    assert "never moved" not in result.message

@@ -218,6 +218,9 @@ class KernelCheck(Check[KernelSecrets]):
             while not run.finished:
                 run.advance()
             if run.fails:
+                # A failure is described by single steps too, and one that agreed has taken none.
+                test = self.tests[case]
+                trial.counts[case].extend(test.looks[0], run.walker, test.events)
                 return self._failure(trial)
         return None
 
@@ -240,7 +243,7 @@ class KernelCheck(Check[KernelSecrets]):
             case = self._call(0) if self._is_fixed and len(self.tests) > 1 else ""
             ruled_out = results.ruled_out_by_pairs(self.effect, case)
         if agrees:
-            ruled_out = f"{wording.agreement_of_steps(trial.paired)} {ruled_out}"
+            ruled_out = f"{ruled_out} {wording.agreement_of_steps(trial.paired)}"
         draws, plots = trial.steps, []
         if not cut_short:
             with _only_to_describe():

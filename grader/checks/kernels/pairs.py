@@ -63,7 +63,8 @@ def plan_pairing(
         shares[0] = max(1, len(cases) - 1)
     settled = max(map(_settled_length, long_runs))
     needed = math.ceil(_AGREEMENTS * settled / effect * sum(shares) / shares[0])
-    covers_long_run = needed <= _MOST_AGREEMENTS
+    # Of a whole chain, only the last two rows are compared.
+    covers_long_run = needed <= _MOST_AGREEMENTS and not length
     agreements = max(LEAST_AGREEMENTS, needed if covers_long_run else 0)
     pairing = Pairing(cases, shares, alpha * PAIRS_SHARE, agreements, reach=1.0)
     return pairing, covers_long_run

@@ -226,8 +226,8 @@ def ruled_out_by_pairs(effect: float, call: str) -> str:
     """What steps that agree for long enough rule out of the long-run law, perhaps of one call."""
     of = f" of {call}" if call else ""
     return (
-        f"So would a long-run error of {effect:g} sd in a mean, or {100 * effect:g}% in an sd, in"
-        f" the chain{of}."
+        f"A long-run error of {effect:g} sd in a mean, or {100 * effect:g}% in an sd, in the"
+        f" chain{of} would have been caught at least 95% of the time."
     )
 
 

@@ -55,19 +55,19 @@ def _figure(call: str, divergence: Divergence) -> Curves:
 
 
 def agreement(paired: PairedResult) -> str:
-    """A law that differs in a share of its mass makes at least that share of pairs differ."""
+    """So rare a fault would end the agreement, but the other tests might not then catch it."""
     return (
-        "So would a fault that changes one draw in"
-        f" {paired.agreements // 3:,}: on the same random numbers, it gave a right answer's very"
-        f" draws {paired.agreements:,} times, and in both far tails."
+        f"On the same random numbers, it gave a right answer's very draws {paired.agreements:,}"
+        " times, and in both far tails. A fault that changes one draw in"
+        f" {paired.agreements // 3:,} would have broken that run at least 95% of the time."
     )
 
 
 def agreement_of_steps(paired: PairedResult) -> str:
     return (
         f"On the same random numbers, it took a right answer's very steps {paired.agreements:,}"
-        f" times. A fault that changes one step in {paired.agreements // 3:,} would have been"
-        " caught at least 95% of the time."
+        f" times. A fault that changes one step in {paired.agreements // 3:,} would have broken"
+        " that run at least 95% of the time."
     )
 
 
