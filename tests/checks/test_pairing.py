@@ -22,6 +22,12 @@ from fairdraw.stats.pairs import Bettor
 AGREED = "a right answer's very draws"
 
 
+@pytest.fixture(autouse=True)
+def seeded_globals():
+    np.random.seed(1)
+    random.seed(1)
+
+
 @pytest.fixture(scope="module")
 def exponential():
     return catalogue()["sample_exponential"].compile(1)
