@@ -19,8 +19,8 @@ This page is generated, by `make generated`.
 _ASSIGNMENTS = """\
 ## Ready-made assignments
 
-These follow NTNU's TMA4300 and Peking University's Statistical Models and Computing Methods by
-topic. They are not the courses' own sheets. Give a name wherever an assignment file is expected,
+These follow NTNU's TMA4300 and Peking University's Statistical Models and Computing Methods, by
+topic or [task by task](sheets.md), in our own words. Give a name wherever an assignment is expected,
 as in `fairdraw grade ntnu-1-simulation submissions/ --out report/`, or copy the file and edit it.
 
 | Name | Title | Exercises | Points |
