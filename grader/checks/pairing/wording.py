@@ -95,8 +95,8 @@ def _describe(divergence: Divergence) -> tuple[str, list[Difference]]:
             centre = offset / (1 - factor)
             detail = f"each lies exactly {factor:.6g} times as far from {centre:.4g} as it should"
             differences.append(Difference("spread factor", of, factor))
-    subject = f"the values of {of}" if of else DRAWS
-    words = f"{subject} are {_FAULTS[fault]}. Given the same random numbers as a right answer,"
+    subject = f"{of} is" if of else f"{DRAWS} are"
+    words = f"{subject} {_FAULTS[fault]}. Given the same random numbers as a right answer,"
     return f"{words} {detail}.", differences
 
 
