@@ -145,6 +145,10 @@ def slightly_sorted(rate, size, rng):
     return draws
 
 
+def recycled(rate, size, rng):
+    return np.resize(inverted(1)(rate, min(size, 2000), rng), size)
+
+
 def reseeded(rate, size, rng):
     if size > 1:
         np.random.seed(size)
@@ -153,7 +157,15 @@ def reseeded(rate, size, rng):
 
 @pytest.mark.parametrize(
     "answer",
-    [cut_tail, rare_outliers, rare_outliers_from_elsewhere, rounded, slightly_sorted, reseeded],
+    [
+        cut_tail,
+        rare_outliers,
+        rare_outliers_from_elsewhere,
+        rounded,
+        slightly_sorted,
+        recycled,
+        reseeded,
+    ],
 )
 def test_what_a_few_thousand_draws_would_miss_does_not_pass_by_agreement(
     judge, exponential, answer
@@ -163,16 +175,16 @@ def test_what_a_few_thousand_draws_would_miss_does_not_pass_by_agreement(
 
 @pytest.mark.slow
 def test_the_fault_that_agreement_rules_out_is_seen(judge):
-    def one_in_800(rate, size, rng):
+    def one_in_967(rate, size, rng):
         u = rng.random(size)
-        return -np.log1p(-np.where(abs(u - 0.3) < 1 / 1600, u + 0.4, u)) / rate
+        return -np.log1p(-np.where(abs(u - 0.3) < 1 / 1934, u + 0.4, u)) / rate
 
     exercise = catalogue()["sample_exponential"]
-    assert "one draw in 800" in judge(exercise.compile(0), inverted(1)).ruled_out
+    assert "one draw in 967" in judge(exercise.compile(0), inverted(1)).ruled_out
     outcomes = []
     for seed in range(20):
         compiled = exercise.altered(mistakes=[]).compile(seed)
-        runner = LocalRunner(one_in_800, np.random.default_rng(seed))
+        runner = LocalRunner(one_in_967, np.random.default_rng(seed))
         found = compiled.public.pairing.compare(runner, lambda: [exercise.solution], sized=True)
         outcomes.append(found.outcome)
     assert outcomes.count("agreed") <= 3

@@ -308,7 +308,9 @@ class KernelCheck(Check[KernelSecrets]):
         if trial.counts[case].size:
             chain = results.figures(self.tests[case], trial.counts[case], None)
         call = self._context(trial)["call"]
-        return structs.replace(result, diagnosis=None, chain=chain, call=call, draws_examined=trial.steps)
+        return structs.replace(
+            result, diagnosis=None, chain=chain, call=call, draws_examined=trial.steps
+        )
 
     def _never_moved(self, trial: KernelTrial, steps: int) -> ExerciseResult:
         call = self._call(trial.case)

@@ -18,6 +18,8 @@ from fairdraw.checks.exercise import Body
 from fairdraw.checks.pairing.partners import (
     BLOCK_ROWS,
     EXTREMES,
+    LARGE,
+    LARGE_ROWS,
     PILOT,
     PILOT_ROWS,
     UNPAIRED,
@@ -91,6 +93,8 @@ class Pairing:
     reach: float
     #: Whether the library's ready-made draws are taken to be right. A tape only imitates them.
     trusts_library: bool = True
+    #: Whether the first case's agreement is sought in one large call, as some faults need one.
+    calls_large: bool = False
 
     @classmethod
     def plan(
@@ -122,6 +126,12 @@ class Pairing:
         share = self.shares[case.number] / sum(self.shares)
         return range(math.ceil(round(pairs * share / case.block_rows, 6)))
 
+    def agreement_blocks(self, case: PairedCase) -> Sequence[int]:
+        if not (self.calls_large and self.agreements):
+            return self.blocks(case, self.agreements)
+        rest = self.blocks(case, max(self.agreements - LARGE_ROWS, 0))
+        return [LARGE, *rest] if case.number == 0 else rest or [0]
+
     def recorded(self, bodies: Sequence[Body], for_bets: bool) -> Self:
         """A copy that holds its partners' draws: enough for a pass, or `for_bets` too."""
         cases = []
@@ -138,7 +148,7 @@ class Pairing:
         pairs = 0
         if for_bets:
             pairs = _RECORDED_SINGLY if partner.layout is None else _MOST_PAIRS
-        compared = [EXTREMES, *self.blocks(case, self.agreements)]
+        compared = [EXTREMES, *self.agreement_blocks(case)]
         records = {PILOT: partner.records[PILOT]}
         for block in {*compared, *self.blocks(case, pairs)}:
             with suppress(*UNPAIRED):
@@ -193,7 +203,7 @@ class _Session:
             if layout is None:
                 # A small error shows in every draw of a continuous law, but seldom in counts.
                 return len(np.unique(coupling.pilot.prints)) < PILOT_ROWS
-        blocks = self._pairing.blocks(case, self._pairing.agreements)
+        blocks = self._pairing.agreement_blocks(case)
         return not all(self._agrees(case, block, layout) for block in blocks)
 
     def _agrees(self, case: PairedCase, block: int, layout: frozenset[str] | None) -> bool:
@@ -202,7 +212,7 @@ class _Session:
             if layout is None:
                 drawn = self._singly(case, block, strict=True)
             else:
-                self.found.draws += case.block_rows
+                self.found.draws += case.count(block)
                 drawn = case.at_once(self._runner, block, habit, right.usage, layout)
         except UNPAIRED:
             return False

@@ -33,9 +33,9 @@ from fairdraw.stats.draws import Draws, FloatArray, Malformed
 from fairdraw.stats.laws import Law
 from fairdraw.stats.pairs import Levels, levels_of
 
-#: The blocks of rows are numbered from 0. These two come before them.
-PILOT, EXTREMES = -2, -1
-PILOT_ROWS, BLOCK_ROWS = 25, 400
+#: The blocks of rows are numbered from 0. These come before them.
+LARGE, PILOT, EXTREMES = -3, -2, -1
+LARGE_ROWS, PILOT_ROWS, BLOCK_ROWS = 2501, 25, 400
 #: A right answer that takes more numbers than this for one draw is no partner.
 _WIDEST = 1024
 _MOST_QUANTITIES = 8
@@ -194,7 +194,7 @@ class PairedCase:
     def _quickly(self, runner: Runner, partner: Partner, block: int) -> Record:
         if partner.layout is not None and block != EXTREMES:
             pilot = partner.records[PILOT].usage
-            usage = {name: np.full(self.block_rows, used[0]) for name, used in pilot.items()}
+            usage = {name: np.full(self.count(block), used[0]) for name, used in pilot.items()}
             with suppress(Stopped):  # A draw may take more numbers than any in the pilot did.
                 return self.at_once(runner, block, Habit(), usage, partner.layout)
         return self.singly(runner, block)
@@ -224,8 +224,12 @@ class PairedCase:
         tops: FloatArray = np.append(cells.edges, np.inf)
         return np.take(tops, np.searchsorted(cells.cumulative[1:-1], rng.random(size)))
 
+    def count(self, block: int) -> int:
+        """The number of rows in a block of random ones."""
+        return {PILOT: PILOT_ROWS, LARGE: LARGE_ROWS}.get(block, self.block_rows)
+
     def _rows(self, block: int) -> Rows:
-        count = PILOT_ROWS if block == PILOT else self.block_rows
+        count = self.count(block)
         return _block_of_rows(self.seed, self.number, block, count, *self.widths.values())
 
     def _runner_of(self, body: Body, block: int) -> Runner:

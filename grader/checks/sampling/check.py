@@ -164,8 +164,9 @@ class SamplerCheck(Check[SamplerSecrets]):
         draw = partial(_draws_of_case, self.reader, self.cases, self.laws)
         sized = self.reader.sized
         cases = [PairedCase(i, law, draw, sized, seed) for i, law in enumerate(self.laws)]
+        calls_large = sized and not self._forms[0]  # Draws with a form come a few at a time.
         pairing = Pairing.plan(bodies, cases, self.shares, self.schedule)
-        pairing = replace(pairing, trusts_library=trusts_library)
+        pairing = replace(pairing, trusts_library=trusts_library, calls_large=calls_large)
         return replace(self, pairing=pairing, schedule=self.schedule.beside_pairs())
 
     def kept(self, private: SamplerSecrets) -> "SamplerCheck":

@@ -103,7 +103,11 @@ guard_method <- function(package, pattern) {
       names <- grep(utils::glob2rx(pattern), getNamespaceExports(package), value = TRUE)
     }
     lapply(names, function(name) override(package, name, function(original) {
-      function(...) refuse(sub("^stats::", "", paste0(package, "::", name)), "ready-made")
+      force(original)
+      function(...) {
+        refuse(sub("^stats::", "", paste0(package, "::", name)), "ready-made")
+        original(...)
+      }
     }))
   })
 }
