@@ -189,6 +189,7 @@ def test_a_pass_that_time_cuts_short_is_flagged(grade):
     slow = RIGHT.replace(
         "    return", "    seen[0] += size\n    time.sleep(99 * (seen[0] > 20_000))\n    return"
     )
+    slow = slow.replace("rng.random", "rng.spawn(1)[0].random")  # So that it does not pair.
     [result, _] = grade(f"import time\nseen = [0]\n{slow}", cpu_seconds=0.7)
     assert (result.outcome, result.cut_short, result.score) == ("passed", True, 1)
     assert result.draws <= 20_000
