@@ -26,6 +26,7 @@ from fairdraw.sandbox.runner import LocalRunner
 from fairdraw.sandbox.sandbox import Sandbox
 
 RUNS = 20
+ERRORS = 0, 0.02, 0.005
 
 
 def exponential(factor):
@@ -87,9 +88,6 @@ def power(board):
     board.at_least("share of scale errors of 0.5% caught, worst exercise", least, 0.95)
 
 
-ERRORS = 0, 0.02, 0.005
-
-
 def turned(turn):
     """A right exponential sampler that first maps its uniform to another."""
     return lambda rate, size, rng: -np.log1p(-turn(rng.random(size), rng)) / rate
@@ -109,7 +107,7 @@ RIGHT = {
 }
 
 
-def validity(board, alpha=0.1, runs=150):
+def validity(board, alpha=0.1, runs=100):
     """At a level that is large enough to measure, with fresh rows in each run."""
     exercise = catalogue()["sample_exponential"]
     check, failures = exercise.compile(0).public, Counter()

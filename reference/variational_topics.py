@@ -111,7 +111,8 @@ def fit_lda_by_ascent(
             alpha + shares * (normalised @ words.mT),
             eta + words * (shares.mT @ normalised),
         )
-    return max(zip(lam, gamma, strict=True), key=lambda fit: lda_elbo(alpha, eta, *fit, counts))
+    best = np.argmax([lda_elbo(alpha, eta, lam[i], gamma[i], counts) for i in range(n_starts)])
+    return lam[best], gamma[best]
 
 
 def lda_elbo(

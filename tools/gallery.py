@@ -20,7 +20,7 @@ _ASSIGNMENTS = """\
 ## Ready-made assignments
 
 These follow NTNU's TMA4300 and Peking University's Statistical Models and Computing Methods, by
-topic or [task by task](sheets.md), in our own words. Give a name wherever an assignment is expected,
+topic or [task by task](sheets.md), in our own words. Give a name in place of an assignment file,
 as in `fairdraw grade ntnu-1-simulation submissions/ --out report/`, or copy the file and edit it.
 
 | Name | Title | Exercises | Points |

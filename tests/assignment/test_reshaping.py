@@ -84,6 +84,7 @@ def test_one_exercise_under_two_names_with_statements_of_their_own(course):
     assert low.mistakes == high.mistakes != []
 
 
+@pytest.mark.slow
 def test_any_valid_kernel_passes_but_one_that_hardly_moves_does_not(course, grade):
     entry = "gibbs_bivariate_normal_step = { points = 1%s }"
     solution = course(entry % "").tasks[0].declared

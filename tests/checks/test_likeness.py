@@ -5,6 +5,7 @@ import pytest
 
 from fairdraw import kernel
 from fairdraw.assignment.catalogue import catalogue
+from fairdraw.checks.pairing.comparison import Pairing
 from fairdraw.sandbox.runner import LocalRunner, Stopped, TimedOut
 from fairdraw.sandbox.worker.plain import plain
 
@@ -15,8 +16,10 @@ percentile_interval gibbs_bivariate_normal_step logistic_gradient fit_glm""".spl
 @pytest.fixture(scope="module")
 def checks():
     """Each kind's check as a release holds it."""
-    compiled = {id: catalogue()[id].compile(0) for id in KINDS}
-    return {id: c.public.released(c.private)[0].public for id, c in compiled.items()}
+    with pytest.MonkeyPatch.context() as patch:  # No likeness needs a partner's recorded draws.
+        patch.setattr(Pairing, "recorded", lambda self, *_, **__: self)
+        compiled = {id: catalogue()[id].compile(0) for id in KINDS}
+        return {id: c.public.released(c.private)[0].public for id, c in compiled.items()}
 
 
 def runner_of(check, body):

@@ -180,7 +180,9 @@ WRONG = {
 }
 
 
-@pytest.mark.parametrize("name", WRONG)
+@pytest.mark.parametrize(
+    "name", [pytest.param(n, marks=pytest.mark.slow) if "1,225" in n else n for n in WRONG]
+)
 def test_a_wrong_sampler_fails_with_telling_words(name):
     law, sample, words = WRONG[name]
     is_slow = "lists" in name or "1,225" in name
