@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from fairdraw import UNIFORMS, estimator, from_scratch, public, unchecked
+from fairdraw import estimator, from_scratch, public, unchecked
 from fairdraw.reference import estimation
 from fairdraw.reference.arrays import FloatArray, IntArray
 from fairdraw.reference.estimation import Interval, interval, tail_weights
@@ -86,7 +86,6 @@ def exact_binomial_interval(threshold: float, n: int, rng: Generator) -> Interva
     truth=_tail,
     within=lambda threshold, n: 5 * tail_weights(threshold, _EVEN).std() / math.sqrt(n),
     intervals={"estimate": ("lower", "upper")},
-    may_use=UNIFORMS,
     returns=_RESULTS,
 )
 def tail_by_weighting(threshold: float, n: int, rng: Generator) -> Interval:
@@ -146,7 +145,6 @@ def _with_width(result: Sequence[FloatArray], **case: object) -> dict[str, Any]:
     within=lambda **case: 8 * _error_of_pairs(**case),
     at_most=lambda **case: {"its width": 1.25 * 2 * 1.96 * _error_of_pairs(**case)},
     intervals={"the estimate": "the interval"},
-    may_use=UNIFORMS,
     returns=_RESULTS,
 )
 def tail_by_pairing(threshold: float, n: int, rng: Generator) -> Interval:

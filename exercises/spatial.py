@@ -133,7 +133,8 @@ def disease_chain(
     connected. A priori κu and κv are independent gammas, with the shape and rate in `prior`.
 
     Start where you like, and update in any order. The full conditionals of κu and κv are gamma,
-    that of u is normal, and η needs a Metropolis–Hastings step.
+    that of u is normal, and η needs a Metropolis–Hastings step. A proposal from a Taylor expansion
+    may never be accepted from far away, so with one, start η near log((cases + ½) / expected).
 
     Return (precisions, log_risks): two matrices with a row for each of `n_iter` sweeps, which holds
     (κu, κv) in the first and η in the second. Over the second half, the means of log κu and log κv

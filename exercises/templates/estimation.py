@@ -22,10 +22,6 @@ def tail_by_weighting(threshold, n, rng):
     it integrate to 1. Any estimator passes that is about as precise as the mean of the weights.
 
     Return (estimate, lower, upper), where the last two are the ends of a 95% confidence interval.
-
-    Use only uniform draws (`rng.random`, `rng.uniform`, `rng.integers` and the like), and your
-    own functions in the same submission. A library's other samplers and quantile functions are
-    refused. Within that, any exact method passes.
     """
     raise NotImplementedError
 
@@ -38,10 +34,6 @@ def tail_by_pairing(threshold, n, rng):
 
     Return (estimate, lower, upper), where the last two are the ends of a 95% confidence interval.
     It must be as narrow as the pairs allow.
-
-    Use only uniform draws (`rng.random`, `rng.uniform`, `rng.integers` and the like), and your
-    own functions in the same submission. A library's other samplers and quantile functions are
-    refused. Within that, any exact method passes.
     """
     raise NotImplementedError
 

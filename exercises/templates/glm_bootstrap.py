@@ -23,7 +23,6 @@ def bootstrap_glm(model, n_resamples, rng):
     """
     raise NotImplementedError
 
-
 # Store the bootstrap variances of a logistic regression's coefficients in `glm_variances`.
 #
 # In each of 20 rows, y of m trials succeeded, each with the chance 1 / (1 + exp(−β0 − β1·x)).
@@ -35,31 +34,10 @@ def bootstrap_glm(model, n_resamples, rng):
 # Write the method yourself: a library's ready-made resampling methods
 # (`scipy.stats.bootstrap`, `scipy.stats.permutation_test` and the like) are refused. Helpers,
 # such as linear algebra, special functions and densities, are allowed.
-x = np.array(
-    [
-        0.1,
-        0.5,
-        0.7,
-        0.9,
-        0.9,
-        0.9,
-        1.0,
-        1.0,
-        1.1,
-        1.1,
-        1.1,
-        1.5,
-        1.5,
-        1.8,
-        2.0,
-        2.3,
-        2.6,
-        2.9,
-        3.1,
-        4.0,
-    ]
-)
-m = np.array([31, 29, 21, 23, 32, 29, 27, 23, 34, 24, 23, 37, 21, 20, 32, 30, 16, 17, 24, 35])
+x = np.array([0.1, 0.5, 0.7, 0.9, 0.9, 0.9, 1.0, 1.0, 1.1, 1.1, 1.1, 1.5, 1.5, 1.8, 2.0,
+    2.3, 2.6, 2.9, 3.1, 4.0])
+m = np.array([31, 29, 21, 23, 32, 29, 27, 23, 34, 24, 23, 37, 21, 20, 32, 30, 16, 17, 24,
+    35])
 y = np.array([9, 8, 6, 13, 6, 10, 11, 16, 11, 6, 8, 9, 13, 9, 15, 15, 11, 10, 19, 15])
 glm_variances = ...
 
@@ -74,31 +52,10 @@ glm_variances = ...
 # Write the method yourself: a library's ready-made resampling methods
 # (`scipy.stats.bootstrap`, `scipy.stats.permutation_test` and the like) are refused. Helpers,
 # such as linear algebra, special functions and densities, are allowed.
-x = np.array(
-    [
-        0.1,
-        0.5,
-        0.7,
-        0.9,
-        0.9,
-        0.9,
-        1.0,
-        1.0,
-        1.1,
-        1.1,
-        1.1,
-        1.5,
-        1.5,
-        1.8,
-        2.0,
-        2.3,
-        2.6,
-        2.9,
-        3.1,
-        4.0,
-    ]
-)
-m = np.array([31, 29, 21, 23, 32, 29, 27, 23, 34, 24, 23, 37, 21, 20, 32, 30, 16, 17, 24, 35])
+x = np.array([0.1, 0.5, 0.7, 0.9, 0.9, 0.9, 1.0, 1.0, 1.1, 1.1, 1.1, 1.5, 1.5, 1.8, 2.0,
+    2.3, 2.6, 2.9, 3.1, 4.0])
+m = np.array([31, 29, 21, 23, 32, 29, 27, 23, 34, 24, 23, 37, 21, 20, 32, 30, 16, 17, 24,
+    35])
 y = np.array([9, 8, 6, 13, 6, 10, 11, 16, 11, 6, 8, 9, 13, 9, 15, 15, 11, 10, 19, 15])
 glm_bias = ...
 
@@ -113,31 +70,10 @@ glm_bias = ...
 # Write the method yourself: a library's ready-made resampling methods
 # (`scipy.stats.bootstrap`, `scipy.stats.permutation_test` and the like) are refused. Helpers,
 # such as linear algebra, special functions and densities, are allowed.
-x = np.array(
-    [
-        0.1,
-        0.5,
-        0.7,
-        0.9,
-        0.9,
-        0.9,
-        1.0,
-        1.0,
-        1.1,
-        1.1,
-        1.1,
-        1.5,
-        1.5,
-        1.8,
-        2.0,
-        2.3,
-        2.6,
-        2.9,
-        3.1,
-        4.0,
-    ]
-)
-m = np.array([31, 29, 21, 23, 32, 29, 27, 23, 34, 24, 23, 37, 21, 20, 32, 30, 16, 17, 24, 35])
+x = np.array([0.1, 0.5, 0.7, 0.9, 0.9, 0.9, 1.0, 1.0, 1.1, 1.1, 1.1, 1.5, 1.5, 1.8, 2.0,
+    2.3, 2.6, 2.9, 3.1, 4.0])
+m = np.array([31, 29, 21, 23, 32, 29, 27, 23, 34, 24, 23, 37, 21, 20, 32, 30, 16, 17, 24,
+    35])
 y = np.array([9, 8, 6, 13, 6, 10, 11, 16, 11, 6, 8, 9, 13, 9, 15, 15, 11, 10, 19, 15])
 glm_percentiles = ...
 
@@ -159,30 +95,9 @@ glm_percentiles = ...
 # Write the method yourself: a library's ready-made resampling methods
 # (`scipy.stats.bootstrap`, `scipy.stats.permutation_test` and the like) are refused. Helpers,
 # such as linear algebra, special functions and densities, are allowed.
-x = np.array(
-    [
-        0.1,
-        0.5,
-        0.7,
-        0.9,
-        0.9,
-        0.9,
-        1.0,
-        1.0,
-        1.1,
-        1.1,
-        1.1,
-        1.5,
-        1.5,
-        1.8,
-        2.0,
-        2.3,
-        2.6,
-        2.9,
-        3.1,
-        4.0,
-    ]
-)
-m = np.array([31, 29, 21, 23, 32, 29, 27, 23, 34, 24, 23, 37, 21, 20, 32, 30, 16, 17, 24, 35])
+x = np.array([0.1, 0.5, 0.7, 0.9, 0.9, 0.9, 1.0, 1.0, 1.1, 1.1, 1.1, 1.5, 1.5, 1.8, 2.0,
+    2.3, 2.6, 2.9, 3.1, 4.0])
+m = np.array([31, 29, 21, 23, 32, 29, 27, 23, 34, 24, 23, 37, 21, 20, 32, 30, 16, 17, 24,
+    35])
 y = np.array([9, 8, 6, 13, 6, 10, 11, 16, 11, 6, 8, 9, 13, 9, 15, 15, 11, 10, 19, 15])
 glm_bca = ...

@@ -52,7 +52,6 @@ def sample_linkage(counts, size, rng):
     """
     raise NotImplementedError
 
-
 # Store the mean number of proposals for one linkage draw in `proposals_per_draw`.
 #
 # The four `counts` are multinomial, with probabilities ½ + θ/4, (1 − θ)/4, (1 − θ)/4 and θ/4.

@@ -41,7 +41,7 @@ def failure(brief: Brief, call: str, paired: PairedResult, draws: int) -> Exerci
 def _figure(call: str, divergence: Divergence) -> Curves:
     """How far the pairs are apart: by the pilot's values, or else by how many lean each way."""
     subject = call if divergence.quantity == DRAWS else f"{call}: {divergence.quantity}"
-    if _exact_line(divergence):
+    if exact_line(divergence):
         order = np.argsort(divergence.right)
         x, y = divergence.right[order], (divergence.theirs - divergence.right)[order]
         quantity, across = "your draw less the right one", "the right draw"
@@ -82,7 +82,7 @@ def _describe(divergence: Divergence) -> tuple[str, list[Difference]]:
     of = "" if divergence.quantity == DRAWS else divergence.quantity
     fault, detail = _tendency(divergence)
     differences = [Difference(fault, of)]
-    if line := _exact_line(divergence):
+    if line := exact_line(divergence):
         factor, offset = line
         if offset == 0:
             detail = f"each is exactly {factor:.6g} times the right one"
@@ -100,7 +100,7 @@ def _describe(divergence: Divergence) -> tuple[str, list[Difference]]:
     return f"{words} {detail}.", differences
 
 
-def _exact_line(divergence: Divergence) -> tuple[float, float] | None:
+def exact_line(divergence: Divergence) -> tuple[float, float] | None:
     """The factor and the offset that turn the pilot's right values into the student's, if any."""
     theirs, right = divergence.theirs.astype(float), divergence.right.astype(float)
     if not np.isfinite([theirs, right]).all() or len(np.unique(right)) < 5:

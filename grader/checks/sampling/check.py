@@ -191,10 +191,13 @@ class SamplerCheck(Check[SamplerSecrets]):
 
         def is_settled(look: int, suspects_mistake: bool) -> bool:
             nonlocal paired
-            if look == 0 and self.pairing:
+            is_slow_to_call = self._takes_size and source.quickest > ends.SLOWEST_CALL
+            if look == 0 and self.pairing and not is_slow_to_call:
                 bodies = partial(getattr, private, "right_answers")  # A cache may not hold them.
                 paired = self.pairing.compare(runner, bodies, self._takes_size)
             if paired.outcome == "differed":  # Unpaired draws may yet name the mistake.
+                if paired.divergence and wording.exact_line(paired.divergence):
+                    return look > 0  # The factor says more than a faint likeness would.
                 draws = [trial.draws(case) for case in range(len(self.cases))]
                 suspects = (fits(mistake, draws, source.rng) for mistake in self.mistakes)
                 return look > 0 and not suspects_mistake and not any(suspects)
