@@ -51,7 +51,10 @@ def wait_until(condition):
     return found
 
 
-def test_workers_confine_and_agree_with_this_machine(cluster, course, fairdraw, add_student):
+def test_workers_confine_and_agree_with_this_machine(
+    cluster, course, fairdraw, add_student, monkeypatch
+):
+    monkeypatch.setattr("fairdraw.judge.lines.pointing.SLOWEST_LOADING", 2.0)  # As on the workers.
     Path("exercises").mkdir()
     Path("exercises/own.py").write_text(OWN)
     Path("exercises/factor.py").write_text("FACTOR = 2")

@@ -103,7 +103,7 @@ def test_without_fork_the_refusal_points_to_linux(fairdraw, monkeypatch):
 
 
 def test_without_fork_trusted_work_gets_the_same_results(course, start, fairdraw, add_student):
-    # The search for a faulty line has a limit of CPU time, of which a new interpreter takes much.
+    # Tests do not look for faulty lines in this process, so the other one must not either.
     sheet = course / "a.toml"
     sheet.write_text(f"find_lines = false\n{sheet.read_text()}")
     add_student("modules", "import sys; assert not {'landlock', 'pyseccomp'} & set(sys.modules)")
