@@ -30,14 +30,19 @@ def sandbox():
         yield sandbox
 
 
-def _audited(exercise):
+def _is_quick(exercise):
     """Those that draw, and are ranked among a solution's draws, take seconds each."""
-    is_quick = not exercise.is_random or getattr(exercise, "law", None)
-    return pytest.param(exercise.id, marks=[] if is_quick else [pytest.mark.slow])
+    return not exercise.is_random or bool(getattr(exercise, "law", None))
 
 
-@pytest.mark.parametrize("id", [_audited(exercise) for exercise in catalogue().values()])
-def test_right_answers_pass_and_wrong_ones_fail_by_name(id, sandbox, require):
+@pytest.mark.parametrize(
+    "id",
+    [
+        pytest.param(e.id, marks=[] if _is_quick(e) else pytest.mark.slow)
+        for e in catalogue().values()
+    ],
+)
+def test_right_answers_pass_and_wrong_ones_fail_by_name(id, sandbox, require, shown_by):
     exercise = catalogue()[id]
     for module in modules_for(exercise.conversions.values()):
         require(find_spec(module), module)
@@ -45,24 +50,14 @@ def test_right_answers_pass_and_wrong_ones_fail_by_name(id, sandbox, require):
     assert exercise.right_answers
     judge = Judge(assignment_of("", [exercise]), seed=0)
     assert not judge.parts[id][0].compiled.public.blind_spots()
+    results = {}
     for candidate in declared(judge.assignment.tasks[0]):
         result = judge.run(candidate.task, candidate.program, sandbox, hidden=())
         assert AuditRow(candidate, result).as_it_should, (candidate.name, result.message)
         assert result.diagnosis == candidate.diagnosis, (candidate.name, result.message)
-        if candidate.role == "mistake":
-            FAILURES.setdefault(id, {})[candidate.name] = result
-
-
-#: The results of each exercise's mistakes, which the test above leaves for the one below.
-FAILURES = {}
-
-
-def _failures(exercise, sandbox):
-    if exercise.id in FAILURES:
-        return FAILURES[exercise.id]
-    judge = Judge(assignment_of("", [exercise]), seed=0)
-    mistakes = [each for each in declared(judge.assignment.tasks[0]) if each.role == "mistake"]
-    return {m.name: judge.run(m.task, m.program, sandbox, hidden=()) for m in mistakes}
+        results[candidate.name] = result
+    if not _is_quick(exercise) and _has_snippets(exercise.brief):
+        _run_snippets(exercise, results, shown_by)  # Here, since judging again would take long.
 
 
 def _has_snippets(brief):
@@ -72,10 +67,18 @@ def _has_snippets(brief):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("id", [e.id for e in catalogue().values() if _has_snippets(e.brief)])
+@pytest.mark.parametrize(
+    "id", [e.id for e in catalogue().values() if _is_quick(e) and _has_snippets(e.brief)]
+)
 def test_the_snippet_of_every_mistake_runs_and_shows_it(id, sandbox, shown_by):
-    exercise = catalogue()[id]
-    results = _failures(exercise, sandbox)
+    judge = Judge(assignment_of("", [catalogue()[id]]), seed=0)
+    mistakes = [each for each in declared(judge.assignment.tasks[0]) if each.role == "mistake"]
+    results = {m.name: judge.run(m.task, m.program, sandbox, hidden=()) for m in mistakes}
+    _run_snippets(catalogue()[id], results, shown_by)
+
+
+def _run_snippets(exercise, results, shown_by):
+    id = exercise.id
     for mistake in exercise.mistakes:
         code = results[mistake.__name__].call
         # A variable has no call, and an estimator's summary has no public code.
