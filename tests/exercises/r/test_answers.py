@@ -19,7 +19,7 @@ ANSWERS = {
 }
 QUICK = {"sample_exponential", "phylo_log_likelihood"}
 
-# Each takes 3 to 40 CPU seconds, and brings no form of argument or result that the others lack.
+# Each takes 3 to 50 CPU seconds, and brings no form of argument or result that the others lack.
 HEAVY = set()
 if not os.environ.get("FAIRDRAW_EVERY_R_ANSWER"):
     HEAVY = {
@@ -30,7 +30,9 @@ if not os.environ.get("FAIRDRAW_EVERY_R_ANSWER"):
         "metropolis_chain",
         "mg1_first_passage",
         "parametric_bootstrap",
+        "rejection_abc",
         "rejection_sample",
+        "topology_step",
     }
 
 # An exercise, a passage of its right answer, what a slip makes of that, and what must be said.
