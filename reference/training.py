@@ -20,10 +20,18 @@ Mapped = tuple[Tensor, Tensor]
 
 @contextmanager
 def seeded(rng: Generator) -> Iterator[None]:
-    """Let PyTorch draw from a seed that `rng` gives, and then restore its own state."""
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(int(rng.integers(2**62)))
-        yield
+    """Let PyTorch draw from a seed that `rng` gives, and then restore its own state.
+
+    It uses one thread meanwhile: on models this small, several mostly wait for each other.
+    """
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(int(rng.integers(2**62)))
+            yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def minimise(

@@ -74,9 +74,9 @@ def test_a_starter_checks_every_exercise_and_catches_every_declared_mistake(rele
 @pytest.mark.slow
 def test_each_example_call_runs_in_python_and_in_r(released, require, capsys):
     topic, _, bundle, _ = released
-    functions = [exercise for exercise in topic.exercises if not exercise.brief.is_variable]
+    functions = [exercise for exercise in topic.exercises if _can_be_written(exercise.brief)]
+    assert {id for id in bundle.examples if bundle.examples[id]} == {e.id for e in functions}
     if not functions:
-        assert not bundle.examples
         return
     for exercise in functions:
         names = {"np": np, exercise.id: exercise.as_answer(exercise.solution)}
@@ -88,10 +88,17 @@ def test_each_example_call_runs_in_python_and_in_r(released, require, capsys):
     assert not re.search("NA|NaN|NULL", printed)
 
 
+def _can_be_written(brief):
+    """A variable has no call, and a fitted model is no literal."""
+    return not (brief.is_variable or any(each.r for each in brief.conversions.values()))
+
+
 def run_r(require, *code):
     command = [require(shutil.which("Rscript"), "R"), "-"]
     script = "\n".join(["pdf(NULL)", *code])  # Or an answer's plots would leave a file behind.
-    run = subprocess.run(command, input=script, capture_output=True, encoding="utf-8", check=False)
+    run = subprocess.run(
+        command, input=script, capture_output=True, encoding="utf-8", check=False, timeout=120
+    )
     assert not run.returncode, run.stderr
     return run.stdout
 

@@ -76,4 +76,5 @@ def _alike(requirement: Requirement, one: Sequence[Run], other: Sequence[Run]) -
     same_centre = abs(ours.mean(axis=0) - theirs.mean(axis=0)) <= slack + 4 * noise
     spreads = ours.std(axis=0), theirs.std(axis=0)
     same_spread = np.maximum(*spreads) <= slack + 5 * np.minimum(*spreads)
-    return bool(np.mean(same_centre & (same_spread | (len(ours) < 3))) >= 0.95)
+    has_few_runs = len(ours) < 3 or len(theirs) < _RUNS  # Then a spread is mostly chance.
+    return bool(np.mean(same_centre & (same_spread | has_few_runs)) >= 0.95)
