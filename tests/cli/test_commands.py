@@ -17,6 +17,7 @@ def load(path):
     return json.loads(Path(path).read_text("utf-8"))
 
 
+@pytest.mark.slow
 def test_the_demo_gets_the_outcomes_that_it_expects(fairdraw):
     run = fairdraw("demo --out demo --seed 1 --jobs 2")
     assert run.status == 0

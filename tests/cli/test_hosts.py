@@ -46,6 +46,7 @@ def results():
 
 
 @pytest.mark.parametrize("host", ["root", "ordinary user", "root without Landlock"])
+@pytest.mark.slow
 def test_grade_confines_by_default(host, course, start, add_student, request):
     if "root" in host and os.geteuid():
         pytest.skip("needs root")

@@ -186,6 +186,7 @@ NOTE = frame({"type": "skipped", "location": {"file": "", "cell": 1, "line": 1},
         ("os.closerange(3, 64); time.sleep(99)", "crashed Python|made Python exit"),
     ],
 )
+@pytest.mark.slow
 def test_a_real_worker_that_meddles_with_its_channel_cannot_hang_the_judge(worker, body, message):
     source = f"""
         import gc

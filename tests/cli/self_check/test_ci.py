@@ -50,6 +50,7 @@ def test_actionlint_accepts_the_workflow(language, tmp_path, require):
     assert (run.returncode, run.stdout) == (0, b"")
 
 
+@pytest.mark.slow
 def test_the_r_console_checks_a_function(tmp_path, require, monkeypatch):
     rscript = require(shutil.which("Rscript"), "R")
     (tmp_path / "assignment.toml").write_text("[exercises]\nsample_exponential = 1")
