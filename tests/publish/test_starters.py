@@ -1,5 +1,6 @@
 """A starter agrees with grading, gives a call to try, and never passes by checking nothing."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -48,7 +49,18 @@ BOTH = "twice_at = 1\nat_five = 1"
 
 
 # Training takes long, so it has a shorter test of its own.
-TOPICS = [topic for topic in topics() if topic.name != "training"]
+LEFT_OUT = {"training"}
+# Each of these takes 20 to 45 CPU seconds, and has only kinds of exercise that other topics have.
+if not os.environ.get("FAIRDRAW_EVERY_STARTER"):
+    LEFT_OUT |= {
+        "change_point",
+        "hierarchical",
+        "langevin",
+        "monte_carlo",
+        "processes",
+        "tree_mcmc",
+    }
+TOPICS = [topic for topic in topics() if topic.name not in LEFT_OUT]
 
 
 @pytest.fixture(scope="module", params=TOPICS, ids=lambda topic: topic.name)
