@@ -112,7 +112,7 @@ class ProgramJudge:
             job = replace(
                 job, packages=allowed, call=call or job.call, is_instructors=is_instructors
             )
-            job = replace(job, skip=[*loading.too_slow])
+            job = replace(job, skip=[*loading.too_slow], is_hidden=part.hidden)
             handles = stream(self.seed, *labels, "handles")
             with sandbox.runner(job, task.limits, handles, brief.globals) as runner:
                 runner.statement_seconds = loading.statement_seconds

@@ -21,8 +21,7 @@ from fairdraw.sandbox.confinement.plan import Plan
 from fairdraw.sandbox.installation import R_WORKER, RInstallation
 from fairdraw.sandbox.launch import Launcher, SandboxError, Worker, kill, python_command, to_warm
 from fairdraw.sandbox.limits import MEGABYTE, Limits
-from fairdraw.sandbox.messages import Unload
-from fairdraw.sandbox.protocol import FREE, Channel
+from fairdraw.sandbox.protocol import Channel
 
 #: Seconds to wait for another process or thread to get on.
 _PATIENCE = 0.2
@@ -77,12 +76,8 @@ class FreshLauncher(Launcher):
             raise SandboxError(f"a worker stopped as it started (status {started.end()})") from None
 
         def unload() -> None:
-            with suppress(OSError, psutil.Error):
-                channel.send(Unload())
-                is_free = channel.incoming.read(len(FREE)) == FREE
-                if is_free and process.memory_info().rss <= _MOST_KEPT_BYTES:
-                    self.scratch.empty()  # On Windows this fails if it still has a file open.
-                    self._kept = started
+            if self._unloads(channel, process, _MOST_KEPT_BYTES):
+                self._kept = started
 
         def end() -> int:
             self._busy = None
@@ -172,8 +167,7 @@ class FreshPython(FreshLauncher):
         assert isinstance(started.link, Channel)
         # A fork server imports PyTorch's compiler once, in case. Here it would be for every job.
         warm = [name for name in to_warm(imports) if name != "torch._dynamo"]
-        started.link.outgoing.write(f"{' '.join(warm)}\n".encode())
-        started.link.outgoing.flush()
+        started.link.say(f"{' '.join(warm)}\n".encode())
         return started.link
 
 
@@ -205,8 +199,7 @@ class FreshR(FreshLauncher):
         listener, password = started.link
         with listener:
             started.link = channel = _answer(listener, started.popen, password)
-        channel.outgoing.write(b"%f\n" % limits.lifetime_seconds)
-        channel.outgoing.flush()
+        channel.say(b"%f\n" % limits.lifetime_seconds)
         return channel
 
 

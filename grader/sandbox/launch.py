@@ -16,8 +16,9 @@ import msgspec
 import psutil
 
 from fairdraw.sandbox.confinement.plan import Plan
-from fairdraw.sandbox.limits import OWN_FOLDERS, Limits
-from fairdraw.sandbox.protocol import Channel
+from fairdraw.sandbox.limits import MEGABYTE, OWN_FOLDERS, Limits
+from fairdraw.sandbox.messages import Unload
+from fairdraw.sandbox.protocol import FREE, Channel
 from fairdraw.sandbox.scratch import Scratch
 
 #: Nothing else of the instructor's environment is passed on.
@@ -45,6 +46,11 @@ WARM = (
     "torch._dynamo",
     "tqdm",
 )
+
+#: A fork's limits hold for its whole life. So it is kept for another job only while it has used
+#: next to nothing of them: less than this much CPU time, and this much more memory than its server.
+_MOST_KEPT_SECONDS = 2.0
+_MOST_KEPT_GROWTH = 32 * MEGABYTE
 
 
 class SandboxError(Exception):
@@ -88,6 +94,15 @@ class Launcher:
         """Kill the running worker. Another thread may call this, to cut a job short."""
         self._closed = True
 
+    def _unloads(self, channel: Channel, process: psutil.Process, most_bytes: int) -> bool:
+        """Ask a worker to undo its job. Say if it did, and now holds at most this much memory."""
+        with suppress(OSError, psutil.Error):
+            channel.send(Unload())
+            if channel.incoming.read(len(FREE)) == FREE and process.memory_info().rss <= most_bytes:
+                self.scratch.empty()  # On Windows this fails if it still has a file open.
+                return True
+        return False
+
     def _spawn(self, command: list[str], **options: object) -> subprocess.Popen[bytes]:
         if self._closed:
             raise CancelledError
@@ -113,6 +128,21 @@ class Launcher:
         return popen(command, env=environment, cwd=home, start_new_session=True, **options)
 
 
+@dataclass
+class _Fork:
+    channel: Channel
+    process: psutil.Process
+    limits: Limits
+    #: The slow libraries that its server had imported.
+    warm: frozenset[str]
+    cpu_seconds: float = 0.0
+
+    def suits(self, limits: Limits, warm: Iterable[str]) -> bool:
+        """Whether another job would run here as it would in a new fork."""
+        is_young = self.cpu_seconds < _MOST_KEPT_SECONDS
+        return is_young and self.limits == limits and self.warm.issuperset(warm)
+
+
 class ForkLauncher(Launcher):
     """Starts one worker at a time, each a fork of a warm and confined server."""
 
@@ -136,29 +166,66 @@ class ForkLauncher(Launcher):
             )
         own = msgspec.structs.replace(plan, scratch=self.scratch.path.name)
         self._control.send(msgspec.json.encode(own))
+        self._server_process = psutil.Process(self._server.pid)
+        self._warm: set[str] = set()
+        #: The worker that waits for the same student's next job.
+        self._kept: _Fork | None = None
 
     def start(self, limits: Limits, imports: Iterable[str]) -> Worker:
-        warm = to_warm(imports)
-        ours, theirs = socket.socketpair()
-        with ours:
-            with theirs:
-                worker = psutil.Process(self._ask((limits, warm), theirs.fileno()))
-            channel = Channel(ours.makefile("rb"), ours.makefile("wb"))
+        fork = self._take(limits, to_warm(imports))
+
+        def unload() -> None:
+            with suppress(psutil.Error):
+                most_bytes = self._server_process.memory_info().rss + _MOST_KEPT_GROWTH
+                if self._unloads(fork.channel, fork.process, most_bytes):
+                    fork.process.suspend()  # Nothing watches it until its next job.
+                    fork.cpu_seconds = sum(fork.process.cpu_times()[:2])
+                    self._kept = fork
 
         def end() -> int:
-            channel.close()
-            return self._ask(0)
+            return 0 if self._kept is fork else self._end(fork)
 
-        if not channel.incoming.read(1):
-            end()
-            raise SandboxError("a worker could not apply its limits")
-        return Worker(channel, worker, end)
+        return Worker(fork.channel, fork.process, end, unload, fork.cpu_seconds)
+
+    def end_kept(self) -> None:
+        if kept := self._kept:
+            self._kept = None
+            self._end(kept)
 
     def close(self) -> None:
+        if kept := self._kept:
+            self._kept = None
+            kept.channel.close()
         self._control.close()
         self._server.kill()
         self._server.wait()
         self._errors.close()
+
+    def _take(self, limits: Limits, warm: list[str]) -> _Fork:
+        if (kept := self._kept) and kept.suits(limits, warm):
+            with suppress(psutil.Error):
+                kept.process.resume()
+                self._kept = None
+                return kept
+        self.end_kept()
+        return self._fork(limits, warm)
+
+    def _fork(self, limits: Limits, warm: list[str]) -> _Fork:
+        self._warm.update(warm)
+        ours, theirs = socket.socketpair()
+        with ours:
+            with theirs:
+                process = psutil.Process(self._ask((limits, warm), theirs.fileno()))
+            channel = Channel(ours.makefile("rb"), ours.makefile("wb"))
+        fork = _Fork(channel, process, limits, frozenset(self._warm))
+        if not channel.incoming.read(1):
+            self._end(fork)
+            raise SandboxError("a worker could not apply its limits")
+        return fork
+
+    def _end(self, fork: _Fork) -> int:
+        fork.channel.close()
+        return self._ask(0)
 
     def _ask(self, request: object, *descriptors: int) -> int:
         try:

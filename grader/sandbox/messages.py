@@ -124,6 +124,8 @@ class Load(Tagged, frozen=True):
     conversions: dict[str, Conversion] = {}
     #: In place of calls, the worker will be sent a notebook's cells.
     is_notebook: bool = False
+    #: The student must not learn its inputs.
+    is_hidden: bool = False
 
 
 class LoadR(Load, frozen=True, kw_only=True):

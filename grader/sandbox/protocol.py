@@ -125,6 +125,11 @@ class Channel:
         self.outgoing.write(data)
         self.outgoing.flush()
 
+    def say(self, words: bytes) -> None:
+        """Send bytes as they are, between jobs."""
+        self.outgoing.write(words)
+        self.outgoing.flush()
+
     def receive_from_judge(self) -> tuple[ToWorker, Payload]:
         header_size, payload_size = _LENGTHS.unpack(self._read(_LENGTHS.size))
         return _TO_WORKER.decode(self._read(header_size)), Payload(self._read(payload_size))

@@ -22,7 +22,7 @@ from fairdraw.sandbox.messages import Load
 from fairdraw.sandbox.r.runner import RRunner
 from fairdraw.sandbox.remote import RemoteRunner
 from fairdraw.sandbox.runner import Arguments, Stopped
-from fairdraw.sandbox.sharing import only_computes
+from fairdraw.sandbox.sharing import may_be_followed
 from fairdraw.submissions import r, syntax
 from fairdraw.submissions.program import Language, Program, Unreadable
 
@@ -69,14 +69,17 @@ class Sandbox:
 
     @contextmanager
     def one_student(self) -> Iterator[None]:
-        """The jobs within are all one student's, so without fork they may share a process."""
-        self._is_sharing = not can_fork()
+        """The jobs within are all one student's, so they may share a process."""
+        self._is_sharing = True
         try:
             yield
         finally:
             self._is_sharing = False
-            for launcher in [*self._launchers.values()]:
-                launcher.end_kept()
+            for language, launcher in [*self._launchers.items()]:
+                try:
+                    launcher.end_kept()
+                except SandboxError:  # The verdicts stand. The next job gets a new server.
+                    self._launchers.pop(language).close()
 
     @contextmanager
     def runner(
@@ -101,8 +104,7 @@ class Sandbox:
         try:
             try:
                 yield runner
-                may_share = self._is_sharing and not job.is_notebook
-                if may_share and only_computes(job.program, runner.imports):
+                if self._is_sharing and may_be_followed(job, runner.imports):
                     runner.unload()
             finally:
                 runner.close()

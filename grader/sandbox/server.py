@@ -1,4 +1,4 @@
-"""The fork server: a warm Python that forks one throwaway worker per job.
+"""The fork server: a warm Python that forks throwaway workers, one at a time.
 
 It is started by exec with a clean environment, and is never told a seed or a line of anyone's
 code, because a forked child could read even what the server has deleted. It confines itself once,
@@ -12,6 +12,7 @@ import socket
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import NoReturn
 
 import msgspec
@@ -72,6 +73,6 @@ def _work(serve: Serve, channel: int, restrictions: Restrictions, limits: Limits
 
 
 if __name__ == "__main__":
-    from fairdraw.sandbox.worker import session
+    from fairdraw.sandbox.worker import jobs, session
 
-    main(session.serve)
+    main(partial(session.serve, jobs.do_jobs))

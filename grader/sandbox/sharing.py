@@ -1,6 +1,6 @@
 """Says whether a program leaves its process fit for the same student's next job.
 
-Without fork, to start a worker takes longer than most jobs do. Two students never share one: even
+To start a worker can take longer than its job does. Two students never share one: even
 the memory that `np.empty` hands out would carry something over. One student's jobs may, so long as
 each only computes. The worker undoes its own changes. It cannot undo `np.random.seed = 1` or
 `np.seterr(all="raise")`, so whatever might be such a change costs a new process.
@@ -10,6 +10,7 @@ import ast
 import re
 from collections.abc import Iterable
 
+from fairdraw.sandbox.messages import Load
 from fairdraw.submissions.program import Program
 
 #: Libraries whose results no call can change, unless its name says so.
@@ -23,8 +24,16 @@ _MAY_CHANGE = re.compile(
 )
 
 
+def may_be_followed(job: Load, imports: Iterable[str]) -> bool:
+    """`imports` are the outside modules that the job uses.
+
+    Code that means to can outlast its job. So no job follows a hidden one, whose inputs it could
+    print where the student reads them.
+    """
+    return not (job.is_notebook or job.is_hidden) and only_computes(job.program, imports)
+
+
 def only_computes(program: Program, imports: Iterable[str]) -> bool:
-    """`imports` are the outside modules that its job uses."""
     if program.language != "python":
         return False
     if not {name.partition(".")[0] for name in imports} <= _PLAIN_LIBRARIES:

@@ -1,14 +1,17 @@
-"""Without fork, one student's jobs may share a process. Nothing carries over between them."""
+"""One student's jobs may share a process. Nothing carries over between them."""
 
 import sys
+import time
 from contextlib import contextmanager
 from importlib import import_module
 from importlib.machinery import SourceFileLoader
 
 import numpy as np
+import psutil
 import pytest
+from msgspec.structs import replace
 
-from fairdraw.sandbox import fresh, patches
+from fairdraw.sandbox import fresh, launch, patches
 from fairdraw.sandbox.families import UNIFORMS
 from fairdraw.sandbox.limits import Limits
 from fairdraw.sandbox.messages import Load
@@ -23,14 +26,20 @@ def program(source, **fields):
     return Program("f", [Snippet(source, "ada.py")], **fields)
 
 
+@pytest.fixture(params=["unforked", "worker"])
+def sandbox(request):
+    return request.getfixturevalue(request.param).sandbox
+
+
 @pytest.fixture
-def job(unforked):
+def job(sandbox):
     """Loads a program, and notes the process that it runs in."""
 
     @contextmanager
-    def load(source, may_use=None, packages=None, **fields):
+    def load(source, may_use=None, packages=None, is_hidden=False, memory_mb=2048, **fields):
         job = Load(program(source, **fields), [], 1, may_use, [], packages=packages)
-        with unforked.sandbox.runner(job, Limits(), np.random.default_rng(0)) as runner:
+        job, limits = replace(job, is_hidden=is_hidden), Limits(memory_mb=memory_mb)
+        with sandbox.runner(job, limits, np.random.default_rng(0)) as runner:
             runner.signatures()
             load.processes.append(runner._worker.process)
             yield runner
@@ -44,9 +53,9 @@ def result(job, source, **options):
         return runner.call({})
 
 
-def test_a_students_next_job_finds_nothing_of_the_last(unforked, job):
+def test_a_students_next_job_finds_nothing_of_the_last(sandbox, job):
     helper = {"helper": [Snippet("VALUE = 7", "helper.py")]}
-    with unforked.sandbox.one_student():
+    with sandbox.one_student():
         first = result(job, NORMAL)
         with job(NORMAL, may_use=UNIFORMS, packages=["numpy", "random"]) as runner:
             with pytest.raises(Forbidden):
@@ -63,16 +72,16 @@ def test_a_students_next_job_finds_nothing_of_the_last(unforked, job):
     assert len(set(job.processes)) == 1
 
 
-def test_two_students_never_share_a_process(unforked, job):
+def test_two_students_never_share_a_process(sandbox, job):
     for _ in range(2):
-        with unforked.sandbox.one_student():
+        with sandbox.one_student():
             result(job, NORMAL)
     assert len(set(job.processes)) == 2
     assert not any(process.is_running() for process in job.processes)
 
 
-def test_a_job_that_changed_a_library_or_was_broken_off_is_its_processs_last(unforked, job):
-    with unforked.sandbox.one_student():
+def test_a_job_that_changed_a_library_or_was_broken_off_is_its_processs_last(sandbox, job):
+    with sandbox.one_student():
         result(job, "import math\nmath.pi = 3\ndef f(): pass")
         with job("import math\ndef f():\n while math.pi != 3: pass") as runner:
             runner.patience = 0.05
@@ -82,19 +91,39 @@ def test_a_job_that_changed_a_library_or_was_broken_off_is_its_processs_last(unf
     assert len(set(job.processes)) == 3
 
 
-def test_a_job_has_all_its_memory_whatever_the_last_one_held(unforked, job, monkeypatch):
-    with unforked.sandbox.one_student():
+def test_no_job_follows_a_hidden_one(sandbox, job):
+    with sandbox.one_student():
+        result(job, "import math\ndef f(): getattr(math, '__di' + 'ct__')['s'] = 7", is_hidden=True)
+        assert result(job, "import math\ndef f(): return hasattr(math, 's')") is False
+
+
+@pytest.mark.parametrize("sandbox", ["worker"], indirect=True)
+def test_a_fork_waits_stopped_and_serves_only_under_its_own_limits(sandbox, job):
+    large = "import numpy as np\ndef f(): return np.empty(50_000_000).size"
+    patience = time.process_time() + 5
+    with sandbox.one_student():
+        result(job, NORMAL, memory_mb=200)
+        while job.processes[0].status() != psutil.STATUS_STOPPED:  # A signal takes a moment.
+            assert time.process_time() < patience
+        assert result(job, large) == 50_000_000
+        with pytest.raises(Stopped, match="out of memory"):
+            result(job, large, memory_mb=200)
+
+
+def test_a_job_has_all_its_memory_whatever_the_last_one_held(sandbox, job, monkeypatch):
+    with sandbox.one_student():
         result(job, "import numpy as np\nDATA = np.ones(20_000_000)\ndef f(): pass")
         assert job.processes[0].memory_info().rss < 20_000_000 * 8
         monkeypatch.setattr(fresh, "_MOST_KEPT_BYTES", 0)
+        monkeypatch.setattr(launch, "_MOST_KEPT_GROWTH", -(2**40))
         result(job, NORMAL)
         assert not job.processes[0].is_running()
 
 
 @pytest.mark.slow
-def test_a_job_does_not_draw_on_the_last_ones_figure(unforked, job):
+def test_a_job_does_not_draw_on_the_last_ones_figure(sandbox, job):
     start = "import matplotlib.pyplot as plt\ndef f():\n "
-    with unforked.sandbox.one_student():
+    with sandbox.one_student():
         result(job, start + "plt.axes(projection='3d')")
         assert result(job, start + "return len(plt.get_fignums())") == 0
     assert len(set(job.processes)) == 1

@@ -48,7 +48,8 @@ def find_line(
     first = [h.draft for h in helpers if h.draft and h.draft.snippet in drafts.statements]
 
     seed = derive(judge.seed, brief.id, "line")
-    job = replace(failure.job, program=program, seed=seed, is_screening=True)
+    is_hidden = any(part.hidden for part in judge.parts_of(task))  # An edit is tried on them all.
+    job = replace(failure.job, program=program, seed=seed, is_screening=True, is_hidden=is_hidden)
     limits = Limits(memory_mb=min(task.limits.memory_mb, _MEMORY_MB))
     start = partial(sandbox.runner, job, limits, stream(seed, "handles"), brief.globals)
     bench = Bench(program, drafts, start, brief.preserved)

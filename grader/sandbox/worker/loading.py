@@ -19,6 +19,7 @@ from typing import Any
 
 from fairdraw.reports.records import Location
 from fairdraw.sandbox.messages import Load, Running, Skipped
+from fairdraw.sandbox.patches import on_undo, patch
 from fairdraw.sandbox.protocol import Channel
 from fairdraw.sandbox.worker.errors import absent_behind, describe, is_undefined
 from fairdraw.sandbox.worker.guards import Guard, Refused
@@ -39,6 +40,8 @@ class Loading:
 
     def load(self, provided: Mapping[str, object]) -> ModuleType:
         sys.modules.update(dict.fromkeys(self._job.hidden))  # type: ignore[arg-type]
+        for name in "submission", *self._job.hidden:
+            on_undo(sys.modules.pop, name, None)
         sys.meta_path.insert(0, self)
         sys.path.append(str(Path.cwd()))  # The assignment's modules lie there.
         if self._job.packages is not None:
@@ -59,7 +62,8 @@ class Loading:
         return None
 
     def create_module(self, spec: ModuleSpec) -> None:
-        """The usual kind of module serves."""
+        """The usual kind of module serves, and is forgotten with the job."""
+        on_undo(sys.modules.pop, spec.name, None)
 
     def exec_module(self, module: ModuleType) -> None:
         self._run(self._job.program.modules.get(module.__name__, []), module)
@@ -150,7 +154,7 @@ def _allow_only(modules: Iterable[str], own_files: Container[str]) -> None:
             raise ModuleNotFoundError(f"the assignment does not allow {package}", name=package)
         return original(name, globals, locals, fromlist, level)
 
-    builtins.__import__ = checked
+    patch(builtins, "__import__", checked)
 
 
 def _execute(tree: ast.Module, filename: str, module: ModuleType) -> None:

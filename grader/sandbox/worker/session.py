@@ -1,4 +1,4 @@
-"""A worker's whole life: load one program, then answer calls until the judge hangs up."""
+"""A worker's job: load one program, then answer calls until the judge has no more."""
 
 import importlib
 import inspect
@@ -57,7 +57,7 @@ def do_job(channel: Channel) -> bool:
 
 
 def serve(
-    incoming: int, outgoing: int, nowhere: int, life: Callable[[Channel], object] = do_job
+    life: Callable[[Channel], object], incoming: int, outgoing: int, nowhere: int
 ) -> NoReturn:
     """Speak over two descriptors, and point the student's own I/O at the null device, `nowhere`."""
     status = 1
