@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -32,14 +32,18 @@ def check(
     watch: Annotated[bool, Option("--watch", help="Check again whenever it is saved.")] = False,
 ) -> None:
     """Check your own work. By default, on every exercise whose function it defines."""
-    from fairdraw.assignment.released import release_around
-    from fairdraw.judge.selfcheck import SelfCheck, assignment_for
-    from fairdraw.reports.terminal import print_check
+    from fairdraw.sandbox.sandbox import self_check_sandbox
 
-    if not (work := file or release_around(Path())):
-        raise InputError("name the file to check, as in `fairdraw check answers.py`.")
-    _refuse_to_overwrite([work, assignment], [json, html, junit])
-    with closing(SelfCheck(work, assignment_for(work, assignment), seed)) as session:
+    # The sandbox's Python starts on another core, while this one imports the rest.
+    with self_check_sandbox() as sandbox:
+        from fairdraw.assignment.released import release_around
+        from fairdraw.judge.selfcheck import SelfCheck, assignment_for
+        from fairdraw.reports.terminal import print_check
+
+        if not (work := file or release_around(Path())):
+            raise InputError("name the file to check, as in `fairdraw check answers.py`.")
+        _refuse_to_overwrite([work, assignment], [json, html, junit])
+        session = SelfCheck(work, assignment_for(work, assignment), seed, sandbox)
 
         def run() -> "Results":
             results = session.run(exercise or [])

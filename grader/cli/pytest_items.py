@@ -1,6 +1,7 @@
 """A suite's exercises as pytest's items."""
 
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from fairdraw.assignment.file import ready_made
 from fairdraw.errors import InputError
 from fairdraw.judge.selfcheck import SelfCheck, assignment_for
 from fairdraw.reports.text import explain, points, printable
+from fairdraw.sandbox.sandbox import self_check_sandbox
 
 
 class Exercises(pytest.Collector):
@@ -25,10 +27,14 @@ class Exercises(pytest.Collector):
         named = Path(self._assignment) if self._assignment else None
         if named and str(named) not in ready_made():
             named = folder / named
+        if seed is None:
+            seed = self._seed
+        stack = ExitStack()
+        self.config.add_cleanup(stack.close)
+        sandbox = stack.enter_context(self_check_sandbox())
         try:
             assignment = assignment_for(folder / self._work, named)
-            check = SelfCheck(folder / self._work, assignment, self._seed if seed is None else seed)
-            self.config.add_cleanup(check.close)
+            check = SelfCheck(folder / self._work, assignment, seed, sandbox)
             ids = check.exercises()
         except InputError as error:
             raise self.CollectError(printable(str(error))) from None

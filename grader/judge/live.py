@@ -21,7 +21,7 @@ from fairdraw.judge.imported.scoring import result_of
 from fairdraw.judge.judge import Judge
 from fairdraw.judge.selfcheck import assignment_for, whole_catalogue
 from fairdraw.reports.records import ExerciseResult
-from fairdraw.sandbox.sandbox import Sandbox, self_check_plan
+from fairdraw.sandbox.sandbox import self_check_sandbox
 from fairdraw.submissions.code import Code
 from fairdraw.submissions.documents import Cell
 from fairdraw.submissions.files import File
@@ -85,7 +85,8 @@ def check(
     if function is ...:
         return Verdict(brief.result("missing", f"{brief.id} is still the template."), seed)
     # A worker enforces the same rules as grading does, and an endless loop costs no kernel.
-    with self_check_plan(sheet.data_files, Path.cwd()) as plan, Sandbox(plan) as sandbox:
+    with self_check_sandbox(Path.cwd()) as sandbox:
+        sandbox.add_data(sheet.data_files)
         code = Code(_submission(function, task.exercise.id), sandbox.outline_r)
         [result] = judge.grade(task.exercise.id, code, sandbox).exercises
     if result.outcome == "missing" and callable(function):

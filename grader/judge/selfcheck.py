@@ -1,13 +1,11 @@
 """Checks one's own work: in a worker that refuses what grading would, but is not confined."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from fairdraw.assignment.cache import practice_catalogue
-from fairdraw.assignment.file import read_assignment
 from fairdraw.assignment.released import read_release, release_around
 from fairdraw.assignment.tasks import Assignment, assignment_of
 from fairdraw.checks.brief import listed
@@ -15,7 +13,7 @@ from fairdraw.checks.seeds import PRACTICE_SEEDS, practice_seed
 from fairdraw.errors import InputError, did_you_mean, require_file
 from fairdraw.judge.judge import Judge, results_of
 from fairdraw.reports.records import Results
-from fairdraw.sandbox.sandbox import Sandbox, self_check_plan
+from fairdraw.sandbox.sandbox import Sandbox
 from fairdraw.submissions.code import Code
 from fairdraw.submissions.program import Unreadable
 from fairdraw.submissions.submission import read_submission
@@ -24,6 +22,8 @@ from fairdraw.submissions.submission import read_submission
 def assignment_for(work: Path, named: Path | None) -> Assignment | None:
     """The assignment that was named, or else that of the release in which the work lies."""
     if named:
+        from fairdraw.assignment.file import read_assignment  # A starter need not wait for it.
+
         return read_assignment(named, practice_catalogue)
     release = release_around(work)
     return read_release(release) if release else None
@@ -43,14 +43,16 @@ def _require_a_check(assignment: Assignment) -> None:
 class SelfCheck:
     """Checks a file as often as it is asked to, with one seed and a warm sandbox."""
 
-    def __init__(self, path: Path, assignment: Assignment | None, seed: int | None) -> None:
+    def __init__(
+        self, path: Path, assignment: Assignment | None, seed: int | None, sandbox: Sandbox
+    ) -> None:
+        """The `sandbox` is a new one, from `self_check_sandbox`."""
         self._path, self._assignment = require_file(path), assignment
         self._seed = practice_seed() if seed is None else seed
         self._judges: dict[tuple[str, ...], Judge] = {}
-        with ExitStack() as stack:
-            plan = stack.enter_context(self_check_plan(assignment.data_files if assignment else {}))
-            self._sandbox = stack.enter_context(Sandbox(plan))
-            self.close = stack.pop_all().close
+        self._sandbox = sandbox
+        if assignment:
+            sandbox.add_data(assignment.data_files)
 
     def run(self, ids: Sequence[str] = ()) -> Results:
         """On `ids`, else on the assignment, else on every exercise that the file defines."""

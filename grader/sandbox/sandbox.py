@@ -35,18 +35,15 @@ def unconfined_plan(data_files: Mapping[str, Path]) -> Iterator[Plan]:
     with tempfile.TemporaryDirectory(prefix="fairdraw-", ignore_cleanup_errors=True) as private:
         root = Path(private, "root")
         (root / "data").mkdir(parents=True)
-        for name, source in data_files.items():
-            (root / "data" / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, root / "data" / name)
-            (root / "data" / name).chmod(0o444)
+        _copy_data(data_files, root)
         yield Plan("none", str(root))
 
 
-@contextmanager
-def self_check_plan(data_files: Mapping[str, Path], *own_folders: Path) -> Iterator[Plan]:
-    """A plan that confines nothing, but refuses what grading would outside `own_folders`."""
-    with unconfined_plan(data_files) as plan:
-        yield replace(plan, own_folders=[plan.root, *map(str, own_folders)])
+def _copy_data(data_files: Mapping[str, Path], root: Path) -> None:
+    for name, source in data_files.items():
+        (root / "data" / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, root / "data" / name)
+        (root / "data" / name).chmod(0o444)
 
 
 class Sandbox:
@@ -66,6 +63,10 @@ class Sandbox:
         self._closed = True
         for launcher in [*self._launchers.values()]:
             launcher.close()
+
+    def add_data(self, data_files: Mapping[str, Path]) -> None:
+        """Give every job these files too. This must come before the first."""
+        _copy_data(data_files, Path(self._plan.root))
 
     @contextmanager
     def one_student(self) -> Iterator[None]:
@@ -136,6 +137,15 @@ class Sandbox:
         if language == "r":
             return launch_r(self._plan)
         return (ForkLauncher if can_fork() else FreshPython)(self._plan)
+
+
+@contextmanager
+def self_check_sandbox(*own_folders: Path) -> Iterator[Sandbox]:
+    """One that confines nothing, but refuses what grading would outside `own_folders`."""
+    with unconfined_plan({}) as plan:
+        folders = [plan.root, *map(str, own_folders)]
+        with Sandbox(replace(plan, own_folders=folders)) as sandbox:
+            yield sandbox
 
 
 def launch_r(plan: Plan) -> Launcher:

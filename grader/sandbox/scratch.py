@@ -8,6 +8,7 @@ import tempfile
 import uuid
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from fairdraw.sandbox.limits import LARGEST_FILE, LARGEST_SCRATCH, MOST_SCRATCH_ENTRIES
@@ -17,10 +18,13 @@ from fairdraw.submissions.disk import storable
 class Scratch:
     def __init__(self, root: Path) -> None:
         self.path = Path(tempfile.mkdtemp(prefix="scratch-", dir=root))
-        data = root / "data"
-        self._data = [file.relative_to(data) for file in data.rglob("*") if file.is_file()]
         #: What `furnish` put here, which does not count against the student.
         self._given_bytes = self._given_entries = 0
+
+    @cached_property
+    def _data(self) -> list[Path]:
+        data = self.path.parent / "data"
+        return [file.relative_to(data) for file in data.rglob("*") if file.is_file()]
 
     def furnish(self, own_files: Mapping[str, bytes], *, as_copies: bool = False) -> None:
         """Lay out the assignment's data files and then, where there is room, the student's own.

@@ -5,7 +5,6 @@ import subprocess
 import sys
 import textwrap
 import weakref
-from contextlib import closing
 from pathlib import Path
 
 import cloudpickle
@@ -24,6 +23,7 @@ from fairdraw.judge.selfcheck import SelfCheck
 from fairdraw.reports import jsonfile, text
 from fairdraw.reports.html.pages import class_page, exercise_fragment, student_page
 from fairdraw.reports.records import Location, Repair
+from fairdraw.sandbox.sandbox import self_check_sandbox
 from fairdraw.submissions.program import Program, Snippet
 
 SHEET = """
@@ -102,11 +102,8 @@ def test_the_student_sees_the_line_and_the_instructor_the_edit(graded):
 @pytest.mark.slow
 def test_a_self_check_has_the_line_and_no_edit(course, tmp_path):
     (tmp_path / "ada.py").write_text(VARIANCE, "utf-8")
-    check = SelfCheck(tmp_path / "ada.py", course("variance = 1", SHEET), seed=1)
-    try:
-        results = check.run()
-    finally:
-        check.close()
+    with self_check_sandbox() as sandbox:
+        results = SelfCheck(tmp_path / "ada.py", course("variance = 1", SHEET), 1, sandbox).run()
     assert only(results).location.line == 6
     assert b"len(x) - 1" not in jsonfile.to_json(results)
 
@@ -120,7 +117,8 @@ def test_a_self_check_searches_again_only_once_the_answer_has_changed(
     lines, assignment = [], course("variance = 1", SHEET)
     for work in VARIANCE, VARIANCE, f"\n{VARIANCE}":
         (tmp_path / "ada.py").write_text(work, "utf-8")
-        with closing(SelfCheck(tmp_path / "ada.py", assignment, seed=None)) as check:
+        with self_check_sandbox() as sandbox:
+            check = SelfCheck(tmp_path / "ada.py", assignment, None, sandbox)
             lines.append(only(check.run()).location.line)
     assert (lines, len(searches)) == ([6, 6, 7], 2)
     assert b"total / len(x)" in recall("the line of variance")

@@ -5,7 +5,6 @@ import re
 import shutil
 import subprocess
 import sys
-from contextlib import closing
 from pathlib import Path
 
 import nbformat
@@ -21,7 +20,7 @@ from fairdraw.judge.selfcheck import SelfCheck
 from fairdraw.publish.bundle import write_bundle
 from fairdraw.publish.handouts import handouts, starter_files
 from fairdraw.publish.release import release
-from fairdraw.sandbox.sandbox import Sandbox
+from fairdraw.sandbox.sandbox import Sandbox, self_check_sandbox
 from fairdraw.submissions.prose import HandedOutText, written_answers
 
 R_ANSWERS = Path(__file__).parents[1] / "exercises" / "r" / "answers"
@@ -203,7 +202,8 @@ def test_checking_nothing_is_no_success(starter):
 def test_of_two_files_that_answer_it_says_which_it_took(starter, other):
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(other)])
     nbformat.write(notebook, starter / "answers.ipynb")
-    with closing(SelfCheck(starter, read_assignment(starter), seed=1)) as check:
+    with self_check_sandbox() as sandbox:
+        check = SelfCheck(starter, read_assignment(starter), 1, sandbox)
         [result] = check.run().submissions[0].exercises
     assert result.outcome == "passed"
     assert result.notes == [

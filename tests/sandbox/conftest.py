@@ -15,7 +15,7 @@ from fairdraw.sandbox.confinement.plan import Plan
 from fairdraw.sandbox.limits import Limits
 from fairdraw.sandbox.messages import Load
 from fairdraw.sandbox.probe import confine
-from fairdraw.sandbox.sandbox import Sandbox, self_check_plan, unconfined_plan
+from fairdraw.sandbox.sandbox import Sandbox, self_check_sandbox, unconfined_plan
 from fairdraw.submissions.program import Program, Snippet
 
 
@@ -99,17 +99,18 @@ def unforked(data_files, monkeypatch):
 
 @pytest.fixture(scope="session")
 def self_checking(data_files):
-    with self_check_plan(data_files) as plan, Sandbox(plan) as sandbox:
+    with self_check_sandbox() as sandbox:
+        sandbox.add_data(data_files)
         yield caller(sandbox)
 
 
 @pytest.fixture(scope="session")
 def under():
-    """Makes a caller under a plan of the test's own."""
+    """Makes a caller in a sandbox of the test's own, or under its plan."""
 
     @contextmanager
-    def start(plan):
-        with Sandbox(plan) as sandbox:
+    def start(own):
+        with Sandbox(own) if isinstance(own, Plan) else own as sandbox:
             yield caller(sandbox)
 
     return start

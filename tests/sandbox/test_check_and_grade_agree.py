@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from fairdraw.sandbox.runner import Stopped
-from fairdraw.sandbox.sandbox import self_check_plan
+from fairdraw.sandbox.sandbox import self_check_sandbox
 
 
 @pytest.fixture(params=["worker", "self_checking"])
@@ -173,10 +173,10 @@ def test_a_self_check_reports_the_same_where_nothing_forks(under, monkeypatch, r
     require(shutil.which("Rscript"), "R")
     monkeypatch.setenv("FAIRDRAW_NO_FORK", "1")
     path = (tmp_path / "draws").as_posix()
-    with self_check_plan({}) as plan, under(plan) as worker:
+    with under(self_check_sandbox()) as worker:
         with pytest.raises(Stopped, match="only its own files"):
             worker.call(f"def f(): open('own', 'w'); open('{path}', 'w')")
         with pytest.raises(Stopped, match="only its own files"):
             worker.in_r().call(f"f <- function() saveRDS(1, '{path}')")
-    with self_check_plan({}, tmp_path) as plan, under(plan) as worker:
+    with under(self_check_sandbox(tmp_path)) as worker:
         assert worker.call(f"def f(): return open('{path}', 'w').write('1')") == 1

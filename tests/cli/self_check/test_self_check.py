@@ -20,7 +20,7 @@ from fairdraw.errors import InputError
 from fairdraw.judge.selfcheck import SelfCheck
 from fairdraw.publish.bundle import Bundle
 from fairdraw.publish.handouts import ANSWERS, starter_files
-from fairdraw.sandbox.sandbox import Sandbox, unconfined_plan
+from fairdraw.sandbox.sandbox import Sandbox, self_check_sandbox, unconfined_plan
 from fairdraw.submissions.code import Code
 from fairdraw.submissions.programs import Programs
 from fairdraw.submissions.submission import read_submission
@@ -63,11 +63,8 @@ def test_the_cache_changes_no_result_and_may_be_damaged(tmp_path):
     (path := tmp_path / "a.py").write_text(f"import numpy as np\n{source}")
 
     def run():
-        check = SelfCheck(path, None, seed=123_456_789)
-        try:
-            return check.run()
-        finally:
-            check.close()
+        with self_check_sandbox() as sandbox:
+            return SelfCheck(path, None, 123_456_789, sandbox).run()
 
     kept = cache._folder() / "sample_exponential"
     kept.unlink(missing_ok=True)
