@@ -7,7 +7,8 @@ takes the exercises and the functions that are left. One function earns one exer
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
@@ -16,10 +17,8 @@ from fairdraw.checks.brief import listed
 from fairdraw.checks.imported import ImportedQuestion
 from fairdraw.errors import did_you_mean
 from fairdraw.judge.bindings import BindingJudge
-from fairdraw.judge.imported.answers import ImportedAnswers
 from fairdraw.judge.lines.pointing import Pointer
 from fairdraw.judge.running import ProgramJudge, ungraded
-from fairdraw.judge.search.search import Search
 from fairdraw.judge.variables import Variables
 from fairdraw.reports.records import ExerciseResult
 from fairdraw.sandbox.sandbox import Sandbox
@@ -27,6 +26,10 @@ from fairdraw.submissions.code import Code, Definition
 from fairdraw.submissions.program import Unreadable
 from fairdraw.submissions.project import words_in
 from fairdraw.submissions.statements import Statement
+
+if TYPE_CHECKING:
+    from fairdraw.judge.imported.answers import ImportedAnswers
+    from fairdraw.judge.search.search import Search
 
 #: How many definitions of one name are tried.
 _MOST_DEFINITIONS = 8
@@ -44,13 +47,24 @@ class Answers:
     ) -> None:
         self._assignment, self._code, self._calls = judge.assignment, code, calls
         self._bindings = BindingJudge(judge, code, sandbox)
-        self._search = Search(self._bindings)
         self._variables = Variables(self._bindings)
-        self._imported = ImportedAnswers(judge, code.submission, sandbox)
         self._pointer = Pointer(self._bindings, self._answered_by)
         self._known: dict[str, Found | None] = {}
         #: What the search found for the tasks without an answer. It takes them all at once.
         self._searched_for: dict[str, ExerciseResult] | None = None
+
+    # Most self-checks need neither of these, and should not wait for their imports.
+    @cached_property
+    def _search(self) -> "Search":
+        from fairdraw.judge.search.search import Search
+
+        return Search(self._bindings)
+
+    @cached_property
+    def _imported(self) -> "ImportedAnswers":
+        from fairdraw.judge.imported.answers import ImportedAnswers
+
+        return ImportedAnswers(self._bindings.judge, self._code.submission, self._bindings.sandbox)
 
     def results(self, tasks: Sequence[Task]) -> list[ExerciseResult]:
         """A result out of one point for each of these tasks."""
