@@ -25,9 +25,10 @@ from fairdraw.grading.journal import Journal
 from fairdraw.judge.confining import confined_plan
 from fairdraw.judge.imported.solutions import require_solutions_to_pass
 from fairdraw.judge.judge import Judge
-from fairdraw.judge.pool import Progress, run_jobs
+from fairdraw.judge.pool import Pool, Progress
 from fairdraw.judge.running import ungraded
 from fairdraw.reports.records import Confinement, ExerciseResult
+from fairdraw.sandbox.confinement.plan import Plan
 from fairdraw.sandbox.installation import installed_software
 from fairdraw.sandbox.sandbox import Sandbox
 
@@ -175,14 +176,21 @@ def judge_here(
     # The working folder changes while an instructor's code runs, and other threads carry on.
     here = Path.cwd()
     with ExitStack() as stack:
-        confining = confined_plan(assignment, [here / p for p in private], trust_submissions=trust)
+
+        def start_pool() -> tuple[Plan, Confinement, Pool]:
+            hidden = [here / path for path in private]
+            confining = confined_plan(assignment, hidden, trust_submissions=trust)
+            plan, confinement = stack.enter_context(confining)
+            pool = stack.enter_context(closing(Pool(plan, min(cores, len(jobs)))))
+            return plan, confinement, pool
+
         due = due_exercises(assignment, jobs)
-        # The probe only waits for another process, so the exercises are imported meanwhile.
+        # That only waits for other processes, so the exercises are imported meanwhile.
         with ThreadPoolExecutor(1) as aside:
-            probed = aside.submit(stack.enter_context, confining)
+            started = aside.submit(start_pool)
             for id in due:
                 assignment.exercises[id].declaration()
-        plan, confinement = probed.result()
+        plan, confinement, pool = started.result()
         require_solutions_to_pass(assignment, plan)
         judge = Judge(assignment, seed, prepare=())
         judge.parts = compile_all(assignment, due, seed, cores, afresh=afresh).values
@@ -193,7 +201,7 @@ def judge_here(
             )
             return [JudgedResult(result, confinement) for result in results]
 
-        with closing(run_jobs(attempt, len(jobs), plan, cores)) as finished:
+        with closing(pool.run(attempt, len(jobs))) as finished:
             for number, verdicts in finished:
                 with working_in(here):
                     yield number, verdicts or unjudged(jobs[number], KILLED)
