@@ -30,7 +30,7 @@ from fairdraw.assignment.released import Stored
 from fairdraw.assignment.tasks import assignment_of
 from fairdraw.judge.confining import confined_plan
 from fairdraw.judge.judge import Judge
-from fairdraw.judge.lines.pointing import Pointer
+from fairdraw.judge.lines.pointing import LineFinder
 from fairdraw.reports.records import ExerciseResult
 from fairdraw.sandbox.sandbox import Sandbox
 
@@ -133,7 +133,7 @@ def show(row):
 
 
 def main(*arguments):
-    Pointer.with_line = timed(Pointer.with_line)
+    LineFinder.with_line = timed(LineFinder.with_line)
     only = "".join(each.removeprefix("--only=") for each in arguments if each.startswith("--only="))
     options = only, "--starter" in arguments
     sources = []

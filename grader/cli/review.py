@@ -35,7 +35,7 @@ def review(
     # Or a request would wait 5 ms at each system call while the static pages are being written.
     sys.setswitchinterval(0.0002)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with serving(report, port, options) as (server, gate, upkeep):
+    with serving(report, port, options) as (server, gate, refresher):
         console.print(
             printable(f"Reviewing {report}. Every change is saved at once. Ctrl+C stops.")
         )
@@ -45,9 +45,11 @@ def review(
                 target=webbrowser.open, args=[gate.single_use_link], daemon=True
             ).start()
         server.serve_forever()
-    if upkeep.problem:
-        raise InputError(upkeep.problem)
-    state = "will be up to date when the other run ends" if upkeep.is_waiting else "are up to date"
+    if refresher.problem:
+        raise InputError(refresher.problem)
+    state = (
+        "will be up to date when the other run ends" if refresher.is_waiting else "are up to date"
+    )
     console.print(printable(f"Stopped. The grades and pages in {report} {state}."))
 
 

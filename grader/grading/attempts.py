@@ -26,12 +26,12 @@ from msgspec.structs import replace
 from fairdraw.grading.attribution import Team, is_known_later
 from fairdraw.grading.journal import Journal
 from fairdraw.grading.record import Choice, ReceivedAttempt
-from fairdraw.grading.summaries import Summary, summarise
+from fairdraw.grading.summaries import FileSummary, summarise
 from fairdraw.reports.records import HandIn
 from fairdraw.submissions.documents import extension
 
 
-class Work(NamedTuple):
+class CountedWork(NamedTuple):
     """What counts for one team."""
 
     #: The digest under which the journal keeps its files.
@@ -52,7 +52,7 @@ class _HeldFile(NamedTuple):
 
     source: ReceivedAttempt
     name: str
-    summary: Summary
+    summary: FileSummary
     rival: ReceivedAttempt | None = None
 
 
@@ -77,7 +77,7 @@ class Combiner:
     #: Whether anything is marked by hand, so that comments and prose are part of the answers.
     words_count: bool = False
 
-    def work_of(self, team: Team) -> Work:
+    def work_of(self, team: Team) -> CountedWork:
         attempts, chosen = self._not_passed_over(team.attempts)
         last = attempts[-1]
         hand_ins = {each.number: self._dated(each, team) for each in attempts}
@@ -85,7 +85,7 @@ class Combiner:
         accounts = tuple(dict.fromkeys([*senders, *team.former_accounts]))
         if len({each.attempt.content for each in attempts}) == 1:
             hand_in = self._hand_in(team, last, [[each] for each in hand_ins.values()])
-            return Work(last.attempt.files, hand_in, accounts)
+            return CountedWork(last.attempt.files, hand_in, accounts)
 
         parts: dict[str, _HeldFile] = {}
         stages, overruled = [], set()
@@ -101,7 +101,7 @@ class Combiner:
             for before, after in pairwise(stages[: stages.index(alike[0]) + 1])
             if self._may_have_lost_answers(before, after, team)
         ]
-        return Work(
+        return CountedWork(
             self._files(stages[-1]),
             self._hand_in(team, last, [[hand_ins[n] for n in _sources(each)] for each in alike]),
             accounts,
@@ -157,7 +157,7 @@ class Combiner:
         return new
 
     def _fate(
-        self, name: str, old: _HeldFile, new: ReceivedAttempt, files: Mapping[str, Summary]
+        self, name: str, old: _HeldFile, new: ReceivedAttempt, files: Mapping[str, FileSummary]
     ) -> _Fate:
         """What a new attempt, with these files, does to one earlier file."""
         is_later = is_known_later(new, old.source)
@@ -183,7 +183,7 @@ class Combiner:
             return _Fate.REPLACED if is_later or is_same_code else _Fate.RIVALLED
         return _Fate.REPLACED if is_resent and not functions else _Fate.KEPT
 
-    def _defined(self, file: Summary) -> set[str]:
+    def _defined(self, file: FileSummary) -> set[str]:
         return {*file.functions, *self._answers([file])}
 
     def _may_have_lost_answers(self, before: _Stage, after: _Stage, team: Team) -> bool:
@@ -205,7 +205,7 @@ class Combiner:
                 return True
         return False
 
-    def _answers(self, files: Iterable[Summary]) -> dict[str, str]:
+    def _answers(self, files: Iterable[FileSummary]) -> dict[str, str]:
         """The definitions that have the name of an exercise."""
         answers: dict[str, str] = {}
         for file in files:
@@ -235,9 +235,9 @@ class Combiner:
         sources = {name: (part.source.attempt.files, part.name) for name, part in parts.items()}
         return self.journal.combine(sources)
 
-    def _summaries(self, attempt: ReceivedAttempt) -> dict[str, Summary]:
+    def _summaries(self, attempt: ReceivedAttempt) -> dict[str, FileSummary]:
         files = attempt.attempt.files
-        summaries = self.journal.cached("summaries", files, dict[str, Summary])
+        summaries = self.journal.cached("summaries", files, dict[str, FileSummary])
         if summaries is None:
             summaries = summarise(self.journal.path(files))
             self.journal.cache("summaries", files, summaries)
@@ -301,7 +301,7 @@ def _sent_before(parts: dict[str, _HeldFile], new: ReceivedAttempt) -> dict[str,
 
 
 def _starts_afresh(
-    own: dict[str, _HeldFile], new: ReceivedAttempt, files: Mapping[str, Summary]
+    own: dict[str, _HeldFile], new: ReceivedAttempt, files: Mapping[str, FileSummary]
 ) -> bool:
     """Whether what an attempt lacks of its sender's earlier files was surely meant to go.
 

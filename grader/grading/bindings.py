@@ -12,8 +12,8 @@ from pathlib import Path
 from fairdraw.grading.record import Decided
 from fairdraw.grading.sheets import (
     NO_ANSWER,
-    Directory,
     EditableTable,
+    SubmissionIndex,
     exercise_in,
     require_exercise,
     tag,
@@ -39,7 +39,7 @@ class BindingsSheet:
     def __init__(
         self,
         folder: Path,
-        directory: Directory,
+        directory: SubmissionIndex,
         decided: dict[str, Decided],
         exercises: Collection[str],
         earlier: Results | None,
@@ -160,7 +160,7 @@ class BindingsSheet:
 
 
 def _calls_found(
-    earlier: Results | None, directory: Directory
+    earlier: Results | None, directory: SubmissionIndex
 ) -> Mapping[tuple[str | None, str | None], str]:
     """The calls that the last run found by itself, as it wrote them."""
     found: dict[tuple[str | None, str | None], str] = {}

@@ -8,14 +8,14 @@ from msgspec import Struct
 
 from fairdraw.errors import InputError
 from fairdraw.grading.journal import Journal, hand_in_of
-from fairdraw.grading.sheets import Directory, tag
+from fairdraw.grading.sheets import SubmissionIndex, tag
 from fairdraw.reports.records import Move, Results, SubmissionResult
 
 #: By exercise, or by item that is marked by hand.
 Scores = dict[str, float | None]
 
 
-class Page(Struct, frozen=True):
+class PageDigest(Struct, frozen=True):
     """What a student was told."""
 
     scores: Scores
@@ -24,7 +24,7 @@ class Page(Struct, frozen=True):
 
 
 def predecessors(
-    earlier: Results | None, directory: Directory
+    earlier: Results | None, directory: SubmissionIndex
 ) -> dict[str, list[SubmissionResult]]:
     """For each submission, the last run's results of the same people or else of the same work."""
     by_person: dict[str, SubmissionResult] = {}
@@ -88,8 +88,8 @@ def note_sent(folder: Path, results: Results) -> None:
             journal.cache("sent", "pages", sent)
 
 
-def _sent(journal: Journal) -> dict[str, Page]:
-    return journal.cached("sent", "pages", dict[str, Page]) or {}
+def _sent(journal: Journal) -> dict[str, PageDigest]:
+    return journal.cached("sent", "pages", dict[str, PageDigest]) or {}
 
 
 def _moves(new: SubmissionResult, before: Scores, *, first_marks: bool) -> list[Move]:
@@ -108,9 +108,9 @@ def _scores(submission: SubmissionResult) -> Scores:
     return {exercise.id: exercise.score for exercise in submission.exercises} | marks
 
 
-def _page(submission: SubmissionResult) -> Page:
+def _page(submission: SubmissionResult) -> PageDigest:
     words = [submission.comment, *(mark.comment for mark in submission.marks)]
     words += [item.text for mark in submission.marks for item in mark.rubric]
     words += [each.override.reason for each in submission.exercises if each.override]
     words.append(str(len(hand_in_of(submission).people)))
-    return Page(_scores(submission), tag("|".join(words)))
+    return PageDigest(_scores(submission), tag("|".join(words)))

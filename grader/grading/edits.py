@@ -15,7 +15,7 @@ from msgspec import Struct
 
 from fairdraw.grading.journal import FOLDER
 from fairdraw.grading.record import Decided
-from fairdraw.grading.sheets import NO_ANSWER, Directory
+from fairdraw.grading.sheets import NO_ANSWER, SubmissionIndex
 from fairdraw.reports.records import RubricItem
 
 
@@ -82,7 +82,9 @@ class EditLog:
     def forget(self) -> None:
         self._path.unlink(missing_ok=True)
 
-    def overwritten(self, directory: Directory, now: Callable[[Field], Value]) -> list[Change]:
+    def overwritten(
+        self, directory: SubmissionIndex, now: Callable[[Field], Value]
+    ) -> list[Change]:
         """The changes that would put back what the sheets have lost."""
         self._read_on()
         by_field: dict[Field, list[Value]] = defaultdict(list)

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from fairdraw.assignment.tasks import Assignment
 from fairdraw.errors import InputError
-from fairdraw.grading.attempts import Work
+from fairdraw.grading.attempts import CountedWork
 from fairdraw.grading.attribution import Attribution
 from fairdraw.grading.journal import FOLDER, RESULTS, Journal, hand_in_of, read_results
 from fairdraw.grading.marks import automatic
-from fairdraw.grading.sheets import Directory
+from fairdraw.grading.sheets import SubmissionIndex
 from fairdraw.lms.folders import define_the_same
 from fairdraw.lms.platforms.base import files_in
 from fairdraw.lms.roster import Roster
@@ -47,7 +47,7 @@ def refuse_other_assignment(assignment: Assignment, earlier: Results, journal: J
         )
 
 
-def refuse_to_forget(earlier: Results, directory: Directory, out: Path) -> None:
+def refuse_to_forget(earlier: Results, directory: SubmissionIndex, out: Path) -> None:
     """Without the journal, the results are all that is left of earlier downloads."""
     if lost := [old.id for old in earlier.submissions if not directory.today(old.id)]:
         raise InputError(
@@ -110,7 +110,7 @@ def has_points(results: Results) -> bool:
 
 
 def refuse_phantoms(
-    attribution: Attribution, works: Mapping[str, Work], earlier: Results, journal: Journal
+    attribution: Attribution, works: Mapping[str, CountedWork], earlier: Results, journal: Journal
 ) -> None:
     """Late work under a new name may be one of a student's files, or several students' folder."""
     graded = {each.id for each in earlier.submissions}
@@ -167,7 +167,9 @@ def refuse_regrouping(earlier: Results, attribution: Attribution, roster: Roster
             )
 
 
-def refuse_other_groups(works: Mapping[str, Work], new: Collection[str], roster: Roster) -> None:
+def refuse_other_groups(
+    works: Mapping[str, CountedWork], new: Collection[str], roster: Roster
+) -> None:
     """The teams of a project must not be made to share a problem set that each did alone."""
     groups = [id for id, work in works.items() if len(work.hand_in.people) > 1]
     overruled = [works[id].overruled for id in groups if id in new]

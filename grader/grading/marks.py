@@ -15,8 +15,8 @@ from fairdraw.grading.record import Decided, Record
 from fairdraw.grading.rubrics import items_in, scaled_items, with_items
 from fairdraw.grading.sheets import (
     DIGITS,
-    Directory,
     EditableTable,
+    SubmissionIndex,
     require_exercise,
     tag,
     words_in,
@@ -50,10 +50,10 @@ def current_results(folder: Path, *, evidence: bool = True) -> Results:
     return with_decisions(results, decided, items)
 
 
-def directory_of(results: Results, record: Record) -> Directory:
+def directory_of(results: Results, record: Record) -> SubmissionIndex:
     hand_ins = {each.id: hand_in_of(each) for each in results.submissions}
     accounts = {id: record.reported[id].accounts for id in hand_ins if id in record.reported}
-    return Directory(hand_ins, accounts, record)
+    return SubmissionIndex(hand_ins, accounts, record)
 
 
 def item_maxima(results: Results | None) -> dict[str, float]:
@@ -80,7 +80,7 @@ class MarksSheet:
     def __init__(
         self,
         folder: Path,
-        directory: Directory,
+        directory: SubmissionIndex,
         decided: dict[str, Decided],
         items: Mapping[str, float],
         last_items: Mapping[str, float],
@@ -249,7 +249,7 @@ class OverridesSheet:
     def __init__(
         self,
         folder: Path,
-        directory: Directory,
+        directory: SubmissionIndex,
         decided: dict[str, Decided],
         exercises: Mapping[str, float],
         last_exercises: Mapping[str, float],

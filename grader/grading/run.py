@@ -19,7 +19,7 @@ from fairdraw.assignment.tasks import Assignment
 from fairdraw.checks.seeds import fresh_seed
 from fairdraw.errors import InputError, quote
 from fairdraw.grading import changes, guards
-from fairdraw.grading.attempts import Combiner, Work
+from fairdraw.grading.attempts import Combiner, CountedWork
 from fairdraw.grading.attribution import Attribution, attribute
 from fairdraw.grading.bindings import BindingsSheet
 from fairdraw.grading.edits import EditLog, value_in
@@ -41,7 +41,7 @@ from fairdraw.grading.marks import (
     with_decisions,
 )
 from fairdraw.grading.record import Decided, History, Reported
-from fairdraw.grading.sheets import Directory
+from fairdraw.grading.sheets import SubmissionIndex
 from fairdraw.judge.judge import results_of, total
 from fairdraw.judge.pool import Progress
 from fairdraw.lms.downloads import read_download
@@ -125,7 +125,7 @@ class Run:
         history = History(self._record)
         attribution = teams_in(self._journal, history, expects_groups=is_guarded)
         works = self._works(attribution, history)
-        directory = Directory(
+        directory = SubmissionIndex(
             {id: work.hand_in for id, work in works.items()},
             {id: work.accounts for id, work in works.items()},
             self._record,
@@ -180,7 +180,7 @@ class Run:
             )
         return results
 
-    def _works(self, attribution: Attribution, history: History) -> dict[str, Work]:
+    def _works(self, attribution: Attribution, history: History) -> dict[str, CountedWork]:
         assignment, download = self._assignment, self._record.download
         combiner = Combiner(
             self._journal, assignment.exercises.keys(), history.choices, bool(assignment.manual)
@@ -200,7 +200,7 @@ class Run:
         return works
 
     def _check_before_judging(
-        self, attribution: Attribution, works: dict[str, Work], directory: Directory
+        self, attribution: Attribution, works: dict[str, CountedWork], directory: SubmissionIndex
     ) -> None:
         earlier, options = self._earlier, self._options
         roster = next(reversed(rosters_in(self._journal)), None)
@@ -240,7 +240,7 @@ class Run:
     def _judged(
         self,
         attribution: Attribution,
-        works: dict[str, Work],
+        works: dict[str, CountedWork],
         decided: Mapping[str, Decided],
         backend: Backend,
     ) -> Results:
@@ -265,7 +265,7 @@ class Run:
         )
 
     def _verdicts(
-        self, works: dict[str, Work], decided: Mapping[str, Decided], backend: Backend
+        self, works: dict[str, CountedWork], decided: Mapping[str, Decided], backend: Backend
     ) -> dict[str, dict[str, JudgedResult]]:
         """By id and exercise. Earlier work is judged only if an exercise has no answer."""
         latest = {id: work.files for id, work in works.items() if not work.rivals}
@@ -305,7 +305,7 @@ class Run:
         return [task.exercise.brief.result("ungraded", message) for task in self._assignment.tasks]
 
     def _remember(
-        self, attribution: Attribution, works: dict[str, Work], decided: dict[str, Decided]
+        self, attribution: Attribution, works: dict[str, CountedWork], decided: dict[str, Decided]
     ) -> None:
         record = self._record
         record.points = {task.exercise.id: task.points for task in self._assignment.tasks}
@@ -325,7 +325,7 @@ class Run:
         record.names |= {id: work.accounts[0] for id, work in works.items()}
 
     def _notes(
-        self, history: History, works: dict[str, Work], directory: Directory
+        self, history: History, works: dict[str, CountedWork], directory: SubmissionIndex
     ) -> Iterator[str]:
         out = quote(str(self._out))
         olds = self._earlier.submissions if self._earlier else []

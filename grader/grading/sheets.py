@@ -125,7 +125,7 @@ def words_in(row: Row, column: int | None) -> str:
     return text.removeprefix("'") if _FORMULA.match(text) else text
 
 
-class Directory:
+class SubmissionIndex:
     """Finds the submission that a row names, by any id that it has now or has had.
 
     An id is only a label. What lasts is the account of a sender, so an earlier id leads to its

@@ -24,7 +24,7 @@ _DOCSTRING = re.compile(r'""".*?"""', re.S)
 _PLACEHOLDER = re.compile(r"pass|(return )?(\.\.\.|None|NULL|NA)|raise NotImplemented.*|stop\(.*")
 
 
-class Summary(Struct, frozen=True):
+class FileSummary(Struct, frozen=True):
     #: Digests of all that a file says, and of its code alone. Both are blind to blank lines.
     text: str
     code: str
@@ -33,7 +33,7 @@ class Summary(Struct, frozen=True):
     variables: dict[str, str] = {}
 
 
-def summarise(path: Path) -> dict[str, Summary]:
+def summarise(path: Path) -> dict[str, FileSummary]:
     """Each file that can be read, by its name. A zip stands for the files that it holds."""
     try:
         files = list_files(path)
@@ -51,16 +51,16 @@ def summarise(path: Path) -> dict[str, Summary]:
     return summaries
 
 
-def _summary(file: File, may_hold_code: bool, allowance: Allowance) -> Summary:
+def _summary(file: File, may_hold_code: bool, allowance: Allowance) -> FileSummary:
     data = file.read()
     if may_hold_code:
         with suppress(Unreadable):
             return _summary_of_code(file, decode(data), allowance)
     digest = hashlib.sha256(data).hexdigest()[:16]
-    return Summary(digest, digest)
+    return FileSummary(digest, digest)
 
 
-def _summary_of_code(file: File, text: str, allowance: Allowance) -> Summary:
+def _summary_of_code(file: File, text: str, allowance: Allowance) -> FileSummary:
     source = "\n".join(cell.text for cell in cells_of(file, allowance) if not cell.dormant)
     if extension(file.name) == ".ipynb":  # Running it again changes its outputs.
         text = "\n".join(cell[1] for cell in notebook_cells(file.name, text, Allowance()))
@@ -77,7 +77,7 @@ def _summary_of_code(file: File, text: str, allowance: Allowance) -> Summary:
             if not _PLACEHOLDER.fullmatch(value):
                 variables[found[1]] = _digest(statement)
     words = _digest(_filled(text))
-    return Summary(words, _digest(code) if code else words, functions, variables)
+    return FileSummary(words, _digest(code) if code else words, functions, variables)
 
 
 def _statements(lines: list[str]) -> Iterator[list[str]]:

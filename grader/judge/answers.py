@@ -17,9 +17,9 @@ from fairdraw.checks.brief import listed
 from fairdraw.checks.imported import ImportedQuestion
 from fairdraw.errors import did_you_mean
 from fairdraw.judge.bindings import BindingJudge
-from fairdraw.judge.lines.pointing import Pointer
+from fairdraw.judge.lines.pointing import LineFinder
 from fairdraw.judge.running import ProgramJudge, ungraded
-from fairdraw.judge.variables import Variables
+from fairdraw.judge.variables import VariableJudge
 from fairdraw.reports.records import ExerciseResult
 from fairdraw.sandbox.sandbox import Sandbox
 from fairdraw.submissions.code import Code, Definition
@@ -47,8 +47,8 @@ class Answers:
     ) -> None:
         self._assignment, self._code, self._calls = judge.assignment, code, calls
         self._bindings = BindingJudge(judge, code, sandbox)
-        self._variables = Variables(self._bindings)
-        self._pointer = Pointer(self._bindings, self._answered_by)
+        self._variables = VariableJudge(self._bindings)
+        self._pointer = LineFinder(self._bindings, self._answered_by)
         self._known: dict[str, Found | None] = {}
         #: What the search found for the tasks without an answer. It takes them all at once.
         self._searched_for: dict[str, ExerciseResult] | None = None

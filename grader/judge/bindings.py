@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from fairdraw.assignment.tasks import Task
 from fairdraw.checks.classes import Usage
-from fairdraw.judge.needs import with_needs
-from fairdraw.judge.running import Failure, Loading, ProgramJudge
+from fairdraw.judge.missing_packages import with_needs
+from fairdraw.judge.running import FailedPart, LoadingPolicy, ProgramJudge
 from fairdraw.reports.records import Binding, ExerciseResult, FoundBy
 from fairdraw.sandbox.sandbox import Sandbox
 from fairdraw.submissions.code import Code, Definition
@@ -29,10 +29,10 @@ class BindingJudge:
         #: The documents whose whole run did not finish. Once is enough.
         self._too_slow: set[Document] = set()
         #: A hasty and a patient way to run each document, for each limit of time.
-        self._loadings: dict[tuple[Document, float], tuple[Loading, Loading]] = {}
-        self._failures: dict[Hashable, Failure] = {}
+        self._loadings: dict[tuple[Document, float], tuple[LoadingPolicy, LoadingPolicy]] = {}
+        self._failures: dict[Hashable, FailedPart] = {}
 
-    def failure_behind(self, result: ExerciseResult) -> Failure | None:
+    def failure_behind(self, result: ExerciseResult) -> FailedPart | None:
         """The first part that a result did not pass, if a program ran."""
         return self._failures.get(_identity(result))
 
@@ -100,7 +100,7 @@ class BindingJudge:
     ) -> ExerciseResult:
         """Slow code seldom bears on an answer, so it gets its time only if that does not pass."""
         hasty, patient = self._loadings.setdefault(
-            (definition.document, task.limits.cpu_seconds), (Loading(_HASTE), Loading())
+            (definition.document, task.limits.cpu_seconds), (LoadingPolicy(_HASTE), LoadingPolicy())
         )
         result = self._judged(task, definition, program, call, found_by, hasty)
         if result.outcome == "passed" or not hasty.too_slow:
@@ -114,13 +114,13 @@ class BindingJudge:
         program: Program | Unparsable,
         call: str | None,
         found_by: FoundBy,
-        loading: Loading | None = None,
+        loading: LoadingPolicy | None = None,
     ) -> ExerciseResult:
         if isinstance(program, Unparsable):
             result = task.exercise.brief.result("crashed", str(program), location=program.location)
             result = with_needs(result, [program.needs] if program.needs else [])
             return _bound(result, definition, call, found_by)
-        failures: list[Failure] = []
+        failures: list[FailedPart] = []
         result = self.judge.run(
             task,
             program,

@@ -17,7 +17,7 @@ from fairdraw.checks.preserving import with_overwritten
 from fairdraw.checks.seeds import derive, stream
 from fairdraw.checks.snippets import adapted
 from fairdraw.errors import InputError
-from fairdraw.judge.needs import allowed_packages, with_needs
+from fairdraw.judge.missing_packages import allowed_packages, with_needs
 from fairdraw.reports.records import Binding, ExerciseResult, Location
 from fairdraw.sandbox.messages import Load
 from fairdraw.sandbox.remote import RemoteRunner
@@ -29,7 +29,7 @@ SOLUTIONS = "fairdraw.exercises", "fairdraw.reference"
 
 
 @dataclass
-class Loading:
+class LoadingPolicy:
     """How top-level code is run. Workers that share this wait for a slow statement only once."""
 
     #: The CPU seconds for each statement, if fewer than the task's limits allow.
@@ -38,7 +38,7 @@ class Loading:
     too_slow: dict[Location, str] = field(default_factory=dict)
 
 
-class Failure(NamedTuple):
+class FailedPart(NamedTuple):
     """A part that a program did not pass, with what it takes to run that again."""
 
     part: Part
@@ -94,8 +94,8 @@ class ProgramJudge:
         hidden: tuple[str, ...] = SOLUTIONS,
         call: str | None = None,
         is_instructors: bool = False,
-        loading: Loading | None = None,
-        failures: list[Failure] | None = None,
+        loading: LoadingPolicy | None = None,
+        failures: list[FailedPart] | None = None,
     ) -> ExerciseResult:
         """Judge a program, out of one point. Without a `call`, its function is called as usual.
 
@@ -104,7 +104,7 @@ class ProgramJudge:
         brief = task.exercise.brief
         allowed = allowed_packages(self.assignment.packages, program.language)
         bindings = []
-        loading = loading or Loading()
+        loading = loading or LoadingPolicy()
 
         def judge(part: Part) -> ExerciseResult:
             labels = (brief.id, part.name) if part.name else (brief.id,)
@@ -121,7 +121,7 @@ class ProgramJudge:
             bindings.append(runner.binding)
             if failures is not None and result.outcome != "passed":
                 again = replace(job, call=runner.binding, skip=runner.skipped)
-                failures.append(Failure(part, again, runner.loading_seconds))
+                failures.append(FailedPart(part, again, runner.loading_seconds))
             shown = result.call and adapted(result.call, brief, runner.binding, program.language)
             notes = [*result.notes, *program.notes, *loading.too_slow.values(), *runner.notes]
             loading.too_slow |= runner.too_slow

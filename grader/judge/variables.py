@@ -24,7 +24,7 @@ _MOST_OTHERS = 12
 _SEARCH_SECONDS = 2.0
 
 
-class Variables:
+class VariableJudge:
     """Serves one submission."""
 
     def __init__(self, bindings: BindingJudge) -> None:

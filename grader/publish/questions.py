@@ -7,7 +7,7 @@ from fairdraw.assignment.document import SourceDocument
 from fairdraw.assignment.tasks import Assignment
 from fairdraw.submissions.blocks import Block
 from fairdraw.submissions.prose import HandedOutText, without_images, written_answers
-from fairdraw.submissions.written import Answer, Prompt, located, whole_answer
+from fairdraw.submissions.written import Prompt, WrittenAnswer, located, whole_answer
 
 #: The files of a starter that hold no answers.
 _STARTER_FILES = "requirements.txt", "test_answers.py", "check.R", "check.yml"
@@ -41,7 +41,7 @@ class Questions:
         question = self._in_document.get(item)
         return question.model_answer if question else []
 
-    def answers(self, path: Path) -> dict[str, Answer]:
+    def answers(self, path: Path) -> dict[str, WrittenAnswer]:
         """A submission's answer to each item: all its documents, where no answer can be located."""
         whole = whole_answer(path, self._ignored)
         found = located(whole, self._given, self._prompts)

@@ -11,7 +11,7 @@ from typing import Any
 
 from fairdraw.assignment import dependencies
 from fairdraw.assignment.catalogue import exercises_in
-from fairdraw.assignment.solutions.functions import Answer
+from fairdraw.assignment.solutions.functions import LecturersAnswer
 from fairdraw.assignment.tasks import Assignment
 from fairdraw.checks.classes import class_of
 from fairdraw.checks.exercise import Body, Exercise
@@ -63,7 +63,7 @@ def answers(exercise: Exercise) -> Iterator[tuple[Body, str]]:
 
 def _body_texts(function: Any) -> Iterator[bytes]:
     """Its statements after the docstring, as they were typed and as Python rewrites them."""
-    if isinstance(function, Answer):
+    if isinstance(function, LecturersAnswer):
         yield from _telling(function.cells[0].text)
     node = dependencies.definition(function) if isinstance(function, FunctionType) else None
     if not isinstance(node, ast.FunctionDef):

@@ -19,9 +19,9 @@ from fairdraw.reports.text import visible, worth
 from fairdraw.review.actions import described
 from fairdraw.review.names import Names, names_in
 from fairdraw.review.pdf import MOST_PAGES
+from fairdraw.review.refreshing import Refresher
 from fairdraw.review.report import Report, Sheets
-from fairdraw.review.upkeep import Upkeep
-from fairdraw.review.work import Files, Reader, definition
+from fairdraw.review.work import Files, WorkReader, definition
 
 #: A tab that has not been heard from for so many seconds is closed, or out of sight.
 _PRESENCE = 5
@@ -30,8 +30,8 @@ _PRESENCE = 5
 @dataclass
 class Site:
     report: Report
-    reader: Reader
-    upkeep: Upkeep
+    reader: WorkReader
+    refresher: Refresher
     #: By tab: the page that it shows, and when it last said so.
     tabs: dict[str, tuple[str, float]] = field(default_factory=dict)
 

@@ -55,7 +55,7 @@ def feedback() -> Response:
     view = _settled()
     content, nameless = feedback_zip(view.results)
     note_sent(view.run.out, view.results)
-    site().upkeep.publish_soon()
+    site().refresher.publish_soon()
     return _download("feedback.zip", content, feedback_notes(view.results, nameless))
 
 

@@ -24,9 +24,9 @@ from fairdraw.lms.tables import MOST_BYTES
 from fairdraw.review import returning, views
 from fairdraw.review.actions import AnyAction, Conflict, Edit, Refused
 from fairdraw.review.layout import Site, failure_page, json_reply, site
+from fairdraw.review.refreshing import Refresher
 from fairdraw.review.report import Busy, Report
-from fairdraw.review.upkeep import Upkeep
-from fairdraw.review.work import Reader
+from fairdraw.review.work import WorkReader
 from fairdraw.submissions.program import Unreadable
 
 _HOST = "127.0.0.1"
@@ -85,27 +85,27 @@ class Gate:
 @contextmanager
 def serving(
     out: Path, port: int | None = None, options: Sequence[str] = ()
-) -> Iterator[tuple[BaseWSGIServer, Gate, Upkeep]]:
+) -> Iterator[tuple[BaseWSGIServer, Gate, Refresher]]:
     """A server that is ready to run. On the way out, the reports are brought up to date."""
     report = Report(out)
-    reader = Reader()
+    reader = WorkReader()
     with report.reading() as sheets, suppress(InputError):  # Marking needs no assignment file.
         reader.course(sheets.run)
     with suppress(Busy), report.without_a_run(), report.editing():
         for draft in report.out.glob(".*.draft"):  # A process that was killed has left it.
             draft.unlink()
-    own = Site(report, reader, Upkeep(report, options))
+    own = Site(report, reader, Refresher(report, options))
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     with _listening(report.out, port) as listener:
         gate = Gate(listener.getsockname()[1])
         server = make_server(_HOST, 0, application(own, gate), threaded=True, fd=listener.fileno())
-    own.upkeep.start()
+    own.refresher.start()
     try:
-        yield server, gate, own.upkeep
+        yield server, gate, own.refresher
     finally:
         server.server_close()
         own.reader.pdf.close()
-        own.upkeep.stop()
+        own.refresher.stop()
 
 
 def application(own: Site, gate: Gate) -> Flask:

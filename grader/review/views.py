@@ -46,8 +46,8 @@ def state() -> Response:
     return json_reply(
         {
             "version": version,
-            "problem": own.upkeep.problem,
-            "is_grading": is_grading and not own.upkeep.problem,
+            "problem": own.refresher.problem,
+            "is_grading": is_grading and not own.refresher.problem,
             "is_shared": request.args["page"] in own.open_elsewhere(),
         }
     )

@@ -31,7 +31,7 @@ from fairdraw.submissions.files import File, list_files
 from fairdraw.submissions.limits import Allowance
 from fairdraw.submissions.program import Unreadable
 from fairdraw.submissions.text import decode
-from fairdraw.submissions.written import Answer, whole_answer
+from fairdraw.submissions.written import WrittenAnswer, whole_answer
 
 _LONGEST_FUNCTION = 80
 #: A line that starts another top-level statement.
@@ -69,18 +69,18 @@ class ShownAnswer(NamedTuple):
     problems: list[str]
 
 
-class Course(NamedTuple):
+class AssignmentAndQuestions(NamedTuple):
     assignment: Assignment
     questions: Questions
 
 
-class Reader:
+class WorkReader:
     """Reads and renders. A submission's files never change, so the latest few are remembered."""
 
     def __init__(self) -> None:
         self.pdf = PdfDrawer()
         self._lock = threading.Lock()
-        self._course: Course | InputError | None = None
+        self._course: AssignmentAndQuestions | InputError | None = None
         self._sources: list[Path] = []
         self._stamps: object = None
         self._comparing = threading.Lock()
@@ -89,19 +89,19 @@ class Reader:
         self.page_sizes = lru_cache(256)(self._page_sizes)
         self.page = lru_cache(64)(self._page)
 
-    def course(self, run: LastRun) -> Course:
+    def course(self, run: LastRun) -> AssignmentAndQuestions:
         """The assignment, as its files are now. Raises `InputError` if it cannot be read."""
         with self._lock:
             path = run.journal.located(run.journal.record.assignment)
             if self._stamps != [*map(stamp, [path, *self._sources])]:
                 try:
                     assignment = assignment_of(run.journal)
-                    self._course = Course(assignment, Questions(assignment))
+                    self._course = AssignmentAndQuestions(assignment, Questions(assignment))
                     self._sources = [*assignment.sources, *filter(None, [assignment.document])]
                 except InputError as error:
                     self._course = error
                 self._stamps = [*map(stamp, [path, *self._sources])]
-            if not isinstance(self._course, Course):
+            if not isinstance(self._course, AssignmentAndQuestions):
                 raise InputError(str(self._course))
             return self._course
 
@@ -208,7 +208,7 @@ def _is_complete(lines: list[str]) -> bool:
     return text.count("{") <= text.count("}") and not lines[-1].startswith("@")
 
 
-def _shown(answer: Answer, files: Files) -> ShownAnswer:
+def _shown(answer: WrittenAnswer, files: Files) -> ShownAnswer:
     addresses = _addresses(files)
     others = [shown_file(file.name, addresses[file.name]) for file in answer.other_files]
     blocks = shown_blocks(answer.blocks, addresses)

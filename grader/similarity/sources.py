@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from fairdraw.assignment.solutions.functions import Answer
+from fairdraw.assignment.solutions.functions import LecturersAnswer
 from fairdraw.assignment.tasks import Assignment
 from fairdraw.checks.exercise import Exercise
 from fairdraw.errors import InputError
@@ -95,7 +95,7 @@ def solution_cells(assignment: Assignment) -> list[Cell]:
 
     for task in assignment.without_imported().tasks:
         for body in task.declared.solution, *task.declared.right_answers:
-            if isinstance(body, Answer):
+            if isinstance(body, LecturersAnswer):
                 cells |= {cell: cell for cell in body.cells}
                 continue
             add(inspect.unwrap(body), Path(inspect.getfile(inspect.unwrap(body))).parent)

@@ -20,7 +20,7 @@ _DEFINITION = re.compile(r"(async +)?def |class |@")
 _MOST_TOKENISED = 100_000
 
 
-class Block(NamedTuple):
+class ParsedLines(NamedTuple):
     """Some lines of a cell, as a cell of their own, with their statements or their fault."""
 
     cell: Cell
@@ -49,7 +49,7 @@ def compiled(cell: Cell, flags: int = 0) -> object:
         return fault_at(cell, 1, str(error))
 
 
-def parse(cell: Cell) -> Iterator[Block]:
+def parse(cell: Cell) -> Iterator[ParsedLines]:
     """The whole cell if it parses, and otherwise the largest parts of it that do."""
     # Tokens find statements exactly, until an open bracket or quote swallows those that follow.
     return _recover(
@@ -70,10 +70,10 @@ def without_magics(cell: Cell) -> str:
 _Splitter = Callable[[list[str]], Iterator[int]]
 
 
-def _recover(cell: Cell, splitters: Sequence[_Splitter]) -> Iterator[Block]:
+def _recover(cell: Cell, splitters: Sequence[_Splitter]) -> Iterator[ParsedLines]:
     tree = compiled(cell, ast.PyCF_ONLY_AST)
     if isinstance(tree, ast.Module):
-        yield Block(cell, tree.body)
+        yield ParsedLines(cell, tree.body)
         return
     assert isinstance(tree, Fault)
     for tried, splitter in enumerate(splitters, 1):
@@ -87,7 +87,7 @@ def _recover(cell: Cell, splitters: Sequence[_Splitter]) -> Iterator[Block]:
         inside = cell._replace(text=ipython.dedent(body), line=cell.line + 1)
         yield from (block._replace(guarded=True) for block in parse(inside))
     else:
-        yield Block(cell, fault=tree)
+        yield ParsedLines(cell, fault=tree)
 
 
 def _split(cell: Cell, splitter: _Splitter) -> list[Cell]:

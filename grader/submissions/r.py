@@ -10,7 +10,7 @@ from fairdraw.submissions.documents import Cell
 from fairdraw.submissions.statements import Kind, OwnCall, Statement, fault_at
 
 
-class Usage(Struct):
+class NameUsage(Struct):
     """The names that some R code uses."""
 
     reads: set[str] = set()
@@ -32,8 +32,8 @@ class OutlinedStatement(Struct):
     returns: bool
     sets: set[str]
     #: What it uses when it runs, and what the functions within it use.
-    now: Usage
-    body: Usage
+    now: NameUsage
+    body: NameUsage
 
 
 class OutlinedCell(Struct):

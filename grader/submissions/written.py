@@ -33,7 +33,7 @@ _UNSTABLE = re.compile(rf"{INLINE_CODE.pattern}|<!--.{{0,500}}?-->|\([^()]*marke
 
 
 @dataclass(frozen=True)
-class Answer:
+class WrittenAnswer:
     blocks: list[Block]
     #: Whether these stand under the question. Otherwise they are the whole of each document.
     is_located: bool = False
@@ -59,13 +59,13 @@ class _Passage(NamedTuple):
     given: str = ""
 
 
-def whole_answer(path: Path, ignored: Collection[str] = ()) -> Answer:
+def whole_answer(path: Path, ignored: Collection[str] = ()) -> WrittenAnswer:
     """Every document of a submission, but for files with the `ignored` names."""
     try:
         files = [file for file in list_files(path) if Path(file.name).name not in ignored]
     except Unreadable as refusal:
-        return Answer([], problems=[str(refusal)])
-    answer, allowance = Answer([]), Allowance()
+        return WrittenAnswer([], problems=[str(refusal)])
+    answer, allowance = WrittenAnswer([]), Allowance()
     for file in files:
         if extension(file.name) not in {*FORMATS, ".rnw", ".tex"} and type(file) is not RefusedFile:
             answer.other_files.append(file)
@@ -79,14 +79,14 @@ def whole_answer(path: Path, ignored: Collection[str] = ()) -> Answer:
 
 
 def located(
-    whole: Answer, given: Sequence[str], prompts: Mapping[str, Prompt]
-) -> dict[str, Answer]:
+    whole: WrittenAnswer, given: Sequence[str], prompts: Mapping[str, Prompt]
+) -> dict[str, WrittenAnswer]:
     """The answer to each prompt under which the student wrote something.
 
     `given` is the prose that students were handed, paragraph by paragraph.
     """
     keys = [_letters(paragraph) for paragraph in given]
-    found: dict[str, Answer] = {}
+    found: dict[str, WrittenAnswer] = {}
     known = {*keys, _letters(PLACEHOLDER)}
     beginnings = {key[:length] for key in known for length in range(1, _BEGINNING + 1)}
     for _, in_file in groupby(whole.blocks, key=lambda block: block.file):

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fairdraw.judge.edits.edits import common_edits, rare_edits
+from fairdraw.judge.edits.roles import Roles
 from fairdraw.judge.edits.splices import spliced
-from fairdraw.judge.edits.survey import Survey
 from fairdraw.submissions.syntax import python_tree
 
 #: A slip and its mending, as the body of a function of x, y and n. The R is made from the Python.
@@ -33,7 +33,7 @@ EXPRESSIONS = [
 
 
 def edited(source, tree, language):
-    code = Survey(source, tree, language)
+    code = Roles(source, tree, language)
     return {spliced(source, edit.splices) for edit in common_edits(code)}
 
 
@@ -104,7 +104,7 @@ def test_a_statement_that_is_missing_or_astray_is_put_in_its_place(slip, mended)
 
 def test_an_edit_of_a_long_expression_is_placed_on_the_line_that_it_changes():
     source = "def g(x, y):\n    return (x * x\n            + y)"
-    edits = common_edits(Survey(source, python_tree(source), "python"))
+    edits = common_edits(Roles(source, python_tree(source), "python"))
     [edit] = [each for each in edits if spliced(source, each.splices).endswith("(x * x - y)")]
     assert source.count("\n", 0, edit.at) == 2
 
@@ -124,6 +124,6 @@ expressions = st.recursive(
 @given(expressions)
 def test_every_edit_of_an_expression_parses(expression):
     source = f"def g(x, y):\n    return {ast.unparse(ast.parse(expression))}"
-    code = Survey(source, python_tree(source), "python")
+    code = Roles(source, python_tree(source), "python")
     for edit in common_edits(code) + rare_edits(code, code.values):
         assert ast.parse(spliced(source, edit.splices)).body[0].name == "g"

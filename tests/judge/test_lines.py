@@ -17,7 +17,7 @@ from fairdraw.assignment.cache import recall
 from fairdraw.checks.sampling.check import SamplerCheck
 from fairdraw.judge.edits.splices import spliced
 from fairdraw.judge.judge import Judge, results_of
-from fairdraw.judge.lines import bench, pointing, search, starting, twins
+from fairdraw.judge.lines import draft_runner, pointing, search, starting, twins
 from fairdraw.judge.lines.drafts import Draft, Drafts
 from fairdraw.judge.selfcheck import SelfCheck
 from fairdraw.reports import jsonfile, text
@@ -58,8 +58,8 @@ def standard_error(x):
 @pytest.fixture(autouse=True)
 def _searching(monkeypatch):
     monkeypatch.setattr(pointing, "SLOWEST_LOADING", 2.0)
-    monkeypatch.setattr(pointing, "EXCUSED", bench.OutOfWork)
-    monkeypatch.setattr(bench, "_SECONDS", 60)  # So that a busy machine changes nothing.
+    monkeypatch.setattr(pointing, "EXCUSED", draft_runner.OutOfWork)
+    monkeypatch.setattr(draft_runner, "_SECONDS", 60)  # So that a busy machine changes nothing.
 
 
 @pytest.fixture
@@ -204,7 +204,7 @@ def test_nothing_is_said_where_no_edit_mends(graded):
 
 
 def test_the_search_ends_when_its_work_is_done(graded, monkeypatch):
-    monkeypatch.setattr(bench, "WORK", 20_000)
+    monkeypatch.setattr(draft_runner, "WORK", 20_000)
     assert only(graded(VARIANCE)).location is None
 
 
@@ -276,7 +276,7 @@ def test_an_edit_is_not_said_to_pass_if_it_fails_a_hidden_case(graded):
     ],
 )
 def test_a_timeout_shows_the_loop_that_was_running(graded, monkeypatch, name, work):
-    monkeypatch.setattr(bench, "WORK", 250_000)
+    monkeypatch.setattr(draft_runner, "WORK", 250_000)
     result = only(graded(work, name=name, settings="cpu_seconds = 0.2\nexact_names = true"))
     assert (result.outcome, result.location.line, result.line_is_faulty) == ("timeout", 3, False)
     assert f"It was running in {name}, line 3" in text.explain(result)
@@ -309,7 +309,7 @@ def test_a_sampler_gets_the_same_line_every_time(graded, name, work):
     "draws", ["np.random.default_rng(1).random(size)", "rng.exponential(1, size)"]
 )
 def test_a_fixed_seed_or_a_forbidden_call_has_its_line_with_no_edit(graded, monkeypatch, draws):
-    monkeypatch.delattr(bench.Bench, "results")
+    monkeypatch.delattr(draft_runner.DraftRunner, "results")
     work = f"import numpy as np\ndef sample_exponential(rate, size, rng):\n    u = {draws}\n"
     result = only(graded(f"{work}    return -np.log(u) / rate", "sample_exponential = 1"))
     assert (result.outcome, result.location.line, result.repair) == ("failed", 3, None)
@@ -350,7 +350,7 @@ def test_a_resampler_is_shown_its_line_before_its_statistic_or_after(graded, par
 
 @pytest.mark.slow
 def test_a_line_is_not_blamed_for_needing_more_than_a_few_resamples(graded, monkeypatch):
-    monkeypatch.setattr(bench, "WORK", 700_000)
+    monkeypatch.setattr(draft_runner, "WORK", 700_000)
     work = BOOTSTRAP % ("n - 1, n", "np.std(values) + 0 * values[30]")
     result = only(graded(work, "bootstrap_standard_error = 1"))
     assert result.outcome == "failed"
@@ -359,7 +359,7 @@ def test_a_line_is_not_blamed_for_needing_more_than_a_few_resamples(graded, monk
 
 @pytest.mark.slow
 def test_a_timeout_in_r_is_traced_after_drafts_have_been_tried(graded, monkeypatch):
-    monkeypatch.setattr(bench, "WORK", 400_000)
+    monkeypatch.setattr(draft_runner, "WORK", 400_000)
     work = """
         sample_exponential <- function(rate, size) {
           while (size > 5) rate <- rate

@@ -15,10 +15,10 @@ from fairdraw.grading import decisions, run
 from fairdraw.grading.judging import JudgedResult
 from fairdraw.reports.records import Binding, Location
 from fairdraw.review.layout import Site
+from fairdraw.review.refreshing import Refresher
 from fairdraw.review.report import Report, key_of
 from fairdraw.review.server import Gate, application
-from fairdraw.review.upkeep import Upkeep
-from fairdraw.review.work import Reader
+from fairdraw.review.work import WorkReader
 from fairdraw.submissions.files import list_files
 
 ORIGIN = "http://127.0.0.1:8000"
@@ -96,7 +96,7 @@ class Marker:
 
     def __init__(self, out):
         self.report, self.gate = Report(out), Gate(8000)
-        self.site = Site(self.report, Reader(), Upkeep(self.report))
+        self.site = Site(self.report, WorkReader(), Refresher(self.report))
         self.app = application(self.site, self.gate)
         self.app.config |= {"SERVER_NAME": "127.0.0.1:8000", "TESTING": True}
         self.client = self.app.test_client()

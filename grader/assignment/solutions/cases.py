@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from fairdraw.assignment.solutions.functions import LecturersCode, PassedFunction
+from fairdraw.assignment.solutions.helper_calls import decoded, global_named, helper, literal, named
 from fairdraw.assignment.solutions.options import WrittenCase
-from fairdraw.assignment.solutions.reading import Solution
-from fairdraw.assignment.solutions.spelling import decoded, global_named, helper, literal, named
+from fairdraw.assignment.solutions.solution_file import Solution
 from fairdraw.assignment.solutions.workers import (
-    Job,
+    LecturersJob,
     Unsuitable,
     failure,
     loaded,
@@ -37,7 +37,7 @@ _ANY_NUMBER = 10**9
 _ENOUGH = "EnoughCalls"
 
 
-class Call(NamedTuple):
+class LecturersCall(NamedTuple):
     """By the lecturer's names for the parameters."""
 
     passed: dict[str, Any]
@@ -46,7 +46,7 @@ class Call(NamedTuple):
 
 def written_calls(
     solution: Solution, cases: Sequence[WrittenCase], given: Mapping[str, Any], key: str
-) -> list[Call]:
+) -> list[LecturersCall]:
     """The calls that the assignment has under `key`. They may use the document's names."""
     if not cases:
         return []
@@ -99,7 +99,7 @@ def _source(solution: Solution, value: Any) -> str:
     return literal(value, solution.language)
 
 
-def own_calls(solution: Solution, given: Mapping[str, Any]) -> list[Call]:
+def own_calls(solution: Solution, given: Mapping[str, Any]) -> list[LecturersCall]:
     """Some of the calls that the document makes. Its direct calls, if it has any."""
     name, language, document = solution.name, solution.language, solution.document
     uses = [use for use in solution.uses if not use.fault]
@@ -130,7 +130,7 @@ def own_calls(solution: Solution, given: Mapping[str, Any]) -> list[Call]:
     return _recorded(solution, job)
 
 
-def _failures(job: Job) -> dict[Location, str]:
+def _failures(job: LecturersJob) -> dict[Location, str]:
     with loaded(job) as runner:
         return runner.failed
 
@@ -141,7 +141,7 @@ def _holds(statement: Statement, location: Location) -> bool:
     return is_within and (cell.file, cell.number) == (location.file, location.cell)
 
 
-def _recorded(solution: Solution, job: Job) -> list[Call]:
+def _recorded(solution: Solution, job: LecturersJob) -> list[LecturersCall]:
     language, where = solution.language, solution.location
     passed = partial(PassedFunction.of, language=language, where=where, limits=solution.limits)
     sent = LecturersCode(job, solution.name, where).evaluate(helper("recorded", language), {})
@@ -149,5 +149,5 @@ def _recorded(solution: Solution, job: Job) -> list[Call]:
     for call in decoded(sent, passed):
         if not isinstance(call["passed"] or {}, dict):
             raise Unsuitable(f"{where}: `{solution.name}` is called with an argument of no name.")
-        calls.append(Call(call["passed"] or {}, call["defaults"] or {}))
+        calls.append(LecturersCall(call["passed"] or {}, call["defaults"] or {}))
     return calls

@@ -1,4 +1,4 @@
-"""Makes one of the ordinary kinds of exercise from a study of the lecturer's solution."""
+"""Makes one of the ordinary kinds of exercise from what the lecturer's solution was seen to do."""
 
 import inspect
 import textwrap
@@ -10,10 +10,15 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from fairdraw.assignment.solutions.functions import Answer, OwnCheck, PassedFunction, Summary
+from fairdraw.assignment.solutions.functions import (
+    LecturersAnswer,
+    LecturersSummary,
+    OwnCheck,
+    PassedFunction,
+)
+from fairdraw.assignment.solutions.observing import ExtraFunction, Observations
 from fairdraw.assignment.solutions.options import SolutionOptions
-from fairdraw.assignment.solutions.studying import Extra, Study
-from fairdraw.assignment.solutions.workers import Failed, Unsuitable
+from fairdraw.assignment.solutions.workers import SolutionFailed, Unsuitable
 from fairdraw.checks.brief import listed
 from fairdraw.checks.calls import show_value
 from fairdraw.checks.estimators.exercise import estimator
@@ -43,13 +48,15 @@ FREE_STEP = (
 )
 
 
-def declared(study: Study, options: SolutionOptions, id: str, secrets: Collection[str]) -> Exercise:
+def declared(
+    observed: Observations, options: SolutionOptions, id: str, secrets: Collection[str]
+) -> Exercise:
     """`secrets` are the names of all the assignment's solutions, and of their helpers."""
-    form, solution = study.form, study.solution
+    form, solution = observed.form, observed.solution
     vars(solution).update(__name__=id, __doc__=id)
     cases = {
         key: [_opened(case, secrets, options.given) for case in some]
-        for key, some in study.cases.items()
+        for key, some in observed.cases.items()
     }
     if cases["extreme"] and (form.kind != "values" or solution.is_variable):
         raise ValueError("only a deterministic function has extreme cases")
@@ -59,38 +66,38 @@ def declared(study: Study, options: SolutionOptions, id: str, secrets: Collectio
     if len(form.keys) > 1 and form.layout == "apart":
         names = tuple(key if isinstance(key, str) else "" for key in form.keys)
 
-    common = {"cases": cases["cases"], "hidden": cases["hidden"], "globals": study.given}
-    exercise = _of_its_kind(study, options, common, names)
-    task = _statement(study, options, id)
-    brief = replace(exercise.brief, task=task, result_names=names, unchecked=unchecked(study))
+    common = {"cases": cases["cases"], "hidden": cases["hidden"], "globals": observed.given}
+    exercise = _of_its_kind(observed, options, common, names)
+    task = _statement(observed, options, id)
+    brief = replace(exercise.brief, task=task, result_names=names, unchecked=unchecked(observed))
     is_confusable = {"size", "size_"} <= set(brief.parameters)
-    moved = frozenset(ours for ours, theirs in solution.names.items() if theirs in study.moves)
-    brief = replace(brief, sheet_data=study.sheet_data, moved=moved)
+    moved = frozenset(ours for ours, theirs in solution.names.items() if theirs in observed.moves)
+    brief = replace(brief, sheet_data=observed.sheet_data, moved=moved)
     exercise.brief = replace(brief, by_position=is_confusable)
     if cases["extreme"]:
         exercise = exercise.altered(extreme=cases["extreme"])
         exercise.original = exercise
     if solution.job.conversions:
         exercise.set_conversions(solution.job.conversions)
-    for answer in study.right_answers:
+    for answer in observed.right_answers:
         exercise.also_correct(answer)
-    for answer in study.mistakes:
+    for answer in observed.mistakes:
         exercise.mistake(answer)
     ours = {theirs: name for name, theirs in solution.names.items() if name != "rng"}
     for name in options.checks:
-        extra = study.extras[name]
+        extra = observed.extras[name]
         exercise.check(_as(OwnCheck, extra, extra.message, ours, names))
     return exercise
 
 
 def _of_its_kind(
-    study: Study, options: SolutionOptions, common: dict[str, Any], names: Sequence[str]
+    observed: Observations, options: SolutionOptions, common: dict[str, Any], names: Sequence[str]
 ) -> Exercise:
-    form, solution = study.form, study.solution
+    form, solution = observed.form, observed.solution
     summary: Body | None = form.chain
     if options.summary:
-        extra = study.extras[options.summary]
-        summary = _as(Summary, extra, _case_names(extra, solution), names)
+        extra = observed.extras[options.summary]
+        summary = _as(LecturersSummary, extra, _case_names(extra, solution), names)
     if form.kind in ("estimator", "chain"):
         demands = options.demands
         if "within" not in demands and not ({"at_least", "at_most"} & demands.keys()):
@@ -107,21 +114,21 @@ def _of_its_kind(
     if form.kind == "values":
         return deterministic(**common)(solution)
     if options.target:
-        return _invariant_kernel(study, options, common)
+        return _invariant_kernel(observed, options, common)
     exercise = sampler(**common, effect=_COSTLY_EFFECT if form.is_costly else EFFECT)(solution)
-    if isinstance(summary, Summary):
+    if isinstance(summary, LecturersSummary):
         exercise.reader = _SummarisedInWorker(form.is_sized, summary)
     elif form.is_uneven:
         exercise.reader = SummaryReader(False, partial(_each_number, names))
     return exercise
 
 
-def _as(kind: Callable[..., Any], extra: Extra, *more: Any) -> Any:
+def _as(kind: Callable[..., Any], extra: ExtraFunction, *more: Any) -> Any:
     code = extra.code
     return kind(code.job, code.name, code.location, *more, is_public=code.is_public)
 
 
-def _case_names(extra: Extra, solution: Answer) -> dict[str, str]:
+def _case_names(extra: ExtraFunction, solution: LecturersAnswer) -> dict[str, str]:
     """Those of the solution's parameters that a function takes after its first."""
     names = solution.names.items()
     return {ours: name for ours, name in names if name in extra.parameters[1:] and ours != "rng"}
@@ -138,9 +145,11 @@ def _opened(values: Arguments, secrets: Collection[str], given: Collection[str])
     return opened
 
 
-def _invariant_kernel(study: Study, options: SolutionOptions, common: dict[str, Any]) -> Exercise:
+def _invariant_kernel(
+    observed: Observations, options: SolutionOptions, common: dict[str, Any]
+) -> Exercise:
     """Any kernel passes that keeps the target and moves."""
-    solution, extra = study.solution, study.extras[options.target or ""]
+    solution, extra = observed.solution, observed.extras[options.target or ""]
     ours = {theirs: name for name, theirs in solution.names.items()}
     state = ours.get(options.state or next(iter(ours), ""))
     if not (state and extra.parameters):
@@ -148,18 +157,18 @@ def _invariant_kernel(study: Study, options: SolutionOptions, common: dict[str, 
     names = {"size": extra.parameters[0], **_case_names(extra, solution)}
     if "rng" in extra.parameters and solution.language == "python":
         names["rng"] = "rng"
-    draws = _as(Answer, extra, names)
+    draws = _as(LecturersAnswer, extra, names)
     for key in "cases", "hidden":
         common[key] = [{n: v for n, v in case.items() if n != state} for case in common[key]]
     target = partial(_exact_draws, draws)
     return kernel(**common, target=target, state=state, steps=5, mixing=0.02)(solution)
 
 
-def _exact_draws(target: Answer, size: int, rng: Generator, **case: Any) -> Any:
+def _exact_draws(target: LecturersAnswer, size: int, rng: Generator, **case: Any) -> Any:
     return np.asarray(target(**case, size=max(size, 2), rng=rng), float)[:size]
 
 
-def _law_of(solution: Answer, **case: Any) -> Callable[[int, Generator], Any]:
+def _law_of(solution: LecturersAnswer, **case: Any) -> Callable[[int, Generator], Any]:
     """The law of a variable's draws, known by the draws of several runs."""
 
     def sample(size: int, rng: Generator) -> Any:
@@ -173,7 +182,7 @@ def _law_of(solution: Answer, **case: Any) -> Callable[[int, Generator], Any]:
 
 
 def _where_constant(
-    solution: Answer, summary: Body | None, names: Sequence[str], /, **case: Any
+    solution: LecturersAnswer, summary: Body | None, names: Sequence[str], /, **case: Any
 ) -> dict[str, Any] | None:
     """A tolerance for the quantities of a random result that hardly vary, and so show none."""
     rng, reading = stream(0, "constant"), Reading(case, summary, names, ())
@@ -205,7 +214,7 @@ def _each_number(names: Sequence[str], draw: Any, /, **case: Any) -> dict[str, f
 class _SummarisedInWorker(SummaryReader):
     """Sends a whole batch of draws to the lecturer's summary, where one each would be slow."""
 
-    summary: Summary
+    summary: LecturersSummary
 
     def draw(self, runner: Runner, case: Arguments, size: int, rng: Generator) -> Draws:
         rows = []
@@ -215,7 +224,7 @@ class _SummarisedInWorker(SummaryReader):
             draws = require_count(Reader.draw(self, runner, case, count, rng), count)
             try:
                 rows += self.summary.of_each([_numbers(draw) for draw in draws], case)
-            except Failed as error:
+            except SolutionFailed as error:
                 raise unusable from error
         return as_records(rows, unusable)
 
@@ -224,16 +233,16 @@ def _numbers(draw: Any) -> Any:
     return [_numbers(part) for part in draw] if isinstance(draw, list | tuple) else as_floats(draw)
 
 
-def unchecked(study: Study) -> str:
+def unchecked(observed: Observations) -> str:
     """The parts of the result that no check looks at."""
-    others = study.form.others
+    others = observed.form.others
     parts = [f"`{key}`" if isinstance(key, str) else f"value {(key or 0) + 1}" for key in others]
     return f"{listed(parts)} in its result" if parts else ""
 
 
-def assumptions(study: Study) -> list[str]:
+def assumptions(observed: Observations) -> list[str]:
     """What the default check takes for granted about the sheet, and what to do if it is wrong."""
-    form, kind, found = study.form, study.form.kind, []
+    form, kind, found = observed.form, observed.form.kind, []
     if len(form.keys) > 1 and isinstance(form.keys[0], str):
         parts = listed([f"`{key}`" for key in form.keys])
         found.append(
@@ -245,20 +254,20 @@ def assumptions(study: Study) -> list[str]:
             "The whole number in its result is part of the draw. If it counts tries, a right answer"
             " with another envelope fails: name a `summary` that leaves it out."
         )
-    if study.moves:
-        values = listed([f"{name} = {_shown(value)}" for name, value in study.moves.items()])
+    if observed.moves:
+        values = listed([f"{name} = {_shown(value)}" for name, value in observed.moves.items()])
         found.append(
             f"Answers also work for {values}, which was added as a case, since your calls try only"
             " one value. If the sheet rules that out, write your own `cases`."
         )
-    if study.unvaried:
-        names = listed([f"`{name}`" for name in study.unvaried])
+    if observed.unvaried:
+        names = listed([f"`{name}`" for name in observed.unvaried])
         found.append(
             f"One value of {names} is enough, since no other was safe to add. An answer that"
             " ignores an argument passes, unless you write `cases` that vary it."
         )
-    if study.sheet_data and study.sheet_data.must_be_used:
-        names = listed([f"`{name}`" for name in study.sheet_data.values])
+    if observed.sheet_data and observed.sheet_data.must_be_used:
+        names = listed([f"`{name}`" for name in observed.sheet_data.values])
         found.append(
             f"Students' code works it out from {names}, so a value that is typed in fails. If it"
             " may be worked out by hand, add by_hand = true."
@@ -268,15 +277,15 @@ def assumptions(study: Study) -> list[str]:
             "Its draws look independent, but no argument says just how many there are, so only"
             " their moments and quantiles are judged. To test the whole law, return n for any n."
         )
-    if study.own_draws:
-        names = listed([f"`{name}`" for name in study.own_draws])
+    if observed.own_draws:
+        names = listed([f"`{name}`" for name in observed.own_draws])
         found.append(
             f"Students draw {names} themselves. If that is data, set a seed above it and move it"
             " outside the solution's markers."
         )
     if kind == "kernel":
         found.append(f"The sheet fixes the step. {FREE_STEP}")
-    elif kind == "estimator" or (kind == "chain" and study.solution.is_variable):
+    elif kind == "estimator" or (kind == "chain" and observed.solution.is_variable):
         found.append(
             "Students' methods are about as precise as yours: an answer must land within 7 to 12"
             " sds of your own runs. If they may use a noisier method or fewer draws, set `within`."
@@ -293,10 +302,10 @@ def _shown(value: Any) -> str:
     return textwrap.shorten(show_value(value), 50, placeholder=" ...")
 
 
-def _statement(study: Study, options: SolutionOptions, id: str) -> str:
+def _statement(observed: Observations, options: SolutionOptions, id: str) -> str:
     """It quotes nothing of the document but a heading, since comments may give the answer away."""
-    form, solution = study.form, study.solution
-    under = f" under “{study.heading}”" if study.heading else ""
+    form, solution = observed.form, observed.solution
+    under = f" under “{observed.heading}”" if observed.heading else ""
     verb = "Work out" if solution.is_variable else "Write"
     task = inspect.cleandoc(options.statement or "") or f"{verb} `{id}` as the sheet asks{under}."
     rules = []

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fairdraw.assignment.solutions.declaring import FREE_STEP, declared
+from fairdraw.assignment.solutions.helper_calls import identifier
+from fairdraw.assignment.solutions.observing import Observations, observe
 from fairdraw.assignment.solutions.options import SolutionOptions
-from fairdraw.assignment.solutions.reading import SolutionFile
-from fairdraw.assignment.solutions.spelling import identifier
-from fairdraw.assignment.solutions.studying import Study, study_of
+from fairdraw.assignment.solutions.solution_file import SolutionFile
 from fairdraw.assignment.toml import convert
 from fairdraw.checks.exercise import Exercise
 from fairdraw.errors import InputError, did_you_mean
@@ -19,7 +19,7 @@ from fairdraw.sandbox.limits import Limits
 _LEAST_SECONDS = 2.0
 
 
-class Solved(NamedTuple):
+class SolutionExercises(NamedTuple):
     #: By the entry's key: its exercise, and its keys that any exercise may have.
     exercises: dict[str, Exercise]
     rest: dict[str, dict[str, Any]]
@@ -36,7 +36,7 @@ def solved_entries(
     data_files: Mapping[str, Path],
     limits: Limits,
     exact_names: bool,
-) -> Solved:
+) -> SolutionExercises:
     """An entry that names no solution has one if any of the `documents` defines its name."""
     files: dict[tuple[str, str | None], SolutionFile] = {}
 
@@ -46,7 +46,7 @@ def solved_entries(
             files[name, extras] = SolutionFile(sheet.parent / name, more, data_files)
         return files[name, extras]
 
-    studies: dict[str, tuple[Study, SolutionOptions]] = {}
+    observations: dict[str, tuple[Observations, SolutionOptions]] = {}
     rest, needed = {}, [file_of(name).path for name in documents]
     for key, entry in entries.items():
         table = {name.lower(): value for name, value in entry.items()}
@@ -61,32 +61,32 @@ def solved_entries(
         seconds = table.get("cpu_seconds")
         seconds = seconds if isinstance(seconds, int | float) else limits.cpu_seconds
         own = Limits(max(seconds, _LEAST_SECONDS), max(limits.memory_mb, Limits().memory_mb))
-        study = study_of(file, name, options, own)
-        studies[key] = study, options
-        _require_right_handouts(study, file, sheet.parent, data_files)
-        if study.form.kind == "kernel" and not options.stated_kind:
+        observed = observe(file, name, options, own)
+        observations[key] = observed, options
+        _require_right_handouts(observed, file, sheet.parent, data_files)
+        if observed.form.kind == "kernel" and not options.stated_kind:
             raise InputError(
-                f"{study.solution.location}: `{study.solution.name}` makes one step of a chain. If"
-                f' the sheet fixes that step, add kind = "kernel". {FREE_STEP}'
+                f"{observed.solution.location}: `{observed.solution.name}` makes one step of a"
+                f' chain. If the sheet fixes that step, add kind = "kernel". {FREE_STEP}'
             )
-        if exact_names and not study.form.is_as_returned:
+        if exact_names and not observed.form.is_as_returned:
             raise InputError(
                 f"exact_names cannot be used with {key}: what is judged must be picked out of its"
                 " result, and only the search does that for a student's."
             )
         needed += [*file.code_files, *file.data_files([*file.texts, repr(options)])]
 
-    secrets = {name for study, _ in studies.values() for name in study.secrets}
+    secrets = {name for observed, _ in observations.values() for name in observed.secrets}
     exercises = {}
-    for key, (study, options) in studies.items():
+    for key, (observed, options) in observations.items():
         try:
-            exercises[key] = declared(study, options, identifier(key), secrets)
+            exercises[key] = declared(observed, options, identifier(key), secrets)
         except InputError:
             raise
         except (TypeError, ValueError) as error:
             raise InputError(f"{key}: {str(error).removesuffix('.')}.") from None
     handed_out = {path.resolve() for path in data_files.values()}
-    return Solved(
+    return SolutionExercises(
         exercises, rest, [p for p in dict.fromkeys(needed) if p.resolve() not in handed_out]
     )
 
@@ -113,21 +113,21 @@ def _split(
 
 
 def _require_right_handouts(
-    study: Study, file: SolutionFile, folder: Path, data_files: Mapping[str, Path]
+    observed: Observations, file: SolutionFile, folder: Path, data_files: Mapping[str, Path]
 ) -> None:
     """Students' code must be able to read the solution's data, and never the solution."""
     handed_out = {path.resolve(): name for name, path in data_files.items()}
-    answers = study.solution, *study.right_answers, *study.mistakes
+    answers = observed.solution, *observed.right_answers, *observed.mistakes
     written_in = {file.path.name, *(answer.location.file for answer in answers)}
     for path in file.code_files:
         is_secret = any(Path(name).name == path.name for name in written_in)
         if is_secret and path.resolve() in handed_out:
             raise InputError(f"data_files would let students read {handed_out[path.resolve()]}.")
-    for path in file.data_files(study.texts):
+    for path in file.data_files(observed.texts):
         if path.resolve() not in handed_out:
             name = Path(os.path.relpath(path, folder)).as_posix()
             raise InputError(
-                f"{study.solution.location}: `{study.solution.name}` needs {name}, which students'"
-                f' code could not read. Add "{name}" to data_files, or name what is read from it'
-                " under `given`."
+                f"{observed.solution.location}: `{observed.solution.name}` needs {name}, which"
+                f' students\' code could not read. Add "{name}" to data_files, or name what is read'
+                " from it under `given`."
             )

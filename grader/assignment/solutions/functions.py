@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import structs
 from numpy.random import Generator
 
-from fairdraw.assignment.solutions.spelling import (
+from fairdraw.assignment.solutions.helper_calls import (
     OURS,
     decoded,
     global_named,
@@ -21,7 +21,13 @@ from fairdraw.assignment.solutions.spelling import (
     named,
     with_helpers,
 )
-from fairdraw.assignment.solutions.workers import ANY_WORK, Failed, Job, failure, loaded
+from fairdraw.assignment.solutions.workers import (
+    ANY_WORK,
+    LecturersJob,
+    SolutionFailed,
+    failure,
+    loaded,
+)
 from fairdraw.checks.brief import Brief
 from fairdraw.reports.records import Location
 from fairdraw.sandbox.limits import Limits
@@ -45,7 +51,7 @@ _SLIP_SECONDS, _SLIP_SECONDS_EACH = 0.2, 1e-4
 class LecturersCode:
     """A function or a variable of the document's, in the program that defines it."""
 
-    job: Job
+    job: LecturersJob
     name: str
     location: Location
     #: Whether a release may hold its program.
@@ -83,7 +89,7 @@ class LecturersCode:
                     raise
                 raise self._failure(error, seconds) from None
 
-    def _failure(self, error: Stopped, seconds: float) -> Failed:
+    def _failure(self, error: Stopped, seconds: float) -> SolutionFailed:
         where = error.location if error.location and error.location.file != OURS else self.location
         if not isinstance(error, TimedOut):
             return failure(where, f"`{self.name}`", error)
@@ -98,7 +104,7 @@ class LecturersCode:
 
 
 @dataclass(eq=False)
-class Answer(LecturersCode, RemoteFunction):
+class LecturersAnswer(LecturersCode, RemoteFunction):
     """The solution, another right answer or a mistake. It takes the exercise's arguments."""
 
     #: The lecturer's name for each of the exercise's parameters that it takes, in order.
@@ -209,7 +215,7 @@ def _joined(batches: list[Any]) -> Any:
 
 
 @dataclass(eq=False)
-class Summary(LecturersCode):
+class LecturersSummary(LecturersCode):
     """Reduces a result to named numbers. After the result, it may take a case's arguments."""
 
     names: Mapping[str, str]
@@ -274,7 +280,7 @@ class OwnCheck(LecturersCode):
         expression = f"{global_named(self.name, self.language)}(their_answer)"
         try:
             held = self.evaluate(expression, {"their_answer": answer}, _seed(rng))
-        except Failed as error:
+        except SolutionFailed as error:
             raise errors[-1] if errors else AssertionError(str(error)) from None
         return not (isinstance(held, bool | np.bool_ | np.integer) and not held)
 
@@ -298,7 +304,7 @@ class PassedFunction(LecturersCode):
     ) -> "PassedFunction":
         """From what the helpers make of a function."""
         program = Program("passed", [Snippet(fields["source"], OURS)], language=language)
-        job = Job(with_helpers(program), limits, role="passed")
+        job = LecturersJob(with_helpers(program), limits, role="passed")
         name = next(iter(fields["names"]), "a_function")
         return cls(job, name, where, fields["parameters"], frozenset(fields["uses"]))
 

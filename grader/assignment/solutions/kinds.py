@@ -21,12 +21,12 @@ from typing import Any
 import numpy as np
 
 from fairdraw.assignment.solutions import series
-from fairdraw.assignment.solutions.functions import Answer, Key, Layout
+from fairdraw.assignment.solutions.functions import Key, Layout, LecturersAnswer
+from fairdraw.assignment.solutions.helper_calls import decoded, helper, same
 from fairdraw.assignment.solutions.helpers import MOST_DRAWS
 from fairdraw.assignment.solutions.options import Kind, SolutionOptions
-from fairdraw.assignment.solutions.series import Settled
-from fairdraw.assignment.solutions.spelling import decoded, helper, same
-from fairdraw.assignment.solutions.workers import Failed, Unsuitable, failure
+from fairdraw.assignment.solutions.series import ChainSummary
+from fairdraw.assignment.solutions.workers import SolutionFailed, Unsuitable, failure
 from fairdraw.errors import did_you_mean
 from fairdraw.reports.records import Location
 from fairdraw.sandbox.runner import Arguments
@@ -57,7 +57,7 @@ _GLANCE_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
-class Form:
+class SolutionForm:
     kind: Kind
     #: The parts of the result that are judged, and those that are not.
     keys: Sequence[Key]
@@ -74,7 +74,7 @@ class Form:
     is_uneven: bool = False
     #: Whether one draw has a whole number beside fractions, which may be a count of tries.
     has_whole_number: bool = False
-    chain: Settled | None = None
+    chain: ChainSummary | None = None
     #: Whether what is judged as a chain shows no dependence.
     looks_independent: bool = False
 
@@ -90,15 +90,17 @@ def is_count(value: Any) -> bool:
     return isinstance(value, int) and not isinstance(value, bool) and value > 0
 
 
-class Trials:
+class SolutionRuns:
     """Runs of a solution, which takes the arguments under the lecturer's own names."""
 
-    def __init__(self, answer: Answer, options: SolutionOptions, seeding: Location | None) -> None:
+    def __init__(
+        self, answer: LecturersAnswer, options: SolutionOptions, seeding: Location | None
+    ) -> None:
         """`seeding` is where the function sets a seed, if it does."""
         self._answer, self._options, self._seeding = answer, options, seeding
         self._stated = options.stated_kind
 
-    def form(self, cases: Sequence[Arguments]) -> Form:
+    def form(self, cases: Sequence[Arguments]) -> SolutionForm:
         cases = [_affordable(case) for case in cases]
         shapes = self._shapes(cases[0])
         keys = self._judged(shapes)
@@ -106,7 +108,7 @@ class Trials:
         if random:
             form = self._random_form(random[0], keys)
         elif self._stated in (None, "values", "estimator"):
-            form = Form(self._stated or "values", self._without_work(keys, shapes))
+            form = SolutionForm(self._stated or "values", self._without_work(keys, shapes))
         else:
             raise self._unsuitable(f"draws nothing, so it is no {self._stated}")
         others = [key for key in shapes if key not in form.keys]
@@ -181,7 +183,7 @@ class Trials:
             )
         return varies or self._drawn(case) > 0
 
-    def _random_form(self, case: Arguments, keys: Sequence[Key]) -> Form:
+    def _random_form(self, case: Arguments, keys: Sequence[Key]) -> SolutionForm:
         shapes = self._shapes(case)
         for name in _counts_in(case):
             if form := self._series_by(name, case, keys):
@@ -195,18 +197,20 @@ class Trials:
         if self._stated in ("sampler", "kernel") and not self._answer.is_variable:
             if is_long and not (self._options.summary or self._options.target):
                 raise self._unsuitable("gives long draws: name a `summary` that reduces each")
-            return Form(self._stated, keys, is_uneven=is_uneven)
+            return SolutionForm(self._stated, keys, is_uneven=is_uneven)
         count = next((name for name in _counts_in(case) if self._shrinks(name, case, keys)), None)
         if count or self._stated == "estimator":
-            return Form("estimator", keys, count=count, is_costly=self._is_costly(count, case))
+            return SolutionForm(
+                "estimator", keys, count=count, is_costly=self._is_costly(count, case)
+            )
         drawn = min(self._drawn(case, seed) for seed in range(4))
         is_simple = drawn < _MANY and (not is_long or self._options.summary)
         if self._stated is None and is_simple and not self._answer.is_variable:
             kind: Kind = "kernel" if self._stays_put(case, keys) else "sampler"
             has_whole = self._has_whole_number(case, keys)
-            return Form(kind, keys, is_uneven=is_uneven, has_whole_number=has_whole)
+            return SolutionForm(kind, keys, is_uneven=is_uneven, has_whole_number=has_whole)
         if self._stated is None and drawn >= _MANY and self._is_precise(case, keys):
-            return Form("estimator", keys)
+            return SolutionForm("estimator", keys)
         if is_long and self._stated is None:
             raise self._unsuitable(
                 "gives a series that is neither independent draws nor a chain that settles down."
@@ -219,12 +223,12 @@ class Trials:
             ' solution, add kind = "sampler"'
         )
 
-    def _series_by(self, count: str, case: Arguments, keys: Sequence[Key]) -> Form | None:
+    def _series_by(self, count: str, case: Arguments, keys: Sequence[Key]) -> SolutionForm | None:
         """The form of a result whose length grows with this parameter, if it has a series'."""
         for size in dict.fromkeys([min(case[count], 2000), case[count]]):
             sizes = size, size + size // 2 + 3
             seconds = None if COUNT.fullmatch(count) else _GLANCE_SECONDS
-            with suppress(Failed):
+            with suppress(SolutionFailed):
                 small, large = (self._shapes({**case, count: n}, seconds) for n in sizes)
                 break
         else:
@@ -240,7 +244,7 @@ class Trials:
         if axis is not None and self._stated in (None, "sampler"):
             rows = _TESTED_ROWS // 4 if is_costly else _TESTED_ROWS
             if self._are_draws(replace(self._answer, keys=grown, layout=layout), case, count, rows):
-                return Form("sampler", grown, (), layout, count, True, is_costly=is_costly)
+                return SolutionForm("sampler", grown, (), layout, count, True, is_costly=is_costly)
         length = max(max(large[key] or [0]) for key in grown) * case[count] / sizes[1]
         is_series = length >= _LONG or self._stated in ("chain", "estimator")
         if not (is_series or self._has_rejections({**case, count: _TESTED_ROWS // 4}, grown)):
@@ -248,7 +252,7 @@ class Trials:
         form = self._chain(case, grown)
         return form and replace(form, count=count, is_costly=is_costly)
 
-    def _are_draws(self, answer: Answer, case: Arguments, count: str, rows: int) -> bool:
+    def _are_draws(self, answer: LecturersAnswer, case: Arguments, count: str, rows: int) -> bool:
         """Whether its rows are independent, with one law however many are asked for."""
         try:
             many = np.asarray(answer.evaluate(answer.binding, {**case, count: rows}, 0), float)
@@ -258,16 +262,16 @@ class Trials:
             return False
         return series.look_independent(many) and series.look_alike(many, few)
 
-    def _series_of_fixed_length(self, case: Arguments, keys: Sequence[Key]) -> Form | None:
+    def _series_of_fixed_length(self, case: Arguments, keys: Sequence[Key]) -> SolutionForm | None:
         if self._answer.is_variable and len(keys) == 1 and self._stated in (None, "sampler"):
             one, other, third = (self._series(case, keys, seed) for seed in range(3))
             is_sample = series.look_alike(one, other) and series.look_unrelated(one, other)
             if is_sample and series.look_independent(one):
                 is_fixed = len(one) == len(other) == len(third)
-                return Form("sampler", keys, least=len(one) if is_fixed else len(one) // 2)
+                return SolutionForm("sampler", keys, least=len(one) if is_fixed else len(one) // 2)
         return self._chain(case, keys)
 
-    def _chain(self, case: Arguments, keys: Sequence[Key]) -> Form | None:
+    def _chain(self, case: Arguments, keys: Sequence[Key]) -> SolutionForm | None:
         if self._stated in ("sampler", "kernel", "values"):
             return None
         runs = [self._series(case, keys, seed) for seed in range(4)]
@@ -283,9 +287,9 @@ class Trials:
         names = [key if isinstance(key, str) else "" for key in keys]
         is_whole = np.mean(runs[0] % 1 == 0, axis=0).max() > 0.1
         has_memory = not (self._stated or has_rejections or is_whole)
-        settled = Settled(names, not is_whole, has_memory)
+        settled = ChainSummary(names, not is_whole, has_memory)
         is_independent = series.look_independent(runs[0])
-        return Form("chain", keys, chain=settled, looks_independent=is_independent)
+        return SolutionForm("chain", keys, chain=settled, looks_independent=is_independent)
 
     def _series(self, case: Arguments, keys: Sequence[Key], seed: int) -> FloatArray:
         """One run, with a row for each step."""
@@ -297,7 +301,7 @@ class Trials:
         return np.hstack([part[:rows].reshape(rows, -1) for part in parts])
 
     def _has_rejections(self, case: Arguments, keys: Sequence[Key]) -> bool:
-        with suppress(Failed, Unsuitable):
+        with suppress(SolutionFailed, Unsuitable):
             return series.has_rejections(self._series(case, keys, 0))
         return False
 
@@ -323,7 +327,7 @@ class Trials:
             return False
 
     def _is_costly(self, count: str | None, case: Arguments) -> bool:
-        with suppress(Failed):
+        with suppress(SolutionFailed):
             return not count or self._drawn({**case, count: 10}) >= _MANY
         return False
 

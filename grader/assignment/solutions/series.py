@@ -100,7 +100,7 @@ def _go_together(a: FloatArray, b: FloatArray) -> bool:
 
 
 @dataclass(frozen=True)
-class Settled:
+class ChainSummary:
     """The summary of a chain: where it lies after its first quarter, from whatever start."""
 
     names: Sequence[str]

@@ -10,21 +10,21 @@ from typing import Any
 
 import numpy as np
 
-from fairdraw.assignment.solutions.functions import Answer
-from fairdraw.assignment.solutions.given import stated_data
-from fairdraw.assignment.solutions.kinds import Form, Trials
-from fairdraw.assignment.solutions.nearby import nearby, numbers_in
+from fairdraw.assignment.solutions.extra_case import really_differ
+from fairdraw.assignment.solutions.functions import LecturersAnswer
+from fairdraw.assignment.solutions.given_data import stated_data
+from fairdraw.assignment.solutions.helper_calls import FrameColumns
+from fairdraw.assignment.solutions.kinds import SolutionForm, SolutionRuns
+from fairdraw.assignment.solutions.nearby_values import nearby, numbers_in
 from fairdraw.assignment.solutions.options import SolutionOptions
-from fairdraw.assignment.solutions.reading import Solution, frames_among
-from fairdraw.assignment.solutions.spelling import Table
-from fairdraw.assignment.solutions.varying import really_differ
-from fairdraw.assignment.solutions.workers import Failed, Unsuitable
+from fairdraw.assignment.solutions.solution_file import Solution, frames_among
+from fairdraw.assignment.solutions.workers import SolutionFailed, Unsuitable
 from fairdraw.checks.brief import SheetData
 from fairdraw.stats.draws import FloatArray
 
 
 def sheet_data(
-    solution: Solution, given: Mapping[str, Any], options: SolutionOptions, form: Form
+    solution: Solution, given: Mapping[str, Any], options: SolutionOptions, form: SolutionForm
 ) -> SheetData | None:
     """None if the variable is worked out from no data, or does not change with it."""
     values, is_handed_out = _starting_values(solution, given)
@@ -36,10 +36,10 @@ def sheet_data(
         return None
     conversions = frames_among([given, data])
     job = replace(solution.job(solution.script(given, list(data)), given), conversions=conversions)
-    answer = Answer(job, solution.name, solution.location, {})
-    trials = Trials(answer, options, None)
+    answer = LecturersAnswer(job, solution.name, solution.location, {})
+    trials = SolutionRuns(answer, options, None)
     for others in _other_data(data):
-        with suppress(Failed, Unsuitable):
+        with suppress(SolutionFailed, Unsuitable):
             result = trials.values(data, form.keys)
             if really_differ(result, trials.values(others, form.keys)):
                 is_computed = form.kind == "values" and not _is_plain_to_see(result, data)
@@ -61,7 +61,7 @@ def _starting_values(solution: Solution, given: Mapping[str, Any]) -> tuple[dict
         if is_given is not False and not statement.reads & known:
             is_handed_out &= bool(is_given)
             for name in sorted(statement.sets & read - {solution.name}):
-                with suppress(Failed, Unsuitable):
+                with suppress(SolutionFailed, Unsuitable):
                     values |= stated_data(solution, [name])
         if _holds_numbers(values, statement.sets) or statement.reads & known:
             known |= statement.sets
@@ -70,7 +70,7 @@ def _starting_values(solution: Solution, given: Mapping[str, Any]) -> tuple[dict
 
 def _holds_numbers(values: Mapping[str, Any], names: set[str]) -> bool:
     found = [values[name] for name in names & values.keys()]
-    return any(isinstance(value, Table) or numbers_in(value) is not None for value in found)
+    return any(isinstance(value, FrameColumns) or numbers_in(value) is not None for value in found)
 
 
 def _other_data(data: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -81,8 +81,8 @@ def _other_data(data: Mapping[str, Any]) -> list[dict[str, Any]]:
 
 def _with_repeats(value: Any) -> Any:
     """Data whose first half stands in for its second."""
-    if isinstance(value, Table):
-        return Table({name: _with_repeats(column) for name, column in value.items()})
+    if isinstance(value, FrameColumns):
+        return FrameColumns({name: _with_repeats(column) for name, column in value.items()})
     if isinstance(value, int | float):
         return value
     rows = [value[row % ((len(value) + 1) // 2)] for row in range(len(value))]
@@ -91,7 +91,9 @@ def _with_repeats(value: Any) -> Any:
 
 def _is_plain_to_see(result: list[FloatArray], data: Mapping[str, Any]) -> bool:
     """Whether each number is whole, has three digits at most, or is one of the data."""
-    columns = [c for v in data.values() for c in (v.values() if isinstance(v, Table) else [v])]
+    columns = [
+        c for v in data.values() for c in (v.values() if isinstance(v, FrameColumns) else [v])
+    ]
     arrays = [array for array in map(numbers_in, columns) if array is not None]
     seen = {number for array in arrays for number in abs(array).ravel().tolist()}
     for number in abs(np.concatenate([part.ravel() for part in result])).tolist():

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from fairdraw.assignment.document import SourceDocument
 from fairdraw.assignment.solutions.declaring import assumptions, declared, unchecked
+from fairdraw.assignment.solutions.helper_calls import identifier
+from fairdraw.assignment.solutions.observing import observe
 from fairdraw.assignment.solutions.options import Kind, SolutionOptions
-from fairdraw.assignment.solutions.reading import SolutionFile
-from fairdraw.assignment.solutions.spelling import identifier
-from fairdraw.assignment.solutions.studying import study_of
-from fairdraw.assignment.solutions.workers import Failed, Unsuitable
+from fairdraw.assignment.solutions.solution_file import SolutionFile
+from fairdraw.assignment.solutions.workers import SolutionFailed, Unsuitable
 from fairdraw.checks.calls import show_call
 from fairdraw.reports.records import Location
 from fairdraw.sandbox.limits import Limits
@@ -67,21 +67,22 @@ def _proposal(file: SolutionFile, blank: Proposal, limits: Limits) -> Proposal:
     name, is_variable = blank.name, blank.is_variable
     options = SolutionOptions(solution=file.path.name)
     try:
-        study = study_of(file, name, options, limits)
-        exercise = declared(study, options, identifier(name), ())
-    except (Failed, Unsuitable) as error:
-        return replace(blank, obstacle=str(error), is_broken=isinstance(error, Failed))
+        observed = observe(file, name, options, limits)
+        exercise = declared(observed, options, identifier(name), ())
+    except (SolutionFailed, Unsuitable) as error:
+        return replace(blank, obstacle=str(error), is_broken=isinstance(error, SolutionFailed))
     except (TypeError, ValueError) as error:
         return replace(blank, obstacle=f"{blank.location}: {error}.")
     return replace(
         blank,
-        location=study.solution.location,
-        kind=study.form.kind,
+        location=observed.solution.location,
+        kind=observed.form.kind,
         calls=[] if is_variable else [show_call(exercise.brief, case) for case in exercise.cases],
-        unchecked=unchecked(study),
-        given=list(study.given),
-        assumptions=assumptions(study),
+        unchecked=unchecked(observed),
+        given=list(observed.given),
+        assumptions=assumptions(observed),
         data_files=[
-            each.relative_to(file.path.parent).as_posix() for each in file.data_files(study.texts)
+            each.relative_to(file.path.parent).as_posix()
+            for each in file.data_files(observed.texts)
         ],
     )

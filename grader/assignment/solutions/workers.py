@@ -43,7 +43,7 @@ class Unsuitable(InputError):
     """A name in the lecturer's document makes no exercise as it stands."""
 
 
-class Failed(InputError, ValueError):
+class SolutionFailed(InputError, ValueError):
     """The lecturer's code raised an error, never finished, or is not repeatable.
 
     It is a ValueError since a declared mistake may raise one, and so may a solution that is tried
@@ -56,7 +56,7 @@ class Unavailable(InputError, OSError):
 
 
 @dataclass(frozen=True, eq=False)
-class Job:
+class LecturersJob:
     """A program of the lecturer's, and what it is loaded with."""
 
     program: Program
@@ -75,12 +75,12 @@ class _Place:
     def __init__(self) -> None:
         self.sandbox = Sandbox(_plan())
         self._stack = ExitStack()
-        self._job: Job | None = None
+        self._job: LecturersJob | None = None
         self._runner: RemoteRunner
         #: The time on its clock after which a worker is replaced.
         self._renewal = 0.0
 
-    def runner(self, job: Job) -> RemoteRunner:
+    def runner(self, job: LecturersJob) -> RemoteRunner:
         """A worker with the job loaded, and with time left for the longest call."""
         if self._job is not job or self._runner.is_dead or self._runner.seconds > self._renewal:
             self.end_worker()
@@ -109,7 +109,7 @@ _inherited: list[_Place] = []
 
 
 @contextmanager
-def loaded(job: Job) -> Iterator[RemoteRunner]:
+def loaded(job: LecturersJob) -> Iterator[RemoteRunner]:
     """The worker for a job. Whatever stops a call within the context is the caller's to word."""
     with _place(job.role) as place:
         try:
@@ -129,17 +129,19 @@ def outline_r(texts: Sequence[str]) -> Outline:
         return place.sandbox.outline_r(texts)
 
 
-def failure(where: Location | str, subject: str, what: object) -> Failed:
+def failure(where: Location | str, subject: str, what: object) -> SolutionFailed:
     message = f"{where}: {subject} {what}"
-    return Failed(message if message.endswith((".", "?")) else f"{message}.")
+    return SolutionFailed(message if message.endswith((".", "?")) else f"{message}.")
 
 
-def with_earlier_causes(error: Failed, job: Job, before: Location | None = None) -> Failed:
+def with_earlier_causes(
+    error: SolutionFailed, job: LecturersJob, before: Location | None = None
+) -> SolutionFailed:
     """The error, and what had failed as the job was loaded, which may be why."""
     with loaded(job) as runner:
         earlier = list(takewhile(lambda place: place != before, runner.failed))
         causes = [f" Before that, {place} {runner.failed[place]}." for place in earlier]
-    return Failed(str(error) + "".join(causes[:3]))
+    return SolutionFailed(str(error) + "".join(causes[:3]))
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from fairdraw.checks.calls import as_asked, show_call, show_value
 from fairdraw.checks.compiled import Check, SmallCall
 from fairdraw.checks.exercise import Body, only
 from fairdraw.checks.values import results
-from fairdraw.checks.values.differences import Returned, flat, is_whole_slip, part_names, slips
+from fairdraw.checks.values.differences import ExampleResult, flat, is_whole_slip, part_names, slips
 from fairdraw.checks.values.examples import (
     FOUR_DECIMALS,
     Answer,
@@ -50,9 +50,9 @@ class _Outputs:
         #: The latest call's result, as it came.
         self.latest: Any = None
         #: The first result that was outside the tolerance.
-        self.inexact: Returned | None = None
+        self.inexact: ExampleResult | None = None
 
-    def to(self, example: Example) -> Returned:
+    def to(self, example: Example) -> ExampleResult:
         """The result as arrays. Raises Stopped or Malformed."""
         value = self.latest = self._runner.call(example.arguments)
         self._orders = self._orders or orders(value, self._names)
@@ -60,7 +60,7 @@ class _Outputs:
             ranks = [_rank(example, arranged(value, order)) for order in self._orders]
             pairs = zip(self._orders, ranks, strict=True)
             self._orders = [order for order, rank in pairs if rank == max(ranks)]
-        returned = Returned(example, *example.read(arranged(value, self._orders[0])))
+        returned = ExampleResult(example, *example.read(arranged(value, self._orders[0])))
         if not self.inexact and not returned.is_right:
             self.inexact = returned
         return returned
@@ -89,7 +89,7 @@ class ValueCheck(Check[None]):
 
     def judge(self, runner: Runner, rng: Generator, private: None) -> ExerciseResult:
         function = _Outputs(runner, self.brief)
-        returned: list[Returned] = []
+        returned: list[ExampleResult] = []
         answers: list[Answer] = []
         for example in self.ordinary:
             try:
@@ -158,7 +158,9 @@ class ValueCheck(Check[None]):
             is_rounded = np.allclose(got, got.round(8), rtol=1e-14, atol=0)
         return FOUR_DECIMALS if is_rounded and np.median(abs(right)) >= 0.01 else 0.0
 
-    def _ordinary_failure(self, function: _Outputs, returned: list[Returned]) -> ExerciseResult:
+    def _ordinary_failure(
+        self, function: _Outputs, returned: list[ExampleResult]
+    ) -> ExerciseResult:
         """Show the first answer that is plainly wrong or, failing that, the first that is wrong."""
         wrong = [each for each in returned if not each.example.nearly_accepts(each.answer, 0)]
         shown = [*wrong, *(each for each in returned if not each.is_right)][0]
@@ -179,7 +181,7 @@ class ValueCheck(Check[None]):
         details |= {"credit": credit, "diagnosis": declared or advice(named)}
         return results.failure(self.brief, shown, returned, self.plot, preface, named, **details)
 
-    def _idle_arguments(self, function: _Outputs, returned: list[Returned]) -> list[Probe]:
+    def _idle_arguments(self, function: _Outputs, returned: list[ExampleResult]) -> list[Probe]:
         def call(probe: Probe) -> Answer:
             example = self.ordinary[probe.example]
             arguments = {**example.arguments, probe.name: probe.value}
@@ -273,7 +275,7 @@ class ValueCheck(Check[None]):
                 )
         return None
 
-    def _success(self, inexact: Returned | None) -> ExerciseResult:
+    def _success(self, inexact: ExampleResult | None) -> ExerciseResult:
         examples, tolerance = [*self.ordinary, *self.extreme], self.ordinary[0].tolerance
         extreme = f", {len(self.extreme)} of them extreme" if self.extreme else ""
         absolute = f" plus {tolerance.atol:g}" if tolerance.atol else ""

@@ -26,7 +26,7 @@ _OF_NUMBERS: dict[DifferenceKind, Callable[[FloatArray], FloatArray]] = {
 }
 
 
-class Returned(NamedTuple):
+class ExampleResult(NamedTuple):
     """What the function returned on one example, in the shapes of the right result."""
 
     example: Example
@@ -71,19 +71,19 @@ def part_names(names: Sequence[str], count: int) -> list[str]:
     return [name or f"the {ordinal(part)} result" for part, name in enumerate(names)]
 
 
-def wrong_parts(returned: Sequence[Returned]) -> list[int]:
+def wrong_parts(returned: Sequence[ExampleResult]) -> list[int]:
     """The results that are plainly wrong on some example or, failing that, wrong at all."""
     parts = range(len(returned[0].result))
     plainly = [part for part in parts if any(r.is_plainly_wrong(part) for r in returned)]
     return plainly or [p for p in parts if any(r.wrong_entries(p).any() for r in returned)]
 
 
-def right_parts(returned: Sequence[Returned]) -> list[int]:
+def right_parts(returned: Sequence[ExampleResult]) -> list[int]:
     parts = range(len(returned[0].result))
     return [part for part in parts if not any(r.wrong_entries(part).any() for r in returned)]
 
 
-def departure(returned: Sequence[Returned], part: int, name: str) -> Difference | None:
+def departure(returned: Sequence[ExampleResult], part: int, name: str) -> Difference | None:
     """How far along its first axis one result is right on every example, if that says much."""
     firsts, longest = [], 0
     for each in returned:
@@ -103,7 +103,7 @@ def departure(returned: Sequence[Returned], part: int, name: str) -> Difference 
     return None
 
 
-def _begins_with_an_argument(returned: Returned, part: int) -> bool:
+def _begins_with_an_argument(returned: ExampleResult, part: int) -> bool:
     """Whether a result is a path, whose first row is the start that was passed."""
     right = returned.right[part]
     given = returned.example.arguments.values()
@@ -115,7 +115,7 @@ def _is_floats(value: Any) -> bool:
 
 
 @np.errstate(all="ignore")
-def slips(returned: Sequence[Returned], names: Sequence[str]) -> list[Difference]:
+def slips(returned: Sequence[ExampleResult], names: Sequence[str]) -> list[Difference]:
     """The slip that accounts for all the results, or else those that account for one each."""
     if returned[0].example.compare:  # Other values than the solution's may be right too.
         return []
@@ -128,7 +128,7 @@ def slips(returned: Sequence[Returned], names: Sequence[str]) -> list[Difference
 
 
 @np.errstate(all="ignore")
-def is_whole_slip(returned: Sequence[Returned]) -> bool:
+def is_whole_slip(returned: Sequence[ExampleResult]) -> bool:
     """Whether the right results could be recovered from these, which are thus an attempt."""
     if returned[0].example.compare:
         return False
@@ -136,7 +136,9 @@ def is_whole_slip(returned: Sequence[Returned]) -> bool:
     return any(slip.kind not in ("whole numbers", "equal rows") for slip in found)
 
 
-def _slips(returned: Sequence[Returned], parts: Sequence[int], of: str) -> Iterator[Difference]:
+def _slips(
+    returned: Sequence[ExampleResult], parts: Sequence[int], of: str
+) -> Iterator[Difference]:
     """The slips that any formula invites and that fit these results, the most specific first."""
     theirs = [tuple(each.result[part] for part in parts) for each in returned]
     ours = [tuple(each.example.result[part] for part in parts) for each in returned]

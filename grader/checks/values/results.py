@@ -11,7 +11,7 @@ from fairdraw.checks.calls import show_call, show_value
 from fairdraw.checks.exercise import Body
 from fairdraw.checks.snippets import CALL, Variable, literal, rounded, snippet
 from fairdraw.checks.values.differences import (
-    Returned,
+    ExampleResult,
     departure,
     part_names,
     right_parts,
@@ -31,8 +31,8 @@ _MOST_PRINTED = 12
 
 def failure(
     brief: Brief,
-    shown: Returned,
-    returned: Sequence[Returned],
+    shown: ExampleResult,
+    returned: Sequence[ExampleResult],
     plot: Body | None,
     preface: str = "",
     named: Sequence[Difference] = (),
@@ -78,7 +78,7 @@ def failure(
     )
 
 
-def first_wrong(shown: Returned) -> tuple[float, float]:
+def first_wrong(shown: ExampleResult) -> tuple[float, float]:
     """The first value that is wrong, as it is compared, and the right one."""
     example = shown.example
     answer, right = shown.answer, example.right[0]
@@ -139,7 +139,7 @@ def _scope(differences: Sequence[Difference]) -> list[str]:
     return [sentence[0].upper() + sentence[1:] for sentence in sentences]
 
 
-def _elsewhere(brief: Brief, returned: Sequence[Returned]) -> list[str]:
+def _elsewhere(brief: Brief, returned: Sequence[ExampleResult]) -> list[str]:
     """On which inputs the function is right, if those are many."""
     right = [each.example for each in returned if each.is_right]
     wrong = [each.example for each in returned if not each.is_right]
@@ -182,7 +182,7 @@ def without_effect(brief: Brief, examples: Sequence[Example], probe: Probe) -> s
 
 
 def _entry_beside_right(
-    brief: Brief, shown: Returned, part: int, index: tuple[int, ...], name: str
+    brief: Brief, shown: ExampleResult, part: int, index: tuple[int, ...], name: str
 ) -> str | None:
     """A snippet that prints what is wrong, with as little else as any form of result allows."""
     right, yours, label = shown.right[part], CALL, f" for {name}" if name else ""
@@ -205,7 +205,7 @@ def comparison(brief: Brief, example: Example, returned: str, wrong: str = "") -
     return Comparison(brief.id, arguments, show_value(as_value(example.result)), returned, wrong)
 
 
-def _curves(call: str, plot: Body | None, shown: Returned) -> list[Curves]:
+def _curves(call: str, plot: Body | None, shown: ExampleResult) -> list[Curves]:
     """The curves that the exercise names, the furthest from the right one first."""
     if not plot:
         return []
@@ -223,7 +223,7 @@ def _curves(call: str, plot: Body | None, shown: Returned) -> list[Curves]:
     return []
 
 
-def _entries(call: str, shown: Returned, part: int, name: str) -> list[Curves]:
+def _entries(call: str, shown: ExampleResult, part: int, name: str) -> list[Curves]:
     """One result's entries in order or, of a long matrix, those of its worst column."""
     got, wanted = shown.result[part], shown.right[part]
     quantity, across = name or "your result", "entry"

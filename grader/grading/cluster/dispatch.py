@@ -19,7 +19,7 @@ from distributed.comm.core import CommClosedError
 from fairdraw.assignment.compiling import compile_all
 from fairdraw.checks.exercise import Exercise
 from fairdraw.errors import InputError
-from fairdraw.grading.cluster.judge_process import JudgeProcess, PackedSetup, Request
+from fairdraw.grading.cluster.judge_process import JudgeProcess, PackedJob, PackedSetup
 from fairdraw.grading.judging import (
     KILLED,
     Finished,
@@ -48,7 +48,7 @@ class _JudgePlugin(WorkerPlugin):
         self._packed = packed
         self._processes: dict[int, JudgeProcess] = {}
 
-    def judge(self, request: Request) -> list[JudgedResult] | InputError | None:
+    def judge(self, request: PackedJob) -> list[JudgedResult] | InputError | None:
         thread = threading.get_ident()
         if thread not in self._processes:
             self._processes[thread] = JudgeProcess(self._packed)
@@ -62,7 +62,7 @@ class _JudgePlugin(WorkerPlugin):
             await asyncio.to_thread(self._processes.popitem()[1].close)
 
 
-def _judge(run: str, request: Request) -> list[JudgedResult] | None:
+def _judge(run: str, request: PackedJob) -> list[JudgedResult] | None:
     for _ in range(2):  # As on one machine, a job that kills its judge is tried once more.
         plugin = get_worker().plugins[run]
         assert isinstance(plugin, _JudgePlugin)
@@ -126,7 +126,7 @@ def _dispatch(client: Client, run: str, jobs: Sequence[Job]) -> Finished:
             # Not the student's fault: a run on this machine may well manage it.
             yield number, unjudged(job, OSError(f"it could not be sent to the cluster: {error}"))
             continue
-        request = Request(items, [task.exercise.id for task in job.tasks], dict(job.calls))
+        request = PackedJob(items, [task.exercise.id for task in job.tasks], dict(job.calls))
         with warnings.catch_warnings():
             # Data in the task itself outlives any worker, which scattered data would not.
             warnings.filterwarnings("ignore", "Sending large graph")

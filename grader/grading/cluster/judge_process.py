@@ -74,7 +74,7 @@ class PackedSetup:
         return Setup(assignment, self.seed, self.trust_submissions)
 
 
-class Request(NamedTuple):
+class PackedJob(NamedTuple):
     submission: list[copying.Item]
     exercises: list[str]
     calls: dict[str, str]
@@ -92,7 +92,7 @@ class JudgeProcess:
         )
         self._unsent = [packed]
 
-    def ask(self, request: Request) -> list[JudgedResult] | InputError | None:
+    def ask(self, request: PackedJob) -> list[JudgedResult] | InputError | None:
         """The verdicts, why this machine cannot give any, or None if the judge has died."""
         assert self._process.stdin
         assert self._process.stdout
@@ -137,7 +137,7 @@ def main() -> None:
 def _replies(
     packed: PackedSetup, requests: IO[bytes], home: Path
 ) -> Iterator[list[JudgedResult] | InputError]:
-    request: Request = pickle.load(requests)
+    request: PackedJob = pickle.load(requests)
     try:
         assignment, seed, trust = packed.unpack(home / "assignment")
         tasks = {task.exercise.id: task for task in assignment.tasks}

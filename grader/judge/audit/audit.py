@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from fairdraw.assignment.instructor_code import exercise_file, working_in
-from fairdraw.assignment.solutions.functions import Answer
+from fairdraw.assignment.solutions.functions import LecturersAnswer
 from fairdraw.assignment.tasks import Assignment, Task
 from fairdraw.checks.compiled import Part
 from fairdraw.checks.exercise import explanation
@@ -149,7 +149,7 @@ def _mutants(task: Task, judge: Judge) -> Iterator[VariantProgram]:
     exercise, file = task.declared, exercise_file(task.declared)
     limits = Limits(min(task.limits.cpu_seconds, _MUTANT_SECONDS), task.limits.memory_mb)
     hurried = replace(under_its_own_rules(task), limits=limits)
-    if isinstance(solution := exercise.solution, Answer):
+    if isinstance(solution := exercise.solution, LecturersAnswer):
         whole = stand_ins.program_of(exercise, solution)
         with unconfined_plan({}) as plan, Sandbox(plan) as sandbox:
             for mutant, program in mutants_of_document(whole, solution.cells, sandbox):

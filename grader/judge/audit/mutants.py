@@ -12,8 +12,8 @@ from types import CodeType, FrameType
 from msgspec.structs import replace
 
 from fairdraw.judge.edits.edits import common_edits
+from fairdraw.judge.edits.roles import Roles
 from fairdraw.judge.edits.splices import spliced
-from fairdraw.judge.edits.survey import Survey
 from fairdraw.reports.records import Location
 from fairdraw.sandbox.sandbox import Sandbox
 from fairdraw.submissions.documents import Cell
@@ -103,7 +103,7 @@ def _slips(
 ) -> Iterator[tuple[str, int, str, str]]:
     """Each change from `start` on: the new source, its line from 0, and that before and after."""
     seen = {source}
-    for edit in sorted(common_edits(Survey(source, tree, language)), key=lambda edit: edit.at):
+    for edit in sorted(common_edits(Roles(source, tree, language)), key=lambda edit: edit.at):
         changed = spliced(source, edit.splices)
         if edit.rarity <= _RAREST and edit.at >= start and changed not in seen:
             seen.add(changed)

@@ -20,7 +20,7 @@ import msgspec
 
 from fairdraw.assignment.catalogue import exercises_in
 from fairdraw.assignment.instructor_code import exercise_file, import_exercise_file
-from fairdraw.assignment.solutions.functions import Answer
+from fairdraw.assignment.solutions.functions import LecturersAnswer
 from fairdraw.assignment.tasks import Assignment, Task
 from fairdraw.checks.brief import Brief
 from fairdraw.checks.classes import class_of
@@ -35,7 +35,9 @@ from fairdraw.submissions.program import Program, Snippet
 def stand_in_plan(assignment: Assignment) -> Iterator[Plan]:
     """A plan whose server imports, once, what each of the assignment's stand-ins would."""
     exercises = [task.declared for task in assignment.tasks]
-    exercises = [exercise for exercise in exercises if not isinstance(exercise.solution, Answer)]
+    exercises = [
+        exercise for exercise in exercises if not isinstance(exercise.solution, LecturersAnswer)
+    ]
     from_packs = [exercise for exercise in exercises if not exercise_file(exercise)]
     kinds = {type(exercise).__module__ for exercise in exercises}
     modules = {"scipy.stats", __name__, *kinds, *(e.solution.__module__ for e in from_packs)}
@@ -49,7 +51,7 @@ def under_its_own_rules(task: Task) -> Task:
     own = exercise.original.brief
     brief = replace(exercise.brief, may_use=own.may_use, from_scratch=own.from_scratch)
     # A variant that is a function converts its own arguments.
-    is_converted = own.usage or isinstance(exercise.solution, Answer)
+    is_converted = own.usage or isinstance(exercise.solution, LecturersAnswer)
     brief = replace(brief, conversions=own.conversions if is_converted else {})
     return replace(task, exercise=exercise.altered(brief=brief), show_hidden=True)
 
@@ -73,7 +75,7 @@ class _StandIn:
 
 def program_of(exercise: Exercise, body: Body, mutant: Mutant | None = None) -> Program:
     """A program whose answer is this variant of the exercise, perhaps mutated."""
-    if isinstance(body, Answer):
+    if isinstance(body, LecturersAnswer):
         return body.as_submission(exercise.brief, exercise.fixed)
     origin = str(exercise_file(exercise) or exercise.solution.__module__)
     variant = _variants(exercise).index(body)

@@ -8,20 +8,20 @@ it is less rare. The rarities are judgements, and only ever decide the order of 
 
 from fairdraw.judge.edits.expressions import Expressions
 from fairdraw.judge.edits.placement import Placement
+from fairdraw.judge.edits.roles import Roles
 from fairdraw.judge.edits.splices import Edit
 from fairdraw.judge.edits.structure import Structure
-from fairdraw.judge.edits.survey import Survey
 from fairdraw.submissions.syntax import Node
 
 #: About the rarity at which the common edits end, and the rare ones begin.
 RARE = 5.5
 
 
-def common_edits(code: Survey) -> list[Edit]:
+def common_edits(code: Roles) -> list[Edit]:
     """Those that undo the usual slips: some dozens for each line."""
     return Structure(code).common() + Placement(code).common() + Expressions(code).common()
 
 
-def rare_edits(code: Survey, values: list[Node]) -> list[Edit]:
+def rare_edits(code: Roles, values: list[Node]) -> list[Edit]:
     """Those that add a term or a factor to some values: hundreds for each line."""
     return Expressions(code).rare(values)

@@ -8,10 +8,9 @@ from itertools import combinations, permutations, product, takewhile
 
 from fairdraw.judge.edits.lookalikes import DRAWS, OTHER_OPERATORS
 from fairdraw.judge.edits.phrases import COMPARISONS, Phrase
-from fairdraw.judge.edits.splices import Edit, Splice
-from fairdraw.judge.edits.survey import (
+from fairdraw.judge.edits.roles import (
     ARITHMETIC,
-    Survey,
+    Roles,
     are_alike,
     counters,
     is_condition,
@@ -20,6 +19,7 @@ from fairdraw.judge.edits.survey import (
     is_parameter_of_draw,
     is_whole,
 )
+from fairdraw.judge.edits.splices import Edit, Splice
 from fairdraw.submissions.syntax import Node
 
 _SUBSCRIPTS = {
@@ -32,7 +32,7 @@ Choices = Iterator[tuple[float, Phrase]]
 
 
 class Expressions:
-    def __init__(self, code: Survey) -> None:
+    def __init__(self, code: Roles) -> None:
         self._code, self._write = code, code.write
 
     def common(self) -> list[Edit]:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import permutations
 
 from fairdraw.judge.edits.lookalikes import DRAWS
+from fairdraw.judge.edits.roles import LOOPS, Roles, are_alike, have_common_name, names_in
 from fairdraw.judge.edits.splices import Edit, Splice
-from fairdraw.judge.edits.survey import LOOPS, Survey, are_alike, have_common_name, names_in
 from fairdraw.submissions.syntax import Node
 
 _NOTHING = {"python": "pass", "r": "NULL"}
@@ -16,7 +16,7 @@ _FURTHEST = 4
 
 
 class Placement:
-    def __init__(self, code: Survey) -> None:
+    def __init__(self, code: Roles) -> None:
         self._code = code
 
     def common(self) -> list[Edit]:

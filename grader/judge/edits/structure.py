@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from itertools import combinations, pairwise
 
 from fairdraw.judge.edits.lookalikes import DRAWS, OPTIONS, OTHER_OPERATORS, WEIGHTS, lookalikes_of
+from fairdraw.judge.edits.roles import LOOPS, VALUES, Roles, are_alike, is_whole
 from fairdraw.judge.edits.splices import Edit, Splice
-from fairdraw.judge.edits.survey import LOOPS, VALUES, Survey, are_alike, is_whole
 from fairdraw.submissions.syntax import Node
 
 _CONTINUE = {"python": "continue", "r": "next"}
 
 
 class Structure:
-    def __init__(self, code: Survey) -> None:
+    def __init__(self, code: Roles) -> None:
         self._code, self._write = code, code.write
 
     def common(self) -> list[Edit]:

@@ -9,11 +9,11 @@ from fairdraw.assignment.tasks import Task
 from fairdraw.checks.brief import listed
 from fairdraw.checks.imported import ImportedQuestion, TestSuite
 from fairdraw.checks.seeds import derive
-from fairdraw.judge.imported.running import Run, run_notebook
+from fairdraw.judge.imported.running import NotebookRun, run_notebook
 from fairdraw.judge.imported.scoring import result_of
 from fairdraw.judge.imported.solutions import faults, limits_for, solution_run
 from fairdraw.judge.imported.steps import layouts_of
-from fairdraw.judge.needs import with_needs
+from fairdraw.judge.missing_packages import with_needs
 from fairdraw.judge.running import ProgramJudge
 from fairdraw.reports.records import ExerciseResult
 from fairdraw.sandbox.sandbox import Sandbox
@@ -31,7 +31,7 @@ class ImportedAnswers:
         self._judge, self._submission, self._sandbox = judge, submission, sandbox
         self._assignment = judge.assignment
         #: By source notebook: the student's run, or else what kept it from running.
-        self._runs: dict[str, Run | Exception] = {}
+        self._runs: dict[str, NotebookRun | Exception] = {}
         #: By source notebook: which of several copies was graded.
         self._choices: dict[str, str] = {}
 
@@ -59,7 +59,7 @@ class ImportedAnswers:
             return question.brief.result("ungraded", _NEEDS_MENDING, doubt=doubt, grader_fault=True)
         return graded
 
-    def _run(self, suite: TestSuite) -> Run:
+    def _run(self, suite: TestSuite) -> NotebookRun:
         if suite.name not in self._runs:
             try:
                 self._runs[suite.name] = self._best_run(suite)
@@ -69,10 +69,10 @@ class ImportedAnswers:
             raise outcome
         return outcome
 
-    def _best_run(self, suite: TestSuite) -> Run:
+    def _best_run(self, suite: TestSuite) -> NotebookRun:
         limits, seed = limits_for(suite, self._assignment), derive(self._judge.seed, "notebook")
         layouts = layouts_of(suite, self._submission)
-        runs: dict[str, Run] = {}
+        runs: dict[str, NotebookRun] = {}
         lost: dict[str, float] = {}
         for name, steps, files in layouts:
             runs[name] = run_notebook(suite, steps, files, limits, seed, self._sandbox)
@@ -84,7 +84,7 @@ class ImportedAnswers:
             self._choices[suite.name] = f"Graded {best}, not {listed(others)}."
         return runs[best]
 
-    def _points_lost(self, suite: TestSuite, run: Run) -> float:
+    def _points_lost(self, suite: TestSuite, run: NotebookRun) -> float:
         """What could not be judged might have earned nearly all its points."""
         lost = 0.0
         for task in self._assignment.tasks:

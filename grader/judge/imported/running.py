@@ -31,7 +31,7 @@ _MOST_RESTARTS = 3
 
 
 @dataclass(frozen=True)
-class Event:
+class StepOutcome:
     """What became of one cell or test."""
 
     ran: Ran
@@ -45,23 +45,23 @@ class Event:
 
 
 @dataclass
-class Attempt:
+class QuestionRun:
     """A question's turn in the run."""
 
     #: One for each of its tests.
-    events: list[Event] = field(default_factory=list)
+    events: list[StepOutcome] = field(default_factory=list)
     #: The cells that failed since the question before.
-    errors: list[Event] = field(default_factory=list)
+    errors: list[StepOutcome] = field(default_factory=list)
     #: All that the notebook had lacked by its end.
     needs: list[Need] = field(default_factory=list)
 
 
 @dataclass
-class Run:
+class NotebookRun:
     #: By question. One that the run did not get through has none.
-    attempts: dict[str, Attempt] = field(default_factory=dict)
+    attempts: dict[str, QuestionRun] = field(default_factory=dict)
     #: Every cell that failed.
-    errors: list[Event] = field(default_factory=list)
+    errors: list[StepOutcome] = field(default_factory=list)
     needs: list[Need] = field(default_factory=list)
     cpu_seconds: float = 0.0
 
@@ -83,7 +83,7 @@ def run_notebook(
     limits: Limits,
     seed: int,
     sandbox: Sandbox,
-) -> Run:
+) -> NotebookRun:
     """`limits` are those of each cell, and `files` are the student's own."""
     entries = list(_entries(suite, steps, limits.cpu_seconds))
     code = "\n".join(entry.request.source for entry in entries if not entry.test)
@@ -117,7 +117,7 @@ def run_notebook(
             return log.run
 
 
-def try_tests(question: ImportedQuestion, names: dict[str, Any]) -> Attempt:
+def try_tests(question: ImportedQuestion, names: dict[str, Any]) -> QuestionRun:
     """Run a question's tests in this process, among a notebook's global names."""
     entries = list(_entries(question.suite, [question.id], None))
     cells, log = Cells(names), _Log(question.suite, entries)
@@ -164,10 +164,10 @@ class _Log:
 
     def __init__(self, suite: TestSuite, entries: Sequence[_Entry]) -> None:
         self._suite, self._entries = suite, entries
-        self.run = Run()
+        self.run = NotebookRun()
         self._is_secret = bool(suite.files)
-        self._recent: list[Event] = []
-        self._attempt = Attempt()
+        self._recent: list[StepOutcome] = []
+        self._attempt = QuestionRun()
         self._follows_test = False
 
     def add(self, entry: _Entry, ran: Ran, absent: Sequence[Need]) -> None:
@@ -183,14 +183,14 @@ class _Log:
                 location = location_in(other.code, own_line)
             elif other is entry and (not line or own_line in other.test.hidden_lines):
                 line = own_line
-        self._note(entry, Event(ran, location, line, is_secret=self._is_secret))
+        self._note(entry, StepOutcome(ran, location, line, is_secret=self._is_secret))
 
     def add_death(self, entry: _Entry, death: Stopped) -> None:
         ran = Ran(str(death), is_slow=isinstance(death, TimedOut))
         location = None if entry.test else location_in(entry.code, 1)
-        self._note(entry, Event(ran, location, death=str(death), is_secret=self._is_secret))
+        self._note(entry, StepOutcome(ran, location, death=str(death), is_secret=self._is_secret))
 
-    def _note(self, entry: _Entry, event: Event) -> None:
+    def _note(self, entry: _Entry, event: StepOutcome) -> None:
         if not entry.test:
             if self._follows_test:
                 self._recent, self._follows_test = [], False
@@ -199,7 +199,7 @@ class _Log:
                 self.run.errors.append(event)
             return
         if not entry.index:
-            self._attempt = Attempt(errors=self._recent)
+            self._attempt = QuestionRun(errors=self._recent)
         self._attempt.events.append(event)
         self._attempt.needs, self._follows_test = self.run.needs, True
         # Of several checks of one question, the last counts.

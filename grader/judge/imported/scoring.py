@@ -9,14 +9,14 @@ import builtins
 from msgspec.structs import replace
 
 from fairdraw.checks.imported import ImportedQuestion, ImportedTest
-from fairdraw.judge.imported.running import Attempt, Event, location_in
+from fairdraw.judge.imported.running import QuestionRun, StepOutcome, location_in
 from fairdraw.reports.records import ExerciseResult, Outcome
 from fairdraw.sandbox.worker.cells import comparable
 
 _MOST_SHOWN = 3
 
 
-def credit(test: ImportedTest, event: Event) -> float:
+def credit(test: ImportedTest, event: StepOutcome) -> float:
     """The share of its points that a test gave."""
     ran = event.ran
     if ran.error or ran.is_slow:
@@ -36,14 +36,16 @@ def credit(test: ImportedTest, event: Event) -> float:
     return points / test.points if 0 <= points < test.points else 1.0
 
 
-def result_of(question: ImportedQuestion, attempt: Attempt, show_hidden: bool) -> ExerciseResult:
+def result_of(
+    question: ImportedQuestion, attempt: QuestionRun, show_hidden: bool
+) -> ExerciseResult:
     """The result out of one point."""
     whole = _result(question, attempt, tells_all=True)
     told = whole if show_hidden else _result(question, attempt, tells_all=False)
     return told if told == whole or whole.outcome == "passed" else replace(told, withheld=whole)
 
 
-def _result(question: ImportedQuestion, attempt: Attempt, tells_all: bool) -> ExerciseResult:
+def _result(question: ImportedQuestion, attempt: QuestionRun, tells_all: bool) -> ExerciseResult:
     brief, tests = question.brief, question.group.tests
     credits = [credit(test, event) for test, event in zip(tests, attempt.events, strict=True)]
     failures = [number for number, share in enumerate(credits) if share < 1]
@@ -89,7 +91,7 @@ def _result(question: ImportedQuestion, attempt: Attempt, tells_all: bool) -> Ex
     )
 
 
-def _is_hidden(test: ImportedTest, event: Event) -> bool:
+def _is_hidden(test: ImportedTest, event: StepOutcome) -> bool:
     """Whether a failure may lie in a test's hidden part."""
     only_warned = test.style == "graded cell" and event.ran.warning and not event.ran.error
     if not test.hidden_lines or only_warned:
@@ -98,14 +100,14 @@ def _is_hidden(test: ImportedTest, event: Event) -> bool:
     return not event.line or event.line > lines or event.line in test.hidden_lines
 
 
-def _outcome(failures: list[Event], errors: list[Event], score: float) -> Outcome:
+def _outcome(failures: list[StepOutcome], errors: list[StepOutcome], score: float) -> Outcome:
     events = [*failures, *errors]
     if not score and any(event.ran.exception == "NotImplementedError" for event in events):
         return "missing"
     return "timeout" if any(event.ran.is_slow for event in events) else "failed"
 
 
-def what_went_wrong(test: ImportedTest, event: Event, tells_all: bool) -> str:
+def what_went_wrong(test: ImportedTest, event: StepOutcome, tells_all: bool) -> str:
     """How a test failed, in words that go on from its name."""
     ran, may_quote = event.ran, tells_all or not event.is_secret
     if ran.error or ran.is_slow:
@@ -122,7 +124,7 @@ def what_went_wrong(test: ImportedTest, event: Event, tells_all: bool) -> str:
     return f"gave {float(ran.output):g} of its {test.points:g} points"
 
 
-def stop(event: Event, tells_all: bool) -> str:
+def stop(event: StepOutcome, tells_all: bool) -> str:
     """How a cell or a test stopped, in words that go on from its name."""
     ran = event.ran
     if ran.is_slow:

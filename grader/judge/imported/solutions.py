@@ -9,7 +9,7 @@ from fairdraw.assignment.tasks import Assignment
 from fairdraw.checks.brief import listed
 from fairdraw.checks.imported import TestSuite
 from fairdraw.errors import InputError
-from fairdraw.judge.imported.running import Run, location_in, run_notebook
+from fairdraw.judge.imported.running import NotebookRun, location_in, run_notebook
 from fairdraw.judge.imported.scoring import credit, stop, what_went_wrong
 from fairdraw.sandbox.confinement.plan import Plan
 from fairdraw.sandbox.installation import installed_software
@@ -25,13 +25,13 @@ def limits_for(suite: TestSuite, assignment: Assignment) -> Limits:
 
 def solution_run(
     suite: TestSuite, assignment: Assignment, where: Sandbox | Plan, seed: int = 0
-) -> Run:
+) -> NotebookRun:
     """A run that passes is remembered, for as long as nothing that it depends on changes."""
     limits = limits_for(suite, assignment)
     data = [(name, digest_of(path)) for name, path in assignment.data_files.items()]
     state = ascii((suite.digest, data, installed_software(), limits, seed))
 
-    def run() -> Run:
+    def run() -> NotebookRun:
         with Sandbox(where) if isinstance(where, Plan) else nullcontext(where) as sandbox:
             return run_notebook(suite, suite.solution, suite.solution_files, limits, seed, sandbox)
 
@@ -39,7 +39,7 @@ def solution_run(
     return remembered(name, run, is_current=lambda kept: not faults(suite, kept, assignment))
 
 
-def faults(suite: TestSuite, run: Run, assignment: Assignment) -> dict[str, str]:
+def faults(suite: TestSuite, run: NotebookRun, assignment: Assignment) -> dict[str, str]:
     """The line and the cause, for each of the assignment's questions that the solution fails."""
     causes = {
         name: _fault(name, suite, run) for name in suite.groups if name in assignment.exercises
@@ -47,7 +47,7 @@ def faults(suite: TestSuite, run: Run, assignment: Assignment) -> dict[str, str]
     return {name: cause for name, cause in causes.items() if cause}
 
 
-def _fault(name: str, suite: TestSuite, run: Run) -> str:
+def _fault(name: str, suite: TestSuite, run: NotebookRun) -> str:
     for error in run.errors:
         if error.ran.is_slow or error.death:
             return f"{error.location or suite.name} {stop(error, True)}."
@@ -69,7 +69,10 @@ def _fault(name: str, suite: TestSuite, run: Run) -> str:
 
 
 def require_a_pass(
-    suite: TestSuite, run: Run, assignment: Assignment, complaint: str = "fails its own tests"
+    suite: TestSuite,
+    run: NotebookRun,
+    assignment: Assignment,
+    complaint: str = "fails its own tests",
 ) -> None:
     if not (causes := faults(suite, run, assignment)):
         return

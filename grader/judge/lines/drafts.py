@@ -15,9 +15,9 @@ from msgspec.structs import replace
 
 from fairdraw.judge.edits.edits import RARE, common_edits, rare_edits
 from fairdraw.judge.edits.lookalikes import SEEDING
+from fairdraw.judge.edits.roles import Roles
 from fairdraw.judge.edits.splices import Edit, Splice, spliced
-from fairdraw.judge.edits.survey import Survey
-from fairdraw.judge.lines import work
+from fairdraw.judge.lines.ticks import tick_splices, weight
 from fairdraw.reports.records import Location, Repair
 from fairdraw.sandbox.sandbox import Sandbox
 from fairdraw.submissions.program import INPUTS, Program, Snippet
@@ -30,7 +30,7 @@ _MOST_STATEMENTS = 40
 _PROPOSING = 10.0
 
 
-class Line(NamedTuple):
+class ProgramLine(NamedTuple):
     snippet: Snippet
     #: From 0, within the statement.
     number: int
@@ -40,7 +40,7 @@ class Line(NamedTuple):
 class Draft:
     """The program with one edit."""
 
-    line: Line
+    line: ProgramLine
     edit: Edit
 
     @property
@@ -63,7 +63,7 @@ class Editable:
     snippet: Snippet
     tree: Node
     ticks: list[Splice]
-    survey: Survey
+    roles: Roles
     #: The spans of the expressions that may choose among drafts.
     switches: set[tuple[int, int]] = field(default_factory=set)
 
@@ -85,19 +85,19 @@ class Editable:
             splices += [Splice(start, start, choices[start, end]), Splice(end, end, ")")]
         return self.counting(splices).source
 
-    def line_at(self, place: int) -> Line:
-        return Line(self.snippet, self.snippet.source.count("\n", 0, place))
+    def line_at(self, place: int) -> ProgramLine:
+        return ProgramLine(self.snippet, self.snippet.source.count("\n", 0, place))
 
     @cached_property
-    def common(self) -> dict[Line, list[Edit]]:
+    def common(self) -> dict[ProgramLine, list[Edit]]:
         edits = defaultdict(list)
-        for edit in common_edits(self.survey):
+        for edit in common_edits(self.roles):
             edits[self.line_at(edit.at)].append(edit)
         return dict(sorted(edits.items(), key=lambda pair: pair[0].number))
 
-    def rare(self, line: Line) -> list[Edit]:
-        values = [node for node in self.survey.values if self.line_at(node.start) == line]
-        return rare_edits(self.survey, values)
+    def rare(self, line: ProgramLine) -> list[Edit]:
+        values = [node for node in self.roles.values if self.line_at(node.start) == line]
+        return rare_edits(self.roles, values)
 
 
 class Drafts:
@@ -119,26 +119,26 @@ class Drafts:
         for _ in range(2):
             for (_, name), (_, tree) in defined.items():
                 if any(node.kind == "function" for node in tree.walk()):
-                    self.weights[name] = work.weight(tree, self.weights | {name: 0})
+                    self.weights[name] = weight(tree, self.weights | {name: 0})
         self.statements: dict[Snippet, Editable] = {}
         for snippet, tree in defined.values():
-            ticks = work.ticks(tree, program.language, self.weights)
-            survey = Survey(snippet.source, tree, program.language, self.weights, is_for_blame=True)
-            statement = self.statements[snippet] = Editable(snippet, tree, ticks, survey)
+            ticks = tick_splices(tree, program.language, self.weights)
+            roles = Roles(snippet.source, tree, program.language, self.weights, is_for_blame=True)
+            statement = self.statements[snippet] = Editable(snippet, tree, ticks, roles)
             # R compiles nothing, and a script is compiled at each call in any case.
             if program.language == "python" and not script:
-                statement.switches = {(node.start, node.end) for node in survey.values}
+                statement.switches = {(node.start, node.end) for node in roles.values}
         self._apart: set[Draft] = set()
         self._proposed = 0
 
     @cached_property
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[ProgramLine]:
         """Those that can be edited."""
         every = [statement.common for statement in self.statements.values()]
         self._proposed += sum(len(edits) for common in every for edits in common.values())
         return [line for common in every for line in common]
 
-    def on(self, line: Line, rarest: float) -> Iterator[Draft]:
+    def on(self, line: ProgramLine, rarest: float) -> Iterator[Draft]:
         """The drafts of a line, the likeliest first."""
         source = line.snippet.source
         seen = {source}
@@ -147,7 +147,7 @@ class Drafts:
                 seen.add(edited)
                 yield Draft(line, edit)
 
-    def _edits(self, line: Line, rarest: float) -> Iterator[Edit]:
+    def _edits(self, line: ProgramLine, rarest: float) -> Iterator[Edit]:
         statement = self.statements[line.snippet]
         common = sorted(statement.common[line], key=lambda edit: edit.rarity)
         yield from (edit for edit in common if edit.rarity <= min(rarest, RARE))
@@ -196,7 +196,7 @@ class Drafts:
     def _goes_together(self, draft: Draft) -> bool:
         return draft not in self._apart and self.statements[draft.snippet].can_switch(draft.edit)
 
-    def location(self, line: Line) -> Location:
+    def location(self, line: ProgramLine) -> Location:
         snippet = line.snippet
         code = snippet.source.split("\n")[line.number].strip()[:200]
         return Location(snippet.file, snippet.cell, snippet.line + line.number, code)

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class Finding:
+class LineFinding:
     #: The line at fault, and the draft that mends it, unless the line speaks for itself.
     line: Location | None = None
     draft: "Draft | None" = None
@@ -21,5 +21,5 @@ class Finding:
     #: Where the original stopped, or was running when it was given up.
     stopped_at: Location | None = None
 
-    def without_edit(self) -> "Finding":
+    def without_edit(self) -> "LineFinding":
         return replace(self, draft=None, passes=False)

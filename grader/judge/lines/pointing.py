@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from fairdraw.assignment.cache import remembered
 from fairdraw.assignment.tasks import Task
 from fairdraw.judge.bindings import BindingJudge
-from fairdraw.judge.lines.findings import Finding
+from fairdraw.judge.lines.findings import LineFinding
 from fairdraw.judge.lines.listings import listing_at
-from fairdraw.judge.running import Failure
+from fairdraw.judge.running import FailedPart
 from fairdraw.reports.records import ExerciseResult
 from fairdraw.submissions.program import Program
 from fairdraw.submissions.statements import Statement
@@ -26,7 +26,7 @@ _WRONG = "failed", "crashed", "timeout"
 Answered = tuple[Task, ExerciseResult]
 
 
-class Pointer:
+class LineFinder:
     """Serves one submission."""
 
     def __init__(
@@ -34,7 +34,7 @@ class Pointer:
     ) -> None:
         """`answered_by` gives the tasks for which a statement's function was graded."""
         self._bindings, self._answered_by = bindings, answered_by
-        self._findings: dict[Hashable, Finding] = {}
+        self._findings: dict[Hashable, LineFinding] = {}
 
     def with_line(self, task: Task, result: ExerciseResult) -> ExerciseResult:
         failure = self._bindings.failure_behind(result)
@@ -49,10 +49,10 @@ class Pointer:
         return result
 
     def _pointed(
-        self, task: Task, whole: ExerciseResult, result: ExerciseResult, failure: Failure
+        self, task: Task, whole: ExerciseResult, result: ExerciseResult, failure: FailedPart
     ) -> ExerciseResult:
         """`result` is that of the part which failed, or the `whole` exercise's."""
-        finding = Finding()
+        finding = LineFinding()
         with suppress(EXCUSED):  # The line at which it stopped is still shown.
             finding = self._remembered(task, whole, failure)
         is_placed = result.location and not self._bindings.code.submission.sources
@@ -70,7 +70,7 @@ class Pointer:
         return replace(result, listing=result.location and listing_at(program, result.location))
 
     def _with_cause(
-        self, result: ExerciseResult, helpers: list[Answered], finding: Finding
+        self, result: ExerciseResult, helpers: list[Answered], finding: LineFinding
     ) -> ExerciseResult:
         """The result, saying whether the fault lies in another exercise's answer."""
         for _, helper in helpers:
@@ -93,7 +93,7 @@ class Pointer:
                         if failure and other.outcome in _WRONG and not _is_hidden(other, failure):
                             yield task, other
 
-    def _remembered(self, task: Task, result: ExerciseResult, failure: Failure) -> Finding:
+    def _remembered(self, task: Task, result: ExerciseResult, failure: FailedPart) -> LineFinding:
         """A self-check does not search again for as long as the answer stays as it is."""
         if not (self._bindings.judge.remembers_lines and _is_open(task, result, failure)):
             return self._finding(task, result, failure)
@@ -102,21 +102,21 @@ class Pointer:
         key = asked, result.outcome, failure.job.call, program
         digest = hashlib.sha256(msgpack.encode(key)).digest()
 
-        def search() -> tuple[bytes, Finding]:
+        def search() -> tuple[bytes, LineFinding]:
             # The cache is the student's to read.
             return digest, self._finding(task, result, failure).without_edit()
 
         return remembered(f"the line of {brief.id}", search, lambda kept: kept[0] == digest)[1]
 
-    def _finding(self, task: Task, result: ExerciseResult, failure: Failure) -> Finding:
+    def _finding(self, task: Task, result: ExerciseResult, failure: FailedPart) -> LineFinding:
         key = result.id, result.binding
         if key not in self._findings:
-            self._findings[key] = Finding()  # Two answers may call each other.
+            self._findings[key] = LineFinding()  # Two answers may call each other.
             if _is_open(task, result, failure):
                 self._findings[key] = self._search(task, result, failure)
         return self._findings[key]
 
-    def _search(self, task: Task, result: ExerciseResult, failure: Failure) -> Finding:
+    def _search(self, task: Task, result: ExerciseResult, failure: FailedPart) -> LineFinding:
         # This imports every kind of check, for which an answer that passes should not wait.
         from fairdraw.judge.lines.starting import find_line
 
@@ -128,17 +128,17 @@ class Pointer:
         outcome = (result.withheld if failure.part.hidden and result.withheld else result).outcome
         return find_line(self._bindings, task, self._program(failure), failure, outcome, helpers)
 
-    def _program(self, failure: Failure) -> Program:
+    def _program(self, failure: FailedPart) -> Program:
         program, sources = failure.job.program, self._bindings.code.submission.sources
         return replace(program, snippets=[*program.snippets, *sources])
 
 
-def _is_open(task: Task, result: ExerciseResult, failure: Failure) -> bool:
+def _is_open(task: Task, result: ExerciseResult, failure: FailedPart) -> bool:
     """Whether to search. A call that the exercise forbids fails, and has its line already."""
     if not task.find_lines or (result.outcome == "failed" and result.location):
         return False
     return failure.job.call is not None and failure.loading_seconds < SLOWEST_LOADING
 
 
-def _is_hidden(result: ExerciseResult, failure: Failure) -> bool:
+def _is_hidden(result: ExerciseResult, failure: FailedPart) -> bool:
     return failure.part.hidden and result.withheld is not None

@@ -22,7 +22,7 @@ from fairdraw.checks.values.check import ValueCheck
 from fairdraw.checks.values.examples import Example, arranged, orders
 from fairdraw.checks.variables.checks import StoredEstimate
 from fairdraw.judge.edits.edits import RARE
-from fairdraw.judge.lines.bench import Bench, Request, Result, numbers_in
+from fairdraw.judge.lines.draft_runner import DraftResult, DraftRunner, Request, numbers_in
 from fairdraw.judge.lines.drafts import Draft
 from fairdraw.sandbox.runner import Returning, Runner, Stopped, TimedOut
 from fairdraw.stats.draws import FloatArray, Malformed
@@ -56,32 +56,36 @@ class Stage:
     original: Any = None
     verdicts: dict[bytes, bool] = field(default_factory=dict)
 
-    def study(self, bench: Bench, is_endless: bool, allowance: float = FIRST_ALLOWANCE) -> bool:
+    def try_original(
+        self, runner: DraftRunner, is_endless: bool, allowance: float = FIRST_ALLOWANCE
+    ) -> bool:
         """Whether the original passes. It `is_endless` if its verdict was a timeout."""
         try:
-            return self._passes(bench, None, allowance)
+            return self._passes(runner, None, allowance)
         except TimedOut:
             if not is_endless:
                 raise TooSlow from None
-            bench.ticks = _UNFINISHED
+            runner.ticks = _UNFINISHED
             return False
         except Stopped:
             return False
         finally:
-            self.ticks, self.original = bench.ticks, bench.latest
+            self.ticks, self.original = runner.ticks, runner.latest
 
     def sift(
-        self, bench: Bench, drafts: Sequence[Draft], is_first: bool
-    ) -> tuple[list[Draft], dict[Draft, Result]]:
+        self, runner: DraftRunner, drafts: Sequence[Draft], is_first: bool
+    ) -> tuple[list[Draft], dict[Draft, DraftResult]]:
         """The drafts that pass and, from a batch, all that were returned."""
         allowances = {draft: self._allowance(draft, is_first) for draft in drafts}
         if self.is_batched:
-            results = bench.results(allowances, Request.of(self.test), self.seed)
-            return [d for d in drafts if d in results and self._accepts(bench, results[d])], results
+            results = runner.results(allowances, Request.of(self.test), self.seed)
+            return [
+                d for d in drafts if d in results and self._accepts(runner, results[d])
+            ], results
         passed = []
         for draft, allowance in allowances.items():
             with suppress(Stopped):
-                if self._passes(bench, draft, allowance + FIRST_ALLOWANCE / 10):
+                if self._passes(runner, draft, allowance + FIRST_ALLOWANCE / 10):
                     passed.append(draft)
         return passed, {}
 
@@ -90,21 +94,21 @@ class Stage:
             return 5 * self.ticks + 5 * _MORE
         return 3 * self.ticks + (_MORE if draft.edit.rarity <= _COMMON else _MORE_IF_UNCOMMON)
 
-    def _passes(self, bench: Bench, draft: Draft | None, allowance: float) -> bool:
-        bench.begin(draft, allowance, self.seed)
-        is_right = _verdict(self.test, bench)
-        bench.work += self.work
-        return is_right and not bench.overwrites
+    def _passes(self, runner: DraftRunner, draft: Draft | None, allowance: float) -> bool:
+        runner.begin(draft, allowance, self.seed)
+        is_right = _verdict(self.test, runner)
+        runner.work += self.work
+        return is_right and not runner.overwrites
 
-    def _accepts(self, bench: Bench, result: Result) -> bool:
+    def _accepts(self, runner: DraftRunner, result: DraftResult) -> bool:
         key = pickle.dumps(result.value)
         if key not in self.verdicts:
-            bench.work += self.work
+            runner.work += self.work
             self.verdicts[key] = _verdict(self.test, Returning(result.value))
         return self.verdicts[key] and not result.overwrites
 
 
-class Aim(NamedTuple):
+class MendCriteria(NamedTuple):
     """The numbers of the original's result, and which of them a mend must change and keep."""
 
     original: FloatArray
@@ -112,7 +116,7 @@ class Aim(NamedTuple):
     right: np.ndarray
 
     @classmethod
-    def of(cls, original: Any, right: FloatArray | None = None) -> "Aim":
+    def of(cls, original: Any, right: FloatArray | None = None) -> "MendCriteria":
         numbers = numbers_in(original)
         if right is None or len(right) != len(numbers):
             unknown = np.zeros(len(numbers), bool)
@@ -131,7 +135,7 @@ class Aim(NamedTuple):
 class Screen(NamedTuple):
     stages: list[Stage]
     #: For the results of the first stage.
-    aim: Aim
+    aim: MendCriteria
     #: The work that the real check may then do on a draft that has got through, if any.
     confirming: float
     rarest: float = math.inf
@@ -147,18 +151,20 @@ def are_close(one: FloatArray, other: FloatArray) -> np.ndarray:
     return np.asarray((abs(one - other) <= 1e-7 * abs(other) + 1e-11) | (one == other))
 
 
-def value_screen(check: ValueCheck, bench: Bench, is_endless: bool) -> Screen | None:
+def value_screen(check: ValueCheck, runner: DraftRunner, is_endless: bool) -> Screen | None:
     """A draft must give the right values, beginning with an input that the original got wrong."""
     examples = [*check.ordinary, *check.extreme]
     # Four digits may do, unless the fault lies beyond them, or one value could be hit by chance.
     for is_lenient in [True, False] if check.lenient and len(examples) > 1 else [False]:
         stages = [Stage(partial(_is_right, check, e, is_lenient), work=150) for e in examples]
         for stage, example in zip(stages, examples, strict=True):
-            if not stage.study(bench, is_endless):
+            if not stage.try_original(runner, is_endless):
                 right = None if example.compare else numbers_in(example.result)
                 # The check itself has the rest, and is nearly as quick.
                 others = [other for other in stages if other is not stage][:2]
-                return Screen([stage, *others], Aim.of(stage.original, right), FIRST_ALLOWANCE)
+                return Screen(
+                    [stage, *others], MendCriteria.of(stage.original, right), FIRST_ALLOWANCE
+                )
     return None
 
 
@@ -173,7 +179,7 @@ def _is_right(check: ValueCheck, example: Example, is_lenient: bool, runner: Run
 
 
 def estimate_screen(
-    check: EstimatorCheck | StoredEstimate, bench: Bench, is_endless: bool, seed: int
+    check: EstimatorCheck | StoredEstimate, runner: DraftRunner, is_endless: bool, seed: int
 ) -> Screen | None:
     """A draft must meet the requirements, on random numbers with which the original missed them."""
     for case in check.cases:
@@ -184,8 +190,8 @@ def estimate_screen(
             return all(each.is_met(run) for each in single)
 
         stages = [Stage(is_met, seed + number, work=200) for number in range(2)]
-        if not any(stage.study(bench, is_endless) for stage in stages):
-            aim = Aim.of(stages[0].original)
+        if not any(stage.try_original(runner, is_endless) for stage in stages):
+            aim = MendCriteria.of(stages[0].original)
             return Screen(stages, aim, 3 * FIRST_ALLOWANCE, RAREST_BY_CHECK, is_blunt=True)
     return None
 

@@ -16,13 +16,13 @@ from fairdraw.checks.kernels.check import KernelCheck
 from fairdraw.checks.sampling.check import SamplerCheck
 from fairdraw.checks.seeds import derive, stream
 from fairdraw.judge.bindings import BindingJudge
-from fairdraw.judge.lines.bench import Bench
+from fairdraw.judge.lines.draft_runner import DraftRunner
 from fairdraw.judge.lines.drafts import Drafts
-from fairdraw.judge.lines.findings import Finding
+from fairdraw.judge.lines.findings import LineFinding
 from fairdraw.judge.lines.listings import as_written, snippets_of
 from fairdraw.judge.lines.search import LineSearch
 from fairdraw.judge.lines.twins import Twins
-from fairdraw.judge.running import Failure
+from fairdraw.judge.running import FailedPart
 from fairdraw.reports.records import Outcome
 from fairdraw.sandbox.limits import Limits
 from fairdraw.submissions.program import Program
@@ -35,10 +35,10 @@ def find_line(
     bindings: BindingJudge,
     task: Task,
     program: Program,
-    failure: Failure,
+    failure: FailedPart,
     outcome: Outcome,
-    helpers: Sequence[Finding],
-) -> Finding:
+    helpers: Sequence[LineFinding],
+) -> LineFinding:
     """The edits that mend the `helpers`, which are other failed answers, are tried first."""
     judge, sandbox, code = bindings.judge, bindings.sandbox, bindings.code
     brief = task.exercise.brief
@@ -52,9 +52,9 @@ def find_line(
     job = replace(failure.job, program=program, seed=seed, is_screening=True, is_hidden=is_hidden)
     limits = Limits(memory_mb=min(task.limits.memory_mb, _MEMORY_MB))
     start = partial(sandbox.runner, job, limits, stream(seed, "handles"), brief.globals)
-    bench = Bench(program, drafts, start, brief.preserved)
-    with closing(bench), judge.in_folder_of(task):
-        search = LineSearch(bench, drafts, failure.part, outcome, seed)
+    runner = DraftRunner(program, drafts, start, brief.preserved)
+    with closing(runner), judge.in_folder_of(task):
+        search = LineSearch(runner, drafts, failure.part, outcome, seed)
         twins = partial(_twins, task, failure.part.compiled.public, seed)
         finding = search.run(first, twins, judge.parts_of(task))
 

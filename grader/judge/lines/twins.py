@@ -24,8 +24,8 @@ from fairdraw.checks.kernels.check import KernelCheck
 from fairdraw.checks.pairing.rows import Habit, Rows, TapeRunner, habits, random_rows
 from fairdraw.checks.sampling.readers import SummaryReader
 from fairdraw.checks.seeds import stream
-from fairdraw.judge.lines.bench import Bench, Request, numbers_in
-from fairdraw.judge.lines.screens import Aim, Screen, Stage, are_close
+from fairdraw.judge.lines.draft_runner import DraftRunner, Request, numbers_in
+from fairdraw.judge.lines.screens import MendCriteria, Screen, Stage, are_close
 from fairdraw.sandbox.runner import Arguments, Chains, LocalRunner, RemoteFunction, Runner, Stopped
 from fairdraw.sandbox.tapes import STREAMS
 from fairdraw.sandbox.worker.plain import plain
@@ -139,7 +139,7 @@ class Twins:
         self._calls: dict[int, tuple[Arguments, dict[str, int]]] = {}
         self._blocks: dict[tuple[int, int], _Block | None] = {}
 
-    def screen(self, bench: Bench, is_endless: bool, has_stopped: bool) -> Screen | None:
+    def screen(self, runner: DraftRunner, is_endless: bool, has_stopped: bool) -> Screen | None:
         """From the first block on which the original equals no twin.
 
         It `has_stopped` if it gave no result in its check. If not, to stop is the tape's doing.
@@ -147,8 +147,8 @@ class Twins:
         twins, has_agreed = self._all(), False
         for block in self._each_block((_ROWS, _MORE_ROWS)) if twins else ():
             whole = block.stage(block.every, twins, [])
-            passes = whole.study(bench, is_endless)
-            if bench.overwrites or (whole.original is None and not has_stopped):
+            passes = whole.try_original(runner, is_endless)
+            if runner.overwrites or (whole.original is None and not has_stopped):
                 return None
             own = _by_row(_results(whole.original), len(block.every))
             wrong = {twin: block.differing(own, twin, block.every) for twin in twins}
@@ -183,7 +183,7 @@ class Twins:
         more = self._each_block([_ROWS, _MORE_ROWS] if is_faint else [_ROWS])
         stages += [each.stage(each.every, equalled, []) for each in more if each is not block]
 
-        aim = Aim.of([own[row] for row in witnesses], block.joined(twins[0], witnesses))
+        aim = MendCriteria.of([own[row] for row in witnesses], block.joined(twins[0], witnesses))
         # No one draft need tip the decisions of several rows.
         aim.wrong[len(own[witnesses[0]]) :] = False
         # A kernel's check would take longer than the whole search.

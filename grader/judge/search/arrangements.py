@@ -17,8 +17,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from fairdraw.judge.search.call_syntax import CALL_SYNTAX
 from fairdraw.judge.search.clues import is_size, name_affinity
-from fairdraw.judge.search.spelling import SPELLINGS
 from fairdraw.sandbox.messages import Parameter, Signature
 from fairdraw.sandbox.signatures import is_generator, variable
 from fairdraw.submissions.program import Language
@@ -103,7 +103,7 @@ def values_of(
     arguments: Mapping[str, Any], fixed: Collection[str], language: Language
 ) -> list[list[Offer]]:
     """The exercise's values as they are, with a short vector split, and with numbers joined."""
-    spelling = SPELLINGS[language]
+    syntax = CALL_SYNTAX[language]
     plain = [
         Offer(name, variable(name, language), _kind(name, value), name in fixed)
         for name, value in arguments.items()
@@ -113,13 +113,13 @@ def values_of(
         entries = arguments[value.name]
         is_short = value.kind == "array" and 1 < len(entries) <= _LONGEST_SPLIT
         if is_short and all(_kind("", entry) == "number" for entry in entries):
-            indices = range(spelling.first_index, spelling.first_index + len(entries))
-            sources = [spelling.element.format(value.source, index) for index in indices]
+            indices = range(syntax.first_index, syntax.first_index + len(entries))
+            sources = [syntax.element.format(value.source, index) for index in indices]
             split = [Offer("", source, "number", value.is_fixed) for source in sources]
             variants.append([*plain[:place], *split, *plain[place + 1 :]])
     numbers = [value for value in plain if value.kind == "number"]
     if len(numbers) > 1:
-        vector = spelling.vector.format(", ".join(value.source for value in numbers))
+        vector = syntax.vector.format(", ".join(value.source for value in numbers))
         others = [value for value in plain if value not in numbers]
         variants.append([Offer("theta", vector, "array"), *others])
     return variants
@@ -248,7 +248,7 @@ def _filled(
     values: list[Offer],
 ) -> Iterator[Arrangement]:
     """Each way to fill a parameter that got none of the exercise's values."""
-    name, spelling = parameter.name, SPELLINGS[callee.language]
+    name, syntax = parameter.name, CALL_SYNTAX[callee.language]
     if name in so_far.given:
         yield so_far
         return
@@ -264,7 +264,7 @@ def _filled(
         return so_far.scoring(points, filled=so_far.filled | {name: source}, **changes)
 
     if name == "seed":
-        yield fill(spelling.seed, 0.0)
+        yield fill(syntax.seed, 0.0)
     elif is_generator(name) and callee.language == "python":
         yield fill("rng", 0.0)
     elif name in own:
@@ -280,7 +280,7 @@ def _filled(
     is_count = name_affinity(name, "size") or name_affinity(name, "dimension")
     for value in values:
         if value.kind == "array":
-            yield fill(spelling.length.format(value.source), -0.1 if is_count else -1.2)
+            yield fill(syntax.length.format(value.source), -0.1 if is_count else -1.2)
     if not is_sampler:
         if is_count:  # One draw, or one step, which may come after the start.
             yield from (fill("1", -0.4), fill("2", -0.5))
@@ -291,7 +291,7 @@ def _filled(
         if not is_shown and (_NUMBER.fullmatch(own.get(name, "")) or not may_be_uniform):
             return
         points = 0.0 if is_shown else -0.7
-        if spelling.uniform not in so_far.filled.values():
-            yield fill(spelling.uniforms, points, is_sized=True)
+        if syntax.uniform not in so_far.filled.values():
+            yield fill(syntax.uniforms, points, is_sized=True)
         if not so_far.is_sized:
-            yield fill(spelling.uniform, points - 0.1)
+            yield fill(syntax.uniform, points - 0.1)

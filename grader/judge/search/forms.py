@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fairdraw.checks.compiled import SmallCall
-from fairdraw.judge.search.spelling import CALL, SPELLINGS, Access, picking
+from fairdraw.judge.search.call_syntax import CALL, CALL_SYNTAX, Access, picking
 from fairdraw.submissions.program import Language
 
 #: More entries than this are draws or data, and not the parts of a result.
@@ -44,7 +44,7 @@ class Forms:
         self._arguments, self._like, self._fits = call.arguments, call.like, call.fits
         #: The number of draws that were asked for, if it is a sampler.
         self._size: int | None = call.arguments.get("size")
-        self._language, self._spelling = language, SPELLINGS[language]
+        self._language, self._syntax = language, CALL_SYNTAX[language]
 
     def of(self, returned: Mapping[str, Any], is_sized: bool, is_named: bool) -> list[Form]:
         """Each form that fits. `returned` is what the worker made of the result and its parts.
@@ -61,7 +61,7 @@ class Forms:
         if len(returned) > 1:
             found += [Form(self._picked(chosen)) for chosen in self._several(parts, not is_named)]
             # R's `t` does not make a matrix of a list, as NumPy's does of a tuple.
-            is_tuple = self._language == "python" and Form(self._spelling.transposed) in found
+            is_tuple = self._language == "python" and Form(self._syntax.transposed) in found
             if is_sized and not is_tuple and Form(CALL) not in found:
                 found += self._side_by_side(parts)
         return found
@@ -73,33 +73,33 @@ class Forms:
         if len(columns) > 1 and all(np.ndim(part.value) <= 2 for part in columns):
             stacked = np.column_stack([part.value for part in columns])
             if self._fits(stacked):
-                yield Form(self._spelling.side_by_side.replace(CALL, self._picked(columns)))
+                yield Form(self._syntax.side_by_side.replace(CALL, self._picked(columns)))
 
     def together(self, parts: Sequence[ResultPart]) -> Form:
         """The form in which several parts are all draws, side by side."""
-        return Form(self._spelling.gathered.replace(CALL, self._picked(parts)))
+        return Form(self._syntax.gathered.replace(CALL, self._picked(parts)))
 
     def _picked(self, parts: Sequence[ResultPart]) -> str:
         return picking(parts[0].access, [part.key for part in parts], self._language)
 
     def _shaped(self, value: Any, is_sized: bool, is_named: bool) -> Iterator[Form]:
         """The forms that give a value the answer's shape."""
-        spelling, array = self._spelling, _as_array(value)
+        syntax, array = self._syntax, _as_array(value)
         if self._size is not None and not is_sized:
             if self._fits([value] * self._size):
-                yield Form(spelling.replicated)
+                yield Form(syntax.replicated)
             elif self._holds_draws(array):
-                yield Form(spelling.gathered)
+                yield Form(syntax.gathered)
         elif self._fits(value):
             yield Form(CALL)
         elif array is not None and array.ndim == 2 and self._fits(array.T):
-            yield Form(spelling.transposed)
+            yield Form(syntax.transposed)
         elif self._size is not None and self._holds_draws(array):
-            yield Form(CALL, mended=spelling.gathered)
+            yield Form(CALL, mended=syntax.gathered)
         elif array is not None and array.ndim and not is_named:
             yield from self._trimmed(array)
             if array.ndim == 2:
-                yield from (form.within(spelling.transposed) for form in self._trimmed(array.T))
+                yield from (form.within(syntax.transposed) for form in self._trimmed(array.T))
 
     def _trimmed(self, rows: np.ndarray) -> Iterator[Form]:
         """A chain may hold its start besides, and a single step may come as a short chain."""
@@ -107,9 +107,9 @@ class Forms:
             return
         if self._fits(rows[1:]) and len(rows) > 2 and not self._holds_its_start():
             guesses = ("It returns one row more than was asked, which is left out.",)
-            yield Form(self._spelling.without_first, guesses=guesses)
+            yield Form(self._syntax.without_first, guesses=guesses)
         elif rows.ndim == len(rows) == 2 and self._is_argument(rows[0]) and self._fits(rows[1]):
-            yield Form(self._spelling.last)
+            yield Form(self._syntax.last)
 
     def _holds_its_start(self) -> bool:
         """Whether a right result begins with one of the arguments, as a path does."""

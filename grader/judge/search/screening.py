@@ -26,9 +26,9 @@ from fairdraw.judge.search.arrangements import (
     arrangements,
     values_of,
 )
+from fairdraw.judge.search.call_syntax import CALL, CALL_SYNTAX, with_globals
 from fairdraw.judge.search.clues import SOME_CLUE, names_the_answer
 from fairdraw.judge.search.forms import Form, Forms
-from fairdraw.judge.search.spelling import CALL, SPELLINGS, with_globals
 from fairdraw.reports.records import Location, Need
 from fairdraw.sandbox.messages import Signature
 from fairdraw.sandbox.remote import RemoteRunner
@@ -286,7 +286,7 @@ class Screening:
     ) -> Candidate:
         """A call whose result was of no use. It shows the fault, if names say that it is meant."""
         is_one_draw = "size" in wanted.call.arguments and not arrangement.is_sized
-        template = SPELLINGS[self.callee.language].replicated if is_one_draw else CALL
+        template = CALL_SYNTAX[self.callee.language].replicated if is_one_draw else CALL
         binding = self._binding(template, call, arrangement)
         return Candidate(binding, score, arrangement, arrangement.guesses)
 

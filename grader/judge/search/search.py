@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from fairdraw.assignment.tasks import Task
 from fairdraw.checks.likeness import SLIP
 from fairdraw.judge.bindings import BindingJudge
-from fairdraw.judge.needs import with_needs
+from fairdraw.judge.missing_packages import with_needs
 from fairdraw.judge.search.clues import SOME_CLUE
 from fairdraw.judge.search.matching import Pair, chosen
 from fairdraw.judge.search.rounds import Rounds

@@ -12,11 +12,11 @@ from fairdraw.assignment.imported.source import ImportedSource, skipped_commands
 from fairdraw.checks.brief import listed
 from fairdraw.errors import InputError, did_you_mean
 from fairdraw.judge.confining import confined_plan
-from fairdraw.judge.imported.running import Run
+from fairdraw.judge.imported.running import NotebookRun
 from fairdraw.judge.imported.scoring import stop
 from fairdraw.judge.imported.solutions import require_a_pass, solution_run
 from fairdraw.publish.importing.fragile import Fragile, fragile_tests
-from fairdraw.publish.importing.support import Support, contents, support_of
+from fairdraw.publish.importing.support import SupportFiles, contents, support_of
 from fairdraw.publish.proposed_text import quoted, title_of, toml_key, toml_list
 from fairdraw.reports.files import write_atomically
 from fairdraw.reports.text import worth
@@ -76,7 +76,9 @@ def require_a_source(document: SourceDocument, source: ImportedSource) -> None:
             )
 
 
-def _tried(document: SourceDocument, files: dict[str, str | bytes]) -> tuple[Run, list[Fragile]]:
+def _tried(
+    document: SourceDocument, files: dict[str, str | bytes]
+) -> tuple[NotebookRun, list[Fragile]]:
     """Run the solution as grading would, among these files alone."""
     with tempfile.TemporaryDirectory() as draft:
         for name, content in files.items():
@@ -99,9 +101,9 @@ def _tried(document: SourceDocument, files: dict[str, str | bytes]) -> tuple[Run
 def _notes(
     document: SourceDocument,
     source: ImportedSource,
-    support: Support,
+    support: SupportFiles,
     left_out: Collection[str],
-    run: Run,
+    run: NotebookRun,
     fragile: list[Fragile],
 ) -> Iterator[str]:
     suite = source.suite
@@ -137,7 +139,7 @@ def _notes(
 def _assignment_file(
     document: SourceDocument,
     source: ImportedSource,
-    support: Support,
+    support: SupportFiles,
     left_out: Collection[str],
     fragile: Sequence[Fragile] = (),
     cpu_seconds: float = 0.0,

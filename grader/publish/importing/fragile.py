@@ -14,7 +14,7 @@ from msgspec import structs
 from fairdraw.assignment.document import SourceDocument
 from fairdraw.assignment.solutions.survey import survey
 from fairdraw.checks.imported import TestSuite
-from fairdraw.judge.imported.running import Run
+from fairdraw.judge.imported.running import NotebookRun
 from fairdraw.judge.imported.scoring import credit
 from fairdraw.submissions.program import Snippet
 
@@ -47,7 +47,7 @@ def fragile_tests(
     document: SourceDocument,
     suite: TestSuite,
     questions: Collection[str],
-    run: Callable[[TestSuite], Run],
+    run: Callable[[TestSuite], NotebookRun],
 ) -> list[Fragile]:
     """The first such test of each question. `run` runs a suite's solution."""
     found = [each for each in _found(document, suite, run) if each.question in questions]
@@ -64,7 +64,7 @@ def fragile_tests(
 
 
 def _found(
-    document: SourceDocument, suite: TestSuite, run: Callable[[TestSuite], Run]
+    document: SourceDocument, suite: TestSuite, run: Callable[[TestSuite], NotebookRun]
 ) -> Iterator[Fragile]:
     random = _random_answers(document)
     reseeded = _reseeded(suite)

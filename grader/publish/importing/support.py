@@ -19,7 +19,7 @@ _SCRIPTS = ".py", ".r"
 _DOCUMENTS = ".ipynb", ".rmd", ".qmd"
 
 
-class Support(NamedTuple):
+class SupportFiles(NamedTuple):
     """Files and folders, by their path from the notebook's."""
 
     handed_out: list[str]
@@ -28,7 +28,7 @@ class Support(NamedTuple):
     unused: list[str]
 
 
-def support_of(document: SourceDocument, source: ImportedSource) -> Support:
+def support_of(document: SourceDocument, source: ImportedSource) -> SupportFiles:
     folder = document.path.parent
     listed = *source.files, *source.grading_files, *source.student_files
     for name in listed:
@@ -60,7 +60,7 @@ def support_of(document: SourceDocument, source: ImportedSource) -> Support:
     def names(entries: Iterable[Path]) -> list[str]:
         return [entry.relative_to(folder).as_posix() for entry in entries]
 
-    return Support(
+    return SupportFiles(
         [*source.files, *names(handed_out)],
         [*source.grading_files, *names([*for_grading, *keys])],
         names(unused),

@@ -7,7 +7,7 @@ CALLBACK_WORK <- 200
 RECALL_WORK <- 20
 
 amend <- function(request) {
-  assign(".tick", tick, globalenv()) # `judge/lines/work.py` writes the calls of it.
+  assign(".tick", tick, globalenv()) # `judge/lines/ticks.py` writes the calls of it.
   begin_work(request$most_work, request$seed)
   failure <- attempt(for (statement in request$statements) run_traceably(statement))
   if (is.null(failure)) return(send('{"type":"returned","value":null,"output":""}'))

@@ -28,7 +28,7 @@ CALLBACK_WORK = 100.0
 
 
 class Work:
-    """The count of the ticks that `judge/lines/work.py` writes into a student's loops."""
+    """The count of the ticks that `judge/lines/ticks.py` writes into a student's loops."""
 
     def __init__(self) -> None:
         self.begin(math.inf)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from fairdraw.assignment.solutions.nearby import nearby
+from fairdraw.assignment.solutions.nearby_values import nearby
 from fairdraw.assignment.solutions.survey import survey
 from fairdraw.judge.confining import confined_plan
 from fairdraw.judge.judge import Judge

@@ -7,7 +7,7 @@ import pytest
 
 from fairdraw.assignment.file import read_assignment
 from fairdraw.assignment.instructor_code import compile_parts
-from fairdraw.assignment.solutions import studying
+from fairdraw.assignment.solutions import observing
 from fairdraw.errors import InputError
 
 SQUARE = "def f(x, power=2):\n    return x**power\nf(3)\n"
@@ -24,7 +24,7 @@ def test_a_python_function_grades_answers_under_other_parameter_names(sheet, gra
 def test_a_study_is_kept_until_the_code_changes(sheet, monkeypatch):
     first = sheet("s.py", SQUARE).tasks[0].fingerprint
     with monkeypatch.context() as patch:
-        patch.setattr(studying, "Solution", None)
+        patch.setattr(observing, "Solution", None)
         assert sheet("s.py", SQUARE).tasks[0].fingerprint == first
     assert sheet("s.py", SQUARE.replace("f(3)", "f(4)")).tasks[0].fingerprint != first
 

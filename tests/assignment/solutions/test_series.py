@@ -44,7 +44,7 @@ def test_a_chain_settles_where_a_walk_or_a_sorted_mixture_does_not():
 
 def test_a_chain_is_summarised_without_its_start_and_either_way_round():
     chain = np.column_stack([[99, 1, 2, 3] * 1, [99, 2, 4, 6]]).repeat(2, axis=0).astype(float)
-    summary = series.Settled([""], has_quantiles=False, has_memory=False)
+    summary = series.ChainSummary([""], has_quantiles=False, has_memory=False)
     for quantities in summary(chain), summary(chain.T):
         assert quantities["the mean"].tolist() == [2, 4]
         assert quantities["the correlation"] == pytest.approx(1)

@@ -7,8 +7,8 @@ gives the call up. That also ends the many edits that never stop.
 
 from collections.abc import Iterator, Mapping
 
+from fairdraw.judge.edits.roles import is_showing
 from fairdraw.judge.edits.splices import Splice
-from fairdraw.judge.edits.survey import is_showing
 from fairdraw.submissions.program import Language
 from fairdraw.submissions.syntax import Node
 
@@ -42,7 +42,7 @@ def _is_given(call: Node) -> bool:
     return any(each.word == call.word for scope in scopes for each in scope.children[:-1])
 
 
-def ticks(tree: Node, language: Language, functions: Mapping[str, float]) -> list[Splice]:
+def tick_splices(tree: Node, language: Language, functions: Mapping[str, float]) -> list[Splice]:
     """The splices that make a statement count its work, and plot nothing. They add no line."""
     found = _r_ticks if language == "r" else _python_ticks
     splices = [Splice(place, place, text) for place, text in found(tree, functions)]

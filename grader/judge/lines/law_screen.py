@@ -21,8 +21,8 @@ from fairdraw.checks.sampling.check import SamplerCheck
 from fairdraw.checks.sampling.readers import SummaryReader
 from fairdraw.checks.sampling.resampling import ResampleReader
 from fairdraw.checks.seeds import derive, stream
-from fairdraw.judge.lines.bench import Bench
-from fairdraw.judge.lines.screens import FIRST_ALLOWANCE, RAREST_BY_LAW, Aim, Screen, Stage
+from fairdraw.judge.lines.draft_runner import DraftRunner
+from fairdraw.judge.lines.screens import FIRST_ALLOWANCE, RAREST_BY_LAW, MendCriteria, Screen, Stage
 from fairdraw.sandbox.runner import Arguments, Runner
 from fairdraw.stats.draws import FloatArray, Malformed
 
@@ -46,13 +46,13 @@ _MOST_ROWS = 40
 
 
 def law_screen(
-    check: SamplerCheck | KernelCheck, bench: Bench, is_endless: bool, seed: int
+    check: SamplerCheck | KernelCheck, runner: DraftRunner, is_endless: bool, seed: int
 ) -> Screen | None:
     if isinstance(check, KernelCheck):
-        return _Steps(check, seed).screen(bench, is_endless)
+        return _Steps(check, seed).screen(runner, is_endless)
     if isinstance(check.reader, ResampleReader):
-        return _Resamples(check, check.reader, seed).screen(bench, is_endless)
-    return _Draws(check, seed).screen(bench, is_endless)
+        return _Resamples(check, check.reader, seed).screen(runner, is_endless)
+    return _Draws(check, seed).screen(runner, is_endless)
 
 
 class _Rounds(ABC):
@@ -67,10 +67,10 @@ class _Rounds(ABC):
         #: By case: the rows that count, their means in all rounds, and those means' variances.
         self._known: dict[int, tuple[np.ndarray, FloatArray, FloatArray]] = {}
 
-    def screen(self, bench: Bench, is_endless: bool) -> Screen | None:
-        start = bench.work
-        bench.begin(None, 0)  # Starting a worker is no part of what the first case costs.
-        worst = self._worst_case(bench, is_endless)
+    def screen(self, runner: DraftRunner, is_endless: bool) -> Screen | None:
+        start = runner.work
+        runner.begin(None, 0)  # Starting a worker is no part of what the first case costs.
+        worst = self._worst_case(runner, is_endless)
         if worst is None:
             return None
         for case in {case for case, _ in self._original}:
@@ -87,17 +87,17 @@ class _Rounds(ABC):
                 del self._stages[worst, size]
         order = sorted(self._stages, key=lambda key: key[1] * (1 if key[0] == worst else 5))
         stages = [self._stages[key] for key in order]
-        confirming = max(_CONFIRMING, 2 * (bench.work - start))
+        confirming = max(_CONFIRMING, 2 * (runner.work - start))
         # Many a wrong edit ends an endless loop, and a few small rounds would not tell.
-        aim = Aim.of(stages[0].original)
+        aim = MendCriteria.of(stages[0].original)
         return Screen(stages, aim, confirming, RAREST_BY_LAW, is_blunt=is_endless)
 
-    def _worst_case(self, bench: Bench, is_endless: bool) -> int | None:
+    def _worst_case(self, runner: DraftRunner, is_endless: bool) -> int | None:
         """Draw from the original until its fault is plain, and give the case that shows it best."""
         cases, errors = list(range(self._cases)), {0: 0.0}
         for size in self._sizes:
             for case in cases:
-                if not self._study(case, size, bench, is_endless):
+                if not self._study(case, size, runner, is_endless):
                     return case
                 errors[case] = _error(self._all_scores(case))
                 if errors[case] > _PLAIN:
@@ -114,14 +114,14 @@ class _Rounds(ABC):
                 break
         return worst if errors[worst] > _DROPPED + 2 else None
 
-    def _study(self, case: int, size: int, bench: Bench, is_endless: bool) -> bool:
+    def _study(self, case: int, size: int, runner: DraftRunner, is_endless: bool) -> bool:
         """Whether the original gives scores in a round."""
         stage = self._stages[case, size] = self._stage(case, size)
-        before, recording = bench.work, partial(self._record, case, size)
+        before, recording = runner.work, partial(self._record, case, size)
         test, stage.test = stage.test, recording
         allowance = FIRST_ALLOWANCE if size == _SIZES[0] else 3 * FIRST_ALLOWANCE
-        gives_scores = stage.study(bench, is_endless, allowance)
-        stage.test, self._costs[case, size] = test, bench.work - before
+        gives_scores = stage.try_original(runner, is_endless, allowance)
+        stage.test, self._costs[case, size] = test, runner.work - before
         if not gives_scores:
             stage.ticks += 50 * size
         return gives_scores
@@ -214,17 +214,17 @@ class _Resamples(_Draws):
         stage.is_batched = False
         return stage
 
-    def _study(self, case: int, size: int, bench: Bench, is_endless: bool) -> bool:
+    def _study(self, case: int, size: int, runner: DraftRunner, is_endless: bool) -> bool:
         """Right code may fail on so few resamples, so a fault must show in a whole call too."""
         if not self._is_cut_down(size):
-            return super()._study(case, size, bench, is_endless)
-        if super()._study(case, size, bench, is_endless):
+            return super()._study(case, size, runner, is_endless)
+        if super()._study(case, size, runner, is_endless):
             return True
-        if not super()._study(case, _WHOLE_CALL, bench, is_endless):
+        if not super()._study(case, _WHOLE_CALL, runner, is_endless):
             return False
         self._asks_for_few = False
         smaller = [each for each in self._stages if each[1] < _WHOLE_CALL]
-        return all(self._study(*each, bench, is_endless) for each in smaller)
+        return all(self._study(*each, runner, is_endless) for each in smaller)
 
     def _scores(self, runner: Runner, case: int, size: int) -> FloatArray:
         try:

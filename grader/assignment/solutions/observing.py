@@ -11,20 +11,11 @@ import numpy as np
 from msgspec import structs
 
 from fairdraw.assignment.cache import remembered
-from fairdraw.assignment.solutions.cases import Call, own_calls, written_calls
-from fairdraw.assignment.solutions.functions import Answer, LecturersCode
-from fairdraw.assignment.solutions.given import drawn_anew, simulated_data, stated_data
-from fairdraw.assignment.solutions.kinds import COUNT, Form, Trials, is_count
-from fairdraw.assignment.solutions.options import Explained, SolutionOptions
-from fairdraw.assignment.solutions.reading import (
-    Solution,
-    SolutionFile,
-    frames_among,
-    require_loading,
-    seeding_in,
-)
-from fairdraw.assignment.solutions.sheet_data import sheet_data
-from fairdraw.assignment.solutions.spelling import (
+from fairdraw.assignment.solutions.cases import LecturersCall, own_calls, written_calls
+from fairdraw.assignment.solutions.extra_case import Case, ExtraCaseFinder
+from fairdraw.assignment.solutions.functions import LecturersAnswer, LecturersCode
+from fairdraw.assignment.solutions.given_data import drawn_anew, simulated_data, stated_data
+from fairdraw.assignment.solutions.helper_calls import (
     GENERATOR,
     decoded,
     global_named,
@@ -33,10 +24,19 @@ from fairdraw.assignment.solutions.spelling import (
     opaque_in,
     same,
 )
-from fairdraw.assignment.solutions.varying import Case, Varying
+from fairdraw.assignment.solutions.kinds import COUNT, SolutionForm, SolutionRuns, is_count
+from fairdraw.assignment.solutions.options import Explained, SolutionOptions
+from fairdraw.assignment.solutions.sheet_data import sheet_data
+from fairdraw.assignment.solutions.solution_file import (
+    Solution,
+    SolutionFile,
+    frames_among,
+    require_loading,
+    seeding_in,
+)
 from fairdraw.assignment.solutions.workers import (
-    Failed,
-    Job,
+    LecturersJob,
+    SolutionFailed,
     Unsuitable,
     failure,
     with_earlier_causes,
@@ -58,7 +58,7 @@ _LONGER, _LONG_ENOUGH = 10, 10_000
 
 
 @dataclass(frozen=True)
-class Extra:
+class ExtraFunction:
     """A summary, a check or a target, with its parameters and what a student is to read."""
 
     code: LecturersCode
@@ -67,17 +67,17 @@ class Extra:
 
 
 @dataclass(frozen=True)
-class Study:
-    form: Form
-    solution: Answer
-    right_answers: list[Answer]
-    mistakes: list[Answer]
+class Observations:
+    form: SolutionForm
+    solution: LecturersAnswer
+    right_answers: list[LecturersAnswer]
+    mistakes: list[LecturersAnswer]
     #: Under "cases", "hidden" and "extreme".
     cases: dict[str, list[Case]]
     given: dict[str, Any]
     #: The names that it is part of a variable's answer to draw.
     own_draws: list[str]
-    extras: dict[str, Extra]
+    extras: dict[str, ExtraFunction]
     heading: str
     #: The names of the solution and of the functions that it calls.
     secrets: frozenset[str]
@@ -90,23 +90,25 @@ class Study:
     sheet_data: SheetData | None
 
 
-def study_of(file: SolutionFile, name: str, options: SolutionOptions, limits: Limits) -> Study:
+def observe(
+    file: SolutionFile, name: str, options: SolutionOptions, limits: Limits
+) -> Observations:
     """From the user's cache, unless the document's code, its data or the options have changed."""
     if options.by_hand is None:
         options = structs.replace(options, by_hand=file.speaks_of_hand_work)
     fingerprint = file.digest([repr(options), name])
     state = ascii((fingerprint, file.layout, limits, installed_software()))
 
-    def make() -> Study:
-        study = _Studying(Solution(file, name, limits), options, fingerprint).study()
+    def make() -> Observations:
+        observed = _Observer(Solution(file, name, limits), options, fingerprint).observations()
         # Compiled checks are kept by a digest of this, which must not depend on where it is from.
-        restored: Study = pickle.loads(pickle.dumps(study))
+        restored: Observations = pickle.loads(pickle.dumps(observed))
         return restored
 
     return remembered(f"solution-{hashlib.sha256(state.encode()).hexdigest()}", make)
 
 
-class _Studying:
+class _Observer:
     def __init__(self, solution: Solution, options: SolutionOptions, fingerprint: str) -> None:
         self._solution, self._options, self._fingerprint = solution, options, fingerprint
         self._given: dict[str, Any] = {}
@@ -115,7 +117,7 @@ class _Studying:
                 f"{solution.location}: `{solution.name}` is a function, not a variable."
             )
 
-    def study(self) -> Study:
+    def observations(self) -> Observations:
         solution, options = self._solution, self._options
         self._given = stated_data(solution, options.given)
         inputs: Case = {}
@@ -136,12 +138,12 @@ class _Studying:
         cases = {key: [self._case(call, names) for call in calls[key]] for key in calls}
         lacking = self._lacking(names, cases)
         tried = [{**dict.fromkeys(lacking, _SOME), **case} for case in cases["cases"]]
-        answer = Answer(job, solution.name, solution.location, names)
-        trials = Trials(answer, options, seeding)
+        answer = LecturersAnswer(job, solution.name, solution.location, names)
+        trials = SolutionRuns(answer, options, seeding)
         try:
             form = trials.form(tried)
             self._require_same_in_another_run(answer, tried, form, simulated.unseeded)
-        except Failed as error:
+        except SolutionFailed as error:
             if lacking and not (every[0].passed or COUNT.fullmatch(lacking[0])):
                 raise self._needs_cases(names[lacking[0]]) from None
             raise with_earlier_causes(error, job) from None
@@ -170,7 +172,7 @@ class _Studying:
         # A stated truth or target may hold for the lecturer's own values alone.
         if constant and not (options.demands or options.target):
             counted = {form.count: tried[0][form.count]} if form.count else {}
-            moves = Varying(trials, form, texts).moves(first | counted, constant)
+            moves = ExtraCaseFinder(trials, form, texts).moves(first | counted, constant)
             cases["cases"] += _as_asked([first | moves], ours, form) if moves else []
 
         own = [
@@ -187,7 +189,7 @@ class _Studying:
             fingerprint=self._fingerprint,
             cells=self._cells(own),
         )
-        return Study(
+        return Observations(
             form,
             answer,
             [self._variant(name, answer, every) for name in options.also_correct],
@@ -207,7 +209,7 @@ class _Studying:
             data,
         )
 
-    def _calls(self) -> dict[str, list[Call]]:
+    def _calls(self) -> dict[str, list[LecturersCall]]:
         solution, options = self._solution, self._options
         written = [options.cases] if isinstance(options.cases, str) else options.cases
         if written == []:
@@ -218,19 +220,21 @@ class _Studying:
             every = own_calls(solution, self._given)
             plain = [c for c in every if opaque_in(c.passed, but=GENERATOR) is None]
             calls["cases"] = plain or every
-        return calls | {"cases": calls["cases"] or [Call({}, {})]}
+        return calls | {"cases": calls["cases"] or [LecturersCall({}, {})]}
 
-    def _job(self, of: Solution, calls: Sequence[Call], inputs: Sequence[str]) -> Job:
+    def _job(
+        self, of: Solution, calls: Sequence[LecturersCall], inputs: Sequence[str]
+    ) -> LecturersJob:
         if of.is_variable:
             program = of.script(self._given, inputs)
         else:
             program = of.program(of.statements(self._given))
         arguments = [{identifier(n): v for n, v in (c.defaults | c.passed).items()} for c in calls]
         conversions = frames_among([self._given, *arguments])
-        return Job(program, of.limits, self._given, conversions)
+        return LecturersJob(program, of.limits, self._given, conversions)
 
     def _names(
-        self, taken: Mapping[str, bool], calls: Sequence[Call], sets_seed: bool
+        self, taken: Mapping[str, bool], calls: Sequence[LecturersCall], sets_seed: bool
     ) -> dict[str, str]:
         """The lecturer's name for each parameter that is or may be passed, by our own."""
         solution, names = self._solution, {}
@@ -257,7 +261,7 @@ class _Studying:
                 names[identifier(name)] = name
         return names
 
-    def _case(self, call: Call, names: Mapping[str, str]) -> Case:
+    def _case(self, call: LecturersCall, names: Mapping[str, str]) -> Case:
         values = call.defaults | call.passed
         case = {ours: values[name] for ours, name in names.items() if name in values}
         case.pop("rng", None)
@@ -287,7 +291,7 @@ class _Studying:
             f" Write some, as in cases = [{{ {identifier(parameter)} = 2 }}]."
         )
 
-    def _seeding(self, job: Job) -> Location | None:
+    def _seeding(self, job: LecturersJob) -> Location | None:
         """Where each call sets a seed. For a variable, that is one which could not be taken out."""
         snippets = [statement.snippet for statement in self._solution.functions]
         if self._solution.is_variable:
@@ -295,14 +299,18 @@ class _Studying:
         return next(filter(None, map(seeding_in, snippets)), None)
 
     def _require_same_in_another_run(
-        self, answer: Answer, cases: Sequence[Case], form: Form, unseeded: Mapping[str, Location]
+        self,
+        answer: LecturersAnswer,
+        cases: Sequence[Case],
+        form: SolutionForm,
+        unseeded: Mapping[str, Location],
     ) -> None:
         """Its top-level code may have read the clock, or drawn the `unseeded` names."""
         if form.count:
             cases = [case | {form.count: min(case[form.count], _LONG_ENOUGH)} for case in cases]
         results = []
         for each in answer, replace(answer, job=replace(answer.job, seed=1)):
-            trials = Trials(each, self._options, None)
+            trials = SolutionRuns(each, self._options, None)
             results.append([trials.values(case, form.keys) for case in cases[:_MOST_RANDOM_CASES]])
         if same(*results):
             return
@@ -328,8 +336,12 @@ class _Studying:
         return other
 
     def _variant(
-        self, name: str, solution: Answer, calls: Sequence[Call], message: str = ""
-    ) -> Answer:
+        self,
+        name: str,
+        solution: LecturersAnswer,
+        calls: Sequence[LecturersCall],
+        message: str = "",
+    ) -> LecturersAnswer:
         """A mistake or a right answer. It takes some of the solution's parameters, by name."""
         other = self._other(name)
         if other.is_variable != solution.is_variable:
@@ -365,7 +377,9 @@ class _Studying:
                 )
         return messages
 
-    def _extras(self, secret: Sequence[Statement], calls: Sequence[Call]) -> dict[str, Extra]:
+    def _extras(
+        self, secret: Sequence[Statement], calls: Sequence[LecturersCall]
+    ) -> dict[str, ExtraFunction]:
         options, extras = self._options, {}
         messages = self._explained(options.checks)
         for name in filter(None, [options.summary, options.target, *messages]):
@@ -382,11 +396,11 @@ class _Studying:
             if is_public:
                 job = replace(job, program=other.program(alone))
             code = LecturersCode(job, other.name, other.location, is_public=is_public)
-            extras[name] = Extra(code, taken, messages.get(name, ""))
+            extras[name] = ExtraFunction(code, taken, messages.get(name, ""))
         return extras
 
 
-def _parameters(job: Job, of: Solution) -> dict[str, bool]:
+def _parameters(job: LecturersJob, of: Solution) -> dict[str, bool]:
     """Whether each of a function's parameters is required."""
     listed = helper("parameters", of.language, global_named(of.name, of.language))
     code = LecturersCode(job, of.name, of.location)
@@ -394,14 +408,14 @@ def _parameters(job: Job, of: Solution) -> dict[str, bool]:
     return dict(taken or {})
 
 
-def _our_name(name: str, form: Form) -> str:
+def _our_name(name: str, form: SolutionForm) -> str:
     """A sampler's number of draws is called `size`, and nothing else may be."""
     if form.is_sized and name == form.count:
         return "size"
     return "size_" if name == "size" and form.kind in ("sampler", "kernel") else name
 
 
-def _as_asked(cases: Sequence[Case], ours: Mapping[str, str], form: Form) -> list[Case]:
+def _as_asked(cases: Sequence[Case], ours: Mapping[str, str], form: SolutionForm) -> list[Case]:
     """The distinct cases under the exercise's names. A check chooses a sampler's size itself."""
     names = [name for name in ours if not (form.is_sized and name == form.count)]
     distinct: list[Case] = []
@@ -416,14 +430,14 @@ def _is_constant(name: str, cases: Sequence[Case]) -> bool:
     return name in cases[0] and all(same(case[name], cases[0][name]) for case in cases)
 
 
-def _spread(cases: Sequence[Case], form: Form) -> list[Case]:
+def _spread(cases: Sequence[Case], form: SolutionForm) -> list[Case]:
     """A few of the cases, from first to last."""
     most = _MOST_CASES if form.kind == "values" else _MOST_RANDOM_CASES
     places = np.linspace(0, len(cases) - 1, min(most, len(cases)))
     return [cases[round(place)] for place in places]
 
 
-def _suited(cases: list[Case], form: Form, trials: Trials, is_r: bool) -> list[Case]:
+def _suited(cases: list[Case], form: SolutionForm, trials: SolutionRuns, is_r: bool) -> list[Case]:
     """The lecturer's own calls, as far as they make fair and telling cases."""
     if form.kind == "values":
         runs = [(case, trials.values(case, form.keys)) for case in cases]
@@ -438,7 +452,9 @@ def _suited(cases: list[Case], form: Form, trials: Trials, is_r: bool) -> list[C
     return [c | {count: max(c[count], min(_LONGER * c[count], _LONG_ENOUGH))} for c in cases]
 
 
-def _singly(case: Case, run: list[np.ndarray], form: Form, trials: Trials) -> list[Case]:
+def _singly(
+    case: Case, run: list[np.ndarray], form: SolutionForm, trials: SolutionRuns
+) -> list[Case]:
     """A call on a grid as calls at a few points, since a right answer need not be vectorised."""
     vectors = [name for name, value in case.items() if isinstance(value, np.ndarray)]
     if len(vectors) != 1 or len(run) != 1 or run[0].shape != case[vectors[0]].shape:
@@ -448,7 +464,7 @@ def _singly(case: Case, run: list[np.ndarray], form: Form, trials: Trials) -> li
         return [case]
     places = np.linspace(0, len(whole) - 1, _MOST_CASES).round().astype(int)
     cases = [case | {name: case[name][place].item()} for place in places]
-    with suppress(Failed, Unsuitable):
+    with suppress(SolutionFailed, Unsuitable):
         if same(
             [trials.values(one, form.keys) for one in cases], [[np.array(whole[p])] for p in places]
         ):

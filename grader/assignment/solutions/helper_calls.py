@@ -23,7 +23,7 @@ _MODULE = "_fairdraw"
 _CONSTANTS = {None: "NULL", True: "TRUE", False: "FALSE"}
 
 
-class Table(dict[str, Any]):
+class FrameColumns(dict[str, Any]):
     """A data frame's columns."""
 
 
@@ -128,7 +128,7 @@ def decoded(sent: Any, function: Callable[[dict[str, Any]], Any] = dict) -> Any:
             case {"fields": fields}:
                 return {name: read(item) for name, item in fields.items()}
             case {"table": columns}:
-                return Table({name: read(column) for name, column in columns.items()})
+                return FrameColumns({name: read(column) for name, column in columns.items()})
             case {"function": fields}:
                 return function(read(fields))
             case {"generator": _}:

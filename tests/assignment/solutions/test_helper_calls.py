@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fairdraw.assignment.solutions import helpers
-from fairdraw.assignment.solutions.spelling import decoded, identifier, literal, same
+from fairdraw.assignment.solutions.helper_calls import decoded, identifier, literal, same
 
 NUMBERS = st.floats() | st.integers(-(2**53), 2**53)
 TEXTS = st.sampled_from(["", "a", 'é "b"', "\\n\n"])

@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from fairdraw.assignment.solutions.kinds import Form, Trials
-from fairdraw.assignment.solutions.nearby import nearby, numbers_in
-from fairdraw.assignment.solutions.spelling import same
-from fairdraw.assignment.solutions.workers import Failed, Unsuitable
+from fairdraw.assignment.solutions.helper_calls import same
+from fairdraw.assignment.solutions.kinds import SolutionForm, SolutionRuns
+from fairdraw.assignment.solutions.nearby_values import nearby, numbers_in
+from fairdraw.assignment.solutions.workers import SolutionFailed, Unsuitable
 from fairdraw.stats.draws import FloatArray
 from fairdraw.submissions.scripts import written_numbers
 
@@ -39,8 +39,8 @@ def really_differ(one: Sequence[FloatArray], other: Sequence[FloatArray]) -> boo
     return False
 
 
-class Varying:
-    def __init__(self, trials: Trials, form: Form, code: Sequence[str]) -> None:
+class ExtraCaseFinder:
+    def __init__(self, trials: SolutionRuns, form: SolutionForm, code: Sequence[str]) -> None:
         """`code` is all that makes the solution."""
         self._trials, self._form = trials, form
         self._has_comparison = any(re.search(r"<(?!<?-)|(?<![-|%])>", text) for text in code)
@@ -78,7 +78,7 @@ class Varying:
 
     def _tells(self, case: Case, move: Case) -> bool:
         """Whether the solution gives another result, and can be trusted to give a right one."""
-        with suppress(Failed, Unsuitable, ValueError):
+        with suppress(SolutionFailed, Unsuitable, ValueError):
             before, after = self._run(case), self._run(case | move)
             if not really_differ(before, after) or self._may_be_a_code(case, move, after):
                 return False
@@ -95,7 +95,7 @@ class Varying:
             return True
         if self._form.kind == "values" and case[name] in (0, 1):
             # A formula for an outcome of 0 or 1 takes any number. That for a scale breaks at 0.
-            with suppress(Failed):
+            with suppress(SolutionFailed):
                 at_zero = self._run(case | dict.fromkeys(move, type(value)(0)))
                 return all(np.isfinite(part).all() for part in at_zero)
         return False
@@ -125,7 +125,7 @@ class Varying:
 
     def _keeps_kind(self, case: Case) -> bool:
         """A chain must still settle down, for one."""
-        with suppress(Failed, Unsuitable):
+        with suppress(SolutionFailed, Unsuitable):
             kind = self._form.kind
             return kind in ("values", "sampler") or self._trials.form([case]).kind == kind
         return False

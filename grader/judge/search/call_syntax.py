@@ -15,7 +15,7 @@ Access = Literal["name", "attribute", "position", "column", "row"]
 
 
 @dataclass(frozen=True)
-class Spelling:
+class CallSyntax:
     first_index: int
     length: str
     element: str
@@ -33,7 +33,7 @@ class Spelling:
     gathered: str
 
 
-_PYTHON = Spelling(
+_PYTHON = CallSyntax(
     first_index=0,
     length="len({})",
     element="{}[{}]",
@@ -48,7 +48,7 @@ _PYTHON = Spelling(
     replicated="[□ for _ in range(size)]",
     gathered="draws_of(size, lambda: □)",
 )
-_R = Spelling(
+_R = CallSyntax(
     first_index=1,
     length="NROW({})",
     element="{}[{}]",
@@ -63,12 +63,12 @@ _R = Spelling(
     replicated="replicate(size, □, simplify = FALSE)",
     gathered="draws_of(size, □)",
 )
-SPELLINGS: dict[Language, Spelling] = {"python": _PYTHON, "r": _R}
+CALL_SYNTAX: dict[Language, CallSyntax] = {"python": _PYTHON, "r": _R}
 
 
 def picking(access: Access, keys: Sequence[str | int], language: Language) -> str:
     """The template that takes one or several parts of a result. Positions count from 0."""
-    first = SPELLINGS[language].first_index
+    first = CALL_SYNTAX[language].first_index
     spelt = [
         str(key + first) if isinstance(key, int) else json.dumps(key, ensure_ascii=False)
         for key in keys

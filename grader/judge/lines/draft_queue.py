@@ -10,20 +10,20 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from fairdraw.judge.lines.drafts import Draft, Drafts, Line
+from fairdraw.judge.lines.drafts import Draft, Drafts, ProgramLine
 
 #: Each draft that shows a line to be idle makes its edits this much rarer, up to a limit.
 _STEP, _FURTHEST = 0.25, 3.0
 
 
-class Agenda:
+class DraftQueue:
     def __init__(self, drafts: Drafts, first: Sequence[Draft], rarest: float) -> None:
         """The `first` come before all others. No edit that is rarer than `rarest` comes at all."""
         self._first = list(first)
         self._queues = {line: drafts.on(line, rarest) for line in drafts.lines}
         self._heads = {line: next(queue, None) for line, queue in self._queues.items()}
-        self._idle: Counter[Line] = Counter()
-        self._hopeful: set[Line] = set()
+        self._idle: Counter[ProgramLine] = Counter()
+        self._hopeful: set[ProgramLine] = set()
 
     def take(self, count: int) -> list[Draft]:
         taken, self._first = self._first, []
@@ -37,7 +37,7 @@ class Agenda:
             heapq.heapreplace(order, (self._rarity(line), place))
         return taken
 
-    def is_hopeful(self, line: Line) -> bool:
+    def is_hopeful(self, line: ProgramLine) -> bool:
         return line in self._hopeful
 
     def note(self, draft: Draft, is_hopeful: bool) -> None:
@@ -46,7 +46,7 @@ class Agenda:
         else:
             self._idle[draft.line] += 1
 
-    def _rarity(self, line: Line) -> float:
+    def _rarity(self, line: ProgramLine) -> float:
         if not (draft := self._heads[line]):
             return math.inf
         if line in self._hopeful:

@@ -8,16 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from fairdraw.assignment.solutions.spelling import Table
+from fairdraw.assignment.solutions.helper_calls import FrameColumns
 
 _SMALLER, _LARGER = 0.8, 1.2
 
 
 def nearby(value: Any) -> list[Any]:
     """The safest first. There are none for text, a truth value or a function."""
-    if isinstance(value, Table):
+    if isinstance(value, FrameColumns):
         return [
-            Table(zip(value, columns, strict=True)) for columns in _near_table([*value.values()])
+            FrameColumns(zip(value, columns, strict=True))
+            for columns in _near_table([*value.values()])
         ]
     numbers = numbers_in(value)
     if numbers is None or not np.isfinite(numbers).any():

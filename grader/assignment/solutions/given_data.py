@@ -8,8 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from fairdraw.assignment.solutions.functions import LecturersCode, PassedFunction
-from fairdraw.assignment.solutions.reading import Solution, require_loading, seeding_in
-from fairdraw.assignment.solutions.spelling import (
+from fairdraw.assignment.solutions.helper_calls import (
     decoded,
     global_named,
     helper,
@@ -17,7 +16,8 @@ from fairdraw.assignment.solutions.spelling import (
     opaque_in,
     same,
 )
-from fairdraw.assignment.solutions.workers import Failed, Unsuitable, failure
+from fairdraw.assignment.solutions.solution_file import Solution, require_loading, seeding_in
+from fairdraw.assignment.solutions.workers import SolutionFailed, Unsuitable, failure
 from fairdraw.errors import did_you_mean
 from fairdraw.reports.records import Location
 from fairdraw.submissions.statements import Statement
@@ -82,7 +82,7 @@ def simulated_data(
     return Simulated({name: values[name] for name in values if name not in unseeded}, unseeded, own)
 
 
-def drawn_anew(reader: str, unseeded: Mapping[str, Location]) -> Failed:
+def drawn_anew(reader: str, unseeded: Mapping[str, Location]) -> SolutionFailed:
     name, location = next(iter(unseeded.items()))
     cause = f"it reads `{name}`, which is drawn anew in each run. Set a seed above this line"
     return failure(location, f"`{reader}` is not repeatable:", cause)

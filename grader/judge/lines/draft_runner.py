@@ -97,13 +97,13 @@ class _Asking(Runner):
         raise _Asked(Request(arguments, repeat, chains))
 
 
-class Result(NamedTuple):
+class DraftResult(NamedTuple):
     value: Any
     #: Whether the call changed an argument that an answer must leave as it is.
     overwrites: bool
 
 
-class Bench(Runner):
+class DraftRunner(Runner):
     def __init__(
         self,
         program: Program,
@@ -196,9 +196,9 @@ class Bench(Runner):
 
     def results(
         self, allowances: Mapping[Draft, float], request: Request, seed: int | None
-    ) -> dict[Draft, Result]:
+    ) -> dict[Draft, DraftResult]:
         """What the drafts return, each within its allowance. Those that stop are left out."""
-        results: dict[Draft, Result] = {}
+        results: dict[Draft, DraftResult] = {}
         pending = list(allowances)
         while pending:
             if self._loaded:
@@ -210,7 +210,9 @@ class Bench(Runner):
                 self.work += self._costs.draft + tried.work
                 self.work += self._work_beside_ticks(request, value)
                 if tried.outcome == "returned":
-                    results[draft] = Result(value, bool(self._preserved & {*tried.overwritten}))
+                    results[draft] = DraftResult(
+                        value, bool(self._preserved & {*tried.overwritten})
+                    )
                 elif tried.outcome == "unparsable" and self._drafts.set_apart(draft):
                     again.append(draft)
             pending = again

@@ -14,7 +14,7 @@ _PAUSE = 0.5
 _PAUSE_AFTER_FAILURE = 5
 
 
-class Upkeep:
+class Refresher:
     def __init__(self, report: Report, options: Sequence[str] = ()) -> None:
         """`options` are those of the command that grades again."""
         self._report, self._options = report, options

@@ -11,8 +11,14 @@ from typing import Any
 from msgspec.structs import replace
 
 from fairdraw.assignment.document import SourceDocument
-from fairdraw.assignment.solutions.spelling import OURS, Table, with_helpers
-from fairdraw.assignment.solutions.workers import Job, Unsuitable, failure, loaded, outline_r
+from fairdraw.assignment.solutions.helper_calls import OURS, FrameColumns, with_helpers
+from fairdraw.assignment.solutions.workers import (
+    LecturersJob,
+    Unsuitable,
+    failure,
+    loaded,
+    outline_r,
+)
 from fairdraw.errors import InputError, did_you_mean, require_file
 from fairdraw.reports.records import Location
 from fairdraw.sandbox.limits import Limits
@@ -279,8 +285,8 @@ class Solution(Programs):
             snippets.append(replace(snippet, source=source))
         return with_helpers(replace(program, snippets=snippets))
 
-    def job(self, program: Program, given: Mapping[str, Any], **options: Any) -> Job:
-        return Job(program, self.limits, given, frames_among([given]), **options)
+    def job(self, program: Program, given: Mapping[str, Any], **options: Any) -> LecturersJob:
+        return LecturersJob(program, self.limits, given, frames_among([given]), **options)
 
     def _only(self, programs: Iterable[Program | Unparsable]) -> Program:
         program = next(iter(programs))
@@ -291,11 +297,13 @@ class Solution(Programs):
 
 def frames_among(holders: Iterable[Mapping[str, Any]]) -> dict[str, Conversion]:
     """The conversions that make data frames again of these arguments' or globals' tables."""
-    names = [name for holder in holders for name in holder if isinstance(holder[name], Table)]
+    names = [
+        name for holder in holders for name in holder if isinstance(holder[name], FrameColumns)
+    ]
     return dict.fromkeys(names, Conversion("data frame"))
 
 
-def require_loading(job: Job, statements: Iterable[Statement], name: str) -> None:
+def require_loading(job: LecturersJob, statements: Iterable[Statement], name: str) -> None:
     """Refuse a program of which a statement fails. A package that is absent may be for plots."""
     imports = {s.location for s in statements if s.kind == "import"}
     with loaded(job) as runner:

@@ -6,8 +6,8 @@ from functools import partial
 from fairdraw.checks.pairing.comparison import Pairing
 from fairdraw.checks.pairing.partners import PILOT, UNPAIRED, Coupling, PairedCase
 from fairdraw.checks.pairing.rows import Habit
-from fairdraw.judge.lines.bench import Bench
-from fairdraw.judge.lines.screens import FIRST_ALLOWANCE, Aim, Screen, Stage
+from fairdraw.judge.lines.draft_runner import DraftRunner
+from fairdraw.judge.lines.screens import FIRST_ALLOWANCE, MendCriteria, Screen, Stage
 from fairdraw.judge.lines.twins import HEAD_START, RAREST_UNLESS_FOLLOWING
 from fairdraw.sandbox.runner import Runner
 
@@ -17,29 +17,31 @@ _COMPARING = 600.0
 _NEAR = 0.7
 
 
-def recorded_screen(pairing: Pairing, bench: Bench, is_endless: bool) -> Screen | None:
+def recorded_screen(pairing: Pairing, runner: DraftRunner, is_endless: bool) -> Screen | None:
     """From the first case in which the original departs from the recorded draws."""
     cases = [case for case in pairing.cases if case.partners]
     for case in cases:
         try:
-            coupling = _coupling(case, bench)
+            coupling = _coupling(case, runner)
         except UNPAIRED:
             return None
         if not coupling.is_exact:
             ordered = sorted(cases, key=lambda other: other is not case)
             tests = [partial(_agrees, each, coupling.habit) for each in ordered]
             stages = [Stage(test, work=_COMPARING) for test in tests]
-            stages[0].study(bench, is_endless)
+            stages[0].try_original(runner, is_endless)
             rarest = math.inf if coupling.distance < _NEAR else RAREST_UNLESS_FOLLOWING
-            return Screen(stages, Aim.of(stages[0].original), FIRST_ALLOWANCE, rarest, HEAD_START)
+            return Screen(
+                stages, MendCriteria.of(stages[0].original), FIRST_ALLOWANCE, rarest, HEAD_START
+            )
     return None
 
 
-def _coupling(case: PairedCase, bench: Bench) -> Coupling:
+def _coupling(case: PairedCase, runner: DraftRunner) -> Coupling:
     """A wrong answer may be somewhat nearer by chance with a habit that is not its own."""
-    bench.begin(None, FIRST_ALLOWANCE)
-    nearest, _ = case.couple(bench)
-    usual = Coupling(nearest.partner, Habit(), case.singly(bench, PILOT))
+    runner.begin(None, FIRST_ALLOWANCE)
+    nearest, _ = case.couple(runner)
+    usual = Coupling(nearest.partner, Habit(), case.singly(runner, PILOT))
     return usual if usual.distance < 3 * nearest.distance else nearest
 
 

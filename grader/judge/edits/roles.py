@@ -19,7 +19,7 @@ _MEASURES = {"len", "length", "nrow", "ncol"}
 _UNREAD = 2.5
 
 
-class Survey:
+class Roles:
     """Of one top-level statement."""
 
     def __init__(
