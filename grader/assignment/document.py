@@ -70,8 +70,10 @@ class SourceDocument:
         self.path, self.lines = path, marked_lines(self.whole)
         #: Whether markers say which code is a solution. If so, what they leave out is given.
         self.has_marked_code = any(line.block.kind == "code" for line in self._marked_solutions())
+        #: Whether it has markers of any kind. If so, the prose that they leave out is given.
+        self.has_markers = bool(self._marked_solutions()) or any(line.name for line in self.lines)
         mark_labelled_answers(self.lines)
-        if not (self._marked_solutions() or any(line.name for line in self.lines)):
+        if not (self.has_markers or self._marked_solutions()):
             guess_written_answers(self.lines)
 
     def _marked_solutions(self) -> list[Line]:
@@ -158,7 +160,7 @@ def _marked(lines: list[Line]) -> list[str]:
     runs: list[list[Line]] = []
     for line in (line for line in lines if line.text.strip()):
         first = runs[-1][0] if runs else None
-        is_alike = first and first.is_guessed and first.is_solution == line.is_solution
+        is_alike = first and first.is_guessed and _word(first) == _word(line)
         # The body of a Python function ends where the indentation does.
         has_left = first and first.indent and not (line.indent or line.is_comment)
         if is_alike and line.is_guessed and not has_left:
@@ -166,7 +168,14 @@ def _marked(lines: list[Line]) -> list[str]:
         else:
             runs.append([line])
     for run in reversed([run for run in runs if run[0].is_guessed]):
-        word = "SOLUTION" if run[0].is_solution else "IGNORE"
+        word = _word(run[0])
         texts.insert(run[-1].number + 1, form.format(run[0].indent, "END", word))
         texts.insert(run[0].number, form.format(run[0].indent, "BEGIN", word))
     return texts
+
+
+def _word(guess: Line) -> str:
+    """What its markers call a line."""
+    if guess.is_solution:
+        return "SOLUTION"
+    return "WITHHELD" if guess.role == "withheld" else "IGNORE"

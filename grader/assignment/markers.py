@@ -11,8 +11,18 @@ from fairdraw.submissions.blocks import Block, WholeDocument
 
 #: A `solution` leaves a gap to fill in, and an `unprompted` one leaves nothing. Of a `value`, the
 #: name that it is assigned to stays. A `marker` is a line that only says what others are.
+#: What is `withheld` counts as part of the sheet, but may hold an answer, so no starter has it.
 Role = Literal[
-    "given", "solution", "unprompted", "value", "scheme", "test", "private", "comment", "marker"
+    "given",
+    "withheld",
+    "solution",
+    "unprompted",
+    "value",
+    "scheme",
+    "test",
+    "private",
+    "comment",
+    "marker",
 ]
 
 _REGIONS: dict[str, Role] = {
@@ -21,8 +31,11 @@ _REGIONS: dict[str, Role] = {
     "HIDDEN TESTS": "test",
     "TESTS": "test",
     "IGNORE": "private",
+    "WITHHELD": "withheld",
 }
-_WORDS = r"(BEGIN|END)[ _-]+(SOLUTION|MARK SCHEME|HIDDEN TEST|TEST|IGNORE|PROMPT|QUESTION)S?\b"
+_WORDS = (
+    r"(BEGIN|END)[ _-]+(SOLUTION|MARK SCHEME|HIDDEN TEST|TEST|IGNORE|WITHHELD|PROMPT|QUESTION)S?\b"
+)
 #: In small letters, only a marker that is alone in a comment counts.
 _ALONE = re.compile(rf"\s*(?:#|<!--|===)[\W_]*{_WORDS}( NO PROMPT)?(?::(.*?))?[\W_]*", re.I)
 _LEADING = re.compile(rf"[^\w`]*{_WORDS}( NO PROMPT)?(?::(.*?)[\W_]*$)?")

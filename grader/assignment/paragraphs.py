@@ -29,11 +29,13 @@ _WRITTEN = (
 _CODED = (
     "write|implement|plot|compute|calculate|estimate|generate|simulate|use|find|draw|run|store"
     "|report|verify|check|repeat|define|fit|make|create|sample|complete|fill in|hand in|submit"
+    "|construct|develop|provide"
 )
 #: An order stands first in a sentence, or after a few words such as "Then," or "(b)".
-_START = r"(?:^|[.:)*] +|\n)[\W\d_]*(?:(?i:now|then|next|finally|also|first|briefly),? )?"
+_LEAD = "now|then|next|finally|also|first|briefly|please|you (?:must|will|are to)|your task is to"
+_START = rf"(?:^|[.:)*] +|\$\$ |\n)[\W\d_]*(?:(?i:{_LEAD}),? )?"
 _ASKS = re.compile(rf"(?:{_START}|\band )(?i:{_WRITTEN})\b|\w[$`)]?\?(?!\w)")
-_SETS_TASK = re.compile(rf"{_START}(?i:{_CODED}) ")
+_SETS_TASK = re.compile(rf"{_START}(?i:{_CODED}) |, (?:write|implement) an? ")
 _REPORTS = re.compile(
     r"\b(?:we|I|one) (?:can |clearly )*(?:see|saw|observe|notice|conclude|find|found|g[eo]t|obtain)"
     r"|\bas expected|\bcan be (?:seen|observed)|\b(?:plot|figure|histogram|result)s? (?:\w+ )?show",
@@ -58,7 +60,8 @@ class Paragraph:
 
     @property
     def is_given_prose(self) -> bool:
-        return self.is_prose and self.lines[0].role == "given"
+        """Whether it belongs to the sheet, although a starter may lack it."""
+        return self.is_prose and self.lines[0].role in ("given", "withheld")
 
     @property
     def has_solution(self) -> bool:
@@ -84,8 +87,13 @@ class Paragraph:
         return self.asks or bool(_SETS_TASK.search(self._unwrapped))
 
     @property
-    def is_prompt(self) -> bool:
-        return self.sets_task or bool(_NUMBERED.match(self._unwrapped))
+    def is_numbered(self) -> bool:
+        return bool(_NUMBERED.match(self._unwrapped))
+
+    @property
+    def may_continue(self) -> bool:
+        """Whether it can be the rest of a sentence, as a formula or a list can."""
+        return bool(_CONTINUES.match(self.text))
 
     @property
     def _unwrapped(self) -> str:
@@ -181,7 +189,8 @@ def possible_answers(lines: list[Line]) -> Iterator[Paragraph]:
     """The given prose that is not plainly a task. Only its author can tell if it is an answer."""
     follows_answer = False
     for paragraph in paragraphs_of(lines):
-        is_prose = paragraph.is_given_prose and not (paragraph.heading or paragraph.is_label)
+        goes_out = paragraph.is_prose and paragraph.lines[0].role == "given"
+        is_prose = goes_out and not (paragraph.heading or paragraph.is_label)
         may_go_on = follows_answer and not _NUMBERED.match(paragraph.text)
         if is_prose and (may_go_on or not paragraph.sets_task):
             yield paragraph
@@ -201,9 +210,9 @@ def guess_written_answers(lines: list[Line]) -> None:
             is_asked, is_answer, follows_code = paragraph.asks, False, False
         elif _REPORTS.search(text) and (follows_code or is_asked) and not paragraph.asks:
             is_answer = True
-        elif paragraph.is_prompt:
+        elif paragraph.sets_task or paragraph.is_numbered:
             is_asked, is_answer = paragraph.asks or (is_asked and not is_answer), False
-        elif not (above.endswith(":") or (above[-1:] not in ".?" and _CONTINUES.match(text))):
+        elif not (above.endswith(":") or (above[-1:] not in ".?" and paragraph.may_continue)):
             is_answer = is_answer or is_asked
         above = text
         for line in paragraph.lines if is_answer else ():

@@ -1,6 +1,7 @@
 """The students' copy of a lecturer's document has all that is given, and nothing else."""
 
 import json
+import re
 import shutil
 import textwrap
 
@@ -289,6 +290,50 @@ def test_prose_that_may_be_an_answer_is_named_for_the_lecturer_to_read(sheet):
     ]
     [advice] = to_read_over(StudentCopy(sheet(notebook(*cells))).source)
     assert advice.startswith("Read over cells 2 and 5 of the course's lab.ipynb: students get")
+
+
+CODE = f">>> {SOLUTION}"
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["## One", "Write it. KEPT", "Solving $u = F(x)$ gives SECRET.", CODE, "It fits: SECRET."],
+        ["## One", "Write it. KEPT", "First, compute $F(x) = SECRET$.", "Then SECRET.", CODE],
+        ["## One", "Find the cdf KEPT:", "$$SECRET$$", "Now write it. KEPT", CODE],
+        ["## One", "Draw from KEPT", "$$f = KEPT$$", "where KEPT.", "$$F = SECRET$$", CODE],
+        ["## One", "Let $X$ be KEPT.", "Using inversion, write a KEPT.", "Hint: KEPT.", CODE],
+        ["## Inversion KEPT", "The inverse is SECRET.", CODE, "## Discussion", "It is SECRET."],
+        ["## Oppgave 1", "Skriv KEPT (2 p).", "Vi har SECRET.", CODE, "Det gir SECRET."],
+        ["## Rules", "Be KEPT.", "## One", "It is KEPT.", "### Part", "Write it.", CODE],
+        ["Write it.", CODE, "It is SECRET.", "Suppose KEPT.", "Plot KEPT.", "(a) It is SECRET."],
+        ["Write it.", CODE, "(a) It is SECRET.", "(b) A KEPT rate.", "Plot it."],
+        ["Write it.", CODE, "So we:", "- draw SECRET", "**2)** It is KEPT.", "Plot it."],
+        ["Why?", "**Answer:** SECRET.", "## Two", "Write it. KEPT", CODE, "It is SECRET."],
+    ],
+)
+def test_without_markers_students_get_only_the_tasks_and_what_leads_to_them(sheet, cells):
+    text = notebook(*cells)
+    assignment = sheet(text)
+    written = copied(assignment)
+    assert "SECRET" not in written
+    assert written.count("KEPT") == text.count("KEPT")
+    # As `new` keeps it, it gives the same starter.
+    marked = sheet(StudentCopy(assignment).source.with_markers())
+    assert "SECRET" not in copied(marked)
+    assert copied(marked).count("KEPT") == text.count("KEPT")
+
+
+def test_withheld_prose_is_named_and_goes_out_once_its_markers_are_deleted(sheet):
+    source = StudentCopy(sheet(notebook("Write it.", "The rate is positive.", CODE))).source
+    marked = source.with_markers()
+    [advice] = to_read_over(StudentCopy(sheet(marked)).source)
+    assert advice.startswith("Students do not get cell 2 of the course's lab.ipynb")
+    assert "positive" in copied(sheet(re.sub("<!-- (BEGIN|END) WITHHELD -->", "", marked)))
+
+
+def test_a_sheet_that_holds_no_solution_goes_out_whole(sheet):
+    assert "positive" in copied(sheet(notebook("Write it.", "The rate is positive.", ">>> n = 9")))
 
 
 _LINES = st.sampled_from(

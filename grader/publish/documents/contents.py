@@ -88,7 +88,14 @@ def ungraded(assignment: Assignment, copy: StudentCopy) -> Iterator[str]:
 
 
 def to_read_over(document: SourceDocument) -> Iterator[str]:
-    """A sentence on the prose that goes out and may be an answer, if there is any."""
+    """Sentences on the prose that may be an answer: what is withheld, and what goes out."""
+    paragraphs = paragraphs_of(document.lines)
+    if places := [each.lines[0].place for each in paragraphs if each.lines[0].role == "withheld"]:
+        yield (
+            f"Students do not get {in_words(places)} of the course's {document.path.name}, as that"
+            " prose may give an answer away. Where they need it, delete BEGIN WITHHELD and END"
+            " WITHHELD around it."
+        )
     if places := [each.lines[0].place for each in possible_answers(document.lines)]:
         yield (
             f"Read over {in_words(places)} of the course's {document.path.name}: students get that"

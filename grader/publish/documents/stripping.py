@@ -110,7 +110,9 @@ class StudentCopy:
     def _account_for_lines(self) -> None:
         above = None
         for line in self.source.lines:
-            what = "Unmarked solutions" if line.is_guessed else _TAKEN_OUT.get(line.role)
+            what = _TAKEN_OUT.get(line.role)
+            if line.is_guessed and line.role != "withheld":
+                what = "Unmarked solutions"
             if line.text.strip():
                 if what and (what, id(line.block)) != above:
                     self._taken_out[what].append(line.place)

@@ -13,6 +13,7 @@ from fairdraw.assignment.document import SourceDocument
 from fairdraw.assignment.markers import Line, Role
 from fairdraw.assignment.paragraphs import paragraphs_of
 from fairdraw.publish.documents.statements import Statements, gives_result, is_function
+from fairdraw.publish.documents.withholding import withhold_unsure_prose
 from fairdraw.submissions.blocks import Block
 from fairdraw.submissions.statements import Statement
 
@@ -50,7 +51,7 @@ _TELLING_COMMENT = re.compile(
 
 
 def guess_solutions(document: SourceDocument, statements: Statements) -> None:
-    """Mark the solutions among code that has no markers."""
+    """Mark the solutions among code that has no markers, and the prose that may explain them."""
     guesser = _Guesser(document, statements)
     above = ""
     for paragraph in paragraphs_of(document.lines):
@@ -63,6 +64,8 @@ def guess_solutions(document: SourceDocument, statements: Statements) -> None:
     for paragraph in paragraphs_of(document.lines):
         if paragraph.is_given_prose and any(x.text.strip() in telling for x in paragraph.lines):
             _hide(paragraph.lines, "private")
+    if not document.has_markers:
+        withhold_unsure_prose(document.lines)
 
 
 def hide_answer(id: str, statements: Statements) -> None:

@@ -1,0 +1,104 @@
+"""Decides which prose students get of a document that holds solutions and has no markers.
+
+No wording tells a derivation from a formula that is given, but its place does: an answer cannot
+come before its task. So students get the tasks, and what leads up to a task from the start of its
+section. All other prose is withheld, until the lecturer takes the markers around it away.
+"""
+
+import re
+from collections.abc import Iterator
+
+from fairdraw.assignment.document import stated_points
+from fairdraw.assignment.markers import Line
+from fairdraw.assignment.paragraphs import Paragraph, paragraphs_of
+
+_PART = re.compile(r"\W*(?:Part \W?[a-h]\b|[a-h]\) |\d[\d.]*\W{0,2}\))")
+_HINT = re.compile(r"\W*Hint")
+_SETS_THE_SCENE = re.compile(r"(?:Now,? )?(?:let|suppose|consider|assume) ", re.IGNORECASE)
+_EQUATION = re.compile(r"=|\\(?:propto|approx|sim)\b")
+_FORMULA = re.compile(r"\$\$|\\\[|\\begin")
+_ENDS_SENTENCE = re.compile(r"[.?!](?:[\s$*_)]|\\\]|\\end\{[\w*]+\})*$")
+_LEADS_TO_ITS_ANSWER = re.compile(r"\b(?:derive|find|calculate|compute|solve)\b[^.]*:$", re.I)
+#: Below every level of heading come "Problem 2", and then "(b)" or "2.1)".
+_NUMBERED_LEVEL, _PART_LEVEL = 7, 8
+
+
+def withhold_unsure_prose(lines: list[Line]) -> None:
+    """Mark it, once the solutions among the code are known."""
+    paragraphs = [
+        each
+        for each in paragraphs_of(lines)
+        if each.has_solution or (each.is_given_prose and not each.is_label)
+    ]
+    if not any(each.has_solution and not each.is_prose for each in paragraphs):
+        return
+    safe = set(_safe(paragraphs))
+    for paragraph in paragraphs:
+        if paragraph.is_given_prose and paragraph not in safe:
+            for line in paragraph.lines:
+                line.role, line.is_guessed = "withheld", True
+
+
+def _safe(paragraphs: list[Paragraph]) -> Iterator[Paragraph]:
+    """Those of the given paragraphs that cannot be answers. The others here are solutions."""
+    level, has_begun, is_safe = 0, False, True
+    #: The latest task or solution in this section, and the prose right above.
+    latest: Paragraph | None = None
+    above: Paragraph | None = None
+    for place, paragraph in enumerate(paragraphs):
+        if paragraph.has_solution:
+            latest, above, has_begun = paragraph, None, True
+            continue
+        if own_level := _level(paragraph):
+            level, latest, above = own_level, None, None
+        follows_task = latest is not None and not latest.has_solution
+        if paragraph.heading or _HINT.match(paragraph.text):
+            is_safe = True
+        elif above and _completes(paragraph, above):
+            pass  # It goes where the start of its sentence goes.
+        elif _is_task(paragraph):
+            # A derivation gives orders too, as in "First, solve u = F(x)".
+            is_safe = not (follows_task and _EQUATION.search(paragraph.text))
+        elif latest and (follows_task or not _SETS_THE_SCENE.match(paragraph.text)):
+            is_safe = False
+        else:
+            is_safe = _leads_to_task(paragraphs[place + 1 :], level if has_begun else 0)
+        if _is_task(paragraph):
+            latest, has_begun = paragraph, True
+        above = None if paragraph.heading else paragraph
+        if is_safe:
+            yield paragraph
+
+
+def _level(paragraph: Paragraph) -> int:
+    """That of the section which it starts, or 0."""
+    if paragraph.heading:
+        return paragraph.heading[0]
+    if _PART.match(paragraph.text):
+        return _PART_LEVEL
+    return _NUMBERED_LEVEL if paragraph.is_numbered and not _HINT.match(paragraph.text) else 0
+
+
+def _is_task(paragraph: Paragraph) -> bool:
+    if paragraph.heading:  # "Sample size" is no order.
+        return paragraph.asks
+    return paragraph.sets_task or stated_points(paragraph.text) is not None
+
+
+def _leads_to_task(following: list[Paragraph], level: int) -> bool:
+    """Whether a task comes before any solution does, and before a section of this level ends."""
+    for paragraph in following:
+        if paragraph.has_solution or 0 < _level(paragraph) <= level:
+            return False
+        if _is_task(paragraph):
+            return True
+    return False
+
+
+def _completes(paragraph: Paragraph, above: Paragraph) -> bool:
+    """Whether it goes on with a sentence, as the formula after "with density" does."""
+    if _ENDS_SENTENCE.search(above.text) or _LEADS_TO_ITS_ANSWER.search(above.text.strip()):
+        return False
+    if _FORMULA.match(paragraph.text) and _FORMULA.match(above.text):
+        return False
+    return paragraph.may_continue
