@@ -7,16 +7,19 @@ import io
 import multiprocessing
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from multiprocessing.pool import Pool
 from typing import Any, TypeVar
 
+from fairdraw.review.veil import Veil
 from fairdraw.submissions.program import Unreadable
 
 MOST_PAGES = 200
 _SECONDS = 30
 #: In pixels. It is enough to read handwriting by.
 _LONGER_SIDE = 1900
+#: TeX sets these apart from their letters, in the middle of a word.
+_ACCENTS = "¨´`ˆ˜¸˚ˇ"
 
 Result = TypeVar("Result")
 
@@ -30,9 +33,9 @@ class PdfDrawer:
         """Each page's width and height."""
         return self._in_worker(_sizes, pdf)
 
-    def page(self, pdf: bytes, number: int) -> bytes:
-        """A page, counted from 0, as a JPEG."""
-        return self._in_worker(_page, pdf, number)
+    def page(self, pdf: bytes, number: int, veil: Veil | None = None) -> bytes:
+        """A page, counted from 0, as a JPEG. The words that a `veil` finds are blacked out."""
+        return self._in_worker(_page, pdf, number, veil)
 
     def close(self) -> None:
         if self._pool:
@@ -60,12 +63,27 @@ def _sizes(pdf: bytes) -> list[tuple[float, float]]:
         return [document.get_page_size(n) for n in range(min(len(document), MOST_PAGES))]
 
 
-def _page(pdf: bytes, number: int) -> bytes:
+def _page(pdf: bytes, number: int, veil: Veil | None) -> bytes:
+    from PIL import ImageDraw
     from pypdfium2 import PdfDocument
 
     picture = io.BytesIO()
     with PdfDocument(pdf) as document:
         page = document[number]
-        drawn = page.render(scale=_LONGER_SIDE / max(*page.get_size(), 1)).to_pil()
-        drawn.convert("RGB").save(picture, "JPEG", quality=88)
+        bitmap = page.render(scale=_LONGER_SIDE / max(*page.get_size(), 1))
+        drawn, to_pixels = bitmap.to_pil().convert("RGB"), bitmap.get_posconv(page).to_bitmap
+        for left, bottom, right, top in _boxes(page.get_textpage(), veil) if veil else ():
+            xs, ys = zip(to_pixels(left, bottom), to_pixels(right, top), strict=True)
+            ImageDraw.Draw(drawn).rectangle((min(xs), min(ys), max(xs), max(ys)), "black")
+        drawn.save(picture, "JPEG", quality=88)
     return picture.getvalue()
+
+
+def _boxes(text: Any, veil: Veil) -> Iterator[tuple[float, float, float, float]]:
+    """That of each letter to hide on a page."""
+    # Only letters that are read one by one are sure to keep their places.
+    letters = {n: text.get_text_range(n, 1) for n in range(text.count_chars())}
+    places = [n for n, letter in letters.items() if letter and letter not in _ACCENTS]
+    for start, end in veil.spans("".join(letters[n][0] for n in places)):
+        for place in places[start:end]:
+            yield text.get_charbox(place, loose=True)

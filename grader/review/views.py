@@ -17,7 +17,7 @@ from fairdraw.reports.records import Likeness, Similarity
 from fairdraw.review import rendering, work
 from fairdraw.review.credit import credits, field_of
 from fairdraw.review.layout import View, json_reply, render, site
-from fairdraw.review.names import searchable
+from fairdraw.review.veil import searchable
 from fairdraw.submissions.program import Unreadable
 
 pages = Blueprint("pages", __name__)
@@ -254,8 +254,9 @@ def file_content(key: str, digest: str, number: int) -> Response:
 
 @pages.get("/files/<key>/<digest>/<int:number>/<int:page>.jpg")
 def pdf_page(key: str, digest: str, number: int, page: int) -> Response:
-    _, _, files = _files(key, digest, number)
-    return Response(site().reader.page(files, number, page), mimetype="image/jpeg")
+    view, id, files = _files(key, digest, number)
+    picture = site().reader.page(files, number, page, view.names.veil(id))
+    return Response(picture, mimetype="image/jpeg")
 
 
 def _item(view: View, number: int) -> str:

@@ -24,6 +24,7 @@ from fairdraw.reports.records import HandIn, Listing, Location, Person, Similari
 from fairdraw.review import rendering
 from fairdraw.review.pdf import PdfDrawer
 from fairdraw.review.report import LastRun
+from fairdraw.review.veil import Veil
 from fairdraw.similarity.comparing import compare_class
 from fairdraw.submissions.blocks import Block
 from fairdraw.submissions.documents import cells_of, extension
@@ -125,8 +126,8 @@ class WorkReader:
     def _page_sizes(self, files: Files, number: int) -> list[tuple[float, float]]:
         return self.pdf.sizes(file_in(files, number).read())
 
-    def _page(self, files: Files, number: int, page: int) -> bytes:
-        return self.pdf.page(file_in(files, number).read(), page)
+    def _page(self, files: Files, number: int, page: int, veil: Veil | None) -> bytes:
+        return self.pdf.page(file_in(files, number).read(), page, veil)
 
 
 def file_in(files: Files, number: int) -> File:

@@ -3,13 +3,16 @@
 import io
 from html.parser import HTMLParser
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from matplotlib.figure import Figure
 from PIL import Image
 
 from fairdraw.review import rendering
 from fairdraw.review.report import key_of
+from fairdraw.review.work import file_names
 
 OWN = "http://127.0.0.1:8000"
 ACTIVE = [
@@ -125,3 +128,29 @@ def test_a_pdf_is_shown_as_pictures(course, marker):
     assert marker.page(f"{files}/0").count('class="leaf"') == 2
     picture = Image.open(io.BytesIO(marker.client.get(f"{files}/0/1.jpg").data))
     assert picture.getpixel((500, 500)) == pytest.approx((0, 0, 255), abs=5)
+
+
+@pytest.mark.slow
+def test_hidden_names_are_blacked_out_in_a_pdf(course, marker):
+    (folder := course.path / "class/s1").mkdir()
+    (course.path / "class/s1.ipynb").unlink()
+    figure = Figure(figsize=(4, 4))
+    figure.text(0.1, 0.8, "By ØSTBY", size=30)
+    figure.text(0.1, 0.2, "It mixes.", size=30)
+    figure.savefig(folder / "a.pdf")
+    course.grade()
+    with marker.report.reading() as sheets:
+        files = sheets.run.files("s1")
+        number = file_names(sheets.run.journal.path(files)).index("a.pdf")
+
+    def ink():
+        reply = marker.client.get(f"/files/{key_of('s1')}/{files}/{number}/0.jpg")
+        return np.asarray(Image.open(io.BytesIO(reply.data)).convert("L")) < 128
+
+    shown = ink()
+    marker.client.set_cookie("hide-names", "1", domain="127.0.0.1")
+    hidden = ink()
+    name, by, answer = np.s_[240:380, 520:1140], np.s_[:950, :440], np.s_[950:]
+    assert shown[name].mean() < 0.5
+    assert hidden[name].mean() > 0.99
+    assert all((shown[part] == hidden[part]).all() for part in (by, answer))
