@@ -70,7 +70,8 @@ def read_adjustments(
                 first = setters.setdefault((student.id, item, key, as_team), row.line)
                 if first != row.line:
                     raise row.error(f"row {first} sets this for {student.id} too.", columns[key])
-                fields[key] = fields.get(key, value) if as_team else value
+                if not as_team or key not in fields:
+                    fields[key] = value
             reasons = fields.get("reason"), row.text(columns["reason"])
             fields["reason"] = "; ".join(dict.fromkeys(filter(None, reasons)))
     adjustments = {key: Adjustment(**fields) for key, fields in merged.items()}
@@ -86,6 +87,7 @@ class _AdjustmentRow:
     item: str
 
     def changes(self, most: float) -> dict[str, Any]:
+        """The fields of an `Adjustment` that the row sets. A score is out of `most`."""
         given = {key for key, column in self.columns.items() if self.row.text(column)}
         if given <= {"item", "reason"}:
             raise self.row.error("it changes nothing. Fill in an extension, for instance.")
@@ -131,16 +133,21 @@ class _AdjustmentRow:
         return moment(when, self.course.zone)
 
     def _excused(self) -> bool | None:
-        word = self.row.text(column := self.columns["excused"]).casefold()
-        if word and word not in _YES | _NO:
+        column = self.columns["excused"]
+        word = self.row.text(column).casefold()
+        if not word:
+            return None
+        if word not in _YES | _NO:
             raise self.row.error(f"write yes or no, not {word!r}.", column)
-        return word in _YES if word else None
+        return word in _YES
 
     def _days(self, key: str, most: int) -> int | None:
         days = mark_in(self.row, self.columns[key], most)
-        if days is not None and days % 1:
+        if days is None:
+            return None
+        if days % 1:
             raise self.row.error("write whole days.", self.columns[key])
-        return None if days is None else int(days)
+        return int(days)
 
 
 def _refuse_misspelt(table: Table) -> None:
@@ -159,6 +166,7 @@ def _refuse_misspelt(table: Table) -> None:
 
 
 def _refuse_overspending(adjustments: dict[tuple[str, str], Adjustment], course: Course) -> None:
+    """Stop if a student has chosen to spend more free days than the course gives."""
     chosen: Counter[str] = Counter()
     for (student, _), adjustment in adjustments.items():
         chosen[student] += adjustment.free_days or 0

@@ -128,7 +128,7 @@ def read_course(path: Path) -> Course:
 
 
 def moment(when: datetime | date, zone: ZoneInfo) -> datetime:
-    """On the course's clock. A bare date stands for the end of that day."""
+    """A time on the course's clock. A bare date stands for the end of that day."""
     if not isinstance(when, datetime):
         return datetime.combine(when, END_OF_DAY, zone)
     return when.astimezone(zone) if when.tzinfo else when.replace(tzinfo=zone)
@@ -164,6 +164,7 @@ def _items(tables: dict[str, Any]) -> dict[str, CourseItem]:
 
 
 def _earlier(name: str, above: dict[str, CourseItem], id: str) -> str:
+    """The id of an item that `id` depends on, which must stand above it."""
     if (found := _item_called(name, above)) is None:
         raise InputError(
             f"{id} depends on {name!r}, which is no item above it.{did_you_mean(name, above)}"
@@ -179,10 +180,12 @@ def _item_called(name: str, items: dict[str, CourseItem]) -> str | None:
 
 
 def _late(course: dict[str, Any], own: dict[str, Any], name: str) -> Late:
+    """The course's rules for lateness, with an item's `own` laid over them."""
     return convert(course | {key.lower(): value for key, value in own.items()}, Late, name)
 
 
 def _allowance(course: Late, items: dict[str, CourseItem]) -> int:
+    """Each student's free days. No one item may allow more."""
     for id, item in items.items():
         if _late({}, item.late, f"{id}.late").free_days > course.free_days:
             raise InputError(f"{id} allows more free days than the {course.free_days} of [late].")

@@ -30,6 +30,8 @@ class RowName(NamedTuple):
 
 
 class Enrolment:
+    """The students of a course, and their teams for each item."""
+
     def __init__(self, course: Course) -> None:
         self._course = course
         self._roster = read_roster(course.roster)
@@ -46,7 +48,7 @@ class Enrolment:
         for id, teams in self._teams.items():
             teams.refuse_placeholders(teams.groups)
             for team, members in teams.groups.items():
-                self._refuse_crowd(id, members, f"{teams.path}: the team {team!r}")
+                self._refuse_large_team(id, members, f"{teams.path}: the team {team!r}")
 
     def named(self, row: Row, name: RowName, item: str | None) -> tuple[list[Student], bool]:
         """The students that a row is about, and whether it names them as a team."""
@@ -70,7 +72,9 @@ class Enrolment:
         hint = rounding_hint(name.text) or f" {_ADVICE}"
         raise row.error(f"{name.text!r} matches nobody in {self._roster.path.name}.{hint}")
 
-    def behind(self, submission: str, hand_in: HandIn, item: str, source: Path) -> list[Student]:
+    def students_of(
+        self, submission: str, hand_in: HandIn, item: str, source: Path
+    ) -> list[Student]:
         """Those who handed a submission in, and their teams."""
         students: dict[str, Student] = {}
         for person in hand_in.people:
@@ -81,7 +85,7 @@ class Enrolment:
                     f" work is a student's, add or mend their row, and grade again. {_ADVICE}"
                 )
             students |= {member.id: member for member in team}
-        self._refuse_crowd(item, list(students.values()), f"{source}: {submission!r}")
+        self._refuse_large_team(item, list(students.values()), f"{source}: {submission!r}")
         if len(hand_in.people) > 1:
             self._graded_together[item, folded(submission)] = list(students.values())
         return list(students.values())
@@ -97,7 +101,7 @@ class Enrolment:
         team = next((member.group for member in listed if member.id == student.id), "")
         return teams.members(team) if team else [student]
 
-    def _refuse_crowd(self, item: str, members: list[Student], who: str) -> None:
+    def _refuse_large_team(self, item: str, members: list[Student], who: str) -> None:
         most = self._course.items[item].team_size
         if most and len(members) > most:
             raise InputError(f"{who} has {len(members)} members, and {item} allows {most}.")
@@ -111,8 +115,10 @@ class Enrolment:
         column = table.require("team", *HEADINGS["group"])
         members: dict[str, Student] = {}
         for row, name in names_in(table, teams=False):
-            team = group_name(row.text(column))
-            for student in self.named(row, name, None)[0] if team else ():
+            if not (team := group_name(row.text(column))):
+                continue
+            students, _ = self.named(row, name, None)
+            for student in students:
                 joined = replace(student, group=team, line=row.line)
                 first = members.setdefault(student.id, joined)
                 if folded(first.group) != folded(joined.group):

@@ -87,6 +87,7 @@ class Filler:
         self._fill_totals(term, heading)
 
     def _chosen(self, heading: str, titles: list[str]) -> int:
+        """The column that the instructor named, or else the one with one of these titles."""
         return self._sheet.require(heading) if heading else self._sheet.assignment_column(*titles)
 
     def _column(self, number: int, out_of: float | None, how: str = "--out-of") -> Column:

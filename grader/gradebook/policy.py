@@ -54,9 +54,11 @@ class Policy:
 
         settled = [entry for entry in entries.values() if entry.score is not None]
         weight = sum(entry.weight for entry in settled)
-        mean = 100 * sum(entry.share or 0 for entry in settled) / weight if weight else None
-        # A half is rounded up, whichever side of it floating point has landed on.
-        so_far = None if mean is None else round(mean + 1e-9, 2)
+        so_far = None
+        if weight:
+            mean = 100 * sum(entry.share or 0 for entry in settled) / weight
+            # A half is rounded up, whichever side of it floating point has landed on.
+            so_far = round(mean + 1e-9, 2)
         status: Status = "complete"
         if False in admissions:
             status = "not admitted"
@@ -97,7 +99,7 @@ class Policy:
             elif work.note:
                 entry.notes.append(work.note)
             if due and (work.hand_in or work.score is not None):
-                self._time(entry, facts, due)
+                self._note_lateness(entry, facts, due)
         if adjustment.reason:
             entry.notes.append(f"Reason: {adjustment.reason.rstrip('.')}.")
         return entry
@@ -111,7 +113,7 @@ class Policy:
         else:
             _settle(entry, "missing", facts.work.note or "Marked as absent.")
 
-    def _time(self, entry: ItemScore, facts: ItemFacts, due: datetime) -> None:
+    def _note_lateness(self, entry: ItemScore, facts: ItemFacts, due: datetime) -> None:
         rule, hand_in = self.course.late[entry.item], facts.work.hand_in
         days, when = facts.adjustment.days_late, facts.adjustment.handed_in
         if not when and hand_in and hand_in.time:
@@ -130,11 +132,9 @@ class Policy:
             return
         entry.days_late = days or 0
         if is_refused:
-            what = (
-                f"Work over {counted(rule.most_days, 'day')} late"
-                if rule.most_days
-                else "Late work"
-            )
+            what = "Late work"
+            if rule.most_days:
+                what = f"Work over {counted(rule.most_days, 'day')} late"
             _settle(entry, "too late", f"{what} is not accepted.")
 
     def _admit(
@@ -202,13 +202,14 @@ class Policy:
             entry.weight *= 100 / (total or 1)
 
     def _charge_lateness(self, late: list[ItemScore], facts: Mapping[str, ItemFacts]) -> None:
+        """Spend the student's free days, and take the penalty for the days that are left."""
         late = [entry for entry in late if entry.state in ("counted", "pending")]
         chosen = {entry.item: facts[entry.item].adjustment.free_days for entry in late}
         for entry in late:
             entry.free_days = min(chosen[entry.item] or 0, entry.days_late)
         left = self.course.free_days - sum(entry.free_days for entry in late)
         unchosen = [entry for entry in late if chosen[entry.item] is None]
-        spending = best_spending(list(map(self._worth, unchosen)), left)
+        spending = best_spending(list(map(self._worth_by_free_days, unchosen)), left)
         for entry, days in zip(unchosen, spending, strict=True):
             entry.free_days = days
         for entry in late:
@@ -223,7 +224,7 @@ class Policy:
                 days_paid = counted(uncovered, "late day")
                 entry.notes.append(f"{days_paid} {verb} {cost}% of the {rule.percent_of}.")
 
-    def _worth(self, entry: ItemScore) -> list[float]:
+    def _worth_by_free_days(self, entry: ItemScore) -> list[float]:
         """Its share of the total for each number of free days. Unmarked work may earn it all."""
         rule, most = self.course.late[entry.item], entry.max_score
         earned = most if entry.earned is None else entry.earned
@@ -287,9 +288,11 @@ def _is_taken_as_on_time(hand_in: HandIn | None, rule: Late) -> bool:
 
 
 def _settle(entry: ItemScore, state: State, note: str) -> None:
+    """Give an entry a state other than "counted", the score that goes with it, and a note."""
     if entry.awaits and state != "pending":
         entry.notes.remove(entry.awaits)  # It no longer matters.
-    entry.state, entry.awaits = state, note if state == "pending" else ""
+    entry.state = state
+    entry.awaits = note if state == "pending" else ""
     entry.score = 0.0 if state in ("missing", "too late", "forfeited") else None
     entry.notes.append(note)
 

@@ -61,7 +61,7 @@ def _from_results(folder: Path, enrolment: Enrolment, item: str) -> ClassWork:
     for submission in submissions:
         hand_in = hand_in_of(submission)
         work = ItemWork("done", submission.score, _awaited(submission), hand_in)
-        for student in enrolment.behind(submission.id, hand_in, item, source):
+        for student in enrolment.students_of(submission.id, hand_in, item, source):
             if (first := owners.setdefault(student.id, submission.id)) != submission.id:
                 raise InputError(
                     f"{source}: both {first!r} and {submission.id!r} would count for {student.id}."
@@ -72,13 +72,15 @@ def _from_results(folder: Path, enrolment: Enrolment, item: str) -> ClassWork:
 
 
 def _awaited(submission: SubmissionResult) -> str:
+    """What a submission's score waits for. Empty if it has one."""
     if submission.score is not None:
         return ""
     ungraded = [each.id for each in submission.exercises if each.score is None]
     if ungraded:
         which = "It" if len(ungraded) == len(submission.exercises) else ", ".join(ungraded)
         return f"{which} could not be graded, and awaits the instructor."
-    return f"Still to be marked: {', '.join(m.item for m in submission.marks if m.score is None)}."
+    unmarked = [mark.item for mark in submission.marks if mark.score is None]
+    return f"Still to be marked: {', '.join(unmarked)}."
 
 
 def _from_table(course: Course, enrolment: Enrolment, id: str, most: float) -> dict[str, ItemWork]:

@@ -60,10 +60,12 @@ class _Stage(NamedTuple):
     """The work as it was after one attempt."""
 
     attempt: ReceivedAttempt
-    parts: dict[str, _HeldFile]
+    held: dict[str, _HeldFile]
 
 
-class _Fate(Enum):
+class _Outcome(Enum):
+    """What a new attempt does to an earlier file."""
+
     KEPT = auto()
     REPLACED = auto()
     RIVALLED = auto()
@@ -71,6 +73,8 @@ class _Fate(Enum):
 
 @dataclass
 class Combiner:
+    """Works out which files count for a team, from all its attempts."""
+
     journal: Journal
     exercises: Collection[str]
     choices: Sequence[Choice] = ()
@@ -87,25 +91,24 @@ class Combiner:
             hand_in = self._hand_in(team, last, [[each] for each in hand_ins.values()])
             return CountedWork(last.attempt.files, hand_in, accounts)
 
-        parts: dict[str, _HeldFile] = {}
+        held: dict[str, _HeldFile] = {}
         stages, overruled = [], set()
         for attempt in attempts:
             if attempt is not last and not self._summaries(attempt):
                 continue
-            before, parts = parts, self._laid_over(parts, attempt)
-            overruled |= self._overruled(before, parts, attempt)
-            stages.append(_Stage(attempt, parts))
-        alike = [stage for stage in stages if self._essence(stage.parts) == self._essence(parts)]
-        earlier = [
-            self._files(before)
-            for before, after in pairwise(stages[: stages.index(alike[0]) + 1])
-            if self._may_have_lost_answers(before, after, team)
-        ]
+            before, held = held, self._laid_over(held, attempt)
+            overruled |= self._overruled(before, held, attempt)
+            stages.append(_Stage(attempt, held))
+        alike = [stage for stage in stages if self._digests(stage.held) == self._digests(held)]
+        earlier = []
+        for stage, following in pairwise(stages[: stages.index(alike[0]) + 1]):
+            if self._may_have_lost_answers(stage, following, team):
+                earlier.append(self._files(stage))
         return CountedWork(
             self._files(stages[-1]),
             self._hand_in(team, last, [[hand_ins[n] for n in _sources(each)] for each in alike]),
             accounts,
-            _rivals(parts, chosen),
+            _rivals(held, chosen),
             len(overruled),
             tuple(reversed(earlier)),
         )
@@ -123,49 +126,52 @@ class Combiner:
         if choice is None:
             return attempts, ()
         rejected = {self.journal.record.attempt(n).version for n in choice.passed_over}
-        return [
-            each
-            for each in attempts
-            if each.number in choice.chosen or each.attempt.version not in rejected
-        ], choice.chosen
+        left = []
+        for each in attempts:
+            if each.number in choice.chosen or each.attempt.version not in rejected:
+                left.append(each)
+        return left, choice.chosen
 
     def _laid_over(
-        self, parts: dict[str, _HeldFile], attempt: ReceivedAttempt
+        self, held: dict[str, _HeldFile], attempt: ReceivedAttempt
     ) -> dict[str, _HeldFile]:
+        """The files of the work once this attempt is laid over those `held` so far."""
         files = self._summaries(attempt)
         new = {name: _HeldFile(attempt, name, summary) for name, summary in files.items()}
         if not files:  # It cannot be read, and the earlier work must not pass for it.
             return {}
-        fates = {name: self._fate(name, part, attempt, files) for name, part in parts.items()}
-        own = _sent_before(parts, attempt)
+        outcomes = {name: self._outcome(name, file, attempt, files) for name, file in held.items()}
+        own = _sent_before(held, attempt)
         # An upload that should be whole, and yet redoes no code, was meant to add to the last.
-        is_redone = any(fates[n] is not _Fate.KEPT and self._defined(own[n].summary) for n in own)
+        is_redone = any(
+            outcomes[n] is not _Outcome.KEPT and self._defined(own[n].summary) for n in own
+        )
         if _starts_afresh(own, attempt, files) or (attempt.upload.is_whole and is_redone):
-            parts = {name: part for name, part in parts.items() if name not in own}
+            held = {name: file for name, file in held.items() if name not in own}
 
-        replaced = [name for name in parts if fates[name] is _Fate.REPLACED]
-        if len(new) == len(replaced) == 1 < len(parts):
+        replaced = [name for name in held if outcomes[name] is _Outcome.REPLACED]
+        if len(new) == 1 and len(replaced) == 1 and len(held) > 1:
             # A lone new version takes the old name, by which the other files import it.
-            [(name, part)] = new.items()
+            [(name, file)] = new.items()
             if extension(name) == extension(replaced[0]):
-                new = {replaced[0]: part}
-        for name, part in parts.items():
-            if fates[name] is _Fate.RIVALLED:
-                part = part._replace(rival=attempt)
-            if fates[name] is not _Fate.REPLACED:
-                new[_free_name(name, new)] = part
+                new = {replaced[0]: file}
+        for name, file in held.items():
+            if outcomes[name] is _Outcome.RIVALLED:
+                file = file._replace(rival=attempt)
+            if outcomes[name] is not _Outcome.REPLACED:
+                new[_free_name(name, new)] = file
         return new
 
-    def _fate(
+    def _outcome(
         self, name: str, old: _HeldFile, new: ReceivedAttempt, files: Mapping[str, FileSummary]
-    ) -> _Fate:
+    ) -> _Outcome:
         """What a new attempt, with these files, does to one earlier file."""
         is_later = is_known_later(new, old.source)
         is_resent = is_later and (name in files or old.name in files)
         if any(file.text == old.summary.text for file in files.values()):
-            return _Fate.REPLACED
+            return _Outcome.REPLACED
         if is_resent and new.upload.account == old.source.upload.account:
-            return _Fate.REPLACED
+            return _Outcome.REPLACED
         is_same_code = any(file.code == old.summary.code for file in files.values())
 
         if answers := self._answers([old.summary]):
@@ -173,34 +179,37 @@ class Combiner:
             redone = answers.keys() & new_answers.keys()
             do_agree = all(answers[id] == new_answers[id] for id in redone)
             if redone != answers.keys():
-                return _Fate.KEPT if do_agree else _Fate.RIVALLED
+                return _Outcome.KEPT if do_agree else _Outcome.RIVALLED
             is_extended = do_agree and len(new_answers) > len(answers)
-            return _Fate.REPLACED if is_later or is_same_code or is_extended else _Fate.RIVALLED
+            return (
+                _Outcome.REPLACED if is_later or is_same_code or is_extended else _Outcome.RIVALLED
+            )
 
         functions = old.summary.functions.keys()
         new_functions = {function for file in files.values() for function in file.functions}
         if len(functions & new_functions) * 2 > len(functions):
-            return _Fate.REPLACED if is_later or is_same_code else _Fate.RIVALLED
-        return _Fate.REPLACED if is_resent and not functions else _Fate.KEPT
+            return _Outcome.REPLACED if is_later or is_same_code else _Outcome.RIVALLED
+        return _Outcome.REPLACED if is_resent and not functions else _Outcome.KEPT
 
     def _defined(self, file: FileSummary) -> set[str]:
+        """The functions that a file defines, and its variables that answer an exercise."""
         return {*file.functions, *self._answers([file])}
 
     def _may_have_lost_answers(self, before: _Stage, after: _Stage, team: Team) -> bool:
         """Whether code is gone, other than by the word of its author or of the instructor."""
         new, files = after.attempt, self._summaries(after.attempt)
-        own = _sent_before(before.parts, new)
+        own = _sent_before(before.held, new)
         if not files or _starts_afresh(own, new, files):
             return False
-        standing = {part.summary.code for part in after.parts.values()}
-        for name, part in before.parts.items():
-            if name in own and not new.upload.has_account and part.source.place == new.place:
+        standing = {file.summary.code for file in after.held.values()}
+        for name, file in before.held.items():
+            if name in own and not new.upload.has_account and file.source.place == new.place:
                 continue  # The instructor has taken it out of that folder: it may be another's.
             # A file that is named after its sender has that name whatever it holds.
-            has_own_name = PurePosixPath(part.name).stem != new.upload.id
-            resent = files.get(part.name) if name in own and has_own_name else None
-            is_revised = resent and self._defined(resent) & self._defined(part.summary)
-            is_gone = self._defined(part.summary) and part.summary.code not in standing
+            has_own_name = PurePosixPath(file.name).stem != new.upload.id
+            resent = files.get(file.name) if name in own and has_own_name else None
+            is_revised = resent and self._defined(resent) & self._defined(file.summary)
+            is_gone = self._defined(file.summary) and file.summary.code not in standing
             if is_gone and (len(team.people) > 1 or not is_revised):
                 return True
         return False
@@ -217,22 +226,24 @@ class Combiner:
         self, before: dict[str, _HeldFile], after: dict[str, _HeldFile], attempt: ReceivedAttempt
     ) -> set[str]:
         """The partners whose own code this attempt has replaced or rivalled."""
-        standing = {part.summary.code for part in after.values() if not part.rival}
-        return {
-            part.source.upload.account
-            for part in before.values()
-            if part.summary.functions and part.summary.code not in standing
-        } - {attempt.upload.account}
+        standing = {file.summary.code for file in after.values() if not file.rival}
+        senders = set()
+        for file in before.values():
+            if file.summary.functions and file.summary.code not in standing:
+                senders.add(file.source.upload.account)
+        return senders - {attempt.upload.account}
 
-    def _essence(self, parts: dict[str, _HeldFile]) -> set[str]:
-        summaries = [part.summary for part in parts.values()]
+    def _digests(self, held: dict[str, _HeldFile]) -> set[str]:
+        """What must be equal for two stages of the work to hold the same answers."""
+        summaries = [file.summary for file in held.values()]
         return {file.text if self.words_count else file.code for file in summaries}
 
     def _files(self, stage: _Stage) -> str:
-        last, parts = stage
-        if all(part.source == last for part in parts.values()):
+        """The digest under which the journal keeps a stage's files."""
+        last, held = stage
+        if all(file.source == last for file in held.values()):
             return last.attempt.files
-        sources = {name: (part.source.attempt.files, part.name) for name, part in parts.items()}
+        sources = {name: (file.source.attempt.files, file.name) for name, file in held.items()}
         return self.journal.combine(sources)
 
     def _summaries(self, attempt: ReceivedAttempt) -> dict[str, FileSummary]:
@@ -261,15 +272,14 @@ class Combiner:
 
         A stage is as late as the last of the attempts that make it up.
         """
-        times = [_pick(max, [each.time for each in stage]) for stage in alike]
-        lates = [any(each.late for each in stage) for stage in alike]
         platform = alike[0][0].platform
-        # A copy that came by another way cannot say that the work was on time.
-        is_late = all(
-            late
-            for late, stage in zip(lates, alike, strict=True)
-            if any(each.platform == platform for each in stage)
-        )
+        times, is_late = [], True
+        for stage in alike:
+            times.append(_pick(max, [each.time for each in stage]))
+            # A copy that came by another way cannot say that the work was on time.
+            is_on_platform = any(each.platform == platform for each in stage)
+            if is_on_platform and not any(each.late for each in stage):
+                is_late = False
         by_account = {each.upload.account: team.hand_ins[each.number] for each in team.attempts}
         contents = {each.attempt.content for each in team.attempts}
         return replace(
@@ -277,7 +287,7 @@ class Combiner:
             people=team.people,
             time=_pick(min, times) if times[0] else None,
             late=is_late,
-            feedback_names=[name for u in by_account.values() for name in u.feedback_names],
+            feedback_names=[name for each in by_account.values() for name in each.feedback_names],
             attempts=max(len(contents), *(each.upload.attempts for each in team.attempts)),
         )
 
@@ -290,14 +300,15 @@ def standing_choice(choices: Sequence[Choice], attempts: set[int]) -> Choice | N
     return None
 
 
-def _sent_before(parts: dict[str, _HeldFile], new: ReceivedAttempt) -> dict[str, _HeldFile]:
+def _sent_before(held: dict[str, _HeldFile], new: ReceivedAttempt) -> dict[str, _HeldFile]:
     """The files of the same sender, or of partners whom the platform treats as one."""
-    return {
-        name: part
-        for name, part in parts.items()
-        if part.source.upload.account == new.upload.account
-        or (part.source.upload.lists_partners and new.upload.lists_partners)
-    }
+    own = {}
+    for name, file in held.items():
+        old = file.source.upload
+        are_partners = old.lists_partners and new.upload.lists_partners
+        if old.account == new.upload.account or are_partners:
+            own[name] = file
+    return own
 
 
 def _starts_afresh(
@@ -307,24 +318,26 @@ def _starts_afresh(
 
     So it is with a return to earlier work, a clone, and a folder that the instructor has edited.
     """
-    upload, sources = new.upload, [part.source for part in own.values()]
+    upload, sources = new.upload, [file.source for file in own.values()]
     if upload.has_account:
         is_reactivated = any(upload.is_reactivated_after(old.upload) for old in sources)
         return upload.is_whole and (new.is_return or is_reactivated)
     is_same_place = all(old.place == new.place for old in sources)
-    return upload.is_whole or (is_same_place and any(part.name in files for part in own.values()))
+    return upload.is_whole or (is_same_place and any(file.name in files for file in own.values()))
 
 
 def _sources(stage: _Stage) -> set[int]:
-    return {stage.attempt.number, *(part.source.number for part in stage.parts.values())}
+    """The numbers of the attempts that make up a stage."""
+    return {stage.attempt.number, *(file.source.number for file in stage.held.values())}
 
 
-def _rivals(parts: dict[str, _HeldFile], chosen: Collection[int]) -> tuple[int, ...]:
-    present = {part.source.number for part in parts.values()}
+def _rivals(held: dict[str, _HeldFile], chosen: Collection[int]) -> tuple[int, ...]:
+    """The attempts whose files conflict, and between which the instructor has not chosen."""
+    present = {file.source.number for file in held.values()}
     rivals = set()
-    for part in parts.values():
-        if part.rival and part.rival.number in present:
-            pair = {part.source.number, part.rival.number}
+    for file in held.values():
+        if file.rival and file.rival.number in present:
+            pair = {file.source.number, file.rival.number}
             if not pair.issubset(chosen):
                 rivals |= pair
     return tuple(sorted(rivals))

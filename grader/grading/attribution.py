@@ -95,6 +95,7 @@ def is_known_later(later: ReceivedAttempt, earlier: ReceivedAttempt) -> bool:
 def _teams(
     standing: Sequence[ReceivedAttempt], owners: dict[int, Owners], *, has_roster: bool
 ) -> list[Team]:
+    """Group the attempts by their owners."""
     # A platform keeps an account when its name changes, and a submission when its partners do.
     ordered = sorted(standing, key=lambda each: (each.met, each.seen))
     latest = {_lasting_id(each.upload): each for each in ordered}
@@ -117,6 +118,7 @@ def _teams(
 
 
 def _lasting_id(upload: Upload) -> tuple[str | None, str]:
+    """What stays the same in an upload when its sender's name or partners change."""
     return upload.platform, upload.platform_id if upload.lists_partners else upload.account
 
 
@@ -130,7 +132,7 @@ def _one_team_each(teams: list[Team], withdrawn: set[str]) -> list[Team]:
     left = []
     for team in teams:
         people = [person for person in team.people if person.id not in withdrawn]
-        homes = [_home(person, team, by_person[person.id]) for person in people]
+        homes = [_team_of(person, team, by_person[person.id]) for person in people]
         staying = [person for person, home in zip(people, homes, strict=True) if home is team]
         if staying and staying != team.people:
             team.id = "+".join(person.id for person in staying)
@@ -146,7 +148,7 @@ def _one_team_each(teams: list[Team], withdrawn: set[str]) -> list[Team]:
     return left
 
 
-def _home(person: Person, team: Team, candidates: list[Team]) -> Team:
+def _team_of(person: Person, team: Team, candidates: list[Team]) -> Team:
     """The team that a person belongs to, of those that name them."""
     if len(candidates) == 1 or not any(t.attempts[-1].upload.lists_partners for t in candidates):
         return team
@@ -176,27 +178,34 @@ def _through_earlier_rosters(
         for upload, then in match(lost, old).items():
             if then.students:
                 lost.remove(upload)
-                if now := _heirs(then, old, roster):
+                if now := _owners_today(then, old, roster):
                     found[upload] = now
     return found
 
 
-def _heirs(then: Owners, old: Roster, roster: Roster) -> Owners | None:
+def _owners_today(then: Owners, old: Roster, roster: Roster) -> Owners | None:
     """Who an upload's former owners are today, if they are still one team."""
-    senders = [_successor(student, old, roster) for student in then.senders]
-    if [(s.id, s.group) for s in senders if s] == [(s.id, s.group) for s in then.senders]:
+    senders = _successors(then.senders, old, roster)
+    if [(s.id, s.group) for s in senders] == [(s.id, s.group) for s in then.senders]:
         return None  # They are listed as before, so the roster now tells them from the sender.
-    heirs = senders if any(senders) else [_successor(s, old, roster) for s in then.students]
-    stand_ins = [Upload(id=s.id, people=(s.person,), account=s.id) for s in heirs if s]
+    students = senders or _successors(then.students, old, roster)
+    stand_ins = [Upload(id=each.id, people=(each.person,), account=each.id) for each in students]
     owners = list(match(stand_ins, roster).values())
     if len({own.students for own in owners}) != 1:
         return None
     hand_in = replace(then.hand_in, people=owners[0].hand_in.people)
-    return owners[0]._replace(hand_in=hand_in if any(senders) else _without_account(hand_in))
+    if not senders:
+        hand_in = _without_account(hand_in)
+    return owners[0]._replace(hand_in=hand_in)
+
+
+def _successors(students: Iterable[Student], old: Roster, roster: Roster) -> list[Student]:
+    """Those of an old roster's students who are in today's, as it lists them."""
+    return [now for student in students if (now := _successor(student, old, roster))]
 
 
 def _without_account(hand_in: HandIn) -> HandIn:
-    """Its uploader has left, and must get neither the partners' grade nor their page."""
+    """The hand-in, less what would send a grade or a page to an uploader who has left."""
     return replace(hand_in, platform_id="", feedback_names=[])
 
 
@@ -218,6 +227,7 @@ def _with_id(id: str, roster: Roster) -> Student | None:
 
 
 def _are_namesakes(one: Student, other: Student) -> bool:
+    """Whether their addresses or usernames show them to be two people."""
     pairs = [(one.email, other.email), (one.username, other.username)]
     same = [folded(first) == folded(second) for first, second in pairs if first and second]
     return bool(same) and not any(same)

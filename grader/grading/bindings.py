@@ -39,20 +39,22 @@ class BindingsSheet:
     def __init__(
         self,
         folder: Path,
-        directory: SubmissionIndex,
+        index: SubmissionIndex,
         decided: dict[str, Decided],
         exercises: Collection[str],
         earlier: Results | None,
     ) -> None:
-        self._directory, self._decided, self._exercises = directory, decided, exercises
+        self._index, self._decided, self._exercises = index, decided, exercises
         self.sheet = sheet = EditableTable(folder / "bindings.csv", _HEADINGS, _HEADINGS)
         self._id, self._exercise, self._call = map(sheet.table.require, _HEADINGS[:3])
         self._found_by, self._doubt, self._version = map(sheet.column, _HEADINGS[3:])
-        self._found_before = _calls_found(earlier, directory)
+        self._found_before = _calls_found(earlier, index)
         self._typed_before = {id: each.calls for id, each in decided.items()}
         for each in decided.values():
-            kept = [] if sheet.exists else [id for id in each.calls if id in exercises]
-            each.calls = {id: each.calls[id] for id in kept}
+            if sheet.exists:
+                each.calls = {}
+            else:
+                each.calls = {id: call for id, call in each.calls.items() if id in exercises}
 
         if not sheet.exists:
             self._add_withdrawn_rows()
@@ -90,10 +92,12 @@ class BindingsSheet:
             self._read(row)
 
     def _about(self, row: Row) -> tuple[str | None, str | None]:
-        id = self._directory.find(row, self._id, row.text(self._version))
+        """The submission and the exercise that a row names."""
+        id = self._index.find(row, self._id, row.text(self._version))
         return id, exercise_in(row, self._exercise, self._exercises)
 
     def _is_instructors(self, row: Row) -> bool:
+        """Whether the instructor typed a row's call, rather than the judge finding it."""
         call, version = _call_in(row.text(self._call)), row.text(self._version).lower()
         if not call:
             return False
@@ -105,11 +109,11 @@ class BindingsSheet:
         if version.partition("-")[0] != _version(row.text(self._exercise), call):
             return True
         # A whole row may have been copied, to give one student's call to another.
-        written_for = self._directory.today(self._directory.id_in(version) or "")
+        written_for = self._index.today(self._index.id_in(version) or "")
         return bool(id and written_for and id != written_for)
 
     def _read(self, row: Row) -> None:
-        id = self._directory.require(row, self._id, row.text(self._version))
+        id = self._index.require(row, self._id, row.text(self._version))
         if id is None:
             return
         exercise = require_exercise(row, self._exercise, self._exercises)
@@ -129,7 +133,7 @@ class BindingsSheet:
 
     def _add_withdrawn_rows(self) -> None:
         """A file that is made again must also hold the calls for work that may be restored."""
-        for id, decided in self._directory.withdrawn().items():
+        for id, decided in self._index.withdrawn().items():
             for exercise, call in decided.calls.items():
                 self._add_row(id, exercise, call)
 
@@ -145,7 +149,7 @@ class BindingsSheet:
         sheet, typed = self.sheet, self._decided[id].calls.get(result.id)
         if (row := self._rows.get((id, result.id))) is None:
             row = self._add_row(id, result.id, typed)
-        elif self._directory.is_outdated(row.text(self._id), id):
+        elif self._index.is_outdated(row.text(self._id), id):
             sheet.put(row, self._id, as_text(id))
 
         found_by, version = "instructor", "v"
@@ -160,12 +164,12 @@ class BindingsSheet:
 
 
 def _calls_found(
-    earlier: Results | None, directory: SubmissionIndex
+    earlier: Results | None, index: SubmissionIndex
 ) -> Mapping[tuple[str | None, str | None], str]:
     """The calls that the last run found by itself, as it wrote them."""
     found: dict[tuple[str | None, str | None], str] = {}
     for submission in earlier.submissions if earlier else []:
-        id = directory.today(submission.id)
+        id = index.today(submission.id)
         for result in submission.exercises:
             if result.binding and result.binding.found_by != "instructor":
                 found[id, result.id] = _call_in(_as_cell(result.binding.call))

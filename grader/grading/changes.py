@@ -1,8 +1,10 @@
 """What a run has changed: the scores that moved, and the pages that must be sent again."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec import Struct
 
@@ -13,6 +15,7 @@ from fairdraw.reports.records import Move, Results, SubmissionResult
 
 #: By exercise, or by item that is marked by hand.
 Scores = dict[str, float | None]
+Held = TypeVar("Held")
 
 
 class PageDigest(Struct, frozen=True):
@@ -24,22 +27,23 @@ class PageDigest(Struct, frozen=True):
 
 
 def predecessors(
-    earlier: Results | None, directory: SubmissionIndex
+    earlier: Results | None, index: SubmissionIndex
 ) -> dict[str, list[SubmissionResult]]:
     """For each submission, the last run's results of the same people or else of the same work."""
     by_person: dict[str, SubmissionResult] = {}
     by_work = defaultdict(list)
     for old in earlier.submissions if earlier else []:
         by_person |= {person.id: old for person in hand_in_of(old).people}
-        by_work[directory.today(old.id)].append(old)
+        by_work[index.today(old.id)].append(old)
     found = {}
-    for id, hand_in in directory.hand_ins.items():
+    for id, hand_in in index.hand_ins.items():
         theirs = [by_person[person.id] for person in hand_in.people if person.id in by_person]
         found[id] = list({old.id: old for old in theirs or by_work[id]}.values())
     return found
 
 
 def moves(results: Results, before: dict[str, list[SubmissionResult]]) -> list[Move]:
+    """Each score that differs from the last run's."""
     moved = []
     for new in results.submissions:
         for old in before[new.id]:
@@ -61,15 +65,15 @@ def unsent_pages(
     for new in results.submissions:
         accounts = record.reported[new.id].accounts
         if sent:
-            page = next((sent[account] for account in accounts if account in sent), None)
+            page = _first_held(sent, accounts)
             if page != _page(new):
                 unsent[new.id] = _moves(new, page.scores, first_marks=True) if page else []
             continue
-        first = next((record.first_scores[a] for a in accounts if a in record.first_scores), None)
+        first = _first_held(record.first_scores, accounts)
         if new.id in moved:
             first = _scores(before[new.id][0]) | (first or {})
             marks = {mark.item for mark in new.marks}
-            first = {id: s for id, s in first.items() if s is not None or id not in marks}
+            first = {id: old for id, old in first.items() if old is not None or id not in marks}
             record.first_scores[accounts[0]] = first
         if first is not None and (own := _moves(new, first, first_marks=False)):
             unsent[new.id] = own
@@ -92,15 +96,21 @@ def _sent(journal: Journal) -> dict[str, PageDigest]:
     return journal.cached("sent", "pages", dict[str, PageDigest]) or {}
 
 
+def _first_held(by_account: Mapping[str, Held], accounts: Iterable[str]) -> Held | None:
+    """What the first of these accounts to hold anything holds."""
+    return next((by_account[account] for account in accounts if account in by_account), None)
+
+
 def _moves(new: SubmissionResult, before: Scores, *, first_marks: bool) -> list[Move]:
     after = _scores(new)
     # The first mark for an item is no news, and a class's would bury what is.
     unmarked = {mark.item for mark in new.marks if before.get(mark.item) is None}
-    return [
-        Move(submission=new.id, exercise=id, before=before.get(id), after=after.get(id))
-        for id in after | before
-        if before.get(id) != after.get(id) and (first_marks or id not in unmarked)
-    ]
+    moved = []
+    for id in after | before:
+        then, now = before.get(id), after.get(id)
+        if then != now and (first_marks or id not in unmarked):
+            moved.append(Move(submission=new.id, exercise=id, before=then, after=now))
+    return moved
 
 
 def _scores(submission: SubmissionResult) -> Scores:

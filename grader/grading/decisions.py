@@ -119,11 +119,10 @@ def submission_of(who: str, results: Results, out: Path) -> str:
     ids = [each.id for each in results.submissions]
     if who in ids:
         return who
-    found = [
-        each.id
-        for each in results.submissions
-        if any(_is_called(person, who) for person in hand_in_of(each).people)
-    ]
+    found = []
+    for submission in results.submissions:
+        if any(_is_called(person, who) for person in hand_in_of(submission).people):
+            found.append(submission.id)
     if len(found) > 1:
         raise InputError(f"{out}: {who!r} may mean {' or '.join(sorted(found))}.")
     if not found:

@@ -82,14 +82,12 @@ class EditLog:
     def forget(self) -> None:
         self._path.unlink(missing_ok=True)
 
-    def overwritten(
-        self, directory: SubmissionIndex, now: Callable[[Field], Value]
-    ) -> list[Change]:
+    def overwritten(self, index: SubmissionIndex, now: Callable[[Field], Value]) -> list[Change]:
         """The changes that would put back what the sheets have lost."""
         self._read_on()
         by_field: dict[Field, list[Value]] = defaultdict(list)
         for field, values in self._values.items():
-            if id := directory.today(field.id):
+            if id := index.today(field.id):
                 by_field[Field(field.kind, id, field.subject)] += values
         lost = []
         for field, values in by_field.items():

@@ -33,7 +33,10 @@ def earlier_results(out: Path) -> Results | None:
 
 
 def refuse_other_assignment(assignment: Assignment, earlier: Results, journal: Journal) -> None:
-    """An assignment may gain exercises or a new title, but not turn into another."""
+    """Stop if `out` holds another assignment's grades.
+
+    An assignment may gain exercises or a new title, but not turn into another.
+    """
     before, now = earlier.statements.keys(), assignment.exercises.keys()
     is_other = bool(before) and not before & now
     if assignment.title != earlier.title:
@@ -47,9 +50,9 @@ def refuse_other_assignment(assignment: Assignment, earlier: Results, journal: J
         )
 
 
-def refuse_to_forget(earlier: Results, directory: SubmissionIndex, out: Path) -> None:
-    """Without the journal, the results are all that is left of earlier downloads."""
-    if lost := [old.id for old in earlier.submissions if not directory.today(old.id)]:
+def refuse_to_forget(earlier: Results, index: SubmissionIndex, out: Path) -> None:
+    """Stop if results would be lost, of which the journal is gone and this download has no copy."""
+    if lost := [old.id for old in earlier.submissions if not index.today(old.id)]:
         raise InputError(
             f"{out}: the results of {lost[0]} would be lost, since this download lacks that work"
             f" and {FOLDER} is gone. Grade the whole class, or pass --drop-missing."
@@ -64,7 +67,10 @@ def refuse_losses(
     *,
     is_dropping: bool,
 ) -> None:
-    """Much of a class loses points at once by a wrong download, roster or exercise."""
+    """Stop if much of the class would lose points at once.
+
+    The likely cause is a wrong download, roster or exercise.
+    """
     kept = set()
     for new in results.submissions:
         kept |= {old.id for old in before[new.id] if not _loses(old, new)}
@@ -79,24 +85,25 @@ def refuse_losses(
 
 
 def refuse_stray_code(
-    suspects: Collection[str],
+    unnamed: Collection[str],
     uploads: int,
     earning: Callable[[], Collection[str]],
     earlier: Results,
     out: Path,
 ) -> None:
-    """Another assignment's download would add its files to everyone's, and make them late.
+    """Stop if most new uploads look like another assignment's.
 
-    Of so many new `uploads`, the `suspects` have code that names no exercise. `earning` has them
-    judged, and gives those that answer one all the same.
+    Their files would be added to everyone's, and make them late. Of so many new `uploads`, the
+    `unnamed` have code that names no exercise. `earning` has them judged, and gives those that
+    answer one all the same.
     """
 
     def is_much(count: int) -> bool:
         return count * 2 > uploads and _is_much(count, len(earlier.submissions), least=2)
 
-    if not is_much(len(suspects)) or not has_points(earlier):
+    if not is_much(len(unnamed)) or not has_points(earlier):
         return
-    strays = sorted(set(suspects).difference(earning()))
+    strays = sorted(set(unnamed).difference(earning()))
     if is_much(len(strays)):
         raise InputError(
             f"{out}: in {len(strays):,} of {uploads:,} new uploads ({some_of(strays)}), this"
@@ -109,29 +116,30 @@ def has_points(results: Results) -> bool:
     return any(map(_has_points, results.submissions))
 
 
-def refuse_phantoms(
+def refuse_false_newcomers(
     attribution: Attribution, works: Mapping[str, CountedWork], earlier: Results, journal: Journal
 ) -> None:
-    """Late work under a new name may be one of a student's files, or several students' folder."""
+    """Stop if late work under a new name may not be a new student's.
+
+    It may be one of a known student's files, or a folder of several students' work.
+    """
     graded = {each.id for each in earlier.submissions}
-    newcomers = [
-        id
-        for id, team in attribution.teams.items()
-        if id not in graded
-        and team.attempts[0].upload.platform is None
-        and works[id].hand_in.download_id not in graded
-        and (team.has_strangers or not journal.record.rosters)
-    ]
+    newcomers = []
+    for id, team in attribution.teams.items():
+        is_new = id not in graded and works[id].hand_in.download_id not in graded
+        is_in_roster = journal.record.rosters and not team.has_strangers
+        if is_new and not is_in_roster and team.attempts[0].upload.platform is None:
+            newcomers.append(id)
     if not newcomers:
         return
     paths = {id: journal.path(work.files) for id, work in works.items()}
     known = [id for id in works if id in graded]
-    names = {
-        Path(file.name).stem
-        for id in known
-        for file in (paths[id].iterdir() if paths[id].is_dir() else [paths[id]])
-        if attribution.teams[id].attempts[-1].upload.platform or paths[id].is_dir()
-    }
+    names = set()  # What the known students call their files.
+    for id in known:
+        if paths[id].is_dir():
+            names |= {file.stem for file in paths[id].iterdir()}
+        elif attribution.teams[id].attempts[-1].upload.platform:
+            names.add(paths[id].stem)
     has_folders = any(paths[id].is_dir() and not works[id].hand_in.platform for id in known)
     for id in newcomers:
         if paths[id].is_file() and id in names:
@@ -147,7 +155,10 @@ def refuse_phantoms(
 
 
 def refuse_regrouping(earlier: Results, attribution: Attribution, roster: Roster) -> None:
-    """The roster may have been edited for the next assignment."""
+    """Stop if someone's partners have changed since the last run.
+
+    The roster may have been edited for the next assignment.
+    """
     before: dict[str, set[str]] = {}
     now = {person.id: {person.id} for person in attribution.absent}
     for old in earlier.submissions:
@@ -161,8 +172,8 @@ def refuse_regrouping(earlier: Results, attribution: Attribution, roster: Roster
     for id in sorted(known & before.keys()):
         if before[id] & known != now[id] & known:
             raise InputError(
-                f"{roster.path}: {id} was graded {_company(id, before[id])}, and would now be"
-                f" {_company(id, now[id])}. Give the --roster that this assignment had, or pass"
+                f"{roster.path}: {id} was graded {_with_whom(id, before[id])}, and would now be"
+                f" {_with_whom(id, now[id])}. Give the --roster that this assignment had, or pass"
                 " --regroup if the new groups are right for it."
             )
 
@@ -170,7 +181,10 @@ def refuse_regrouping(earlier: Results, attribution: Attribution, roster: Roster
 def refuse_other_groups(
     works: Mapping[str, CountedWork], new: Collection[str], roster: Roster
 ) -> None:
-    """The teams of a project must not be made to share a problem set that each did alone."""
+    """Stop if the members of most groups handed in different work.
+
+    The roster may list a project's teams, for a problem set that each did alone.
+    """
     groups = [id for id, work in works.items() if len(work.hand_in.people) > 1]
     overruled = [works[id].overruled for id in groups if id in new]
     divided = sum(count > 0 for count in overruled)
@@ -203,5 +217,5 @@ def _loses(old: SubmissionResult, new: SubmissionResult) -> bool:
     return change < -1e-4
 
 
-def _company(id: str, team: set[str]) -> str:
+def _with_whom(id: str, team: set[str]) -> str:
     return f"with {' and '.join(sorted(team - {id}))}" if len(team) > 1 else "alone"

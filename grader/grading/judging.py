@@ -102,7 +102,8 @@ class VerdictStore:
         by_files, due, jobs = defaultdict(list), [], []
         for answers, known in verdicts.items():
             by_files[answers.files].append(answers)
-            if tasks := [t for t in self._setup.assignment.tasks if t.exercise.id not in known]:
+            tasks = [task for task in self._setup.assignment.tasks if task.exercise.id not in known]
+            if tasks:
                 due.append(answers)
                 jobs.append(Job(self._journal.path(answers.files), tasks, dict(answers.calls)))
         if not jobs:
@@ -113,7 +114,8 @@ class VerdictStore:
         with closing(backend(self._setup, jobs)) as finished:
             for count, (number, new) in enumerate(finished, done + 1):
                 answers, tasks = due[number], jobs[number].tasks
-                verdicts[answers] |= {t.exercise.id: v for t, v in zip(tasks, new, strict=True)}
+                for task, verdict in zip(tasks, new, strict=True):
+                    verdicts[answers][task.exercise.id] = verdict
                 self._store({each: verdicts[each] for each in by_files[answers.files]})
                 progress(count, len(verdicts))
         return verdicts
@@ -122,6 +124,7 @@ class VerdictStore:
         return {id: verdict for id, verdict in self.of(answers).items() if self._stands(verdict)}
 
     def _stands(self, verdict: JudgedResult) -> bool:
+        """Whether a stored verdict may be used again, rather than judged afresh."""
         if verdict.result.grader_fault or verdict.result.needs:
             return False
         is_confined = verdict.confinement is None or verdict.confinement.holds
@@ -213,9 +216,8 @@ def attempt_job(job: Job, judge: Judge, sandbox: Sandbox) -> list[ExerciseResult
     failed = [task for task, result in zip(job.tasks, results, strict=True) if result.grader_fault]
     if not failed:
         return results
-    again = {
-        result.id: result for result in judge.attempt_file(job.path, failed, sandbox, job.calls)
-    }
+    retried = judge.attempt_file(job.path, failed, sandbox, job.calls)
+    again = {result.id: result for result in retried}
     return [again.get(result.id, result) for result in results]
 
 
@@ -225,6 +227,7 @@ def due_exercises(assignment: Assignment, jobs: Sequence[Job]) -> list[str]:
 
 
 def unjudged(job: Job, error: Exception) -> list[JudgedResult]:
+    """The verdicts of a job that could not be judged."""
     return [JudgedResult(ungraded(task, error), None) for task in job.tasks]
 
 

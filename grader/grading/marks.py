@@ -42,11 +42,11 @@ _LONG_NUMBER = re.compile(r"\d{12,}")
 def current_results(folder: Path, *, evidence: bool = True) -> Results:
     """The last run's results, with the marks and overrides as they stand now."""
     results = read_results(folder, evidence=evidence)
-    directory = directory_of(results, Journal(folder, results).record)
+    index = directory_of(results, Journal(folder, results).record)
     decided = {each.id: Decided.shown_in(each) for each in results.submissions}
     items, exercises = item_maxima(results), exercise_maxima(results)
-    MarksSheet(folder, directory, decided, items, items)
-    OverridesSheet(folder, directory, decided, exercises, exercises)
+    MarksSheet(folder, index, decided, items, items)
+    OverridesSheet(folder, index, decided, exercises, exercises)
     return with_decisions(results, decided, items)
 
 
@@ -80,13 +80,13 @@ class MarksSheet:
     def __init__(
         self,
         folder: Path,
-        directory: SubmissionIndex,
+        index: SubmissionIndex,
         decided: dict[str, Decided],
         items: Mapping[str, float],
         last_items: Mapping[str, float],
     ) -> None:
         """`items` and `last_items` are the maxima now, and at the last run."""
-        self._directory, self._decided, self._items = directory, decided, items
+        self._index, self._decided, self._items = index, decided, items
         self.sheet = sheet = EditableTable(folder / "marks.csv", _MARKS_HEADINGS, ["id", "name"])
         #: A sentence for each item whose marks were scaled.
         self.notes: list[str] = []
@@ -106,7 +106,7 @@ class MarksSheet:
 
     def update(self, paths: Mapping[str, Path], answers_in: Callable[[Path], str]) -> list[str]:
         """Give each submission a row with its answers. List those that changed under a mark."""
-        for id in self._directory.hand_ins:
+        for id in self._index.hand_ins:
             row = self._rows[id]
             if id in paths:
                 self._show_answers(row, id, paths[id], answers_in)
@@ -114,7 +114,7 @@ class MarksSheet:
 
     def rewritten(self) -> list[str]:
         """The submissions whose answers have changed since they were marked."""
-        ids = self._directory.hand_ins
+        ids = self._index.hand_ins
         return [id for id in ids if self._rows[id].text(self._answers).startswith(_CHANGED)]
 
     def set_rewritten(self, id: str, is_rewritten: bool) -> None:
@@ -157,6 +157,7 @@ class MarksSheet:
         return column, sheet.column(as_text(f"{item} comment"))
 
     def _read(self, row: Row) -> None:
+        """Take a row's marks and comment into `decided`."""
         marks = {}
         for item, (score, comment) in self._columns.items():
             most = self._items[item]
@@ -170,7 +171,7 @@ class MarksSheet:
         typed = Decided(marks, words_in(row, self._comment))
 
         # A row that nobody has filled in may outlive its submission.
-        find = self._directory.require if typed.is_marked else self._directory.find
+        find = self._index.require if typed.is_marked else self._index.find
         id = find(row, self._id, row.text(self._version), row.text(self._name))
         # Two who were graded apart and are now a group have a row each.
         first = self._rows.get(id or "")
@@ -183,10 +184,11 @@ class MarksSheet:
             self._remove_if_untouched(first)
         self._rows[id] = row
         self._decided[id].marks, self._decided[id].comment = typed.marks, typed.comment
-        if self._directory.is_outdated(row.text(self._id), id):
+        if self._index.is_outdated(row.text(self._id), id):
             self._label(row, id)
 
     def _remove_if_untouched(self, row: Row) -> None:
+        """Remove a row, unless the instructor has edited its answers."""
         shown = row.text(self._answers)
         if not shown or row.text(self._version).partition("-")[0].endswith(tag(shown)):
             self.sheet.remove(row, {self._id, self._name, self._answers, self._version})
@@ -210,7 +212,7 @@ class MarksSheet:
     def _label(self, row: Row, id: str) -> None:
         self.sheet.put(row, self._id, as_text(id))
         if self._name is not None:
-            names = [person.name for person in self._directory.hand_ins[id].people]
+            names = [person.name for person in self._index.hand_ins[id].people]
             self.sheet.put(row, self._name, as_passage(" & ".join(filter(None, names))))
 
     def _show_answers(
@@ -249,7 +251,7 @@ class OverridesSheet:
     def __init__(
         self,
         folder: Path,
-        directory: SubmissionIndex,
+        index: SubmissionIndex,
         decided: dict[str, Decided],
         exercises: Mapping[str, float],
         last_exercises: Mapping[str, float],
@@ -275,11 +277,11 @@ class OverridesSheet:
             for override in each.overrides.values():
                 self._put(id, override, each.mistakes.get(override.item, ""))
         if not sheet.exists:
-            for id, each in directory.withdrawn().items():
+            for id, each in index.withdrawn().items():
                 for override in _scaled_marks(each.overrides, exercises).values():
                     self._put(id, override, each.mistakes.get(override.item, ""))
         for row in sheet.rows:
-            owner = directory.require(row, self._id)
+            owner = index.require(row, self._id)
             if owner is None and not exercises:  # The whole class is withdrawn.
                 continue
             override = self._read(row)
@@ -291,7 +293,7 @@ class OverridesSheet:
             self._rows[owner, override.item] = row
             if mistake := words_in(row, self._given_for):
                 decided[owner].mistakes[override.item] = mistake
-            if directory.is_outdated(row.text(self._id), owner):
+            if index.is_outdated(row.text(self._id), owner):
                 sheet.put(row, self._id, as_text(owner))
 
     def set_override(self, id: str, override: Mark, mistake: str) -> None:

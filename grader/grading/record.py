@@ -180,7 +180,7 @@ class ReceivedAttempt(NamedTuple):
     #: The download that brought it as news, and the last download that held it.
     met: int
     seen: int
-    #: Where the former lay.
+    #: Where the download that brought it as news lay.
     place: str
     #: Whether it was news more than once, as its sender went back to it.
     is_return: bool
@@ -276,17 +276,19 @@ class History:
 
     def _receive(self, download: Download) -> None:
         number = len(self._downloads) + 1
-        here = [
-            each
-            for n, each in self._downloads.items()
-            if each.place == download.place and n not in self.withdrawn
-        ]
-        if here and number not in self.withdrawn:
-            self._follow_renaming(here[-1], download)
+        last_here = None
+        for earlier_number, earlier in self._downloads.items():
+            if earlier.place == download.place and earlier_number not in self.withdrawn:
+                last_here = earlier
+        if last_here and number not in self.withdrawn:
+            self._follow_renaming(last_here, download)
         self._downloads[number] = download
 
     def _follow_renaming(self, before: Download, after: Download) -> None:
-        """A file that now has another student's name in the same place was misfiled."""
+        """Set aside each file that has since taken another student's name in the same place.
+
+        It had been misfiled.
+        """
         old = {self.record.attempt(n).version for n in before.attempts}
         new = {self.record.attempt(n).version for n in after.attempts}
         arrived = {content: account for account, content in sorted(new - old)}

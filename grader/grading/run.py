@@ -114,8 +114,8 @@ class Run:
         #: By id and exercise: the earlier files in which an answer was found.
         self._answered_earlier: dict[str, dict[str, str]] = defaultdict(dict)
         # An earlier run's seed is used again, so that grading twice never rerolls a verdict.
-        seeds = options.seed, self._record.seed, earlier.seed if earlier else None
-        self._seed = self._record.seed = next((s for s in seeds if s is not None), fresh_seed())
+        seeds = options.seed, self._record.seed, earlier.seed if earlier else None, fresh_seed()
+        self._seed = self._record.seed = next(seed for seed in seeds if seed is not None)
         if assignment.sources:
             self._record.assignment = journal.relative(assignment.sources[0])
 
@@ -124,23 +124,23 @@ class Run:
         earlier, options, exercises = self._earlier, self._options, self._assignment.exercises
         history = History(self._record)
         attribution = teams_in(self._journal, history, expects_groups=is_guarded)
-        works = self._works(attribution, history)
-        directory = SubmissionIndex(
+        works = self._counted_works(attribution, history)
+        index = SubmissionIndex(
             {id: work.hand_in for id, work in works.items()},
             {id: work.accounts for id, work in works.items()},
             self._record,
         )
         if is_guarded:
-            self._check_before_judging(attribution, works, directory)
+            self._check_before_judging(attribution, works, index)
 
         backend = _backend(options, private)
         if earlier and self._journal.has_news and not options.force:
             self._refuse_stray_code(history, earlier, backend)
 
-        decided = directory.recall()
-        bindings = BindingsSheet(self._out, directory, decided, exercises, earlier)
+        decided = index.recall()
+        bindings = BindingsSheet(self._out, index, decided, exercises, earlier)
         results = self._judged(attribution, works, decided, backend)
-        before = changes.predecessors(earlier, directory)
+        before = changes.predecessors(earlier, index)
         if earlier and is_guarded and not options.force:
             is_dropping = options.drop_missing
             guards.refuse_losses(earlier, results, before, self._out, is_dropping=is_dropping)
@@ -149,9 +149,9 @@ class Run:
             with _keeping_the_grading():
                 items = self._assignment.manual
                 maxima = {task.exercise.id: task.points for task in self._assignment.tasks}
-                marks = MarksSheet(self._out, directory, decided, items, item_maxima(earlier))
+                marks = MarksSheet(self._out, index, decided, items, item_maxima(earlier))
                 last_maxima = exercise_maxima(earlier) or self._record.points
-                overrides = OverridesSheet(self._out, directory, decided, maxima, last_maxima)
+                overrides = OverridesSheet(self._out, index, decided, maxima, last_maxima)
             paths = {id: self._journal.path(work.files) for id, work in works.items()}
             rewritten = marks.update(paths, _answer_reader(self._assignment))
             bindings.update(results)
@@ -171,16 +171,21 @@ class Run:
             write_reports(results, self._out)
         for note in dict.fromkeys([*marks.notes, *overrides.notes]):
             options.note(note)
-        for note in self._notes(history, works, directory):
+        for note in self._notes(history, works, index):
             options.note(note)
-        if lost := EditLog(self._out).overwritten(directory, lambda f: value_in(decided[f.id], f)):
-            options.note(
+        self._note_lost_edits(index, decided)
+        return results
+
+    def _note_lost_edits(self, index: SubmissionIndex, decided: Mapping[str, Decided]) -> None:
+        """Say so if an older copy of a sheet was saved over what `review` had written."""
+        log = EditLog(self._out)
+        if lost := log.overwritten(index, lambda field: value_in(decided[field.id], field)):
+            self._options.note(
                 f"The sheets have lost {counted(len(lost), 'change')} made in the browser."
                 f" `fairdraw review {quote(str(self._out))}` can put that right."
             )
-        return results
 
-    def _works(self, attribution: Attribution, history: History) -> dict[str, CountedWork]:
+    def _counted_works(self, attribution: Attribution, history: History) -> dict[str, CountedWork]:
         assignment, download = self._assignment, self._record.download
         combiner = Combiner(
             self._journal, assignment.exercises.keys(), history.choices, bool(assignment.manual)
@@ -200,21 +205,21 @@ class Run:
         return works
 
     def _check_before_judging(
-        self, attribution: Attribution, works: dict[str, CountedWork], directory: SubmissionIndex
+        self, attribution: Attribution, works: dict[str, CountedWork], index: SubmissionIndex
     ) -> None:
         earlier, options = self._earlier, self._options
         roster = next(reversed(rosters_in(self._journal)), None)
         if earlier and not self._had_journal and not options.drop_missing:
-            guards.refuse_to_forget(earlier, directory, self._out)
+            guards.refuse_to_forget(earlier, index, self._out)
         if earlier and roster and not (options.regroup or options.individual):
             guards.refuse_regrouping(earlier, attribution, roster)
         if options.force:
             return
         # What an earlier run let through is not asked about again.
         known = {(each.accounts[:1], each.files) for each in self._record.reported.values()}
-        changed = [id for id, w in works.items() if (w.accounts[:1], w.files) not in known]
+        changed = [id for id, work in works.items() if (work.accounts[:1], work.files) not in known]
         if earlier:
-            guards.refuse_phantoms(attribution, works, earlier, self._journal)
+            guards.refuse_false_newcomers(attribution, works, earlier, self._journal)
         graded = {each.id for each in earlier.submissions} if earlier else set()
         if roster:
             roster.refuse_placeholders(works.keys() - graded, ", or pass --force")
@@ -224,18 +229,20 @@ class Run:
     def _refuse_stray_code(self, history: History, earlier: Results, backend: Backend) -> None:
         new = [each for each in history.standing() if each.met == self._record.download]
         combiner = Combiner(self._journal, self._assignment.exercises.keys())
-        suspects = {
+        unnamed = {
             each.upload.id: each.attempt.files for each in new if combiner.names_no_exercise(each)
         }
 
         def earning() -> list[str]:
-            verdicts = self._judge(suspects, defaultdict(Decided), backend)
-            return [
-                id for id in suspects if any(v.result.score != 0 for v in verdicts[id].values())
-            ]
+            verdicts = self._judge(unnamed, defaultdict(Decided), backend)
+            ids = []
+            for id, own in verdicts.items():
+                if any(verdict.result.score != 0 for verdict in own.values()):
+                    ids.append(id)
+            return ids
 
         senders = {each.upload.id for each in new}
-        guards.refuse_stray_code(suspects, len(senders), earning, earlier, self._out)
+        guards.refuse_stray_code(unnamed, len(senders), earning, earlier, self._out)
 
     def _judged(
         self,
@@ -244,18 +251,22 @@ class Run:
         decided: Mapping[str, Decided],
         backend: Backend,
     ) -> Results:
+        """The class's results as the judges gave them, before marks and overrides."""
         assignment = self._assignment
         verdicts = self._verdicts(works, decided, backend)
         submissions = []
         confinements: dict[bool, Confinement] = {}
         for id, work in works.items():
             if work.rivals:
-                results = self._waiting()
+                results = self._waiting_results()
             else:
                 own = [verdicts[id][exercise] for exercise in assignment.exercises]
-                confinements |= {v.confinement.holds: v.confinement for v in own if v.confinement}
+                for verdict in own:
+                    if verdict.confinement:
+                        confinements[verdict.confinement.holds] = verdict.confinement
                 results = [verdict.result for verdict in own]
             submissions.append(replace(total(id, assignment.tasks, results), hand_in=work.hand_in))
+        # The class counts as confined only if every verdict was.
         confinement = confinements.get(False) or confinements.get(True)
         return replace(
             results_of(assignment, self._seed, submissions, confinement),
@@ -267,15 +278,17 @@ class Run:
     def _verdicts(
         self, works: dict[str, CountedWork], decided: Mapping[str, Decided], backend: Backend
     ) -> dict[str, dict[str, JudgedResult]]:
-        """By id and exercise. Earlier work is judged only if an exercise has no answer."""
+        """Each verdict, by id and exercise.
+
+        Earlier work is judged only if an exercise has no answer in the latest.
+        """
         latest = {id: work.files for id, work in works.items() if not work.rivals}
         verdicts = self._judge(latest, decided, backend)
         for step in range(max((len(work.earlier) for work in works.values()), default=0)):
-            earlier = {
-                id: works[id].earlier[step]
-                for id in verdicts
-                if step < len(works[id].earlier) and _unanswered(verdicts[id], decided[id])
-            }
+            earlier = {}
+            for id, own in verdicts.items():
+                if step < len(works[id].earlier) and _unanswered(own, decided[id]):
+                    earlier[id] = works[id].earlier[step]
             for id, then in self._judge(earlier, decided, backend).items():
                 lacking = _unanswered(verdicts[id], decided[id]) - _unanswered(then, decided[id])
                 for exercise in sorted(lacking):
@@ -297,7 +310,7 @@ class Run:
         setup = Setup(self._assignment, self._seed, self._options.trust_submissions)
         return VerdictStore(self._journal, setup, self._options.jobs)
 
-    def _waiting(self) -> list[ExerciseResult]:
+    def _waiting_results(self) -> list[ExerciseResult]:
         message = (
             "Two attempts answer an exercise differently. The score waits until the instructor has"
             " said which counts, with `fairdraw choose`. `fairdraw history` numbers them."
@@ -307,6 +320,7 @@ class Run:
     def _remember(
         self, attribution: Attribution, works: dict[str, CountedWork], decided: dict[str, Decided]
     ) -> None:
+        """Put into the record what this run reports, and under which ids."""
         record = self._record
         record.points = {task.exercise.id: task.points for task in self._assignment.tasks}
         record.reported, record.is_ahead = {}, False
@@ -325,16 +339,17 @@ class Run:
         record.names |= {id: work.accounts[0] for id, work in works.items()}
 
     def _notes(
-        self, history: History, works: dict[str, CountedWork], directory: SubmissionIndex
+        self, history: History, works: dict[str, CountedWork], index: SubmissionIndex
     ) -> Iterator[str]:
+        """The lines that tell the instructor what is withdrawn, renamed or waiting."""
         out = quote(str(self._out))
         olds = self._earlier.submissions if self._earlier else []
-        if gone := [old.id for old in olds if not directory.today(old.id)]:
+        if gone := [old.id for old in olds if not index.today(old.id)]:
             yield f"No longer counted: {', '.join(gone)}."
             yield f"Their work is kept, and `fairdraw restore {out} ID` brings it back."
         for old in olds:
             if old.id not in works and self._record.names.get(old.id) in history.renamed:
-                yield f"The file of {old.id} was renamed, and is now {directory.today(old.id)}'s."
+                yield f"The file of {old.id} was renamed, and is now {index.today(old.id)}'s."
         is_amiss = self._earlier and len(olds) > 1 and not guards.has_points(self._earlier)
         if is_amiss and self._journal.has_news:
             yield "The earlier downloads earned nobody any points, and their files still count."
@@ -409,6 +424,7 @@ def _backend(options: RunOptions, private: list[Path]) -> Backend:
 
 @contextmanager
 def _keeping_the_grading() -> Iterator[None]:
+    """Add to an error in a sheet that the verdicts are saved."""
     try:
         yield
     except InputError as error:
@@ -416,7 +432,10 @@ def _keeping_the_grading() -> Iterator[None]:
 
 
 def _answer_reader(assignment: Assignment) -> Callable[[Path], str]:
-    """Most regrades read no answers, so the release's words are gathered only when needed."""
+    """A function that gives a submission's written answers.
+
+    Most regrades read no answers, so the release's words are gathered only when needed.
+    """
     from fairdraw.publish.questions import Questions
 
     questions = cache(partial(Questions, assignment))

@@ -26,6 +26,7 @@ from fairdraw.reports.files import write_atomically
 from fairdraw.reports.records import HandIn
 from fairdraw.reports.spreadsheet import as_text
 
+#: The length of a digest in a row's version.
 DIGITS = 8
 #: In place of a call, this says that there is no answer.
 NO_ANSWER = "none"
@@ -168,24 +169,24 @@ class SubmissionIndex:
 
         The row's `version` and `name` tell a long number that a spreadsheet has rounded.
         """
-        text = self._intact(row.text(column), version, name)
+        text = self._unrounded(row.text(column), version, name)
         if text in self.hand_ins:
             return text if self.today(text) == text else None
         if text in self._by_person:
             return self._by_person[text]
         if text in self._names:
             return self.today(text)
-        if fitting := self._fitting(row, text, self._loosely):
+        if fitting := self._fitting(row, text, self._forgiving):
             return fitting
-        if former := self._fitting(row, text, self._loosely_before):
+        if former := self._fitting(row, text, self._forgiving_of_former_ids):
             return self.today(former)
         return None
 
     def require(self, row: Row, column: int, version: str = "", name: str = "") -> str | None:
-        """`find`, for a row that is filled in. It gives None only if the work is withdrawn."""
+        """Like `find`, but a row that names nobody is an error. None means withdrawn work."""
         if id := self.find(row, column, version, name):
             return id
-        text = self._intact(row.text(column), version, name)
+        text = self._unrounded(row.text(column), version, name)
         if not text:
             raise row.error("it has no id.")
         if text in self.hand_ins and (now := self.today(text)):
@@ -193,7 +194,7 @@ class SubmissionIndex:
                 f"it was written for the work that is now {now!r}, and {text!r} is other work."
                 f" Put {self.hand_ins[now].download_id or now!r} in place of its id."
             )
-        if text in self._names or self._fitting(row, text, self._loosely_before):
+        if text in self._names or self._fitting(row, text, self._forgiving_of_former_ids):
             return None
         hint = rounding_hint(text) or did_you_mean(text, self.hand_ins)
         raise row.error(f"{text!r} matches no submission.{hint}")
@@ -208,10 +209,11 @@ class SubmissionIndex:
         """The id whose `tag` a version ends with."""
         return self._tagged.get(version.lower().partition("-")[2])
 
-    def _intact(self, text: str, version: str, name: str) -> str:
+    def _unrounded(self, text: str, version: str, name: str) -> str:
+        """The id that a spreadsheet has rounded to `text`, or else `text` itself."""
         if not is_rounded(text) or text in self.hand_ins:
             return text
-        named = self._loosely.find(name, ["name"]) if name else None
+        named = self._forgiving.find(name, ["name"]) if name else None
         return self.id_in(version) or (named.group if named else text)
 
     def _fitting(self, row: Row, text: str, index: Roster) -> str | None:
@@ -229,8 +231,11 @@ class SubmissionIndex:
         return {tag(id): id for id in (*self._names, *self.hand_ins)}
 
     @cached_property
-    def _loosely(self) -> Roster:
-        """A roster forgives lost zeros and letter case. In this one, a group is a submission."""
+    def _forgiving(self) -> Roster:
+        """An index that forgives lost zeros and letter case.
+
+        It is a roster in which each submission is a group.
+        """
         entries = []
         for id, hand_in in self.hand_ins.items():
             spelt = as_text(id).removeprefix("'")
@@ -240,7 +245,7 @@ class SubmissionIndex:
         return Roster(entries, Path())
 
     @cached_property
-    def _loosely_before(self) -> Roster:
+    def _forgiving_of_former_ids(self) -> Roster:
         entries = [Student(as_text(id).removeprefix("'"), group=id) for id in self._names]
         return Roster(entries, Path())
 

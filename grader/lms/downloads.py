@@ -182,6 +182,7 @@ def _is_zip(path: Path) -> bool:
 
 
 def _claimed(files: list[DownloadedFile]) -> Claimed:
+    """Let each platform in turn take the files whose names it knows."""
     uploads, others = [], sorted(files)
     for platform in PLATFORMS:
         found, others = platform.claim(others)
@@ -239,6 +240,7 @@ def _as_text(upload: Upload, id: str, source: str) -> Upload:
 def _unpacked(
     archive: zipfile.ZipFile, members: list[Member], path: Path, scratch: Path
 ) -> list[DownloadedFile]:
+    """Unpack a zip's members. An entry at its top that cannot be unpacked is refused."""
     by_top = defaultdict(list)
     for member in members:
         by_top[member.parts[0]].append(member)
@@ -283,6 +285,7 @@ def _unwrapped(members: list[Member], zip_name: str) -> tuple[str, list[Member]]
 
 
 def _check(members: list[Member], name: str) -> None:
+    """Raise Unreadable if these members of a zip are too many, too large or unsafe."""
     allowance = limits.Allowance()
     allowance.files.spend(len(members), name)
     allowance.expanded.spend(sum(member.info.file_size for member in members), name)

@@ -47,7 +47,7 @@ def match(uploads: Collection[Upload], roster: Roster | None) -> dict[Upload, Ow
     for upload, own in owners.items():
         is_shared = len(accounts[own.senders, _account_scope(upload)]) > 1
         if is_shared and len(own.senders) == 1 and not upload.lists_partners:
-            owners[upload] = _nobody(upload)
+            owners[upload] = _unmatched(upload)
     return owners
 
 
@@ -70,8 +70,9 @@ def rows_for(student: Student, hand_in: HandIn | None, sheet: GradeSheet) -> lis
     """A student's row in a platform's sheet. For a group that only the sheet knows, its rows."""
     listed = sheet.roster
     if members := sheet.claimed_groups.members(student.name):
-        is_default = hand_in and not hand_in.platform_id
-        return [] if is_default else [sheet.rows[member.line] for member in members]
+        if hand_in and not hand_in.platform_id:
+            return []
+        return [sheet.rows[member.line] for member in members]
     student = dataclasses.replace(student, lms_id=_lms_id(student, hand_in, sheet))
     found = listed.find(student.lms_id, ["lms_id"]) or listed.find(student.username, ["username"])
     if not found:
@@ -94,12 +95,17 @@ def is_for_another_assignment(
 
 
 def _lms_id(student: Student, hand_in: HandIn | None, sheet: GradeSheet) -> str:
-    """The platform's id in a hand-in is the uploader's, and in a team that may be someone else."""
-    is_alone = hand_in and [person.id for person in hand_in.people] == [student.id]
-    return sheet.lms_id(student, hand_in if is_alone else None)
+    """The platform's id for a student.
+
+    That of a hand-in is the uploader's, so it serves only if the student worked alone.
+    """
+    if hand_in and [person.id for person in hand_in.people] == [student.id]:
+        return sheet.lms_id(student, hand_in)
+    return sheet.lms_id(student, None)
 
 
 def _by_other_clues(student: Student, hand_in: HandIn | None, listed: Roster) -> Student | None:
+    """Find a student in a sheet that has neither their platform id nor username."""
     found = identify(student.person, HandIn(people=[student.person]), listed)
     if not found and hand_in and hand_in.people == [student.person]:
         # Its name may be spelt in the platform's way. Its id there may be one in another sheet.
@@ -139,9 +145,8 @@ def refuse_unlisted_groups(owners: Mapping[Upload, Owners], roster: Roster) -> N
         return
     names = {}
     for upload, own in owners.items():
-        if own.senders and (
-            name := platform_called(upload.platform).unlisted_group(upload, roster)
-        ):
+        platform = platform_called(upload.platform)
+        if own.senders and (name := platform.unlisted_group(upload, roster)):
             names[upload.account] = name
     accounts = {upload.account for upload in owners if upload.has_account}
     present = {student for own in owners.values() for student in own.students}
@@ -156,6 +161,7 @@ def refuse_unlisted_groups(owners: Mapping[Upload, Owners], roster: Roster) -> N
 
 
 def _with_confirmed_groups(roster: Roster, uploads: Collection[Upload]) -> Roster:
+    """The roster in which a claimed group counts if an upload is named after it."""
     if not any(student.claimed_group for student in roster.students):
         return roster
     claimed, confirmed = roster.with_claimed_groups(), set()
@@ -183,7 +189,7 @@ def _owners(upload: Upload, roster: Roster) -> Owners:
         if upload.has_account:  # The id is no member's that we know of, but could pass for one.
             hand_in = replace(hand_in, platform_id="")
     if not senders:
-        return _nobody(upload)
+        return _unmatched(upload)
 
     mates = {mate for sender in senders for mate in roster.members(sender.group) or [sender]}
     students = tuple(sorted(mates, key=lambda student: student.id))
@@ -196,12 +202,13 @@ def _owners(upload: Upload, roster: Roster) -> Owners:
     return Owners(senders, students, strangers, _name(students, roster), hand_in)
 
 
-def _nobody(upload: Upload) -> Owners:
+def _unmatched(upload: Upload) -> Owners:
     hand_in = replace(upload.hand_in(), download_id=upload.id)
     return Owners((), (), upload.people, upload.id, hand_in)
 
 
 def _name(students: tuple[Student, ...], roster: Roster) -> str:
+    """The id to report a team under: its group's name, or else its students' ids."""
     members = roster.members(students[0].group)
     if len(students) > 1 and set(students) == set(members):
         return members[0].group

@@ -45,6 +45,8 @@ class Student:
 
 
 class Roster:
+    """A class's students, indexed by each field that may name one, and by group."""
+
     def __init__(self, students: Iterable[Student], path: Path) -> None:
         self.students, self.path = list(students), path
         self._groups: dict[str, list[Student]] = defaultdict(list)
@@ -60,7 +62,10 @@ class Roster:
         """Whoever `text` names, by the first of these fields that anyone has it in."""
         exact = [(field, letters(text) if field == "name" else folded(text)) for field in by]
         loose = [(field, f"~{folded(text).lstrip('0')}") for field in by]
-        return next((self._index[key] for key in exact + loose if key in self._index), [])
+        for key in exact + loose:
+            if key in self._index:
+                return self._index[key]
+        return []
 
     def find(self, text: str, by: Sequence[Field] = FIELDS) -> Student | None:
         """The one student whom `text` names: None if it fits nobody, or several."""
@@ -114,13 +119,21 @@ class Roster:
         shared = {name: members for name, members in self.groups.items() if len(members) > 1}
         unnumbered = [name for name in shared if not _is_numbered(name)]
         sizes = sorted(map(len, shared.values()))
-        for name in (name for name in unnumbered if name in names):
+        for name in unnumbered:
+            if name not in names:
+                continue
             size = len(shared[name])
             is_sentence = len(name.split()) > 4
             is_odd_one = len(unnumbered) < len(shared) / 2
             is_crowd = len(sizes) > 1 and size > 2 * sizes[-2]
             is_the_only_one = len(shared) == 1 and size > _LARGEST_TEAM
-            if _is_nought(name) or is_the_only_one or is_sentence or is_odd_one or is_crowd:
+            if (
+                _is_zero_or_negative(name)
+                or is_the_only_one
+                or is_sentence
+                or is_odd_one
+                or is_crowd
+            ):
                 raise InputError(
                     f"{self.path}, row {shared[name][0].line}: is {name!r} a group, whose {size}"
                     " members share one grade? If not, empty those cells. If so, give it a name"
@@ -135,10 +148,10 @@ def group_name(cell: str) -> str:
 
 def _is_numbered(group: str) -> bool:
     """Whether it is called something like "7", "B", "Team 7" or "Team B"."""
-    return not _is_nought(group) and re.search(r"\d|(^|\s)[A-Za-z]$", group) is not None
+    return not _is_zero_or_negative(group) and re.search(r"\d|(^|\s)[A-Za-z]$", group) is not None
 
 
-def _is_nought(group: str) -> bool:
+def _is_zero_or_negative(group: str) -> bool:
     return re.fullmatch(r"0+|-\d+", group) is not None
 
 
@@ -161,8 +174,10 @@ def _keys(by: Field, text: str) -> set[str]:
 
 
 def folded(text: str) -> str:
+    """The text with letter case, Unicode forms and runs of spaces evened out."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def letters(name: str) -> str:
+    """The folded name with only its letters and digits."""
     return re.sub(r"[\W_]+", "", folded(name))

@@ -82,6 +82,7 @@ class GradeSheet:
         return columns
 
     def _column_of_addresses(self) -> int | None:
+        """The first column that holds nothing but email addresses."""
         for column in range(len(self.table.header)):
             cells = [row.text(column) for row in self.table.rows]
             if cells and all(re.fullmatch(r"\S+@\S+\.\S+", cell) for cell in cells):

@@ -27,7 +27,7 @@ _SEPARATORS = ",;\t|"
 _MARKUP = re.compile(r"(```|~~~)[`~]* ?\w*|:?---[-: ]*")
 #: A heading may end by saying what its column is out of.
 _ASIDE = re.compile(r"\s*[(（][^()（）]*[)）]$")
-_ROUNDED = re.compile(r"\d(?:[.,](\d+))?E\+\d{1,2}", re.IGNORECASE)
+_ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+\d{1,2}", re.IGNORECASE)
 #: How a few Russian, Chinese or Japanese words look when they are taken for Western letters.
 _GARBLED = re.compile(r"[¡-ÿ]{4}|^[¡-ÿ]{2}$|([^\0-ÿ]\S){3}")
 
@@ -154,7 +154,8 @@ class Table:
 
     def encode(self, rows: Sequence[Sequence[str]], to: Path | None = None) -> bytes:
         """The file with these rows in place of `raw`: as it was saved, or as the name `to` asks."""
-        if not (to.suffix.lower() == ".xlsx" if to else self._sheet):
+        is_workbook = to.suffix.lower() == ".xlsx" if to else self._sheet is not None
+        if not is_workbook:
             return self.dialect.encode(rows)
         from fairdraw.lms import workbooks
 
@@ -171,13 +172,12 @@ def heading_key(heading: str) -> str:
 
 def column_for(table: Table, item: str, reserved: Collection[str] = ()) -> int | None:
     """The column called "talk" or "talk (out of 10)". A `reserved` name needs the brackets."""
-    key = heading_key(item)
-    fitting = [
-        column
-        for column, heading in enumerate(table.header)
-        if heading_key(heading) not in reserved
-        and key in (heading_key(heading), heading_key(_ASIDE.sub("", heading.removeprefix("'"))))
-    ]
+    fitting = []
+    for column, heading in enumerate(table.header):
+        whole = heading_key(heading)
+        title = heading_key(_ASIDE.sub("", heading.removeprefix("'")))
+        if whole not in reserved and heading_key(item) in (whole, title):
+            fitting.append(column)
     if len(fitting) > 1:
         raise InputError(f"{table.path}: two columns are called {item!r}.")
     return fitting[0] if fitting else None
@@ -200,15 +200,6 @@ def is_rounded(id: str) -> bool:
 
 def rounding_hint(id: str) -> str:
     return " A spreadsheet has rounded it: format that column as text." if is_rounded(id) else ""
-
-
-def may_round_to(id: str, text: str) -> bool:
-    """Whether `text` is what a spreadsheet makes of this long student number."""
-    found = _ROUNDED.fullmatch(text)
-    if not found or not re.fullmatch(r"[0-9]{1,99}", id):
-        return False
-    last_digit = 10.0 ** (int(text.partition("+")[2]) - len(found[1] or ""))
-    return abs(int(id) - float(text.replace(",", "."))) <= last_digit
 
 
 def filled_in(path: Path) -> Path:
@@ -253,6 +244,7 @@ def read_named(path: Path, headings: Collection[str]) -> Table:
 
 
 def _read(path: Path) -> bytes:
+    """The file's bytes, unless it is too large or of a kind that cannot be read."""
     try:
         with require_file(path).open("rb") as file:
             data = file.read(MOST_BYTES + 1)
@@ -336,6 +328,7 @@ def _unicode_like(data: bytes, text: str) -> str:
 
 
 def _rows(text: str, separator: str, path: Path) -> list[list[str]]:
+    """Split the text into rows of cells. Refuse too many rows, or a quote left open."""
     csv.field_size_limit(MOST_BYTES)
     # A quote left open would swallow the rows below it, and this last line with them.
     lines = io.StringIO(f"{text}\n\0", newline="")

@@ -49,7 +49,7 @@ def compare_class(
     for id in ids:
         teams.append({student.id for student in owners[found[id].upload].students})
     authors = [(_name(id, found[id]), works[id]) for id in ids]
-    pairs = [p for p in index.among_themselves() if not teams[p.left] & teams[p.right]]
+    pairs = [pair for pair in index.among_themselves() if not teams[pair.left] & teams[pair.right]]
     groups = []
     for group in _groups(pairs):
         groups.append([_likeness(pair, authors[pair.left], authors[pair.right]) for pair in group])
@@ -92,6 +92,7 @@ def _groups(pairs: list[SimilarPair]) -> list[list[SimilarPair]]:
 
 
 def _likeness(pair: SimilarPair, *authors: tuple[str, list[Passage]]) -> Likeness:
+    """The record of a pair: for each side, how much of its code is shared, and where."""
     sides = []
     for place, (name, work) in enumerate(authors):
         own = [(each.right if place else each.left, each) for each in pair.matches]
@@ -114,7 +115,8 @@ def _excerpt(passage: Passage, alike: Match) -> Excerpt:
     runs: list[tuple[Shade, str]] = []
     # What lies between tokens was not compared, so a mark spans nothing there but spaces.
     gaps = [bool(cell.text[a:b].strip(" ")) for (_, a), (b, _) in pairwise(passage.spans.tolist())]
-    for tokens in np.split(np.arange(len(levels)), np.flatnonzero(np.diff(levels) | gaps) + 1):
+    cuts = np.flatnonzero(np.diff(levels) | gaps) + 1
+    for tokens in np.split(np.arange(len(levels)), cuts):
         first, last = passage.spans[tokens[0], 0], passage.spans[tokens[-1], 1]
         runs += [
             ("own", cell.text[start:first]),

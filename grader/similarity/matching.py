@@ -29,7 +29,7 @@ _COPY_MATCHES, _COPY_WEIGHT, _COPY_SHARE = 3, 30, 0.7
 _LIGHTEST = 0.05
 
 Weights = NDArray[np.float64]
-Couple = tuple[Passage, Passage]
+PassagePair = tuple[Passage, Passage]
 
 
 class Match(NamedTuple):
@@ -70,29 +70,30 @@ class Index:
         """Each pair once. What is in the solutions does not tie their copiers to each other."""
         weights = self._weights(few=self._size / 100) * ~self._in_solutions
         own = self._by_owner @ weights
-        for left, right, couples in self._couples(weights, self._owners < self._size):
-            weight, matches = self._weighed(couples, weights, least=_LIGHTEST)
+        for left, right, passage_pairs in self._candidates(weights, self._owners < self._size):
+            weight, matches = self._weighed(passage_pairs, weights, least=_LIGHTEST)
             if weight >= _copy_weight(own[left], own[right]) and len(matches) >= _COPY_MATCHES:
                 matches += self._discounted(left, right, matches)
                 yield SimilarPair(left, right, weight, matches)
-            elif pair := self._in_long_matches(left, right, couples, weights):
+            elif pair := self._in_long_matches(left, right, passage_pairs, weights):
                 yield pair
 
     def with_solutions(self) -> Iterator[SimilarPair]:
         """Only long matches count, since a short solution is the textbook's answer."""
         # Anyone can find a public solution, so many copies of it are no sign of innocence.
         weights = self._weights(few=self._size / 10)
-        for left, right, couples in self._couples(weights, self._owners == self._size):
-            if pair := self._in_long_matches(left, right, couples, weights):
+        for left, right, passage_pairs in self._candidates(weights, self._owners == self._size):
+            if pair := self._in_long_matches(left, right, passage_pairs, weights):
                 yield pair
 
     def _weights(self, few: float) -> Weights:
+        """Each fingerprint's weight: 1 if a `few` others hold it, and less as more do."""
         weights = np.minimum(1, max(2, few) / np.maximum(self._holders - 1, 1))
         return np.where(self._is_discounted | (weights < _LIGHTEST), 0, weights)
 
-    def _couples(
+    def _candidates(
         self, weights: Weights, wanted: NDArray[np.bool_]
-    ) -> Iterator[tuple[int, int, list[Couple]]]:
+    ) -> Iterator[tuple[int, int, list[PassagePair]]]:
         """Each submission against the `wanted` passages of those after it.
 
         It gives the pairs that may be listed, each with its matching passages, the heaviest first.
@@ -110,28 +111,28 @@ class Index:
             in_long = np.bincount(owners, shared * alike * (shared >= _LONG_MATCH))[owners]
             alike &= (in_long >= _LEAST_PAIR) | (in_all >= _copy_weight(own[left], own[owners]))
 
-            couples = defaultdict(list)
+            passage_pairs = defaultdict(list)
             for at in np.flatnonzero(alike)[np.argsort(-shared[alike], kind="stable")]:
-                couple = self._passages[ours[at]], self._passages[theirs[at]]
-                couples[int(owners[at])].append(couple)
-            for right in couples:
-                yield left, right, couples[right]
+                passage_pair = self._passages[ours[at]], self._passages[theirs[at]]
+                passage_pairs[int(owners[at])].append(passage_pair)
+            for right in passage_pairs:
+                yield left, right, passage_pairs[right]
 
     def _in_long_matches(
-        self, left: int, right: int, couples: list[Couple], weights: Weights
+        self, left: int, right: int, passage_pairs: list[PassagePair], weights: Weights
     ) -> SimilarPair | None:
-        weight, matches = self._weighed(couples, weights, least=_LONG_MATCH)
+        weight, matches = self._weighed(passage_pairs, weights, least=_LONG_MATCH)
         return SimilarPair(left, right, weight, matches) if weight >= _LEAST_PAIR else None
 
     def _weighed(
-        self, couples: list[Couple], weights: Weights, least: float
+        self, passage_pairs: list[PassagePair], weights: Weights, least: float
     ) -> tuple[float, list[Match]]:
-        """The total weight of the couples that weigh `least` or more, and their matches.
+        """The total weight of the pairs that weigh `least` or more, and their matches.
 
         Each fingerprint counts once, however many drafts of a function hold it.
         """
         total, matches, seen = 0.0, [], set[int]()
-        for left, right in couples:
+        for left, right in passage_pairs:
             prints = np.intersect1d(left.prints, right.prints)
             own = weights[self._prints.searchsorted(prints)]
             weight = own[[each not in seen for each in prints.tolist()]].sum()

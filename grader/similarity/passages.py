@@ -94,9 +94,9 @@ class Passage:
 
 
 def passages_of(cells: Iterable[Cell]) -> list[Passage]:
-    parts = [(cell, part) for cell in cells for part in _parts(cell.text, _tokens(cell))]
-    own = _r_functions(part for cell, part in parts if cell.language == "r")
-    passages = filter(None, (_passage(cell, part, own) for cell, part in parts))
+    pieces = [(cell, piece) for cell in cells for piece in _pieces(cell.text, _tokens(cell))]
+    own = _r_functions(piece for cell, piece in pieces if cell.language == "r")
+    passages = filter(None, (_passage(cell, piece, own) for cell, piece in pieces))
     # A cell that was pasted many times need be compared only once.
     return list({passage.prints.tobytes(): passage for passage in passages}.values())
 
@@ -108,11 +108,11 @@ def _tokens(cell: Cell) -> list[Token]:
         kind, text = found.lastgroup, found[0]
         if kind != "SKIPPED":
             is_name = kind == "NAME" and text not in keywords
-            tokens.append(Token(_spelling(kind, text), is_name, found.start(), found.end()))
+            tokens.append(Token(_normalised(kind, text), is_name, found.start(), found.end()))
     return tokens
 
 
-def _spelling(kind: str | None, text: str) -> str:
+def _normalised(kind: str | None, text: str) -> str:
     """Spell alike what means the same: `1` and `1.0`, either kind of quote, `<-` and `=`."""
     if kind == "NUMBER":
         with suppress(ValueError):  # R has hexadecimal and imaginary numbers too.
@@ -140,7 +140,7 @@ def _passage(cell: Cell, tokens: list[Token], r_functions: set[str]) -> Passage 
     return Passage(cell, extent, spans.T, runs[:, 0].copy(), runs[:, 1:].astype(np.int32))
 
 
-def _parts(source: str, tokens: list[Token]) -> Iterator[list[Token]]:
+def _pieces(source: str, tokens: list[Token]) -> Iterator[list[Token]]:
     """Cut before and after each top-level definition."""
     starts = []
     for index, token in enumerate(tokens):
@@ -156,11 +156,11 @@ def _parts(source: str, tokens: list[Token]) -> Iterator[list[Token]]:
     return (tokens[start:end] for start, end in pairwise([*cuts, len(tokens)]))
 
 
-def _r_functions(parts: Iterable[list[Token]]) -> set[str]:
+def _r_functions(pieces: Iterable[list[Token]]) -> set[str]:
     """The names to which R code assigns a function."""
     names = set()
-    for part in parts:
-        for name, value in zip(part, part[2:], strict=False):
+    for piece in pieces:
+        for name, value in zip(piece, piece[2:], strict=False):
             if value.text == "function":
                 names.add(name.text)
     return names

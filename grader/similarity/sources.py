@@ -70,8 +70,9 @@ def given_cells(assignment: Assignment) -> Iterator[Cell]:
             yield from read_cells(name, text.encode(), Allowance())
     for task in assignment.without_imported().tasks:
         yield Cell(task.exercise.brief.statement, task.exercise.id)
-        functions = filter(inspect.isfunction, _globals(task.declared.solution).values())
-        yield from (Cell(source, "") for source in filter(None, map(source_of, functions)))
+        for value in _globals(task.declared.solution).values():
+            if inspect.isfunction(value) and (source := source_of(value)):
+                yield Cell(source, "")
     for name, path in assignment.data_files.items():
         if may_hold_code(name):
             yield from code_in(path)[0]
@@ -99,12 +100,12 @@ def solution_cells(assignment: Assignment) -> list[Cell]:
                 cells |= {cell: cell for cell in body.cells}
                 continue
             add(inspect.unwrap(body), Path(inspect.getfile(inspect.unwrap(body))).parent)
-    imported = [
-        Cell(step.source, step.file, step.cell, step.line, language=suite.language)
-        for suite in assignment.suites
-        for step in suite.solution
-        if not isinstance(step, str)
-    ]
+    imported = []
+    for suite in assignment.suites:
+        for step in suite.solution:
+            if not isinstance(step, str):
+                cell = Cell(step.source, step.file, step.cell, step.line, language=suite.language)
+                imported.append(cell)
     return [*cells.values(), *imported]
 
 
@@ -121,12 +122,14 @@ def _used(body: list[ast.stmt], namespace: dict[str, Any]) -> Iterator[Any]:
             return vars(module).get(node.attr)
         return namespace.get(node.id) if isinstance(node, ast.Name) else None
 
-    for node in (node for statement in body for node in ast.walk(statement)):
-        value = resolved(node)
-        value = value.solution if isinstance(value, Exercise) else value
-        value = inspect.unwrap(value) if callable(value) else value
-        if inspect.isfunction(value) or inspect.isclass(value):
-            yield value
+    for statement in body:
+        for value in map(resolved, ast.walk(statement)):
+            if isinstance(value, Exercise):
+                value = value.solution
+            if callable(value):
+                value = inspect.unwrap(value)
+            if inspect.isfunction(value) or inspect.isclass(value):
+                yield value
 
 
 def _is_ours(definition: Any, home: Path) -> bool:

@@ -18,7 +18,7 @@ from fairdraw.assignment.imported.reading import read_source
 from fairdraw.errors import InputError
 from fairdraw.publish.documents.stripping import StudentCopy
 from fairdraw.publish.importing.support import support_of
-from fairdraw.publish.platforms.running import autograde, rehearse
+from fairdraw.publish.platforms.running import autograde, require_gradable
 from fairdraw.publish.proposing import write_course_from
 
 SETTINGS = """# ASSIGNMENT CONFIG
@@ -94,7 +94,7 @@ def test_gradescope_gets_an_assignment_that_was_moved(cells, tmp_path):
     # An image in which the solution fails is not built.
     (tmp_path / "source/course/key.txt").write_text("0")
     with pytest.raises(InputError, match="the solution fails its own tests"):
-        rehearse(tmp_path / "source")
+        require_gradable(tmp_path / "source")
 
 
 def test_a_notebook_that_was_made_for_students_is_refused(cells, tmp_path):

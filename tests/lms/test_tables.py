@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from fairdraw.errors import InputError
 from fairdraw.lms import tables
 from fairdraw.lms.numbers_and_dates import parse_number, parse_time
-from fairdraw.lms.tables import Dialect, may_round_to, read_table
+from fairdraw.lms.tables import Dialect, is_rounded, read_table
 
 
 @pytest.fixture(scope="module")
@@ -154,8 +154,8 @@ def test_western_letters_in_a_row_are_not_taken_for_garbled(table, words):
 
 
 @pytest.mark.parametrize(
-    ("text", "fits"),
-    [("2.026E+11", True), ("2,026E+11", True), ("2E+11", True), ("2.036E+11", False), ("x", False)],
+    ("text", "is_so"),
+    [("2.026E+11", True), ("2,026E+11", True), ("2E+11", True), ("20260001", False), ("x", False)],
 )
-def test_what_a_long_number_is_rounded_to(text, fits):
-    assert may_round_to("202600010071", text) == fits
+def test_what_a_rounded_number_looks_like(text, is_so):
+    assert is_rounded(text) == is_so

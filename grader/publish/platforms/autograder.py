@@ -14,6 +14,8 @@ SETTINGS = "autograder.json"
 
 
 class Host(NamedTuple):
+    """A platform's name and limits."""
+
     name: str
     #: The limits for one submission, unless the instructor has set others there.
     minutes: int

@@ -66,9 +66,8 @@ def _gradescope(export: Export) -> list[str]:
     if export.out.suffix.lower() != ".zip":
         raise InputError(f"{export.out}: Gradescope takes a zip, so --out must end in .zip.")
     files = _private(export, _claim_out(export, SETTINGS))
-    files |= contents.installer(export.requirements, export.assignment.r_packages) | {
-        "run_autograder": script("run_autograder")
-    }
+    files |= contents.installer(export.requirements, export.assignment.r_packages)
+    files["run_autograder"] = script("run_autograder")
     write_atomically(export.out, zipped(files))
     return [
         f"Wrote {export.out}. It holds the solutions and the seed, so keep it from students.",
@@ -175,7 +174,10 @@ def _blank(graded: Assignment, manual: Mapping[str, float]) -> Results:
 
 
 def _claim_out(export: Export, settings: str) -> int | None:
-    """Refuse to overwrite anything but an earlier export, whose seed it gives, to reroll nobody."""
+    """Refuse to overwrite anything but an earlier export, and give that one's seed.
+
+    With the same seed, exporting again changes no verdict.
+    """
     out = export.out
     is_zip = export.platform == "gradescope"
     if not out.exists() or (out.is_dir() and not is_zip and not any(out.iterdir())):
@@ -207,5 +209,6 @@ def _worth(export: Export) -> str:
 
 
 def _by_hand(export: Export, advice: str) -> list[str]:
+    """A line of advice that lists the items marked by hand, if there are any."""
     items = [f"{item} ({points(worth)})" for item, worth in export.assignment.manual.items()]
     return [f"{advice}: {', '.join(items)}."] if items else []

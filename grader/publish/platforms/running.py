@@ -53,8 +53,8 @@ def autograde(folder: Path, submission: Path, out: Path) -> bool:
     latest = {result.id: result for result in blank.exercises}
 
     def publish() -> None:
-        total = replace(SubmissionResult.total(blank.id, [*latest.values()]), marks=blank.marks)
-        _write(autograder.platform, replace(autograder.blank, submissions=[total]), out)
+        so_far = replace(SubmissionResult.total(blank.id, [*latest.values()]), marks=blank.marks)
+        _write(autograder.platform, replace(autograder.blank, submissions=[so_far]), out)
 
     publish()
     try:
@@ -69,7 +69,7 @@ def autograde(folder: Path, submission: Path, out: Path) -> bool:
     return not any(result.grader_fault for result in latest.values())
 
 
-def rehearse(folder: Path) -> None:
+def require_gradable(folder: Path) -> None:
     """Load and compile the assignment, so that what it lacks shows before anyone submits."""
     assignment = read_assignment(folder / Autograder.read(folder).assignment)
     for source in assignment.sources:
@@ -84,6 +84,7 @@ def rehearse(folder: Path) -> None:
 def _verdicts(
     autograder: Autograder, folder: Path, submission: Path, out: Path
 ) -> Iterator[ExerciseResult]:
+    """Each exercise's result as it is reached, and last those for which time ran out."""
     deadline = time.monotonic() + autograder.seconds
     assignment = _within(read_assignment(folder / autograder.assignment), autograder.memory_mb)
     seed = fresh_seed() if autograder.seed is None else autograder.seed
