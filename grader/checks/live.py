@@ -12,10 +12,12 @@ from numpy.random import Generator
 from fairdraw.checks.brief import Brief
 from fairdraw.checks.calls import name_of
 from fairdraw.checks.exercise import Body
+from fairdraw.checks.kernels.batches import BatchRunner
 from fairdraw.checks.kernels.check import KernelSecrets
 from fairdraw.checks.kernels.exercise import KERNEL_EFFECT, STEPS, KernelPlan
 from fairdraw.checks.kernels.target import PILOT, Starts, Target
 from fairdraw.checks.kernels.walks import ShadowRunner, Walker
+from fairdraw.checks.pairing.partners import Batched
 from fairdraw.checks.sampling import densities
 from fairdraw.checks.sampling.check import SamplerCheck, SamplerSecrets
 from fairdraw.checks.sampling.one_look import one_look
@@ -255,7 +257,7 @@ def check_kernel(
     )
     plan = KernelPlan([target], steps, None, shadow, mixing, alpha, effect)
     check = plan.compile(Brief(name_of(step, "step"), "", ()), rng, [as_starts(pilot)])
-    partners = [partial(_one_step, shadow)] if shadow else []
+    partners = [Batched(partial(_one_step, shadow), partial(BatchRunner, shadow))] if shadow else []
     if shadow:
         references = [Walker(ShadowRunner(shadow, rng), check.targets[0], rng)]
         check = check.paired_with(partners, references, derive(seed, "pairs"), trusts_library=False)

@@ -327,13 +327,62 @@ def test_a_kernel_that_is_a_little_off_fails(judge, kernel, answer, steps):
     assert result.draws <= steps
 
 
+def compared(check, body):
+    runner = LocalRunner(body, np.random.default_rng(1))
+    return check.public.pairing.compare(runner, lambda: check.private.right_answers, sized=False)
+
+
+def test_a_shadow_records_a_block_in_one_call_as_the_solution_would_singly(kernel):
+    case = kernel.public.pairing.cases[0]
+    [partner], solution = case.partners, catalogue()["metropolis_step"].solution
+    assert partner.is_batched
+    at_once = case.right(partner, 0, lambda: kernel.private.right_answers)
+    singly = case.singly(LocalRunner(solution, np.random.default_rng(1)), 0)
+    assert at_once.agrees(singly).all()
+    assert np.array_equal(at_once.usage["normal"], singly.usage["normal"])
+
+
+def test_kernels_that_differ_only_at_a_boundary_both_agree():
+    """The second case meets the boundary once in 500 steps, and so not in its pilot."""
+
+    def walk(x, width, rng):
+        new = x + rng.normal(size=np.shape(x))
+        return np.where((rng.random(np.shape(x)) < 0.9) & (abs(new) < width), new, x)
+
+    @fairdraw.kernel(
+        cases=[{"width": 200.0}, {"width": 1.0}],
+        target=lambda size, rng, width: rng.uniform(-width, width, size),
+        shadow=lambda x, rng, width: walk(walk(x, width, rng), width, rng),
+        effect=0.2,
+    )
+    def two_steps(x, width, rng):
+        """Take two lazy steps."""
+        return walk(walk(x, width, rng), width, rng)
+
+    @two_steps.also_correct
+    def sparing_a_uniform(x, width, rng):
+        for _ in range(2):
+            new = x + rng.normal()
+            if abs(new) < width and rng.random() < 0.9:
+                x = new
+        return x
+
+    check = two_steps.compile(1)
+    assert compared(check, two_steps.solution).outcome == "agreed"
+    assert compared(check, sparing_a_uniform).outcome == "agreed"
+
+
+def test_a_loop_that_outruns_its_row_is_followed_on_a_longer_one():
+    exercise = catalogue()["probit_gibbs_step"].altered(mistakes=[])
+    check = exercise.compile(1)
+    assert compared(check, exercise.right_answers[0]).outcome == "agreed"
+    case = check.public.pairing.cases[1]
+    assert any(record.widths != case.widths for record in case.partners[1].records.values())
+
+
 def test_where_any_kernel_will_do_another_step_size_is_no_fault():
     free = catalogue()["metropolis_step"].altered(mistakes=[]).accepting_any_kernel().compile(1)
-    found = free.public.pairing.compare(
-        LocalRunner(metropolis(stretch=1.05), np.random.default_rng(1)),
-        lambda: free.private.right_answers,
-        sized=False,
-    )
+    found = compared(free, metropolis(stretch=1.05))
     assert (found.outcome, found.follows) == ("undecided", True)
 
 

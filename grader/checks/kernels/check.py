@@ -14,7 +14,7 @@ from fairdraw.checks import likeness
 from fairdraw.checks.brief import Brief
 from fairdraw.checks.calls import as_asked, show_call
 from fairdraw.checks.compiled import Check, Compiled, SmallCall
-from fairdraw.checks.exercise import Body, only
+from fairdraw.checks.exercise import only
 from fairdraw.checks.kernels import mistakes, results
 from fairdraw.checks.kernels.examples import Examples
 from fairdraw.checks.kernels.long_run import LongRun
@@ -26,6 +26,7 @@ from fairdraw.checks.kernels.target import Target
 from fairdraw.checks.kernels.walks import Walker
 from fairdraw.checks.pairing import wording
 from fairdraw.checks.pairing.comparison import PairedResult, Pairing
+from fairdraw.checks.pairing.partners import RightAnswer
 from fairdraw.checks.snippets import snippet
 from fairdraw.checks.values.examples import has_form
 from fairdraw.reports.records import Difference, ExerciseResult, Shares, Statistic
@@ -50,7 +51,7 @@ class KernelSecrets(NamedTuple):
     """The private part: it runs the reference, and the right answers."""
 
     slips: Sequence[Slip] = ()
-    right_answers: Sequence[Body] = ()
+    right_answers: Sequence[RightAnswer] = ()
 
 
 @dataclass
@@ -122,7 +123,7 @@ class KernelCheck(Check[KernelSecrets]):
 
     def paired_with(
         self,
-        bodies: Sequence[Body],
+        bodies: Sequence[RightAnswer],
         references: Sequence[Walker],
         seed: int,
         trusts_library: bool = True,

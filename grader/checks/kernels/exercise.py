@@ -13,6 +13,7 @@ from numpy.random import Generator
 from fairdraw.checks.brief import Brief
 from fairdraw.checks.compiled import Compiled
 from fairdraw.checks.exercise import Body, CommonOptions, Exercise, explanation
+from fairdraw.checks.kernels.batches import BatchRunner
 from fairdraw.checks.kernels.check import KernelCheck, KernelSecrets
 from fairdraw.checks.kernels.events import Events
 from fairdraw.checks.kernels.examples import Examples
@@ -20,6 +21,7 @@ from fairdraw.checks.kernels.mistakes import DeclaredMistake, slips
 from fairdraw.checks.kernels.steps import Counts, StepTest
 from fairdraw.checks.kernels.target import PILOT, Starts, Target
 from fairdraw.checks.kernels.walks import ShadowRunner, Walker
+from fairdraw.checks.pairing.partners import Batched, RightAnswer
 from fairdraw.checks.sampling.mistakes import limited_generator
 from fairdraw.checks.seeds import derive, stream
 from fairdraw.reports.text import counted
@@ -180,13 +182,15 @@ class KernelExercise(Exercise):
                 counts.append(Counts().extend(size, walker, test.events))
             return counts
 
-        right_answers = [self.variant(body) for body in (self.solution, *self.right_answers)]
+        solution = self.variant(self.solution)
+        right_answers: list[RightAnswer] = [solution, *map(self.variant, self.right_answers)]
         if plan.shadow:
             references = [Walker(ShadowRunner(plan.shadow, rng), t, rng) for t in check.targets]
             if not plan.length:
                 check = replace(check, examples=[Examples.record(each) for each in references])
+                right_answers[0] = Batched(solution, partial(BatchRunner, plan.shadow))
         else:
-            references = check.walkers(LocalRunner(right_answers[0], rng), rng)
+            references = check.walkers(LocalRunner(solution, rng), rng)
         with suppress(Malformed):  # The solution's own verdict will say so.
             check = check.paired_with(right_answers, references, derive(seed, self.id, "pairs"))
         secrets = KernelSecrets(slips(self.cases, self.brief.fixed, count_altered), right_answers)

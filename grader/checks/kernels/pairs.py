@@ -10,18 +10,18 @@ error too, provided that it lasts for many times τ.
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 
 import numpy as np
 from numpy.random import Generator
 
-from fairdraw.checks.exercise import Body
 from fairdraw.checks.kernels.long_run import LongRun
 from fairdraw.checks.kernels.target import Target
 from fairdraw.checks.kernels.walks import Outside, ShadowRunner, Walker
 from fairdraw.checks.pairing.comparison import LEAST_AGREEMENTS, Pairing
-from fairdraw.checks.pairing.partners import PairedCase
+from fairdraw.checks.pairing.partners import UNPAIRED, PairedCase, RightAnswer
 from fairdraw.sandbox.runner import Runner
 from fairdraw.stats.budget import PAIRS_SHARE
 from fairdraw.stats.draws import Draws
@@ -38,7 +38,7 @@ _MOST_MOVES = 3
 
 
 def plan_pairing(
-    bodies: Sequence[Body],
+    bodies: Sequence[RightAnswer],
     references: Sequence[Walker],
     length: tuple[str, int] | None,
     is_fixed: bool,
@@ -54,8 +54,9 @@ def plan_pairing(
     cases = []
     for number, walker in enumerate(references):
         law = _law(walker, is_fixed)
-        cases.append(PairedCase(number, law, draw, False, seed, has_batched_solution=is_fixed))
+        cases.append(PairedCase(number, law, draw, False, seed))
         cases[-1].find_partners(bodies)
+    _share_partners(cases, bodies)
 
     # As with long chains, a fixed algorithm's first case speaks for its long-run law.
     long_runs = references[:1] if is_fixed else references
@@ -69,6 +70,20 @@ def plan_pairing(
     agreements = max(LEAST_AGREEMENTS, needed if covers_long_run else 0)
     pairing = Pairing(cases, shares, alpha * PAIRS_SHARE, agreements, reach=1.0)
     return pairing, covers_long_run
+
+
+def _share_partners(cases: Sequence[PairedCase], bodies: Sequence[RightAnswer]) -> None:
+    """Make a partner in any case a partner in all.
+
+    Two right kernels may differ only at a boundary, which one case meets too seldom for its pilot.
+    """
+    numbers = {partner.number for case in cases for partner in case.partners}
+    for case in cases:
+        own = {partner.number for partner in case.partners}
+        for number, body in enumerate(bodies):
+            if own and number in numbers - own:
+                with suppress(*UNPAIRED):
+                    case.add_partner(number, body)
 
 
 def _settled_length(walker: Walker) -> int:

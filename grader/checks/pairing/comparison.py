@@ -7,6 +7,7 @@ only if the differences lean one way. Anything else is left to the ordinary test
 """
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -14,7 +15,6 @@ from typing import Literal, Self
 
 import numpy as np
 
-from fairdraw.checks.exercise import Body
 from fairdraw.checks.pairing.partners import (
     BLOCK_ROWS,
     EXTREMES,
@@ -29,6 +29,7 @@ from fairdraw.checks.pairing.partners import (
     PairedCase,
     Partner,
     Record,
+    RightAnswer,
 )
 from fairdraw.sandbox.runner import Runner
 from fairdraw.stats.budget import EFFECT, PAIRS_SHARE, Schedule
@@ -101,7 +102,7 @@ class Pairing:
     @classmethod
     def plan(
         cls,
-        bodies: Sequence[Body],
+        bodies: Sequence[RightAnswer],
         cases: Sequence[PairedCase],
         shares: Sequence[float],
         schedule: Schedule,
@@ -145,7 +146,7 @@ class Pairing:
         rest = self.blocks(case, max(self.agreements - LARGE_ROWS, 0))
         return [LARGE, *rest] if case.number == self.compared[0].number else rest or [0]
 
-    def recorded(self, bodies: Sequence[Body], for_bets: bool) -> Self:
+    def recorded(self, bodies: Sequence[RightAnswer], for_bets: bool) -> Self:
         """A copy that holds its partners' draws: enough for a pass, or `for_bets` too."""
         cases = []
         for case in self.cases:
@@ -154,7 +155,7 @@ class Pairing:
         return replace(self, cases=cases)
 
     def _recorded(
-        self, case: PairedCase, partner: Partner, bodies: Sequence[Body], for_bets: bool
+        self, case: PairedCase, partner: Partner, bodies: Sequence[RightAnswer], for_bets: bool
     ) -> Partner:
         if partner.number is None:
             return partner
@@ -200,10 +201,22 @@ class _Session:
         self.found.follows = bool(self._couplings)
         if not self.found.follows:
             return
+        self._break_ties()
         if any(self._may_differ(case) for case in cases if case.number in self._couplings):
             self._bet()
         elif len(self.found.agreeing) == len(cases) and all(map(self._agrees_at_extremes, cases)):
             self.found.outcome = "agreed"
+
+    def _break_ties(self) -> None:
+        """Where the code equals several partners on a pilot, take the one that most cases show."""
+        equals = {}
+        for number, coupling in self._couplings.items():
+            rivals = [replace(coupling, partner=p) for p in self._pairing.cases[number].partners]
+            equals[number] = [rival for rival in rivals if rival.is_exact]
+        votes = Counter(each.partner.number for exact in equals.values() for each in exact)
+        for number, exact in equals.items():
+            if exact:
+                self._couplings[number] = max(exact, key=lambda each: votes[each.partner.number])
 
     def _may_differ(self, case: PairedCase) -> bool:
         """Whether the code may differ from its partner, after a search for agreement."""
@@ -228,7 +241,7 @@ class _Session:
                 drawn = self._singly(case, block, strict=True)
             else:
                 self.found.draws += case.count(block)
-                drawn = case.at_once(self._runner, block, habit, right.usage, layout)
+                drawn = case.at_once(self._runner, block, habit, right.usage, layout, right.widths)
         except UNPAIRED:
             return False
         if not drawn.agrees(right).all():
@@ -242,7 +255,7 @@ class _Session:
             return False
         if right.reach > self._pairing.reach:
             return False
-        return bool(self._singly(case, EXTREMES).agrees(right)[case.fits(right.usage)].all())
+        return bool(self._singly(case, EXTREMES).agrees(right)[right.fits].all())
 
     def _bet(self) -> None:
         """Bet on the most promising case, block by block, for as long as a win is within reach."""
@@ -286,7 +299,8 @@ class _Session:
 
     def _singly(self, case: PairedCase, block: int, strict: bool = False) -> Record:
         if (case.number, block) not in self._drawn:
-            drawn = case.singly(self._runner, block, self._couplings[case.number].habit, strict)
+            habit, widths = self._couplings[case.number].habit, self._right(case, block).widths
+            drawn = case.singly(self._runner, block, habit, strict, widths)
             self._drawn[case.number, block] = drawn
             self.found.draws += len(drawn.levels)
         return self._drawn[case.number, block]

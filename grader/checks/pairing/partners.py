@@ -20,11 +20,13 @@ from fairdraw.checks.pairing.rows import (
     Rows,
     TapeRunner,
     Usage,
+    Widths,
     extreme_rows,
     habits,
     laid_out,
     layouts,
     random_rows,
+    uniforms,
 )
 from fairdraw.checks.seeds import stream
 from fairdraw.sandbox.runner import LocalRunner, Runner, Stopped
@@ -40,11 +42,23 @@ LARGE_ROWS, PILOT_ROWS, BLOCK_ROWS = 2501, 25, 400
 _WIDEST = 1024
 #: Nor is one that takes more than this, in a minor case.
 _COSTLY = 512
+#: A block in which some loop outruns its row gets longer rows, of up to so many numbers in all.
+_MOST_NUMBERS = 2_000_000
 _MOST_QUANTITIES = 8
 _ROUNDING = 1e-8
 
+
+@dataclass(frozen=True)
+class Batched:
+    """A right answer, with a runner that may make the same of a whole block in one call."""
+
+    body: Body
+    runner: Callable[[Generator], Runner]
+
+
+RightAnswer = Body | Batched
 #: Gives the right answers, in order, or none where they are not at hand.
-Bodies = Callable[[], Sequence[Body]]
+Bodies = Callable[[], Sequence[RightAnswer]]
 
 
 class Draw(Protocol):
@@ -65,6 +79,13 @@ class Record:
     #: The lesser of the two tails that the draws reached into, by the probability beyond them.
     reach: float
     usage: Usage
+    #: The length of the rows, in each stream.
+    widths: Widths
+
+    @property
+    def fits(self) -> np.ndarray:
+        """For each row, whether it held all the numbers that its draw used."""
+        return np.asarray(np.all([self.usage[s] <= self.widths[s] for s in STREAMS], axis=0))
 
     def agrees(self, other: "Record") -> np.ndarray:
         """For each row, whether the two draws are the same but for rounding."""
@@ -85,6 +106,8 @@ class Partner:
     number: int | None
     #: If every draw takes as many numbers: the streams that one large call reads by columns.
     layout: frozenset[str] | None = None
+    #: Whether it is `Batched`, and makes the same draws in that way as it does singly.
+    is_batched: bool = False
     records: dict[int, Record] = field(default_factory=dict)
 
 
@@ -116,25 +139,23 @@ class PairedCase:
     #: Whether a right answer makes many draws in one call.
     sized: bool
     seed: int
-    #: Whether the solution is written for many draws at once, although it takes no size.
-    has_batched_solution: bool = False
     #: Fewer, for a case with a small share of the draws.
     block_rows: int = BLOCK_ROWS
     #: Whether that share is so small that it may go unpaired, if its draws are costly.
     is_minor: bool = False
-    widths: dict[str, int] = field(default_factory=lambda: dict.fromkeys(STREAMS, 2))
+    widths: Widths = field(default_factory=lambda: dict.fromkeys(STREAMS, 2))
     partners: list[Partner] = field(default_factory=list)
     habits: list[Habit] = field(default_factory=list)
     #: The names of a record's columns.
     quantities: list[str] = field(default_factory=list)
 
-    def find_partners(self, bodies: Sequence[Body]) -> None:
+    def find_partners(self, bodies: Sequence[RightAnswer]) -> None:
         """Make the rows wide enough, and keep the right answers that differ in more than habit."""
         if self.is_minor and self._is_costly(bodies[0]):
             return
         runners = {}
         most_uniforms = 0
-        candidates: dict[int | None, Body] = dict(enumerate(bodies))
+        candidates: dict[int | None, RightAnswer] = dict(enumerate(bodies))
         if self.law.shape == () and len(self.law.tables) == 1 and not self.law.pools:
             # An answer that inverts exactly is then never held to a rough solution.
             candidates[None] = self._by_inversion
@@ -151,32 +172,39 @@ class PairedCase:
             with suppress(*UNPAIRED):
                 closest = self.couple(runner)[0] if self.partners else None
                 if not (closest and closest.is_exact):
-                    self.partners.append(self._partner(number, runner))
+                    self.add_partner(number, candidates[number])
                 elif number and closest.partner.number == 0 and self._is_slow(closest.partner):
-                    self.partners[0] = self._partner(number, runner)
+                    self.partners[0] = self._partner(number, candidates[number])
+
+    def add_partner(self, number: int | None, body: RightAnswer) -> None:
+        self.partners.append(self._partner(number, body))
 
     def _is_slow(self, solution: Partner) -> bool:
         """A solution is written for many draws at once. A plain loop makes single ones faster."""
-        return (self.sized or self.has_batched_solution) and solution.layout is None
+        return self.sized and solution.layout is None
 
-    def _is_costly(self, body: Body) -> bool:
+    def _is_costly(self, body: RightAnswer) -> bool:
         """Whether one draw takes hundreds of random numbers."""
-        taped = TapeRunner(self._runner_of(body, PILOT), self._rows(PILOT), False, self.sized)
+        rows = self._rows(PILOT, self.widths)
+        taped = TapeRunner(self._runner_of(body, PILOT), rows, False, self.sized)
         with suppress(*UNPAIRED):
-            self._record(taped, PILOT, 1)
+            self._record(taped, PILOT, 1, self.widths)
         return any(sum(used.values()) > _COSTLY for used in taped.used)
 
-    def _partner(self, number: int | None, runner: Runner) -> Partner:
+    def _partner(self, number: int | None, body: RightAnswer) -> Partner:
+        runner = self._runner_of(body, PILOT)
         pilot = self.singly(runner, PILOT)
         partner = Partner(number, records={PILOT: pilot})
         if self.sized and all(np.ptp(used) == 0 for used in pilot.usage.values()):
             partner.layout = self.layout(runner, Coupling(partner, Habit(), pilot))
+        if isinstance(body, Batched):
+            with suppress(*UNPAIRED):
+                partner.records[EXTREMES] = self.singly(self._runner_of(body, EXTREMES), EXTREMES)
+                partner.is_batched = all(
+                    self._in_a_batch(body, block).agrees(record).all()
+                    for block, record in partner.records.items()
+                )
         return partner
-
-    def fits(self, usage: Usage) -> np.ndarray:
-        """For each row, whether it held all the numbers that its draw used."""
-        fits: np.ndarray = np.all([usage[name] <= self.widths[name] for name in STREAMS], axis=0)
-        return fits
 
     def couple(self, runner: Runner, likeliest: Habit | None = None) -> tuple[Coupling, int]:
         """The closest partner and habit, and how many draws it took to find them."""
@@ -192,11 +220,13 @@ class PairedCase:
     def layout(self, runner: Runner, coupling: Coupling) -> frozenset[str] | None:
         """How one call of the code makes all the pilot's draws, if any usual way does."""
         right = coupling.partner.records[PILOT]
-        if not self.fits(right.usage).all():
+        if not right.fits.all():
             return None
         for layout in layouts(coupling.habit.moved(right.usage)):
             try:
-                drawn = self.at_once(runner, PILOT, coupling.habit, right.usage, layout)
+                drawn = self.at_once(
+                    runner, PILOT, coupling.habit, right.usage, layout, right.widths
+                )
             except UNPAIRED:
                 continue
             if drawn.agrees(right).all():
@@ -209,36 +239,57 @@ class PairedCase:
             if partner.number is not None and not bodies():
                 raise NotRecorded
             body = self._by_inversion if partner.number is None else bodies()[partner.number]
-            runner = self._runner_of(body, block)
-            partner.records[block] = self._quickly(runner, partner, block)
+            partner.records[block] = self._quickly(body, partner, block)
         return partner.records[block]
 
-    def _quickly(self, runner: Runner, partner: Partner, block: int) -> Record:
+    def _quickly(self, body: RightAnswer, partner: Partner, block: int) -> Record:
+        runner = self._runner_of(body, block)
+        if partner.is_batched and isinstance(body, Batched):
+            with suppress(Stopped):
+                return self._in_a_batch(body, block)
         if partner.layout is not None and block != EXTREMES:
             pilot = partner.records[PILOT].usage
             usage = {name: np.full(self.count(block), used[0]) for name, used in pilot.items()}
             with suppress(Stopped):  # A draw may take more numbers than any in the pilot did.
-                return self.at_once(runner, block, Habit(), usage, partner.layout)
-        return self.singly(runner, block)
+                return self.at_once(runner, block, Habit(), usage, partner.layout, self.widths)
+        record = self.singly(runner, block)
+        while block != EXTREMES and (widths := _widened(record)) != record.widths:
+            record = self.singly(runner, block, widths=widths)
+        return record
+
+    def _in_a_batch(self, body: Batched, block: int) -> Record:
+        return self.singly(body.runner(self._beyond_the_rows(block)), block)
 
     def singly(
-        self, runner: Runner, block: int, habit: Habit | None = None, strict: bool = False
+        self,
+        runner: Runner,
+        block: int,
+        habit: Habit | None = None,
+        strict: bool = False,
+        widths: Widths | None = None,
     ) -> Record:
         """One call for each row of a block."""
-        rows = (habit or Habit()).applied(self._rows(block))
+        widths = widths or self.widths
+        rows = (habit or Habit()).applied(self._rows(block, widths))
         taped = TapeRunner(runner, rows, strict, singly=self.sized)
-        record = self._record(taped, block, len(rows["uniform"]))
+        record = self._record(taped, block, len(rows["uniform"]), widths)
         usage = {name: np.array([used[name] for used in taped.used]) for name in STREAMS}
         return replace(record, usage=usage)
 
     def at_once(
-        self, runner: Runner, block: int, habit: Habit, usage: Usage, layout: frozenset[str]
+        self,
+        runner: Runner,
+        block: int,
+        habit: Habit,
+        usage: Usage,
+        layout: frozenset[str],
+        widths: Widths,
     ) -> Record:
         """One call for a whole block, on just the numbers that its draws use."""
-        rows = habit.applied(self._rows(block))
+        rows = habit.applied(self._rows(block, widths))
         flat = laid_out(rows, habit.moved(usage), layout)
         taped = TapeRunner(runner, flat, strict=True, singly=False)
-        return replace(self._record(taped, block, len(rows["uniform"])), usage=usage)
+        return replace(self._record(taped, block, len(rows["uniform"]), widths), usage=usage)
 
     def _by_inversion(self, rng: Generator, size: int | None = None, **_: Any) -> FloatArray:
         """Draws that lie in the right cells of the law's table."""
@@ -250,15 +301,25 @@ class PairedCase:
         """The number of rows in a block of random ones."""
         return {PILOT: PILOT_ROWS, LARGE: LARGE_ROWS}.get(block, self.block_rows)
 
-    def _rows(self, block: int) -> Rows:
+    def _rows(self, block: int, widths: Widths) -> Rows:
+        """Rows that are longer than usual begin in the same way."""
         count = self.count(block)
-        return _block_of_rows(self.seed, self.number, block, count, *self.widths.values())
+        rows = dict(_block_of_rows(self.seed, self.number, block, count, *self.widths.values()))
+        for name in STREAMS:
+            if more := widths[name] - self.widths[name]:
+                columns = uniforms((more, count), stream(self.seed, self.number, block, name))
+                rows[name] = np.hstack([rows[name], columns.T])
+        return rows
 
-    def _runner_of(self, body: Body, block: int) -> Runner:
-        return LocalRunner(body, stream(self.seed, self.number, block, "beyond the rows"))
+    def _runner_of(self, body: RightAnswer, block: int) -> Runner:
+        function = body.body if isinstance(body, Batched) else body
+        return LocalRunner(function, self._beyond_the_rows(block))
+
+    def _beyond_the_rows(self, block: int) -> Generator:
+        return stream(self.seed, self.number, block, "beyond the rows")
 
     @np.errstate(all="ignore")
-    def _record(self, runner: Runner, block: int, size: int) -> Record:
+    def _record(self, runner: Runner, block: int, size: int, widths: Widths) -> Record:
         rng = stream(self.seed, self.number, block, "inputs")
         draws = self.draw(runner, self.number, size, rng)
         found = self.law.view.quantities(draws, rng)
@@ -274,6 +335,7 @@ class PairedCase:
             np.column_stack([found[name] for name in self.quantities]),
             max(cells.cumulative[reached.min()], 1 - cells.cumulative[reached.max() + 1]),
             usage={},
+            widths=widths,
         )
 
 
@@ -291,6 +353,15 @@ def _block_of_rows(seed: int, case: int, block: int, count: int, *columns: int) 
     if block == EXTREMES:
         return extreme_rows(widths, rng)
     return random_rows(count, widths, rng)
+
+
+def _widened(record: Record) -> Widths:
+    """Longer rows for each stream that a draw outran. No other code could repeat such a draw."""
+    widths = dict(record.widths)
+    for name, used in record.usage.items():
+        if used.max() > widths[name] and 4 * widths[name] * len(used) <= _MOST_NUMBERS:
+            widths[name] *= 4
+    return widths
 
 
 def _width(used: np.ndarray) -> int:

@@ -22,13 +22,19 @@ from fairdraw.stats.draws import FloatArray, IntArray
 Rows = dict[str, FloatArray]
 #: For each stream: how many of its numbers each draw used.
 Usage = dict[str, IntArray]
+#: For each stream: the length of a row.
+Widths = dict[str, int]
 
 EXTREME_ROWS = 96
 _DEEPEST = 20
 
 
 def random_rows(count: int, widths: Mapping[str, int], rng: Generator) -> Rows:
-    return {stream: np.maximum(rng.random((count, widths[stream])), 2.0**-53) for stream in STREAMS}
+    return {stream: uniforms((count, widths[stream]), rng) for stream in STREAMS}
+
+
+def uniforms(shape: tuple[int, int], rng: Generator) -> FloatArray:
+    return np.maximum(rng.random(shape), 2.0**-53)
 
 
 def extreme_rows(widths: Mapping[str, int], rng: Generator) -> Rows:
