@@ -138,7 +138,9 @@ class WrongMargin(WrongCounts):
         if self.subject != other.subject:
             return math.inf if self.astray else gap
         ranges = zip(self.quantiles, other.quantiles, strict=True)
-        return gap if all(a[0] <= b[1] and b[0] <= a[1] for a, b in ranges) else math.inf
+        if all(a[0] <= b[1] and b[0] <= a[1] for a, b in ranges):
+            return gap
+        return math.inf
 
 
 def behaviour_of(result: ExerciseResult) -> Behaviour:

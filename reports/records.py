@@ -26,7 +26,7 @@ class Person(Struct, frozen=True, kw_only=True):
 class HandIn(Struct, frozen=True, kw_only=True):
     #: Everyone who gets this submission's grade.
     people: list[Person]
-    #: "canvas", "moodle", "blackboard", "gradescope" or "git"; None for plain files.
+    #: The platform's name, such as "canvas" or "git". None for plain files.
     platform: str | None = None
     #: The platform's own id for whoever handed in: a user id, a participant id or a username.
     platform_id: str = ""
@@ -123,7 +123,9 @@ class Need(Struct, frozen=True):
 
     def __str__(self) -> str:
         if self.compiler:
-            return "a compiler for Rcpp" if self.language == "r" else "a compiler for Cython"
+            if self.language == "r":
+                return "a compiler for Rcpp"
+            return "a compiler for Cython"
         if self.package:
             return f"the {self.language.title()} package {self.package}"
         return f"{self.language.title()} {self.version} or later"
@@ -538,7 +540,9 @@ class ItemScore(Struct, kw_only=True):
     @property
     def share(self) -> float | None:
         """What it adds to the total."""
-        return None if self.score is None else self.weight * fraction(self.score, self.max_score)
+        if self.score is None:
+            return None
+        return self.weight * fraction(self.score, self.max_score)
 
 
 class Standing(Struct, frozen=True, kw_only=True):

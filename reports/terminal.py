@@ -178,10 +178,12 @@ def _hand_ins(results: Results) -> Iterator[str]:
 def _strays(results: Results) -> Iterator[str]:
     if results.absent:
         yield f"Nothing handed in by {counted(len(results.absent), 'student')}:"
-        yield from (f"  {id_and_name(person)}" for person in results.absent)
+        for person in results.absent:
+            yield f"  {id_and_name(person)}"
     if results.unknown:
         yield f"{counted(len(results.unknown), 'submission')} not matched to the roster:"
-        yield from (f"  {id}" for id in results.unknown)
+        for id in results.unknown:
+            yield f"  {id}"
 
 
 def _moves(results: Results) -> Iterator[str]:

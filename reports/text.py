@@ -81,7 +81,9 @@ def some_of(names: list[str], most: int = 5) -> str:
 
 
 def id_and_name(person: Person) -> str:
-    return f"{person.id} ({person.name})" if person.name not in ("", person.id) else person.id
+    if person.name not in ("", person.id):
+        return f"{person.id} ({person.name})"
+    return person.id
 
 
 def name_of(submission: SubmissionResult) -> str:

@@ -73,7 +73,10 @@ def reach(start: object, enters: Callable[[FunctionType], bool] = lambda _: True
 
 
 def references(function: FunctionType) -> dict[str, Any]:
-    """Its globals and enclosed variables. A module of the course is cut down to what is used."""
+    """A function's globals and enclosed variables, by name.
+
+    A module of the course is cut down to what is used.
+    """
     code, scope = function.__code__, function.__globals__
     found = {name: scope[name] for name in _operands(code, "LOAD_GLOBAL") if name in scope}
     cells = zip(code.co_freevars, function.__closure__ or (), strict=True)
@@ -172,6 +175,7 @@ def _instructions(code: CodeType) -> list[dis.Instruction]:
 
 
 def _narrowed(value: Any, attributes: set[str]) -> Any:
+    """A module of the course as a namespace of just these attributes. Else the value itself."""
     if not isinstance(value, ModuleType) or is_library(value.__name__):
         return value
     used = sorted(attributes & vars(value).keys())
@@ -182,7 +186,7 @@ def _narrowed(value: Any, attributes: set[str]) -> Any:
 
 
 def bare_source(function: FunctionType) -> str | None:
-    """Its definition, without decorators, annotations or defaults, which would need other names."""
+    """A function's source, less its decorators and defaults, which would need other names."""
     if not (node := deepcopy(definition(function))):
         return None
     node.args.defaults, node.args.kw_defaults = [], [None] * len(node.args.kwonlyargs)
@@ -192,6 +196,7 @@ def bare_source(function: FunctionType) -> str | None:
 
 
 def definition(function: FunctionType) -> Definition | None:
+    """The syntax tree of a function's definition, if its source can be found."""
     code = function.__code__
     candidates = _definitions(code.co_filename, "".join(linecache.getlines(code.co_filename)))
     # Of several lambdas on one line, it is the innermost that holds all its instructions.
@@ -299,7 +304,7 @@ def digest_of(path: Path) -> bytes:
 
 
 def _is_the_courses(path: Path, module: Path) -> bool:
-    """Libraries read their own files too, and their settings and caches in hidden folders."""
+    """Whether a file is the course's, and not a library's own, nor a setting or cache."""
     own = set(module.resolve().parents)
     apart = [folder for folder in path.parents if folder not in own]
     return not any(
@@ -310,6 +315,8 @@ def _is_the_courses(path: Path, module: Path) -> bool:
 
 @cache
 def _listen() -> None:
+    """Add the audit hook that notes what is opened and listed. It can never be removed."""
+
     def note(event: str, arguments: tuple[Any, ...]) -> None:
         if event not in ("open", "os.listdir", "os.scandir") or not (module := _reader.get()):
             return

@@ -73,6 +73,15 @@ class _Sheet(Struct):
     packages: list[str] | None = None
     r_packages: list[str] | None = None
 
+    @property
+    def limits(self) -> Limits:
+        return Limits(self.cpu_seconds, self.memory_mb)
+
+    @property
+    def rules(self) -> tuple[object, ...]:
+        """The settings that bear on the verdict of every exercise."""
+        return self.globals, self.exact_names, self.packages, self.r_packages
+
 
 def assignment_from(source: Path | None) -> Assignment:
     """An assignment file's exercises, or all those of an exercise file, or the whole catalogue."""
@@ -110,33 +119,8 @@ def read_assignment(path: Path, built_in: Catalogue = indexed_catalogue) -> Assi
 def _assignment(path: Path, sheet: _Sheet, built_in: Catalogue) -> Assignment:
     if not sheet.exercises:
         raise InputError("[exercises] is empty. Add a line such as sample_exponential = 2.")
-    # A file in R, or a notebook, declares nothing. It holds solutions under the entries' names.
-    documents = [name for name in sheet.exercise_files if extension(name) in _DOCUMENTS]
-    files = [path.parent / name for name in sheet.exercise_files if name not in documents]
-    usual = Limits(sheet.cpu_seconds, sheet.memory_mb)
-    own = [e for f in files for e in exercises_in(import_exercise_file(f, path.parent, usual))]
-    _refuse_namesakes(files)
-    refuse_repeats([exercise.id for exercise in own], "the exercise files declare")
-    known: dict[str, Checkable] = {exercise.id: exercise for exercise in own}
-    entries = dict(sheet.exercises)
-    if documents or any("solution" in map(str.lower, _as_table(e)) for e in entries.values()):
-        from fairdraw.assignment.solutions.entries import solved_entries
-
-        solved = solved_entries(
-            path,
-            {id: _as_table(entry) for id, entry in entries.items()},
-            other_keys=_Options.__struct_fields__,
-            documents=documents,
-            data_files=dict(_data_files(path.parent, sheet.data_files, secret=[])),
-            limits=usual,
-            exact_names=sheet.exact_names,
-        )
-        known |= solved.exercises
-        entries |= solved.rest
-        files += solved.files
-
+    known, entries, files = _own_exercises(path, sheet)
     values = {name: as_global(name, value) for name, value in sheet.globals.items()}
-    rules = sheet.globals, sheet.exact_names, sheet.packages, sheet.r_packages
     for_grading = dict(_data_files(path.parent, sheet.grading_files, [path], "grading_files"))
     imported = ImportedQuestions(for_grading)
     tasks = []
@@ -144,38 +128,18 @@ def _assignment(path: Path, sheet: _Sheet, built_in: Catalogue) -> Assignment:
         if id.lower() in _Sheet.__struct_fields__:
             raise InputError(f"{id} must stand above the line [exercises].")
         if isinstance(entry, dict) and "tests" in entry:
-            own_tests = convert(entry, _Imported, id)
-            question = imported.find(id, path.parent / own_tests.tests)
-            shown = sheet.show_hidden if own_tests.show_hidden is None else own_tests.show_hidden
-            tasks.append(Task(question, own_tests.points, usual, shown, repr(rules)))
+            tests = convert(entry, _Imported, id)
+            question = imported.find(id, path.parent / tests.tests)
+            shown = sheet.show_hidden if tests.show_hidden is None else tests.show_hidden
+            tasks.append(Task(question, tests.points, sheet.limits, shown, repr(sheet.rules)))
             continue
         options = convert(_as_table(entry), _Options, id)
         if (options.exercise or id) not in known:
             known = {**built_in(), **known}
         exercise = find(options.exercise or id, known)
-        if options.exercise:
-            options.function = options.function or id
-        if not sheet.from_scratch and exercise.brief.from_scratch and options.from_scratch is None:
-            options.from_scratch = False
-        if values and options.passed_as:  # It may name one of them.
-            exercise = _with_globals(exercise, values)
-        if overrides := options.given():
-            with judging(exercise, exercise.folder):  # It makes cases, and draws from targets.
-                exercise = overridden(Task(exercise).declared, options)
-            is_narrowed = exercise.is_narrowed or bool(options.exercise and options.cases)
-            exercise = exercise.altered(altered_by=path, is_narrowed=is_narrowed)
-        if options.exercise:
-            overrides["exercise"] = options.exercise
-        if values:
-            exercise = _with_globals(exercise, values)
-        limits = Limits(options.cpu_seconds or sheet.cpu_seconds, sheet.memory_mb)
-        if isinstance(exercise, Exercise) and (exercise.folder or exercise.altered_by):
-            exercise.limits = limits
-        show_hidden = sheet.show_hidden if options.show_hidden is None else options.show_hidden
-        find_lines = sheet.find_lines if options.find_lines is None else options.find_lines
-        settings = repr((overrides, rules))
-        tasks.append(Task(exercise, options.points, limits, show_hidden, settings, find_lines))
+        tasks.append(_task(id, exercise, options, sheet, values, path))
     refuse_repeats([task.exercise.id for task in tasks], "[exercises] lists")
+
     files += imported.sources
     document = None
     if sheet.document is not None:
@@ -184,22 +148,97 @@ def _assignment(path: Path, sheet: _Sheet, built_in: Catalogue) -> Assignment:
     data_files = dict(_data_files(path.parent, sheet.data_files, secret=[path, *files]))
     sources = list(dict.fromkeys(source.absolute() for source in (path, *files)))
     packages = None if sheet.packages is None else with_packages_of(tasks, sheet.packages)
-    items = {
-        name: item if isinstance(item, _ManualItem) else _ManualItem(item)
-        for name, item in sheet.manual.items()
-    }
+    manual, prompts = _manual_items(sheet)
     return Assignment(
         sheet.title or path.stem,
         tasks,
         data_files,
         sources,
-        {name: item.points for name, item in items.items()},
-        prompts={name: item.prompt.strip() for name, item in items.items() if item.prompt.strip()},
+        manual,
+        prompts=prompts,
         exact_names=sheet.exact_names,
         document=document,
         seen=sheet.seen,
         packages=declared_packages(packages, sheet.r_packages),
     )
+
+
+def _own_exercises(
+    path: Path, sheet: _Sheet
+) -> tuple[dict[str, Checkable], dict[str, Any], list[Path]]:
+    """The instructor's own exercises, what is left of each entry, and the files they come from."""
+    # A file in R, or a notebook, declares nothing. It holds solutions under the entries' names.
+    documents = [name for name in sheet.exercise_files if extension(name) in _DOCUMENTS]
+    files = [path.parent / name for name in sheet.exercise_files if name not in documents]
+    own: list[Exercise] = []
+    for file in files:
+        own += exercises_in(import_exercise_file(file, path.parent, sheet.limits))
+    _refuse_namesakes(files)
+    refuse_repeats([exercise.id for exercise in own], "the exercise files declare")
+    known: dict[str, Checkable] = {exercise.id: exercise for exercise in own}
+
+    entries = dict(sheet.exercises)
+    tables = {id: _as_table(entry) for id, entry in entries.items()}
+    if documents or any("solution" in map(str.lower, table) for table in tables.values()):
+        from fairdraw.assignment.solutions.entries import solved_entries
+
+        solved = solved_entries(
+            path,
+            tables,
+            other_keys=_Options.__struct_fields__,
+            documents=documents,
+            data_files=dict(_data_files(path.parent, sheet.data_files, secret=[])),
+            limits=sheet.limits,
+            exact_names=sheet.exact_names,
+        )
+        known |= solved.exercises
+        entries |= solved.rest
+        files += solved.files
+    return known, entries, files
+
+
+def _task(
+    id: str,
+    exercise: Checkable,
+    options: _Options,
+    sheet: _Sheet,
+    values: dict[str, Any],
+    path: Path,
+) -> Task:
+    """An exercise as its entry and the sheet set it. `values` are the sheet's globals."""
+    if options.exercise:
+        options.function = options.function or id
+    if not sheet.from_scratch and exercise.brief.from_scratch and options.from_scratch is None:
+        options.from_scratch = False
+    if values and options.passed_as:  # It may name one of them.
+        exercise = _with_globals(exercise, values)
+    if overrides := options.given():
+        with judging(exercise, exercise.folder):  # It makes cases, and draws from targets.
+            exercise = overridden(Task(exercise).declared, options)
+        is_narrowed = exercise.is_narrowed or bool(options.exercise and options.cases)
+        exercise = exercise.altered(altered_by=path, is_narrowed=is_narrowed)
+    if options.exercise:
+        overrides["exercise"] = options.exercise
+    if values:
+        exercise = _with_globals(exercise, values)
+    limits = Limits(options.cpu_seconds or sheet.cpu_seconds, sheet.memory_mb)
+    if isinstance(exercise, Exercise) and (exercise.folder or exercise.altered_by):
+        exercise.limits = limits
+    show_hidden = sheet.show_hidden if options.show_hidden is None else options.show_hidden
+    find_lines = sheet.find_lines if options.find_lines is None else options.find_lines
+    settings = repr((overrides, sheet.rules))
+    return Task(exercise, options.points, limits, show_hidden, settings, find_lines)
+
+
+def _manual_items(sheet: _Sheet) -> tuple[dict[str, float], dict[str, str]]:
+    """The points of each item that is marked by hand, and the prompts of those that have one."""
+    points, prompts = {}, {}
+    for name, entry in sheet.manual.items():
+        item = entry if isinstance(entry, _ManualItem) else _ManualItem(entry)
+        points[name] = item.points
+        if prompt := item.prompt.strip():
+            prompts[name] = prompt
+    return points, prompts
 
 
 def _as_table(entry: Any) -> dict[str, Any]:
@@ -238,6 +277,7 @@ def _refuse_namesakes(files: list[Path]) -> None:
 def _data_files(
     folder: Path, names: list[str], secret: list[Path], key: str = "data_files"
 ) -> Iterator[tuple[str, Path]]:
+    """Each file under these names, by its relative path. None may be one of the `secret`."""
     secret = [path.resolve() for path in secret]
     for name in map(Path, names):
         if name.is_absolute() or ".." in name.parts or not name.parts:

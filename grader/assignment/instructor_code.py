@@ -102,7 +102,8 @@ def compile_parts(exercise: Checkable, seed: int) -> list[Part]:
     if not isinstance(exercise, Exercise):
         return exercise.parts(seed)
     failure = f"{exercise.id} cannot be compiled"
-    failure += " as the assignment sets it" if exercise.altered_by else ""
+    if exercise.altered_by:
+        failure += " as the assignment sets it"
     try:
         with running(exercise, failure):
             return exercise.parts(seed)
@@ -119,7 +120,7 @@ def compile_parts(exercise: Checkable, seed: int) -> list[Part]:
 
 @contextmanager
 def running(exercise: Exercise, failure: str) -> Iterator[None]:
-    """Where an exercise's code runs: in its folder, with any error laid on the file at fault."""
+    """A context for an exercise's code: in its folder, with errors laid on the file at fault."""
     if solution := solution_in_document(exercise):
         try:
             yield
@@ -149,7 +150,7 @@ def running(exercise: Exercise, failure: str) -> Iterator[None]:
 
 @contextmanager
 def judging(exercise: Checkable, folder: Path | None) -> Iterator[None]:
-    """Where a check runs: in `folder`, and with limits on each call of an instructor's code."""
+    """A context for a check: in `folder`, with limits on each call of an instructor's code."""
     if not (isinstance(exercise, Exercise) and exercise_file(exercise)):
         with working_in(folder):
             yield
@@ -177,7 +178,8 @@ def blaming(path: Path, context: str = "", line: int | None = None) -> Iterator[
         cause = str(error)
         if isinstance(error, SyntaxError) and error.filename == str(path.resolve()):
             lines, cause = [error.lineno], error.msg
-        line = lines[-1] if lines else line
+        if lines:
+            line = lines[-1]
         where = f"{path}, line {line}" if line else path
         if not isinstance(error, OverLimit):
             cause = f"{type(error).__name__}: {cause}"
@@ -194,9 +196,8 @@ def try_solution(exercise: Checkable, seed: int, parts: list[Part] | None = None
     if not isinstance(exercise, Exercise):
         return
     solution = solution_in_document(exercise)
-    if not (
-        file := solution.location if solution else exercise.altered_by or exercise_file(exercise)
-    ):
+    file = solution.location if solution else exercise.altered_by or exercise_file(exercise)
+    if not file:
         return
     for part in parts or compile_parts(exercise, seed):
         failure = f"the solution of {exercise.id} does not pass {part.name or 'its own check'}"

@@ -273,7 +273,8 @@ class _Reader:
         block = lines[0].block
         role: Role | None = None
         nbgrader = block.metadata.get("nbgrader")
-        nbgrader = nbgrader if isinstance(nbgrader, dict) else {}
+        if not isinstance(nbgrader, dict):
+            nbgrader = {}
         if block.kind == "code" and self._question and _TEST_CELL.match(lines[0].text):
             role = "test"
         elif self._document.is_notebook and _IGNORED_CELL.match(lines[0].text):

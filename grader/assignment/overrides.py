@@ -64,11 +64,12 @@ def overridden(exercise: Exercise, overrides: Overrides) -> Exercise:
             raise InputError(f"{name} for {exercise.original.id}: {cause}") from None
     # An instructor's own statement already says what the function takes.
     if overrides.statement is None:
-        exercise = _saying(exercise, " ".join(_differences(exercise)))
+        exercise = _with_paragraph(exercise, " ".join(_differences(exercise)))
     return exercise
 
 
 def _with(exercise: Exercise, name: str, value: Any, fixed: Mapping[str, Any]) -> Exercise:
+    """The exercise with one key of its table applied."""
     brief = exercise.brief
     match name:
         case "function":
@@ -185,11 +186,10 @@ def _fixing(exercise: Exercise, values: Mapping[str, Any]) -> Exercise:
         return exercise
     brief = exercise.brief
     # What a statement cannot spell out, the student's code finds under the argument's name.
-    as_globals = {
-        name: value
-        for name, value in values.items()
-        if callable(value) or name in brief.indices or len(show_value(value)) > _LONGEST_SHOWN
-    }
+    as_globals = {}
+    for name, value in values.items():
+        if callable(value) or name in brief.indices or len(show_value(value)) > _LONGEST_SHOWN:
+            as_globals[name] = value
     brief = replace(
         brief,
         parameters=tuple(name for name in brief.parameters if name not in values),
@@ -211,7 +211,7 @@ def _differences(exercise: Exercise) -> Iterator[str]:
         yield "There is no `size`: each call returns one draw."
 
 
-def _saying(exercise: Exercise, paragraph: str) -> Exercise:
+def _with_paragraph(exercise: Exercise, paragraph: str) -> Exercise:
     if not paragraph:
         return exercise
     task = f"{exercise.brief.task}\n\n{textwrap.fill(paragraph, 92)}"
@@ -255,7 +255,7 @@ def _completed(
             if name in fixed and case[name] != fixed[name]:
                 raise ValueError(f"{name} is fixed, so leave it out of the cases")
         given = {**case, **shared}
-        completed.append(functions | {k: _as(pattern.get(k), k, v) for k, v in given.items()})
+        completed.append(functions | {k: _like(pattern.get(k), k, v) for k, v in given.items()})
     return completed
 
 
@@ -269,14 +269,14 @@ def _converted(exercise: Exercise, fixed: Mapping[str, Any]) -> dict[str, Any]:
             raise ValueError(
                 f"{name} is a function. To fix it, give `cases` and leave it out of `parameters`"
             )
-    return {name: _as(pattern[name], name, value) for name, value in fixed.items()}
+    return {name: _like(pattern[name], name, value) for name, value in fixed.items()}
 
 
-def _as(pattern: Any, name: str, value: Any) -> Any:
+def _like(pattern: Any, name: str, value: Any) -> Any:
     """A value from TOML, as the array, float or whole number that the pattern is."""
     if isinstance(pattern, list | tuple) and pattern and isinstance(value, list):
         patterns = pattern if len(pattern) == len(value) else [pattern[0]] * len(value)
-        return [_as(like, name, item) for like, item in zip(patterns, value, strict=True)]
+        return [_like(like, name, item) for like, item in zip(patterns, value, strict=True)]
     if not isinstance(pattern, np.ndarray | int | float | np.number):
         return value
     array, kind = np.array(value), np.asarray(pattern).dtype

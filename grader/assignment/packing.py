@@ -18,7 +18,10 @@ PINNED = "numpy", "pandas", "scipy"
 
 
 def files_of(assignment: Assignment, extra: Iterable[Path] = ()) -> dict[str, Path]:
-    """Each by its path from a folder that holds them all. The assignment file is the first."""
+    """All the files of an assignment, by their paths from a folder that holds them all.
+
+    The assignment file is the first.
+    """
     needed = [
         *assignment.sources,
         *needed_files(assignment),
@@ -31,7 +34,7 @@ def files_of(assignment: Assignment, extra: Iterable[Path] = ()) -> dict[str, Pa
 
 
 def absent_libraries(assignment: Assignment, packages: Iterable[str] = ()) -> Iterator[str]:
-    """A clause for each that a handed-out module imports, and fairdraw and `packages` lack."""
+    """A clause for each library that a handed-out module imports, and that would be absent."""
     files = assignment.python_files
     present = {part for name in files for part in name.removesuffix(".py").split("/")}
     for package in *assignment.requirements, *packages:

@@ -99,7 +99,7 @@ class Assignment:
         return [id for id, each in self.exercises.items() if isinstance(each, ImportedQuestion)]
 
     def without_imported(self) -> "Assignment":
-        """With only those exercises that have a solution of their own."""
+        """The assignment with only those exercises that have a solution of their own."""
         tasks = [task for task in self.tasks if not isinstance(task.exercise, ImportedQuestion)]
         return replace(self, tasks=tasks)
 
@@ -140,6 +140,7 @@ class Assignment:
         return read_submission(path, own=own, handouts=handouts)
 
     def only(self, ids: Iterable[str]) -> "Assignment":
+        """The assignment with just these exercises."""
         left = self.at_grading or {}
         ids = list(ids)
         chosen = [find(id, self.exercises) for id in ids if id in self.exercises or id not in left]
@@ -156,7 +157,9 @@ def with_packages_of(tasks: Iterable[Task], declared: Iterable[str]) -> list[str
     packages = list(declared)
     conversions = [each for task in tasks for each in task.exercise.brief.conversions.values()]
     needed = {module.partition(".")[0] for module in modules_for(conversions)} - STUDENT_MODULES
-    return packages + sorted(needed.difference(*map(modules_of, packages))) if needed else packages
+    if not needed:  # Listing the installed packages takes a while.
+        return packages
+    return packages + sorted(needed.difference(*map(modules_of, packages)))
 
 
 def assignment_of(title: str, exercises: Iterable[Checkable]) -> Assignment:

@@ -74,7 +74,8 @@ class Usage:
         for method in self.constructor, *self.methods:
             called = name if method is self.constructor else method.name
             item = f"- `{called}({method.parameters_in(language)})`"
-            item += f": {method.description}" if method.description else ""
+            if method.description:
+                item += f": {method.description}"
             items.append(textwrap.fill(item, 92, subsequent_indent="  "))
         if language == "r":
             opening = (
@@ -273,7 +274,9 @@ class _InR:
         match source:
             case ast.Call(ast.Name("range"), [count], []):
                 return f"seq_len({self._code(count)})"
-        return f"items_of({self._code(source)})" if self.is_binding else self._code(source)
+        if self.is_binding:
+            return f"items_of({self._code(source)})"
+        return self._code(source)
 
 
 def _is_rng(node: ast.expr) -> bool:

@@ -193,7 +193,9 @@ class Exercise(Checkable):
 
         def answer(*args: Any, **kwargs: Any) -> Any:
             arguments = dict(zip(parameters, args, strict=False), **kwargs, **fresh(self.fixed))
-            return variant(**arguments, size=1)[0] if self.brief.one_draw else variant(**arguments)
+            if self.brief.one_draw:
+                return variant(**arguments, size=1)[0]
+            return variant(**arguments)
 
         kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
         vars(answer)["__signature__"] = inspect.Signature(

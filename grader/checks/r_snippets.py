@@ -233,7 +233,9 @@ class _Translator:
             case ast.Call(ast.Attribute(ast.Name("np"), "array"), [ast.List() as items]):
                 return self._array(items)
             case ast.List(items):
-                return self._array(node) if _is_regular(node) else f"list({self.listed(items)})"
+                if _is_regular(node):
+                    return self._array(node)
+                return f"list({self.listed(items)})"
             case ast.Dict(keys, values):
                 pairs = zip(filter(None, keys), values, strict=True)
                 return f"list({', '.join(f'{self.code(k)} = {self.code(v)}' for k, v in pairs)})"
@@ -316,7 +318,9 @@ def _is_constant(node: ast.expr) -> bool:
 
 
 def _nested(node: ast.expr) -> object:
-    return [_nested(item) for item in node.elts] if isinstance(node, ast.List) else node
+    if isinstance(node, ast.List):
+        return [_nested(item) for item in node.elts]
+    return node
 
 
 def _is_regular(node: ast.List) -> bool:

@@ -41,7 +41,8 @@ def check_rate(
     if not callable(event):
         raise TypeError(f"event must be a function event(rng), not {event!r:.60}")
     tests = _tests(at_least, at_most, alpha, effect)
-    seed = fresh_seed() if seed is None else seed
+    if seed is None:
+        seed = fresh_seed()
     rng, name = stream(seed, "event"), name_of(event, "event")
     runs = times = 0
     outcomes: set[str | None] = {None}

@@ -47,9 +47,10 @@ def review(
         server.serve_forever()
     if refresher.problem:
         raise InputError(refresher.problem)
-    state = (
-        "will be up to date when the other run ends" if refresher.is_waiting else "are up to date"
-    )
+    if refresher.is_waiting:
+        state = "will be up to date when the other run ends"
+    else:
+        state = "are up to date"
     console.print(printable(f"Stopped. The grades and pages in {report} {state}."))
 
 

@@ -100,7 +100,8 @@ class Course:
 
 
 def read_course(path: Path) -> Course:
-    path = path / "course.toml" if path.is_dir() else path
+    if path.is_dir():
+        path = path / "course.toml"
     with reading_toml(path) as document:
         if "exercises" in document:
             raise InputError("it is an assignment file, and a course file is needed.")

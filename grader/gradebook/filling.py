@@ -88,7 +88,9 @@ class Filler:
 
     def _chosen(self, heading: str, titles: list[str]) -> int:
         """The column that the instructor named, or else the one with one of these titles."""
-        return self._sheet.require(heading) if heading else self._sheet.assignment_column(*titles)
+        if heading:
+            return self._sheet.require(heading)
+        return self._sheet.assignment_column(*titles)
 
     def _column(self, number: int, out_of: float | None, how: str = "--out-of") -> Column:
         """The column with its maximum, which is never guessed. `how` is the way to give it."""

@@ -50,7 +50,8 @@ def read_work(course: Course, enrolment: Enrolment, id: str) -> ClassWork:
 
 
 def _from_results(folder: Path, enrolment: Enrolment, item: str) -> ClassWork:
-    folder = folder.parent if folder.name == RESULTS else folder
+    if folder.name == RESULTS:
+        folder = folder.parent
     submissions, source = current_results(folder, evidence=False).submissions, folder / RESULTS
     maxima = {submission.max_score for submission in submissions}
     if len(maxima) != 1:

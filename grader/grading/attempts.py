@@ -63,7 +63,7 @@ class _Stage(NamedTuple):
     held: dict[str, _HeldFile]
 
 
-class _Outcome(Enum):
+class _Fate(Enum):
     """What a new attempt does to an earlier file."""
 
     KEPT = auto()
@@ -140,38 +140,36 @@ class Combiner:
         new = {name: _HeldFile(attempt, name, summary) for name, summary in files.items()}
         if not files:  # It cannot be read, and the earlier work must not pass for it.
             return {}
-        outcomes = {name: self._outcome(name, file, attempt, files) for name, file in held.items()}
+        fates = {name: self._fate(name, file, attempt, files) for name, file in held.items()}
         own = _sent_before(held, attempt)
         # An upload that should be whole, and yet redoes no code, was meant to add to the last.
-        is_redone = any(
-            outcomes[n] is not _Outcome.KEPT and self._defined(own[n].summary) for n in own
-        )
+        is_redone = any(fates[n] is not _Fate.KEPT and self._defined(own[n].summary) for n in own)
         if _starts_afresh(own, attempt, files) or (attempt.upload.is_whole and is_redone):
             held = {name: file for name, file in held.items() if name not in own}
 
-        replaced = [name for name in held if outcomes[name] is _Outcome.REPLACED]
+        replaced = [name for name in held if fates[name] is _Fate.REPLACED]
         if len(new) == 1 and len(replaced) == 1 and len(held) > 1:
             # A lone new version takes the old name, by which the other files import it.
             [(name, file)] = new.items()
             if extension(name) == extension(replaced[0]):
                 new = {replaced[0]: file}
         for name, file in held.items():
-            if outcomes[name] is _Outcome.RIVALLED:
+            if fates[name] is _Fate.RIVALLED:
                 file = file._replace(rival=attempt)
-            if outcomes[name] is not _Outcome.REPLACED:
+            if fates[name] is not _Fate.REPLACED:
                 new[_free_name(name, new)] = file
         return new
 
-    def _outcome(
+    def _fate(
         self, name: str, old: _HeldFile, new: ReceivedAttempt, files: Mapping[str, FileSummary]
-    ) -> _Outcome:
+    ) -> _Fate:
         """What a new attempt, with these files, does to one earlier file."""
         is_later = is_known_later(new, old.source)
         is_resent = is_later and (name in files or old.name in files)
         if any(file.text == old.summary.text for file in files.values()):
-            return _Outcome.REPLACED
+            return _Fate.REPLACED
         if is_resent and new.upload.account == old.source.upload.account:
-            return _Outcome.REPLACED
+            return _Fate.REPLACED
         is_same_code = any(file.code == old.summary.code for file in files.values())
 
         if answers := self._answers([old.summary]):
@@ -179,17 +177,17 @@ class Combiner:
             redone = answers.keys() & new_answers.keys()
             do_agree = all(answers[id] == new_answers[id] for id in redone)
             if redone != answers.keys():
-                return _Outcome.KEPT if do_agree else _Outcome.RIVALLED
+                return _Fate.KEPT if do_agree else _Fate.RIVALLED
             is_extended = do_agree and len(new_answers) > len(answers)
-            return (
-                _Outcome.REPLACED if is_later or is_same_code or is_extended else _Outcome.RIVALLED
-            )
+            if is_later or is_same_code or is_extended:
+                return _Fate.REPLACED
+            return _Fate.RIVALLED
 
         functions = old.summary.functions.keys()
         new_functions = {function for file in files.values() for function in file.functions}
         if len(functions & new_functions) * 2 > len(functions):
-            return _Outcome.REPLACED if is_later or is_same_code else _Outcome.RIVALLED
-        return _Outcome.REPLACED if is_resent and not functions else _Outcome.KEPT
+            return _Fate.REPLACED if is_later or is_same_code else _Fate.RIVALLED
+        return _Fate.REPLACED if is_resent and not functions else _Fate.KEPT
 
     def _defined(self, file: FileSummary) -> set[str]:
         """The functions that a file defines, and its variables that answer an exercise."""

@@ -168,11 +168,12 @@ def _calls_found(
 ) -> Mapping[tuple[str | None, str | None], str]:
     """The calls that the last run found by itself, as it wrote them."""
     found: dict[tuple[str | None, str | None], str] = {}
-    for submission in earlier.submissions if earlier else []:
-        id = index.today(submission.id)
-        for result in submission.exercises:
-            if result.binding and result.binding.found_by != "instructor":
-                found[id, result.id] = _call_in(_as_cell(result.binding.call))
+    if earlier:
+        for submission in earlier.submissions:
+            id = index.today(submission.id)
+            for result in submission.exercises:
+                if result.binding and result.binding.found_by != "instructor":
+                    found[id, result.id] = _call_in(_as_cell(result.binding.call))
     return found
 
 

@@ -32,9 +32,10 @@ def predecessors(
     """For each submission, the last run's results of the same people or else of the same work."""
     by_person: dict[str, SubmissionResult] = {}
     by_work = defaultdict(list)
-    for old in earlier.submissions if earlier else []:
-        by_person |= {person.id: old for person in hand_in_of(old).people}
-        by_work[index.today(old.id)].append(old)
+    if earlier:
+        for old in earlier.submissions:
+            by_person |= {person.id: old for person in hand_in_of(old).people}
+            by_work[index.today(old.id)].append(old)
     found = {}
     for id, hand_in in index.hand_ins.items():
         theirs = [by_person[person.id] for person in hand_in.people if person.id in by_person]

@@ -407,4 +407,6 @@ def _scaling_note(what: str, before: float, most: float) -> str:
 
 
 def _shortened(answers: str) -> str:
-    return answers if len(answers) <= _LONGEST else f"{answers[:_LONGEST]}\n[Cut: open the files]"
+    if len(answers) <= _LONGEST:
+        return answers
+    return f"{answers[:_LONGEST]}\n[Cut: open the files]"

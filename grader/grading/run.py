@@ -392,7 +392,9 @@ def rosters_in(journal: Journal) -> Sequence[Roster]:
     rosters = [
         Roster(students, journal.located(record.roster or "")) for students in record.rosters
     ]
-    return [roster.without_groups() for roster in rosters] if record.individual else rosters
+    if record.individual:
+        return [roster.without_groups() for roster in rosters]
+    return rosters
 
 
 def read_class_roster(journal: Journal, options: RunOptions) -> Roster | None:

@@ -39,7 +39,8 @@ class Judge(ProgramJudge):
     def grade(
         self, id: str, code: Code, sandbox: Sandbox, tasks: Sequence[Task] | None = None
     ) -> SubmissionResult:
-        tasks = self.assignment.tasks if tasks is None else tasks
+        if tasks is None:
+            tasks = self.assignment.tasks
         with sandbox.one_student():
             return total(id, tasks, Answers(self, code, sandbox, {}).results(tasks))
 

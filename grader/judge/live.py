@@ -61,7 +61,8 @@ def check(
     if not (callable(function) or exercise):
         raise TypeError(f"check takes the function itself, not {function!r:.60}")
     sheet = (sheet or whole_catalogue()).only([exercise or getattr(function, "__name__", "")])
-    seed = practice_seed() if seed is None else seed
+    if seed is None:
+        seed = practice_seed()
     left = sheet.at_grading or {}
     if not sheet.tasks:
         [id], message = left, "This exercise is checked only at grading."

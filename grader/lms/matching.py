@@ -86,11 +86,10 @@ def is_for_another_assignment(
     """Whether a sheet that belongs to one assignment has none of the ids in this one's uploads."""
     if not sheet.is_for_one_assignment:
         return False
-    ids = [
-        _lms_id(student, hand_in, sheet)
-        for student, hand_in in graded
-        if not sheet.claimed_groups.members(student.name)
-    ]
+    ids = []
+    for student, hand_in in graded:
+        if not sheet.claimed_groups.members(student.name):
+            ids.append(_lms_id(student, hand_in, sheet))
     return any(ids) and not any(sheet.roster.matches(id, ["lms_id"]) for id in ids)
 
 

@@ -105,7 +105,9 @@ def _order(found: re.Match[str]) -> DateOrder | None:
 def _with_iso_date(found: re.Match[str], year: int, month: int, day: int) -> str:
     before, after = found.string[: found.start()], found.string[found.end() :]
     # With no thirteenth month to offer it, dateutil cannot swap the month with the day.
-    return f"{before}{year}-{month:02}-{day:02} {after.removeprefix('T')}" if month <= 12 else ""
+    if month > 12:
+        return ""
+    return f"{before}{year}-{month:02}-{day:02} {after.removeprefix('T')}"
 
 
 def _zone(name: str | None, offset: int | None) -> int | None:

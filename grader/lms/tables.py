@@ -73,12 +73,15 @@ class Row:
     cells: list[str]
 
     def text(self, column: int | None) -> str:
-        return "" if column is None or column >= len(self.cells) else self.cells[column].strip()
+        if column is None or column >= len(self.cells):
+            return ""
+        return self.cells[column].strip()
 
     def number(self, column: int | None) -> float | None:
-        text = self.text(column)
+        if not (text := self.text(column)):
+            return None
         try:
-            return parse_number(text, self.table.dialect.decimal_mark) if text else None
+            return parse_number(text, self.table.dialect.decimal_mark)
         except ValueError as error:
             raise self.error(f"{error}.", column) from None
 
@@ -199,7 +202,9 @@ def is_rounded(id: str) -> bool:
 
 
 def rounding_hint(id: str) -> str:
-    return " A spreadsheet has rounded it: format that column as text." if is_rounded(id) else ""
+    if is_rounded(id):
+        return " A spreadsheet has rounded it: format that column as text."
+    return ""
 
 
 def filled_in(path: Path) -> Path:

@@ -135,7 +135,9 @@ class AllowList:
             holders += [*exercise.cases, *getattr(exercise, "extreme", ()), exercise.brief.globals]
         for holder in holders:
             if isinstance(holder, Mapping):
-                yield from ((name, value) for name, value in holder.items() if not callable(value))
+                for name, value in holder.items():
+                    if not callable(value):
+                        yield name, value
 
 
 def _is_librarys(value: Any) -> bool:

@@ -50,11 +50,12 @@ class Questions:
     def in_words(self, path: Path) -> str:
         """What a student wrote, as plain text: under each item's name, and then all the rest."""
         passages = {}
-        for item, answer in self.answers(path).items() if self._in_document else ():
-            if answer.is_located:
-                wants_words = self._prompts[item].wants_words
-                blocks = [b for b in answer.blocks if b.kind == "text" or not wants_words]
-                passages[item] = "\n\n".join(block.text for block in blocks)
+        if self._in_document:
+            for item, answer in self.answers(path).items():
+                if answer.is_located:
+                    wants_words = self._prompts[item].wants_words
+                    blocks = [b for b in answer.blocks if b.kind == "text" or not wants_words]
+                    passages[item] = "\n\n".join(block.text for block in blocks)
         given = self._handed_out.together_with(passages.values())
         rest = written_answers(path, given, self._ignored)
         named = [f"[{item}]\n{without_images(text)}" for item, text in passages.items()]

@@ -56,9 +56,12 @@ def exercises_beside(assignment: Assignment) -> list[Exercise]:
 def answers(exercise: Exercise) -> Iterator[tuple[Body, str]]:
     """Each function that no mark can make public, with a phrase for it."""
     yield exercise.solution, f"the solution of {exercise.original.id}"
-    yield from ((body, f"the answer {body.__name__}") for body in exercise.right_answers)
+    for body in exercise.right_answers:
+        yield body, f"the answer {body.__name__}"
     yield from ((body, f"the mistake {body.__name__}") for body in exercise.mistakes)
-    yield from ((custom.body, "a hidden check") for custom in exercise.customs if custom.hidden)
+    for custom in exercise.customs:
+        if custom.hidden:
+            yield custom.body, "a hidden check"
 
 
 def _body_texts(function: Any) -> Iterator[bytes]:
@@ -94,6 +97,7 @@ def _contents(folder: Path) -> Iterator[tuple[str, bytes]]:
             yield name, lzma.decompress(path.read_bytes())
         elif zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
-                yield from ((member, archive.read(member)) for member in archive.namelist())
+                for member in archive.namelist():
+                    yield member, archive.read(member)
         else:
             yield name, path.read_bytes()

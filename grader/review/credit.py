@@ -33,11 +33,10 @@ def credits(sheets: Sheets) -> list[Credit]:
     for cluster in sheets.run.clusters:
         example = cluster.example
         values = {field_of(each): sheets.value(field_of(each)) for each in cluster.failures}
-        given = [
-            values[field_of(each)]
-            for each in cluster.failures
-            if values[field_of(each)].mistake == mistake_of(each)
-        ]
+        given = []
+        for each in cluster.failures:
+            if values[field_of(each)].mistake == mistake_of(each):
+                given.append(values[field_of(each)])
         # A mistake with a name is known again even when all who first made it have mended it.
         if not given and example.result.diagnosis:
             given = [*map(sheets.value, by_mistake[example.result.id, mistake_of(example)])]

@@ -72,9 +72,10 @@ def _page(pdf: bytes, number: int, veil: Veil | None) -> bytes:
         page = document[number]
         bitmap = page.render(scale=_LONGER_SIDE / max(*page.get_size(), 1))
         drawn, to_pixels = bitmap.to_pil().convert("RGB"), bitmap.get_posconv(page).to_bitmap
-        for left, bottom, right, top in _boxes(page.get_textpage(), veil) if veil else ():
-            xs, ys = zip(to_pixels(left, bottom), to_pixels(right, top), strict=True)
-            ImageDraw.Draw(drawn).rectangle((min(xs), min(ys), max(xs), max(ys)), "black")
+        if veil:
+            for left, bottom, right, top in _boxes(page.get_textpage(), veil):
+                xs, ys = zip(to_pixels(left, bottom), to_pixels(right, top), strict=True)
+                ImageDraw.Draw(drawn).rectangle((min(xs), min(ys), max(xs), max(ys)), "black")
         drawn.save(picture, "JPEG", quality=88)
     return picture.getvalue()
 

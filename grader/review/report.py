@@ -87,7 +87,9 @@ class LastRun:
         return teams_in(self.journal, History(self.journal.record)).teams
 
     def attempts(self, id: str) -> list[int]:
-        return [each.number for each in self.teams[id].attempts] if id in self.teams else []
+        if id in self.teams:
+            return [each.number for each in self.teams[id].attempts]
+        return []
 
     def chosen(self, id: str) -> tuple[int, ...]:
         """The attempts that the instructor has said should count, if any."""

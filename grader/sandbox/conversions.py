@@ -90,7 +90,9 @@ def _converted(value: Any, conversion: Conversion) -> Any:
         used = builders_in(conversion.python)
         return eval(conversion.python, {"data": data} | {n: import_module(used[n]) for n in used})
     if callable(value):
-        return _on_jax(value) if conversion.kind == "jax" else _on_torch(value, conversion)
+        if conversion.kind == "jax":
+            return _on_jax(value)
+        return _on_torch(value, conversion)
     if isinstance(value, dict):
         return {key: _converted(part, conversion) for key, part in value.items()}
     if isinstance(value, list | tuple) and not is_numbers(value):

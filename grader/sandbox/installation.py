@@ -94,7 +94,9 @@ def cache_root() -> Path:
 def _with_system_programs() -> str:
     """The PATH for R, which outside Windows is started by a script that calls `sed` and `uname`."""
     path = os.environ.get("PATH", "")
-    return path if sys.platform == "win32" else os.pathsep.join(filter(None, [path, os.defpath]))
+    if sys.platform == "win32":
+        return path
+    return os.pathsep.join(filter(None, [path, os.defpath]))
 
 
 def python_folders() -> list[Path]:

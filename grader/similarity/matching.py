@@ -122,7 +122,9 @@ class Index:
         self, left: int, right: int, passage_pairs: list[PassagePair], weights: Weights
     ) -> SimilarPair | None:
         weight, matches = self._weighed(passage_pairs, weights, least=_LONG_MATCH)
-        return SimilarPair(left, right, weight, matches) if weight >= _LEAST_PAIR else None
+        if weight >= _LEAST_PAIR:
+            return SimilarPair(left, right, weight, matches)
+        return None
 
     def _weighed(
         self, passage_pairs: list[PassagePair], weights: Weights, least: float

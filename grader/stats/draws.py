@@ -54,7 +54,9 @@ def describe(value: Any) -> str:
         return f"{len(value):,} values of unequal shapes"
     if array.dtype.kind in "biuf":
         return describe_shape(array.shape)
-    return f"{len(array):,} values that make no array" if array.ndim else f"{value!r:.60}"
+    if array.ndim:
+        return f"{len(array):,} values that make no array"
+    return f"{value!r:.60}"
 
 
 def describe_shape(shape: tuple[int, ...]) -> str:

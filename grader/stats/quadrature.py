@@ -186,8 +186,9 @@ def _bound(log_density: LogDensity, points: FloatArray, logs: FloatArray) -> flo
     outside, inside = points[first - 1], points[first]
     for _ in range(60):
         middle = (outside + inside) / 2
-        outside, inside = (
-            (outside, middle) if _at(log_density, middle) > -np.inf else (middle, inside)
-        )
+        if _at(log_density, middle) > -np.inf:
+            inside = middle
+        else:
+            outside = middle
     is_last = _at(log_density, np.nextafter(inside, outside)) == -np.inf
     return float(inside if is_last else outside)

@@ -73,7 +73,9 @@ def binomial_two_sided(counts: FloatArray, size: int, masses: FloatArray) -> Flo
 
 
 def binomial_at_most(count: int, size: int, mass: float) -> float:
-    return float(special.betaincc(count + 1, size - count, mass)) if count < size else 1.0
+    if count < size:
+        return float(special.betaincc(count + 1, size - count, mass))
+    return 1.0
 
 
 def binomial_at_least(count: int, size: int, mass: float) -> float:

@@ -157,7 +157,9 @@ class StickBreaking(_Rosenblatt):
     def objection(self, draws: Draws) -> str | None:
         totals = draws.sum(axis=1)
         worst = totals[np.argmax(np.abs(totals - 1))]
-        return None if abs(worst - 1) < 1e-5 else f"a draw sums to {worst:.6g}, not to 1"
+        if abs(worst - 1) < 1e-5:
+            return None
+        return f"a draw sums to {worst:.6g}, not to 1"
 
 
 @dataclass(frozen=True)

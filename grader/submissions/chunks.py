@@ -156,7 +156,9 @@ def _end_of_chunk(opening: str, fences: list[tuple[int, str]], first: int) -> in
 
 
 def _without_margin(line: str, margin: str) -> str:
-    return line[len(margin) :] if line.startswith(margin) else line.removeprefix(margin.rstrip())
+    if line.startswith(margin):
+        return line[len(margin) :]
+    return line.removeprefix(margin.rstrip())
 
 
 def _markdown_blocks(text: str) -> Iterator[WrittenChunk]:
@@ -230,7 +232,8 @@ def _running(blocks: list[WrittenChunk], front: "FrontMatter") -> list[bool]:
             variables |= _ASSIGNMENT.findall(code)
             for arguments in _DEFAULTS.findall(code):
                 setting = is_on(header_options(arguments).get("eval"), variables)
-                default = default if setting is None else setting
+                if setting is not None:
+                    default = setting
     if any(runs and _FUNCTION.search(b.code) for b, runs in zip(blocks, running, strict=True)):
         return running
     # To switch off every function by default saves time in knitting, and disowns none of them.

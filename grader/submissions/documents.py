@@ -38,7 +38,9 @@ def extension(name: str) -> str:
     """A file's extension in lower case, less the one that a browser or Notepad may have added."""
     path = PurePosixPath(name.lower())
     inner = PurePosixPath(path.stem).suffix
-    return inner if path.suffix in (".txt", ".json") and inner in _CODE else path.suffix
+    if path.suffix in (".txt", ".json") and inner in _CODE:
+        return inner
+    return path.suffix
 
 
 def may_hold_code(name: str) -> bool:

@@ -85,7 +85,8 @@ def _recover(cell: Cell, splitters: Sequence[_Splitter]) -> Iterator[ParsedLines
     header, _, body = cell.text.partition("\n")
     if MAIN_GUARD.match(header) and body.strip() and not MAIN_GUARD.search(body):
         inside = cell._replace(text=ipython.dedent(body), line=cell.line + 1)
-        yield from (block._replace(guarded=True) for block in parse(inside))
+        for block in parse(inside):
+            yield block._replace(guarded=True)
     else:
         yield ParsedLines(cell, fault=tree)
 

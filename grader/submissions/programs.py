@@ -63,11 +63,10 @@ class Programs:
         definition = self._definition.statement
         left_out = {*self._uses, *document.users(["fairdraw"])}
         left_out.update(s for s in document.writers[name] if name in s.sets and s is not definition)
-        runnable = [
-            statement
-            for statement in document.statements
-            if not (statement in left_out or statement.fault or statement.cell.dormant)
-        ]
+        runnable = []
+        for statement in document.statements:
+            if not (statement in left_out or statement.fault or statement.cell.dormant):
+                runnable.append(statement)
         for position in dict.fromkeys([*self._last_use(document), len(document.statements)]):
             kept = set(self._select(document, [], position, self._provided).statements)
             above = [s for s in runnable if document.position[s] < position]

@@ -107,7 +107,8 @@ def _outside_code(lines: list[str]) -> Iterator[str]:
     closer = ""
     for line in lines:
         if closer:
-            closer = "" if line.strip().startswith(closer) else closer
+            if line.strip().startswith(closer):
+                closer = ""
         elif (fence := _FENCE.match(line)) and "`" not in line[fence.end() :]:
             closer = "@" if fence[1].startswith("<") else fence[1]
             yield ""
@@ -118,7 +119,9 @@ def _outside_code(lines: list[str]) -> Iterator[str]:
 def _paragraphs(blocks: Iterable[str]) -> Iterator[list[str]]:
     for block in blocks:
         lines = map(str.rstrip, without_images(block).splitlines())
-        yield from (list(run) for is_filled, run in groupby(lines, key=bool) if is_filled)
+        for is_filled, run in groupby(lines, key=bool):
+            if is_filled:
+                yield list(run)
 
 
 def without_images(text: str) -> str:

@@ -266,7 +266,9 @@ def _top_level_names(node: ast.AST) -> Iterator[tuple[str, bool]]:
             own = {n.id for g in node.generators for n in ast.walk(g.target) if hasattr(n, "id")}
             yield from _top_level_names(node.generators[0].iter)
             for child in ast.iter_child_nodes(node):
-                yield from (found for found in _top_level_names(child) if found[0] not in own)
+                for found in _top_level_names(child):
+                    if found[0] not in own:
+                        yield found
             return
         case ast.Lambda(args=taken):
             children = [*taken.defaults, *taken.kw_defaults]

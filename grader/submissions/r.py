@@ -186,7 +186,8 @@ def _pieces(cell: Cell) -> Iterator[Cell]:
         if above and _STARTS.match(line) and (not goes_on or (never_closes and not is_closing)):
             yield cell._replace(text="\n".join(lines[start:number]), line=cell.line + start)
             start = number
-        above = line if line.strip() else above
+        if line.strip():
+            above = line
     yield cell._replace(text="\n".join(lines[start:]), line=cell.line + start)
 
 

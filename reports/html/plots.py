@@ -247,11 +247,10 @@ def _curves(figure: Curves) -> Plot:
         return list(zip(_heights(xs, left, right), _heights(ys, bottom, top), strict=True))
 
     returned, expected = placed(figure.returned), placed(figure.expected)
-    x, y = (
-        ("first coordinate", "second coordinate")
-        if figure.is_path
-        else (figure.across, figure.quantity)
-    )
+    if figure.is_path:
+        x, y = "first coordinate", "second coordinate"
+    else:
+        x, y = figure.across, figure.quantity
     is_counted = all(x % 1 == 0 for x, _ in figure.expected)
     return Plot(
         figure.quantity[:1].upper() + figure.quantity[1:],
@@ -409,7 +408,9 @@ def _value_axis(values: list[float]) -> Axis:
 
 
 def _outside(figure: Histogram | MassFunction) -> str:
-    return f" (not shown: {counted(figure.outside, 'draw')} elsewhere)" if figure.outside else ""
+    if figure.outside:
+        return f" (not shown: {counted(figure.outside, 'draw')} elsewhere)"
+    return ""
 
 
 def _largest(numbers: Iterable[float]) -> float:

@@ -32,7 +32,8 @@ def distribution(totals: Mapping[str, float], most: float) -> list[Band]:
     if not totals:
         return []
     step = float(round_step(Decimal(str(most or 20)) / 20))
-    step = max(step, 1.0) if most >= 4 else step
+    if most >= 4:
+        step = max(step, 1.0)
 
     def place(total: float) -> int:
         return math.floor(round(min(max(total, 0), most) / step, 6))

@@ -22,7 +22,10 @@ _OLD_TOOLS = {"otter", "ottr"}
 
 
 def loaded_by(suite: TestSuite, data_files: Mapping[str, Path]) -> set[str]:
-    """Python's dotted names of modules, or R's packages. A few may be neither."""
+    """The Python modules, by dotted name, or the R packages that a notebook loads.
+
+    A few may be neither.
+    """
     texts = [step.source for step in suite.solution if isinstance(step, Snippet)]
     texts += [test.code.source for test in suite.tests]
     ending = ".py" if suite.language == "python" else ".r"

@@ -177,7 +177,8 @@ class _Reader:
             if not (question := question or self.questions.get(lines[0].name)):
                 raise self._error(lines[0].place, "this test is outside any question")
             self._open = question
-            question.tests += [block] if block.text.strip() else []
+            if block.text.strip():
+                question.tests.append(block)
             return
         if question and is_old and question.tests:
             self._end_question()

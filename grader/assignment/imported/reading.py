@@ -12,7 +12,7 @@ from fairdraw.errors import InputError, did_you_mean, require_file
 
 
 def read_source(document: SourceDocument) -> ImportedSource | None:
-    """None if it was written for neither tool."""
+    """Read an Otter or nbgrader assignment. None if it was written for neither tool."""
     if is_for_otter(document):
         return read_otter(document)
     return read_nbgrader(document) if is_for_nbgrader(document) else None

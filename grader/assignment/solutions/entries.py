@@ -59,7 +59,8 @@ def solved_entries(
         options, rest[key] = _split(table, key, other_keys)
         file = file_of(options.solution, options.extras)
         seconds = table.get("cpu_seconds")
-        seconds = seconds if isinstance(seconds, int | float) else limits.cpu_seconds
+        if not isinstance(seconds, int | float):
+            seconds = limits.cpu_seconds
         own = Limits(max(seconds, _LEAST_SECONDS), max(limits.memory_mb, Limits().memory_mb))
         observed = observe(file, name, options, own)
         observations[key] = observed, options

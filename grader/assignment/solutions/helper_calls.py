@@ -65,7 +65,9 @@ def helper(name: str, language: Language, *arguments: str) -> str:
 
 def global_named(name: str, language: Language) -> str:
     """A name of the document's, even where an argument has the same."""
-    return f".GlobalEnv${variable(name, 'r')}" if language == "r" else f"globals()[{name!r}]"
+    if language == "r":
+        return f".GlobalEnv${variable(name, 'r')}"
+    return f"globals()[{name!r}]"
 
 
 def named(sources: Mapping[str, str], language: Language) -> str:
@@ -102,7 +104,9 @@ def literal(value: Any, language: Language) -> str:
     if language == "r" and (value is None or isinstance(value, bool)):
         return _CONSTANTS[value]
     if isinstance(value, str | int | float | None):
-        return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else repr(value)
+        if isinstance(value, str):
+            return json.dumps(value, ensure_ascii=False)
+        return repr(value)
     return json.dumps(str(value))  # A date or a time.
 
 

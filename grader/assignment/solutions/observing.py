@@ -173,7 +173,8 @@ class _Observer:
         if constant and not (options.demands or options.target):
             counted = {form.count: tried[0][form.count]} if form.count else {}
             moves = ExtraCaseFinder(trials, form, texts).moves(first | counted, constant)
-            cases["cases"] += _as_asked([first | moves], ours, form) if moves else []
+            if moves:
+                cases["cases"] += _as_asked([first | moves], ours, form)
 
         own = [
             solution.definition.statement,

@@ -268,9 +268,11 @@ class Solution(Programs):
         program = self._only(self._if_new(self._code.project, Selection([*statements]), ""))
         snippets = []
         for statement, snippet in zip(statements, program.snippets, strict=True):
-            snippets += [Snippet(before[statement], OURS)] if statement in before else []
+            if statement in before:
+                snippets.append(Snippet(before[statement], OURS))
             snippets.append(snippet)
-            snippets += [Snippet(after[statement], OURS)] if statement in after else []
+            if statement in after:
+                snippets.append(Snippet(after[statement], OURS))
         return with_helpers(replace(program, snippets=snippets))
 
     def script(self, given: Collection[str], inputs: Sequence[str]) -> Program:

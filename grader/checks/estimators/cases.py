@@ -117,7 +117,8 @@ class Demands:
                 raise ValueError(f"the solution gives NaN or infinity for {name!r}")
             spread = values.std(axis=0, ddof=min(1, len(values) - 1))
             spread = np.where(spread > _ROUNDING * abs(values).max(axis=0), spread, 0.0)
-            truth = values.mean(axis=0) if truth is None else truth
+            if truth is None:
+                truth = values.mean(axis=0)
         if within is None:
             within = _default_within(name, spread, tail)
         if np.any(within < 0):

@@ -138,7 +138,9 @@ class EstimatorCheck(Check[Mistakes]):
                         raise
                     return 1.0
                 except Malformed as error:
-                    return 0.0 if isinstance(error, WrongForm) else likeness.BROKEN_RULE
+                    if isinstance(error, WrongForm):
+                        return 0.0
+                    return likeness.BROKEN_RULE
                 unmet = [each for each in unmet if not each.is_met(runs[-1])]
             scores += [_nearness(each, runs) for each in unmet]
         return likeness.KNOWN_MISTAKE * float(np.mean(scores)) if scores else 1.0

@@ -98,11 +98,10 @@ class EstimatorExercise(Exercise):
 
     def _small(self, case: Case) -> tuple[Reading, Answer | None]:
         """A cheap call like this case, and the solution's result, if it has one there."""
-        large = {
-            name: value
-            for name, value in case.arguments.items()
-            if isinstance(value, int) and value >= _LARGE and name not in self.brief.fixed
-        }
+        large = {}
+        for name, value in case.arguments.items():
+            if isinstance(value, int) and value >= _LARGE and name not in self.brief.fixed:
+                large[name] = value
         if large and not self.like:
             scale = _SMALL / max(large.values())
             arguments = {

@@ -39,7 +39,8 @@ class Reading:
             array = as_floats(part, wanted.shape).astype(float)
             if self.summary and wanted.ndim and array.ndim and len(array) > 1:
                 rows = np.broadcast_to(0.0, (len(array), *wanted.shape[1:]))
-                wanted = rows if rows.squeeze().shape == array.squeeze().shape else wanted
+                if rows.squeeze().shape == array.squeeze().shape:
+                    wanted = rows
             arrays.append((array, wanted))
         return conform(as_value(tuple(a for a, _ in arrays)), tuple(w for _, w in arrays))
 

@@ -292,7 +292,9 @@ class Slip:
                 return None
         assert glanced
         laws = self.laws(_RECORDED_DRAWS) if any(law.pools for law in glanced) else glanced
-        return RecordedSlip(self.message, laws, self.cases, self.argument) if laws else None
+        if laws:
+            return RecordedSlip(self.message, laws, self.cases, self.argument)
+        return None
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,8 @@ def part_names(names: Sequence[str], count: int) -> list[str]:
     """What each result is called. A single one needs no name."""
     if count == 1:
         return [""]
-    names = names if len(names) == count else [""] * count
+    if len(names) != count:
+        names = [""] * count
     return [name or f"the {ordinal(part)} result" for part, name in enumerate(names)]
 
 
@@ -96,7 +97,9 @@ def departure(returned: Sequence[ExampleResult], part: int, name: str) -> Differ
     if not firsts or longest < 3:
         return None
     if all(_begins_with_an_argument(each, part) for each in returned):
-        return Difference("first wrong step", name, min(firsts)) if min(firsts) else None
+        if min(firsts):
+            return Difference("first wrong step", name, min(firsts))
+        return None
     # Where the first wrong entry moves about, those before it are right only by chance.
     if min(firsts) and len(firsts) > 1 and np.median(firsts) == min(firsts):
         return Difference("first wrong entry", name, min(firsts) + 1)
@@ -150,7 +153,9 @@ def _slips(
     counts = _lengths([each.example for each in returned], ours)
     for n in counts:
         by_length: dict[DifferenceKind, FloatArray] = {"mean for sum": 1 / n, "sum for mean": n}
-        yield from (Difference(k, of) for k, f in by_length.items() if _close(got, f * wanted))
+        for kind, factor in by_length.items():
+            if _close(got, factor * wanted):
+                yield Difference(kind, of)
         # A variance has the factor itself, and an sd its root.
         for power in 1, 0.5:
             if _close(got, wanted * (1 - 1 / n) ** power):

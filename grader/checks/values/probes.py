@@ -58,7 +58,9 @@ def _candidates(examples: Sequence[Example], name: str) -> Iterator[Probe]:
 
 
 def _form(value: Any) -> object:
-    return [_form(item) for item in value] if isinstance(value, list | tuple) else np.shape(value)
+    if isinstance(value, list | tuple):
+        return [_form(item) for item in value]
+    return np.shape(value)
 
 
 def _same(first: Any, second: Any) -> bool:

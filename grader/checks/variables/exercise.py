@@ -126,7 +126,9 @@ class VariableExercise(ValueExercise):
 
     def _first_case(self) -> Arguments:
         case: Case = self.cases[0]
-        return case(stream(PUBLIC_SEED, self.id, "template")) if callable(case) else case
+        if callable(case):
+            return case(stream(PUBLIC_SEED, self.id, "template"))
+        return case
 
     def _varies(self) -> bool:
         """Whether a solution that takes no `rng` draws by itself."""

@@ -18,10 +18,10 @@ RARE = 5.5
 
 
 def common_edits(code: Roles) -> list[Edit]:
-    """Those that undo the usual slips: some dozens for each line."""
+    """The edits that undo the usual slips: some dozens for each line."""
     return Structure(code).common() + Placement(code).common() + Expressions(code).common()
 
 
 def rare_edits(code: Roles, values: list[Node]) -> list[Edit]:
-    """Those that add a term or a factor to some values: hundreds for each line."""
+    """The edits that add a term or a factor to some values: hundreds for each line."""
     return Expressions(code).rare(values)

@@ -68,9 +68,10 @@ class Expressions:
         for factor in self._code.values:
             whole = list(takewhile(_is_product, factor.ancestors()))
             total = self._code.held_by(factor) or factor
-            if not whole or is_divisor(factor) or total.word not in ("+", "-"):
+            is_sum = total.kind == "binary" and total.word in ("+", "-")
+            if not whole or is_divisor(factor) or not is_sum:
                 continue
-            for term in total.children if total.kind == "binary" else ():
+            for term in total.children:
                 outer = whole[-1]
                 text = self._with(outer, factor, write.of(term)).text
                 scaled = write.in_place_of(term, Phrase(text, write.of(outer).level))
@@ -113,6 +114,7 @@ class Expressions:
         return splice.end - 1
 
     def _usual(self, node: Node) -> Choices:
+        """The common replacements for a value."""
         if node.kind == "number":
             yield from self._other_numbers(node)
             return
@@ -140,7 +142,8 @@ class Expressions:
             yield 3.5, self._write.opposite(self._write.of(node))
         else:
             later = 1.5 if self._code.is_passed_on(node) else 0
-            yield from ((rarity + later, phrase) for rarity, phrase in self._wrapped(node))
+            for rarity, phrase in self._wrapped(node):
+                yield rarity + later, phrase
 
     def _other_numbers(self, node: Node) -> Choices:
         try:
@@ -168,7 +171,7 @@ class Expressions:
             yield 5, Phrase(f"{node.word}.0")
         for name in self._code.in_reach(node):
             is_counter = is_count(node) and name in counters(node)
-            yield 3.5 if is_counter else self._code.reading(name, 5.5), Phrase(name)
+            yield 3.5 if is_counter else self._code.rarity_of_reading(name, 5.5), Phrase(name)
             if value == 1 and is_parameter_of_draw(node):  # One draw, where many are needed.
                 yield 4, Phrase(name)
                 yield 4, self._write.sizes(Phrase(name))[0]
@@ -181,17 +184,17 @@ class Expressions:
         for name in names:
             if name != node.word:
                 is_alike = are_alike(name, node.word) or self._code.are_related(name, node.word)
-                yield self._code.reading(name, 3 + more / 2 if is_alike else 4 + more), Phrase(name)
+                rarity = 3 + more / 2 if is_alike else 4 + more
+                yield self._code.rarity_of_reading(name, rarity), Phrase(name)
         for part in self._code.values:
             if part.kind == "attribute" and part.children[0].word in self._code.in_reach(node):
                 whole = self._write.of(part).text.removesuffix(part.word)
                 yield 3.5 if self._code.language == "r" else 6, Phrase(whole + node.word)
         if not (node.parent and node.parent.kind == "attribute"):
             yield 5, Phrase("1")
-        for array in (
-            sorted(self._code.unread) if is_whole(node) else ()
-        ):  # A position, for a value.
-            yield 4, self._write.index(Phrase(array), node.word)
+        if is_whole(node):  # It may be a position, where the value there was meant.
+            for array in sorted(self._code.unread):
+                yield 4, self._write.index(Phrase(array), node.word)
         for counter in counters(node):
             yield 5, self._write.index(Phrase(node.word), counter)
 
@@ -208,9 +211,8 @@ class Expressions:
         left, right = map(self._write.of, node.children)
         operands = list(node.children)
         if node.word in ("+", "-"):  # A term has the sign of each of its factors.
-            operands += [
-                each for term in node.children if _is_product(term) for each in term.children
-            ]
+            for term in filter(_is_product, node.children):
+                operands += term.children
         later = 1 if any(map(self._code.is_passed_on, operands)) else 0
         for operator, rarity in OTHER_OPERATORS.get(node.word, {}).items():
             yield rarity + later, self._write.binary(left, operator, right)
@@ -288,6 +290,7 @@ class Expressions:
             yield 3.5, write.binary(left, subject.word, self._with(node, subject, right))
 
     def _wrapped(self, node: Node) -> Choices:
+        """The value within a function or an operation that may have been forgotten."""
         write, own = self._write, self._write.of(node)
         one, two = Phrase("1"), Phrase("2")
         if is_count(node):
@@ -331,6 +334,7 @@ class Expressions:
             yield 5.5, write.call("float", own)
 
     def _additions(self, node: Node) -> Choices:
+        """The rare replacements: the value with one more term, factor or function."""
         write, own = self._write, self._write.of(node)
         if is_condition(node):
             return
@@ -350,7 +354,8 @@ class Expressions:
                 for operator in "+-*":
                     yield 6.5, write.binary(own, operator, Phrase(name))
                 continue
-            rarity, other = self._code.reading(name, base), Phrase(name)
+            rarity, other = self._code.rarity_of_reading(name, base), Phrase(name)
+            square = write.binary(other, "^", Phrase("2"))
             if self._code.is_size(name):  # To count a term once, and not n times, is common.
                 for operator in "*/":
                     yield base - 1.2, write.binary(own, operator, other)
@@ -360,16 +365,14 @@ class Expressions:
                 for size in write.sizes(other):
                     yield rarity + 0.5, write.binary(own, operator, size)
                 yield rarity + 1.5, write.binary(own, operator, write.call("sqrt", other))
-                yield (
-                    rarity + 1.5,
-                    write.binary(own, operator, write.binary(other, "^", Phrase("2"))),
-                )
-            for power in other, write.binary(other, "^", Phrase("2")):  # A prior's precision.
+                yield rarity + 1.5, write.binary(own, operator, square)
+            for power in other, square:  # A prior's precision.
                 yield rarity + 1.2, write.binary(own, "+", write.binary(Phrase("1"), "/", power))
             yield rarity + 1.5, write.binary(own, "*", write.binary(Phrase("1"), "-", other))
             yield rarity + 1.5, write.binary(own, "-", write.call("mean", other))
-            for operator in "+-" if is_whole(node) else "":
-                yield rarity + 0.5, write.binary(own, operator, write.call("log", other))
+            if is_whole(node):
+                for operator in "+-":
+                    yield rarity + 0.5, write.binary(own, operator, write.call("log", other))
             if node.kind != "name":
                 yield rarity, other
             yield rarity + 1.5, write.call("mean", other)
@@ -388,22 +391,27 @@ class Expressions:
 
     def _with_unread(self, node: Node) -> Choices:
         """With a term or a factor that was worked out or handed in, and then forgotten."""
-        for name in self._code.in_reach(node) if self._code.unread else ():
-            for operator in "*/+-" if name in self._code.unread else "":
-                phrase = self._write.binary(self._write.of(node), operator, Phrase(name))
-                yield 4 if is_whole(node) or is_divisor(node) else 4.8, phrase
-        for shift, scale in permutations(
-            sorted(self._code.unread)[:3] if is_whole(node) else (), 2
-        ):
-            scaled = self._write.binary(Phrase(scale), "*", self._write.of(node))
-            yield 3.5, self._write.binary(Phrase(shift), "+", scaled)
+        write, unread = self._write, self._code.unread
+        if not unread:
+            return
+        own = write.of(node)
+        rarity = 4 if is_whole(node) or is_divisor(node) else 4.8
+        for name in self._code.in_reach(node):
+            if name in unread:
+                for operator in "*/+-":
+                    yield rarity, write.binary(own, operator, Phrase(name))
+        if is_whole(node):
+            for shift, scale in permutations(sorted(unread)[:3], 2):
+                scaled = write.binary(Phrase(scale), "*", own)
+                yield 3.5, write.binary(Phrase(shift), "+", scaled)
 
     def _with_factor(self, node: Node) -> Choices:
         """With one of the function's parameters as a factor or a divisor."""
         parameters = {each.word for each in self._code.settings if each.kind == "parameter"}
         for name in self._code.in_reach(node):
-            for operator in "*/" if name in parameters else "":
-                yield 4.8, self._write.binary(self._write.of(node), operator, Phrase(name))
+            if name in parameters:
+                for operator in "*/":
+                    yield 4.8, self._write.binary(self._write.of(node), operator, Phrase(name))
 
     def _with_corrections(self, node: Node) -> Choices:
         """With a Jacobian, or the ratio of a proposal's densities."""
@@ -444,10 +452,8 @@ class Expressions:
 
     def _with(self, outer: Node, inner: Node, phrase: Phrase) -> Phrase:
         """The text of `outer`, with a phrase in the place of a node within it."""
-        before, after = (
-            self._code.source[outer.start : inner.start],
-            self._code.source[inner.end : outer.end],
-        )
+        before = self._code.source[outer.start : inner.start]
+        after = self._code.source[inner.end : outer.end]
         return Phrase(before + self._write.in_place_of(inner, phrase) + after)
 
 

@@ -39,7 +39,7 @@ class Placement:
             return
         gone = Splice(own.start, own.end, _NOTHING[self._code.language])
         is_seeding = any("seed" in each.word for each in own.walk())
-        if is_seeding or not self._code.is_only_setting(own):
+        if is_seeding or not self._code.is_only_assignment(own):
             yield Edit(1 if is_seeding else 4, own.start, (gone,))
         for distance, other in enumerate(statements, -place):
             if not (distance and abs(distance) <= _FURTHEST and have_common_name(own, other)):
@@ -48,11 +48,12 @@ class Placement:
             rarity = 3 + abs(distance) / 3 + min(own.end - own.start, 100) / 200
             beside = self._after if distance > 0 else self._before
             yield Edit(rarity, own.start, (gone, beside(other, [own])))
-            for inner in other.children if other.kind in _NESTING else ():
-                if inner.kind == "block" and inner.children:
-                    first, last = inner.children[0], inner.children[-1]
-                    yield Edit(rarity, own.start, (gone, self._before(first, [own])))
-                    yield Edit(rarity, own.start, (gone, self._after(last, [own])))
+            if other.kind in _NESTING:
+                for inner in other.children:
+                    if inner.kind == "block" and inner.children:
+                        first, last = inner.children[0], inner.children[-1]
+                        yield Edit(rarity, own.start, (gone, self._before(first, [own])))
+                        yield Edit(rarity, own.start, (gone, self._after(last, [own])))
         if outer := _around(own):
             is_last = place == len(statements) - 1
             yield Edit(3 if is_last else 4.5, own.start, (gone, self._after(outer, [own])))
@@ -65,21 +66,22 @@ class Placement:
             gone = Splice(own.start, rest[-1].end, _NOTHING[self._code.language])
             yield Edit(4, own.start, (gone, self._after(outer, rest)))
         body = own.children[-1] if own.kind in _NESTING else own
-        for end in range(3, len(rest)) if body.kind == "block" and body.children else ():
-            gone = Splice(rest[1].start, rest[end - 1].end, _NOTHING[self._code.language])
-            there = self._after(body.children[-1], rest[1:end])
-            yield Edit(4.5, rest[1].start, (gone, there))
+        if body.kind == "block" and body.children:
+            for end in range(3, len(rest)):
+                gone = Splice(rest[1].start, rest[end - 1].end, _NOTHING[self._code.language])
+                there = self._after(body.children[-1], rest[1:end])
+                yield Edit(4.5, rest[1].start, (gone, there))
 
     def _afresh(self, statement: Node) -> Iterator[Edit]:
         """A value that is used again, where it should be drawn or worked out anew."""
         if statement.kind in (*LOOPS, "function"):
             return
         for name in names_in(statement.children[0] if statement.kind == "if" else statement):
-            making = self._making(name, statement)
-            if making and (self._has_aged(making[-1], statement) or _draws(making[0])):
+            making = self._assignments_for(name, statement)
+            if making and (self._is_stale(making[-1], statement) or _draws(making[0])):
                 yield Edit(4.2, statement.start, (self._before(statement, making),))
 
-    def _making(self, name: str, user: Node) -> list[Node]:
+    def _assignments_for(self, name: str, user: Node) -> list[Node]:
         """The one assignment to a name that comes before its use, after those of its draws."""
         settings = [each.parent for each in self._code.settings if each.word == name]
         setting = settings[0] if len(settings) == 1 else None
@@ -87,10 +89,14 @@ class Placement:
             return []
         if setting.children[1].kind == "function":
             return []
-        earlier = [self._making(each, setting) for each in names_in(setting.children[1])]
-        return [*(s for steps in earlier if steps and _draws(steps[0]) for s in steps), setting]
+        earlier = [self._assignments_for(each, setting) for each in names_in(setting.children[1])]
+        assignments = []
+        for steps in earlier:
+            if steps and _draws(steps[0]):
+                assignments += steps
+        return [*assignments, setting]
 
-    def _has_aged(self, setting: Node, user: Node) -> bool:
+    def _is_stale(self, setting: Node, user: Node) -> bool:
         """Whether something that a value was worked out from may have changed before its use."""
         loops = [outer for outer in user.ancestors() if outer.kind in LOOPS]
         end = max([user.start, *(loop.end for loop in loops if loop.start > setting.start)])
@@ -118,7 +124,7 @@ class Placement:
         return Splice(statement.end, statement.end, f"\n{self._indent(statement)}{text}")
 
     def _text(self, statements: list[Node], indent: str) -> str:
-        """With their lines but the first at another indentation."""
+        """The statements' source, with every line but the first at another indentation."""
         source = self._code.source
         texts = (source[s.start : s.end].replace(f"\n{self._indent(s)}", "\n") for s in statements)
         return "\n".join(texts).replace("\n", f"\n{indent}")

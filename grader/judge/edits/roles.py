@@ -20,7 +20,7 @@ _UNREAD = 2.5
 
 
 class Roles:
-    """Of one top-level statement."""
+    """The parts that the nodes and names of one top-level statement play."""
 
     def __init__(
         self,
@@ -130,10 +130,12 @@ class Roles:
         target, value = earlier[-1].children
         return value if target.kind == "name" else None
 
-    def reading(self, name: str, rarity: float) -> float:
+    def rarity_of_reading(self, name: str, rarity: float) -> float:
+        """The rarity of an edit that reads a variable: less if nothing else does."""
         return rarity - _UNREAD if name in self.unread else rarity
 
-    def is_only_setting(self, statement: Node) -> bool:
+    def is_only_assignment(self, statement: Node) -> bool:
+        """Whether a statement is the only one that gives its variable a value."""
         if statement.kind != "assign" or not is_set(statement.children[0]):
             return False
         return sum(each.word == statement.children[0].word for each in self.settings) == 1
@@ -236,6 +238,6 @@ def have_common_name(one: Node, other: Node) -> bool:
 
 
 def names_in(node: Node) -> list[str]:
-    """Those that it reads or sets, each once."""
+    """The names that a node reads or sets, each once."""
     names = (each.word for each in node.walk() if each.kind == "name" and not is_called(each))
     return list(dict.fromkeys(names))

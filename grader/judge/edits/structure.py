@@ -37,12 +37,9 @@ class Structure:
         if node.kind == "if":
             yield self._edit(4.5, node.children[0], self._write.flag(True).text)
             yield self._edit(4.5, node.children[0], self._write.flag(False).text)
-        if (
-            node.kind == "if"
-            and self._code.source.startswith("if", node.start)
-            and not node.children[2:]
-        ):
-            yield Edit(4.5, node.start, (Splice(node.start, node.start + 2, "while"),))
+            has_else = len(node.children) > 2
+            if self._code.source.startswith("if", node.start) and not has_else:
+                yield Edit(4.5, node.start, (Splice(node.start, node.start + 2, "while"),))
         if node.kind in VALUES and is_whole(node):
             yield from self._with_names_exchanged(node)
 
@@ -52,15 +49,11 @@ class Structure:
             return
         name = Splice(function.end - len(call.word), function.end, "")
         others = dict.fromkeys(lookalikes_of(call.word, self._code.language), 3.0)
-        own = {
-            *self._code.functions,
-            *(n.word for n in self._code.settings if n.word in self._code.called),
-        }
+        own = {node.word for node in self._code.settings} & self._code.called
+        own.update(self._code.functions)
         if call.word in own:
             others |= dict.fromkeys(sorted(own - {call.word}), 3.5)
-        namesakes = [
-            n.children[0] for n in self._code.nodes if n.kind == "call" and n.word == call.word
-        ]
+        namesakes = [other.children[0] for other in self._calls_like(call)]
         for other, rarity in others.items():
             yield Edit(rarity, name.start, (name._replace(text=other),))
             if len(namesakes) > 1 and function is namesakes[0]:
@@ -94,7 +87,7 @@ class Structure:
     def _with_argument(self, call: Node) -> Iterator[Edit]:
         """An option or a parameter that is missing, or one draw that stands for many."""
         code, given = self._code, {each.word for each in call.children if each.kind == "keyword"}
-        namesakes = [n for n in code.nodes if n.kind == "call" and n.word == call.word]
+        namesakes = self._calls_like(call)
         for option in OPTIONS[code.language].get(call.word, ()):
             if option.partition("=")[0].strip() not in given:
                 yield Edit(3, call.end - 1, (_appended(call, option),))
@@ -106,12 +99,12 @@ class Structure:
         options = {}
         for name in code.in_reach(call):
             if call.word in DRAWS:
-                options[name] = code.reading(name, 5.5)
+                options[name] = code.rarity_of_reading(name, 5.5)
             if call.word in DRAWS and code.language == "python" and "size" not in given:
                 keyword = "" if call.word in ("rand", "randn") else "size="
                 options |= {f"{keyword}{name}": 4.5, f"{keyword}len({name})": 4.5}
             if call.word in WEIGHTS:
-                options[f"{WEIGHTS[call.word]}{name}"] = code.reading(name, 4.5)
+                options[f"{WEIGHTS[call.word]}{name}"] = code.rarity_of_reading(name, 4.5)
         for option, rarity in options.items():
             yield Edit(rarity, call.end - 1, (_appended(call, option),))
         if call.word == "range" and len(call.children) == 2:
@@ -176,8 +169,10 @@ class Structure:
         if len(in_place) > 1:
             yield Edit(3.5, in_place[0].start, tuple(map(self._not_in_place, in_place)))
         *parameters, body = function.children
-        for parameter in parameters if self._code.language == "python" else ():
-            targets = (node.children[0] for node in assignments)
+        if self._code.language != "python":
+            return
+        targets = [node.children[0] for node in assignments]
+        for parameter in parameters:
             for target in targets:
                 if target.kind == "index" and target.children[0].word == parameter.word:
                     indent = self._code.source[: body.start].rpartition("\n")[2]
@@ -189,11 +184,17 @@ class Structure:
         """Two variables in each other's places throughout, as in a ratio that is upside down."""
         read = [each for each in node.walk() if each in self._code.read]
         names = list(dict.fromkeys(each.word for each in read))
-        for pair in combinations(names if len(names) <= 6 else (), 2):
+        if len(names) > 6:
+            return
+        for pair in combinations(names, 2):
             places = [each for each in read if each.word in pair]
             other = dict(zip(pair, pair[::-1], strict=True))
             splices = tuple(Splice(each.start, each.end, other[each.word]) for each in places)
             yield Edit(3.5 if are_alike(*pair) else 4.5, places[0].start, splices)
+
+    def _calls_like(self, call: Node) -> list[Node]:
+        """Every call of the same function, this one too."""
+        return [node for node in self._code.nodes if node.kind == "call" and node.word == call.word]
 
     def _edit(self, rarity: float, node: Node, text: str) -> Edit:
         return Edit(rarity, node.start, (Splice(node.start, node.end, text),))

@@ -44,12 +44,12 @@ class ImportedAnswers:
         return result
 
     def _result(self, question: ImportedQuestion, show_hidden: bool) -> ExerciseResult:
-        attempt = self._run(question.suite).attempts.get(question.id)
-        if not attempt:
+        question_run = self._run(question.suite).questions.get(question.id)
+        if not question_run:
             return question.brief.result("ungraded", _NOT_REACHED)
         # A notebook may load any package, so the want of one is never the student's fault.
-        graded = with_needs(result_of(question, attempt, show_hidden), attempt.needs)
-        if graded.needs and any(event.is_secret for event in attempt.events):
+        graded = with_needs(result_of(question, question_run, show_hidden), question_run.needs)
+        if graded.needs and any(event.is_secret for event in question_run.events):
             # Even a package's name is the worker's word.
             graded = replace(graded, message=_LACKING)
         if graded.outcome in ("passed", "ungraded"):
@@ -65,9 +65,9 @@ class ImportedAnswers:
                 self._runs[suite.name] = self._best_run(suite)
             except Exception as error:
                 self._runs[suite.name] = error
-        if isinstance(outcome := self._runs[suite.name], Exception):
-            raise outcome
-        return outcome
+        if isinstance(run := self._runs[suite.name], Exception):
+            raise run
+        return run
 
     def _best_run(self, suite: TestSuite) -> NotebookRun:
         limits, seed = limits_for(suite, self._assignment), derive(self._judge.seed, "notebook")
@@ -91,10 +91,12 @@ class ImportedAnswers:
             question = task.exercise
             if not (isinstance(question, ImportedQuestion) and question.suite.name == suite.name):
                 continue
-            attempt = run.attempts.get(question.id)
+            question_run = run.questions.get(question.id)
             score = None
-            if attempt:
-                score = with_needs(result_of(question, attempt, False), attempt.needs).score
+            if question_run:
+                score = with_needs(
+                    result_of(question, question_run, False), question_run.needs
+                ).score
             lost += task.points * (0.001 if score is None else 1 - score)
         return lost
 

@@ -31,7 +31,7 @@ _MOST_RESTARTS = 3
 
 
 @dataclass(frozen=True)
-class StepOutcome:
+class CellEvent:
     """What became of one cell or test."""
 
     ran: Ran
@@ -49,9 +49,9 @@ class QuestionRun:
     """A question's turn in the run."""
 
     #: One for each of its tests.
-    events: list[StepOutcome] = field(default_factory=list)
+    events: list[CellEvent] = field(default_factory=list)
     #: The cells that failed since the question before.
-    errors: list[StepOutcome] = field(default_factory=list)
+    errors: list[CellEvent] = field(default_factory=list)
     #: All that the notebook had lacked by its end.
     needs: list[Need] = field(default_factory=list)
 
@@ -59,9 +59,9 @@ class QuestionRun:
 @dataclass
 class NotebookRun:
     #: By question. One that the run did not get through has none.
-    attempts: dict[str, QuestionRun] = field(default_factory=dict)
+    questions: dict[str, QuestionRun] = field(default_factory=dict)
     #: Every cell that failed.
-    errors: list[StepOutcome] = field(default_factory=list)
+    errors: list[CellEvent] = field(default_factory=list)
     needs: list[Need] = field(default_factory=list)
     cpu_seconds: float = 0.0
 
@@ -123,7 +123,7 @@ def try_tests(question: ImportedQuestion, names: dict[str, Any]) -> QuestionRun:
     cells, log = Cells(names), _Log(question.suite, entries)
     for entry in entries:
         log.add(entry, cells.run(entry.request), [])
-    return log.run.attempts[question.id]
+    return log.run.questions[question.id]
 
 
 def _entries(suite: TestSuite, steps: Sequence[Step], seconds: float | None) -> Iterator[_Entry]:
@@ -142,7 +142,8 @@ def _entries(suite: TestSuite, steps: Sequence[Step], seconds: float | None) -> 
             request = RunCell(number, source, test.style if test else usual, preamble, seconds)
             yield _Entry(code, request, test, step if isinstance(step, str) else "", index)
             number += 1
-        previous = step if isinstance(step, Snippet) else previous
+        if isinstance(step, Snippet):
+            previous = step
 
 
 def _continues(code: Snippet, previous: Snippet | None) -> bool:
@@ -166,8 +167,8 @@ class _Log:
         self._suite, self._entries = suite, entries
         self.run = NotebookRun()
         self._is_secret = bool(suite.files)
-        self._recent: list[StepOutcome] = []
-        self._attempt = QuestionRun()
+        self._recent: list[CellEvent] = []
+        self._question = QuestionRun()
         self._follows_test = False
 
     def add(self, entry: _Entry, ran: Ran, absent: Sequence[Need]) -> None:
@@ -183,14 +184,14 @@ class _Log:
                 location = location_in(other.code, own_line)
             elif other is entry and (not line or own_line in other.test.hidden_lines):
                 line = own_line
-        self._note(entry, StepOutcome(ran, location, line, is_secret=self._is_secret))
+        self._note(entry, CellEvent(ran, location, line, is_secret=self._is_secret))
 
     def add_death(self, entry: _Entry, death: Stopped) -> None:
         ran = Ran(str(death), is_slow=isinstance(death, TimedOut))
         location = None if entry.test else location_in(entry.code, 1)
-        self._note(entry, StepOutcome(ran, location, death=str(death), is_secret=self._is_secret))
+        self._note(entry, CellEvent(ran, location, death=str(death), is_secret=self._is_secret))
 
-    def _note(self, entry: _Entry, event: StepOutcome) -> None:
+    def _note(self, entry: _Entry, event: CellEvent) -> None:
         if not entry.test:
             if self._follows_test:
                 self._recent, self._follows_test = [], False
@@ -199,12 +200,12 @@ class _Log:
                 self.run.errors.append(event)
             return
         if not entry.index:
-            self._attempt = QuestionRun(errors=self._recent)
-        self._attempt.events.append(event)
-        self._attempt.needs, self._follows_test = self.run.needs, True
+            self._question = QuestionRun(errors=self._recent)
+        self._question.events.append(event)
+        self._question.needs, self._follows_test = self.run.needs, True
         # Of several checks of one question, the last counts.
-        if len(self._attempt.events) == len(self._suite.groups[entry.question].tests):
-            self.run.attempts[entry.question] = self._attempt
+        if len(self._question.events) == len(self._suite.groups[entry.question].tests):
+            self.run.questions[entry.question] = self._question
 
 
 def location_in(code: Snippet, line: int) -> Location:

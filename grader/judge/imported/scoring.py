@@ -9,14 +9,14 @@ import builtins
 from msgspec.structs import replace
 
 from fairdraw.checks.imported import ImportedQuestion, ImportedTest
-from fairdraw.judge.imported.running import QuestionRun, StepOutcome, location_in
+from fairdraw.judge.imported.running import CellEvent, QuestionRun, location_in
 from fairdraw.reports.records import ExerciseResult, Outcome
 from fairdraw.sandbox.worker.cells import comparable
 
 _MOST_SHOWN = 3
 
 
-def credit(test: ImportedTest, event: StepOutcome) -> float:
+def credit(test: ImportedTest, event: CellEvent) -> float:
     """The share of its points that a test gave."""
     ran = event.ran
     if ran.error or ran.is_slow:
@@ -37,17 +37,21 @@ def credit(test: ImportedTest, event: StepOutcome) -> float:
 
 
 def result_of(
-    question: ImportedQuestion, attempt: QuestionRun, show_hidden: bool
+    question: ImportedQuestion, question_run: QuestionRun, show_hidden: bool
 ) -> ExerciseResult:
     """The result out of one point."""
-    whole = _result(question, attempt, tells_all=True)
-    told = whole if show_hidden else _result(question, attempt, tells_all=False)
-    return told if told == whole or whole.outcome == "passed" else replace(told, withheld=whole)
+    whole = _result(question, question_run, tells_all=True)
+    told = whole if show_hidden else _result(question, question_run, tells_all=False)
+    if told == whole or whole.outcome == "passed":
+        return told
+    return replace(told, withheld=whole)
 
 
-def _result(question: ImportedQuestion, attempt: QuestionRun, tells_all: bool) -> ExerciseResult:
+def _result(
+    question: ImportedQuestion, question_run: QuestionRun, tells_all: bool
+) -> ExerciseResult:
     brief, tests = question.brief, question.group.tests
-    credits = [credit(test, event) for test, event in zip(tests, attempt.events, strict=True)]
+    credits = [credit(test, event) for test, event in zip(tests, question_run.events, strict=True)]
     failures = [number for number, share in enumerate(credits) if share < 1]
     if not failures:
         said = [test.success_message for test in tests if tells_all or not test.hidden_lines]
@@ -57,23 +61,23 @@ def _result(question: ImportedQuestion, attempt: QuestionRun, tells_all: bool) -
     weights = [test.points if question.group.points else 1.0 for test in tests]
     score = sum(share * weight for share, weight in zip(credits, weights, strict=True))
     score = 0.0 if question.group.all_or_nothing else score / sum(weights)
-    shown = [n for n in failures if tells_all or not _is_hidden(tests[n], attempt.events[n])]
+    shown = [n for n in failures if tells_all or not _is_hidden(tests[n], question_run.events[n])]
     sentences = []
     if len(tests) > 1:
         sentences.append(f"It passed {len(tests) - len(failures)} of {len(tests)} tests.")
     for number in shown[:_MOST_SHOWN]:
         name = f"Test {number + 1}" if len(tests) > 1 else "The test"
         sentences.append(
-            f"{name} {what_went_wrong(tests[number], attempt.events[number], tells_all)}."
+            f"{name} {what_went_wrong(tests[number], question_run.events[number], tells_all)}."
         )
     if hidden := len(failures) - len(shown):
         sentences.append(
             "A hidden test failed." if hidden == 1 else f"{hidden} hidden tests failed."
         )
 
-    errors = attempt.errors[:_MOST_SHOWN]
+    errors = question_run.errors[:_MOST_SHOWN]
     result = brief.result(
-        _outcome([attempt.events[number] for number in failures], errors, score),
+        _outcome([question_run.events[number] for number in failures], errors, score),
         " ".join(sentences),
         score,
         notes=[f"Before this, {e.location or 'a cell'} {stop(e, tells_all)}." for e in errors],
@@ -81,7 +85,7 @@ def _result(question: ImportedQuestion, attempt: QuestionRun, tells_all: bool) -
     )
     if not shown:
         return result
-    test, event = tests[shown[0]], attempt.events[shown[0]]
+    test, event = tests[shown[0]], question_run.events[shown[0]]
     visible = test if tells_all else test.visible()
     return replace(
         result,
@@ -91,7 +95,7 @@ def _result(question: ImportedQuestion, attempt: QuestionRun, tells_all: bool) -
     )
 
 
-def _is_hidden(test: ImportedTest, event: StepOutcome) -> bool:
+def _is_hidden(test: ImportedTest, event: CellEvent) -> bool:
     """Whether a failure may lie in a test's hidden part."""
     only_warned = test.style == "graded cell" and event.ran.warning and not event.ran.error
     if not test.hidden_lines or only_warned:
@@ -100,14 +104,14 @@ def _is_hidden(test: ImportedTest, event: StepOutcome) -> bool:
     return not event.line or event.line > lines or event.line in test.hidden_lines
 
 
-def _outcome(failures: list[StepOutcome], errors: list[StepOutcome], score: float) -> Outcome:
+def _outcome(failures: list[CellEvent], errors: list[CellEvent], score: float) -> Outcome:
     events = [*failures, *errors]
     if not score and any(event.ran.exception == "NotImplementedError" for event in events):
         return "missing"
     return "timeout" if any(event.ran.is_slow for event in events) else "failed"
 
 
-def what_went_wrong(test: ImportedTest, event: StepOutcome, tells_all: bool) -> str:
+def what_went_wrong(test: ImportedTest, event: CellEvent, tells_all: bool) -> str:
     """How a test failed, in words that go on from its name."""
     ran, may_quote = event.ran, tells_all or not event.is_secret
     if ran.error or ran.is_slow:
@@ -124,7 +128,7 @@ def what_went_wrong(test: ImportedTest, event: StepOutcome, tells_all: bool) -> 
     return f"gave {float(ran.output):g} of its {test.points:g} points"
 
 
-def stop(event: StepOutcome, tells_all: bool) -> str:
+def stop(event: CellEvent, tells_all: bool) -> str:
     """How a cell or a test stopped, in words that go on from its name."""
     ran = event.ran
     if ran.is_slow:

@@ -51,9 +51,9 @@ def _fault(name: str, suite: TestSuite, run: NotebookRun) -> str:
     for error in run.errors:
         if error.ran.is_slow or error.death:
             return f"{error.location or suite.name} {stop(error, True)}."
-    if name not in run.attempts:
+    if name not in run.questions:
         return f"{suite.name} ran out of time before the tests of {name}."
-    for test, event in zip(suite.groups[name].tests, run.attempts[name].events, strict=True):
+    for test, event in zip(suite.groups[name].tests, run.questions[name].events, strict=True):
         if credit(test, event) == 1:
             continue
         place = location_in(test.code, event.line or test.code.source.rstrip().count("\n") + 1)
@@ -79,9 +79,10 @@ def require_a_pass(
     if run.needs:
         complaint = f"needs {listed([str(need) for need in run.needs])}, which this machine lacks"
     first, *others = causes
-    more = (
-        f" It fails {listed(others)} too." if others and causes[first] != causes[others[0]] else ""
-    )
+    if others and causes[first] != causes[others[0]]:
+        more = f" It fails {listed(others)} too."
+    else:
+        more = ""
     raise InputError(f"the solution {complaint}. {causes[first]}{more}")
 
 

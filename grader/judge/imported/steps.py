@@ -84,7 +84,8 @@ def _steps(suite: TestSuite, blocks: list[Block]) -> list[Step]:
 def _otter_steps(suite: TestSuite, block: Block) -> Iterator[Step]:
     """Tests run where the notebook checks them, or after a cell whose metadata names them."""
     metadata = block.metadata.get("otter")
-    metadata = metadata if isinstance(metadata, dict) else {}
+    if not isinstance(metadata, dict):
+        metadata = {}
     if metadata.get("ignore") or "otter_ignore" in str(block.metadata.get("tags")):
         return
     if block.kind == "code":

@@ -26,21 +26,26 @@ class DraftQueue:
         self._hopeful: set[ProgramLine] = set()
 
     def take(self, count: int) -> list[Draft]:
+        """The next drafts, each from the line whose next edit is the likeliest."""
         taken, self._first = self._first, []
         lines = list(self._heads)
-        order = [(self._rarity(line), place) for place, line in enumerate(lines)]
-        heapq.heapify(order)
-        while order and len(taken) < count and (draft := self._heads[lines[order[0][1]]]):
-            line = lines[place := order[0][1]]
+        heap = [(self._rarity(line), place) for place, line in enumerate(lines)]
+        heapq.heapify(heap)
+        while heap and len(taken) < count:
+            _, place = heap[0]
+            line = lines[place]
+            if not (draft := self._heads[line]):
+                break
             taken.append(draft)
             self._heads[line] = next(self._queues[line], None)
-            heapq.heapreplace(order, (self._rarity(line), place))
+            heapq.heapreplace(heap, (self._rarity(line), place))
         return taken
 
     def is_hopeful(self, line: ProgramLine) -> bool:
         return line in self._hopeful
 
     def note(self, draft: Draft, is_hopeful: bool) -> None:
+        """Record whether a draft changed the wrong numbers and kept the right ones."""
         if is_hopeful:
             self._hopeful.add(draft.line)
         else:

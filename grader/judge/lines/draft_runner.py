@@ -61,7 +61,7 @@ class Request(NamedTuple):
 
     @staticmethod
     def of(calling: Callable[[Runner], object]) -> "Request":
-        """The first that a function makes of a runner."""
+        """The request that a function would first make of a runner."""
         try:
             calling(_Asking())
         except _Asked as asked:
@@ -73,7 +73,7 @@ class Request(NamedTuple):
 
     @property
     def length(self) -> int:
-        """A guess at that of the arrays which a call works on."""
+        """A guess at the length of the arrays that a call works on."""
         values = self.arguments.values()
         return max((v if type(v) is int else getattr(v, "size", 0) for v in values), default=0)
 
@@ -104,6 +104,8 @@ class DraftResult(NamedTuple):
 
 
 class DraftRunner(Runner):
+    """A runner that can swap one draft of the program for another, and counts the work."""
+
     def __init__(
         self,
         program: Program,
@@ -123,8 +125,10 @@ class DraftRunner(Runner):
         self._seconds = self._loading_seconds = 0.0
         self._workers = 0
         self.work = 0.0
-        #: The work at which this trial ends, and its latest for a draw and for a call with no size.
-        self._limit = self._unit_work = self._call_work = 0.0
+        #: The work at which this trial ends.
+        self._limit = 0.0
+        #: The work that this trial last took for one draw, and for one call that has no size.
+        self._unit_work = self._call_work = 0.0
         #: Whether this trial has refused a call, because it would have been too much work.
         self.is_cut_short = False
         #: What this trial's ticks have counted, and its latest result.
@@ -149,7 +153,7 @@ class DraftRunner(Runner):
 
     @property
     def batch_work(self) -> float:
-        """Enough for the request itself to count for little."""
+        """The work that a batch should take, for its request to count for little."""
         return 10 * (self._costs.request + self._costs.tape)
 
     # One draft at a time, for as many calls as a trial makes
@@ -161,7 +165,8 @@ class DraftRunner(Runner):
         self.work += self._costs.request + self._compiling(statements)
         self._limit, self.is_cut_short = self.work + allowance, False
         self._unit_work = self._call_work = 0.0
-        self._loaded, self.ticks, self.latest, runner.patience = draft, 0.0, None, None
+        self._loaded, self.ticks, self.latest = draft, 0.0, None
+        runner.patience = None
         runner.amend(statements, allowance, seed)
 
     def call(
@@ -203,16 +208,16 @@ class DraftRunner(Runner):
         while pending:
             if self._loaded:
                 self.begin(None, 0)
-            runner, (pending, sources) = self._live_runner(), self._drafts.batch(pending)
+            runner = self._live_runner()
+            pending, sources = self._drafts.batch(pending)
             self._try(runner, pending, sources, allowances, request, seed)
             again = pending[len(runner.tried) + 1 :]  # Those after one that killed the worker.
             for draft, (tried, value) in zip(pending, runner.tried, strict=False):
                 self.work += self._costs.draft + tried.work
                 self.work += self._work_beside_ticks(request, value)
                 if tried.outcome == "returned":
-                    results[draft] = DraftResult(
-                        value, bool(self._preserved & {*tried.overwritten})
-                    )
+                    overwrites = not self._preserved.isdisjoint(tried.overwritten)
+                    results[draft] = DraftResult(value, overwrites)
                 elif tried.outcome == "unparsable" and self._drafts.set_apart(draft):
                     again.append(draft)
             pending = again
@@ -230,7 +235,7 @@ class DraftRunner(Runner):
         edited = list(dict.fromkeys(draft.snippet for draft in drafts))
         encoded = [source.encode() for source in sources]
         message = Try(
-            statements=[self._drafts.statements[each].counting() for each in edited],
+            statements=[self._drafts.statements[each].with_ticks() for each in edited],
             places=[edited.index(draft.snippet) for draft in drafts],
             sizes=[len(source) for source in encoded],
             most_work=[allowances[draft] for draft in drafts],
@@ -264,7 +269,7 @@ class DraftRunner(Runner):
         return min(seconds, self._seconds_left() / 2)
 
     def _live_runner(self) -> RemoteRunner:
-        """Start a worker, at first or after a draft has killed one."""
+        """The worker's runner. One is started at first, and after a draft has killed one."""
         if self.work >= WORK:
             raise OutOfWork
         if self._runner and not self._runner.is_dead:
@@ -276,7 +281,7 @@ class DraftRunner(Runner):
         runner = self._runner = self._stack.enter_context(self._start())
         runner.signatures()
         statements = self._drafts.statements.values()
-        runner.amend([each.counting() for each in statements if each.ticks], WORK, None)
+        runner.amend([each.with_ticks() for each in statements if each.ticks], WORK, None)
         self._loading_seconds, self._loaded = runner.loading_seconds, None
         self.work += self._costs.worker
         return runner
@@ -298,9 +303,12 @@ def numbers_in(value: Any) -> FloatArray:
 
 
 def _count(value: Any) -> int:
+    """How many numbers a result holds."""
     if isinstance(value, dict):
         value = list(value.values())
-    return sum(map(_count, value)) if isinstance(value, list) else getattr(value, "size", 1)
+    if isinstance(value, list):
+        return sum(map(_count, value))
+    return getattr(value, "size", 1)
 
 
 def _is_pure(value: Any) -> bool:

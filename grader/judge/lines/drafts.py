@@ -48,6 +48,7 @@ class Draft:
         return self.line.snippet
 
     def repair(self, passes: bool) -> Repair:
+        """The edit as a record: just the lines that it changes, before and after."""
         before = self.snippet.source.split("\n")
         after = spliced(self.snippet.source, self.edit.splices).split("\n")
         for end in 0, -1:
@@ -57,7 +58,7 @@ class Draft:
 
 
 @dataclass(eq=False)
-class Editable:
+class EditableStatement:
     """A statement that defines a function, a class or a constant, and so can be run again."""
 
     snippet: Snippet
@@ -67,8 +68,8 @@ class Editable:
     #: The spans of the expressions that may choose among drafts.
     switches: set[tuple[int, int]] = field(default_factory=set)
 
-    def counting(self, splices: Collection[Splice] = ()) -> Snippet:
-        """With its ticks, and perhaps an edit."""
+    def with_ticks(self, splices: Collection[Splice] = ()) -> Snippet:
+        """The statement with its ticks, and perhaps with an edit."""
         return replace(self.snippet, source=spliced(self.snippet.source, [*self.ticks, *splices]))
 
     def can_switch(self, edit: Edit) -> bool:
@@ -83,7 +84,7 @@ class Editable:
         splices = []
         for start, end in sorted(choices, key=lambda span: -span[1]):  # The outer ones open first.
             splices += [Splice(start, start, choices[start, end]), Splice(end, end, ")")]
-        return self.counting(splices).source
+        return self.with_ticks(splices).source
 
     def line_at(self, place: int) -> ProgramLine:
         return ProgramLine(self.snippet, self.snippet.source.count("\n", 0, place))
@@ -120,11 +121,11 @@ class Drafts:
             for (_, name), (_, tree) in defined.items():
                 if any(node.kind == "function" for node in tree.walk()):
                     self.weights[name] = weight(tree, self.weights | {name: 0})
-        self.statements: dict[Snippet, Editable] = {}
+        self.statements: dict[Snippet, EditableStatement] = {}
         for snippet, tree in defined.values():
             ticks = tick_splices(tree, program.language, self.weights)
             roles = Roles(snippet.source, tree, program.language, self.weights, is_for_blame=True)
-            statement = self.statements[snippet] = Editable(snippet, tree, ticks, roles)
+            statement = self.statements[snippet] = EditableStatement(snippet, tree, ticks, roles)
             # R compiles nothing, and a script is compiled at each call in any case.
             if program.language == "python" and not script:
                 statement.switches = {(node.start, node.end) for node in roles.values}
@@ -133,7 +134,7 @@ class Drafts:
 
     @cached_property
     def lines(self) -> list[ProgramLine]:
-        """Those that can be edited."""
+        """The lines that can be edited."""
         every = [statement.common for statement in self.statements.values()]
         self._proposed += sum(len(edits) for common in every for edits in common.values())
         return [line for common in every for line in common]
@@ -158,7 +159,7 @@ class Drafts:
             yield from (edit for edit in later if edit.rarity <= rarest)
 
     def new_work(self) -> float:
-        """That of proposing edits, since this was last asked."""
+        """The work of proposing edits, since this was last asked."""
         proposed, self._proposed = self._proposed, 0
         return _PROPOSING * proposed
 
@@ -166,13 +167,16 @@ class Drafts:
         """The statements to run in a worker that holds one draft, for it to hold another."""
         changes = {}
         if old:
-            changes[old.snippet] = self.statements[old.snippet].counting()
+            changes[old.snippet] = self.statements[old.snippet].with_ticks()
         if new:
-            changes[new.snippet] = self.statements[new.snippet].counting(new.edit.splices)
+            changes[new.snippet] = self.statements[new.snippet].with_ticks(new.edit.splices)
         return list(changes.values())
 
     def batch(self, drafts: Sequence[Draft]) -> tuple[list[Draft], list[str]]:
-        """The drafts in order for a worker, and their sources. An empty one is the one before."""
+        """The drafts in order for a worker, and their sources.
+
+        An empty source means that the draft shares the one before it.
+        """
         ordered: list[Draft] = []
         sources: list[str] = []
         for snippet in dict.fromkeys(draft.snippet for draft in drafts):
@@ -184,7 +188,7 @@ class Drafts:
                 sources += [statement.switching(edits), *[""] * (len(together) - 1)]
             apart = [draft for draft in own if not self._goes_together(draft)]
             ordered += apart
-            sources += [statement.counting(draft.edit.splices).source for draft in apart]
+            sources += [statement.with_ticks(draft.edit.splices).source for draft in apart]
         return ordered, sources
 
     def set_apart(self, draft: Draft) -> bool:

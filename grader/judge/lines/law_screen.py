@@ -35,7 +35,7 @@ _PLAIN, _DROPPED = 8.0, 3.8
 #: No further round of the original is begun after one that took this much work.
 _LAST_ROUND = 70_000.0
 #: A case that costs this many times as much as another is not drawn from further.
-_DEAR = 8
+_COSTLY = 8
 _LEAST_ROUNDS = 3
 #: The least work that the real check may do.
 _CONFIRMING = 100_000.0
@@ -89,32 +89,30 @@ class _Rounds(ABC):
         stages = [self._stages[key] for key in order]
         confirming = max(_CONFIRMING, 2 * (runner.work - start))
         # Many a wrong edit ends an endless loop, and a few small rounds would not tell.
-        aim = MendCriteria.of(stages[0].original)
-        return Screen(stages, aim, confirming, RAREST_BY_LAW, is_blunt=is_endless)
+        criteria = MendCriteria.of(stages[0].original)
+        return Screen(stages, criteria, confirming, RAREST_BY_LAW, is_blunt=is_endless)
 
     def _worst_case(self, runner: DraftRunner, is_endless: bool) -> int | None:
         """Draw from the original until its fault is plain, and give the case that shows it best."""
         cases, errors = list(range(self._cases)), {0: 0.0}
         for size in self._sizes:
             for case in cases:
-                if not self._study(case, size, runner, is_endless):
+                if not self._try_original(case, size, runner, is_endless):
                     return case
-                errors[case] = _error(self._all_scores(case))
+                errors[case] = _worst_z(self._all_scores(case))
                 if errors[case] > _PLAIN:
                     return case
-            worst, costs = (
-                max(errors, key=errors.__getitem__),
-                [self._costs[c, size] for c in cases],
-            )
+            worst = max(errors, key=errors.__getitem__)
+            cheapest = min(self._costs[case, size] for case in cases)
             if errors[worst] > _DROPPED + 1 and size > _SIZES[0]:
                 cases = [worst]
             else:
-                cases = [case for case in cases if self._costs[case, size] < _DEAR * min(costs)]
+                cases = [case for case in cases if self._costs[case, size] < _COSTLY * cheapest]
             if sum(self._costs.get((case, size), _LAST_ROUND) for case in cases) >= _LAST_ROUND:
                 break
         return worst if errors[worst] > _DROPPED + 2 else None
 
-    def _study(self, case: int, size: int, runner: DraftRunner, is_endless: bool) -> bool:
+    def _try_original(self, case: int, size: int, runner: DraftRunner, is_endless: bool) -> bool:
         """Whether the original gives scores in a round."""
         stage = self._stages[case, size] = self._stage(case, size)
         before, recording = runner.work, partial(self._record, case, size)
@@ -140,7 +138,7 @@ class _Rounds(ABC):
     def _test(self, case: int, size: int, runner: Runner) -> bool:
         scores = self._scores(runner, case, size)
         if (case, size) not in self._original:
-            return _error(scores) < _DROPPED + 2
+            return _worst_z(scores) < _DROPPED + 2
         rows, means, variances = self._known[case]
         return not _is_off(scores[rows], self._original[case, size][rows], means, variances)
 
@@ -150,7 +148,7 @@ class _Rounds(ABC):
 
     @abstractmethod
     def _work(self, case: int, size: int) -> float:
-        """The judge's own, for the scores."""
+        """The judge's own work to find the scores."""
 
 
 class _Draws(_Rounds):
@@ -207,24 +205,29 @@ class _Resamples(_Draws):
 
     def _arguments(self, case: int, size: int) -> Arguments:
         arguments = super()._arguments(case, size)
-        return {**arguments, self._count: size} if self._is_cut_down(size) else arguments
+        if self._is_cut_down(size):
+            return {**arguments, self._count: size}
+        return arguments
 
     def _stage(self, case: int, size: int) -> Stage:
         stage = super()._stage(case, size)
         stage.is_batched = False
         return stage
 
-    def _study(self, case: int, size: int, runner: DraftRunner, is_endless: bool) -> bool:
-        """Right code may fail on so few resamples, so a fault must show in a whole call too."""
+    def _try_original(self, case: int, size: int, runner: DraftRunner, is_endless: bool) -> bool:
+        """Whether the original gives scores in a round.
+
+        Right code may fail on so few resamples, so a fault must show in a whole call too.
+        """
         if not self._is_cut_down(size):
-            return super()._study(case, size, runner, is_endless)
-        if super()._study(case, size, runner, is_endless):
+            return super()._try_original(case, size, runner, is_endless)
+        if super()._try_original(case, size, runner, is_endless):
             return True
-        if not super()._study(case, _WHOLE_CALL, runner, is_endless):
+        if not super()._try_original(case, _WHOLE_CALL, runner, is_endless):
             return False
         self._asks_for_few = False
         smaller = [each for each in self._stages if each[1] < _WHOLE_CALL]
-        return all(self._study(*each, runner, is_endless) for each in smaller)
+        return all(self._try_original(*each, runner, is_endless) for each in smaller)
 
     def _scores(self, runner: Runner, case: int, size: int) -> FloatArray:
         try:
@@ -249,7 +252,7 @@ class _Steps(_Rounds):
         return check.tests[case].scores(steps)
 
 
-def _error(scores: FloatArray) -> float:
+def _worst_z(scores: FloatArray) -> float:
     """How many standard errors the worst mean is from 0."""
     return float(abs(scores.mean(axis=1)).max() * math.sqrt(scores.shape[1]))
 
@@ -259,7 +262,7 @@ def _is_off(
 ) -> bool:
     """Whether some mean is not 0. The `original` scores are from the same random numbers."""
     size = scores.shape[1]
-    if _error(scores) > _DROPPED + 2 / math.sqrt(size):
+    if _worst_z(scores) > _DROPPED + 2 / math.sqrt(size):
         return True
     differences = scores - original
     if size <= _SIZES[0] and differences.any():

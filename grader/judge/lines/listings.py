@@ -10,7 +10,11 @@ _CONTEXT = 12
 
 
 def snippets_of(program: Program) -> list[Snippet]:
-    return [*(s for module in program.modules.values() for s in module), *program.snippets]
+    """All of a program's statements, those of its modules first."""
+    snippets = []
+    for module in program.modules.values():
+        snippets += module
+    return snippets + program.snippets
 
 
 def listing_at(program: Program, location: Location) -> Listing | None:

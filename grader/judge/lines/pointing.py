@@ -27,7 +27,7 @@ Answered = tuple[Task, ExerciseResult]
 
 
 class LineFinder:
-    """Serves one submission."""
+    """Finds the faulty lines of one submission's failed answers."""
 
     def __init__(
         self, bindings: BindingJudge, answered_by: Callable[[Statement], Iterable[Answered]]
@@ -43,15 +43,18 @@ class LineFinder:
         with suppress(EXCUSED):
             # Which line is shown depends on the inputs, so a hidden check's line is hidden with it.
             if result.withheld and _is_hidden(result, failure):
-                withheld = self._pointed(task, result, result.withheld, failure)
+                withheld = self._with_finding(task, result, result.withheld, failure)
                 return replace(result, withheld=withheld)
-            return self._pointed(task, result, result, failure)
+            return self._with_finding(task, result, result, failure)
         return result
 
-    def _pointed(
+    def _with_finding(
         self, task: Task, whole: ExerciseResult, result: ExerciseResult, failure: FailedPart
     ) -> ExerciseResult:
-        """`result` is that of the part which failed, or the `whole` exercise's."""
+        """The result with its faulty line, its edit and a listing.
+
+        `result` is that of the part which failed, or the `whole` exercise's.
+        """
         finding = LineFinding()
         with suppress(EXCUSED):  # The line at which it stopped is still shown.
             finding = self._remembered(task, whole, failure)
@@ -94,8 +97,8 @@ class LineFinder:
                             yield task, other
 
     def _remembered(self, task: Task, result: ExerciseResult, failure: FailedPart) -> LineFinding:
-        """A self-check does not search again for as long as the answer stays as it is."""
-        if not (self._bindings.judge.remembers_lines and _is_open(task, result, failure)):
+        """The finding, from the cache if this is a self-check and the answer is unchanged."""
+        if not (self._bindings.judge.remembers_lines and _should_search(task, result, failure)):
             return self._finding(task, result, failure)
         brief, program = task.exercise.brief, self._program(failure)
         asked = task.fingerprint, brief.statement, failure.part.name
@@ -112,7 +115,7 @@ class LineFinder:
         key = result.id, result.binding
         if key not in self._findings:
             self._findings[key] = LineFinding()  # Two answers may call each other.
-            if _is_open(task, result, failure):
+            if _should_search(task, result, failure):
                 self._findings[key] = self._search(task, result, failure)
         return self._findings[key]
 
@@ -133,7 +136,7 @@ class LineFinder:
         return replace(program, snippets=[*program.snippets, *sources])
 
 
-def _is_open(task: Task, result: ExerciseResult, failure: FailedPart) -> bool:
+def _should_search(task: Task, result: ExerciseResult, failure: FailedPart) -> bool:
     """Whether to search. A call that the exercise forbids fails, and has its line already."""
     if not task.find_lines or (result.outcome == "failed" and result.location):
         return False

@@ -18,7 +18,7 @@ _NEAR = 0.7
 
 
 def recorded_screen(pairing: Pairing, runner: DraftRunner, is_endless: bool) -> Screen | None:
-    """From the first case in which the original departs from the recorded draws."""
+    """A screen from the first case in which the original departs from the recorded draws."""
     cases = [case for case in pairing.cases if case.partners]
     for case in cases:
         try:
@@ -31,14 +31,17 @@ def recorded_screen(pairing: Pairing, runner: DraftRunner, is_endless: bool) -> 
             stages = [Stage(test, work=_COMPARING) for test in tests]
             stages[0].try_original(runner, is_endless)
             rarest = math.inf if coupling.distance < _NEAR else RAREST_UNLESS_FOLLOWING
-            return Screen(
-                stages, MendCriteria.of(stages[0].original), FIRST_ALLOWANCE, rarest, HEAD_START
-            )
+            criteria = MendCriteria.of(stages[0].original)
+            return Screen(stages, criteria, FIRST_ALLOWANCE, rarest, HEAD_START)
     return None
 
 
 def _coupling(case: PairedCase, runner: DraftRunner) -> Coupling:
-    """A wrong answer may be somewhat nearer by chance with a habit that is not its own."""
+    """How the original's draws match the recorded ones.
+
+    It is taken to have the usual habit unless another fits far better, since a wrong answer may be
+    somewhat nearer by chance.
+    """
     runner.begin(None, FIRST_ALLOWANCE)
     nearest, _ = case.couple(runner)
     usual = Coupling(nearest.partner, Habit(), case.singly(runner, PILOT))

@@ -30,7 +30,7 @@ from fairdraw.stats.draws import FloatArray, Malformed
 #: The work allowed to one small call of the student's own code.
 FIRST_ALLOWANCE = 150_000.0
 #: The ticks that a call is taken to need, if the original's never ended or was never made.
-_UNFINISHED, _UNSTUDIED = 2000.0, 30_000.0
+_UNFINISHED, _UNTRIED = 2000.0, 30_000.0
 #: A fault may spare the original most of its work, so a draft may do this much more. Many edits
 #: loop for ever, so the rare ones get less.
 _MORE, _MORE_IF_UNCOMMON, _COMMON = 5000.0, 600.0, 4.2
@@ -44,6 +44,8 @@ class TooSlow(Exception):
 
 @dataclass
 class Stage:
+    """One call, with a test of its result, which a draft must pass."""
+
     #: Makes its call, and says whether the result may be right. It may raise Malformed.
     test: Callable[[Runner], bool]
     seed: int | None = None
@@ -52,7 +54,7 @@ class Stage:
     #: Whether the test makes just one call, and needs nothing of it but the result.
     is_batched: bool = True
     #: What the original's call counted, and what it returned.
-    ticks: float = _UNSTUDIED
+    ticks: float = _UNTRIED
     original: Any = None
     verdicts: dict[bytes, bool] = field(default_factory=dict)
 
@@ -79,9 +81,8 @@ class Stage:
         allowances = {draft: self._allowance(draft, is_first) for draft in drafts}
         if self.is_batched:
             results = runner.results(allowances, Request.of(self.test), self.seed)
-            return [
-                d for d in drafts if d in results and self._accepts(runner, results[d])
-            ], results
+            returned = [draft for draft in drafts if draft in results]
+            return [draft for draft in returned if self._accepts(runner, results[draft])], results
         passed = []
         for draft, allowance in allowances.items():
             with suppress(Stopped):
@@ -135,7 +136,7 @@ class MendCriteria(NamedTuple):
 class Screen(NamedTuple):
     stages: list[Stage]
     #: For the results of the first stage.
-    aim: MendCriteria
+    criteria: MendCriteria
     #: The work that the real check may then do on a draft that has got through, if any.
     confirming: float
     rarest: float = math.inf
@@ -155,16 +156,16 @@ def value_screen(check: ValueCheck, runner: DraftRunner, is_endless: bool) -> Sc
     """A draft must give the right values, beginning with an input that the original got wrong."""
     examples = [*check.ordinary, *check.extreme]
     # Four digits may do, unless the fault lies beyond them, or one value could be hit by chance.
-    for is_lenient in [True, False] if check.lenient and len(examples) > 1 else [False]:
+    may_be_lenient = check.lenient and len(examples) > 1
+    for is_lenient in [True, False] if may_be_lenient else [False]:
         stages = [Stage(partial(_is_right, check, e, is_lenient), work=150) for e in examples]
         for stage, example in zip(stages, examples, strict=True):
             if not stage.try_original(runner, is_endless):
                 right = None if example.compare else numbers_in(example.result)
                 # The check itself has the rest, and is nearly as quick.
                 others = [other for other in stages if other is not stage][:2]
-                return Screen(
-                    [stage, *others], MendCriteria.of(stage.original, right), FIRST_ALLOWANCE
-                )
+                criteria = MendCriteria.of(stage.original, right)
+                return Screen([stage, *others], criteria, FIRST_ALLOWANCE)
     return None
 
 
@@ -191,8 +192,8 @@ def estimate_screen(
 
         stages = [Stage(is_met, seed + number, work=200) for number in range(2)]
         if not any(stage.try_original(runner, is_endless) for stage in stages):
-            aim = MendCriteria.of(stages[0].original)
-            return Screen(stages, aim, 3 * FIRST_ALLOWANCE, RAREST_BY_CHECK, is_blunt=True)
+            criteria = MendCriteria.of(stages[0].original)
+            return Screen(stages, criteria, 3 * FIRST_ALLOWANCE, RAREST_BY_CHECK, is_blunt=True)
     return None
 
 

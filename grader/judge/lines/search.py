@@ -78,7 +78,9 @@ class LineSearch:
             if finding.passes:
                 finding.passes = False
                 others = (part for part in parts if part is not self._part)
-                verdicts = (self._fresh(finding.draft, part, FIRST_ALLOWANCE) for part in others)
+                verdicts = (
+                    self._fresh_verdict(finding.draft, part, FIRST_ALLOWANCE) for part in others
+                )
                 finding.passes = all(verdict == "passed" for verdict in verdicts)
         finding.stopped_at = self._runner.stopped_at
         return finding
@@ -97,6 +99,7 @@ class LineSearch:
         return None
 
     def _search(self, first: Sequence[Draft], twins: Twins | None) -> None:
+        """Let the screens take turns, until a line is found or neither has drafts left."""
         runner, paired = self._runner, self._paired_screen(twins)
         alone = self._batches(first, lambda: self._own_screen(may_use_check=not paired))
         #: Each screen's batches, with the work that they have had, for their share.
@@ -153,7 +156,7 @@ class LineSearch:
             passed, results = screen.stages[0].sift(runner, batch, is_first=True)
             for draft in batch:
                 if draft in results and not queue.is_hopeful(draft.line):
-                    queue.note(draft, screen.aim.is_met_by(results[draft].value))
+                    queue.note(draft, screen.criteria.is_met_by(results[draft].value))
             fitting = runner.batch_work * len(batch) / (runner.work - before)
             size = int(np.clip(max(fitting, size / 2), _FEWEST, _MOST))
             for stage in screen.stages[1:]:
@@ -164,8 +167,9 @@ class LineSearch:
             yield batch
 
     def _confirm(self, draft: Draft, screen: Screen) -> bool:
+        """Put a draft that got through a screen to the real check, and note the finding."""
         allowance = screen.confirming
-        verdict = self._fresh(draft, self._part, allowance) if allowance else "cut short"
+        verdict = self._fresh_verdict(draft, self._part, allowance) if allowance else "cut short"
         if verdict == "failed" or (screen.is_blunt and verdict == "cut short"):
             self._refuted.add(draft)
             return False
@@ -175,7 +179,8 @@ class LineSearch:
         finding.passes = verdict == "passed"
         return True
 
-    def _fresh(self, draft: Draft | None, part: Part, allowance: float) -> Verdict:
+    def _fresh_verdict(self, draft: Draft | None, part: Part, allowance: float) -> Verdict:
+        """Load a draft, and have it checked on random numbers not used before."""
         number = next(self._streams)
         try:
             self._runner.begin(draft, allowance, derive(self._seed, number, "worker") % 2**31)
@@ -184,7 +189,7 @@ class LineSearch:
         return self._verdict(part, number)
 
     def _verdict(self, part: Part, number: int) -> Verdict:
-        """That of the real check on the runner's draft, as far as its allowance takes it."""
+        """The real check's verdict on the runner's draft, as far as its allowance goes."""
         runner = self._runner
         result = part.compiled.judge(runner, stream(self._seed, "check", number))
         result = with_overwritten(result, part.compiled.public, runner.overwritten)

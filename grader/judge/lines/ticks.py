@@ -25,7 +25,10 @@ _SLOW_CALLS = {
 
 
 def weight(node: Node, functions: Mapping[str, float]) -> float:
-    """Of running a node once, less its loops' bodies. `functions` has the author's own."""
+    """A guess at the work of running a node once, less its loops' bodies.
+
+    `functions` has the weights of the author's own functions.
+    """
     if _only_shows(node):
         return 0.0
     own = _NODE
@@ -38,6 +41,7 @@ def weight(node: Node, functions: Mapping[str, float]) -> float:
 
 
 def _is_given(call: Node) -> bool:
+    """Whether the function that is called is a parameter of one around it."""
     scopes = (outer for outer in call.ancestors() if outer.kind == "function")
     return any(each.word == call.word for scope in scopes for each in scope.children[:-1])
 
@@ -76,14 +80,18 @@ def _python_ticks(tree: Node, functions: Mapping[str, float]) -> Iterator[tuple[
 
 
 def _r_ticks(tree: Node, functions: Mapping[str, float]) -> Iterator[tuple[int, str]]:
-    """R's `apply` and `replicate` are loops too, so a function within another has a tick."""
+    """Where to put ticks in R.
+
+    `apply` and `replicate` are loops too, so a function within another has a tick.
+    """
     for node in tree.walk():
         is_inner = node.kind == "function" and any(o.kind == "function" for o in node.ancestors())
         if node.kind in ("for", "while") or is_inner:
             body = node.children[-1]
         elif node.kind == "call" and node.word == "replicate" and len(node.children) > 2:
             body = node.children[2]
-            body = body.children[0] if body.kind == "keyword" else body
+            if body.kind == "keyword":
+                body = body.children[0]
         else:
             continue
         yield body.start, f"if (.tick({1 + weight(body, functions):.1f})) "

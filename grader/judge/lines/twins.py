@@ -70,7 +70,8 @@ class _Block:
 
     def request(self, chosen: Sequence[int], habit: Habit | None = None) -> Request:
         rows = {name: numbers[list(chosen)] for name, numbers in self.rows.items()}
-        rows = habit.applied(rows) if habit else rows
+        if habit:
+            rows = habit.applied(rows)
         asked = Request(self.arguments, len(chosen), None)
         if self.chains:
             starts = {name: each[list(chosen)] for name, each in self.chains["starts"].items()}
@@ -90,12 +91,17 @@ class _Block:
 
     def differing(self, own: list[FloatArray], twin: Twin, chosen: Sequence[int]) -> list[int]:
         """Those of the chosen rows on which a twin gives other results than these."""
-        are_equal, right = _overlap if self.is_loose else _are_equal, self.right(twin)
+        are_equal = _overlap if self.is_loose else _are_equal
+        right = self.right(twin)
         return [row for row, one in zip(chosen, own, strict=True) if not are_equal(one, right[row])]
 
     def stage(self, chosen: Sequence[int], twins: list[Twin], equalled: list[Twin]) -> Stage:
-        """A draft must equal one of the twins on some rows. Those are added to `equalled`."""
-        request, right = self.request(chosen), cache(lambda twin: self.joined(twin, chosen))
+        """A stage in which a draft must equal one of the twins on the chosen rows.
+
+        The twins that it equals are added to `equalled`.
+        """
+        request = self.request(chosen)
+        right = cache(lambda twin: self.joined(twin, chosen))
 
         def equals_a_twin(runner: Runner) -> bool:
             results = _results(request.put_to(runner))
@@ -140,12 +146,14 @@ class Twins:
         self._blocks: dict[tuple[int, int], _Block | None] = {}
 
     def screen(self, runner: DraftRunner, is_endless: bool, has_stopped: bool) -> Screen | None:
-        """From the first block on which the original equals no twin.
+        """A screen from the first block on which the original equals no twin.
 
         It `has_stopped` if it gave no result in its check. If not, to stop is the tape's doing.
         """
         twins, has_agreed = self._all(), False
-        for block in self._each_block((_ROWS, _MORE_ROWS)) if twins else ():
+        if not twins:
+            return None
+        for block in self._each_block((_ROWS, _MORE_ROWS)):
             whole = block.stage(block.every, twins, [])
             passes = whole.try_original(runner, is_endless)
             if runner.overwrites or (whole.original is None and not has_stopped):
@@ -166,6 +174,7 @@ class Twins:
         has_agreed: bool,
     ) -> Screen:
         twins = sorted(wrong, key=lambda twin: _distance(own, block.right(twin)))
+        # A few rows such that the original differs from each twin on at least one.
         witnesses: list[int] = []
         for twin in twins:
             if wrong[twin] and not {*witnesses} & {*wrong[twin]}:
@@ -183,17 +192,19 @@ class Twins:
         more = self._each_block([_ROWS, _MORE_ROWS] if is_faint else [_ROWS])
         stages += [each.stage(each.every, equalled, []) for each in more if each is not block]
 
-        aim = MendCriteria.of([own[row] for row in witnesses], block.joined(twins[0], witnesses))
+        criteria = MendCriteria.of(
+            [own[row] for row in witnesses], block.joined(twins[0], witnesses)
+        )
         # No one draft need tip the decisions of several rows.
-        aim.wrong[len(own[witnesses[0]]) :] = False
+        criteria.wrong[len(own[witnesses[0]]) :] = False
         # A kernel's check would take longer than the whole search.
         confirming = 0 if isinstance(self._check, KernelCheck) else _CONFIRMING
         if has_agreed or block.shares_a_draw(own, twins[0]):
-            return Screen(stages, aim, confirming, head_start=_HEAD_START_IF_SURE)
+            return Screen(stages, criteria, confirming, head_start=_HEAD_START_IF_SURE)
         may_follow = any(_go_together(own, block.right(twin)) for twin in twins)
         if may_follow or block.is_loose or block.chains:
-            return Screen(stages, aim, confirming, head_start=HEAD_START)
-        return Screen(stages, aim, confirming, RAREST_UNLESS_FOLLOWING, HEAD_START)
+            return Screen(stages, criteria, confirming, head_start=HEAD_START)
+        return Screen(stages, criteria, confirming, RAREST_UNLESS_FOLLOWING, HEAD_START)
 
     def _all(self) -> list[Twin]:
         if not self._block_of(_ROWS, 0):
@@ -262,7 +273,7 @@ class Twins:
 
 
 def _results(returned: Any) -> Any:
-    """One for each call, unless some step of a kernel gave no state."""
+    """The result of each call, unless some step of a kernel gave no state."""
     return returned.get("paths") if isinstance(returned, dict) else returned
 
 
@@ -273,7 +284,7 @@ def _by_row(results: Any, count: int) -> list[FloatArray]:
 
 
 def _shrunk(arguments: Arguments) -> Arguments:
-    """With small counts in the place of large ones, in the same order of size."""
+    """The arguments with small counts in the place of large ones, in the same order of size."""
     counts = {name: value for name, value in arguments.items() if type(value) is int and value > 9}
     return {**arguments, **{name: round(3 * math.log(n)) + 3 for name, n in counts.items()}}
 

@@ -82,7 +82,9 @@ def picking(access: Access, keys: Sequence[str | int], language: Language) -> st
             return f"□[{index}, ]"
         if len(keys) > 1:
             return f"□[{index}]"
-        return f"□${keys[0]}" if str(keys[0]).replace(".", "_").isidentifier() else f"□[[{index}]]"
+        if str(keys[0]).replace(".", "_").isidentifier():
+            return f"□${keys[0]}"
+        return f"□[[{index}]]"
     if access == "column":
         return f"np.asarray(□)[:, {listed if len(keys) == 1 else f'[{listed}]'}]"
     if access == "attribute":

@@ -99,7 +99,8 @@ class Forms:
         elif array is not None and array.ndim and not is_named:
             yield from self._trimmed(array)
             if array.ndim == 2:
-                yield from (form.within(syntax.transposed) for form in self._trimmed(array.T))
+                for form in self._trimmed(array.T):
+                    yield form.within(syntax.transposed)
 
     def _trimmed(self, rows: np.ndarray) -> Iterator[Form]:
         """A chain may hold its start besides, and a single step may come as a short chain."""

@@ -143,11 +143,12 @@ def mark_places(pairs: Sequence[Pair], ids: Sequence[str], functions: Sequence[D
         pair.order = question[pair.id], place[pair.definition]
     right = heaviest_matching(pair for pair in pairs if pair.likeness == 1)
     answers = sorted(pair.order for pair in right)
-    for pair in pairs if answers else ():
-        before = [at for number, at in answers if number < question[pair.id]]
-        after = [at for number, at in answers if number > question[pair.id]]
-        low, high = before[-1] if before else -1, after[0] if after else len(functions)
-        pair.is_in_place = bool(before or after) and low < place[pair.definition] < high
+    if answers:
+        for pair in pairs:
+            before = [at for number, at in answers if number < question[pair.id]]
+            after = [at for number, at in answers if number > question[pair.id]]
+            low, high = before[-1] if before else -1, after[0] if after else len(functions)
+            pair.is_in_place = bool(before or after) and low < place[pair.definition] < high
 
 
 def heaviest_matching(pairs: Iterable[Pair]) -> list[Pair]:

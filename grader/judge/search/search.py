@@ -67,11 +67,10 @@ class Search:
         # Whoever kept a template, or answered under its name, wrote no helper as the answer to it.
         helpers = {statement for each in claimed for statement in each.reached}
         free_form = [task for task in unanswered if not self._code.has_stub(task.exercise.id)]
-        trials = {
-            each: free_form if each.statement in helpers else tasks
-            for each in self._code.functions
-            if each not in claimed
-        }
+        trials = {}
+        for each in self._code.functions:
+            if each not in claimed:
+                trials[each] = free_form if each.statement in helpers else tasks
         try:
             pairs = self._rounds.of_free(trials, open_ids)
         except OutOfSearchTime:

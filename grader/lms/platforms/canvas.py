@@ -154,7 +154,9 @@ class CanvasGradebook(GradeSheet):
         name = letters(cells["name"] or cells["last"] + cells["first"])
         has_number = cells["id"] not in ("", cells["lms_id"])
         is_hashed = re.fullmatch(r"[0-9a-f]{40}", cells["username"]) and not has_number
-        return None if name in _TEST_STUDENT or is_hashed else super()._student(row, cells)
+        if name in _TEST_STUDENT or is_hashed:
+            return None
+        return super()._student(row, cells)
 
     def lms_id(self, student: Student, hand_in: HandIn | None) -> str:
         if hand_in and hand_in.platform == Canvas.name:

@@ -143,7 +143,9 @@ class MoodleWorksheet(GradeSheet):
 
     def lms_id(self, student: Student, hand_in: HandIn | None) -> str:
         """A participant's id is good for one assignment, so the roster's may be another's."""
-        return hand_in.platform_id if hand_in and hand_in.platform == Moodle.name else ""
+        if hand_in and hand_in.platform == Moodle.name:
+            return hand_in.platform_id
+        return ""
 
     def assignment_column(self, *titles: str) -> int:
         if (column := _grade_column(self.table)) is None:
@@ -153,9 +155,10 @@ class MoodleWorksheet(GradeSheet):
         return column
 
     def maximum(self, column: int) -> float:
-        beside = (
-            self.table.column("maximum grade") if column == self.table.column("grade") else None
-        )
+        if column == self.table.column("grade"):
+            beside = self.table.column("maximum grade")
+        else:
+            beside = None
         maximum = _shared_number(self.table, column + 1 if beside is None else beside)
         if maximum is None:
             raise InputError(

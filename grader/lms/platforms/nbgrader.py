@@ -16,12 +16,11 @@ class Nbgrader(Platform):
     def claim(self, files: list[DownloadedFile]) -> Claimed:
         folders = {file: [each for each in file.children() if each.is_folder] for file in files}
         # Work that was put there by hand has no time, but lies in a folder of the same name.
-        assignments = {
-            folder.name
-            for own in folders.values()
-            for folder in own
-            if (folder.path / _TIMESTAMP).is_file()
-        }
+        assignments = set()
+        for own in folders.values():
+            for folder in own:
+                if (folder.path / _TIMESTAMP).is_file():
+                    assignments.add(folder.name)
         students = [file for file in files if any(f.name in assignments for f in folders[file])]
         if len(students) * 2 <= sum(file.is_folder for file in files):
             return [], files

@@ -115,7 +115,8 @@ class Gaps:
             has_left = around and around is not self._within.get(line)
             if run and (line.role != "solution" or (has_left and around in self._shown)):
                 yield run
-                yield from ([blank] for blank in blanks)
+                for blank in blanks:
+                    yield [blank]
                 run = []
             blanks = []
             if line.role == "solution":

@@ -92,9 +92,10 @@ class StudentCopy:
             is_repeat = block and blocks and block.text == blocks[-1].text == PLACEHOLDER
             if block and not is_repeat:
                 blocks.append(self._without_extras(block))
-            for line in () if whole.is_script else lines:
-                for check in after.get(line, []):
-                    blocks += _set_in(whole, check)
+            if not whole.is_script:
+                for line in lines:
+                    for check in after.get(line, []):
+                        blocks += _set_in(whole, check)
         for block in appended:
             blocks += _set_in(whole, block)
         if whole.language == "r" and extension(whole.name) in KNITTED:

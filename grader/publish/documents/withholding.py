@@ -25,11 +25,10 @@ _NUMBERED_LEVEL, _PART_LEVEL = 7, 8
 
 def withhold_unsure_prose(lines: list[Line]) -> None:
     """Mark it, once the solutions among the code are known."""
-    paragraphs = [
-        each
-        for each in paragraphs_of(lines)
-        if each.has_solution or (each.is_given_prose and not each.is_label)
-    ]
+    paragraphs = []
+    for each in paragraphs_of(lines):
+        if each.has_solution or (each.is_given_prose and not each.is_label):
+            paragraphs.append(each)
     if not any(each.has_solution and not each.is_prose for each in paragraphs):
         return
     safe = set(_safe(paragraphs))
@@ -76,7 +75,9 @@ def _level(paragraph: Paragraph) -> int:
         return paragraph.heading[0]
     if _PART.match(paragraph.text):
         return _PART_LEVEL
-    return _NUMBERED_LEVEL if paragraph.is_numbered and not _HINT.match(paragraph.text) else 0
+    if paragraph.is_numbered and not _HINT.match(paragraph.text):
+        return _NUMBERED_LEVEL
+    return 0
 
 
 def _is_task(paragraph: Paragraph) -> bool:

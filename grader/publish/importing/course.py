@@ -116,7 +116,8 @@ def _notes(
         yield f"Left out: {listed([*left_out])}."
     yield _FOOLABLE.format(tool=suite.tool)
     skipped = skipped_commands(document.whole.blocks) if suite.language == "python" else []
-    yield from (note[0].upper() + note[1:] for note in [*source.notes, *skipped])
+    for note in [*source.notes, *skipped]:
+        yield note[0].upper() + note[1:]
     for error in run.errors:
         yield f"{error.location or suite.name} {stop(error, True)}. The tests pass all the same."
     if run.needs:

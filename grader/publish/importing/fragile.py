@@ -68,9 +68,9 @@ def _found(
 ) -> Iterator[Fragile]:
     random = _random_answers(document)
     reseeded = _reseeded(suite)
-    attempts = run(reseeded).attempts if random and reseeded != suite else {}
+    question_runs = run(reseeded).questions if random and reseeded != suite else {}
     for question, group in suite.groups.items():
-        events = attempts[question].events if question in attempts else []
+        events = question_runs[question].events if question in question_runs else []
         for number, test in enumerate(group.tests):
             names = [name for name in random if _reads(test.code.source, name)]
             if _KS.search(test.code.source):

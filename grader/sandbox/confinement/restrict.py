@@ -73,7 +73,8 @@ def _hide_kernel_files() -> None:
 
 def _limit(kind: int, value: int) -> None:
     _, ceiling = resource.getrlimit(kind)
-    value = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)
+    if ceiling != resource.RLIM_INFINITY:
+        value = min(value, ceiling)
     resource.setrlimit(kind, (value, value))
 
 

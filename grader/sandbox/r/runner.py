@@ -134,11 +134,10 @@ class RRunner(RemoteRunner):
         """A handle for any function, since R cannot run a provided function's source."""
         if not callable(function) or self._as_source(function):
             return super()._function(function)
-        given = (
-            function
-            if isinstance(function, FunctionArgument)
-            else FunctionArgument(function, (), ())
-        )
+        if isinstance(function, FunctionArgument):
+            given = function
+        else:
+            given = FunctionArgument(function, (), ())
         number = len(self._handles)
         self._handles.append(given)
         if not source_of(given.function):

@@ -24,7 +24,9 @@ def describe(error: BaseException) -> str:
     words = f"{type(error).__name__}: {text}" if text else type(error).__name__
     # A library may wrap the denial in an error of its own.
     rule = _rule(error) or _rule(error.__context__)
-    return f"{words.removesuffix('.')}. {rule}" if rule and CONFINED in os.environ else words
+    if rule and CONFINED in os.environ:
+        return f"{words.removesuffix('.')}. {rule}"
+    return words
 
 
 def is_arithmetic(error: BaseException) -> bool:
@@ -67,7 +69,9 @@ def absent_behind(error: BaseException) -> Absent | None:
     # A library may wrap the failure of an optional import in an error of its own.
     for cause in error, error.__context__:
         if isinstance(error, ImportError) and isinstance(cause, ModuleNotFoundError):
-            return Absent(package=cause.name) if _is_installable(cause.name or "") else None
+            if _is_installable(cause.name or ""):
+                return Absent(package=cause.name)
+            return None
     for version, added in _ADDED_IN.items():
         if any(_is_about(error, *name.split(".")) for name in added.split()):
             return Absent(version=version)

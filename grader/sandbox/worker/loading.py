@@ -80,7 +80,9 @@ class Loading:
 
     def refusal_behind(self, error: BaseException) -> Refused | None:
         """The refusal of a top-level statement, if the error is for want of what that sets."""
-        return self._refusals.get(getattr(error, "name", "")) if is_undefined(error) else None
+        if is_undefined(error):
+            return self._refusals.get(getattr(error, "name", ""))
+        return None
 
     def run_in_call(self, statement: Snippet, module: ModuleType, is_tolerant: bool) -> None:
         """Run a statement of a script. Its error is the call's, unless the script is tolerant."""

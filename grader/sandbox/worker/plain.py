@@ -103,5 +103,7 @@ def _uneven(items: Sequence[Any] | np.ndarray, depth: int) -> Any:
         flat = [row.ravel() for row in rows if row is not None and row.squeeze().ndim <= 1]
         if len(flat) == len(rows):
             single = all(row.size == 1 for row in flat)
-            return np.concatenate(flat) if single else np.fromiter(flat, object, len(flat))
+            if single:
+                return np.concatenate(flat)
+            return np.fromiter(flat, object, len(flat))
     return [plain(item, depth + 1) for item in items[:_MOST_ITEMS]]

@@ -213,9 +213,10 @@ def joint(sample: Sample, agreement: Agreement) -> Symptom:
     size, subject = len(draws), " and ".join(names)
     if len(signs) == 2:
         events, fault = signs[0] == signs[1], "do not depend on each other as they must"
-        event = (
-            "are both far out or both not" if agreement.of_spread else "are both high or both low"
-        )
+        if agreement.of_spread:
+            event = "are both far out or both not"
+        else:
+            event = "are both high or both low"
     else:
         events, fault = signs[0], "does not follow its law"
         event = "is far out" if agreement.of_spread else "is high"
