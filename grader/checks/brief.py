@@ -39,6 +39,16 @@ class SheetData:
 
 
 @dataclass(frozen=True)
+class AddedCase:
+    """A case beyond the lecturer's own calls, for the arguments that have one value in those."""
+
+    #: The other values that it gives them.
+    values: Mapping[str, Any]
+    #: Whether one is of a sort that sheets restrict, as a shape is and a location is not.
+    may_be_out_of_range: bool
+
+
+@dataclass(frozen=True)
 class Brief:
     """What a student is told, and all that a worker needs to know of the exercise."""
 
@@ -73,8 +83,7 @@ class Brief:
     is_variable: bool = False
     setting: Mapping[Language, str] = field(default_factory=dict, compare=False)
     sheet_data: SheetData | None = field(default=None, compare=False)
-    #: The arguments to which only the last case gives another value, as the lecturer did not.
-    moved: frozenset[str] = frozenset()
+    added_case: AddedCase | None = field(default=None, compare=False)
     #: Whether one call may take all the time, as a whole chain or a script may.
     has_long_runs: bool = False
     #: What `in_r` declared.

@@ -4,7 +4,6 @@ The instructor's binding comes first, and then a function with the exercise's ow
 takes the exercises and the functions that are left. One function earns one exercise's points.
 """
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from functools import cached_property
@@ -13,9 +12,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from fairdraw.assignment.tasks import Task
-from fairdraw.checks.brief import listed
 from fairdraw.checks.imported import ImportedQuestion
 from fairdraw.errors import did_you_mean
+from fairdraw.judge.added_case import reconsidered, without_added_cases
 from fairdraw.judge.bindings import BindingJudge
 from fairdraw.judge.lines.pointing import LineFinder
 from fairdraw.judge.running import ProgramJudge, ungraded
@@ -82,28 +81,17 @@ class Answers:
             answer = answers[task.exercise.id]
             result = found.get(task.exercise.id) or (answer and answer.result)
             result = result or self._missing(task)
-            results.append(self._with_values_built_in(task, result) or result)
+            if task.exercise.brief.added_case and self._assignment.at_grading is None:
+                has_template = bool(self._assignment.document and self._written(task))
+                result = reconsidered(task, result, self._on_own_calls, has_template)
+            results.append(result)
         return [self._pointer.with_line(*pair) for pair in zip(tasks, results, strict=True)]
 
-    def _with_values_built_in(self, task: Task, result: ExerciseResult) -> ExerciseResult | None:
-        """The pass of a function that has no parameter for what only an added case varies.
-
-        The sheet may have asked for that one value. A starter, though, shows the parameters.
-        """
-        id, assignment = task.exercise.id, self._assignment
-        if result.outcome in ("passed", "ungraded") or not task.exercise.brief.moved:
-            return None
-        if result.binding and result.binding.found_by == "name" and not _not_passed(task, result):
-            return None
-        if assignment.at_grading is not None or (assignment.document and self._written(task)):
-            return None
-        judge = self._bindings.judge.without_added_cases
-        answers = Answers(judge, self._code, self._bindings.sandbox, self._calls)
-        [again] = answers.results([t for t in judge.assignment.tasks if t.exercise.id == id])
-        if again.outcome != "passed" or not (names := _not_passed(task, again)):
-            return None
-        doubt = f"It takes no {listed(names)}, so it was tried only on your own calls."
-        return replace(again, doubt=f"{doubt} {again.doubt or ''}".strip())
+    def _on_own_calls(self, task: Task) -> ExerciseResult:
+        """The result that a task has without the case that was added to the lecturer's calls."""
+        judge = without_added_cases(self._bindings.judge)
+        [own] = [t for t in judge.assignment.tasks if t.exercise.id == task.exercise.id]
+        return Answers(judge, self._code, self._bindings.sandbox, self._calls).results([own])[0]
 
     def _answered_by(self, statement: Statement) -> Iterator[tuple[Task, ExerciseResult]]:
         """The tasks for which the function in this statement was graded."""
@@ -288,13 +276,6 @@ class Answers:
         """What seems to be missing may be in a file that could not be read."""
         for refusal in self._code.unreadable.values():
             raise Unreadable(*refusal.args)
-
-
-def _not_passed(task: Task, result: ExerciseResult) -> list[str]:
-    """The arguments that an added case moves, and that the call of an answer leaves out."""
-    words = re.findall(r"\w+", result.binding.call if result.binding else "")
-    brief = task.exercise.brief
-    return [f"`{name}`" for name in sorted(brief.moved.difference(words, brief.fixed))]
 
 
 def _worth(result: ExerciseResult) -> float:

@@ -118,6 +118,11 @@ def words_in(texts: Iterable[str], language: Language) -> set[str]:
     return {found for text in texts for found in re.findall(word, text)}
 
 
+def variables_in_call(call: str, language: Language) -> set[str]:
+    """The words of a call, or of its arguments, less the names by which those are passed."""
+    return words_in([re.sub(r"[\w.]+ *=(?!=)", "", call)], language)
+
+
 def _shared(one: Iterable[str], other: Iterable[str]) -> int:
     """How many parts are the same, from the first on."""
     return sum(takewhile(bool, map(str.__eq__, one, other)))

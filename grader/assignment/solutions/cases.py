@@ -25,7 +25,7 @@ from fairdraw.assignment.solutions.workers import (
 from fairdraw.reports.records import Location
 from fairdraw.sandbox.signatures import variable
 from fairdraw.submissions.program import Snippet
-from fairdraw.submissions.project import words_in
+from fairdraw.submissions.project import variables_in_call
 from fairdraw.submissions.statements import Statement
 
 #: How many of the statements that call the function are run, and how many calls one may make:
@@ -52,7 +52,7 @@ def written_calls(
         return []
     language, document = solution.language, solution.document
     texts = [_arguments(solution, case) for case in cases]
-    names = words_in([re.sub(r"[\w.]+ *=(?!=)", "", text) for text in texts], language)
+    names = variables_in_call(",".join(texts), language)
     roots = [] if solution.is_variable else [solution.definition.statement]
     imports = [s for s in document.statements if s.kind == "import" and s.sets & names]
     if language == "r":  # What a package gives is known only for the document's own names.

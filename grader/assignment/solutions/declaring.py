@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from fairdraw.assignment.solutions.extra_case import may_be_out_of_range
 from fairdraw.assignment.solutions.functions import (
     LecturersAnswer,
     LecturersSummary,
@@ -19,7 +20,7 @@ from fairdraw.assignment.solutions.functions import (
 from fairdraw.assignment.solutions.observing import ExtraFunction, Observations
 from fairdraw.assignment.solutions.options import SolutionOptions
 from fairdraw.assignment.solutions.workers import SolutionFailed, Unsuitable
-from fairdraw.checks.brief import listed
+from fairdraw.checks.brief import AddedCase, listed
 from fairdraw.checks.calls import show_value
 from fairdraw.checks.estimators.exercise import estimator
 from fairdraw.checks.estimators.quantities import Reading
@@ -71,8 +72,7 @@ def declared(
     task = _statement(observed, options, id)
     brief = replace(exercise.brief, task=task, result_names=names, unchecked=unchecked(observed))
     is_confusable = {"size", "size_"} <= set(brief.parameters)
-    moved = frozenset(ours for ours, theirs in solution.names.items() if theirs in observed.moves)
-    brief = replace(brief, sheet_data=observed.sheet_data, moved=moved)
+    brief = replace(brief, sheet_data=observed.sheet_data, added_case=_added_case(observed))
     exercise.brief = replace(brief, by_position=is_confusable)
     if cases["extreme"]:
         exercise = exercise.altered(extreme=cases["extreme"])
@@ -88,6 +88,14 @@ def declared(
         extra = observed.extras[name]
         exercise.check(_as(OwnCheck, extra, extra.message, ours, names))
     return exercise
+
+
+def _added_case(observed: Observations) -> AddedCase | None:
+    if not observed.moves:
+        return None
+    ours = {theirs: name for name, theirs in observed.solution.names.items()}
+    values = {ours[name]: value for name, value in observed.moves.items()}
+    return AddedCase(values, may_be_out_of_range(observed.moves))
 
 
 def _of_its_kind(

@@ -39,6 +39,12 @@ def really_differ(one: Sequence[FloatArray], other: Sequence[FloatArray]) -> boo
     return False
 
 
+def may_be_out_of_range(moves: Case) -> bool:
+    """Whether a number was moved that is neither a location nor a scale."""
+    numbers = [name for name, value in moves.items() if isinstance(value, int | float)]
+    return not all(map(_UNBOUNDED.fullmatch, numbers))
+
+
 class ExtraCaseFinder:
     def __init__(self, trials: SolutionRuns, form: SolutionForm, code: Sequence[str]) -> None:
         """`code` is all that makes the solution."""

@@ -60,6 +60,20 @@ def test_a_function_for_the_sheets_one_value_passes_with_a_doubt(sheet, grade):
     assert verdicts(results) == list(answers.values())
 
 
+def test_an_answer_that_may_be_right_within_the_sheets_range_waits(sheet, grade):
+    source = "import math\ndef f(k): return math.log(math.factorial(k))\nf(10)"
+    answers = {
+        "assert k <= 10; return np.log(np.arange(1, k + 1)).sum()": "ungraded",
+        "return np.log(np.arange(1, 11)).cumsum()[:k][-1] * (k <= 10)": "ungraded",
+        "return 15.104412573": "failed",
+        "assert k <= 10; return np.log(k)": "failed",
+        "raise ValueError": "crashed",
+    }
+    results = grade(sheet("s.py", source), *(f"def f(k): {body}" for body in answers))
+    assert [result.outcome for result in results] == list(answers.values())
+    assert "f(k=12)" in results[0].doubt
+
+
 def test_stated_cases_stay_as_stated(sheet):
     assignment = sheet("s.py", "def f(x): return x * x\nf(3)", keys="cases = [{ x = 5 }]")
     assert assignment.tasks[0].declared.cases == [{"x": 5}]
