@@ -75,5 +75,5 @@ def _stem(id: str, *, shared: bool) -> str:
 
 
 def _folded(name: str) -> str:
-    """Equal for any two names that Windows or macOS would take for one file."""
+    """A key that is equal for any two names that Windows or macOS takes for one file."""
     return unicodedata.normalize("NFD", unicodedata.normalize("NFD", name).upper().casefold())

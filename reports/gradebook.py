@@ -163,7 +163,7 @@ def _status_filters(book: Gradebook) -> dict[str, Filter]:
 
 
 def _grade_filters(book: Gradebook) -> dict[str, Filter]:
-    """One for each grade that was given, the best first."""
+    """A filter for each grade that was given, the best first."""
     ids = defaultdict(list)
     for standing in sorted(book.standings, key=lambda each: each.total or 0, reverse=True):
         if standing.grade:

@@ -442,7 +442,7 @@ class ExerciseResult(Struct, frozen=True, kw_only=True):
     override: Override | None = None
 
     def for_the_student(self) -> "ExerciseResult":
-        """Without what only the instructor may see."""
+        """The result without what only the instructor may see."""
         return replace(self, withheld=None, doubt=None, repair=None)
 
 

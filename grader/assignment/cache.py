@@ -96,7 +96,10 @@ def _with_private(part: Part, private: _Private) -> Part:
 def remembered(
     name: str, make: Callable[[], Value], is_current: Callable[[Value], bool] = lambda kept: True
 ) -> Value:
-    """A cache that cannot be read or written costs time, and nothing else."""
+    """The value that was kept under a name, or else a new one, which is then kept.
+
+    A cache that cannot be read or written costs time, and nothing else.
+    """
     with suppress(OSError, EOFError, pickle.UnpicklingError):
         kept: Value = pickle.loads(recall(name))
         if is_current(kept):
@@ -139,6 +142,6 @@ def _forget_the_oldest(root: Path) -> None:
 
 
 def _folder() -> Path:
-    """One for each state of all that a compiled exercise depends on."""
+    """The cache's folder. Each version of fairdraw, Python, NumPy and SciPy has its own."""
     state = f"{installed_code()} {sys.version} {np.__version__} {scipy.__version__}"
     return cache_root() / hashlib.sha256(state.encode()).hexdigest()[:16]

@@ -89,7 +89,7 @@ def _title(module: ModuleType) -> str:
 
 @cache
 def code_digest(*packages: str) -> str:
-    """Of the source of installed packages and modules, without importing them."""
+    """A digest of the source of installed packages and modules. It imports none."""
     files: dict[Path, None] = {}
     for spec in filter(None, map(find_spec, dict.fromkeys(packages))):
         folders = map(Path, spec.submodule_search_locations or [])

@@ -40,7 +40,10 @@ class OverLimit(Exception):
 
 
 class _Interrupt(BaseException):
-    """Not an Exception, which the author's code or a check might take for a student's."""
+    """Stops an author's code that has passed a limit.
+
+    It is no Exception, which that code or a check might catch and take for a student's.
+    """
 
 
 @contextmanager

@@ -253,7 +253,10 @@ class _Reader:
             region.is_empty &= not line.text.strip()
 
     def _read_within(self, lines: list[Line]) -> None:
-        """Code within a region of prose. In a solution, markers of its own have the last word."""
+        """Give roles to code that lies within a region of prose.
+
+        In a solution, the code's own markers have the last word.
+        """
         is_solution = self._depth or (self._open and self._open[-1].role == "solution")
         # Otter hands out what its solution blocks leave unmarked.
         is_spared = is_solution and (self._question or any(line.is_solution for line in lines))

@@ -83,7 +83,7 @@ class TestSuite:
         return hashlib.sha256(msgspec.json.encode(self, order="sorted")).hexdigest()
 
     def released(self) -> "TestSuite":
-        """Without the solution, the hidden tests, and the seed and the files for grading."""
+        """A copy without the solution, the hidden tests, the seed and the grading files."""
         groups = {}
         for name, group in self.groups.items():
             if tests := [visible for test in group.tests if (visible := test.visible())]:
@@ -103,7 +103,7 @@ class ImportedQuestion(Checkable):
         return []
 
     def released(self) -> "ImportedQuestion | None":
-        """With its visible tests alone. None if it has none."""
+        """The question with its visible tests alone. None if it has none."""
         suite = self.suite.released()
         if self.id not in suite.groups:
             return None

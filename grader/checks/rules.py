@@ -29,7 +29,7 @@ def unchecked(rule: str) -> Callable[[Kind], Kind]:
 
 
 def known_methods(names: Iterable[str]) -> frozenset[str]:
-    """These kinds of method. A misspelt one would refuse nothing."""
+    """The names as a set. A misspelt one is an error, since it would refuse nothing."""
     for name in names:
         if not isinstance(name, str) or name not in METHODS:
             hint = did_you_mean(str(name), METHODS) or f" They are {', '.join(METHODS)}."

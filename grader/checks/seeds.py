@@ -13,7 +13,7 @@ PRACTICE_SEEDS = range(10**8, 10**9)
 
 
 def fresh_seed() -> int:
-    """Of 53 bits, which any reader of JSON keeps exactly."""
+    """A new random seed. It has 53 bits, which any reader of JSON keeps exactly."""
     return secrets.randbits(53)
 
 

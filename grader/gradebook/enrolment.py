@@ -75,7 +75,7 @@ class Enrolment:
     def students_of(
         self, submission: str, hand_in: HandIn, item: str, source: Path
     ) -> list[Student]:
-        """Those who handed a submission in, and their teams."""
+        """The students who handed a submission in, and their teams."""
         students: dict[str, Student] = {}
         for person in hand_in.people:
             team = self._team_of(person, hand_in, self._teams[item])

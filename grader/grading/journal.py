@@ -69,7 +69,7 @@ class Journal:
         return (self.out.resolve() / stored).resolve()
 
     def shown(self, stored: str) -> str:
-        """That path, as one would type it here."""
+        """A stored path, as one would type it in the working folder."""
         return relative_to(self.located(stored), Path.cwd())
 
     def describe(self, number: int) -> str:

@@ -28,7 +28,7 @@ class Attempt(Struct, frozen=True):
 
     @property
     def version(self) -> tuple[str, str]:
-        """Equal for attempts in which one sender handed in the same thing."""
+        """A key that is equal for attempts in which one sender handed in the same thing."""
         return self.upload.account, self.content
 
 

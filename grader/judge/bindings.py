@@ -22,7 +22,7 @@ _HASTE = 1.0
 
 
 class BindingJudge:
-    """Serves one submission, since its whole runs share one budget of time."""
+    """Judges the bindings of one submission, whose whole runs share a budget of time."""
 
     def __init__(self, judge: ProgramJudge, code: Code, sandbox: Sandbox) -> None:
         self.judge, self.code, self.sandbox = judge, code, sandbox

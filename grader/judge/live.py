@@ -100,7 +100,10 @@ def check(
 
 
 def _is_imported(name: str, sheet: Assignment) -> bool:
-    """A release does not know the kind of what only grading checks."""
+    """Whether an exercise is taken to be one of Otter's or nbgrader's.
+
+    A release does not know the kind of what only grading checks.
+    """
     if name not in sheet.exercises:
         return name in (sheet.at_grading or {})
     return isinstance(sheet.exercises[name], ImportedQuestion)

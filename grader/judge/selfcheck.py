@@ -55,7 +55,7 @@ class SelfCheck:
             sandbox.add_data(assignment.data_files)
 
     def run(self, ids: Sequence[str] = ()) -> Results:
-        """On `ids`, else on the assignment, else on every exercise that the file defines."""
+        """Check `ids`, else the assignment, else every exercise that the file defines."""
         code = self._read()
         ids = ids or self.exercises(code)
         # Within an assignment, the exercises that are not asked about have a claim on functions.

@@ -27,7 +27,7 @@ def is_batch_name(name: str) -> bool:
 
 
 class KnownStudents:
-    """Those of the roster, and those whose work has been graded."""
+    """The students of the roster, and those whose work has been graded."""
 
     def __init__(self, ids: Collection[str], roster: Roster | None) -> None:
         self._ids, self._roster = set(ids), roster

@@ -169,7 +169,7 @@ class Table:
 
 
 def heading_key(heading: str) -> str:
-    """Equal for headings that differ only in letter case, spaces, hyphens and underscores."""
+    """A heading without its letter case, spaces, hyphens and underscores."""
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", heading).casefold())
 
 

@@ -71,7 +71,7 @@ class View:
         return f"/questions/{list(self.run.items).index(item) + 1}"
 
     def mistake_link(self, exercise: str, id: str) -> str:
-        """A cluster is known by any of its members."""
+        """The address of a cluster, which is known by any of its members."""
         return f"/mistakes/{exercise}/{self.run.keys[id]}"
 
     def files(self, id: str, digest: str = "") -> Files:

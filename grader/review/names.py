@@ -31,7 +31,7 @@ class Names:
         return name_of(self._submissions[id])
 
     def _veil(self, id: str) -> Veil | None:
-        """For a submission's people and files, if names are hidden."""
+        """What blanks out a submission's people and files, if names are hidden."""
         if not self.are_hidden:
             return None
         submission = self._submissions[id]

@@ -81,7 +81,7 @@ def _page(pdf: bytes, number: int, veil: Veil | None) -> bytes:
 
 
 def _boxes(text: Any, veil: Veil) -> Iterator[tuple[float, float, float, float]]:
-    """That of each letter to hide on a page."""
+    """The box of each letter to hide on a page."""
     # Only letters that are read one by one are sure to keep their places.
     letters = {n: text.get_text_range(n, 1) for n in range(text.count_chars())}
     places = [n for n, letter in letters.items() if letter and letter not in _ACCENTS]

@@ -124,7 +124,10 @@ def application(own: Site, gate: Gate) -> Flask:
 
 
 def _listening(out: Path, port: int | None) -> socket.socket:
-    """A folder has its own port, so that open tabs find the server when it is started again."""
+    """A socket that listens on loopback.
+
+    A folder has its own port, so that open tabs find the server when it is started again.
+    """
     try:
         return socket.create_server((_HOST, port or 20_000 + zlib.crc32(bytes(out)) % 10_000))
     except OSError as error:

@@ -339,7 +339,7 @@ def _similarity(view: View) -> Similarity:
 
 
 def _pairs(report: Similarity) -> dict[str, Likeness]:
-    """By address. Each side's name is its submission's key."""
+    """The similar pairs, by address. Each side's name is its submission's key."""
     pairs = [pair for group in report.groups for pair in group]
     found = {f"/similar/{pair.left.name}/{pair.right.name}": pair for pair in pairs}
     return found | {f"/similar/{pair.left.name}/solutions": pair for pair in report.with_solutions}

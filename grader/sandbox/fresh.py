@@ -40,7 +40,7 @@ class _Started:
     link: Channel | tuple[socket.socket, bytes]
 
     def kill(self) -> None:
-        """With all that it has started. On Windows, R itself is among those that Rscript starts."""
+        """Kill the process and all that it has started, as on Windows Rscript starts R."""
         if sys.platform == "win32":
             with suppress(psutil.Error):
                 psutil.wait_procs(kill(psutil.Process(self.popen.pid)), timeout=5)
@@ -129,7 +129,7 @@ _launchers: WeakSet[FreshLauncher] = WeakSet()
 
 @cache  # This also keeps the handler alive.
 def _watch_for_ctrl_c() -> object:
-    """On Windows, Ctrl-C does not break off a wait for a worker. So have it end the workers too."""
+    """Have Ctrl-C end the workers. On Windows it does not break off a wait for one."""
 
     def handle(event: int) -> bool:
         for launcher in [*_launchers]:

@@ -252,7 +252,7 @@ class Loaded(Tagged, frozen=True):
 
 
 class Parsed(Tagged, frozen=True):
-    """The payload is the JSON of an outline."""
+    """The reply to `Parse`. The payload is the JSON of an outline."""
 
 
 class Skipped(Tagged, frozen=True):

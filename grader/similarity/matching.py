@@ -79,7 +79,10 @@ class Index:
                 yield pair
 
     def with_solutions(self) -> Iterator[SimilarPair]:
-        """Only long matches count, since a short solution is the textbook's answer."""
+        """Each submission that matches the solutions.
+
+        Only long matches count, since a short solution is the textbook's answer.
+        """
         # Anyone can find a public solution, so many copies of it are no sign of innocence.
         weights = self._weights(few=self._size / 10)
         for left, right, passage_pairs in self._candidates(weights, self._owners == self._size):

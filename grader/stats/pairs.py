@@ -46,7 +46,10 @@ _SCORES = _scores()
 
 
 def levels_of(values: FloatArray, table: LawTable) -> Levels:
-    """By the cells of single precision, whose edges no honest rounding crosses."""
+    """Each value's quantile under the law, as a level from 0 to 255.
+
+    It goes by the cells of single precision, whose edges no honest rounding crosses.
+    """
     cells = table.single
     located = cells.locate(values)
     middles = (cells.cumulative[located] + cells.cumulative[located + 1]) / 2

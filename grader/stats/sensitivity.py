@@ -33,7 +33,10 @@ class Sensitivity:
 
 
 def dilution(draws: int, pool: int) -> float:
-    """After t draws, a fault shows at pool / (pool + t) of its size. This inverts the mean."""
+    """The factor by which ranking draws among a finite pool weakens a fault.
+
+    After t draws, a fault shows at pool / (pool + t) of its size. This inverts the mean.
+    """
     return _RANKED_IN_PARTS * (draws / pool) / math.log1p(draws / pool)
 
 

@@ -123,7 +123,10 @@ class Trial:
         return not (self.impossible or self.rejected(self.examine(alpha)))
 
     def _has_outgrown_a_thinned_pool(self) -> bool:
-        """Such a pool is more even than chance, and so are many draws that are ranked among it."""
+        """Whether a case has too many draws to rank among its thinned pool.
+
+        Such a pool is more even than chance, and so are many draws that are ranked among it.
+        """
         return any(
             law.is_thinned and 16 * sum(map(len, batches)) > len(next(iter(law.pools.values())))
             for law, batches in zip(self.laws, self.batches, strict=True)

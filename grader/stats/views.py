@@ -62,7 +62,10 @@ class Scalars(View):
 
 
 class WholeNumbers(View):
-    """For a law so wide that a cell holds many values, and would hide that half are never drawn."""
+    """Views whole numbers by their remainders too.
+
+    For a law so wide that a cell holds many values, and would hide that half are never drawn.
+    """
 
     def quantities(self, draws: Draws, rng: Generator) -> Quantities:
         remainders = np.nan_to_num(draws.astype(float).round() % MODULUS)

@@ -15,7 +15,10 @@ _OWN_FOLDER = re.compile(r"(~|[A-Za-z]:|/(content|home|Users|kaggle|mnt))(/[^*?]
 
 
 def mentioned_files(files: list[File], sources: Iterable[str], graded: str) -> dict[str, File]:
-    """Each by its path from the `graded` file's folder, by its name, and as the code spells it."""
+    """The data files that some code mentions.
+
+    Each by its path from the `graded` file's folder, by its name, and as the code spells it.
+    """
     candidates = [file for file in files if not may_hold_code(file.name)]
     if not candidates:
         return {}

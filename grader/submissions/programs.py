@@ -87,7 +87,10 @@ class Programs:
         return [document.position[use] for use in (direct or uses)[-1:]]
 
     def _positions(self, document: Document) -> Iterator[tuple[int, str]]:
-        """Each with a note for the student, which the likeliest does not need."""
+        """The positions at which to take the values of names, the likeliest first.
+
+        Each with a note for the student, which the likeliest does not need.
+        """
         definition = self._definition.statement
         defined = document.position[definition] + 1
         where_defined = defined, "Each name has the value that it had at the function's definition."

@@ -214,7 +214,10 @@ def _kind(node: ast.stmt) -> Kind:
 
 
 def _is_class_template(body: list[ast.stmt]) -> bool:
-    """An abstract class has only empty methods too, but no empty constructor."""
+    """Whether a class is an untouched template.
+
+    An abstract class has only empty methods too, but no empty constructor.
+    """
     has_constructor = any(getattr(node, "name", "") == "__init__" for node in body)
     return has_constructor and all(_kind(node) == "stub" or _is_filler(node) for node in body)
 

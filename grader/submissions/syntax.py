@@ -49,7 +49,7 @@ class Node:
             yield from child.walk()
 
     def ancestors(self) -> Iterator["Node"]:
-        """From the nearest outwards."""
+        """The nodes around this one, from the nearest outwards."""
         node = self.parent
         while node:
             yield node
@@ -97,7 +97,7 @@ class _PythonReader:
         return Node("block", nodes[0].start, nodes[-1].end, "", nodes)
 
     def _offset(self, line: int, column: int) -> int:
-        """Python counts columns in bytes."""
+        """The place in the source of a line and a column, which Python counts in bytes."""
         return self._starts[line - 1] + len(self._lines[line - 1].encode()[:column].decode())
 
     def _node(self, node: ast.stmt | ast.expr | ast.keyword | ast.arg) -> Node:

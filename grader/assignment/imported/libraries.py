@@ -40,7 +40,7 @@ def loaded_by(suite: TestSuite, data_files: Mapping[str, Path]) -> set[str]:
 
 
 def packages_for(suite: TestSuite, data_files: Mapping[str, Path]) -> list[str]:
-    """Those of this machine's packages that another must install, to run the notebook."""
+    """The packages of this machine that another must install, to run the notebook."""
     names = loaded_by(suite, data_files)
     if suite.language == "python":
         modules = {name.partition(".")[0] for name in names} - STUDENT_MODULES - _OLD_TOOLS

@@ -38,7 +38,7 @@ _ENOUGH = "EnoughCalls"
 
 
 class LecturersCall(NamedTuple):
-    """By the lecturer's names for the parameters."""
+    """The arguments of one call, by the lecturer's names for the parameters."""
 
     passed: dict[str, Any]
     defaults: dict[str, Any]

@@ -130,7 +130,7 @@ class ExtraCaseFinder:
         return not (all(map(np.any, ranks)) and np.min(np.corrcoef(ranks)) > _IN_STEP)
 
     def _keeps_kind(self, case: Case) -> bool:
-        """A chain must still settle down, for one."""
+        """Whether the solution is of the same kind on this case: a chain still settles, say."""
         with suppress(SolutionFailed, Unsuitable):
             kind = self._form.kind
             return kind in ("values", "sampler") or self._trials.form([case]).kind == kind

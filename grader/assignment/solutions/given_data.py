@@ -89,7 +89,7 @@ def drawn_anew(reader: str, unseeded: Mapping[str, Location]) -> SolutionFailed:
 
 
 def _may_draw(statement: Statement) -> bool:
-    """By its syntax, `c(rnorm(40), rnorm(60, 3))` is a constant."""
+    """Whether it may draw. By its syntax, even `c(rnorm(40), rnorm(60))` is a constant."""
     return statement.kind in ("code", "constant")
 
 

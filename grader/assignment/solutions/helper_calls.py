@@ -38,7 +38,10 @@ GENERATOR = Opaque("generator")
 
 
 def with_helpers(program: Program) -> Program:
-    """They are run from a text, so that no error is traced to a line of theirs."""
+    """The program with the helpers put first.
+
+    They are run from a text, so that no error is traced to a line of theirs.
+    """
     text = json.dumps(_helpers(program.language))
     if program.language == "r":  # Out of the reach of the document's own names.
         home = ".fairdraw <- new.env(parent = baseenv())"
@@ -82,7 +85,10 @@ def mapping(sources: Mapping[str, str], language: Language) -> str:
 
 
 def identifier(name: str) -> str:
-    """R's `n.iter` and `lambda` as Python can spell them. Students' own spellings still match."""
+    """A name, such as R's `n.iter` or `lambda`, as Python can spell it.
+
+    Students' own spellings still match.
+    """
     name = re.sub(r"\W", "_", name)
     return f"{name}_" if keyword.iskeyword(name) else name
 

@@ -230,7 +230,7 @@ def _as_numbers(value: Any) -> np.ndarray | None:
 
 
 def _parts(result: Any) -> Mapping[Any, Any]:
-    """By name or by position. A result that is one whole has the key None."""
+    """A result's parts, by name or by position. One that is a whole has the key None."""
     if isinstance(result, np.ndarray | float | int):
         return {None: result}
     if dataclasses.is_dataclass(result):

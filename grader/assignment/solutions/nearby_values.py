@@ -60,7 +60,10 @@ def _near_vector(vector: np.ndarray) -> list[np.ndarray]:
 
 
 def _near_table(columns: list[Any]) -> list[list[Any]]:
-    """Its measurements move by one factor, since one column may be a bound on another."""
+    """Tables near this one.
+
+    Its measurements move by one factor, since one column may be a bound on another.
+    """
     measured = [column for column in columns if _are_measurements(column)]
     if not measured:
         return []
@@ -95,7 +98,10 @@ def _near_labels(vector: np.ndarray) -> list[np.ndarray]:
 
 
 def _near_matrix(matrix: np.ndarray) -> list[np.ndarray]:
-    """Only a covariance, or data with a row for each case. Others have too many kinds of rule."""
+    """Matrices near this one, if it is a covariance, or data with a row for each case.
+
+    Other matrices have too many kinds of rule.
+    """
     if matrix.ndim != 2 or any(np.allclose(matrix.sum(axis), 1) for axis in (0, 1)):
         return []
     if len(matrix) > matrix.shape[1]:

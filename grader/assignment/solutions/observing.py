@@ -93,7 +93,10 @@ class Observations:
 def observe(
     file: SolutionFile, name: str, options: SolutionOptions, limits: Limits
 ) -> Observations:
-    """From the user's cache, unless the document's code, its data or the options have changed."""
+    """Run the solution of this name, and gather what that shows.
+
+    The result is cached until the document's code, its data or the options change.
+    """
     if options.by_hand is None:
         options = structs.replace(options, by_hand=file.speaks_of_hand_work)
     fingerprint = file.digest([repr(options), name])
@@ -306,7 +309,10 @@ class _Observer:
         form: SolutionForm,
         unseeded: Mapping[str, Location],
     ) -> None:
-        """Its top-level code may have read the clock, or drawn the `unseeded` names."""
+        """Refuse a solution that gives another result when the document is run again.
+
+        Its top-level code may have read the clock, or drawn the `unseeded` names.
+        """
         if form.count:
             cases = [case | {form.count: min(case[form.count], _LONG_ENOUGH)} for case in cases]
         results = []
@@ -325,7 +331,7 @@ class _Observer:
         )
 
     def _cells(self, statements: Sequence[Statement]) -> list[Cell]:
-        """The first statement is the answer's own."""
+        """The source of an answer, which is the first statement, and of its helpers."""
         file = self._solution.file
         others = [s for s in statements[1:] if s is not statements[0] and not file.is_given(s)]
         cells = [s.cell for s in others if s.kind in ("function", "code")]
@@ -364,7 +370,7 @@ class _Observer:
         return replace(variant, message=message, cells=cells, ignored=left_out)
 
     def _explained(self, functions: Explained) -> dict[str, str]:
-        """Each with what a student is to read: by default its docstring, or the comment above."""
+        """What a student is to read, by function: by default its docstring or comment."""
         if isinstance(functions, dict):
             return functions
         messages = {}
@@ -410,7 +416,10 @@ def _parameters(job: LecturersJob, of: Solution) -> dict[str, bool]:
 
 
 def _our_name(name: str, form: SolutionForm) -> str:
-    """A sampler's number of draws is called `size`, and nothing else may be."""
+    """A parameter's name in the exercise.
+
+    A sampler's number of draws is called `size`, and nothing else may be.
+    """
     if form.is_sized and name == form.count:
         return "size"
     return "size_" if name == "size" and form.kind in ("sampler", "kernel") else name

@@ -26,7 +26,10 @@ from fairdraw.stats.draws import FloatArray
 def sheet_data(
     solution: Solution, given: Mapping[str, Any], options: SolutionOptions, form: SolutionForm
 ) -> SheetData | None:
-    """None if the variable is worked out from no data, or does not change with it."""
+    """The data from which a variable is worked out, and other data to try it on.
+
+    None if it is worked out from no data, or does not change with it.
+    """
     values, is_handed_out = _starting_values(solution, given)
     # Beside data, a single number is a setting, such as its length.
     data = {n: v for n, v in values.items() if not isinstance(v, int | float)}

@@ -163,7 +163,10 @@ def _place(role: Role) -> Iterator[_Place]:
 
 @cache
 def _plan() -> Plan:
-    """Its folder is apart from that of any student's worker. Forked judges share it."""
+    """The confinement of the lecturer's code.
+
+    Its folder is apart from that of any student's worker. Forked judges share it.
+    """
     stack = ExitStack()
     bare = stack.enter_context(unconfined_plan({}))
     _at_exit(stack.close, priority=0)
@@ -183,7 +186,10 @@ def _close(role: Role) -> None:
 
 
 def _before_fork() -> None:
-    """A worker's watchdog is a thread, and a child would hold its channel open."""
+    """End the workers before this process forks.
+
+    A worker's watchdog is a thread, and a child would hold its channel open.
+    """
     _turn.acquire()
     for place in _places.values():
         with suppress(SandboxError, OSError):

@@ -35,7 +35,7 @@ _SUSPICIOUS = 0.001
 
 @dataclass(frozen=True)
 class Coverage(Requirement):
-    """The interval is not too narrow. `name` is the estimate's."""
+    """Requires that the interval is not too narrow. `name` is the estimate's."""
 
     truth: float
     level: float
@@ -138,7 +138,7 @@ class Coverage(Requirement):
 
 
 class Tightness(Coverage):
-    """The interval is not too wide."""
+    """Requires that the interval is not too wide."""
 
     @property
     def rates(self) -> tuple[float, float]:

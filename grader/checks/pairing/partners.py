@@ -180,7 +180,10 @@ class PairedCase:
         self.partners.append(self._partner(number, body))
 
     def _is_slow(self, solution: Partner) -> bool:
-        """A solution is written for many draws at once. A plain loop makes single ones faster."""
+        """Whether the solution would be slow to call for one draw at a time.
+
+        A solution is written for many draws at once. A plain loop makes single ones faster.
+        """
         return self.sized and solution.layout is None
 
     def _is_costly(self, body: RightAnswer) -> bool:

@@ -78,7 +78,7 @@ class Habit:
 
 
 def habits(most_uniforms: int) -> list[Habit]:
-    """Those worth trying, where right answers take at most so many uniforms for a draw."""
+    """The habits worth trying, if right answers take at most so many uniforms a draw."""
     found = [Habit()]
     if most_uniforms:
         found.append(Habit((True, True)))

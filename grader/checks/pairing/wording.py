@@ -55,7 +55,10 @@ def _figure(call: str, divergence: Divergence) -> Curves:
 
 
 def agreement(paired: PairedResult) -> str:
-    """So rare a fault would end the agreement, but the other tests might not then catch it."""
+    """The sentence that says what a long run of equal draws rules out.
+
+    So rare a fault would end the agreement, but the other tests might not then catch it.
+    """
     return (
         f"On the same random numbers, it gave a right answer's very draws {paired.agreements:,}"
         " times, and in both far tails. A fault that changes one draw in"
@@ -72,7 +75,7 @@ def agreement_of_steps(paired: PairedResult) -> str:
 
 
 def warnings(paired: PairedResult) -> list[str]:
-    """For a pass: a difference that grading, with more pairs, may yet prove."""
+    """The note on a pass that saw a difference which grading, with more pairs, may prove."""
     if not (paired.ran_out and paired.divergence) or paired.p_value > _SUSPICIOUS:
         return []
     return [f"Grading looks more closely, and may find that {_describe(paired.divergence)[0]}"]

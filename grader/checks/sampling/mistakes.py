@@ -144,7 +144,7 @@ class DeclaredMistake:
         return self._laws or None
 
     def packed(self) -> "DeclaredMistake":
-        """With half the draws, in a form that compresses well. It serves only to name a failure."""
+        """A copy with half the draws, which compresses well. It only names a failure."""
         samples = [_packed(sample[: len(sample) // 2]) for sample in self.samples]
         return _PackedMistake(self.message, self.symptom, samples, self.is_faint, self.overflows_in)
 
@@ -271,7 +271,7 @@ class Slip:
 
     @cached_property
     def in_first_case(self) -> "Slip":
-        """For a first look, which spares the cases that are costly to simulate."""
+        """The slip on the first case alone, for a first look: others may be costly."""
         return Slip(self.message, self.cases[:1], self.law_of)
 
     def laws(self, size: int) -> Sequence[Law] | None:

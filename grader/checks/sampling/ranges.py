@@ -118,7 +118,7 @@ def unevenness(seen: IntArray, due: FloatArray) -> float:
 
 
 def telling_bins(values: FloatArray, law: Law, quantity: str) -> Bins:
-    """Of all the ways to cut the line, that whose counts are least likely."""
+    """The bins whose counts are least likely, of all the ways to cut the line."""
     cells, ordered = law.tables[quantity].double, np.sort(values)
 
     def score(levels: FloatArray) -> float:

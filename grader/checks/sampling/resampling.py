@@ -121,7 +121,10 @@ class ResampleReader(Reader):
         return DrawForm.of(solution.call(case, repeat=DRAWS_FOR_FORM))
 
     def _summaries(self, recording: "_Recording", result: Any) -> list[Any]:
-        """Those of one call's resamples, if they are enough and its result follows from them."""
+        """The summaries of one call's resamples.
+
+        It is an error if they are too few, or if the call's result does not follow from them.
+        """
         case, calls, values = recording.case, recording.resamples(), recording.values()
         if len(values) != case[self.count] or not calls:
             raise recording.miscount(len(calls))

@@ -82,7 +82,7 @@ def counting(values: Range, size: int, quantity: str | int) -> Script:
 
 
 def malformed(error: Malformed, size: int, law: Law, is_sized: bool) -> Script:
-    """For one call for `size` draws, whose result could not be read as that."""
+    """A snippet for a call for `size` draws, whose result could not be read as that."""
     if error.symptom == "NaN" and is_sized:
         lines = f'print("Yours, NaN:", np.sum(np.isnan(np.ravel({CALL}))))\nprint("Right:", 0)'
     elif isinstance(error, WrongForm) and error.symptom != "type" and is_sized and law.shape == ():
@@ -99,7 +99,7 @@ def malformed(error: Malformed, size: int, law: Law, is_sized: bool) -> Script:
 
 
 def shifted(error: Malformed, form: DrawForm) -> Script | None:
-    """For a resampler: how often a number of its result is high, if that shows the fault."""
+    """A snippet that counts how often a resampler's result is high, if that shows the fault."""
     if error.returned is None or form.numbers is None:
         return None
     try:

@@ -48,7 +48,10 @@ def probes_of(
 
 
 def _candidates(examples: Sequence[Example], name: str) -> Iterator[Probe]:
-    """Only values that the exercise itself passes, since others may be outside its terms."""
+    """Probes that give one argument another value.
+
+    They use only values that the exercise itself passes, since others may be outside its terms.
+    """
     values = [example.arguments[name] for example in examples]
     for number, value in enumerate(values):
         for other in *values[number + 1 :], *values[:number]:

@@ -140,7 +140,7 @@ def _scope(differences: Sequence[Difference]) -> list[str]:
 
 
 def _elsewhere(brief: Brief, returned: Sequence[ExampleResult]) -> list[str]:
-    """On which inputs the function is right, if those are many."""
+    """A sentence that says on which inputs the function is right, if those are many."""
     right = [each.example for each in returned if each.is_right]
     wrong = [each.example for each in returned if not each.is_right]
     if len(right) < 2 or 4 * len(right) < len(returned):

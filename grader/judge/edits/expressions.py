@@ -390,7 +390,7 @@ class Expressions:
                 yield base + 1, write.binary(own, operator, other)
 
     def _with_unread(self, node: Node) -> Choices:
-        """With a term or a factor that was worked out or handed in, and then forgotten."""
+        """The value with a term or a factor that is in reach, but is never read."""
         write, unread = self._write, self._code.unread
         if not unread:
             return
@@ -406,7 +406,7 @@ class Expressions:
                 yield 3.5, write.binary(Phrase(shift), "+", scaled)
 
     def _with_factor(self, node: Node) -> Choices:
-        """With one of the function's parameters as a factor or a divisor."""
+        """The value with one of the function's parameters as a factor or a divisor."""
         parameters = {each.word for each in self._code.settings if each.kind == "parameter"}
         for name in self._code.in_reach(node):
             if name in parameters:
@@ -414,7 +414,7 @@ class Expressions:
                     yield 4.8, self._write.binary(self._write.of(node), operator, Phrase(name))
 
     def _with_corrections(self, node: Node) -> Choices:
-        """With a Jacobian, or the ratio of a proposal's densities."""
+        """The value with a Jacobian, or with the ratio of a proposal's densities."""
         write, own = self._write, self._write.of(node)
         if node.kind != "binary" or node.word not in "+-/":
             return

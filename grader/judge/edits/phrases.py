@@ -44,7 +44,7 @@ class Phrase(NamedTuple):
 
 
 class Phrases:
-    """For one source."""
+    """Writes expressions in one language, and quotes them from one source."""
 
     def __init__(self, source: str, language: Language) -> None:
         self._source, self._is_r = source, language == "r"
@@ -88,7 +88,7 @@ class Phrases:
         return Phrase(f"{name}({argument.text})", self._levels["*"] if "*" in name else _ATOM)
 
     def sizes(self, array: Phrase) -> list[Phrase]:
-        """Its length, and its numbers of rows and columns."""
+        """Expressions for an array's length, and its numbers of rows and columns."""
         if self._is_r:
             return [self.call(name, array) for name in ("length", "nrow", "ncol")]
         return [Phrase(f"len({array.text})"), Phrase(f"{array.text}.shape[1]")]

@@ -94,9 +94,8 @@ class ImportedAnswers:
             question_run = run.questions.get(question.id)
             score = None
             if question_run:
-                score = with_needs(
-                    result_of(question, question_run, False), question_run.needs
-                ).score
+                result = result_of(question, question_run, show_hidden=False)
+                score = with_needs(result, question_run.needs).score
             lost += task.points * (0.001 if score is None else 1 - score)
         return lost
 

@@ -18,7 +18,7 @@ from fairdraw.sandbox.sandbox import Sandbox
 
 
 def limits_for(suite: TestSuite, assignment: Assignment) -> Limits:
-    """Those of each cell. The questions share one run, so the most generous count."""
+    """The limits of each cell. The questions share one run, so the most generous count."""
     own = [task.limits for task in assignment.tasks if task.exercise.id in suite.groups]
     return max(own, key=lambda limits: limits.cpu_seconds)
 
@@ -87,7 +87,10 @@ def require_a_pass(
 
 
 def require_solutions_to_pass(assignment: Assignment, plan: Plan) -> None:
-    """Before grading. A package that this machine lacks only leaves answers ungraded."""
+    """Stop before grading if a lecturer's notebook fails its own tests.
+
+    A package that this machine lacks only leaves answers ungraded.
+    """
     for suite in assignment.suites:
         run = solution_run(suite, assignment, plan)
         if not run.needs:

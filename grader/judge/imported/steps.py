@@ -40,7 +40,10 @@ class Layout(NamedTuple):
 
 
 def layouts_of(suite: TestSuite, submission: Submission) -> list[Layout]:
-    """For each copy of the assignment, the likeliest first. Raises `Unreadable` without one."""
+    """A layout for each copy of the assignment, the likeliest first.
+
+    Raises `Unreadable` if there is none.
+    """
     handed_out = {file.name for file in submission.handouts}
     written = {cell.file for cell in submission.cells if cell.language == suite.language}
     steps = {

@@ -153,7 +153,10 @@ def are_close(one: FloatArray, other: FloatArray) -> np.ndarray:
 
 
 def value_screen(check: ValueCheck, runner: DraftRunner, is_endless: bool) -> Screen | None:
-    """A draft must give the right values, beginning with an input that the original got wrong."""
+    """The screen of a deterministic answer.
+
+    A draft must give the right values, beginning with an input that the original got wrong.
+    """
     examples = [*check.ordinary, *check.extreme]
     # Four digits may do, unless the fault lies beyond them, or one value could be hit by chance.
     may_be_lenient = check.lenient and len(examples) > 1
@@ -182,7 +185,10 @@ def _is_right(check: ValueCheck, example: Example, is_lenient: bool, runner: Run
 def estimate_screen(
     check: EstimatorCheck | StoredEstimate, runner: DraftRunner, is_endless: bool, seed: int
 ) -> Screen | None:
-    """A draft must meet the requirements, on random numbers with which the original missed them."""
+    """The screen of an estimator.
+
+    A draft must meet the requirements, on random numbers with which the original missed them.
+    """
     for case in check.cases:
 
         def is_met(runner: Runner, case: Any = case) -> bool:

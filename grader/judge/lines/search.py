@@ -69,7 +69,10 @@ class LineSearch:
     def run(
         self, first: Sequence[Draft], twins: Callable[[], Twins | None], parts: Sequence[Part]
     ) -> LineFinding:
-        """The `first` drafts are tried before all others. `parts` are all the exercise's."""
+        """Search until a line is found, or the work runs out.
+
+        The `first` drafts are tried before all others. `parts` are all the exercise's.
+        """
         finding = self._finding
         with suppress(OutOfWork):
             finding.line = self._fixed_seed()

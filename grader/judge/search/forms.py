@@ -103,7 +103,10 @@ class Forms:
                     yield form.within(syntax.transposed)
 
     def _trimmed(self, rows: np.ndarray) -> Iterator[Form]:
-        """A chain may hold its start besides, and a single step may come as a short chain."""
+        """The forms that leave out a row.
+
+        A chain may hold its start besides, and a single step may come as a short chain.
+        """
         if self._size is not None or len(rows) < 2 or isinstance(self._like, tuple):
             return
         if self._fits(rows[1:]) and len(rows) > 2 and not self._holds_its_start():

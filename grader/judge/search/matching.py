@@ -80,7 +80,10 @@ class Pair:
 
     @property
     def weight(self) -> float:
-        """One that passes outweighs one that does not, unless names plainly say otherwise."""
+        """How much the matching gains by this pair.
+
+        One that passes outweighs one that does not, unless names plainly say otherwise.
+        """
         if self.likeness == 1:
             return 1 + self.clue + 0.05 * (self._fit + self.is_in_place)
         weight = 0.6 * self.likeness + self._name_evidence + 0.15 * self._fit
@@ -94,7 +97,7 @@ class Pair:
 
     @property
     def _name_evidence(self) -> float:
-        """A helper is often named after the answer that it serves."""
+        """What the names say. A helper's count half: it is often named after its caller."""
         return self.clue / 2 if self.definition.is_helper else self.clue
 
     @property
@@ -124,7 +127,7 @@ class Pair:
 def chosen(
     pairs: Sequence[Pair], judged: Callable[[Task, Definition, str], ExerciseResult]
 ) -> list[Pair]:
-    """At most one pair for each exercise and for each function, all of them judged."""
+    """Choose and judge the pairs: at most one for each exercise and for each function."""
     while True:
         matching = heaviest_matching(pairs)
         pending = [pair for pair in matching if pair.result is None]

@@ -115,7 +115,10 @@ class Rounds:
                 yield definition, [task for task in tasks[definition] if task.exercise.id in left]
 
     def _deserves_patience(self, definition: Definition, task: Task) -> bool:
-        """Most calls that do not return at once never will."""
+        """Whether a slow function should be tried again with more time.
+
+        Most calls that do not return at once never will.
+        """
         pair = self._pairs.get((definition, task.exercise.id))
         if not pair:
             return False
@@ -193,7 +196,10 @@ class Rounds:
             self._pairs[definition, id] = Pair.of(task, definition, clue, found)
 
     def _unparsable(self, definition: Definition, tasks: Sequence[Task], error: Unparsable) -> None:
-        """Only its names can tell whether a function with a syntax error is the answer."""
+        """Pair a function that does not parse with each of the exercises.
+
+        Only its names can tell whether a function with a syntax error is the answer.
+        """
         if error.needs:
             self.needs[definition] = [error.needs]
         for task in tasks:

@@ -131,7 +131,7 @@ class Search:
     def _untried(
         self, task: Task, others: list[Pair], taken: Collection[Definition]
     ) -> ExerciseResult | None:
-        """An exercise has no score yet if the answer may be a function that could not be tried."""
+        """An ungraded result, if the answer may be a function that could not be tried."""
         for pair in others:
             if pair.definition in taken or not pair.is_promising(pair.candidate):
                 continue
@@ -147,7 +147,7 @@ class Search:
     def _doubt(
         self, others: list[Pair], taken: dict[Definition, Pair], is_free_form: bool
     ) -> str | None:
-        """For an exercise that got no function from the search."""
+        """What to tell the instructor of an exercise for which the search chose nothing."""
         for pair in others:
             if pair.likeness == 1 and pair.definition in taken:
                 return f"{_named(pair)} may pass, but it answers {taken[pair.definition].id}."

@@ -142,7 +142,7 @@ class MoodleWorksheet(GradeSheet):
         return time.isoformat() if time else None
 
     def lms_id(self, student: Student, hand_in: HandIn | None) -> str:
-        """A participant's id is good for one assignment, so the roster's may be another's."""
+        """The participant id in the upload. The roster's may be another assignment's."""
         if hand_in and hand_in.platform == Moodle.name:
             return hand_in.platform_id
         return ""
@@ -178,7 +178,7 @@ def _grade_column(table: Table) -> int | None:
 
 
 def _column_before_maximum(table: Table) -> int | None:
-    """The maximum is the last number that all rows share."""
+    """The column before the maximum, which is the last number that all rows share."""
     for column in reversed(range(3, len(table.header))):
         if _shared_number(table, column):
             return column - 1
@@ -219,7 +219,7 @@ class MoodleGradebook(GradeSheet):
         return [title, re.split("[:：]", title, maxsplit=1)[-1]]
 
     def _preferred(self, columns: list[int]) -> list[int]:
-        """An item may be shown as a percentage and a letter too."""
+        """The columns of points. An item may be shown as a percentage and a letter too."""
         return [column for column in columns if self._display(column) == "real"] or columns
 
     def _display(self, column: int) -> str:

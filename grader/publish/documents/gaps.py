@@ -92,7 +92,7 @@ class Gaps:
         return [f"{r_name(name) if language == 'r' else name} {BLANK[language]}" for name in names]
 
     def _value(self, line: Line) -> list[str]:
-        """For a line that ends in `# SOLUTION`."""
+        """What takes the place of a line that ends in `# SOLUTION`."""
         statement, is_r = self._within.get(line), line.block.language == "r"
         if statement and is_function(statement) and self._statements.lines[statement][0] is line:
             return [line.indent + text for text in function_stub(statement)]

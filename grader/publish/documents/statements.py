@@ -41,7 +41,7 @@ class Statements:
         self.functions = {name for s in found if is_function(s) for name in s.sets}
 
     def writers(self, id: str) -> list[Statement]:
-        """Those that set or change what an exercise is named after. In R that may have dots."""
+        """The statements that set or change an exercise's name, which in R may have dots."""
         names = {name for name in self.names if as_id(name) == as_id(id)}
         return [s for s in self.lines if names & (s.sets | s.changes)]
 

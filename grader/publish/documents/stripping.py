@@ -306,7 +306,10 @@ def _tags(block: Block) -> list[str]:
 
 
 def _with_distinct_ids(blocks: list[Block]) -> list[Block]:
-    """A cell keeps its id if that is valid, and no earlier cell has it."""
+    """The blocks, less the ids that a notebook could not have.
+
+    A cell keeps its id if that is valid, and no earlier cell has it.
+    """
     seen, distinct = set(), []
     for block in blocks:
         is_usable = re.fullmatch(r"(?!fairdraw-)[\w-]{1,64}", block.id, re.ASCII)

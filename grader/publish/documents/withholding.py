@@ -70,7 +70,7 @@ def _safe(paragraphs: list[Paragraph]) -> Iterator[Paragraph]:
 
 
 def _level(paragraph: Paragraph) -> int:
-    """That of the section which it starts, or 0."""
+    """The level of the section that a paragraph starts, or 0."""
     if paragraph.heading:
         return paragraph.heading[0]
     if _PART.match(paragraph.text):

@@ -23,7 +23,7 @@ def check_line(question: ImportedQuestion, source: SourceDocument) -> Line:
 
 
 def check_cell(question: ImportedQuestion, whole: WholeDocument, told: str) -> Block:
-    """It runs an Otter question's visible tests, and marks where grading runs them all."""
+    """A cell that runs a question's visible tests, and marks where grading runs them all."""
     code = f'import fairdraw\n\nfairdraw.check("{question.id}")'
     if question.suite.language == "r":
         told += " Save the file, and run this to check your answer."

@@ -98,7 +98,7 @@ def contents(folder: Path, names: Iterable[str]) -> dict[str, bytes]:
 
 
 def _mentioned(entries: list[Path], texts: list[str]) -> list[Path]:
-    """Those that the texts name, and those that the scripts among them name in turn."""
+    """The entries that the texts name, and those that the scripts among them name in turn."""
     found: list[Path] = []
     text = "\n".join(texts)
     while new := [e for e in entries if e not in found and re.search(_mention(e), text)]:

@@ -52,9 +52,10 @@ def hidden_paths(secrets: Iterable[Path]) -> set[Path]:
 
 
 def readable_paths(secrets: Iterable[Path]) -> tuple[list[str], list[str]]:
-    """Python, R and the system's libraries less the secrets, and the folders split to omit them.
+    """The paths that a worker may read, and the folders that it may only list.
 
-    Landlock can only allow, so a folder that holds a secret is allowed entry by entry.
+    The first are Python, R and the system's libraries, less the secrets. Landlock can only allow,
+    so a folder that holds a secret is allowed entry by entry.
     """
     hidden = hidden_paths(secrets)
     # The folder above the standard library holds a Conda or pyenv build's shared libraries.

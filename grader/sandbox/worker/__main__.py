@@ -30,7 +30,10 @@ def _do_jobs(channel: Channel) -> None:
 
 
 def _die_with(judge: int) -> None:
-    """To import psutil for this would add a tenth to the time that a worker takes to start."""
+    """Wait for the judge's process to end, and then exit.
+
+    To import psutil for this would add a tenth to the time that a worker takes to start.
+    """
     if sys.platform == "win32":
         import _winapi
 

@@ -123,7 +123,7 @@ class Cells:
         return value
 
     def _run_doctest(self, statements: list[ast.stmt], file: str) -> Ran:
-        """As at Python's prompt, among a copy of the names."""
+        """Run statements as at Python's prompt, among a copy of the names."""
         names, hook = dict(self._names), sys.displayhook
         sys.displayhook = sys.__displayhook__
         try:
@@ -134,7 +134,10 @@ class Cells:
         return Ran(output=comparable(self._stdout.getvalue()))
 
     def _run_function(self, definition: ast.stmt, file: str) -> Ran:
-        """Its parameters name the globals that it is given, and `env` is all of them."""
+        """Run a test that is a function.
+
+        Its parameters name the globals that it is given, and `env` is all of them.
+        """
         assert isinstance(definition, ast.FunctionDef)
         own: dict[str, Any] = {}
         exec(compile(ast.Module([definition], []), file, "exec"), own)
