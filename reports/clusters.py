@@ -24,7 +24,9 @@ from fairdraw.reports.records import (
     Results,
     SubmissionResult,
 )
+from fairdraw.reports.text import cut, visible
 
+_FAILURES = "failed", "crashed", "timeout"
 _NUMBER = re.compile(r"(?<![\w.])-?\d+(?:,\d{3})*\.?\d*(?:e[-+]?\d+)?")
 # Names that a student chose, and the many spellings of one forbidden function.
 _INCIDENTAL = re.compile(r"`[^`]*`|(?:name|variable|object|function) ['\"][^'\"]*['\"]")
@@ -231,10 +233,24 @@ def clusters(results: Results) -> list[Cluster]:
 def _failures(results: Results) -> Iterator[Failure]:
     for submission in results.submissions:
         for result in submission.exercises:
-            if result.outcome in ("failed", "crashed", "timeout"):
-                told = result.diagnosis or result.evidence or result.location or result.call
-                withheld = None if told else result.withheld
-                yield Failure(submission, withheld or result, withheld is not None)
+            if result.outcome in _FAILURES:
+                details = _details(result)
+                yield Failure(submission, details, details is not result)
+
+
+def _details(result: ExerciseResult) -> ExerciseResult:
+    """The result itself, unless it says only that a hidden check failed."""
+    is_told = result.diagnosis or result.evidence or result.location or result.call
+    return result if is_told else result.withheld or result
+
+
+def mistake_in(result: ExerciseResult) -> str:
+    """The words by which `overrides.csv` knows a failure's mistake, wherever its line stands."""
+    if result.outcome not in _FAILURES:
+        return ""
+    details = _details(result)
+    words = details.diagnosis or details.message.replace(str(details.location or ""), "")
+    return cut(" ".join(visible(words).split()), 240)
 
 
 def _gather(failures: list[tuple[Behaviour, Failure]]) -> list[Cluster]:

@@ -22,6 +22,7 @@ from fairdraw.grading.sheets import (
     words_in,
 )
 from fairdraw.lms.tables import Row, column_for, mark_in
+from fairdraw.reports.clusters import mistake_in
 from fairdraw.reports.records import ExerciseResult, Mark, Override, Results, SubmissionResult
 from fairdraw.reports.spreadsheet import as_passage, as_text
 from fairdraw.reports.text import points
@@ -301,6 +302,15 @@ class OverridesSheet:
         self._decided[id].overrides[override.item] = override
         self._decided[id].mistakes[override.item] = mistake
 
+    def keep_credit(self, earlier: SubmissionResult, now: SubmissionResult) -> None:
+        """Let credit stand on work that is unchanged, although its mistake has other words now."""
+        decided = self._decided[now.id]
+        before = {result.id: mistake_in(result) for result in earlier.exercises}
+        for result in now.exercises:
+            given_for, mistake = decided.mistakes.get(result.id), mistake_in(result)
+            if mistake and given_for and given_for == before.get(result.id) != mistake:
+                self.set_override(now.id, decided.overrides[result.id], mistake)
+
     def remove_override(self, id: str, exercise: str) -> None:
         if row := self._rows.pop((id, exercise), None):
             self.sheet.remove(row, range(len(row.cells)))
@@ -373,10 +383,11 @@ def _overridden(result: ExerciseResult, decided: Decided) -> ExerciseResult:
     result, override = automatic(result), decided.overrides.get(result.id)
     if override is None:
         return result
-    # Credit for a mistake lapses once the answer earns more by itself, or proves to be no answer.
-    earns_more = (result.score or 0) > (override.score or 0)
-    if decided.mistakes.get(result.id) and (earns_more or result.outcome == "missing"):
-        return result
+    # Credit for a mistake lapses once the answer earns more by itself, or is judged not to make it.
+    if mistake := decided.mistakes.get(result.id):
+        earns_more = (result.score or 0) > (override.score or 0)
+        if earns_more or (result.outcome != "ungraded" and mistake_in(result) != mistake):
+            return result
     shown = Override(automatic=result.score, reason=override.comment)
     return replace(result, score=override.score, override=shown)
 

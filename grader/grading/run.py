@@ -155,6 +155,11 @@ class Run:
             paths = {id: self._journal.path(work.files) for id, work in works.items()}
             rewritten = marks.update(paths, _answer_reader(self._assignment))
             bindings.update(results)
+            for each in results.submissions:
+                for old in before[each.id]:
+                    reported = self._record.reported.get(old.id)
+                    if reported and reported.files == works[each.id].files:
+                        overrides.keep_credit(old, each)
             results = with_decisions(results, decided, items)
             results = replace(results, rewritten=rewritten, moved=changes.moves(results, before))
             results = replace(results, withdrawn=[*history.withdrawn_people.values()])
@@ -264,7 +269,7 @@ class Run:
                 for verdict in own:
                     if verdict.confinement:
                         confinements[verdict.confinement.holds] = verdict.confinement
-                results = [verdict.result for verdict in own]
+                results = [_unless_overlooked(verdict.result) for verdict in own]
             submissions.append(replace(total(id, assignment.tasks, results), hand_in=work.hand_in))
         # The class counts as confined only if every verdict was.
         confinement = confinements.get(False) or confinements.get(True)
@@ -364,6 +369,14 @@ class Run:
                 for number in work.rivals:
                     yield f"  {self._journal.describe(number)}"
                 yield f"  with `fairdraw choose {out} {quote(id)} NUMBER`. Several count together."
+
+
+def _unless_overlooked(result: ExerciseResult) -> ExerciseResult:
+    """No answer is no zero, while the search has a doubt about a function that may be one."""
+    if result.outcome != "missing" or not result.doubt:
+        return result
+    message = "No function was recognised as the answer, so the instructor must look for it."
+    return replace(result, outcome="ungraded", score=None, message=message)
 
 
 def _unanswered(verdicts: Mapping[str, JudgedResult], decided: Decided) -> set[str]:

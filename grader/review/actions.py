@@ -16,9 +16,10 @@ from fairdraw.grading.record import Choice
 from fairdraw.grading.rubrics import Rubric
 from fairdraw.grading.sheets import NO_ANSWER
 from fairdraw.lms.numbers_and_dates import parse_number
+from fairdraw.reports.clusters import mistake_in
 from fairdraw.reports.records import RubricItem
 from fairdraw.reports.text import counted, points, signed, visible
-from fairdraw.review.credit import field_of, gains_from, mistake_of
+from fairdraw.review.credit import field_of, gains_from, is_open
 from fairdraw.review.report import Sheets
 
 #: Characters. Excel's cells hold three times as many.
@@ -161,11 +162,11 @@ class GiveCredit(Action, frozen=True, kw_only=True):
             for failure in cluster.failures:
                 if failure.result.id != self.exercise or failure.submission.id not in members:
                     continue
-                field, mistake = field_of(failure), mistake_of(failure)
+                field, mistake = field_of(failure), mistake_in(failure.result)
                 now = sheets.value(field)
-                if now != Value() and now.mistake != mistake:
+                if now != Value() and not now.mistake:
                     continue
-                before = now if now == Value() else replace(self.seen, mistake=mistake)
+                before = now if is_open(now, failure) else replace(self.seen, mistake=mistake)
                 after = replace(credit, mistake=mistake) if gains_from(failure, credit) else Value()
                 changes.append(Change(field, before, after))
         summary = f"the credit for {counted(len(changes), 'submission')}"

@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from fairdraw.grading.edits import Field, Value
 from fairdraw.grading.marks import automatic
-from fairdraw.reports.clusters import Cluster, Failure
-from fairdraw.reports.text import cut, visible
+from fairdraw.reports.clusters import Cluster, Failure, mistake_in
 from fairdraw.review.report import Sheets
 
 
@@ -35,17 +34,17 @@ def credits(sheets: Sheets) -> list[Credit]:
         values = {field_of(each): sheets.value(field_of(each)) for each in cluster.failures}
         given = []
         for each in cluster.failures:
-            if values[field_of(each)].mistake == mistake_of(each):
+            if values[field_of(each)].mistake == mistake_in(each.result):
                 given.append(values[field_of(each)])
         # A mistake with a name is known again even when all who first made it have mended it.
         if not given and example.result.diagnosis:
-            given = [*map(sheets.value, by_mistake[example.result.id, mistake_of(example)])]
+            given = [*map(sheets.value, by_mistake[example.result.id, mistake_in(example.result)])]
         counts = Counter(Value(score=each.score, text=each.text) for each in given)
         commonest = max(counts, key=counts.__getitem__, default=Value())
         offered = [
             each
             for each in cluster.failures
-            if values[field_of(each)] == Value() and gains_from(each, commonest)
+            if is_open(values[field_of(each)], each) and gains_from(each, commonest)
         ]
         found.append(Credit(cluster, commonest, offered))
     return found
@@ -55,9 +54,9 @@ def field_of(failure: Failure) -> Field:
     return Field("override", failure.submission.id, failure.result.id)
 
 
-def mistake_of(failure: Failure) -> str:
-    """The words by which `overrides.csv` knows a member's mistake."""
-    return cut(" ".join(visible(failure.result.diagnosis or failure.result.message).split()), 120)
+def is_open(value: Value, failure: Failure) -> bool:
+    """Whether a member has no override, or only credit for a mistake that it no longer makes."""
+    return value == Value() or value.mistake not in ("", mistake_in(failure.result))
 
 
 def gains_from(failure: Failure, credit: Value) -> bool:

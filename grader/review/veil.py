@@ -45,7 +45,8 @@ class Veil:
         return "".join(pieces)
 
     def _over_text(self, text: str) -> str:
-        pieces, done = [], 0
+        pieces: list[str] = []
+        done = 0
         for start, end in sorted(self.spans(text), key=lambda span: (span[0], -span[1])):
             if start >= done:
                 pieces += text[done:start], str(escape(self._blanks.get(text[start:end], BLANK)))

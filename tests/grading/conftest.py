@@ -39,7 +39,8 @@ def _result(task, code, calls):
     wanted = f"(?:my_)?{brief.id}" if call is None else re.escape(call.partition("(")[0])
     found = re.findall(rf"def ({wanted})\(x\):\s+return (\d+)", code)
     if not found:
-        return brief.result("missing", "")
+        is_near = call is None and f"def near_{brief.id}" in code
+        return brief.result("missing", "", doubt="One is near." if is_near else None)
     found_by = "name" if found[0][0] == brief.id else "search"
     binding = Binding(call or f"{found[0][0]}(x)", None, "instructor" if call else found_by)
     values = sorted({value for _, value in found})

@@ -45,6 +45,18 @@ def test_nor_is_a_copy_that_was_opened_some_runs_ago(course):
     assert (course.answers()["007"], calls(course)[1]) == ([1, 5], "q2(x)")
 
 
+def test_a_miss_that_is_in_doubt_has_no_score_until_the_instructor_has_looked(course):
+    def scores():
+        return [result.score for result in course.grade().submissions[0].exercises]
+
+    course.download("week", {"007.py": {"near_q2": 2}})
+    assert scores() == [0, None]
+    course.fill_in(SHEET, ADA, {"call": "near_q2(x)"})
+    assert scores() == [0, 2]
+    course.fill_in(SHEET, ADA, {"call": "none"})
+    assert scores() == [0, 0]
+
+
 def test_a_typed_call_lasts_until_it_is_cleared_and_redoes_only_what_it_bears_on(course):
     course.grade(files=CLASS)
     course.fill_in(SHEET, ADA, {"call": "f(x)"})

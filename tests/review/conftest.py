@@ -61,13 +61,13 @@ class Course:
         work = notebook(sampler, DERIVATIONS[0], discussion)
         (self.path / "class" / f"{id}.ipynb").write_text(work, "utf-8")
 
-    def grade(self, judge=read_answers):
+    def grade(self, judge=read_answers, **more):
         """The run's notes."""
         assignment, notes = read_assignment(self.path / "assignment.toml"), []
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(run, "judge_here", judge)
             options = {"jobs": 1, "roster": self.path / "roster.csv", "note": notes.append}
-            run.grade_class(assignment, self.path / "class", self.out, **options)
+            run.grade_class(assignment, self.path / "class", self.out, **options, **more)
         return notes
 
     def regrade(self):

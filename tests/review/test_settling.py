@@ -51,6 +51,26 @@ def test_credit_for_a_mistake_lapses_with_the_answer_that_made_it(marker):
         assert decided.submissions[0].score == due
 
 
+def test_credit_lapses_with_another_mistake_and_outlasts_other_words(
+    course, marker, stand_in_judge
+):
+    def reworded(setup, jobs, **options):
+        for number, [judged] in stand_in_judge(setup, jobs, **options):
+            result = judged.result
+            result = replace(result, diagnosis=result.diagnosis and "Another.")
+            yield number, [replace(judged, result=result)]
+
+    page = marker.page(f"/mistakes/sample_exponential/{key_of('s2')}")
+    marker.press(page, "GiveCredit", score="3", text="The rate divides.")
+    course.hand_in("s2", SCALE_FOR_RATE, "Rewritten.")
+    course.grade(reworded, redo=True)
+    assert [scores(course, marker)[id] for id in ("s2", "s4")] == ["0", "3"]
+    page = marker.page(f"/mistakes/sample_exponential/{key_of('s2')}")
+    assert "no credit yet" in page
+    marker.press(page, "GiveCredit")
+    assert scores(course, marker)["s2"] == "3"
+
+
 def test_two_markers_do_not_overwrite_each_others_credit(course, marker):
     page = marker.page(f"/mistakes/sample_exponential/{key_of('s2')}")
     marker.press(page, "GiveCredit", score="3", text="Mine")
