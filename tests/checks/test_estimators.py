@@ -156,14 +156,31 @@ def test_an_approximate_method_is_held_to_a_threshold(judge):
     assert (result.margin.seen, result.margin.limit) == pytest.approx((0.2, 0.1))
 
 
-def test_a_constant_passes_but_is_shown_to_the_instructor(judge):
-    assert "typed in" in judge(MEAN, lambda n, rng: 2 / 3).doubt
+def test_a_constant_earns_nothing_unless_the_instructor_says_so(judge):
+    result = judge(MEAN, lambda n, rng: 2 / 3)
+    assert (result.score, "typed in" in result.doubt) == (None, True)
     assert judge(MEAN, tilted).doubt is None
+    assert judge(MEAN, lambda n, rng: tilted(n, np.random.default_rng(1))).outcome == "passed"
+
+
+def test_a_noisier_method_waits_unless_it_is_biased_or_the_tolerance_is_stated(judge):
+    def outcomes(check, bias, sd):
+        def method(n, rng):
+            return rng.normal(2 / 3 + bias, sd)
+
+        return {judge(check, method, seed).outcome for seed in range(20)}
+
+    default = compiled()
+    within = default.public.cases[0].requirements[0].within.item()
+    assert outcomes(default, 0, 3 * within) == outcomes(default, 0, 50 * within) == {"ungraded"}
+    assert outcomes(default, 6 * within, 3 * within) == {"failed"}
+    assert outcomes(default, 1.2 * within, within / 6) == {"failed"}
+    assert outcomes(MEAN, 0, 3 * within) == {"failed"}
 
 
 @pytest.mark.parametrize(("error", "runs"), [(0.02, 1), (0.04, 2)])
 def test_a_long_run_is_made_once_or_twice(error, runs):
-    result = MEAN.judge(Slow(lambda n, rng: 2 / 3 + error), None)
+    result = MEAN.judge(Slow(lambda n, rng: rng.normal(2 / 3 + error, 1e-4)), None)
     assert (result.outcome, result.draws) == ("passed", runs)
     assert "misses in 24 runs of 25" in result.ruled_out
 

@@ -293,9 +293,9 @@ def assumptions(observed: Observations) -> list[str]:
         )
     if kind == "kernel":
         found.append(f"The sheet fixes the step. {FREE_STEP}")
-    elif kind == "estimator" or (kind == "chain" and observed.solution.is_variable):
+    elif kind in ("estimator", "chain") and observed.solution.is_variable:
         found.append(
-            "Students' methods are about as precise as yours: an answer must land within 7 to 12"
+            "Students' methods are about as precise as yours: an answer must land within 12"
             " sds of your own runs. If they may use a noisier method or fewer draws, set `within`."
         )
     elif kind == "chain" and not form.looks_independent:

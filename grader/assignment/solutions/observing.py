@@ -79,7 +79,7 @@ class Observations:
     own_draws: list[str]
     extras: dict[str, ExtraFunction]
     heading: str
-    #: The names of the solution and of the functions that it calls.
+    #: The names of the solution, the functions that it calls, and all that markers call solutions.
     secrets: frozenset[str]
     #: The code that makes the solution, which may name data files.
     texts: list[str]
@@ -193,6 +193,7 @@ class _Observer:
             fingerprint=self._fingerprint,
             cells=self._cells(own),
         )
+        called = [name for statement in solution.functions for name in statement.sets]
         return Observations(
             form,
             answer,
@@ -206,7 +207,7 @@ class _Observer:
             simulated.own,
             self._extras(statements, every),
             solution.definition.statement.cell.heading,
-            frozenset({solution.name, *(name for s in solution.functions for name in s.sets)}),
+            frozenset({solution.name, *called, *solution.file.marked_functions}),
             texts,
             {names[name]: value for name, value in moves.items()},
             [names[name] for name in constant if name not in moves],

@@ -117,6 +117,12 @@ class SolutionFile:
         lines = range(cell.line, cell.line + cell.text.count("\n") + 1)
         return not any((cell.number, line) in self._marked for line in lines)
 
+    @property
+    def marked_functions(self) -> set[str]:
+        """The names of the functions that markers call solutions, whether graded or not."""
+        functions = [s for each in self.documents for s in each.statements if s.kind == "function"]
+        return {name for s in functions if self.is_given(s) is False for name in s.sets}
+
     @cached_property
     def _marked(self) -> set[tuple[int | None, int]]:
         """The cell and line of all the code that markers call a solution."""

@@ -109,6 +109,7 @@ class Demands:
     ) -> Tolerance:
         shape = like[name].shape
         spread = np.zeros(shape)
+        is_default = within is None
         # The chance of each tail of each entry, where one run decides.
         tail = self.one_look and self.one_look / 2 / sum(value.size for value in like.values())
         if truth is None or within is None or tail:
@@ -133,7 +134,7 @@ class Demands:
                 f"the solution varies too much for the tolerance of {name!r}: right answers would"
                 f" fail by chance. Allow an error of {least.max():.2g}, or ask for more draws"
             )
-        return Tolerance(name, truth, within)
+        return Tolerance(name, truth, within, is_default)
 
 
 def _default_within(name: str, spread: FloatArray, tail: float | None) -> FloatArray:

@@ -46,6 +46,8 @@ _TRACE_POINTS = 400
 #: A snippet prints a result of no more numbers than this.
 _MOST_PRINTED = 12
 _SCREENING_RUNS = 3
+#: These show a bias of about two thirds of an answer's own sd.
+_RUNS_FOR_BIAS = 40
 
 
 class _Runs:
@@ -108,8 +110,45 @@ class EstimatorCheck(Check[Mistakes]):
                 except (Stopped, Malformed) as error:
                     return self._no_result(every, seen, error)
                 if seen.failed:
-                    return self._failure(every, seen, seen.failed[0], private)
+                    result = self._failure(every, seen, seen.failed[0], private)
+                    if not result.diagnosis and _is_only_noisy(seen, function):
+                        return self._too_noisy(result)
+                    return result
+        if self._may_be_typed_in(every, function):
+            return self.brief.result(
+                "ungraded",
+                "It gives the same result in every run, whatever its arguments. Only the instructor"
+                " can say whether that is an estimate.",
+                doubt="Its result is right, but may be typed in. Read it, and override its score.",
+                draws=_count(every),
+            )
         return self._success(every, cut_short=False)
+
+    def _too_noisy(self, failure: ExerciseResult) -> ExerciseResult:
+        return self.brief.result(
+            "ungraded",
+            f"{failure.message} No bias shows, so only the instructor can say whether a method that"
+            " is so much noisier than the model solution will do.",
+            doubt="It may be right, but is much noisier than your solution. Override its score, or"
+            " set `within` to decide for the whole class.",
+            draws=failure.draws,
+            margin=failure.margin,
+            evidence=failure.evidence,
+        )
+
+    def _may_be_typed_in(self, every: list[_Runs], function: Runner) -> bool:
+        """Whether a few numbers depend on nothing: not on chance, the case, or a count of draws."""
+        if "rng" not in self.brief.parameters or not all(map(_is_constant, every)):
+            return False
+        first, *others = (seen.latest for seen in every)
+        if sum(part.size for part in first) > _MOST_PRINTED:
+            return False
+        reading = self.small[0]
+        try:
+            others.append(reading.answer(function.call(reading.arguments)))
+        except (Stopped, Malformed):
+            return False
+        return all(all(map(np.array_equal, other, first)) for other in others)
 
     def inputs(self) -> Sequence[Arguments]:
         return [case.arguments for case in self.cases]
@@ -159,7 +198,7 @@ class EstimatorCheck(Check[Mistakes]):
                 "It gave the very same result in every run. If it sets a seed, do that once,"
                 " outside the function."
             ]
-            details["doubt"] = "It gives the same result in every run, so that may be typed in."
+            details["doubt"] = "It gives the same result in every run, so it may draw nothing."
         return self.brief.result(
             "passed",
             f"Right over {counted(_count(every), 'run')}{cases}. In {self._call(seen)},"
@@ -261,6 +300,26 @@ def _count(every: list[_Runs]) -> int:
 def _is_constant(seen: _Runs) -> bool:
     first, *others = seen.runs
     return bool(others) and all(np.array_equal(run[n], first[n]) for run in others for n in first)
+
+
+def _is_only_noisy(seen: _Runs, function: Runner) -> bool:
+    """Whether failed runs show no fault but noise, in as many more as it takes to see a bias."""
+    runs = list(seen.runs)
+    tolerances = [each for each in seen.failed if isinstance(each, Tolerance)]
+    # A chain that is so noisy has hardly moved, which is a fault.
+    is_chain = any(part.ndim and len(part) >= _CHAIN_ROWS for part in seen.latest)
+    if is_chain or len(tolerances) < len(seen.failed):
+        return False
+    while all(each.may_be_missed_by_noise(runs) for each in tolerances):
+        if seen.is_long or len(runs) >= _RUNS_FOR_BIAS:
+            return True
+        try:
+            runs.append(seen.case.read(function.call(seen.case.arguments))[1])
+        except TimedOut:
+            return True
+        except (Stopped, Malformed):
+            break
+    return False
 
 
 def _diagnosis(seen: _Runs, failed: Requirement, mistakes: Mistakes | None) -> str | None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from scipy import special
 
 from fairdraw.checks.estimators.quantities import Run
 from fairdraw.reports.records import Difference, Estimates, Margin
@@ -17,6 +18,8 @@ from fairdraw.stats.rates import RateTest
 MOST_SHOWN = 60
 #: An array of so many entries is plotted whole. Of any other, only the worst entry is.
 _ENTRIES_SHOWN = range(10, 401)
+#: The level of the t-test by which a noisy answer is found to be biased too.
+_BIAS_LEVEL = 1e-4
 
 
 @dataclass(frozen=True)
@@ -92,6 +95,8 @@ class Tolerance(Requirement):
     #: Both have the quantity's shape.
     truth: FloatArray
     within: FloatArray
+    #: Whether `within` only follows from the solution's precision, which the sheet may not demand.
+    is_default: bool = False
 
     def is_met(self, run: Run) -> bool:
         return bool(self._errors([run]).max() <= 1)
@@ -101,6 +106,17 @@ class Tolerance(Requirement):
 
     def slack(self, measure: FloatArray) -> FloatArray:
         return self.within / 2
+
+    def may_be_missed_by_noise(self, runs: Sequence[Run]) -> bool:
+        """Whether runs vary enough to miss a default tolerance, about a mean that may meet it."""
+        values, within = self.values(runs), self.within.ravel()
+        if not (self.is_default and np.isfinite(values).all()):
+            return False
+        spread = values.std(axis=0, ddof=1)
+        reach = -special.stdtrit(len(runs) - 1, _BIAS_LEVEL / 2 / within.size)
+        bias = abs(values.mean(axis=0) - self.truth.ravel())
+        is_centred = np.all(bias <= within + reach * spread / math.sqrt(len(runs)))
+        return bool(is_centred and np.any(spread > within / 3))
 
     def wording(self, verb: str) -> str:
         if self.truth.size > 1:

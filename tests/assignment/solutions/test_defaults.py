@@ -172,3 +172,10 @@ def test_data_from_a_file_may_be_read_again_under_another_name(sheet, tmp_path, 
             (path := tmp_path / "work.R").write_text(f"{given}f <- {answer}")
             results += judge.grade_file("work", path, box).exercises
     assert verdicts(results) == [("passed", False), ("passed", True), ("failed", False)]
+
+
+@pytest.mark.parametrize(("marker", "is_secret"), [("", False), ("  # SOLUTION", True)])
+def test_a_passed_function_that_is_marked_as_a_solution_stays_secret(sheet, marker, is_secret):
+    source = f"def g(x):\n    return x * x{marker}\ndef f(h):\n    return h(3)  # SOLUTION\nf(g)"
+    [case] = sheet("s.py", source).tasks[0].declared.cases
+    assert case["h"].is_secret == is_secret
