@@ -93,7 +93,7 @@ def escaped(text: str) -> str:
 
 def to_junit(results: Results) -> bytes:
     everything = [result for each in results.submissions for result in each.exercises]
-    left = [id for id in results.at_grading or {} if id not in results.statements]
+    left = results.left_for_grading
     root = Element("testsuites", _summary(results.title, everything, len(left)))
     for submission in results.submissions:
         suite = SubElement(

@@ -56,8 +56,10 @@ def write_gradebook(book: Gradebook, out: Path) -> None:
 
 def foreign_file(out: Path) -> Path | None:
     """What stands in the way in `out`, unless it is an earlier gradebook."""
-    if out.is_file() or _is_ours(out / "index.html"):
-        return out if out.is_file() else None
+    if out.is_file():
+        return out
+    if _is_ours(out / "index.html"):
+        return None
     return next(filter(Path.exists, (out / "index.html", out / _TOTALS, out / "students")), None)
 
 
@@ -73,12 +75,12 @@ def standing_page(book: Gradebook, standing: Standing) -> str:
 
 
 def totals_csv(book: Gradebook) -> bytes:
-    header = ["id", "name", *map(as_text, book.items), *_outcome(book, book.standings[0])]
+    header = ["id", "name", *map(as_text, book.items), *_last_columns(book, book.standings[0])]
     rows = []
     for standing in book.standings:
         person = [as_text(standing.person.id), as_text(standing.person.name)]
         scores = [as_score(entry.score, entry.state) for entry in standing.entries]
-        rows.append([*person, *scores, *_outcome(book, standing).values()])
+        rows.append([*person, *scores, *_last_columns(book, standing).values()])
     return to_csv([header, *rows])
 
 
@@ -104,7 +106,7 @@ def summary(book: Gradebook, most: int = 10) -> Iterator[str]:
     yield from dict.fromkeys(wait.advice for wait in waiting if wait.advice)
 
 
-def _outcome(book: Gradebook, standing: Standing) -> dict[str, str]:
+def _last_columns(book: Gradebook, standing: Standing) -> dict[str, str]:
     """The columns after the items', each only if the course has a use for it."""
     cells = {"total": as_score(standing.total, standing.status)}
     if book.has_grades:

@@ -147,7 +147,7 @@ def install_advice(results: Results) -> str | None:
 
 
 def concerns(results: Results) -> list[Concern]:
-    """The ungraded first, because they have no score yet."""
+    """All that the instructor should look at. The ungraded come first, having no score yet."""
     found = [concern for each in results.submissions for concern in _concerns(each)]
     return sorted(found, key=lambda concern: concern.kind != "ungraded")
 

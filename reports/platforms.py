@@ -59,7 +59,9 @@ def prairielearn_json(results: Results) -> bytes:
 
 
 def _standing(submission: SubmissionResult) -> dict[str, Any]:
-    """What is not gradable earns nothing, and costs the student no attempt.
+    """The fields of PrairieLearn's results that give the score, or say that there is none.
+
+    What is not gradable earns nothing, and costs the student no attempt.
 
     That is for a fault of ours, or when nothing was graded. Were it for any ungraded exercise, one
     unreadable file would buy free feedback on the others.
@@ -80,7 +82,10 @@ _BODY_BYTES = 100_000
 
 
 def classroom50_json(results: Results, environment: Mapping[str, str]) -> bytes:
-    """The runner puts its own values in `owner`, `assignment_type` and `datetime`."""
+    """Classroom 50's results.
+
+    Its runner puts its own values in `owner`, `assignment_type` and `datetime`.
+    """
     (submission,) = results.submissions
     scale = _scale(submission)
     tests = [_classroom50_test(result, scale) for result in submission.exercises]

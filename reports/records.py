@@ -277,7 +277,8 @@ class Drift(Figure, frozen=True, tag="drift"):
     right: float
 
 
-Evidence = (
+#: The figures that are drawn. A `Comparison` is set as text.
+Plotted = (
     Histogram
     | MassFunction
     | EcdfDifference
@@ -289,8 +290,8 @@ Evidence = (
     | Estimates
     | Shares
     | Drift
-    | Comparison
 )
+Evidence = Plotted | Comparison
 
 
 #: docs/results.md says what each means.
@@ -507,6 +508,11 @@ class Results(Struct, frozen=True, kw_only=True):
     unchecked: dict[str, str] = {}
     #: The exercises that are graded by Otter's or nbgrader's tests.
     imported: list[str] = []
+
+    @property
+    def left_for_grading(self) -> list[str]:
+        """The exercises of which a release checks nothing, and which so have no result."""
+        return [id for id in self.at_grading or {} if id not in self.statements]
 
 
 # A gradebook: where each student stands, and why.

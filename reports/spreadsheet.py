@@ -9,9 +9,11 @@ from fairdraw.reports import overview
 from fairdraw.reports.records import Results, SubmissionResult
 from fairdraw.reports.text import printable, visible
 
+#: A pattern for the characters with which a spreadsheet takes a cell for a formula.
+FORMULA_START = "[-=+@＝＋－＠]"
 # Where the list separator is a semicolon, a spreadsheet starts a new cell after each one.
-_FORMULA = re.compile(r"""(?:^|(?<=;))(?=[\s"]*[-=+@＝＋－＠])""")
-_AFTER_COMMA = re.compile(r""",(?="*[-=+@＝＋－＠])""")
+_FORMULA = re.compile(rf"""(?:^|(?<=;))(?=[\s"]*{FORMULA_START})""")
+_AFTER_COMMA = re.compile(rf""",(?="*{FORMULA_START})""")
 
 
 def grades_csv(results: Results) -> bytes:

@@ -51,7 +51,7 @@ def print_check(console: Console, results: Results, plots: bool) -> None:
     print_submission(console, submission)
     for id, left in (results.at_grading or {}).items():
         _say(console, (printable(f"Checked only at grading, in {id}: {left}."), "dim"))
-    if left_out := [id for id in results.at_grading or {} if id not in results.statements]:
+    if left_out := results.left_for_grading:
         _say(console, (f"The total leaves out {counted(len(left_out), 'exercise')}.", "yellow"))
     if any(result.outcome not in ("passed", "missing") for result in submission.exercises):
         advice = "" if plots else " Add --html report.html to see the evidence."
@@ -157,7 +157,7 @@ _SOURCES = {
 
 def intake_lines(results: Results) -> list[str]:
     """What was read, who is missing or unknown, and which grades moved."""
-    parts = _hand_ins, _strays, _moves, _unmarked
+    parts = _hand_ins, _absent_and_unknown, _moves, _unmarked
     return [printable(line) for part in parts for line in part(results)]
 
 
@@ -175,7 +175,7 @@ def _hand_ins(results: Results) -> Iterator[str]:
         yield f"Marked late: {some_of(late)}."
 
 
-def _strays(results: Results) -> Iterator[str]:
+def _absent_and_unknown(results: Results) -> Iterator[str]:
     if results.absent:
         yield f"Nothing handed in by {counted(len(results.absent), 'student')}:"
         for person in results.absent:

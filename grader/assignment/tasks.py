@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from fairdraw.assignment.catalogue import find, installed_code
-from fairdraw.assignment.dependencies import source_digest
+from fairdraw.assignment.dependencies import digest_of, source_digest
 from fairdraw.assignment.imported.libraries import packages_for
 from fairdraw.assignment.instructor_code import exercise_file, solution_in_document
 from fairdraw.assignment.packages import BASE_R, STUDENT_MODULES, Packages, modules_of
@@ -130,6 +130,10 @@ class Assignment:
         """The text of the Python files among the data files, which students' code may import."""
         files = self.data_files.items()
         return {name: decode(path.read_bytes()) for name, path in files if name.endswith(".py")}
+
+    def data_digests(self) -> list[tuple[str, bytes]]:
+        """Each data file's name, with a digest of what it holds now."""
+        return [(name, digest_of(path)) for name, path in self.data_files.items()]
 
     def read(self, path: Path, *, own: bool = False) -> Submission:
         """A submission, with the data files, which it may read, import or `source`."""

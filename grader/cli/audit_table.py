@@ -22,6 +22,14 @@ def print_audits(console: Console, audits: list[Audit]) -> None:
 
 def _print_audit(console: Console, audit: Audit) -> None:
     console.print(audit.id, style="bold")
+    console.print(_table(audit), soft_wrap=False)
+    _print_margins(console, audit)
+    _print_faults(console, audit)
+    _print_survivors(console, audit)
+    console.print()
+
+
+def _table(audit: Audit) -> Table:
     table = Table(box=None, padding=(0, 0, 0, 2), header_style="dim")
     table.add_column("")
     table.add_column("variant", min_width=38)
@@ -42,12 +50,20 @@ def _print_audit(console: Console, audit: Audit) -> None:
         draws = _draws([row for row in caught if row.result.outcome == "failed"])
         label = f"{len(caught)} of {len(audit.mutants)} mutants"
         table.add_row("", label, "caught", draws, "median" if draws else "")
-    console.print(table, soft_wrap=False)
+    return table
+
+
+def _print_margins(console: Console, audit: Audit) -> None:
+    """Say how near each variant of an estimator came to its limit."""
 
     for row in audit.declared:
         if margin := row.result.margin:
             seen = f"{margin.what} is {margin.seen:.3g}, where {margin.side} {margin.limit:.3g}"
             console.print(printable(f"  {row.variant.name or 'solution'}: {seen} is right"))
+
+
+def _print_faults(console: Console, audit: Audit) -> None:
+    """Say what the check got wrong, and what it cannot see."""
     for row in audit.declared:
         if not row.as_it_should:
             details = " ".join([row.result.message, *row.result.notes])
@@ -61,13 +77,16 @@ def _print_audit(console: Console, audit: Audit) -> None:
             console.print(printable(warning), style="yellow")
     for spot in audit.blind_spots:
         console.print(printable(f"  warning: {spot}"), style="yellow")
+
+
+def _print_survivors(console: Console, audit: Audit) -> None:
+    """Show each mutant that was not caught."""
     for row in audit.mutants:
         if (mutant := row.variant.mutant) and not row.as_it_should:
             fate = "survived" if row.result.outcome == "passed" else "could not be judged"
             console.print(printable(f"  warning: a mutant {fate} ({mutant.place})"), style="yellow")
             console.print(printable(f"    - {mutant.before}"), style="red")
             console.print(printable(f"    + {mutant.after}"), style="green")
-    console.print()
 
 
 def _status(row: AuditRow) -> str:

@@ -9,16 +9,11 @@ import typer
 from typer import Argument, Option
 
 from fairdraw.cli.console import Exit, progress_bar, resumable, stdout
-from fairdraw.cli.options import Ids, Jobs, Seed, cores
+from fairdraw.cli.options import Ids, Jobs, Report, Seed, Student, Trust, cores
 from fairdraw.reports.text import printable
 
 if TYPE_CHECKING:
     from fairdraw.reports.records import Results
-
-Report = Annotated[Path, Argument(help="The folder that grade wrote.")]
-Trust = Annotated[
-    bool, Option("--trust-submissions", help="Grade even where code cannot be confined.")
-]
 
 
 def demo(
@@ -111,7 +106,7 @@ def run_and_report(run: Callable[..., "Results"], out: Path) -> None:
 
 def replay(
     report: Report,
-    student: Annotated[str, Argument(help="A submission's id, or a student's id, name or email.")],
+    student: Student,
     exercises: Ids = None,
     trust_submissions: Trust = False,
 ) -> None:

@@ -1,10 +1,11 @@
-"""Options that several commands take."""
+"""The options and arguments that several commands take."""
 
 import os
 import sys
+from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 Ids = Annotated[
     list[str] | None,
@@ -17,6 +18,11 @@ Jobs = Annotated[
 Seed = Annotated[
     int | None, Option(min=0, max=2**63 - 1, metavar="N", help="Replay the run with this seed.")
 ]
+Trust = Annotated[
+    bool, Option("--trust-submissions", help="Grade even where code cannot be confined.")
+]
+Report = Annotated[Path, Argument(help="The folder that grade wrote.")]
+Student = Annotated[str, Argument(help="A submission's id, or a student's id, name or email.")]
 
 
 def cores() -> int:

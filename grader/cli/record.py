@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument
 
 from fairdraw.cli.console import stdout
-from fairdraw.cli.grade import Report, Trust, run_and_report
-from fairdraw.cli.options import Jobs, cores
+from fairdraw.cli.grade import run_and_report
+from fairdraw.cli.options import Jobs, Report, Student, Trust, cores
 from fairdraw.reports.text import printable
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def restore(
 
 def choose(
     report: Report,
-    student: Annotated[str, Argument(help="A submission's id, or a student's id, name or email.")],
+    student: Student,
     attempts: Annotated[list[int], Argument(help="Their numbers, as history lists them.")],
     jobs: Jobs = None,
     trust_submissions: Trust = False,

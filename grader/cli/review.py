@@ -5,8 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from fairdraw.cli.console import stdout
-from fairdraw.cli.grade import Report, Trust
-from fairdraw.cli.options import Jobs, cores
+from fairdraw.cli.options import Jobs, Report, Trust, cores
 from fairdraw.errors import InputError
 from fairdraw.reports.text import printable
 

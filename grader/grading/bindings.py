@@ -20,11 +20,11 @@ from fairdraw.grading.sheets import (
 )
 from fairdraw.lms.tables import Row
 from fairdraw.reports.records import ExerciseResult, Results
-from fairdraw.reports.spreadsheet import as_text
+from fairdraw.reports.spreadsheet import FORMULA_START, as_text
 
 _HEADINGS = "id", "exercise", "call", "found by", "doubt", "version"
 #: The apostrophe that keeps a cell from being run as a formula, or read as a date.
-_APOSTROPHE = re.compile(r"""^'(?!.*')|(?:^|(?<=;))'(?=[\s"]*[-=+@＝＋－＠])""")
+_APOSTROPHE = re.compile(rf"""^'(?!.*')|(?:^|(?<=;))'(?=[\s"]*{FORMULA_START})""")
 #: Undoes what a spreadsheet, or a paste from a web page, does to spaces and quotes.
 _AS_TYPED = str.maketrans("\N{NO-BREAK SPACE}“”„‘’", ' """\'\'')
 #: Names of variables that a spreadsheet would turn into a date or a truth value.

@@ -17,7 +17,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from fairdraw.assignment.compiling import compile_all
-from fairdraw.assignment.dependencies import digest_of
 from fairdraw.assignment.instructor_code import working_in
 from fairdraw.assignment.packing import needed_files
 from fairdraw.assignment.tasks import Assignment, Task
@@ -162,8 +161,7 @@ def from_earlier_attempt(result: ExerciseResult) -> ExerciseResult:
 def task_keys(assignment: Assignment, seed: int, cores: int = 1) -> list[str]:
     """For each task, a digest of all that decides a verdict but the submission."""
     # A student's import may fail today and work once the instructor has installed the package.
-    data = [(name, digest_of(path)) for name, path in assignment.data_files.items()]
-    shared = _digest(seed, installed_software(), data, assignment.exact_names)
+    shared = _digest(seed, installed_software(), assignment.data_digests(), assignment.exact_names)
     needed = list(needed_files(assignment, seed, cores).values())
     return [
         _digest(shared, task.exercise.id, task.fingerprint, task.exercise.folder and needed)

@@ -24,14 +24,14 @@ from fairdraw.lms.tables import (
 )
 from fairdraw.reports.files import write_atomically
 from fairdraw.reports.records import HandIn
-from fairdraw.reports.spreadsheet import as_text
+from fairdraw.reports.spreadsheet import FORMULA_START, as_text
 
 #: The length of a digest in a row's version.
 DIGITS = 8
 #: In place of a call, this says that there is no answer.
 NO_ANSWER = "none"
 #: What a spreadsheet would run as a formula, with any apostrophes that already stop that.
-_FORMULA = re.compile(r"'*[-=+@＝＋－＠]")
+_FORMULA = re.compile(f"'*{FORMULA_START}")
 
 
 class EditableTable:

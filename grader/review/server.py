@@ -44,8 +44,10 @@ _HEADERS = {
 
 
 class Gate:
+    """Lets in only the browser that has opened a link with the secret, from our own pages."""
+
     def __init__(self, port: int) -> None:
-        self._port, self._cookie = port, f"fairdraw-{port}"
+        self._cookie = f"fairdraw-{port}"
         self._secret = secrets.token_urlsafe(24)
         self._ticket: str | None = secrets.token_urlsafe(24)
         #: For the terminal, and for the browser that is opened.

@@ -5,7 +5,7 @@ table turns it into uniforms, and a tally counts those for the battery. A law wi
 only an approximate table, so its uniforms are made exact by ranking them among trusted draws.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +35,11 @@ class Finding(NamedTuple):
     def strength(self) -> tuple[float, float]:
         """A sort key: how far past its level, and then how extreme, since p-values underflow."""
         return self.level / max(self.test.p_value, 1e-300), abs(self.test.value)
+
+
+def is_far_off(findings: Iterable[Finding]) -> bool:
+    """Whether some margin is so far from its law that dependence alone could not explain it."""
+    return any(f.test.name == "Kolmogorov–Smirnov" and f.test.p_value < 1e-15 for f in findings)
 
 
 class Impossible(NamedTuple):

@@ -10,8 +10,10 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any, Literal
 
-from fairdraw.submissions.chunks import FrontMatter, Options, written_chunks
+from fairdraw.submissions.chunk_options import Options
+from fairdraw.submissions.chunks import written_chunks
 from fairdraw.submissions.documents import KNITTED, MARKDOWN, extension, normalised
+from fairdraw.submissions.front_matter import FrontMatter
 from fairdraw.submissions.languages import language_of
 from fairdraw.submissions.limits import Allowance
 from fairdraw.submissions.notebooks import has_r_kernel, notebook_cells

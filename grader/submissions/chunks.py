@@ -5,19 +5,17 @@ stand in a list, in HTML or after a stray fence. So those are found first, by kn
 rest is parsed as Markdown, for the cells of MyST and Jupytext, and for code that is merely shown.
 """
 
-import json
 import re
 from collections.abc import Iterator
 from textwrap import indent
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from fairdraw.submissions import limits
+from fairdraw.submissions.chunk_options import Options, header_options, is_on, leading_options
+from fairdraw.submissions.front_matter import FrontMatter
 from fairdraw.submissions.headings import Headings
 from fairdraw.submissions.languages import language_of
 from fairdraw.submissions.program import Language
-
-if TYPE_CHECKING:
-    from yaml import Node
 
 _HEADER = re.compile(r"([\t >]*+`{3,}+)\s*+\{(\w++)([ ,].*)?\}\s*+")
 _FENCE = re.compile(r"[\t >]*+`{3,}+")
@@ -34,19 +32,6 @@ _ASSIGNMENT = re.compile(r"^([\w.]++) *+(?:<-|=) *+(.*)", re.MULTILINE)
 _TEXT_OR_COMMENT = re.compile(r""""[^"\n]*+"|'[^'\n]*+'|#.*""")
 _FUNCTION = re.compile(r"\bfunction *\(|\\\(|\bdef ")
 _RCPP_EXPORT = re.compile(r"\[\[Rcpp::export[^\n]{0,200}+\n[^(]{0,200}?\b(\w++)\s*+\(")
-
-#: A chunk's options. Their values stay as they are written.
-Options = dict[str, str]
-
-_TOKEN = re.compile(r""""(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+'|[^"',()\[\]{}]++|.""", re.DOTALL)
-_NAMED = re.compile(r"""\s*+["'`]?([\w.-]++)["'`]?\s*+=(.*)""", re.DOTALL)
-_YAML_OPTION = re.compile(r"([^\s:]++):(?:\s(.*)|$)")
-#: knitr and Quarto start a line of options with `#|`, and MyST writes `:name:`.
-_OPTION_MARK = re.compile(r"# ?\| ?|:(?=[\w-]+:)")
-_FRONT_MATTER = re.compile(r"\s*+---[ \t]*+\n(?!\s*\n).*?\n(?:---|\.\.\.)[ \t]*+\n", re.DOTALL)
-_LONGEST_HEADER = 5_000
-_LONGEST_FRONT_MATTER = 20_000
-_TRUTHS = {"true": True, "t": True, "yes": True, "false": False, "f": False, "no": False}
 
 
 class Chunk(NamedTuple):
@@ -191,7 +176,7 @@ def _blank(lines: list[str], taken: range) -> None:
 def _chunks(
     blocks: list[WrittenChunk],
     prose: list[str],
-    front: "FrontMatter",
+    front: FrontMatter,
     name: str,
     allowance: limits.Allowance,
 ) -> list[Chunk]:
@@ -217,7 +202,7 @@ def _uncompiled(block: WrittenChunk) -> WrittenChunk:
     return block._replace(engine="r", code="\n".join(stubs)) if stubs else block
 
 
-def _running(blocks: list[WrittenChunk], front: "FrontMatter") -> list[bool]:
+def _running(blocks: list[WrittenChunk], front: FrontMatter) -> list[bool]:
     """Whether each block runs, as its options, the document's defaults and its variables say."""
     variables = front.variables()
     default = front.evaluates()
@@ -258,159 +243,3 @@ def _written_out(blocks: list[WrittenChunk], name: str, allowance: limits.Allowa
         return _REFERENCE.sub(referred, code)
 
     return [expanded(block.code, (block.label,)) for block in blocks]
-
-
-def header_options(header: str) -> Options:
-    """Options that are written as the arguments of a call in R. One without a name is the label."""
-    arguments: list[list[str]] = [[]]
-    depth = 0
-    for token in _TOKEN.findall(header[:_LONGEST_HEADER]):
-        if token == "," and depth == 0:
-            arguments.append([])
-            continue
-        arguments[-1].append(token)
-        if token in ("(", "[", "{"):
-            depth += 1
-        elif token in (")", "]", "}"):
-            depth -= 1
-    options = {}
-    for argument in map("".join, arguments):
-        if named := _NAMED.fullmatch(argument):
-            options[named[1]] = named[2].strip()
-        elif argument.strip():
-            options.setdefault("label", argument.strip())
-    return options
-
-
-def leading_options(lines: list[str]) -> tuple[Options, int]:
-    """The options on a chunk's first lines, and how many lines those are."""
-    if lines[:1] == ["---"] and "---" in lines[1:]:
-        count = lines.index("---", 1) + 1
-        return _yaml_options(lines[:count]), count
-    written = []
-    for line in lines:
-        if not (mark := _OPTION_MARK.match(line)):
-            break
-        written.append(line[mark.end() :])
-    if written and _YAML_OPTION.fullmatch(written[0]):
-        return _yaml_options(written), len(written)
-    return header_options("".join(written)), len(written)
-
-
-def _yaml_options(lines: list[str]) -> Options:
-    """The options in some lines of YAML.
-
-    An indented line goes on from the one above. Only short values matter, so none is parsed.
-    """
-    options, name = {}, ""
-    for line in lines:
-        if option := _YAML_OPTION.fullmatch(line):
-            name = option[1]
-            options[name] = (option[2] or "").partition(" #")[0].strip()
-        elif name == "tags":
-            options[name] += line
-    return options
-
-
-def is_on(value: str | None, variables: Options) -> bool | None:
-    """The truth of an option such as `FALSE` or `!run_old`, if it is given.
-
-    What only R could evaluate counts as true.
-    """
-    if value is None:
-        return None
-    expression = value.removeprefix("!expr").strip(" '\"")
-    name = expression.removeprefix("!").strip()
-    truth = _TRUTHS.get(variables.get(name, name).strip(" ;").lower())
-    if truth is None:
-        return True
-    return not truth if expression.startswith("!") else truth
-
-
-class FrontMatter:
-    """The YAML at the top of a document. If it is damaged, it says nothing."""
-
-    def __init__(self, document: str) -> None:
-        found = _FRONT_MATTER.match(document[:_LONGEST_FRONT_MATTER])
-        text = found[0] if found else ""
-        #: How many lines it takes up.
-        self.length = text.count("\n")
-        self._root = _composed(text) if "params" in text or "eval" in text else None
-        self._params = _entries(self._at("params"))
-
-    def evaluates(self) -> bool:
-        """Whether chunks run unless they say otherwise."""
-        for path in ("execute", "eval"), ("knitr", "opts_chunk", "eval"), ("eval",):
-            if node := self._at(*path):
-                return bool(is_on(_in_r(node), {}))
-        return True
-
-    def variables(self) -> Options:
-        return {f"params${name}": value for name, value in self._values().items()}
-
-    def params_in_r(self) -> str:
-        """The statement that defines `params` as knitting would, or nothing if there are none."""
-        arguments = [f"{_quoted(name)} = {value}" for name, value in self._values().items()]
-        return f"params <- list({', '.join(arguments)})" if arguments else ""
-
-    def params_line(self) -> int:
-        node = self._at("params")
-        return node.start_mark.line + 1 if node else 1
-
-    def _values(self) -> Options:
-        """The parameters, as R code. Each is its value, or a description with a `value`."""
-        params = self._params.items()
-        return {name: _in_r(_entries(node).get("value", node)) for name, node in params}
-
-    def _at(self, *path: str) -> "Node | None":
-        node = self._root
-        for key in path:
-            node = _entries(node).get(key)
-        return node
-
-
-def _composed(text: str) -> "Node | None":
-    """YAML as a tree, which keeps tags such as `!r`, and builds no objects."""
-    import yaml
-
-    try:
-        collections = 0
-        for event in yaml.parse(text, yaml.SafeLoader):
-            collections += isinstance(event, yaml.CollectionStartEvent)
-            # Aliases can make a short text stand for a vast one. Nesting would exhaust the stack.
-            if isinstance(event, yaml.AliasEvent) or collections > 200:
-                return None
-        root: Node = next(yaml.compose_all(text, yaml.SafeLoader))
-    except (yaml.YAMLError, RecursionError):
-        return None
-    return root
-
-
-def _entries(node: "Node | None") -> "dict[str, Node]":
-    if node is None or getattr(node, "id", "") != "mapping":
-        return {}
-    return {str(key.value): value for key, value in node.value}
-
-
-def _in_r(node: "Node") -> str:
-    kind = node.tag.rpartition(":")[2]
-    if entries := _entries(node):
-        named = [f"{_quoted(name)} = {_in_r(value)}" for name, value in entries.items()]
-        return f"list({', '.join(named)})"
-    if isinstance(node.value, list):
-        is_vector = node.value and all(isinstance(item.value, str) for item in node.value)
-        function = "c" if is_vector else "list"
-        return f"{function}({', '.join(map(_in_r, node.value))})"
-    if kind in ("!r", "!expr"):
-        return f"({node.value})"
-    if kind == "bool":
-        return "TRUE" if node.value.lower() in ("true", "yes", "on") else "FALSE"
-    if kind == "null":
-        return "NULL"
-    if kind in ("int", "float") and re.fullmatch(r"[-+\d.eE]+", node.value):
-        return str(node.value)
-    return _quoted(node.value)
-
-
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)

@@ -21,6 +21,7 @@ from fairdraw.reports.records import (
     Histogram,
     MassFunction,
     Pairs,
+    Plotted,
     Shares,
     Surplus,
 )
@@ -59,19 +60,7 @@ class Plot(NamedTuple):
     legend: dict[str, str]
 
 
-def plot(
-    figure: Histogram
-    | MassFunction
-    | EcdfDifference
-    | Pairs
-    | Surplus
-    | Dots
-    | Curves
-    | ChainPlot
-    | Estimates
-    | Shares
-    | Drift,
-) -> Plot:
+def plot(figure: Plotted) -> Plot:
     match figure:
         case Histogram():
             return _histogram(figure)

@@ -29,7 +29,7 @@ from fairdraw.stats.budget import Schedule
 from fairdraw.stats.draws import Draws, Malformed, shape_of
 from fairdraw.stats.laws import Law, law_of_sample
 from fairdraw.stats.sequential import Rival, estimate_rival
-from fairdraw.stats.trial import Finding, Trial
+from fairdraw.stats.trial import Finding, Trial, is_far_off
 
 # Symptoms
 
@@ -54,8 +54,7 @@ def symptom_of(trial: Trial, findings: list[Finding], twins: Iterable[tuple[Draw
     """Classify how a trial fails. `twins` are pairs of results of the same call."""
     faults = {finding.test.fault for finding in findings if finding.rejects}
     # Dependence inflates the tests of the margins too, but not nearly as far as a wrong law does.
-    distances = [f.test.p_value for f in findings if f.test.name == "Kolmogorov–Smirnov"]
-    margins_right = not trial.impossible and min(distances) > 1e-15
+    margins_right = not trial.impossible and not is_far_off(findings)
 
     twins = list(twins)
     varies = any(len(np.unique(_flat(first))) > 1 for first, _ in twins)

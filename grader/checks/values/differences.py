@@ -202,9 +202,8 @@ def _of_matrices(
         with suppress(np.linalg.LinAlgError):
             if all(_close(theirs, np.linalg.inv(right).astype(float)) for theirs, right in pairs):
                 yield Difference("matrix inverse", of)
-    if any(len(right) > 2 and np.any(right != right[0]) for right in wanted) and all(
-        np.all(theirs == theirs[0]) for theirs in got
-    ):
+    should_differ = any(len(right) > 2 and np.any(right != right[0]) for right in wanted)
+    if should_differ and all(np.all(theirs == theirs[0]) for theirs in got):
         yield Difference("equal rows", of)
 
 

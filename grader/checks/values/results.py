@@ -87,7 +87,7 @@ def first_wrong(shown: ExampleResult) -> tuple[float, float]:
 
 
 def contrasted(got: float, wanted: float, place: str = "") -> str:
-    """The two, with five digits or as many more as it takes to tell them apart."""
+    """A wrong and a right number in words, with enough digits to tell them apart."""
     for digits in range(5, 18):
         if f"{got:.{digits - 1}g}" != f"{wanted:.{digits - 1}g}":
             break
@@ -148,9 +148,8 @@ def _elsewhere(brief: Brief, returned: Sequence[ExampleResult]) -> list[str]:
     sentence = f"It is right on {len(right)} of the {len(returned)} inputs tried"
     for name in brief.passed(right[0].arguments):
         for axis, noun in enumerate(("row", "column")):
-            if all(_is_thin(e.arguments[name], axis) for e in right) and not any(
-                _is_thin(e.arguments[name], axis) for e in wrong
-            ):
+            is_thin_if_right = all(_is_thin(each.arguments[name], axis) for each in right)
+            if is_thin_if_right and not any(_is_thin(each.arguments[name], axis) for each in wrong):
                 return [f"{sentence}: just those in which `{name}` has a single {noun}."]
     return [f"{sentence}, so look at what is special about this one."]
 

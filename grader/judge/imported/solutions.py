@@ -4,7 +4,6 @@ import hashlib
 from contextlib import nullcontext
 
 from fairdraw.assignment.cache import remembered
-from fairdraw.assignment.dependencies import digest_of
 from fairdraw.assignment.tasks import Assignment
 from fairdraw.checks.brief import listed
 from fairdraw.checks.imported import TestSuite
@@ -26,10 +25,12 @@ def limits_for(suite: TestSuite, assignment: Assignment) -> Limits:
 def solution_run(
     suite: TestSuite, assignment: Assignment, where: Sandbox | Plan, seed: int = 0
 ) -> NotebookRun:
-    """A run that passes is remembered, for as long as nothing that it depends on changes."""
+    """Run the lecturer's notebook on its tests.
+
+    A run that passes is remembered, for as long as nothing that it depends on changes.
+    """
     limits = limits_for(suite, assignment)
-    data = [(name, digest_of(path)) for name, path in assignment.data_files.items()]
-    state = ascii((suite.digest, data, installed_software(), limits, seed))
+    state = ascii((suite.digest, assignment.data_digests(), installed_software(), limits, seed))
 
     def run() -> NotebookRun:
         with Sandbox(where) if isinstance(where, Plan) else nullcontext(where) as sandbox:

@@ -80,7 +80,10 @@ class Brightspace(Platform):
             yield rest, ["name"]
 
     def group(self, upload: Upload, roster: Roster, *, is_student: bool) -> list[Student]:
-        """A group's id stands where a user's would, so its name decides."""
+        """The members of the group after which the upload is named.
+
+        A group's id stands where a user's would, so its name decides.
+        """
         return roster.members_as_downloaded(upload.people[0].name)
 
 

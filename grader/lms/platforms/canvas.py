@@ -76,12 +76,18 @@ class Canvas(Platform):
             yield person.name, ["name"]
 
     def unlisted_group(self, upload: Upload, roster: Roster) -> str | None:
-        """Canvas files a group's work under the group's name and the account of one member."""
+        """The upload's name, if no student has it.
+
+        Canvas files a group's work under the group's name and the account of one member.
+        """
         name = upload.people[0].name
         return name if name and not roster.matches(name, ["name"]) else None
 
     def takes_feedback(self, name: str) -> bool:
-        """Results of format 1 may give a text entry the attachment 0, which Canvas passes over."""
+        """Whether a page of this name would reach its student.
+
+        Results of format 1 may give a text entry the attachment 0, which Canvas passes over.
+        """
         return super().takes_feedback(name) and not name.endswith("_0_feedback.html")
 
 
@@ -98,7 +104,10 @@ def _are_users(by_user: dict[str, _UserFiles]) -> bool:
 
 
 def _is_one_user(own: _UserFiles) -> bool:
-    """`hw_2026_10_ada.py` and `hw_2026_10_bo.py` fit the pattern, and are not one student's."""
+    """Whether files with one user id have one name, and an attachment id each.
+
+    `hw_2026_10_ada.py` and `hw_2026_10_bo.py` fit the pattern, and are not one student's.
+    """
     names = {parts["name"] for parts, _ in own}
     attachments = {parts["attachment"] or parts["entry"] for parts, _ in own}
     return len(names) == 1 and len(attachments) == len(own)

@@ -93,7 +93,7 @@ def _in_brief(bulk: re.Match[str]) -> str:
 
 
 def _time(text: str) -> str | None:
-    """Ruby writes `2026-10-05 23:10:11.123456000 -07:00`."""
+    """The ISO form of a time as Ruby writes it: `2026-10-05 23:10:11.123456000 -07:00`."""
     try:
         time = datetime.fromisoformat(re.sub(r" (?=Z$|[-+][\d:]+$)", "", text.strip("'\"")))
     except ValueError:

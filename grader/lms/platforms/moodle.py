@@ -155,10 +155,9 @@ class MoodleWorksheet(GradeSheet):
         return column
 
     def maximum(self, column: int) -> float:
+        beside = None
         if column == self.table.column("grade"):
             beside = self.table.column("maximum grade")
-        else:
-            beside = None
         maximum = _shared_number(self.table, column + 1 if beside is None else beside)
         if maximum is None:
             raise InputError(
@@ -186,7 +185,7 @@ def _column_before_maximum(table: Table) -> int | None:
 
 
 def _columns_of_times(table: Table, grade: int) -> list[int]:
-    """When the submission was last changed, if there can be one, and when the grade was."""
+    """The columns of times: the submission's, if there can be one, and the grade's."""
     columns = []
     for column in range(grade + 3, len(table.header)):
         if all(_TIME_OR_DASH.fullmatch(row.text(column)) for row in table.rows):

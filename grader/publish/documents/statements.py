@@ -9,7 +9,7 @@ from fairdraw.assignment.markers import Line, by_block
 from fairdraw.assignment.solutions.workers import outline_r
 from fairdraw.errors import InputError
 from fairdraw.submissions import ipython, python, r
-from fairdraw.submissions.chunks import is_on
+from fairdraw.submissions.chunk_options import is_on
 from fairdraw.submissions.documents import Cell
 from fairdraw.submissions.program import Unreadable
 from fairdraw.submissions.statements import Statement

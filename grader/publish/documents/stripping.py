@@ -22,7 +22,7 @@ from fairdraw.publish.documents.links import Link, links_in
 from fairdraw.publish.documents.statements import Statements, names_in
 from fairdraw.publish.documents.unmarked import guess_solutions, hide_answer
 from fairdraw.submissions.blocks import FORMATS, Block, WholeDocument
-from fairdraw.submissions.chunks import Options, header_options
+from fairdraw.submissions.chunk_options import Options, header_options
 from fairdraw.submissions.documents import KNITTED, extension
 from fairdraw.submissions.written import INLINE_CODE, PLACEHOLDER
 

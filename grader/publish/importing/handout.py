@@ -34,17 +34,16 @@ def check_cell(question: ImportedQuestion, whole: WholeDocument, told: str) -> B
 
 
 def with_student_seed(copy: WholeDocument, source: SourceDocument) -> WholeDocument:
-    """Otter gives students another seed than the one that grades."""
+    """The copy with the seed that Otter gives students, which is not the one that grades."""
     if not (seed := student_seed(source)):
         return copy
     variable, value = seed
     setting = re.compile(rf"^([ \t]*{re.escape(variable)} *(?:=(?!=)|<-) *).*", re.MULTILINE)
-    blocks = [
-        replace(block, text=setting.sub(rf"\g<1>{value}", block.text))
-        if block.kind == "code"
-        else block
-        for block in copy.blocks
-    ]
+    blocks = []
+    for block in copy.blocks:
+        if block.kind == "code":
+            block = replace(block, text=setting.sub(rf"\g<1>{value}", block.text))
+        blocks.append(block)
     return replace(copy, blocks=blocks)
 
 

@@ -14,7 +14,7 @@ from fairdraw.checks.sampling.symptoms import dependence, wrong_law
 from fairdraw.checks.sampling.symptoms.sample import Sample, Symptom
 from fairdraw.stats.battery import Fault
 from fairdraw.stats.laws import Law
-from fairdraw.stats.trial import Finding
+from fairdraw.stats.trial import Finding, is_far_off
 from fairdraw.stats.views import REMAINDER, StickBreaking, Whitened
 
 # One fault trips other tests too: wrong margins make pairs look uneven. The root cause comes first.
@@ -35,8 +35,7 @@ def clearest(
     """The single case's finding that best shows why these findings reject."""
     rejections = [finding for finding in findings if finding.rejects]
     # Draws that crowd into a few values repeat too, but the crowding is what to mend.
-    distances = [f.test.p_value for f in findings if f.test.name == "Kolmogorov–Smirnov"]
-    if min(distances) < 1e-15:
+    if is_far_off(findings):
         rejections = [f for f in rejections if f.test.fault != "repeats"] or rejections
     fault = min((finding.test.fault for finding in rejections), key=_ROOTS_FIRST.index)
     rejections = [finding for finding in rejections if finding.test.fault == fault]
