@@ -23,7 +23,9 @@ class ReshapedRunner(Runner):
     ) -> Any:
         if self._brief.one_draw:
             repeat = repeat or arguments["size"]
-        return self._runner.call(self._brief.passed(arguments), repeat=repeat, chains=chains)
+        value = self._runner.call(self._brief.passed(arguments), repeat=repeat, chains=chains)
+        self.latest_seconds = self._runner.latest_seconds
+        return value
 
 
 def as_asked(runner: Runner, brief: Brief) -> Runner:

@@ -33,6 +33,8 @@ class Check(ABC, Generic[Private]):
     """The public part of a compiled exercise: what a student may hold."""
 
     brief: Brief
+    #: Whether quick code that returns the same values always gets the same calls and result.
+    depends_on_values_alone = False
 
     @abstractmethod
     def judge(self, runner: Runner, rng: Generator, private: Private | None) -> ExerciseResult:

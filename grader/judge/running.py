@@ -18,6 +18,7 @@ from fairdraw.checks.seeds import derive, stream
 from fairdraw.checks.snippets import adapted
 from fairdraw.errors import InputError
 from fairdraw.judge.missing_packages import allowed_packages, with_needs
+from fairdraw.judge.precedents import Precedents
 from fairdraw.reports.records import Binding, ExerciseResult, Location
 from fairdraw.sandbox.messages import Load
 from fairdraw.sandbox.remote import RemoteRunner
@@ -59,6 +60,8 @@ class ProgramJudge:
         exercises = assignment.exercises
         ids = exercises if prepare is None else prepare
         self.parts = {id: compile_parts(exercises[id], seed) for id in ids}
+        #: By the id of each compiled part, which they keep alive.
+        self._precedents: dict[int, Precedents] = {}
         #: For each imported notebook that has been tried: the questions that its solution fails.
         self.solution_faults: dict[str, dict[str, str]] = {}
         # Judges that need not change folder need not take turns.
@@ -114,9 +117,10 @@ class ProgramJudge:
             )
             job = replace(job, skip=[*loading.too_slow], is_hidden=part.hidden)
             handles = stream(self.seed, *labels, "handles")
+            precedents = self._precedents.setdefault(id(part.compiled), Precedents(part.compiled))
             with sandbox.runner(job, task.limits, handles, brief.globals) as runner:
                 runner.statement_seconds = loading.statement_seconds
-                result = part.compiled.judge(runner, stream(self.seed, *labels, "judge"))
+                result = precedents.judge(runner, stream(self.seed, *labels, "judge"))
             result = with_overwritten(result, part.compiled.public, runner.overwritten)
             bindings.append(runner.binding)
             if failures is not None and result.outcome != "passed":

@@ -77,6 +77,8 @@ class SamplerCheck(Check[SamplerSecrets]):
     forms: Sequence[DrawForm | None] = ()
     pairing: Pairing | None = None
 
+    depends_on_values_alone = True
+
     def judge(
         self, runner: Runner, rng: Generator, private: SamplerSecrets | None
     ) -> ExerciseResult:

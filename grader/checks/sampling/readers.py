@@ -295,7 +295,9 @@ class DrawSource:
             if form := self.forms[case]:
                 raise WrongForm(f"{error}, where {form.in_words()}", error.symptom) from None
             raise
-        self.quickest = min(self.quickest, time.monotonic() - start)
+        # The runner may have made the call ahead.
+        seconds = max(time.monotonic() - start, self.runner.latest_seconds)
+        self.quickest = min(self.quickest, seconds)
         # One's own sampler may fill the same buffer again.
         return self.laws[case].read(output, size).copy()
 
@@ -315,7 +317,9 @@ class ForgivingSizeOne(Runner):
         self, arguments: Arguments, *, repeat: int | None = None, chains: Chains | None = None
     ) -> Any:
         try:
-            return self._runner.call(arguments, repeat=repeat)
+            value = self._runner.call(arguments, repeat=repeat)
+            self.latest_seconds = self._runner.latest_seconds
+            return value
         except Stopped as error:
             if arguments["size"] != 1 or error.outcome != "crashed":
                 raise

@@ -87,6 +87,8 @@ class ValueCheck(Check[None]):
     lenient: bool
     probes: Sequence[Probe] = ()
 
+    depends_on_values_alone = True
+
     def judge(self, runner: Runner, rng: Generator, private: None) -> ExerciseResult:
         function = _Outputs(runner, self.brief)
         returned: list[ExampleResult] = []
