@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
-from dataclasses import replace as altered
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -70,18 +68,6 @@ class ProgramJudge:
             for id, exercise in exercises.items()
             if exercise.folder and exercise.folder != Path.cwd()
         }
-
-    @cached_property
-    def without_added_cases(self) -> "ProgramJudge":
-        """A judge that has only the lecturer's own calls, where a case was added to those."""
-        tasks = []
-        for task in self.assignment.tasks:
-            if task.exercise.brief.moved:
-                brief = altered(task.exercise.brief, moved=frozenset())
-                exercise = task.declared.altered(cases=task.declared.cases[:-1], brief=brief)
-                task = altered(task, exercise=exercise)
-            tasks.append(altered(task, find_lines=False))
-        return ProgramJudge(altered(self.assignment, tasks=tasks), self.seed, prepare=())
 
     def parts_of(self, task: Task) -> list[Part]:
         id = task.exercise.id

@@ -1,12 +1,11 @@
-"""Calls a student's function in a worker, and serves the handles that it calls back."""
+"""Calls a student's function in a worker, and tells what became of each call."""
 
-import inspect
 import math
 import signal
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any, NoReturn
 
 import numpy as np
@@ -17,11 +16,11 @@ from numpy.random import Generator
 from fairdraw.reports.records import Location, Need
 from fairdraw.sandbox import families, messages
 from fairdraw.sandbox.conversions import Conversions, modules_for
+from fairdraw.sandbox.handles import Handles, opaque
 from fairdraw.sandbox.launch import Launcher, SandboxError, Worker
 from fairdraw.sandbox.limits import Limits
-from fairdraw.sandbox.messages import Call, Callback, Load, Other, Raised, Reply, Returned, Value
+from fairdraw.sandbox.messages import Call, Callback, Load, Raised, Returned
 from fairdraw.sandbox.protocol import Payload, ProtocolError
-from fairdraw.sandbox.provided import source_of
 from fairdraw.sandbox.runner import (
     Arguments,
     Chains,
@@ -35,7 +34,7 @@ from fairdraw.sandbox.runner import (
     Undefined,
 )
 from fairdraw.sandbox.signatures import Mismatch, usual_call
-from fairdraw.sandbox.tapes import STREAMS, GivenGenerator, TapeGenerator
+from fairdraw.sandbox.tapes import STREAMS, TapeGenerator
 from fairdraw.sandbox.watchdog import Watchdog, out_of_memory
 from fairdraw.submissions.program import Snippet
 
@@ -43,8 +42,6 @@ from fairdraw.submissions.program import Snippet
 _MOST_RESTARTS = 3
 #: How many reports of an absent package are kept, and of a statement that failed.
 _MOST_ABSENT = 100
-#: The largest `size` that a handle will draw, which the judge's memory must hold.
-_MOST_HANDLE_DRAWS = 10**7
 
 #: In a screening, the CPU seconds for each top-level statement, as a multiple of those for a call.
 _STATEMENT_PATIENCE = 5
@@ -61,19 +58,19 @@ _KINDS = {
 #: SIGHUP, SIGKILL and SIGTERM. No fault in a student's code raises these.
 _SENT_FROM_OUTSIDE = 1, 9, 15
 
-_signature = lru_cache(inspect.signature)  # Reading one takes longer than a round trip.
-
 
 class RemoteRunner(Runner):
     """One worker serves every call, so that a student's top-level generator never restarts."""
 
     _INTERPRETER = "Python"
+    _HANDLES = Handles
 
     def __init__(
         self, launcher: Launcher, job: Load, limits: Limits, rng: Generator, provided: Arguments
     ) -> None:
         """`provided` are the globals that the sheet provides."""
-        self._launcher, self._limits, self._rng = launcher, limits, rng
+        self._launcher, self._limits = launcher, limits
+        self._handles = self._HANDLES(rng)
         self._provided = provided
         #: The binding that is evaluated. Until the first call, None stands for the usual one.
         self.binding = job.call
@@ -81,8 +78,6 @@ class RemoteRunner(Runner):
         self.patience: float | None = None
         #: The CPU seconds that are left for calls on a tape.
         self._tape_seconds = limits.tape_seconds
-        #: While a tape plays: its generator here, for the samplers that the code calls back.
-        self._taped: TapeGenerator | None = None
         #: The CPU seconds for each top-level statement, if fewer than the limits allow.
         self.statement_seconds: float | None = None
         #: The top-level statements that ran out of time, each with its note.
@@ -98,9 +93,6 @@ class RemoteRunner(Runner):
         self._files = job.program.files
         self._job = replace(job, program=replace(job.program, files={}))
         self._worker: Worker | None = None
-        self._handles: list[Callable[..., Any]] = []
-        #: How many of the handles are globals, which outlast a call.
-        self._lasting_handles = 0
         self._loaded = messages.Loaded()
         self._running: Location | None = None
         self._death: Stopped | None = None
@@ -149,12 +141,12 @@ class RemoteRunner(Runner):
             raise GivenUp("took too long")
         before, patience = self.seconds, self.patience
         self.patience = min(self._tape_seconds, patience or math.inf)
-        self._taped = TapeGenerator(arguments["rng"], self._rng.bit_generator)
+        self._handles.taped = TapeGenerator(arguments["rng"], self._handles.rng.bit_generator)
         try:
             with self._calling():
                 return self._exchange(arguments, repeat, chains)
         finally:
-            self.patience, self._taped = patience, None
+            self.patience, self._handles.taped = patience, None
             self._tape_seconds -= self.seconds - before
             if self._worker:
                 self._watchdog.extend_budget(self.seconds - before)
@@ -180,7 +172,7 @@ class RemoteRunner(Runner):
     def amend(self, statements: list[Snippet], most_work: float, seed: int | None) -> None:
         """Run edited statements in the loaded program. See `messages.Amend`."""
         if seed is not None:
-            self._rng = np.random.default_rng(seed)
+            self._handles.rng = np.random.default_rng(seed)
         self.overwritten = set()
         with self._calling():
             self._send(messages.Amend(statements, most_work, seed))
@@ -285,7 +277,7 @@ class RemoteRunner(Runner):
                     )
                 except Mismatch as error:
                     raise Stopped(str(error)) from None
-            del self._handles[self._lasting_handles :]
+            self._handles.start_call()
             self._absent_before_call = len(self._absent)
             self._start_call()
             start = self.seconds
@@ -321,16 +313,17 @@ class RemoteRunner(Runner):
         assert self.binding is not None
         payload, arguments = Payload(), dict(arguments)
         tape = arguments.pop("rng", None)
+        pack = partial(payload.pack, otherwise=self._handles.pack)
         call = Call(
             self.binding,
-            arguments=payload.pack(arguments, self._function),
+            arguments=pack(arguments),
             repeat=repeat,
-            chains=payload.pack(chains, self._function),
+            chains=pack(chains),
             result_names=self._job.result_names,
             conversions=self._job.conversions,
             parts=parts,
             patience=self.patience or self._last_moment(),
-            tape=tape and payload.pack({"rows": tape.rows, "strict": tape.strict}, self._function),
+            tape=tape and pack({"rows": tape.rows, "strict": tape.strict}),
         )
         self._send(replace(call, counts_tape=self.counts_tape), payload)
         result = self._result()
@@ -366,9 +359,8 @@ class RemoteRunner(Runner):
         while True:
             self.notes, self._running, self._death = [*fatal], None, None
             self._start()
-            payload, self._handles = Payload(), []
-            provided = payload.pack(dict(self._provided), self._function)
-            self._lasting_handles = len(self._handles)
+            payload = Payload()
+            provided = self._handles.pack_globals(dict(self._provided), payload)
             try:
                 self._send(replace(self._job, globals=provided), payload)
                 while not isinstance(message := self._next(), messages.Loaded):
@@ -393,7 +385,7 @@ class RemoteRunner(Runner):
             message, payload = self._receive()
             if not isinstance(message, Callback):
                 return message
-            self._serve(message, payload)
+            self._send(*self._handles.serve(message, payload))
 
     def _follow_loading(self, message: messages.ToJudge) -> None:
         match message:
@@ -427,19 +419,19 @@ class RemoteRunner(Runner):
                     self.output, self._used_of_tape = output, message.used
                     self.work += message.work
                     self.overwritten.update(set(overwritten) & set(self._job.parameters))
-                    return payload.unpack(value, _opaque)
+                    return payload.unpack(value, opaque)
                 case Raised():
                     self.output = message.output
                     self.work += message.work
                     raise self._stopped(message)
                 case Callback():
-                    self._serve(message, payload)
+                    self._send(*self._handles.serve(message, payload))
                 case messages.Tried(value=value) if self._drafts_due:
                     self._drafts_due -= 1
-                    self.tried.append((message, payload.unpack(value, _opaque)))
+                    self.tried.append((message, payload.unpack(value, opaque)))
                     self._start_call()
-                    if self._taped:
-                        self._taped.go_to_row(-1)
+                    if self._handles.taped:
+                        self._handles.taped.go_to_row(-1)
                 case _:  # The function has imported something.
                     self._follow_loading(message)
                     self._watchdog.start_step(None)
@@ -475,50 +467,6 @@ class RemoteRunner(Runner):
         """An error on a full disk may be the disk's."""
         if self._launcher.scratch.lacks_room():
             self.trouble = SandboxError("the disk that holds temporary files is full")
-
-    def _function(self, function: Any) -> Value:
-        if not callable(function):
-            raise TypeError(f"a value of type {type(function).__name__} cannot be sent")
-        if sent := self._as_source(function):
-            return sent
-        if source := source_of(function):
-            return messages.Source(function.__name__, source)
-        self._handles.append(function)
-        return messages.Handle(len(self._handles) - 1)
-
-    def _as_source(self, function: Any) -> messages.Source | None:
-        """A function of a lecturer's document, if it may run in this worker's language."""
-        source = getattr(function, "sources", {}).get(self._job.program.language)
-        return messages.Source("passed", source) if source else None
-
-    def _serve(self, callback: Callback, payload: Payload) -> None:
-        args, kwargs = (
-            payload.unpack(v, _opaque) for v in (callback.positional, callback.keywords)
-        )
-        if not (0 <= callback.handle < len(self._handles)):
-            raise ProtocolError("a call to a function that it was not given")
-        if self._taped and callback.row >= 0:
-            self._taped.go_to_row(callback.row)
-        result = Payload()
-        try:
-            with np.errstate(all="ignore"):
-                value = self._evaluate(self._handles[callback.handle], args, kwargs)
-            # This can fail too: the root of a negative number is complex, and so is not plain.
-            self._send(Reply(result.pack(value, self._function)), result)
-        except Exception as error:
-            reason = f"the function that you were given cannot take these arguments ({error})"
-            self._send(Reply(None, reason))
-
-    def _evaluate(self, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
-        code = getattr(function, "__code__", None)
-        if not code or "rng" not in code.co_varnames:
-            return function(*args, **kwargs)
-        bound = _signature(function).bind_partial(*args, **kwargs)
-        if math.prod(np.ravel(bound.arguments.get("size", 1)).tolist()) > _MOST_HANDLE_DRAWS:
-            raise ValueError(f"size is over {_MOST_HANDLE_DRAWS:,}")
-        if "rng" in bound.signature.parameters:
-            bound.arguments["rng"] = GivenGenerator(self._taped) if self._taped else self._rng
-        return function(*bound.args, **bound.kwargs)
 
     def _send(self, message: messages.ToWorker, payload: Payload | None = None) -> None:
         assert self._worker
@@ -563,11 +511,6 @@ def _ends_by_itself(worker: Worker) -> bool:
             time.sleep(0.005)
         return False
     return True
-
-
-def _opaque(value: object) -> Other:
-    """Text and functions from a worker are only ever described, never used."""
-    return value if isinstance(value, Other) else Other("something that is not plain data")
 
 
 def _trimmed(location: Location) -> Location:

@@ -1,8 +1,7 @@
 """Calls a student's R function, so that a check sees what it would of a Python one."""
 
 import re
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,10 +11,10 @@ from numpy.random import Generator
 from fairdraw.sandbox import families
 from fairdraw.sandbox.launch import Launcher
 from fairdraw.sandbox.limits import Limits
-from fairdraw.sandbox.messages import Handle, Load, Loaded, LoadR, Parse, Parsed, Raised, Value
+from fairdraw.sandbox.messages import Load, Loaded, LoadR, Parse, Parsed, Raised
 from fairdraw.sandbox.protocol import Payload, ProtocolError
-from fairdraw.sandbox.provided import source_of
-from fairdraw.sandbox.r.values import RESULT, EachRow, FunctionArgument, shapes_in, shifted, to_r
+from fairdraw.sandbox.r.handles import RHandles
+from fairdraw.sandbox.r.values import RESULT, FunctionArgument, shapes_in, shifted, to_r
 from fairdraw.sandbox.remote import RemoteRunner
 from fairdraw.sandbox.runner import Arguments, Chains, MetNaN, Stopped
 from fairdraw.sandbox.worker.errors import NOTHING_OUTSIDE, OWN_FILES_ONLY
@@ -34,6 +33,7 @@ _COUNTING = (
 
 class RRunner(RemoteRunner):
     _INTERPRETER = "R"
+    _HANDLES = RHandles
 
     def __init__(
         self,
@@ -96,7 +96,7 @@ class RRunner(RemoteRunner):
         return result if repeat else _with_row(result, arguments.get("size"))
 
     def _argument(self, name: str, value: Any, shapes: set[tuple[int, ...]]) -> Any:
-        if callable(value) and not self._as_source(value):
+        if callable(value) and not self._handles.lecturers_source(value):
             return FunctionArgument(value, shapes, self._places(name))
         return to_r(shifted(value, 1) if name in self._job.indices else value)
 
@@ -129,28 +129,6 @@ class RRunner(RemoteRunner):
         if len(misfits := np.argwhere(states != paths)):
             return {"misfit": paths[tuple(misfits[0][: 1 if chains["whole"] else 2])]}
         return {"paths": states}
-
-    def _function(self, function: Any) -> Value:
-        """A handle for any function, since R cannot run a provided function's source."""
-        if not callable(function) or self._as_source(function):
-            return super()._function(function)
-        if isinstance(function, FunctionArgument):
-            given = function
-        else:
-            given = FunctionArgument(function, (), ())
-        number = len(self._handles)
-        self._handles.append(given)
-        if not source_of(given.function):
-            return Handle(number)
-        self._handles.append(EachRow(given))
-        return Handle(number, pure=not given.draws, each=number + 1)
-
-    def _evaluate(self, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
-        if isinstance(function, EachRow):
-            return function(partial(self._evaluate, function.given), args, kwargs or {})
-        assert isinstance(function, FunctionArgument)
-        args = function.arguments(args, kwargs or {})
-        return function.result(super()._evaluate(function.function, args, {}))
 
     def _stopped(self, raised: Raised) -> Stopped:
         if raised.kind == "unanswered":

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from fairdraw import provided
-from fairdraw.sandbox.r.runner import RRunner
+from fairdraw.sandbox.handles import Handles
 from fairdraw.sandbox.runner import Chains, Stopped
 
 
@@ -242,7 +242,7 @@ def sum_if_small(x):
 
 @pytest.fixture
 def round_trips():
-    with patch.object(RRunner, "_serve", autospec=True, side_effect=RRunner._serve) as serve:
+    with patch.object(Handles, "serve", autospec=True, side_effect=Handles.serve) as serve:
         yield serve
 
 
