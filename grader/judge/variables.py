@@ -1,8 +1,14 @@
-"""Finds the variable that answers an exercise, and has it judged."""
+"""Finds the variable that answers an exercise, and has it judged.
 
-from collections.abc import Iterable
+A name may serve several questions in turn. A call then says which of its values is meant by a
+comment, as in `x  # at line 22`.
+"""
+
+import re
+from collections.abc import Sequence
 from dataclasses import replace as altered
 from difflib import SequenceMatcher
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -15,13 +21,44 @@ from fairdraw.sandbox.signatures import variable
 from fairdraw.sandbox.worker.plain import bare_name
 from fairdraw.submissions.code import Definition
 from fairdraw.submissions.project import words_in
-from fairdraw.submissions.scripts import Scripts, is_placeholder, variables_in
+from fairdraw.submissions.scripts import (
+    Scripts,
+    earlier_values,
+    is_placeholder,
+    up_to,
+    variables_in,
+)
 
-#: How many documents' variables of one name are tried.
-_MOST_DOCUMENTS = 4
+#: How many values of the exercise's own name are tried.
+_MOST_NAMED = 4
 #: How many variables of other names are tried, and the CPU seconds for each.
-_MOST_OTHERS = 12
+_MOST_OTHERS = 20
 _SEARCH_SECONDS = 2.0
+#: How many of those that pass are named for the instructor to choose from.
+_MOST_OFFERED = 3
+_PLACE = re.compile(r"# *at +(?:cell +(\d+),? *)?line +(\d+)\s*$", re.IGNORECASE)
+#: A number such as 3.13, or a word.
+_HEADING_WORD = re.compile(r"\d+(?:\.\d+)*|[^\W\d_]{3,}")
+
+
+class _Value(NamedTuple):
+    """What a variable holds at the document's end, or before it is set anew."""
+
+    definition: Definition
+    is_last: bool = True
+
+    @property
+    def place(self) -> tuple[int, int]:
+        location = self.definition.statement.location
+        return location.cell or 0, location.line
+
+    @property
+    def call(self) -> str:
+        name = variable(self.definition.name, self.definition.document.language)
+        cell, line = self.place
+        if self.is_last:
+            return name
+        return f"{name}  # at cell {cell}, line {line}" if cell else f"{name}  # at line {line}"
 
 
 class VariableJudge:
@@ -33,12 +70,17 @@ class VariableJudge:
 
     def as_told(self, task: Task, expression: str) -> ExerciseResult | None:
         """By the instructor's expression. None if that names no variable of the submission's."""
-        inputs = task.exercise.brief.parameters
-        found: dict[object, Definition] = {}
+        inputs, stated = task.exercise.brief.parameters, _PLACE.search(expression)
+        code = _PLACE.sub("", expression)
+        found: dict[object, _Value] = {}
         for each in variables_in(self._code):
-            if each.name in words_in([expression], each.document.language).difference(inputs):
-                found.setdefault(each.document, each)
-        return self._best(task, found.values(), expression, "instructor") if found else None
+            if each.name in words_in([code], each.document.language).difference(inputs):
+                values = _values_of(each)
+                if stated:
+                    values = [v for v in values if v.place <= (int(stated[1] or 0), int(stated[2]))]
+                if values:
+                    found.setdefault(each.document, values[0])
+        return self._best(task, [*found.values()], expression, "instructor") if found else None
 
     def result(self, task: Task) -> ExerciseResult | None:
         """By the exercise's name in any spelling, or else by a search. None if there is none."""
@@ -48,7 +90,7 @@ class VariableJudge:
         if all(is_placeholder(each.statement) for each in named):
             named += [each for each in every if bare_name(each.name) == bare_name(id)]
         if written := [each for each in named if not is_placeholder(each.statement)]:
-            return self._best(task, written, None, "name")
+            return self._by_name(task, written)
         if named:
             message = f"{id} is still the template, at {named[0].statement.location}."
             return brief.result("missing", message)
@@ -62,22 +104,36 @@ class VariableJudge:
         others = {each.name for each in variables_in(self._code)}
         return message + did_you_mean(id, others - self._assignment.exercises.keys())
 
+    def _by_name(self, task: Task, named: list[Definition]) -> ExerciseResult:
+        """The last value under each heading may be the answer, and the best counts."""
+        values: dict[object, _Value] = {}
+        for each in named:
+            for value in _values_of(each):
+                heading = value.definition.statement.cell.heading
+                values.setdefault((each.name, each.document, heading), value)
+        result = self._best(task, [*values.values()], None, "name")
+        if result.binding and _PLACE.search(result.binding.call):
+            doubt = f"It is set anew under a later heading. {result.doubt or ''}"
+            return replace(result, doubt=doubt.strip())
+        return result
+
     def _best(
-        self, task: Task, found: Iterable[Definition], expression: str | None, found_by: FoundBy
+        self, task: Task, values: Sequence[_Value], expression: str | None, found_by: FoundBy
     ) -> ExerciseResult:
         results = []
-        for definition in list(found)[:_MOST_DOCUMENTS]:
-            results.append(self._judged(task, definition, expression, found_by))
+        for value in values[:_MOST_NAMED]:
+            results.append(self._judged(task, value, expression, found_by))
             if results[-1].outcome in ("passed", "ungraded"):
                 return results[-1]
         return best(results)
 
     def _judged(
-        self, task: Task, definition: Definition, expression: str | None, found_by: FoundBy
+        self, task: Task, value: _Value, expression: str | None, found_by: FoundBy
     ) -> ExerciseResult:
+        definition = value.definition if value.is_last else up_to(value.definition)
         brief, language = task.exercise.brief, definition.document.language
-        call = expression or variable(definition.name, language)
-        names = words_in([call], language).difference(brief.inputs)
+        call = expression or value.call
+        names = words_in([_PLACE.sub("", call)], language).difference(brief.inputs)
         scripts = Scripts(self._code, definition, names, brief.globals, brief.inputs)
         result = self._bindings.result_of_scripts(task, definition, scripts, call, found_by)
         if result.outcome == "passed" and brief.sheet_data:
@@ -87,24 +143,41 @@ class VariableJudge:
         return result
 
     def _searched(self, task: Task, every: list[Definition]) -> ExerciseResult | None:
-        """The first variable of another name that passes, of those that the document works out."""
+        """A variable of another name that passes, of those that the document works out."""
         id, brief = task.exercise.id, task.exercise.brief
         taken = {*self._assignment.exercises, *brief.parameters, *brief.globals}
-        others = [e for e in every if e.name not in taken and e.statement.kind == "code"]
-        others.sort(key=lambda each: -SequenceMatcher(None, id, each.name.lower()).ratio())
+        others = [value for each in every if each.name not in taken for value in _values_of(each)]
+        others = [value for value in others if value.definition.statement.kind == "code"]
+        others.sort(key=lambda value: _promise(value.definition, task), reverse=True)
         seconds = min(task.limits.cpu_seconds, _SEARCH_SECONDS)
         hurried = altered(task, limits=replace(task.limits, cpu_seconds=seconds))
-        for each in others[:_MOST_OTHERS]:
-            result = self._judged(hurried, each, None, "search")
+        offered = []
+        for value in others[:_MOST_OTHERS]:
+            name, result = value.definition.name, self._judged(hurried, value, None, "search")
             if result.outcome != "passed":
                 continue
             if not result.draws:
-                doubt = f"`{each.name}` was taken for it by its value alone. {result.doubt or ''}"
+                doubt = f"`{name}` was taken for it by its value alone. {result.doubt or ''}"
                 return replace(result, doubt=doubt.strip())
             # A library's sample, or an exact value, often stands beside the real answer.
-            return brief.result(
-                "ungraded",
-                f"There is no variable {id}, so the instructor must choose which one counts.",
-                doubt=f"{each.name} ({each.statement.location}) passes. Bind it if it was meant.",
-            )
-        return None
+            offered.append(f"`{value.call}` ({value.definition.statement.location})")
+            if len(offered) == _MOST_OFFERED:
+                break
+        if not offered:
+            return None
+        return brief.result(
+            "ungraded",
+            f"There is no variable {id}, so the instructor must choose which one counts.",
+            doubt=f"It would pass with {' or '.join(offered)}. Bind what was meant.",
+        )
+
+
+def _values_of(last: Definition) -> list[_Value]:
+    return [_Value(last), *(_Value(each, is_last=False) for each in earlier_values(last))]
+
+
+def _promise(value: Definition, task: Task) -> tuple[int, float]:
+    """How well its heading suits the statement, and then its name the exercise's."""
+    asked = set(_HEADING_WORD.findall(task.exercise.brief.summary.lower()))
+    shared = asked.intersection(_HEADING_WORD.findall(value.statement.cell.heading.lower()))
+    return len(shared), SequenceMatcher(None, task.exercise.id, value.name.lower()).ratio()

@@ -8,6 +8,7 @@ those definitions out, as it does any value that is replaced before it is read.
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -33,6 +34,29 @@ def variables_in(code: Code) -> list[Definition]:
             if written and written[-1].kind in ("code", "constant", "stub"):
                 found.append(Definition(name, written[-1], document))
     return sorted(found, key=code.preference)
+
+
+def earlier_values(variable: Definition) -> list[Definition]:
+    """A variable's values before its last, the latest first, each by its last writer.
+
+    Reports often use one name, such as `x`, for question after question.
+    """
+    name, document = variable.name, variable.document
+    writers = [s for s in document.writers[name] if not is_placeholder(s)]
+    found = [
+        Definition(name, writer, document)
+        for writer, following in pairwise(writers)
+        if name in following.sets - following.reads and writer.kind in ("code", "constant")
+    ]
+    return found[::-1]
+
+
+def up_to(value: Definition) -> Definition:
+    """An earlier value, in a document that ends where its name is set anew."""
+    whole, start = value.document, value.document.position[value.statement]
+    end = next(n for s in whole.writers[value.name] if (n := whole.position[s]) > start)
+    part = Document(whole.path, whole.language, whole.statements[:end], whole.builtins)
+    return Definition(value.name, value.statement, part)
 
 
 def is_placeholder(statement: Statement) -> bool:

@@ -200,7 +200,8 @@ def test_a_variable_of_another_name_is_found_by_its_value_or_by_the_instructor(g
     assert grade(rate_hat, "m = y.mean()", call="1 / m").outcome == "passed"
     assert grade(rate_hat, "m = y.mean()", call="1 / mm").outcome == "ungraded"
     unsure = grade(draws, "x = -np.log(np.random.rand(3000))")
-    assert (unsure.outcome, unsure.doubt[:3]) == ("ungraded", "x (")
+    assert unsure.outcome == "ungraded"
+    assert "pass with `x` (" in unsure.doubt
 
 
 @pytest.mark.parametrize("language", ["python", slow("r")])
@@ -227,3 +228,38 @@ def test_a_self_check_does_not_give_away_a_value_that_could_be_typed_in(exercise
     for check, shows in (whole, True), (released, False):
         result = check.judge(LocalRunner(lambda **inputs: 0.25, None), None)
         assert (result.outcome, digits in repr(result)) == ("failed", shows)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "source",
+    [
+        "u = np.random.rand(3000)\nx = -np.log(u)\nu = np.random.rand(3000)\nx = 2 * u",
+        "\nu <- runif(3000)\nx <- -log(u)\nu <- runif(3000)\nx <- 2 * u",
+    ],
+)
+def test_a_value_is_found_though_its_name_is_used_again(grade, source):
+    assert "pass with `x  # at line 3`" in grade(draws, source).doubt
+    assert grade(draws, source, call="x  # at line 3").outcome == "passed"
+    assert grade(draws, source, call="x").outcome == "failed"
+    assert grade(draws, source, call="x  # at line 1").outcome == "ungraded"
+
+
+@pytest.mark.slow
+def test_an_exact_value_does_not_hide_the_estimate_beside_it(grade):
+    source = "exact = np.pi / 4\ny = np.sqrt(1 - np.random.rand(9999) ** 2).mean()"
+    result = grade(quarter_pi, source)
+    assert result.outcome == "ungraded"
+    assert "`y` (ada.py, line 3)" in result.doubt
+
+
+@pytest.mark.slow
+def test_the_exercises_name_may_serve_another_question_later(sandbox, tmp_path):
+    (path := tmp_path / "ada.qmd").write_text(
+        "# One\n```{python}\nposterior_mean = 2 / 3\n```\n"
+        "# Two\n```{python}\nposterior_mean = 0.1\n```\n"
+    )
+    tasks = [Task(posterior_mean, 1, Limits())]
+    [result] = Judge(Assignment("Test", tasks), seed=1).attempt_file(path, tasks, sandbox, {})
+    assert (result.outcome, result.binding.call) == ("passed", "posterior_mean  # at line 3")
+    assert "later heading" in result.doubt
