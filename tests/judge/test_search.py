@@ -177,6 +177,11 @@ FORMS = {
         "mean_and_sd",
         "with_globals(lambda: describe(), rain=x)",
     ),
+    "the data is a global of its own name, beside a parameter for something else": (
+        "x <- 1:9\ndescribe <- function(pad) c(mean(x), sd(x))\nzero <- 0\ndescribe(zero)",
+        "mean_and_sd",
+        "with_globals(describe(zero), x = x)",
+    ),
     "a chain with its start and its rate": (
         CHAIN,
         "walk",

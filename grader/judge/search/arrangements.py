@@ -29,7 +29,8 @@ _LONGEST_ARGUMENT = 500
 _LONGEST_SPLIT = 3
 #: The usual names of all that draws random numbers.
 DRAWS = re.compile(
-    r"rand|rng|rvs|unif|norm|sample|choice|seed|\br(exp|gamma|beta|binom|pois|chisq)"
+    r"rand|rng|rvs|unif|norm|sample|choice|seed|boot"
+    r"|\br(exp|gamma|beta|n?binom|pois|chisq|cauchy|weibull|logis|geom|hyper|multinom|[tf]\()"
 )
 _NUMBER = re.compile(r"[-+]?[\d.][\d_.eE+\-^* L]*")
 _COUNT = re.compile(r"\d[\d_]{2,}L?|\d+ ?(e|\^|\*\*) ?\+?\d+")
@@ -200,7 +201,7 @@ def _placed(
         yield so_far.scoring(-0.3)
     elif value.is_fixed:
         yield so_far.scoring(-0.3, built_in=so_far.built_in + 1)
-    elif value.name:
+    elif value.name and value.name not in names:
         yield so_far.scoring(-1.5, f"It is not given `{value.name}`.")
     # To read a global where there is a parameter for it is a bug, which a call must not mend.
     has_a_parameter = any(
@@ -219,6 +220,8 @@ def _fit_with_own(value: Offer, own: str | None, callee: Callee) -> float:
     """How well a value suits a parameter to which the student passed `own`."""
     if own is None:
         return 0.0
+    if own == value.name:
+        return 0.5
     if own in callee.functions or _FUNCTION.match(own):
         return 0.5 if value.kind == "function" else -3.0
     if _NUMBER.fullmatch(own):
