@@ -79,9 +79,12 @@ class LecturersCode:
         opened = {n: v.opened() for n, v in arguments.items() if isinstance(v, PassedFunction)}
         with loaded(self.job) as runner:
             try:
-                if seed is not None:
-                    own = [Snippet(helper("restart", "python", str(seed)), OURS)]
-                    runner.amend(own if self.language == "python" else [], ANY_WORK, seed)
+                if seed is not None and self.language == "python":
+                    restart = Snippet(helper("restart", "python", str(seed)), OURS)
+                    runner.amend([restart], ANY_WORK, seed)
+                elif seed is not None:
+                    # R hardly scrambles a seed: its streams from 0 and 1 share many numbers.
+                    runner.amend([], ANY_WORK, _seed(np.random.default_rng(seed)))
                 runner.binding, runner.patience = expression, seconds
                 return runner.call({**arguments, **opened}, **options)
             except Stopped as error:

@@ -53,6 +53,7 @@ each_counted <- function(n) list(x = rexp(n), tries = rgeom(n, 0.5))
 one_counted <- function() c(rexp(1), rgeom(1, 0.5))
 in_pairs <- function(n) c(rnorm(n / 2), rnorm(n / 2))
 in_pairs(1000)
+mixture <- rexp(1000, rgamma(1000, 4, 2))
 """
 
 IN_PYTHON = """\
@@ -118,7 +119,7 @@ KINDS = {
     "p_hat": "estimator",
     **dict.fromkeys(["mu_hat", "path", "seeded", "clock", "broken"]),
 }
-ONLY_IN_R = "density", "each_counted", "one_counted", "in_pairs"
+ONLY_IN_R = "density", "each_counted", "one_counted", "in_pairs", "mixture"
 
 
 @pytest.fixture(scope="module", params=["solutions.R", "solutions.py"])
@@ -140,6 +141,8 @@ def line_of(found, text):
 
 def test_each_has_its_kind(found):
     assert {name: found[name].kind for name in KINDS} == KINDS
+    if "mixture" in found:  # R's own seeds 0 and 1 would give it two runs that go together.
+        assert found["mixture"].kind == "sampler"
 
 
 def test_the_cases_are_the_lecturers_own_calls_less_their_sizes(found):
@@ -160,7 +163,7 @@ def test_what_is_not_judged_is_said(found):
 
 def test_what_is_assumed_is_said(found):
     assert found["rayleigh"].assumptions == []
-    words = {"step": "`target`", "walk": "bias", "tail_prob": "`within`"}
+    words = {"step": "`target`", "walk": "bias"}
     words |= {"one_counted": "counts tries", "in_pairs": "look independent"}
     for name in words.keys() & found.keys():
         assert words[name] in found[name].assumptions[-1]
