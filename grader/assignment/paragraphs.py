@@ -21,6 +21,7 @@ _LABEL = re.compile(
 _NUMBERED = re.compile(
     rf"[ >]*{_EMPHASIS}?(?:(?:Question|Exercise|Problem|Task|Part|Q) ?[\d(:]|Hint|\(?[a-h]\) )"
 )
+_ITEM = re.compile(rf"[ >]*{_EMPHASIS}?\(?(\d\d?)[.)]{_EMPHASIS}? ")
 _FIRST_PART = re.compile(rf"[ >]*{_EMPHASIS}?(?:Part )?\(?a\)")
 _WRITTEN = (
     "explain|discuss|comment|derive|prove|show (?:that|how|why)|compare|describe|interpret"
@@ -138,7 +139,8 @@ def mark_labelled_answers(lines: list[Line]) -> None:
         is_label = label.is_label or _LABEL.match(label.text)
         if not (label.is_given_prose and is_label) or (label is title and label.text[:2] == "# "):
             continue
-        under = list(_under(label, paragraphs[place + 1 :]))
+        following = _before_next_item(paragraphs[:place], label, paragraphs[place + 1 :])
+        under = list(_under(label, following))
         is_marked = any(each.has_solution and each.is_prose for each in under)
         taken = [] if is_marked else [each for each in under if each.is_prose]
         is_code_first = label.is_label and under and under[0].lines[0].block.kind == "code"
@@ -148,6 +150,31 @@ def mark_labelled_answers(lines: list[Line]) -> None:
         for each in taken if label.is_label else [label, *taken]:
             for line in each.lines:
                 line.role = "solution" if line.role == "given" else line.role
+
+
+def _before_next_item(
+    above: list[Paragraph], label: Paragraph, following: list[Paragraph]
+) -> list[Paragraph]:
+    """An answer to the sheet's item 1 ends at its item 2, however that is worded."""
+    section = takewhile(lambda each: each.is_label or not each.heading, reversed(above))
+    asked = next((n for each in section if each.is_given_prose for n in _items(each)[::-1]), None)
+    if asked is None:
+        return following
+    own = _items(label)
+    for place, each in enumerate(following):
+        numbers = _items(each)
+        # The answer may have a list of its own, whose 2 follows its own 1.
+        if each.is_given_prose and numbers[:1] == [asked + 1] and own[-1:] != [asked]:
+            return following[:place]
+        own += numbers
+    return following
+
+
+def _items(paragraph: Paragraph) -> list[int]:
+    """The numbers of the list items in it."""
+    lines = paragraph.lines if paragraph.is_prose else []
+    found = (_ITEM.match(_LABEL.sub("", line.plain, 1)) for line in lines)
+    return [int(item[1]) for item in found if item]
 
 
 def _under(label: Paragraph, following: list[Paragraph]) -> Iterator[Paragraph]:

@@ -14,7 +14,7 @@ from fairdraw.checks.brief import Brief
 from fairdraw.checks.imported import ImportedQuestion
 from fairdraw.errors import InputError
 from fairdraw.publish.bundle import Bundle
-from fairdraw.publish.documents.statements import r_name
+from fairdraw.publish.documents.statements import as_id, r_name
 from fairdraw.publish.documents.stripping import StudentCopy
 from fairdraw.publish.importing.handout import check_cell, check_line, with_student_seed
 from fairdraw.reports.text import worth
@@ -126,14 +126,17 @@ def _check_cell(task: Task, section: _Section, copy: StudentCopy) -> Block:
     """What an exercise is worth, the rules that the assignment adds, and a call of its check."""
     whole, id = copy.source.whole, section.id
     rules = replace(task.exercise.brief, task="").statement_in(whole.language)
-    told = f"{id}: {section.worth}. {rules}"
+    # As the document spells it, which in R may be with dots.
+    names = (name for each in copy.statements.writers(id) for name in each.sets)
+    spelt = next((name for name in names if as_id(name) == id), id)
+    told = f"{spelt}: {section.worth}. {rules}"
     if section.left:
         told += f" Checked only at grading: {section.left}."
     if not section.is_checked:
         code = ""
     elif whole.language == "r":
         told += " Save the file, and run this to check your answer."
-        code = f'source("check.R"); check({r_name(id)})'
+        code = f'source("check.R"); check({r_name(spelt)})'
         if whole.is_script or whole.is_notebook:
             by_hand = (
                 "interactive()" if whole.is_script else 'isTRUE(getOption("jupyter.in_kernel"))'

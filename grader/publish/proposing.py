@@ -132,7 +132,8 @@ def _asked_for(document: SourceDocument, statements: Statements) -> set[str]:
     asked = set()
     for statement in solutions:
         if is_function(statement):
-            is_step = statements.is_hidden(statement) and statement.sets & helpers - shown
+            served = _helpers_beside(statement, solutions, document, statements)
+            is_step = statements.is_hidden(statement) and statement.sets & served - shown
             asked |= statement.sets if gives_result(statement) and not is_step else set()
             continue
         first = statements.lines[statement][0]
@@ -145,6 +146,24 @@ def _asked_for(document: SourceDocument, statements: Statements) -> set[str]:
             if not is_reused and (is_shown or (is_alone and name in statement.sets - helpers)):
                 asked.add(name)
     return asked
+
+
+def _helpers_beside(
+    function: Statement,
+    solutions: list[Statement],
+    document: SourceDocument,
+    statements: Statements,
+) -> set[str]:
+    """The names that the functions of its own question call.
+
+    A function that only later questions build on is still the answer to its own, if it has one.
+    """
+    own = statements.lines[function]
+    for question in document.questions().values():
+        if own[0] in question.lines and question.prompt and own[0].role != "unprompted":
+            lines = set(question.lines)
+            solutions = [s for s in solutions if lines.intersection(statements.lines[s])]
+    return {name for s in solutions for name in s.body_reads - s.sets}
 
 
 def _is_only_a_step(

@@ -279,6 +279,22 @@ def test_an_answer_that_is_called_one_goes_whole_and_the_next_task_stays(sheet, 
     assert "\n(c) Compute the mean.\n\n```{python}\n" in written
 
 
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "**Answer:** SECRET.",
+        "**Answer:** SECRET.\n\n1. SECRET.\n\n2. SECRET.",
+        "**Answer:** 1. SECRET.\n\n2. SECRET.\n\n3. SECRET.",
+    ],
+)
+def test_an_answer_ends_at_the_next_item_of_the_sheet(sheet, answer):
+    code = "```{python}\nx = 1 # SOLUTION\n```"
+    text = f"# Lab\n\n1. Why?\n\n{code}\n\n{answer}\n\n2. The same, but twice.\n\n{code}"
+    written = copied(sheet(text, "lab.qmd"))
+    assert "SECRET" not in written
+    assert "\n2. The same, but twice.\n" in written
+
+
 def test_prose_that_may_be_an_answer_is_named_for_the_lecturer_to_read(sheet):
     cells = [
         "## Inversion\n\nFind the inverse of $F$.",

@@ -1,6 +1,7 @@
 """`new --from` makes a course of a lecturer's document, which then releases and grades."""
 
 import json
+import shutil
 import tomllib
 
 import nbclient
@@ -97,3 +98,25 @@ def test_a_step_on_the_way_is_no_exercise_and_what_was_assumed_is_written(tmp_pa
     text = (course / "assignment.toml").read_text("utf-8")
     assert "# Assumed: The sheet fixes the step." in text
     assert "# Assumed: Students draw `x` themselves." in text
+
+
+def test_a_function_that_a_later_question_builds_on_is_still_an_exercise(tmp_path):
+    def solved(prompt, code):
+        return f"{prompt}\n\n```{{python}}\n# BEGIN SOLUTION\n{code}\n# END SOLUTION\n```\n\n"
+
+    (document := tmp_path / "lab.qmd").write_text(
+        solved("1. Halve.", "def two(): return 2\ndef half(x): return x / two()\nhalf(3)")
+        + solved("2. Quarter.", "def quarter(x): return half(half(x))\nquarter(3)")
+    )
+    write_course_from(document, course := tmp_path / "course")
+    assert list(read_assignment(course).exercises) == ["half", "quarter"]
+
+
+def test_the_starter_spells_a_name_as_the_document_does(tmp_path, require):
+    require(shutil.which("Rscript"), "R")
+    (document := tmp_path / "lab.Rmd").write_text(
+        "Halve.\n\n```{r}\nmy.half <- function(x) {\n  x / 2 # SOLUTION\n}\nmy.half(3)\n```\n"
+    )
+    write_course_from(document, course := tmp_path / "course")
+    release(read_assignment(course), tmp_path / "starter", None, jobs=1)
+    assert "check(my.half)" in (tmp_path / "starter/lab.Rmd").read_text("utf-8")
