@@ -8,14 +8,14 @@ Each of our runs has a fresh seed, and so compiles its exercises anew.
 import json
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from peer_class import TESTS, Student, synthetic_class
-from peer_tools import ENVIRONMENT, Command, Grades, Nbgrader, Otter, install, plain_notebook
+from peer_tools import Command, Grades, Nbgrader, Otter, install, plain_notebook, run
 from scoreboard import Scoreboard, print_heading, print_row
 
 CORES = len(os.sched_getaffinity(0))
@@ -27,18 +27,9 @@ SETTINGS = {"verdicts alone": ("find_lines = false", 25), "with faulty lines": (
 def timed(commands: list[tuple[Command, Path]]) -> float:
     """The wall-clock time of running them all at once."""
     start = time.perf_counter()
-    running = [
-        subprocess.Popen(
-            command,
-            cwd=folder,
-            env=ENVIRONMENT,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-        )
-        for command, folder in commands
-    ]
-    if any([process.wait() for process in running]):  # noqa: C419
-        sys.exit(f"{commands[0][0][:3]} failed")
+    with ThreadPoolExecutor(len(commands)) as threads:
+        for running in [threads.submit(run, command, folder) for command, folder in commands]:
+            running.result()
     return time.perf_counter() - start
 
 
@@ -75,7 +66,7 @@ def main(size: int, root: Path) -> None:
     print(f"{install()}. {size} submissions; {wrong} of their {3 * size} answers are wrong.")
     print_heading("Grader", "Seconds", "Draws", "Right, but failed", "Wrong, but passed")
     for name, (setting, _) in SETTINGS.items():
-        runs = [ours(root / f"{name}-{run}", students, setting) for run in range(RUNS)]
+        runs = [ours(root / f"{name}-{n}", students, setting) for n in range(RUNS)]
         rows = [(t, draws, *misgraded(grades, students)) for t, grades, draws in runs]
         seconds[name], draws, *errors = map(statistics.mean, zip(*rows, strict=True))
         print_row([f"fairdraw, {name}", f"{seconds[name]:.1f}", f"{draws:,.0f}", *errors])
