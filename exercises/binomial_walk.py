@@ -112,15 +112,16 @@ def _day_by_day(
     x: FloatArray,
     rng: Generator,
 ) -> FloatArray:
-    variance, eta, n = x[0], x[1:].tolist(), len(trials)
+    variance, *eta = x.tolist()
+    wet, total, n = successes.tolist(), trials.tolist(), len(trials)
 
     def log_likelihood(t: int, value: float) -> float:
-        return float(successes[t] * value - trials[t] * math.log1p(math.exp(value)))
+        return float(wet[t] * value - total[t] * math.log1p(math.exp(value)))
 
     for t in days:
         near = [eta[s] for s in (t - 1, t + 1) if 0 <= s < n]
         new = rng.normal(sum(near) / len(near), math.sqrt(variance / len(near)))
-        if np.log(rng.random()) < log_likelihood(t, new) - log_likelihood(t, eta[t]):
+        if math.log(rng.random()) < log_likelihood(t, new) - log_likelihood(t, eta[t]):
             eta[t] = new
     squares = sum((eta[t + 1] - eta[t]) ** 2 for t in range(n - 1))
     return np.array([1 / rng.gamma(prior[0] + (n - 1) / 2, 1 / (prior[1] + squares / 2)), *eta])

@@ -262,7 +262,7 @@ def gamma_functions_dropped(
     rng: Generator,
 ) -> FloatArray:
     """Your ratio lacks the factors Γ(2 + count). The counts depend on t, so they do not cancel."""
-    t, beta, *rates = x
+    t, beta, *rates = x.tolist()
 
     def log_density(t: float) -> float:
         return -sum((n + 2) * math.log(beta + span) for n, span in _periods(dates, horizon, t))
@@ -282,7 +282,7 @@ def with_the_whole_ratio(
     x: FloatArray,
     rng: Generator,
 ) -> FloatArray:
-    t, beta, *rates = x
+    t, beta, *rates = x.tolist()
 
     def log_weight(t: float, rates: list[float]) -> float:
         """The posterior over the rates' proposal."""

@@ -37,8 +37,7 @@ def share_out(
     work: Work, assignment: Assignment, tasks: Sequence[Task], cores: int
 ) -> dict[str, Done]:
     """The work on each task, by id."""
-    # Those that draw take longest, and so go first.
-    tasks = sorted(tasks, key=lambda task: not task.declared.is_random)
+    tasks = longest_first(tasks)
     ids = [task.exercise.id for task in tasks]
     digests = {task.exercise.id: snapshots_of(task.declared).digest for task in tasks}
     done = {}
@@ -65,6 +64,11 @@ def share_out(
             if ids[number] not in done:
                 done[ids[number]] = _fetch(folder, number, task) or _do(work, assignment, task)
     return done
+
+
+def longest_first(tasks: Sequence[Task]) -> list[Task]:
+    """An order that keeps all cores busy to the end, if sheets end with their hardest exercises."""
+    return sorted(tasks, key=lambda task: task.declared.is_random)[::-1]
 
 
 def _do(work: Work, assignment: Assignment, task: Task) -> Done:

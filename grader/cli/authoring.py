@@ -220,6 +220,7 @@ def export(
         included=include or [],
         image=image,
         trust_submissions=trust_submissions,
+        jobs=cores(),
     )
     for line in write_export(request):
         stdout().print(printable(line))

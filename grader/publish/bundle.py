@@ -1,6 +1,7 @@
 """Writes the public checks of an assignment, and the fairdraw that runs them."""
 
 import lzma
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from secrets import token_hex
@@ -66,8 +67,26 @@ class _Entry:
     stamp: str = field(default_factory=token_hex)
 
 
-def write_bundle(assignment: Assignment, folder: Path, cores: int = 1) -> Bundle:
-    """Write the checks, the wheel and the data files, and verify that they hold no secret."""
+def write_bundle(
+    assignment: Assignment,
+    folder: Path,
+    cores: int = 1,
+    *,
+    add_handouts: Callable[[Bundle], None] | None = None,
+    secrets: Mapping[str, str] = {},
+) -> Bundle:
+    """Write the checks, the wheel, the data files and any handouts, and search all for secrets.
+
+    `secrets` has further texts to search for, each with a phrase for what it is.
+    """
+    bundle = _write_checks(assignment, folder, cores)
+    if add_handouts:
+        add_handouts(bundle)
+    search_for_secrets(assignment, folder, secrets)
+    return bundle
+
+
+def _write_checks(assignment: Assignment, folder: Path, cores: int) -> Bundle:
     (folder / BUNDLE).mkdir(parents=True, exist_ok=True)
     bundle = Bundle(build_wheel(folder / BUNDLE, solutions=False))
     for name, source in assignment.data_files.items():
@@ -98,7 +117,6 @@ def write_bundle(assignment: Assignment, folder: Path, cores: int = 1) -> Bundle
         assignment.packages,
     )
     write_atomically(folder / BUNDLE / MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)))
-    search_for_secrets(assignment, folder)
     return bundle
 
 
@@ -114,7 +132,7 @@ def _imported_entry(question: ImportedQuestion) -> _Entry:
     if not (released := question.released()):
         return _Entry(at_grading="everything")
     has_hidden = any(test.hidden_lines for test in question.group.tests)
-    checks = lzma.compress(pickling.dumps(released), preset=1)
+    checks = lzma.compress(pickling.dumps(released), preset=0)
     return _Entry(checks, "hidden tests" if has_hidden else "")
 
 
@@ -130,7 +148,7 @@ class _EntryMaker:
         if parts := _public_parts(task, allowed, entry, self.folder):
             allowed.released = entry.functions
             stored = pickling.dumps(Stored(task.exercise.brief, parts), allowed.note)
-            entry.checks = lzma.compress(stored, preset=1)
+            entry.checks = lzma.compress(stored, preset=0)
         return entry
 
 

@@ -5,17 +5,19 @@ import json
 import tempfile
 from collections.abc import Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from fairdraw.assignment import cache
+from fairdraw.assignment.helpers import longest_first
 from fairdraw.assignment.released import read_release
 from fairdraw.assignment.tasks import BUNDLE, Assignment
 from fairdraw.checks.seeds import PUBLIC_SEED
 from fairdraw.errors import InputError
 from fairdraw.judge.audit.stand_ins import program_of, stand_in_plan, under_its_own_rules
 from fairdraw.judge.judge import Judge
-from fairdraw.judge.pool import run_jobs
+from fairdraw.judge.pool import Pool
 from fairdraw.publish.bundle import Bundle, write_bundle
 from fairdraw.publish.documents.contents import (
     require_agreement,
@@ -27,7 +29,6 @@ from fairdraw.publish.documents.stripping import StudentCopy
 from fairdraw.publish.handouts import ANSWERS, starter_files
 from fairdraw.publish.importing.handout import hidden_texts
 from fairdraw.publish.importing.verifying import require_one_notebook, verify_imported
-from fairdraw.publish.secrets import search_for_secrets
 from fairdraw.reports.files import write_atomically
 from fairdraw.reports.records import ExerciseResult
 from fairdraw.sandbox.sandbox import Sandbox
@@ -52,24 +53,14 @@ def release(assignment: Assignment, out: Path, language: Language | None, jobs: 
     language = language or (copy.source.whole.language if copy else "python")
     require_one_notebook(assignment, language)
     written, own_part = _written_before(out, own), assignment.without_imported()
+    secrets = {}
     if copy:
         require_agreement(assignment, copy)
+        secrets = dict([*solution_texts(own_part, copy), *hidden_texts(assignment, copy.source)])
     with tempfile.TemporaryDirectory() as temporary:
         draft = Path(temporary)
-        bundle = write_bundle(assignment, draft, jobs)
-        for name, text in starter_files(assignment, bundle, language, copy).items():
-            if (draft / name).exists():
-                raise InputError(f"the data file {name} has the name of a starter's own file.")
-            write_atomically(draft / name, text)
-        for name, path in copy.files.items() if copy else ():
-            if not (draft / name).exists():
-                write_atomically(draft / name, path.read_bytes())
-        texts = (
-            [*solution_texts(own_part, copy), *hidden_texts(assignment, copy.source)]
-            if copy
-            else []
-        )
-        search_for_secrets(assignment, draft, dict(texts))
+        handouts = partial(_write_handouts, assignment, language, copy, draft)
+        bundle = write_bundle(assignment, draft, jobs, add_handouts=handouts, secrets=secrets)
         has_stubs = not copy or copy.source.whole.language != language
         _verify(own_part, bundle, draft, ANSWERS[language] if has_stubs else (), copy, jobs)
         account = copy.account() if copy else []
@@ -78,6 +69,22 @@ def release(assignment: Assignment, out: Path, language: Language | None, jobs: 
         elif copy:
             account += [*ungraded(assignment, copy), *to_read_over(copy.source)]
         return Released(bundle, _install(draft, out, written), account)
+
+
+def _write_handouts(
+    assignment: Assignment,
+    language: Language,
+    copy: StudentCopy | None,
+    draft: Path,
+    bundle: Bundle,
+) -> None:
+    for name, text in starter_files(assignment, bundle, language, copy).items():
+        if (draft / name).exists():
+            raise InputError(f"the data file {name} has the name of a starter's own file.")
+        write_atomically(draft / name, text)
+    for name, path in copy.files.items() if copy else ():
+        if not (draft / name).exists():
+            write_atomically(draft / name, path.read_bytes())
 
 
 def _verify(
@@ -91,41 +98,62 @@ def _verify(
     """The solutions pass the checks as they were stored, and the stubs do not."""
     if not assignment.tasks:
         return
-    judge = Judge(read_release(draft).without_imported(), PUBLIC_SEED)
     unverified = {id for id in bundle.checked if not cache.has(bundle.stamps[id])}
-    tasks = [task for task in assignment.tasks if task.exercise.id in unverified]
+    tasks = longest_first([task for task in assignment.tasks if task.exercise.id in unverified])
+    files = [*stubs, copy.source.whole.name] if copy else stubs
+    count = len(tasks) + len(files)
 
-    def work(number: int, sandbox: Sandbox) -> ExerciseResult:
+    def work(number: int, sandbox: Sandbox) -> list[ExerciseResult]:
+        if number >= len(tasks):
+            name = files[number - len(tasks)]
+            return judge.grade_file(name, draft / name, sandbox).exercises
         task = under_its_own_rules(tasks[number])
-        return judge.run(task, program_of(task.declared, task.declared.solution), sandbox, ())
+        return [judge.run(task, program_of(task.declared, task.declared.solution), sandbox, ())]
 
-    with stand_in_plan(assignment) as plan:
-        with closing(run_jobs(work, len(tasks), plan, jobs)) as finished:
-            for number, result in finished:
-                if not result or result.outcome != "passed":
-                    why = result.message if result else ""
-                    raise InputError(
-                        f"the solution of {tasks[number].exercise.id} does not pass its own check,"
-                        f" so nothing was written. {why}"
-                    )
-                cache.keep(bundle.stamps[result.id], b"verified")
-        with Sandbox(plan) as sandbox:
-            for name in stubs:
-                for result in judge.grade_file(name, draft / name, sandbox).exercises:
-                    if result.outcome != "missing":
-                        raise InputError(
-                            f"the stub of {result.id} in {name} does not count as untouched, so"
-                            f" nothing was written. {result.message}"
-                        )
-            if copy:
-                name = copy.source.whole.name
-                for result in judge.grade_file(name, draft / name, sandbox).exercises:
-                    if result.outcome == "passed" and copy.statements.writers(result.id):
-                        where = f" at {result.binding.location}" if result.binding else ""
-                        raise InputError(
-                            f"the students' copy of {name} passes {result.id} as it is, by the"
-                            f" code{where}, so nothing was written. Mark that as a solution."
-                        )
+    with stand_in_plan(assignment) as plan, closing(Pool(plan, min(jobs, count))) as pool:
+        # The sandboxes warm up meanwhile.
+        judge = Judge(read_release(draft).without_imported(), PUBLIC_SEED)
+        with closing(pool.run(work, count)) as finished:
+            for number, results in finished:
+                if number < len(tasks):
+                    id = tasks[number].exercise.id
+                    _require_a_pass(id, results[0] if results else None)
+                    cache.keep(bundle.stamps[id], b"verified")
+                    continue
+                name = files[number - len(tasks)]
+                if results is None:
+                    raise InputError(f"the check of {name} was killed, so nothing was written.")
+                if name in stubs:
+                    _require_untouched(name, results)
+                elif copy:
+                    _require_unsolved(copy, results)
+
+
+def _require_a_pass(id: str, result: ExerciseResult | None) -> None:
+    if not result or result.outcome != "passed":
+        why = result.message if result else ""
+        raise InputError(
+            f"the solution of {id} does not pass its own check, so nothing was written. {why}"
+        )
+
+
+def _require_untouched(name: str, results: list[ExerciseResult]) -> None:
+    for result in results:
+        if result.outcome != "missing":
+            raise InputError(
+                f"the stub of {result.id} in {name} does not count as untouched, so nothing was"
+                f" written. {result.message}"
+            )
+
+
+def _require_unsolved(copy: StudentCopy, results: list[ExerciseResult]) -> None:
+    for result in results:
+        if result.outcome == "passed" and copy.statements.writers(result.id):
+            where = f" at {result.binding.location}" if result.binding else ""
+            raise InputError(
+                f"the students' copy of {copy.source.whole.name} passes {result.id} as it is, by"
+                f" the code{where}, so nothing was written. Mark that as a solution."
+            )
 
 
 def _written_before(out: Path, documents: list[str]) -> dict[str, str]:

@@ -26,6 +26,7 @@ class Chains(TypedDict):
 
 
 Arguments = Mapping[str, Any]
+_OF_NUMPY = np.ndarray, np.generic
 
 
 class Stopped(Exception):
@@ -224,6 +225,8 @@ def are_numbers(arguments: Mapping[str, Any]) -> bool:
 
 
 def _copy(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic):
+    if type(value) in (int, float, bool):
+        return value
+    if isinstance(value, _OF_NUMPY):
         return value.copy() if value.ndim else value.item()
-    return value if callable(value) or isinstance(value, float | int) else deepcopy(value)
+    return value if callable(value) else deepcopy(value)

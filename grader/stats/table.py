@@ -30,6 +30,8 @@ FAR_MASS = 2.0**-30
 MODULUS = 60
 #: Larger numbers that are worked out in floats have too few digits left for a fair remainder.
 LARGEST_DIVIDED = 2.0**36
+#: Fewer values than this are not worth a guide, which is also large to store.
+_FEW_VALUES = 1000
 _BUCKETS = 2**14
 
 
@@ -55,6 +57,8 @@ class Cells:
 
     def locate(self, values: FloatArray) -> IntArray:
         """Each value's cell. Most are read off the guide, five times as fast as a search."""
+        if len(values) < _FEW_VALUES:
+            return self.edges.searchsorted(values)
         low, scale, guide = self._guide
         cells = guide[_bucket(values, low, scale)].astype(np.intp)
         unsure = np.flatnonzero(cells < 0)

@@ -14,6 +14,7 @@ from fairdraw.assignment import pickling
 from fairdraw.assignment.file import read_assignment
 from fairdraw.errors import InputError
 from fairdraw.publish.bundle import write_bundle
+from fairdraw.publish.platforms.contents import public_bundle
 from fairdraw.publish.release import release
 
 SOURCE = '''
@@ -109,6 +110,8 @@ def test_a_solution_copied_into_a_data_file_stops_the_release(course, tmp_path):
     with pytest.raises(InputError, match=r"notes\.py would give away the solution of stretch"):
         release(assignment, tmp_path / "out", "python", jobs=1)
     assert not (tmp_path / "out").exists()
+    with pytest.raises(InputError, match=r"notes\.py would give away the solution of stretch"):
+        public_bundle(assignment, jobs=1)
 
 
 def test_a_solution_that_fails_its_own_law_stops_the_release(course, tmp_path):

@@ -178,17 +178,20 @@ class Events:
 
     def _regions(self, values: FloatArray) -> np.ndarray:
         """Whether each value is above each cut, and then whether it is in either of two tails."""
-        above = values[:, None] > self.region_cuts[..., None]
+        # NumPy compares contiguous numbers several times as fast.
+        above = _bits(np.ascontiguousarray(values)[:, None] > self.region_cuts[..., None])
+        # Their padding is true, both before a step and after it, and so is never a crossing.
         tails = ~above[:, : len(_TAILS)] | above[:, ::-1][:, : len(_TAILS)]
-        return _bits(np.concatenate([above, tails], axis=1))
+        return np.concatenate([above, tails], axis=1)
 
     @np.errstate(all="ignore")
     def _changes(self, steps: Walks) -> FloatArray:
         """A row for each quantity and each watched coordinate, and one for the step's length."""
         before, after = steps.coordinates.transpose(1, 2, 0)
+        moves = np.subtract(after, before, order="C")
         quantities = np.nan_to_num(steps.values[..., 1] - steps.values[..., 0])
-        length = np.linalg.norm(after - before if len(before) else quantities, axis=0)
-        return np.vstack([quantities, (after - before)[list(self.watched)], length])
+        length = np.linalg.norm(moves if len(moves) else quantities, axis=0)
+        return np.vstack([quantities, moves[list(self.watched)], length])
 
     @property
     def _tolerances(self) -> FloatArray:

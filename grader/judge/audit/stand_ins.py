@@ -40,7 +40,9 @@ def stand_in_plan(assignment: Assignment) -> Iterator[Plan]:
     ]
     from_packs = [exercise for exercise in exercises if not exercise_file(exercise)]
     kinds = {type(exercise).__module__ for exercise in exercises}
-    modules = {"scipy.stats", __name__, *kinds, *(e.solution.__module__ for e in from_packs)}
+    modules = {__name__, *kinds, *(e.solution.__module__ for e in from_packs)}
+    if len(from_packs) < len(exercises):  # Each worker imports an instructor's file anew.
+        modules.add("scipy.stats")
     with unconfined_plan(assignment.data_files) as bare:
         yield msgspec.structs.replace(bare, preload=sorted(modules) if exercises else [])
 

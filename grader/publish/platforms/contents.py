@@ -118,9 +118,9 @@ def read_files(folder: Path) -> Files:
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
-def public_bundle(assignment: Assignment) -> tuple[Assignment, Files, list[str]]:
+def public_bundle(assignment: Assignment, jobs: int) -> tuple[Assignment, Files, list[str]]:
     """What students may be checked on, its files, and the exercises that were too large for it."""
-    public, files = _bundled(assignment)
+    public, files = _bundled(assignment, jobs)
     if not public.tasks:
         raise InputError("no exercise has a public check, so Classroom 50 could grade nothing.")
     sizes = {id: len(files[checks_file(Path(), id).as_posix()]) for id in public.exercises}
@@ -134,15 +134,15 @@ def public_bundle(assignment: Assignment) -> tuple[Assignment, Files, list[str]]
             " with the data files."
         )
     if too_large:
-        public, files = _bundled(assignment.only(assignment.exercises.keys() - too_large))
+        public, files = _bundled(assignment.only(assignment.exercises.keys() - too_large), jobs)
         left = (public.at_grading or {}) | dict.fromkeys(too_large, "everything")
         public = replace(public, at_grading=left)
     return public, files, too_large
 
 
-def _bundled(assignment: Assignment) -> tuple[Assignment, Files]:
+def _bundled(assignment: Assignment, jobs: int) -> tuple[Assignment, Files]:
     with tempfile.TemporaryDirectory() as folder:
-        write_bundle(assignment, Path(folder))
+        write_bundle(assignment, Path(folder), jobs)
         return read_assignment(Path(folder)), read_files(Path(folder))
 
 

@@ -40,6 +40,8 @@ class Export:
     included: Sequence[Path] = ()
     image: str | None = None
     trust_submissions: bool = False
+    #: How many processes may compile at once.
+    jobs: int = 1
 
     @property
     def requirements(self) -> list[str]:
@@ -104,7 +106,7 @@ def _classroom50(export: Export) -> list[str]:
     if export.seed is not None or export.included:
         raise InputError("Classroom 50's bundle is public, so it takes no --seed or --include.")
     _claim_out(export, SETTINGS)
-    public, release, too_large = public_bundle(export.assignment)
+    public, release, too_large = public_bundle(export.assignment, export.jobs)
     files = inside("release", release)
     files[SETTINGS] = _autograder(export, public, "release", seed=None).encoded()
     files["autograder.py"] = script("classroom50.py")
