@@ -158,6 +158,14 @@ def from_earlier_attempt(result: ExerciseResult) -> ExerciseResult:
     return replace(result, notes=[note, *result.notes], doubt=result.doubt or note)
 
 
+def unless_overlooked(result: ExerciseResult) -> ExerciseResult:
+    """No answer is no zero, while the search has a doubt about a function that may be one."""
+    if result.outcome != "missing" or not result.doubt:
+        return result
+    message = f"{result.message} The instructor must say whether another function answers it."
+    return replace(result, outcome="ungraded", score=None, message=message)
+
+
 def task_keys(assignment: Assignment, seed: int, cores: int = 1) -> list[str]:
     """For each task, a digest of all that decides a verdict but the submission."""
     # A student's import may fail today and work once the instructor has installed the package.

@@ -32,6 +32,8 @@ _MARKS_HEADINGS = "id", "name", "answers", "comment", "version"
 _OVERRIDES_HEADINGS = "id", "exercise", "score", "reason"
 #: The column of overrides that names the mistake for which a whole cluster was given credit.
 _GIVEN_FOR = "given for"
+#: Stands before the mistake that credit was given for, once a resubmission makes another.
+LAPSED = "[Lapsed] "
 _OUT_OF = re.compile(r"\(out of (\d+(?:[.,]\d+)?)\)$", re.IGNORECASE)
 #: Excel cuts a cell at 32,767 characters, and a cell may come to hold two versions.
 _LONGEST = 15_000
@@ -302,14 +304,19 @@ class OverridesSheet:
         self._decided[id].overrides[override.item] = override
         self._decided[id].mistakes[override.item] = mistake
 
-    def keep_credit(self, earlier: SubmissionResult, now: SubmissionResult) -> None:
-        """Let credit stand on work that is unchanged, although its mistake has other words now."""
+    def follow_resubmission(self, earlier: SubmissionResult, now: SubmissionResult) -> None:
+        """Let credit lapse where new work fails in another way, and return with its mistake."""
         decided = self._decided[now.id]
         before = {result.id: mistake_in(result) for result in earlier.exercises}
         for result in now.exercises:
             given_for, mistake = decided.mistakes.get(result.id), mistake_in(result)
-            if mistake and given_for and given_for == before.get(result.id) != mistake:
-                self.set_override(now.id, decided.overrides[result.id], mistake)
+            if not (given_for and mistake):
+                continue
+            words = given_for.removeprefix(LAPSED)
+            if mistake == words:
+                self.set_override(now.id, decided.overrides[result.id], words)
+            elif mistake != before.get(result.id):
+                self.set_override(now.id, decided.overrides[result.id], LAPSED + words)
 
     def remove_override(self, id: str, exercise: str) -> None:
         if row := self._rows.pop((id, exercise), None):
@@ -383,10 +390,10 @@ def _overridden(result: ExerciseResult, decided: Decided) -> ExerciseResult:
     result, override = automatic(result), decided.overrides.get(result.id)
     if override is None:
         return result
-    # Credit for a mistake lapses once the answer earns more by itself, or is judged not to make it.
+    # Credit for a mistake lapses once the answer earns more by itself, or no longer makes it.
     if mistake := decided.mistakes.get(result.id):
         earns_more = (result.score or 0) > (override.score or 0)
-        if earns_more or (result.outcome != "ungraded" and mistake_in(result) != mistake):
+        if earns_more or result.outcome in ("passed", "missing") or mistake.startswith(LAPSED):
             return result
     shown = Override(automatic=result.score, reason=override.comment)
     return replace(result, score=override.score, override=shown)

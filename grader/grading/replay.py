@@ -16,6 +16,7 @@ from fairdraw.grading.judging import (
     VerdictStore,
     from_earlier_attempt,
     judge_here,
+    unless_overlooked,
 )
 from fairdraw.grading.marks import automatic
 from fairdraw.grading.record import Decided
@@ -51,7 +52,7 @@ def replay_submission(out: Path, who: str, ids: list[str], *, trust_submissions:
     found = {}
     for _, verdicts in judge_here(setup, jobs, cores=1, private=[out]):
         for verdict in verdicts:
-            result = verdict.result
+            result = unless_overlooked(verdict.result)
             is_earlier = result.id in reported.earlier
             found[result.id] = from_earlier_attempt(result) if is_earlier else result
     replayed = total(id, tasks, [found[task.exercise.id] for task in tasks])

@@ -32,6 +32,7 @@ from fairdraw.grading.judging import (
     VerdictStore,
     from_earlier_attempt,
     judge_here,
+    unless_overlooked,
 )
 from fairdraw.grading.marks import (
     MarksSheet,
@@ -158,8 +159,8 @@ class Run:
             for each in results.submissions:
                 for old in before[each.id]:
                     reported = self._record.reported.get(old.id)
-                    if reported and reported.files == works[each.id].files:
-                        overrides.keep_credit(old, each)
+                    if reported and reported.files != works[each.id].files:
+                        overrides.follow_resubmission(old, each)
             results = with_decisions(results, decided, items)
             results = replace(results, rewritten=rewritten, moved=changes.moves(results, before))
             results = replace(results, withdrawn=[*history.withdrawn_people.values()])
@@ -269,7 +270,7 @@ class Run:
                 for verdict in own:
                     if verdict.confinement:
                         confinements[verdict.confinement.holds] = verdict.confinement
-                results = [_unless_overlooked(verdict.result) for verdict in own]
+                results = [unless_overlooked(verdict.result) for verdict in own]
             submissions.append(replace(total(id, assignment.tasks, results), hand_in=work.hand_in))
         # The class counts as confined only if every verdict was.
         confinement = confinements.get(False) or confinements.get(True)
@@ -369,14 +370,6 @@ class Run:
                 for number in work.rivals:
                     yield f"  {self._journal.describe(number)}"
                 yield f"  with `fairdraw choose {out} {quote(id)} NUMBER`. Several count together."
-
-
-def _unless_overlooked(result: ExerciseResult) -> ExerciseResult:
-    """No answer is no zero, while the search has a doubt about a function that may be one."""
-    if result.outcome != "missing" or not result.doubt:
-        return result
-    message = "No function was recognised as the answer, so the instructor must look for it."
-    return replace(result, outcome="ungraded", score=None, message=message)
 
 
 def _unanswered(verdicts: Mapping[str, JudgedResult], decided: Decided) -> set[str]:

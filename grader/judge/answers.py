@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
-from fairdraw.assignment.document import SourceDocument
 from fairdraw.assignment.tasks import Task
 from fairdraw.checks.imported import ImportedQuestion
 from fairdraw.errors import did_you_mean
@@ -260,8 +259,6 @@ class Answers:
         if brief.is_variable:
             return brief.result("missing", self._variables.absence(task))
         doubt = self._search.doubts.get(id)
-        if doubt and self._has_only_the_sheets_functions():
-            doubt = None
         if stubs := [d for d in self._code.definitions(id) if d.statement.kind == "stub"]:
             message = f"{id} is still the template, at {stubs[0].statement.location}."
             return brief.result("missing", message, doubt=doubt)
@@ -274,13 +271,6 @@ class Answers:
         others = self._code.names - self._assignment.exercises.keys()
         near = [name for name in others if _is_near(name, id)]
         return brief.result("missing", f"{message}.{did_you_mean(id, near)}", doubt=doubt)
-
-    def _has_only_the_sheets_functions(self) -> bool:
-        if not self._assignment.document:
-            return False
-        sheet = {line.text.strip() for line in SourceDocument(self._assignment.document).lines}
-        own = (line for f in self._code.functions for line in f.statement.cell.text.split("\n"))
-        return all(line.strip() in sheet for line in own)
 
     def _require_all_read(self) -> None:
         """What seems to be missing may be in a file that could not be read."""

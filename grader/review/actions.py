@@ -166,7 +166,7 @@ class GiveCredit(Action, frozen=True, kw_only=True):
                 now = sheets.value(field)
                 if now != Value() and not now.mistake:
                     continue
-                before = now if is_open(now, failure) else replace(self.seen, mistake=mistake)
+                before = now if is_open(now) else replace(self.seen, mistake=now.mistake)
                 after = replace(credit, mistake=mistake) if gains_from(failure, credit) else Value()
                 changes.append(Change(field, before, after))
         summary = f"the credit for {counted(len(changes), 'submission')}"

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from fairdraw.grading.edits import Field, Value
-from fairdraw.grading.marks import automatic
+from fairdraw.grading.marks import LAPSED, automatic
 from fairdraw.reports.clusters import Cluster, Failure, mistake_in
 from fairdraw.review.report import Sheets
 
@@ -32,10 +32,7 @@ def credits(sheets: Sheets) -> list[Credit]:
     for cluster in sheets.run.clusters:
         example = cluster.example
         values = {field_of(each): sheets.value(field_of(each)) for each in cluster.failures}
-        given = []
-        for each in cluster.failures:
-            if values[field_of(each)].mistake == mistake_in(each.result):
-                given.append(values[field_of(each)])
+        given = [value for value in values.values() if value.mistake and not is_open(value)]
         # A mistake with a name is known again even when all who first made it have mended it.
         if not given and example.result.diagnosis:
             given = [*map(sheets.value, by_mistake[example.result.id, mistake_in(example.result)])]
@@ -44,7 +41,7 @@ def credits(sheets: Sheets) -> list[Credit]:
         offered = [
             each
             for each in cluster.failures
-            if is_open(values[field_of(each)], each) and gains_from(each, commonest)
+            if is_open(values[field_of(each)]) and gains_from(each, commonest)
         ]
         found.append(Credit(cluster, commonest, offered))
     return found
@@ -54,9 +51,9 @@ def field_of(failure: Failure) -> Field:
     return Field("override", failure.submission.id, failure.result.id)
 
 
-def is_open(value: Value, failure: Failure) -> bool:
+def is_open(value: Value) -> bool:
     """Whether a member has no override, or only credit for a mistake that it no longer makes."""
-    return value == Value() or value.mistake not in ("", mistake_in(failure.result))
+    return value == Value() or value.mistake.startswith(LAPSED)
 
 
 def gains_from(failure: Failure, credit: Value) -> bool:

@@ -67,7 +67,19 @@ def test_credit_lapses_with_another_mistake_and_outlasts_other_words(
     assert [scores(course, marker)[id] for id in ("s2", "s4")] == ["0", "3"]
     page = marker.page(f"/mistakes/sample_exponential/{key_of('s2')}")
     assert "no credit yet" in page
-    marker.press(page, "GiveCredit")
+    undo = marker.press(page, "GiveCredit")["undo"]
+    assert scores(course, marker)["s2"] == "3"
+    marker.send(undo)
+    course.hand_in("s2", SCALE_FOR_RATE, "Rewritten again.")
+    course.grade()
+    assert scores(course, marker)["s2"] == "3"
+
+
+def test_credit_stands_whatever_words_it_was_given_for(course, marker):
+    rows = "id,exercise,score,reason,given for\ns2,sample_exponential,3,Nearly,The scale\n"
+    (course.out / "overrides.csv").write_text(rows, "utf-8")
+    course.hand_in("s2", SCALE_FOR_RATE, "Rewritten.")
+    course.grade()
     assert scores(course, marker)["s2"] == "3"
 
 

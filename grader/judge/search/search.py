@@ -4,9 +4,11 @@
 """
 
 from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 
 from msgspec.structs import replace
 
+from fairdraw.assignment.document import SourceDocument
 from fairdraw.assignment.tasks import Task
 from fairdraw.checks.likeness import SLIP
 from fairdraw.judge.bindings import BindingJudge
@@ -148,6 +150,7 @@ class Search:
         self, others: list[Pair], taken: dict[Definition, Pair], is_free_form: bool
     ) -> str | None:
         """What to tell the instructor of an exercise for which the search chose nothing."""
+        others = [p for p in others if p.definition in taken or not self._is_given(p.definition)]
         for pair in others:
             if pair.likeness == 1 and pair.definition in taken:
                 return f"{_named(pair)} may pass, but it answers {taken[pair.definition].id}."
@@ -157,6 +160,18 @@ class Search:
         if is_free_form and free and free[0].evidence >= 0.35:
             return f"The nearest function is {_named(free[0])}."
         return None
+
+    def _is_given(self, definition: Definition) -> bool:
+        """Whether a function stands in the sheet, so that the whole class has it."""
+        lines = definition.statement.cell.text.split("\n")
+        return all(line.strip() in self._sheet for line in lines if line.strip())
+
+    @cached_property
+    def _sheet(self) -> set[str]:
+        """The lines of the lecturer's document that are no solution."""
+        path = self._bindings.judge.assignment.document
+        lines = SourceDocument(path).lines if path else []
+        return {line.text.strip() for line in lines if not line.is_solution}
 
     def _out_of_time(self, task: Task, doubt: str = "") -> ExerciseResult:
         seconds = self._rounds.budget.seconds
