@@ -18,11 +18,13 @@ _LABEL = re.compile(
     rf"[ >]*{_EMPHASIS}?(?:(?:Model|Suggested) [as]|[AS])(?i:nswer|olution)s?"
     rf"(?: [(]?(?:[\d.]+[a-z]?|[a-z])[)]?)? ?(?:[:.] ?{_EMPHASIS}?|{_EMPHASIS}[:.]?|$)"
 )
-_NUMBERED = re.compile(
-    rf"[ >]*{_EMPHASIS}?(?:(?:Question|Exercise|Problem|Task|Part|Q) ?[\d(:]|Hint|\(?[a-h]\) )"
+#: A number whose full stop is escaped, so that Markdown makes no list of it, is a problem's.
+_PROBLEM = re.compile(
+    rf"[ >]*{_EMPHASIS}?(?:(?:Question|Exercise|Problem|Task|Q) ?[\d(:]|\d+ ?\\\.)"
 )
+_NUMBERED = re.compile(rf"{_PROBLEM.pattern}|[ >]*{_EMPHASIS}?(?:Part ?[\d(:]|Hint|\(?[a-h]\) )")
 _ITEM = re.compile(rf"[ >]*{_EMPHASIS}?\(?(\d\d?)[.)]{_EMPHASIS}? ")
-_FIRST_PART = re.compile(rf"[ >]*{_EMPHASIS}?(?:Part )?\(?a\)")
+_FIRST_PART = re.compile(rf"[ >]*{_EMPHASIS}?(?:(?:Part )?\(?a\)|1 ?\\\.)")
 _WRITTEN = (
     "explain|discuss|comment|derive|prove|show (?:that|how|why)|compare|describe|interpret"
     "|justify|argue|motivate"
@@ -90,6 +92,10 @@ class Paragraph:
     @property
     def is_numbered(self) -> bool:
         return bool(_NUMBERED.match(self._unwrapped))
+
+    @property
+    def starts_problem(self) -> bool:
+        return bool(_PROBLEM.match(self._unwrapped))
 
     @property
     def may_continue(self) -> bool:
@@ -237,6 +243,8 @@ def guess_written_answers(lines: list[Line]) -> None:
             is_asked, is_answer, follows_code = paragraph.asks, False, False
         elif _REPORTS.search(text) and (follows_code or is_asked) and not paragraph.asks:
             is_answer = True
+        elif paragraph.starts_problem and follows_code:
+            is_asked, is_answer, follows_code = paragraph.asks, False, False
         elif paragraph.sets_task or paragraph.is_numbered:
             is_asked, is_answer = paragraph.asks or (is_asked and not is_answer), False
         elif not (above.endswith(":") or (above[-1:] not in ".?" and paragraph.may_continue)):

@@ -325,6 +325,11 @@ CODE = f">>> {SOLUTION}"
         ["Write it.", CODE, "It is SECRET.", "Suppose KEPT.", "Plot KEPT.", "(a) It is SECRET."],
         ["Write it.", CODE, "(a) It is SECRET.", "(b) A KEPT rate.", "Plot it."],
         ["Write it.", CODE, "So we:", "- draw SECRET", "**2)** It is KEPT.", "Plot it."],
+        ["## One", "Write it.", "Your code must be KEPT.", "Use $n = 100$ KEPT draws.", CODE],
+        ["## One", "Using the data, determine KEPT.", CODE, "You should get SECRET."],
+        ["## En", "Lag `sample_exponential` KEPT.", CODE, "Med `sample_exponential`: SECRET."],
+        ["Write it.\n\nHere $f = KEPT$.\n\nPlot it.\n\nIt is KEPT.\n\nSo $F = SECRET$.", CODE],
+        ["Write it. Why?", CODE, "2\\. **KEPT**", "It is KEPT.", "Plot it.", ">>> y = np.exp(2)"],
         ["Why?", "**Answer:** SECRET.", "## Two", "Write it. KEPT", CODE, "It is SECRET."],
     ],
 )

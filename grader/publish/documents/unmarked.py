@@ -65,7 +65,7 @@ def guess_solutions(document: SourceDocument, statements: Statements) -> None:
         if paragraph.is_given_prose and any(x.text.strip() in telling for x in paragraph.lines):
             _hide(paragraph.lines, "private")
     if not document.has_markers:
-        withhold_unsure_prose(document.lines)
+        withhold_unsure_prose(document.lines, statements.answer_names())
 
 
 def hide_answer(id: str, statements: Statements) -> None:

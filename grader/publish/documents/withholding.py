@@ -2,11 +2,11 @@
 
 No wording tells a derivation from a formula that is given, but its place does: an answer cannot
 come before its task. So students get the tasks, and what leads up to a task from the start of its
-section. All other prose is withheld, until the lecturer takes the markers around it away.
+section or its cell. All other prose is withheld, until the lecturer takes its markers away.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from fairdraw.assignment.document import stated_points
 from fairdraw.assignment.markers import Line
@@ -15,7 +15,17 @@ from fairdraw.assignment.paragraphs import Paragraph, paragraphs_of
 _PART = re.compile(r"\W*(?:Part \W?[a-h]\b|[a-h]\) |\d[\d.]*\W{0,2}\))")
 _HINT = re.compile(r"\W*Hint")
 _SETS_THE_SCENE = re.compile(r"(?:Now,? )?(?:let|suppose|consider|assume) ", re.IGNORECASE)
-_EQUATION = re.compile(r"=|\\(?:propto|approx|sim)\b")
+#: Orders beyond a paragraph's `sets_task`, which is stricter because a task ends an answer.
+_ORDER = re.compile(
+    r"(?:^|[.:)*] +|^(?:using|for|with|given|from|based on|starting) [^.]*, )[\W\d_]*"
+    r"(?:obtain|determine|modify|extend|adapt|change|edit|convert|evaluate|apply|perform|produce"
+    r"|build|test|investigate|study|choose|give|return|print|count|generali[sz]e|estimate|compute"
+    r"|calculate|find|plot|simulate|generate) (?!of |is )"
+    r"|\b(?:you|your \w+|the function) (?:should|must|needs?) (?!see|get|find|obtain|notice)",
+    re.IGNORECASE,
+)
+#: To give a name a number, as in "n = 1000", is no equation.
+_EQUATION = re.compile(r"=(?! ?\d[\d.,^{}]*(?:[$`]|[.,]?$| [a-z]{2}))|\\(?:propto|approx|sim)\b")
 _FORMULA = re.compile(r"\$\$|\\\[|\\begin")
 _ENDS_SENTENCE = re.compile(r"[.?!](?:[\s$*_)]|\\\]|\\end\{[\w*]+\})*$")
 _LEADS_TO_ITS_ANSWER = re.compile(r"\b(?:derive|find|calculate|compute|solve)\b[^.]*:$", re.I)
@@ -23,22 +33,41 @@ _LEADS_TO_ITS_ANSWER = re.compile(r"\b(?:derive|find|calculate|compute|solve)\b[
 _NUMBERED_LEVEL, _PART_LEVEL = 7, 8
 
 
-def withhold_unsure_prose(lines: list[Line]) -> None:
-    """Mark it, once the solutions among the code are known."""
+def withhold_unsure_prose(lines: list[Line], answers: Collection[str]) -> None:
+    """Mark it, once the solutions among the code are known. `answers` are the names they make."""
     paragraphs = []
     for each in paragraphs_of(lines):
         if each.has_solution or (each.is_given_prose and not each.is_label):
             paragraphs.append(each)
     if not any(each.has_solution and not each.is_prose for each in paragraphs):
         return
-    safe = set(_safe(paragraphs))
+    tasks = set(_tasks(paragraphs, answers))
+    safe = set(_safe(paragraphs, tasks))
     for paragraph in paragraphs:
         if paragraph.is_given_prose and paragraph not in safe:
             for line in paragraph.lines:
                 line.role, line.is_guessed = "withheld", True
 
 
-def _safe(paragraphs: list[Paragraph]) -> Iterator[Paragraph]:
+def _tasks(paragraphs: list[Paragraph], answers: Collection[str]) -> Iterator[Paragraph]:
+    """Those that give an order or, in any language, first name an answer that is yet to come."""
+    unnamed = set(answers)
+    for paragraph in paragraphs:
+        text = " ".join(paragraph.text.split())
+        if paragraph.has_solution:
+            unnamed -= set(re.findall(r"[\w.]+", text))
+        elif paragraph.heading:  # "Sample size" is no order.
+            if paragraph.asks:
+                yield paragraph
+        else:
+            named = unnamed.intersection(re.findall(r"`([\w.]+)[`(]", text))
+            unnamed -= named
+            is_order = paragraph.sets_task or _ORDER.search(text) or stated_points(text) is not None
+            if is_order or (named and not _EQUATION.search(text)):
+                yield paragraph
+
+
+def _safe(paragraphs: list[Paragraph], tasks: Collection[Paragraph]) -> Iterator[Paragraph]:
     """Those of the given paragraphs that cannot be answers. The others here are solutions."""
     level, has_begun, is_safe = 0, False, True
     #: The latest task or solution in this section, and the prose right above.
@@ -55,14 +84,17 @@ def _safe(paragraphs: list[Paragraph]) -> Iterator[Paragraph]:
             is_safe = True
         elif above and _completes(paragraph, above):
             pass  # It goes where the start of its sentence goes.
-        elif _is_task(paragraph):
+        elif latest and follows_task and is_safe and _share_a_cell(paragraph, latest):
+            rest = [each for each in paragraphs[place:] if _share_a_cell(each, paragraph)]
+            is_safe = any(each in tasks for each in rest) or not _EQUATION.search(paragraph.text)
+        elif paragraph in tasks:
             # A derivation gives orders too, as in "First, solve u = F(x)".
             is_safe = not (follows_task and _EQUATION.search(paragraph.text))
         elif latest and (follows_task or not _SETS_THE_SCENE.match(paragraph.text)):
             is_safe = False
         else:
-            is_safe = _leads_to_task(paragraphs[place + 1 :], level if has_begun else 0)
-        if _is_task(paragraph):
+            is_safe = _leads_to_task(paragraphs[place + 1 :], tasks, level if has_begun else 0)
+        if paragraph in tasks:
             latest, has_begun = paragraph, True
         above = None if paragraph.heading else paragraph
         if is_safe:
@@ -80,18 +112,18 @@ def _level(paragraph: Paragraph) -> int:
     return 0
 
 
-def _is_task(paragraph: Paragraph) -> bool:
-    if paragraph.heading:  # "Sample size" is no order.
-        return paragraph.asks
-    return paragraph.sets_task or stated_points(paragraph.text) is not None
+def _share_a_cell(one: Paragraph, other: Paragraph) -> bool:
+    """Whether they stand in one cell of a notebook, where an answer usually gets its own."""
+    block = one.lines[0].block
+    return block.number is not None and block is other.lines[0].block
 
 
-def _leads_to_task(following: list[Paragraph], level: int) -> bool:
+def _leads_to_task(following: list[Paragraph], tasks: Collection[Paragraph], level: int) -> bool:
     """Whether a task comes before any solution does, and before a section of this level ends."""
     for paragraph in following:
         if paragraph.has_solution or 0 < _level(paragraph) <= level:
             return False
-        if _is_task(paragraph):
+        if paragraph in tasks:
             return True
     return False
 
