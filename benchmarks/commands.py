@@ -1,9 +1,10 @@
 """Times every command and public function on a small input and a large one, to show the worst.
 
-Small is one exercise and a class of 5. Large is every fifth exercise of the catalogue, or a class
-of 500 on three exercises. Nothing here has a target of its own.
+Small is one exercise and a class of 5. Large is by default every fifth exercise of the catalogue,
+or a class of 500 on three exercises. Nothing here has a target of its own.
 """
 
+import argparse
 import os
 import subprocess
 import sys
@@ -98,19 +99,23 @@ FUNCTIONS = {
 
 
 def seconds(action, *arguments):
-    start = time.perf_counter()
+    start, before = time.perf_counter(), sum(os.times()[:4])
     verdict = action(*arguments)
     assert verdict is None or verdict, verdict
-    return f"{time.perf_counter() - start:.2f}"
+    return f"{time.perf_counter() - start:.2f} ({sum(os.times()[:4]) - before:.2f})"
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--students", type=int, default=500)
+    parser.add_argument("--every", type=int, default=5)
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         small, large = Path(temporary, "small"), Path(temporary, "large")
         os.environ["XDG_CACHE_HOME"] = str(Path(temporary, "cache"))
         write_course(small, 5, ["sample_exponential"])
-        write_course(large, 500, list(catalogue())[2::5])
-        print_heading("Command", "Small (s)", "Large (s)")
+        write_course(large, options.students, list(catalogue())[2 :: options.every])
+        print_heading("Command", "Small: seconds (CPU)", "Large: seconds (CPU)")
         for command in COMMANDS:
             name = " ".join(command.split()[: 1 + command.startswith("export")])
             print_row([f"`{name}`", *(seconds(run, command, place) for place in (small, large))])

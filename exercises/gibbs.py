@@ -138,6 +138,30 @@ def latents_by_rejection(
     return rng.multivariate_normal(V @ X.T @ z, V)
 
 
+def _latents_by_quantiles(means: FloatArray, y: IntArray, rng: Generator) -> FloatArray:
+    """Each is its law's quantile at a uniform, as SciPy's `truncnorm` draws it."""
+    u, side = rng.random(len(y)), 2 * y - 1
+    log_beyond = np.log(np.where(y, 1 - u, u)) + special.log_ndtr(side * means)
+    return np.asarray(means - side * special.ndtri_exp(log_beyond))
+
+
+@probit_gibbs_step.also_correct
+def quantiles_and_a_ready_made_normal(
+    X: FloatArray, y: IntArray, prior_sd: float, theta: FloatArray, rng: Generator
+) -> FloatArray:
+    z = _latents_by_quantiles(X @ theta, y, rng)
+    return rng.multivariate_normal(*gibbs.coefficients_given_latents(X, z, prior_sd))
+
+
+@probit_gibbs_step.also_correct
+def quantiles_and_cholesky(
+    X: FloatArray, y: IntArray, prior_sd: float, theta: FloatArray, rng: Generator
+) -> FloatArray:
+    z = _latents_by_quantiles(X @ theta, y, rng)
+    mean, V = gibbs.coefficients_given_latents(X, z, prior_sd)
+    return np.asarray(mean + np.linalg.cholesky(V) @ rng.standard_normal(len(mean)))
+
+
 _DOCUMENTS = public(2)
 _WORDS = public(3)
 

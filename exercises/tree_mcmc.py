@@ -326,3 +326,12 @@ def pair_by_pair(
     new[[a, b]] = new[[b, a]]
     gain = log_likelihood(new, branch_lengths, tips) - log_likelihood(parents, branch_lengths, tips)
     return new if rng.random() < math.exp(gain) * len(old) / len(pairs(new)) else parents
+
+
+@topology_step.also_correct
+def aunt_by_aunt(parents: IntArray, rng: Generator) -> IntArray:
+    """The pairs are in the order in which R finds them in a matrix."""
+    swaps = sorted(interchanges(parents), key=lambda pair: pair[1])
+    proposal = swapped(parents, *swaps[rng.integers(len(swaps))])
+    ratio = math.exp(_log_likelihood(*proposal) - _log_likelihood(*parents))
+    return proposal if rng.random() < ratio * len(swaps) / len(interchanges(proposal)) else parents

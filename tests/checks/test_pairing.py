@@ -380,6 +380,18 @@ def test_a_loop_that_outruns_its_row_is_followed_on_a_longer_one():
     assert any(record.widths != case.widths for record in case.partners[1].records.values())
 
 
+@pytest.mark.slow
+def test_scipys_truncated_normals_are_followed():
+    def step(X, y, prior_sd, theta, rng):
+        mean, V = X @ theta, np.linalg.inv(X.T @ X + np.eye(len(theta)) / prior_sd**2)
+        ends = np.where(y, -mean, -np.inf), np.where(y, np.inf, -mean)
+        z = stats.truncnorm.rvs(*ends, loc=mean, random_state=rng)
+        return rng.multivariate_normal(V @ X.T @ z, V)
+
+    check = catalogue()["probit_gibbs_step"].altered(mistakes=[]).compile(1)
+    assert compared(check, step).outcome == "agreed"
+
+
 def test_where_any_kernel_will_do_another_step_size_is_no_fault():
     free = catalogue()["metropolis_step"].altered(mistakes=[]).accepting_any_kernel().compile(1)
     found = compared(free, metropolis(stretch=1.05))

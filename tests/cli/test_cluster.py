@@ -30,6 +30,8 @@ EVERY_KIND = {
         data_files = ["waits.txt"]
         [exercises]
         sample_exponential = 1
+        gibbs_bivariate_normal_step = 1
+        bootstrap_standard_error = 1
         mean_of_squares = 1
         rate_hat = 1
         Counter = 1
@@ -74,6 +76,12 @@ class Counter:
 ANSWERS = """import numpy as np
 def sample_exponential(rate, size, rng):
     return -np.log(rng.random(size)) / rate
+def gibbs_bivariate_normal_step(rho, x, rng):
+    first = rng.normal(rho * x[1], np.sqrt(1 - rho**2))
+    return np.array([first, rng.normal(rho * first, np.sqrt(1 - rho**2))])
+def bootstrap_standard_error(statistic, data, n_resamples, rng):
+    rows = rng.integers(len(data), size=(n_resamples, len(data)))
+    return np.std([statistic(data[each]) for each in rows])
 def mean_of_squares(n, rng):
     return np.mean(rng.random(n) ** 2)
 rate_hat = 1 / np.loadtxt("waits.txt").mean()
@@ -90,6 +98,8 @@ answer = 42
 #: The first is too slight for any test but the paired one.
 SLIPS = {
     "/ rate": "/ rate * 1.005",
+    "rho * first": "rho * x[0]",
+    "integers(len(data)": "integers(len(data) - 1",
     "(n) ** 2": "(n)",
     "= 1 /": "= 2 /",
     "total += x": "total -= x",
@@ -192,7 +202,8 @@ def test_every_kind_of_exercise_gets_the_same_results(cluster, start, require):
     ada, bob = ({e["id"]: e for e in each["exercises"]} for each in results("far")["submissions"])
     assert {result["outcome"] for result in ada.values()} == {"passed"}
     assert {result["outcome"] for result in bob.values()} == {"failed"}
-    assert "same random numbers" in ada["sample_exponential"]["ruled_out"]
+    for id in "sample_exponential", "gibbs_bivariate_normal_step":
+        assert "same random numbers" in ada[id]["ruled_out"]
     assert "x - mean" in bob["spread"]["location"]["code"]
 
     write_nbgrader_source(41)
