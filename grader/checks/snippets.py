@@ -101,6 +101,8 @@ def snippet(brief: Brief, arguments: Arguments, script: str = f"print({CALL})") 
 def _converted(brief: Brief, name: str, value: Any) -> Variable | None:
     """An argument with its conversion written around it, if it is one array or data frame."""
     conversion = brief.conversions.get(name) or brief.conversions[EVERY]
+    if conversion.kind is None:  # Only R's code could give it its names or levels.
+        return None
     is_list = isinstance(value, list | tuple) and not is_numbers(value)
     is_one = not is_list and isinstance(value, dict) == (conversion.kind == "data frame")
     if conversion.r or conversion.python or not is_one or not (source := literal(value)):

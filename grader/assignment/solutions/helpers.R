@@ -60,6 +60,24 @@ as_column <- function(column) {
   if (is_numbers(column)) array(column) else as.list(as.character(column))
 }
 
+# What JSON drops, such as names and a factor's levels. `conversions.R` puts it back.
+
+forms <- function(values) {
+  found <- Filter(length, lapply(values, form_of))
+  if (has_names(found)) lapply(found, deparse1, control = c("all", "digits17"))
+}
+
+form_of <- function(value) {
+  if (is.list(value)) {
+    parts <- lapply(unname(unclass(value)), form_of)
+    return(if (any(lengths(parts) > 0L)) list(parts = parts))
+  }
+  is_labelled <- is_numbers(value) && any(names(attributes(value)) != "dim")
+  if (is.factor(value) || (length(value) > 1L && (is.character(value) || is_labelled))) {
+    list(length = length(value), attributes = attributes(value))
+  }
+}
+
 # A function as code that runs by itself.
 
 portable <- function(passed) {
@@ -129,7 +147,10 @@ arguments_of <- function(.function, ...) {
 }
 
 noting <- function(original) function(...) keep(arguments_of(original, ...))
-keep <- function(arguments) calls[[length(calls) + 1L]] <<- json(arguments)
+keep <- function(arguments) {
+  arguments$forms <- forms(c(arguments$passed, arguments$defaults))
+  calls[[length(calls) + 1L]] <<- json(arguments)
+}
 recorded <- function() as.integer(charToRaw(enc2utf8(tagged("items", json_list(unlist(calls))))))
 
 allow <- function(most) list2env(list(most = most, count = 0, is_inside = FALSE), state)

@@ -17,7 +17,7 @@ from fairdraw.assignment.solutions.helper_calls import FrameColumns
 from fairdraw.assignment.solutions.kinds import SolutionForm, SolutionRuns
 from fairdraw.assignment.solutions.nearby_values import nearby, numbers_in
 from fairdraw.assignment.solutions.options import SolutionOptions
-from fairdraw.assignment.solutions.solution_file import Solution, frames_among
+from fairdraw.assignment.solutions.solution_file import Solution
 from fairdraw.assignment.solutions.workers import SolutionFailed, Unsuitable
 from fairdraw.checks.brief import SheetData
 from fairdraw.stats.draws import FloatArray
@@ -37,7 +37,7 @@ def sheet_data(
         data, is_handed_out = values, False
     if not data:
         return None
-    conversions = frames_among([given, data])
+    conversions = solution.conversions([given, data])
     job = replace(solution.job(solution.script(given, list(data)), given), conversions=conversions)
     answer = LecturersAnswer(job, solution.name, solution.location, {})
     trials = SolutionRuns(answer, options, None)

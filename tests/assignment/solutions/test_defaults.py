@@ -174,6 +174,24 @@ def test_data_from_a_file_may_be_read_again_under_another_name(sheet, tmp_path, 
     assert verdicts(results) == [("passed", False), ("passed", True), ("failed", False)]
 
 
+@pytest.mark.slow
+def test_arguments_in_r_keep_their_names_and_levels(sheet, tmp_path, r):
+    source = """
+        d <- data.frame(y = c(1.5, 2.5, 4.1), g = factor(c("b", "a", "b"), c("b", "a")))
+        f <- function(d, theta, tags) theta[[2]] * sum(d$y[d$g == "b"]) + sum(tags == "u")
+        f(d, c(mu = 1.5, sigma = 2.5), c("u", "v", "u"))
+    """
+    assignment = sheet("s.R", source)
+    body = 'theta["sigma"] * tapply(d$y, d$g, sum)[{}] + table(tags)[["u"]]'
+    judge, results = Judge(assignment, 1), []
+    with confined_plan(assignment, [], trust_submissions=True) as (plan, _), Sandbox(plan) as box:
+        for level in 1, 2:
+            path = tmp_path / "work.R"
+            path.write_text(f"f <- function(d, theta, tags) {body.format(level)}")
+            results += judge.grade_file("work", path, box).exercises
+    assert [result.outcome for result in results] == ["passed", "failed"]
+
+
 @pytest.mark.parametrize(("marker", "is_secret"), [("", False), ("  # SOLUTION", True)])
 def test_a_passed_function_that_is_marked_as_a_solution_stays_secret(sheet, marker, is_secret):
     source = f"def g(x):\n    return x * x{marker}\ndef f(h):\n    return h(3)  # SOLUTION\nf(g)"
