@@ -159,10 +159,10 @@ def from_earlier_attempt(result: ExerciseResult) -> ExerciseResult:
 
 
 def unless_overlooked(result: ExerciseResult) -> ExerciseResult:
-    """No answer is no zero, while the search has a doubt about a function that may be one."""
+    """No answer is no zero, while the search has a doubt about code that may be one."""
     if result.outcome != "missing" or not result.doubt:
         return result
-    message = f"{result.message} The instructor must say whether another function answers it."
+    message = f"{result.message} The instructor must say whether other code answers it."
     return replace(result, outcome="ungraded", score=None, message=message)
 
 

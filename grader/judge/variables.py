@@ -86,9 +86,9 @@ class VariableJudge:
         """By the exercise's name in any spelling, or else by a search. None if there is none."""
         id, brief = task.exercise.id, task.exercise.brief
         every = variables_in(self._code)
-        named = [each for each in every if each.name == id]
-        if all(is_placeholder(each.statement) for each in named):
-            named += [each for each in every if bare_name(each.name) == bare_name(id)]
+        others = {*self._assignment.exercises, *brief.parameters, *brief.globals} - {id}
+        named = [v for v in every if bare_name(v.name) == bare_name(id) and v.name not in others]
+        named.sort(key=lambda each: each.name != id)
         if written := [each for each in named if not is_placeholder(each.statement)]:
             return self._by_name(task, written)
         if named:
@@ -114,6 +114,9 @@ class VariableJudge:
         result = self._best(task, [*values.values()], None, "name")
         if result.binding and _PLACE.search(result.binding.call):
             doubt = f"It is set anew under a later heading. {result.doubt or ''}"
+            return replace(result, doubt=doubt.strip())
+        if result.binding and result.binding.call != _Value(named[0]).call:
+            doubt = f"`{named[0].name}` itself does not pass. {result.doubt or ''}"
             return replace(result, doubt=doubt.strip())
         return result
 

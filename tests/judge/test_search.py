@@ -404,6 +404,13 @@ def test_the_uniforms_beside_the_draws_are_not_judged_with_them(report):
     assert (result.outcome, result.binding.call) == ("passed", "box_muller(size, mean, sd)[0]")
 
 
+def test_a_script_may_be_the_answer_of_a_student_who_was_given_no_names(report):
+    script = "draws = []\nfor _ in range(9): draws.append(-math.log(random.random()) / 2)\n"
+    assert "loops at ada.py, line 4." in report(script)[EXPONENTIAL].doubt
+    assert not report("draws = [1, 2]")[EXPONENTIAL].doubt
+    assert not report(f"{script}def mean_and_sd(x): return 0, 1")[EXPONENTIAL].doubt
+
+
 def test_a_helper_is_no_answer_to_a_template_that_was_left(report):
     results = report("""
         def _waits(rate, size, rng): return -np.log(rng.random(size)) / rate

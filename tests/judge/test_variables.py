@@ -263,3 +263,10 @@ def test_the_exercises_name_may_serve_another_question_later(sandbox, tmp_path):
     [result] = Judge(Assignment("Test", tasks), seed=1).attempt_file(path, tasks, sandbox, {})
     assert (result.outcome, result.binding.call) == ("passed", "posterior_mean  # at line 3")
     assert "later heading" in result.doubt
+
+
+def test_another_spelling_counts_where_the_name_holds_something_else(grade):
+    result = grade(posterior_mean, "posterior_mean = 7\nPosterior_Mean = (posterior_mean + 1) / 12")
+    assert (result.outcome, result.binding.call) == ("passed", "Posterior_Mean")
+    assert result.doubt == "`posterior_mean` itself does not pass."
+    assert not grade(posterior_mean, "posterior_mean = 2 / 3\nPosterior_Mean = 7").doubt

@@ -113,7 +113,7 @@ def _of_its_kind(
         if solution.is_variable:
             return variable(**common, summary=summary, **demands)(solution)
         estimate = estimator(**common, summary=summary, **demands)(solution)
-        estimate.demands = replace(estimate.demands, is_centred=form.kind == "chain")
+        estimate.demands = replace(estimate.demands, is_centred=True)
         return estimate
     if solution.is_variable and form.kind == "sampler":
         return variable(**common, law=partial(_law_of, solution), size=form.least)(solution)
@@ -263,7 +263,7 @@ def assumptions(observed: Observations) -> list[str]:
             " with another envelope fails: name a `summary` that leaves it out."
         )
     if observed.moves:
-        values = listed([f"{name} = {_shown(value)}" for name, value in observed.moves.items()])
+        values = listed([_moved(name, value) for name, value in observed.moves.items()])
         found.append(
             f"Answers also work for {values}, which was added as a case, since your calls try only"
             " one value. If the sheet rules that out, write your own `cases`."
@@ -306,8 +306,9 @@ def assumptions(observed: Observations) -> list[str]:
     return found
 
 
-def _shown(value: Any) -> str:
-    return textwrap.shorten(show_value(value), 50, placeholder=" ...")
+def _moved(name: str, value: Any) -> str:
+    shown = show_value(value)
+    return f"{name} = {shown}" if len(shown) <= 50 else f"other values of `{name}`"
 
 
 def _statement(observed: Observations, options: SolutionOptions, id: str) -> str:

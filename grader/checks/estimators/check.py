@@ -165,9 +165,7 @@ class EstimatorCheck(Check[Mistakes]):
         function, scores = as_asked(runner, self.brief), []
         for case in self.cases:
             runs: list[Run] = []
-            unmet = [
-                each for each in case.requirements if not isinstance(each, Coverage | Centring)
-            ]
+            unmet = [each for each in case.requirements if not isinstance(each, Coverage)]
             while unmet and len(runs) < _SCREENING_RUNS:
                 try:
                     runs.append(case.read(function.call(case.arguments))[1])

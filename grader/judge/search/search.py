@@ -4,11 +4,9 @@
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from functools import cached_property
 
 from msgspec.structs import replace
 
-from fairdraw.assignment.document import SourceDocument
 from fairdraw.assignment.tasks import Task
 from fairdraw.checks.likeness import SLIP
 from fairdraw.judge.bindings import BindingJudge
@@ -17,15 +15,19 @@ from fairdraw.judge.search.clues import SOME_CLUE
 from fairdraw.judge.search.matching import Pair, chosen
 from fairdraw.judge.search.rounds import Rounds
 from fairdraw.judge.search.screening import OutOfSearchTime
+from fairdraw.judge.search.sheet import Sheet
 from fairdraw.reports.records import ExerciseResult
 from fairdraw.submissions.code import Definition
 from fairdraw.submissions.project import words_in
+
+_MOST_LOOPS = 4
 
 
 class Search:
     def __init__(self, bindings: BindingJudge) -> None:
         self._bindings, self._code = bindings, bindings.code
         self._rounds = Rounds(bindings)
+        self._sheet = Sheet(bindings.judge.assignment, bindings.code)
         #: What the instructor should know about each exercise for which nothing was taken.
         self.doubts: dict[str, str] = {}
 
@@ -95,6 +97,8 @@ class Search:
                 found[id] = waiting
             elif doubt := self._doubt(others, taken, is_free_form=task in free_form):
                 self.doubts[id] = doubt
+            elif task in free_form and (doubt := self._script_doubt(id)):
+                self.doubts[id] = doubt
         return found
 
     def _judged(self, task: Task, definition: Definition, call: str) -> ExerciseResult:
@@ -150,7 +154,11 @@ class Search:
         self, others: list[Pair], taken: dict[Definition, Pair], is_free_form: bool
     ) -> str | None:
         """What to tell the instructor of an exercise for which the search chose nothing."""
-        others = [p for p in others if p.definition in taken or not self._is_given(p.definition)]
+        others = [
+            pair
+            for pair in others
+            if pair.definition in taken or not self._sheet.holds(pair.definition.statement)
+        ]
         for pair in others:
             if pair.likeness == 1 and pair.definition in taken:
                 return f"{_named(pair)} may pass, but it answers {taken[pair.definition].id}."
@@ -161,17 +169,12 @@ class Search:
             return f"The nearest function is {_named(free[0])}."
         return None
 
-    def _is_given(self, definition: Definition) -> bool:
-        """Whether a function stands in the sheet, so that the whole class has it."""
-        lines = definition.statement.cell.text.split("\n")
-        return all(line.strip() in self._sheet for line in lines if line.strip())
-
-    @cached_property
-    def _sheet(self) -> set[str]:
-        """The lines of the lecturer's document that are no solution."""
-        path = self._bindings.judge.assignment.document
-        lines = SourceDocument(path).lines if path else []
-        return {line.text.strip() for line in lines if not line.is_solution}
+    def _script_doubt(self, id: str) -> str | None:
+        """Where no function was asked for, a script may be the answer."""
+        if self._sheet.names(id) or not (loops := self._sheet.own_loops()):
+            return None
+        places = "; ".join(str(loop.location) for loop in loops[:_MOST_LOOPS])
+        return f"A script may answer it, with no function. There are loops at {places}."
 
     def _out_of_time(self, task: Task, doubt: str = "") -> ExerciseResult:
         seconds = self._rounds.budget.seconds

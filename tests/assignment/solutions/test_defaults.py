@@ -197,3 +197,31 @@ def test_a_passed_function_that_is_marked_as_a_solution_stays_secret(sheet, mark
     source = f"def g(x):\n    return x * x{marker}\ndef f(h):\n    return h(3)  # SOLUTION\nf(g)"
     [case] = sheet("s.py", source).tasks[0].declared.cases
     assert case["h"].is_secret == is_secret
+
+
+@pytest.mark.parametrize(("task", "is_in_doubt"), [("Sum them.", True), ("Write `f`.", False)])
+def test_a_script_is_in_doubt_unless_the_sheet_asks_for_a_function(sheet, grade, task, is_in_doubt):
+    given = "for n in 1, 2: print(n)"
+    source = f"{task}\n```{{python}}\n{given}\ndef f(x): return sum(x)  # SOLUTION\nf([1, 2])\n```"
+    assignment = sheet("s.qmd", source, settings='document = "s.qmd"')
+    results = grade(assignment, "total = 0\nfor x in 1, 2: total += x", given)
+    assert verdicts(results) == [("missing", is_in_doubt), ("missing", False)]
+
+
+@pytest.mark.slow
+def test_a_rough_estimate_is_told_from_another_quantity(sheet, grade):
+    """With 100 resamples, seven sds of the solution reach down to zero."""
+    draw = "np.random.choice(x, (r, len(x))).mean(axis=1)"
+    source = f"""
+        import numpy as np
+        def f(x, r): return {draw}.var()
+        f(np.arange(200.0), 100)
+    """
+    answers = {
+        f"def f(x, r): return {draw}.var(ddof=1)": "passed",
+        f"def mine(x, r): return {draw}.std(), {draw}.var()": "passed",
+        f"def f(x, r): return {draw}.std()": "failed",
+    }
+    results = grade(sheet("s.py", source), *answers)
+    assert [result.outcome for result in results] == list(answers.values())
+    assert results[1].binding.call == "mine(x, r)[1]"
