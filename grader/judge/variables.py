@@ -28,6 +28,7 @@ from fairdraw.submissions.scripts import (
     up_to,
     variables_in,
 )
+from fairdraw.submissions.statements import Statement
 
 #: How many values of the exercise's own name are tried.
 _MOST_NAMED = 4
@@ -51,6 +52,16 @@ class _Value(NamedTuple):
     def place(self) -> tuple[int, int]:
         location = self.definition.statement.location
         return location.cell or 0, location.line
+
+    @property
+    def ending(self) -> Definition:
+        """The same, in a document at whose end the variable holds this value."""
+        return self.definition if self.is_last else up_to(self.definition)
+
+    @property
+    def needs(self) -> set[Statement]:
+        document = self.ending.document
+        return {*document.select([], {self.definition.name}, len(document.statements)).statements}
 
     @property
     def call(self) -> str:
@@ -133,7 +144,7 @@ class VariableJudge:
     def _judged(
         self, task: Task, value: _Value, expression: str | None, found_by: FoundBy
     ) -> ExerciseResult:
-        definition = value.definition if value.is_last else up_to(value.definition)
+        definition = value.ending
         brief, language = task.exercise.brief, definition.document.language
         call = expression or value.call
         names = words_in([_PLACE.sub("", call)], language).difference(brief.inputs)
@@ -154,25 +165,39 @@ class VariableJudge:
         others.sort(key=lambda value: _promise(value.definition, task), reverse=True)
         seconds = min(task.limits.cpu_seconds, _SEARCH_SECONDS)
         hurried = altered(task, limits=replace(task.limits, cpu_seconds=seconds))
-        offered = []
+        offered: list[_Value] = []
+        too_slow: list[_Value] = []
         for value in others[:_MOST_OTHERS]:
+            if any(slow.needs <= value.needs for slow in too_slow):
+                continue
             name, result = value.definition.name, self._judged(hurried, value, None, "search")
+            if result.outcome == "timeout":
+                too_slow.append(value)
             if result.outcome != "passed":
                 continue
             if not result.draws:
                 doubt = f"`{name}` was taken for it by its value alone. {result.doubt or ''}"
                 return replace(result, doubt=doubt.strip())
             # A library's sample, or an exact value, often stands beside the real answer.
-            offered.append(f"`{value.call}` ({value.definition.statement.location})")
+            offered.append(value)
             if len(offered) == _MOST_OFFERED:
                 break
-        if not offered:
+        if not (offered or too_slow):
             return None
+        doubts = []
+        if offered:
+            doubts.append(f"It would pass with {_any_of(offered)}.")
+        if too_slow:
+            doubts.append(f"There was no time to try {_any_of(too_slow[:_MOST_OFFERED])}.")
         return brief.result(
             "ungraded",
             f"There is no variable {id}, so the instructor must choose which one counts.",
-            doubt=f"It would pass with {' or '.join(offered)}. Bind what was meant.",
+            doubt=" ".join([*doubts, "Bind what was meant."]),
         )
+
+
+def _any_of(values: Sequence[_Value]) -> str:
+    return " or ".join(f"`{each.call}` ({each.definition.statement.location})" for each in values)
 
 
 def _values_of(last: Definition) -> list[_Value]:

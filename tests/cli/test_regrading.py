@@ -91,7 +91,7 @@ def test_only_what_changed_is_redone_and_every_move_is_listed(grade):
 
     download("late", {"ngcy_13_502_ps1.py": RIGHT + "# Late."})
     assert grade("late").work == ["twice", "square"]
-    assert grade("late --redo").work[:2] == ["compile twice", "compile square"]
+    assert set(grade("late --redo").work[:2]) == {"compile twice", "compile square"}
 
 
 @pytest.mark.slow

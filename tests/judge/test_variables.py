@@ -270,3 +270,10 @@ def test_another_spelling_counts_where_the_name_holds_something_else(grade):
     assert (result.outcome, result.binding.call) == ("passed", "Posterior_Mean")
     assert result.doubt == "`posterior_mean` itself does not pass."
     assert not grade(posterior_mean, "posterior_mean = 2 / 3\nPosterior_Mean = 7").doubt
+
+
+def test_a_value_that_is_too_slow_to_try_is_no_zero_and_is_waited_for_once(grade):
+    source = "mean = 0\nwhile True: mean += 1\nhalf = mean / 2\nthird = mean / 3"
+    result = grade(posterior_mean, source, cpu_seconds=0.3)
+    assert result.outcome == "ungraded"
+    assert result.doubt == "There was no time to try `mean` (ada.py, line 3). Bind what was meant."

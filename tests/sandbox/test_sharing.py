@@ -112,8 +112,9 @@ def test_a_fork_waits_stopped_and_serves_only_under_its_own_limits(sandbox, job)
 
 def test_a_job_has_all_its_memory_whatever_the_last_one_held(sandbox, job, monkeypatch):
     with sandbox.one_student():
-        result(job, "import numpy as np\nDATA = np.ones(20_000_000)\ndef f(): pass")
-        assert job.processes[0].memory_info().rss < 20_000_000 * 8
+        with job("import numpy as np\nDATA = np.ones(20_000_000)\ndef f(): pass"):
+            held = job.processes[0].memory_info().rss
+        assert held - job.processes[0].memory_info().rss > 15_000_000 * 8
         monkeypatch.setattr(fresh, "_MOST_KEPT_BYTES", 0)
         monkeypatch.setattr(launch, "_MOST_KEPT_GROWTH", -(2**40))
         result(job, NORMAL)
