@@ -232,6 +232,8 @@ class Answers:
             is_plain = len(written) == 1 and written[0].statement.kind == "function"
             if is_plain and id not in self._calls:
                 claimed += written
+            elif task.exercise.brief.is_variable:
+                continue  # It claims no function, and is slow to look for.
             elif answer := self._without_search(task):
                 claimed += [answer.definition] if answer.definition else []
             elif self._is_searched_for(task):
