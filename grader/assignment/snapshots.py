@@ -117,7 +117,9 @@ class _Walk(pickle.Pickler):
                 used = None
             return SimpleNamespace, (), (value.__qualname__, used)
         if isinstance(value, type):
-            own = [getattr(each, "__func__", each) for each in vars(value).values()]
+            # From Python 3.14 on, a class's annotations are a function, which decides nothing.
+            own = [each for name, each in vars(value).items() if not name.startswith("__annotate")]
+            own = [getattr(each, "__func__", each) for each in own]
             plain = [each for each in own if isinstance(each, FunctionType | ndarray | float | int)]
             named = [each for name, each in vars(value).items() if not name.startswith("__")]
             stores = [each for each in named if isinstance(each, list | dict)]
