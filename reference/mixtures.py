@@ -5,8 +5,8 @@ N(means[k], sds[k]²·I). `weights` and `sds` have shape (K,), `means` (K, d) an
 """
 
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy.spatial.distance import cdist
 
 from fairdraw.reference._arguments import require_mixture
 from fairdraw.reference.arrays import FloatArray
@@ -32,7 +32,7 @@ def gmm_log_joint(
     require_mixture(weights, means, sds, Y)
     d = np.shape(Y)[1]
     variances = np.square(sds)
-    squared_distances = cdist(Y, means, "sqeuclidean")
+    squared_distances = scipy.spatial.distance.cdist(Y, means, "sqeuclidean")
     log_densities = -(d * np.log(2 * np.pi * variances) + squared_distances / variances) / 2
     with np.errstate(divide="ignore"):  # An empty component has log-weight −∞, as it should.
         log_joint: FloatArray = np.log(weights) + log_densities

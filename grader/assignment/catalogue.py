@@ -1,6 +1,7 @@
 """Finds the exercises of the installed packs, through their entry points."""
 
 import hashlib
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -90,12 +91,17 @@ def _title(module: ModuleType) -> str:
 @cache
 def code_digest(*packages: str) -> str:
     """A digest of the source of installed packages and modules. It imports none."""
-    files: dict[Path, None] = {}
+    files: dict[str, None] = {}
     for spec in filter(None, map(find_spec, dict.fromkeys(packages))):
-        folders = map(Path, spec.submodule_search_locations or [])
-        inside = [p for f in folders for p in sorted(f.rglob("*")) if p.suffix in (".py", ".R")]
-        files |= dict.fromkeys(inside or [Path(spec.origin or "")])
-    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
+        inside = [file for top in spec.submodule_search_locations or [] for file in _sources(top)]
+        files |= dict.fromkeys(inside or [spec.origin or ""])
+    return hashlib.sha256(b"".join(Path(file).read_bytes() for file in files)).hexdigest()
+
+
+def _sources(top: str) -> list[str]:
+    """By `os.walk`, since pathlib's walk would be a twentieth of a self-check's time."""
+    files = [os.path.join(folder, name) for folder, _, names in os.walk(top) for name in names]  # noqa: PTH118
+    return sorted(file for file in files if file.endswith((".py", ".R")))
 
 
 def installed_code() -> str:

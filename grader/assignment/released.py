@@ -1,7 +1,7 @@
 """The checks of a release, as they lie in its `.fairdraw` folder."""
 
-import lzma
 import pickle
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -98,8 +98,8 @@ def _read(path: Path) -> Any:
     try:
         if path.name == MANIFEST:
             return msgspec.json.decode(path.read_bytes(), type=Manifest)
-        return pickle.loads(lzma.decompress(path.read_bytes()))
-    except (FileNotFoundError, lzma.LZMAError, msgspec.DecodeError):
+        return pickle.loads(zlib.decompress(path.read_bytes()))
+    except (FileNotFoundError, zlib.error, msgspec.DecodeError):
         raise InputError(
             f"{path}: it is missing or damaged. Restore it from the starter repository."
         ) from None

@@ -1,6 +1,6 @@
 """Writes the public checks of an assignment, and the fairdraw that runs them."""
 
-import lzma
+import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -132,7 +132,7 @@ def _imported_entry(question: ImportedQuestion) -> _Entry:
     if not (released := question.released()):
         return _Entry(at_grading="everything")
     has_hidden = any(test.hidden_lines for test in question.group.tests)
-    checks = lzma.compress(pickling.dumps(released), preset=0)
+    checks = zlib.compress(pickling.dumps(released), level=1)
     return _Entry(checks, "hidden tests" if has_hidden else "")
 
 
@@ -148,7 +148,7 @@ class _EntryMaker:
         if parts := _public_parts(task, allowed, entry, self.folder):
             allowed.released = entry.functions
             stored = pickling.dumps(Stored(task.exercise.brief, parts), allowed.note)
-            entry.checks = lzma.compress(stored, preset=0)
+            entry.checks = zlib.compress(stored, level=1)
         return entry
 
 

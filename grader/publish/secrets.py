@@ -2,8 +2,8 @@
 
 import ast
 import inspect
-import lzma
 import zipfile
+import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from types import FunctionType
@@ -94,7 +94,7 @@ def _contents(folder: Path) -> Iterator[tuple[str, bytes]]:
     for path in sorted(path for path in folder.rglob("*") if path.is_file()):
         name = path.relative_to(folder).as_posix()
         if path.suffix == ".checks":
-            yield name, lzma.decompress(path.read_bytes())
+            yield name, zlib.decompress(path.read_bytes())
         elif zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
                 for member in archive.namelist():

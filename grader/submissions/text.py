@@ -6,7 +6,7 @@ from fairdraw.submissions.disk import AS_WRITTEN
 
 # Unicode and the code pages that Windows saves in. A longer list misreads more short files.
 _ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1251", "cp1252", "cp932", "cp949", "gb18030"),
 )
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -1,11 +1,11 @@
 """From a source notebook to a release and a graded class, by the commands."""
 
 import json
-import lzma
 import shutil
 import subprocess
 import sys
 import tomllib
+import zlib
 
 import numpy as np
 import pytest
@@ -172,7 +172,7 @@ def test_an_otter_assignment_is_moved_released_and_graded(cells, tmp_path, monke
     run("release", "assignment.toml", "--out", "starter", "--jobs", "1", folder=course)
     starter = course / "starter"
     handed_out = (starter / "hw.ipynb").read_text()
-    checks = b"".join(lzma.decompress(p.read_bytes()) for p in starter.rglob("*.checks")).decode(
+    checks = b"".join(zlib.decompress(p.read_bytes()) for p in starter.rglob("*.checks")).decode(
         errors="replace"
     )
     assert "total > 0" in checks

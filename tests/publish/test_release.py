@@ -1,9 +1,9 @@
 """A release checks what it can, and gives nothing away."""
 
-import lzma
 import pickle
 import struct
 import zipfile
+import zlib
 from functools import cache, partial
 
 import numpy as np
@@ -40,7 +40,7 @@ def all_bytes(folder):
     """Everything in a release but its wheel, uncompressed."""
     files = [path for path in folder.rglob("*") if path.is_file() and path.suffix != ".whl"]
     return b"".join(
-        lzma.decompress(p.read_bytes()) if p.suffix == ".checks" else p.read_bytes() for p in files
+        zlib.decompress(p.read_bytes()) if p.suffix == ".checks" else p.read_bytes() for p in files
     )
 
 

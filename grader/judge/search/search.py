@@ -95,9 +95,7 @@ class Search:
                 found[id] = self._result(own, others, taken)
             elif id in open_ids and (waiting := self._untried(task, others, taken)):
                 found[id] = waiting
-            elif doubt := self._doubt(others, taken, is_free_form=task in free_form):
-                self.doubts[id] = doubt
-            elif task in free_form and (doubt := self._script_doubt(id)):
+            elif doubt := self._doubt(id, others, taken, is_free_form=task in free_form):
                 self.doubts[id] = doubt
         return found
 
@@ -151,7 +149,7 @@ class Search:
         return None
 
     def _doubt(
-        self, others: list[Pair], taken: dict[Definition, Pair], is_free_form: bool
+        self, id: str, others: list[Pair], taken: dict[Definition, Pair], is_free_form: bool
     ) -> str | None:
         """What to tell the instructor of an exercise for which the search chose nothing."""
         others = [
@@ -164,13 +162,12 @@ class Search:
                 return f"{_named(pair)} may pass, but it answers {taken[pair.definition].id}."
             if pair.likeness == 1:
                 return f"{_named(pair)} may pass."
+        if not is_free_form:
+            return None
         free = [pair for pair in others if pair.definition not in taken]
-        if is_free_form and free and free[0].evidence >= 0.35:
+        if free and free[0].evidence >= 0.35:
             return f"The nearest function is {_named(free[0])}."
-        return None
-
-    def _script_doubt(self, id: str) -> str | None:
-        """Where no function was asked for, a script may be the answer."""
+        # Where no function was asked for, a script may be the answer.
         if self._sheet.names(id) or not (loops := self._sheet.own_loops()):
             return None
         places = "; ".join(str(loop.location) for loop in loops[:_MOST_LOOPS])

@@ -1,6 +1,6 @@
 """One course in R Markdown, graded, audited, released and exported."""
 
-import lzma
+import zlib
 from contextlib import chdir
 
 import pytest
@@ -165,7 +165,7 @@ def test_a_release_checks_answers_and_holds_no_solution(assignment, folder, tmp_
     assert bundle.at_grading == {"integral": "everything"}
     assert bundle.functions == ["gap", "takes_zero"]
     for path in (tmp_path / "starter").rglob("*.checks"):
-        content = lzma.decompress(path.read_bytes())
+        content = zlib.decompress(path.read_bytes())
         assert b"of_the_lecturer" not in content
         assert b"mean(y)" not in content
         assert b"sqrt(scale)" not in content

@@ -1,8 +1,8 @@
 """What `fairdraw export` writes, and what it refuses."""
 
 import json
-import lzma
 import struct
+import zlib
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -121,7 +121,7 @@ def test_the_classroom_bundle_holds_no_secret(export):
         if name.endswith(".whl"):
             assert not [n for n in ZipFile(f"bundle/{name}").namelist() if "/reference/" in n]
         else:
-            plain = lzma.decompress(data) if name.endswith(".checks") else data
+            plain = zlib.decompress(data) if name.endswith(".checks") else data
             assert b"secret_magnitude" not in plain
             assert b"8675.309" not in plain
             assert struct.pack(">d", -8675.309) not in plain
