@@ -14,6 +14,8 @@ from nbformat import v4
 
 import fairdraw
 from fairdraw.assignment.cache import recall
+from fairdraw.assignment.catalogue import catalogue
+from fairdraw.assignment.tasks import assignment_of
 from fairdraw.checks.sampling.check import SamplerCheck
 from fairdraw.judge.edits.splices import spliced
 from fairdraw.judge.judge import Judge, results_of
@@ -422,3 +424,21 @@ def test_a_missing_jacobian_is_found_with_the_solution_and_without(
     result = only(graded(work, "log_scale_metropolis_step = 1"))
     assert result.location.line == 5
     assert result.repair.after.endswith("+ np.log(y) - np.log(x)")
+
+
+@pytest.mark.slow
+def test_a_mend_stands_though_the_work_runs_out_within_a_costly_case(sandbox, tmp_path):
+    (tmp_path / "ada.py").write_text(
+        "import math\n"
+        "def sample_poisson(rate, size, rng):\n"
+        "    counts = []\n"
+        "    for _ in range(size):\n"
+        "        count, total = 0, math.log(rng.random())\n"
+        "        while total > -rate:\n"
+        "            count, total = count + 1, total + math.log(rng.random())\n"
+        "        counts.append(count)\n"
+        "    return sorted(counts)\n"
+    )
+    judge = Judge(assignment_of("", [catalogue()["sample_poisson"]]), seed=11)
+    [result] = judge.grade_file("ada", tmp_path / "ada.py", sandbox).exercises
+    assert (result.line_is_faulty, result.location.line) == (True, 9)

@@ -129,7 +129,7 @@ class DraftRunner(Runner):
         self._limit = 0.0
         #: The work that this trial last took for one draw, and for one call that has no size.
         self._unit_work = self._call_work = 0.0
-        #: Whether this trial has refused a call, because it would have been too much work.
+        #: Whether this trial ran out of work, though its code is seen to end.
         self.is_cut_short = False
         #: What this trial's ticks have counted, and its latest result.
         self.ticks = 0.0
@@ -186,6 +186,8 @@ class DraftRunner(Runner):
         except Stopped as error:
             if not self._loaded:
                 self.stopped_at = self.stopped_at or error.location
+            # A costlier case may use up what the calls that ended have left.
+            self.is_cut_short = isinstance(error, GivenUp) and self.ticks > 0
             raise
         finally:
             self.ticks += runner.work - ticks
