@@ -77,7 +77,7 @@ def test_the_cache_changes_no_result_and_may_be_damaged(tmp_path):
 @pytest.mark.parametrize(
     ("file", "old", "new", "words"),
     [
-        ("sample_rayleigh.checks", b"7zXZ", b"7zXY", "missing or damaged"),
+        ("sample_rayleigh.checks", b"x\x01", b"x\x02", "missing or damaged"),
         ("release.json", b'"made_by": "', b'"made_by": "0', "the fairdraw that comes with them"),
     ],
 )
