@@ -13,7 +13,7 @@ from fairdraw.reports.differences import STOPPED_ON_NAN, advice
 from fairdraw.reports.records import Difference, ExerciseResult, Outcome
 from fairdraw.sandbox import families, methods
 from fairdraw.sandbox.conversions import EVERY, Conversions
-from fairdraw.sandbox.messages import Load
+from fairdraw.sandbox.messages import Conversion, Load
 from fairdraw.sandbox.runner import Arguments, MetNaN, Overflowed, Stopped
 from fairdraw.sandbox.signatures import variable
 from fairdraw.submissions.program import Language, Program
@@ -235,17 +235,15 @@ def arithmetic_details(error: Exception) -> dict[str, Any]:
 
 
 def _conversions_in_words(conversions: Conversions, language: Language) -> str:
-    names: dict[tuple[str, str], list[str]] = {}
+    names: dict[Conversion, list[str]] = {}
     for name, conversion in conversions.items():
-        if conversion.kind:
-            way = conversion.kind, conversion.r if language == "r" else conversion.python
-            names.setdefault(way, []).append("every array" if name == EVERY else f"`{name}`")
+        names.setdefault(conversion, []).append("every array" if name == EVERY else f"`{name}`")
     sentences = []
-    for (kind, expression), own in names.items():
-        what = "a data frame" if language == "r" else _CONVERTED[kind]
-        if expression:
+    for conversion, own in names.items():
+        what = "a data frame" if language == "r" else _CONVERTED[conversion.kind]
+        if expression := conversion.r if language == "r" else conversion.python:
             what = f"the value of `{expression}`, where `data` is {what}"
-        if language == "python" or kind == "data frame":
+        if language == "python" or conversion.kind == "data frame":
             sentences.append(f"You get {listed(own)} as {what}.")
     return " ".join(sentences)
 

@@ -79,6 +79,9 @@ def show_value(value: Any) -> str:
         if value.size > 60:
             return np.array2string(np.asarray(value), threshold=60, precision=6, separator=", ")
         value = value.tolist()
+    if isinstance(value, dict):
+        entries = [f"{key!r}: {show_value(item)}" for key, item in value.items()]
+        return f"{{{', '.join(entries)[:2000]}}}"
     if isinstance(value, list | tuple):
         shown = [show_value(item) for item in value[:60]]
         if len(value) > 60:

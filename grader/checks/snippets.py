@@ -15,6 +15,7 @@ from fairdraw.checks.brief import Brief
 from fairdraw.checks.r_snippets import in_r
 from fairdraw.sandbox.conversions import EVERY, is_numbers
 from fairdraw.sandbox.provided import source_to_show
+from fairdraw.sandbox.r.attributes import attributes_of
 from fairdraw.sandbox.runner import Arguments
 from fairdraw.submissions.program import Language
 
@@ -101,8 +102,6 @@ def snippet(brief: Brief, arguments: Arguments, script: str = f"print({CALL})") 
 def _converted(brief: Brief, name: str, value: Any) -> Variable | None:
     """An argument with its conversion written around it, if it is one array or data frame."""
     conversion = brief.conversions.get(name) or brief.conversions[EVERY]
-    if conversion.kind is None:  # Only R's code could give it its names or levels.
-        return None
     is_list = isinstance(value, list | tuple) and not is_numbers(value)
     is_one = not is_list and isinstance(value, dict) == (conversion.kind == "data frame")
     if conversion.r or conversion.python or not is_one or not (source := literal(value)):
@@ -124,6 +123,8 @@ def literal(value: Any) -> str | None:
     """Python source for some plain data, to the last digit. None if it is long, or is no data."""
     if isinstance(value, Variable):
         return value.name
+    if attributes_of(value):  # Only R's code could give it its names or levels.
+        return None
     if isinstance(value, np.ndarray | np.generic):
         if value.size > _LONGEST // 3:
             return None

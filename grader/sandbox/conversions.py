@@ -39,8 +39,7 @@ def modules_for(conversions: Iterable[Conversion]) -> list[str]:
     """The Python modules that these conversions import."""
     modules = set()
     for conversion in conversions:
-        if conversion.kind:
-            modules.add(_LIBRARIES[conversion.kind])
+        modules.add(_LIBRARIES[conversion.kind])
         modules.update(builders_in(conversion.python).values())
     return sorted(modules)
 
@@ -68,7 +67,7 @@ def converted(arguments: Mapping[str, Any], conversions: Conversions) -> dict[st
     for name, value in arguments.items():
         is_single = isinstance(value, int | float)
         conversion = conversions.get(name) or (None if is_single else conversions.get(EVERY))
-        if conversion and conversion.kind and name != "rng":
+        if conversion and name != "rng":
             try:
                 values[name] = _converted(value, conversion)
             except Exception as error:

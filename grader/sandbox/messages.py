@@ -82,12 +82,10 @@ ConversionKind = Literal["torch", "torch float32", "jax", "data frame"]
 class Conversion(Struct, frozen=True):
     """What a worker turns a plain argument into."""
 
-    kind: ConversionKind | None
+    kind: ConversionKind
     #: For each language, an expression that builds something further from the data frame `data`.
     r: str = ""
     python: str = ""
-    #: In R: the names, levels and such that the lecturer's values had. The first that fits is used.
-    forms: tuple[str, ...] = ()
 
 
 class Load(Tagged, frozen=True):

@@ -24,7 +24,7 @@ def notes_on(
         project.documents[f, language] for f in files if (f, language) in project.documents
     ]
     statements = list(dict.fromkeys(s for document in documents for s in document.statements))
-    statements = [s for s in statements if not _SELF_CHECK.match(s.cell.text)]
+    statements = [s for s in statements if not _is_self_check(s)]
     run = set(kept)
 
     for copy, original in code.changed_copies.items():
@@ -55,6 +55,12 @@ def notes_on(
     idle = [s for s in live if not (s in run or s.is_declaration or s.fault or s.loads)]
     if idle:
         yield f"Not run, since {name} does not need it: the top-level code in {_places(idle)}."
+
+
+def _is_self_check(statement: Statement) -> bool:
+    """Whether a starter put it there."""
+    is_sourced = posixpath.basename(statement.cell.file) == "check.R"
+    return is_sourced or bool(_SELF_CHECK.match(statement.cell.text))
 
 
 def _places(statements: list[Statement]) -> str:

@@ -149,6 +149,5 @@ def _recorded(solution: Solution, job: LecturersJob) -> list[LecturersCall]:
     for call in decoded(sent, passed):
         if not isinstance(call["passed"] or {}, dict):
             raise Unsuitable(f"{where}: `{solution.name}` is called with an argument of no name.")
-        solution.note_forms(call.get("forms"))
         calls.append(LecturersCall(call["passed"] or {}, call["defaults"] or {}))
     return calls

@@ -131,9 +131,6 @@ def _values(solution: Solution, names: Sequence[str], seed: int) -> dict[str, An
                 f"{solution.document.writers[name][-1].location}: `{name}` cannot be given to"
                 f" students' code, since it holds a {opaque.kind}."
             )
-    if language == "r":
-        forms = helper("encoded", language, helper("forms", language, wanted))
-        solution.note_forms(decoded(code.evaluate(forms, {})))
     return values
 
 

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
+from fairdraw.sandbox.r.attributes import attributes_of, with_attributes
 from fairdraw.sandbox.signatures import variable
 from fairdraw.submissions.program import Language, Program, Snippet
 
@@ -135,6 +136,8 @@ def decoded(sent: Any, function: Callable[[dict[str, Any]], Any] = dict) -> Any:
                 return array if shape else array.item()
             case {"items": items}:
                 return [read(item) for item in items]
+            case {"labelled": [entries, attributes]}:
+                return with_attributes(read(entries), attributes)
             case {"fields": fields}:
                 return {name: read(item) for name, item in fields.items()}
             case {"table": columns}:
@@ -160,6 +163,8 @@ def opaque_in(value: Any, but: Opaque | None = None) -> Opaque | None:
 
 def same(one: Any, other: Any) -> bool:
     """Whether two values are equal, bit for bit."""
+    if attributes_of(one) != attributes_of(other):
+        return False
     if isinstance(one, dict) and isinstance(other, dict):
         return one.keys() == other.keys() and all(same(one[key], other[key]) for key in one)
     if isinstance(one, list | tuple) and isinstance(other, list | tuple):

@@ -12,14 +12,25 @@ json <- function(value) {
   if (is.null(value)) return("null")
   if (is.function(value)) return(tagged("function", json(portable(value))))
   if (length(value) > MOST_NUMBERS) return(tagged("other", '"very long vector"'))
-  if (is.factor(value)) value <- as.character(value)
   if (is.character(value) && length(value) == 1L) return(json_text(value))
-  if (is.character(value)) return(tagged("items", json_list(vapply(value, json_text, ""))))
+  if (is.character(value) || is.factor(value)) {
+    texts <- vapply(as.character(value), json_text, "")
+    return(json_labelled(value, tagged("items", json_list(texts))))
+  }
+  if (is_numbers(value) && length(value) > 1L && any(names(attributes(value)) != "dim")) {
+    return(json_labelled(value, json_numbers(value)))
+  }
   if (is_numbers(value)) return(json_numbers(value))
   if (is.data.frame(value)) return(tagged("table", json_fields(lapply(value, as_column))))
   if (!is.list(value) || is.object(value)) return(tagged("other", json_text(class(value)[1L])))
   if (has_names(value)) return(tagged("fields", json_fields(value)))
   tagged("items", json_list(vapply(value, json, "")))
+}
+
+# The entries, with what JSON would drop: names, levels, or just that text is a vector.
+json_labelled <- function(value, entries) {
+  attributes <- deparse1(attributes(value), control = c("all", "digits17"))
+  tagged("labelled", json_list(c(entries, json_text(attributes))))
 }
 
 json_numbers <- function(value) {
@@ -57,25 +68,8 @@ has_names <- function(value) {
 }
 
 as_column <- function(column) {
+  if (is.factor(column)) return(column)
   if (is_numbers(column)) array(column) else as.list(as.character(column))
-}
-
-# What JSON drops, such as names and a factor's levels. `conversions.R` puts it back.
-
-forms <- function(values) {
-  found <- Filter(length, lapply(values, form_of))
-  if (has_names(found)) lapply(found, deparse1, control = c("all", "digits17"))
-}
-
-form_of <- function(value) {
-  if (is.list(value)) {
-    parts <- lapply(unname(unclass(value)), form_of)
-    return(if (any(lengths(parts) > 0L)) list(parts = parts))
-  }
-  is_labelled <- is_numbers(value) && any(names(attributes(value)) != "dim")
-  if (is.factor(value) || (length(value) > 1L && (is.character(value) || is_labelled))) {
-    list(length = length(value), attributes = attributes(value))
-  }
 }
 
 # A function as code that runs by itself.
@@ -147,10 +141,7 @@ arguments_of <- function(.function, ...) {
 }
 
 noting <- function(original) function(...) keep(arguments_of(original, ...))
-keep <- function(arguments) {
-  arguments$forms <- forms(c(arguments$passed, arguments$defaults))
-  calls[[length(calls) + 1L]] <<- json(arguments)
-}
+keep <- function(arguments) calls[[length(calls) + 1L]] <<- json(arguments)
 recorded <- function() as.integer(charToRaw(enc2utf8(tagged("items", json_list(unlist(calls))))))
 
 allow <- function(most) list2env(list(most = most, count = 0, is_inside = FALSE), state)

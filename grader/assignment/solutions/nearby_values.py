@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from fairdraw.assignment.solutions.helper_calls import FrameColumns
+from fairdraw.sandbox.r.attributes import attributes_of, with_attributes
 
 _SMALLER, _LARGER = 0.8, 1.2
 
@@ -26,7 +27,9 @@ def nearby(value: Any) -> list[Any]:
     if numbers.ndim == 0:
         return [type(value)(each) for each in _near_number(value)]
     arrays = _near_vector(numbers) if numbers.ndim == 1 else _near_matrix(numbers)
-    return [array.tolist() if isinstance(value, list) else array for array in arrays]
+    if isinstance(value, list):
+        return [array.tolist() for array in arrays]
+    return [with_attributes(array, attributes_of(value)) for array in arrays]
 
 
 def numbers_in(value: Any) -> np.ndarray | None:

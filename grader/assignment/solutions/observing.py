@@ -30,6 +30,7 @@ from fairdraw.assignment.solutions.sheet_data import sheet_data
 from fairdraw.assignment.solutions.solution_file import (
     Solution,
     SolutionFile,
+    frames_among,
     require_loading,
     seeding_in,
 )
@@ -234,7 +235,7 @@ class _Observer:
         else:
             program = of.program(of.statements(self._given))
         arguments = [{identifier(n): v for n, v in (c.defaults | c.passed).items()} for c in calls]
-        conversions = self._solution.conversions([self._given, *arguments])
+        conversions = frames_among([self._given, *arguments])
         return LecturersJob(program, of.limits, self._given, conversions)
 
     def _names(

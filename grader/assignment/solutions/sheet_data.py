@@ -17,9 +17,10 @@ from fairdraw.assignment.solutions.helper_calls import FrameColumns
 from fairdraw.assignment.solutions.kinds import SolutionForm, SolutionRuns
 from fairdraw.assignment.solutions.nearby_values import nearby, numbers_in
 from fairdraw.assignment.solutions.options import SolutionOptions
-from fairdraw.assignment.solutions.solution_file import Solution
+from fairdraw.assignment.solutions.solution_file import Solution, frames_among
 from fairdraw.assignment.solutions.workers import SolutionFailed, Unsuitable
 from fairdraw.checks.brief import SheetData
+from fairdraw.sandbox.r.attributes import attributes_of, with_attributes
 from fairdraw.stats.draws import FloatArray
 
 
@@ -37,7 +38,7 @@ def sheet_data(
         data, is_handed_out = values, False
     if not data:
         return None
-    conversions = solution.conversions([given, data])
+    conversions = frames_among([given, data])
     job = replace(solution.job(solution.script(given, list(data)), given), conversions=conversions)
     answer = LecturersAnswer(job, solution.name, solution.location, {})
     trials = SolutionRuns(answer, options, None)
@@ -89,7 +90,8 @@ def _with_repeats(value: Any) -> Any:
     if isinstance(value, int | float):
         return value
     rows = [value[row % ((len(value) + 1) // 2)] for row in range(len(value))]
-    return np.array(rows) if isinstance(value, np.ndarray) else rows
+    repeated = np.array(rows) if isinstance(value, np.ndarray) else rows
+    return with_attributes(repeated, attributes_of(value))
 
 
 def _is_plain_to_see(result: list[FloatArray], data: Mapping[str, Any]) -> bool:

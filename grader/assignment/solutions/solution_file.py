@@ -11,7 +11,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from fairdraw.assignment.document import SourceDocument
-from fairdraw.assignment.solutions.helper_calls import OURS, FrameColumns, identifier, with_helpers
+from fairdraw.assignment.solutions.helper_calls import OURS, FrameColumns, with_helpers
 from fairdraw.assignment.solutions.workers import (
     LecturersJob,
     Unsuitable,
@@ -225,7 +225,6 @@ class Solution(Programs):
         self.language, self.location = self.document.language, definition.statement.location
         self.is_variable = definition.statement.kind != "function"
         self.uses = self._uses
-        self._forms: dict[str, tuple[str, ...]] = {}
         #: The moment whose globals it sees: that of its last call, as for a student's function.
         self.position = len(self.document.statements)
         if not self.is_variable:
@@ -295,31 +294,21 @@ class Solution(Programs):
         return with_helpers(replace(program, snippets=snippets))
 
     def job(self, program: Program, given: Mapping[str, Any], **options: Any) -> LecturersJob:
-        return LecturersJob(program, self.limits, given, self.conversions([given]), **options)
-
-    def note_forms(self, forms: Mapping[str, str] | None) -> None:
-        """Keep the forms that R's helpers found in some arguments or globals."""
-        for name, form in (forms or {}).items():
-            if form not in (known := self._forms.get(identifier(name), ())):
-                self._forms[identifier(name)] = (*known, form)
-
-    def conversions(self, holders: Iterable[Mapping[str, Any]]) -> dict[str, Conversion]:
-        """Those that make these arguments or globals again what they are in the document."""
-        found = {}
-        for holder in holders:
-            for name, value in holder.items():
-                forms = self._forms.get(identifier(name), ())
-                if isinstance(value, FrameColumns):
-                    found[name] = Conversion("data frame", forms=forms)
-                elif forms:
-                    found.setdefault(name, Conversion(None, forms=forms))
-        return found
+        return LecturersJob(program, self.limits, given, frames_among([given]), **options)
 
     def _only(self, programs: Iterable[Program | Unparsable]) -> Program:
         program = next(iter(programs))
         if isinstance(program, Unparsable):
             raise failure(program.location, f"`{self.name}` needs code that has an error:", program)
         return program
+
+
+def frames_among(holders: Iterable[Mapping[str, Any]]) -> dict[str, Conversion]:
+    """The conversions that make data frames again of these arguments' or globals' tables."""
+    names = [
+        name for holder in holders for name in holder if isinstance(holder[name], FrameColumns)
+    ]
+    return dict.fromkeys(names, Conversion("data frame"))
 
 
 def require_loading(job: LecturersJob, statements: Iterable[Statement], name: str) -> None:

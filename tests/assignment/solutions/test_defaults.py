@@ -174,20 +174,40 @@ def test_data_from_a_file_may_be_read_again_under_another_name(sheet, tmp_path, 
     assert verdicts(results) == [("passed", False), ("passed", True), ("failed", False)]
 
 
+LABELLED = {
+    "a table, names and text": (
+        'd <- data.frame(y = c(1.5, 2.5, 4.1), g = factor(c("b", "a", "b"), c("b", "a")))\n'
+        'f <- function(d, p, tags) p[[2]] * sum(d$y[d$g == "b"]) + sum(tags == "u")\n'
+        'f(d, c(mu = 1.5, sigma = 2.5), c("u", "v", "u"))',
+        'function(d, p, tags) p["sigma"] * tapply(d$y, d$g, sum)[1] + table(tags)[["u"]]',
+        'function(d, p, tags) p["sigma"] * tapply(d$y, d$g, sum)[2] + table(tags)[["u"]]',
+    ),
+    "each call's own levels": (
+        'f <- function(g) nlevels(g)\nf(factor(c("a", "b", "c")))\nf(factor(c("a", "b", "b")))',
+        "function(g) length(unique(g))",
+        "function(g) 3",
+    ),
+    "each call's own names": (
+        'f <- function(p) p[["a"]] / sum(p)\nf(c(a = 1, b = 3))\nf(c(b = 1, a = 3))',
+        'function(p) p["a"] / sum(p)',
+        "function(p) p[1] / sum(p)",
+    ),
+    "a matrix that is moved": (
+        "f <- function(m) sum(m[, 1])\nf(cbind(u = c(1.5, 2.5, 4), v = c(2.5, 1.5, 3)))",
+        'function(m) sum(m[, "u"])',
+        "function(m) 8",
+    ),
+}
+
+
 @pytest.mark.slow
-def test_arguments_in_r_keep_their_names_and_levels(sheet, tmp_path, r):
-    source = """
-        d <- data.frame(y = c(1.5, 2.5, 4.1), g = factor(c("b", "a", "b"), c("b", "a")))
-        f <- function(d, theta, tags) theta[[2]] * sum(d$y[d$g == "b"]) + sum(tags == "u")
-        f(d, c(mu = 1.5, sigma = 2.5), c("u", "v", "u"))
-    """
+@pytest.mark.parametrize(("source", "right", "wrong"), LABELLED.values(), ids=LABELLED)
+def test_arguments_in_r_keep_their_names_and_levels(sheet, tmp_path, r, source, right, wrong):
     assignment = sheet("s.R", source)
-    body = 'theta["sigma"] * tapply(d$y, d$g, sum)[{}] + table(tags)[["u"]]'
     judge, results = Judge(assignment, 1), []
     with confined_plan(assignment, [], trust_submissions=True) as (plan, _), Sandbox(plan) as box:
-        for level in 1, 2:
-            path = tmp_path / "work.R"
-            path.write_text(f"f <- function(d, theta, tags) {body.format(level)}")
+        for answer in right, wrong:
+            (path := tmp_path / "work.R").write_text(f"f <- {answer}")
             results += judge.grade_file("work", path, box).exercises
     assert [result.outcome for result in results] == ["passed", "failed"]
 
