@@ -123,11 +123,18 @@ class VariableJudge:
                 heading = value.definition.statement.cell.heading
                 values.setdefault((each.name, each.document, heading), value)
         result = self._best(task, [*values.values()], None, "name")
-        if result.binding and _PLACE.search(result.binding.call):
+        if not result.binding:
+            return result
+        if _PLACE.sub("", result.binding.call).strip() != _Value(named[0]).call:
+            # `S` and `s` are often two quantities.
+            return task.exercise.brief.result(
+                "ungraded",
+                "Two variables may hold this answer, so the instructor must choose which counts.",
+                doubt=f"`{named[0].name}` does not pass, but `{result.binding.call}` may. Bind what"
+                " was meant.",
+            )
+        if _PLACE.search(result.binding.call):
             doubt = f"It is set anew under a later heading. {result.doubt or ''}"
-            return replace(result, doubt=doubt.strip())
-        if result.binding and result.binding.call != _Value(named[0]).call:
-            doubt = f"`{named[0].name}` itself does not pass. {result.doubt or ''}"
             return replace(result, doubt=doubt.strip())
         return result
 

@@ -268,5 +268,5 @@ def test_centring_fails_a_bias_within_the_tolerance_but_not_noise_or_slowness():
     assert outcome(4.5 * sd, sd) == "passed"
     exercise.demands = replace(exercise.demands, is_centred=True)
     check = exercise.compile(1).public
-    assert outcome(4.5 * sd, sd) == "failed"
+    assert (outcome(4.5 * sd, sd), outcome(9 * sd, sd)) == ("ungraded", "failed")
     assert outcome(0, 3.5 * sd) == outcome(4.5 * sd, sd, runs=3) == "passed"

@@ -265,10 +265,10 @@ def test_the_exercises_name_may_serve_another_question_later(sandbox, tmp_path):
     assert "later heading" in result.doubt
 
 
-def test_another_spelling_counts_where_the_name_holds_something_else(grade):
+def test_the_instructor_chooses_between_a_wrong_value_and_a_right_one_spelt_otherwise(grade):
     result = grade(posterior_mean, "posterior_mean = 7\nPosterior_Mean = (posterior_mean + 1) / 12")
-    assert (result.outcome, result.binding.call) == ("passed", "Posterior_Mean")
-    assert result.doubt == "`posterior_mean` itself does not pass."
+    assert result.outcome == "ungraded"
+    assert "`posterior_mean` does not pass, but `Posterior_Mean` may." in result.doubt
     assert not grade(posterior_mean, "posterior_mean = 2 / 3\nPosterior_Mean = 7").doubt
 
 

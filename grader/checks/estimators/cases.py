@@ -156,7 +156,7 @@ def _centring(default: Tolerance) -> Centring:
     """The normal estimate that just meets a default tolerance meets this in half of its runs."""
     quantile, entries = NormalDist().inv_cdf, default.within.size
     narrowing = quantile(1 - 0.25 / entries) / quantile(1 - 0.05 / entries)
-    return Centring(default.name, default.truth, narrowing * default.within, is_default=True)
+    return Centring(default.name, default.truth, narrowing * default.within)
 
 
 def _by_name(

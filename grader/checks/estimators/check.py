@@ -111,9 +111,7 @@ class EstimatorCheck(Check[Mistakes]):
                     return self._no_result(every, seen, error)
                 if seen.failed:
                     result = self._failure(every, seen, seen.failed[0], private)
-                    if not result.diagnosis and _is_only_noisy(seen, function):
-                        return self._too_noisy(result)
-                    return result
+                    return self._unless_excusable(result, seen, function)
         if self._may_be_typed_in(every, function):
             return self.brief.result(
                 "ungraded",
@@ -124,13 +122,29 @@ class EstimatorCheck(Check[Mistakes]):
             )
         return self._success(every, cut_short=False)
 
-    def _too_noisy(self, failure: ExerciseResult) -> ExerciseResult:
+    def _unless_excusable(
+        self, failure: ExerciseResult, seen: _Runs, function: Runner
+    ) -> ExerciseResult:
+        """No score, if another method than the solution's may explain the failure."""
+        # All right chains have one law, and one that is very noisy has hardly moved.
+        is_chain = any(part.ndim and len(part) >= _CHAIN_ROWS for part in seen.latest)
+        if failure.diagnosis or is_chain:
+            return failure
+        if all(isinstance(each, Centring) for each in seen.failed):
+            question = "Only the instructor can say whether a bias of that size is a fault."
+            doubt = "It is off by a few sds of your solution's runs, as another convention may be."
+        elif _is_only_noisy(seen, function):
+            question = (
+                "No bias shows, so only the instructor can say whether a method that is so much"
+                " noisier than the model solution will do."
+            )
+            doubt = "It may be right, but is much noisier than your solution."
+        else:
+            return failure
         return self.brief.result(
             "ungraded",
-            f"{failure.message} No bias shows, so only the instructor can say whether a method that"
-            " is so much noisier than the model solution will do.",
-            doubt="It may be right, but is much noisier than your solution. Override its score, or"
-            " set `within` to decide for the whole class.",
+            f"{failure.message} {question}",
+            doubt=f"{doubt} Override its score, or set `within` to decide for the whole class.",
             draws=failure.draws,
             margin=failure.margin,
             evidence=failure.evidence,
@@ -304,9 +318,7 @@ def _is_only_noisy(seen: _Runs, function: Runner) -> bool:
     """Whether failed runs show no fault but noise, in as many more as it takes to see a bias."""
     runs = list(seen.runs)
     tolerances = [each for each in seen.failed if isinstance(each, Tolerance)]
-    # A chain that is so noisy has hardly moved, which is a fault.
-    is_chain = any(part.ndim and len(part) >= _CHAIN_ROWS for part in seen.latest)
-    if is_chain or len(tolerances) < len(seen.failed):
+    if len(tolerances) < len(seen.failed):
         return False
     while all(each.may_be_missed_by_noise(runs) for each in tolerances):
         if seen.is_long or len(runs) >= _RUNS_FOR_BIAS:

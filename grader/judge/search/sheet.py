@@ -23,7 +23,9 @@ class Sheet:
     def names(self, id: str) -> bool:
         """Whether the student was told to write a function of this name."""
         if self._document:
-            return any(id in re.findall(r"\w+(?:\.\w+)*", p.text) for p in self._document.given)
+            given = [line for line in self._document.lines if not line.is_solution]
+            said = [line.text for line in given if line.block.kind == "text" or line.is_comment]
+            return id in re.findall(r"\w+(?:\.\w+)*", "\n".join(said))
         # With no sheet to read, any one of its names shows that the student had them.
         return any(map(self._code.definitions, self._assignment.exercises))
 

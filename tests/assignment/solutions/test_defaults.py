@@ -240,7 +240,8 @@ def test_a_rough_estimate_is_told_from_another_quantity(sheet, grade):
     answers = {
         f"def f(x, r): return {draw}.var(ddof=1)": "passed",
         f"def mine(x, r): return {draw}.std(), {draw}.var()": "passed",
-        f"def f(x, r): return {draw}.std()": "failed",
+        f"def f(x, r): return {draw}.var() / 3": "ungraded",
+        f"def f(x, r): return {draw}.var() * 3": "failed",
     }
     results = grade(sheet("s.py", source), *answers)
     assert [result.outcome for result in results] == list(answers.values())
