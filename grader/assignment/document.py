@@ -81,7 +81,7 @@ class SourceDocument:
 
     @cached_property
     def given(self) -> list[Paragraph]:
-        """The prose that students get."""
+        """The sheet's prose, as against its answers. A starter lacks what is withheld of it."""
         return [each for each in paragraphs_of(self.lines) if each.is_given_prose]
 
     def questions(self) -> dict[str, Question]:

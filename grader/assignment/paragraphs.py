@@ -170,17 +170,24 @@ def _before_next_item(
     for place, each in enumerate(following):
         numbers = _items(each)
         # The answer may have a list of its own, whose 2 follows its own 1.
-        if each.is_given_prose and numbers[:1] == [asked + 1] and own[-1:] != [asked]:
-            return following[:place]
+        is_next = _ITEM.match(each.text) and numbers[:1] == [asked + 1] and own[-1:] != [asked]
+        if each.is_given_prose and is_next:
+            below = list(takewhile(_is_within_item, following[place + 1 :]))
+            if each.sets_task or _holds_answer(below):
+                return following[:place]
         own += numbers
     return following
 
 
+def _is_within_item(paragraph: Paragraph) -> bool:
+    return paragraph.is_label or not (paragraph.heading or _items(paragraph))
+
+
 def _items(paragraph: Paragraph) -> list[int]:
-    """The numbers of the list items in it."""
+    """The numbers of the list items in it, without those of a list within an item."""
     lines = paragraph.lines if paragraph.is_prose else []
-    found = (_ITEM.match(_LABEL.sub("", line.plain, 1)) for line in lines)
-    return [int(item[1]) for item in found if item]
+    outer = (_LABEL.sub("", line.plain, 1) for line in lines if not line.plain.startswith("  "))
+    return [int(item[1]) for text in outer if (item := _ITEM.match(text))]
 
 
 def _under(label: Paragraph, following: list[Paragraph]) -> Iterator[Paragraph]:
@@ -220,14 +227,16 @@ def _holds_answer(paragraphs: list[Paragraph]) -> bool:
 
 def possible_answers(lines: list[Line]) -> Iterator[Paragraph]:
     """The given prose that is not plainly a task. Only its author can tell if it is an answer."""
-    follows_answer = False
+    follows_answer = follows_task = False
     for paragraph in paragraphs_of(lines):
         goes_out = paragraph.is_prose and paragraph.lines[0].role == "given"
         is_prose = goes_out and not (paragraph.heading or paragraph.is_label)
-        may_go_on = follows_answer and not _NUMBERED.match(paragraph.text)
+        # A derivation gives orders too, as in "First, solve for x".
+        may_go_on = (follows_answer or follows_task) and not _NUMBERED.match(paragraph.text)
         if is_prose and (may_go_on or not paragraph.sets_task):
             yield paragraph
         follows_answer = paragraph.is_prose and paragraph.has_solution
+        follows_task = is_prose and (follows_task or paragraph.sets_task)
 
 
 def guess_written_answers(lines: list[Line]) -> None:

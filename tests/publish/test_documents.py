@@ -285,6 +285,9 @@ def test_an_answer_that_is_called_one_goes_whole_and_the_next_task_stays(sheet, 
         "**Answer:** SECRET.",
         "**Answer:** SECRET.\n\n1. SECRET.\n\n2. SECRET.",
         "**Answer:** 1. SECRET.\n\n2. SECRET.\n\n3. SECRET.",
+        "**Answer:** It is so.\n\nThe SECRET variance is\n2. Hence SECRET.",
+        "**Answer:**\n\n1. SECRET:\n   1. a,\n   2. b.\n\n2. SECRET.",
+        "**Answer:** One reason is this.\n\n2. The other is SECRET.",
     ],
 )
 def test_an_answer_ends_at_the_next_item_of_the_sheet(sheet, answer):
@@ -303,9 +306,10 @@ def test_prose_that_may_be_an_answer_is_named_for_the_lecturer_to_read(sheet):
         "**Solution:** It has no loop.",
         "We count the calls and compare them.",
         "## Tails\n\nPlot them.",
+        "First, compute the log.",
     ]
     [advice] = to_read_over(StudentCopy(sheet(notebook(*cells))).source)
-    assert advice.startswith("Read over cells 2 and 5 of the course's lab.ipynb: students get")
+    assert advice.startswith("Read over cells 2, 5 and 7 of the course's lab.ipynb: students")
 
 
 CODE = f">>> {SOLUTION}"
@@ -330,6 +334,9 @@ CODE = f">>> {SOLUTION}"
         ["## En", "Lag `sample_exponential` KEPT.", CODE, "Med `sample_exponential`: SECRET."],
         ["Write it.\n\nHere $f = KEPT$.\n\nPlot it.\n\nIt is KEPT.\n\nSo $F = SECRET$.", CODE],
         ["Write it. Why?", CODE, "2\\. **KEPT**", "It is KEPT.", "Plot it.", ">>> y = np.exp(2)"],
+        ["## One", "Write it. KEPT", "Use SECRET: return $\\sqrt{U}$.", CODE],
+        ["## One", "Derive the KEPT median", "$$m = SECRET$$", CODE],
+        ["Write it. KEPT\n\nThe SECRET is $1/\\bar x$.", CODE],
         ["Why?", "**Answer:** SECRET.", "## Two", "Write it. KEPT", CODE, "It is SECRET."],
     ],
 )

@@ -24,11 +24,13 @@ _ORDER = re.compile(
     r"|\b(?:you|your \w+|the function) (?:should|must|needs?) (?!see|get|find|obtain|notice)",
     re.IGNORECASE,
 )
-#: To give a name a number, as in "n = 1000", is no equation.
-_EQUATION = re.compile(r"=(?! ?\d[\d.,^{}]*(?:[$`]|[.,]?$| [a-z]{2}))|\\(?:propto|approx|sim)\b")
+#: An equation, or a formula that works something out. To say that n = 1000 is neither.
+_EQUATION = re.compile(
+    r"=(?! ?\d[\d.,^{}]*(?:[$`]|[.,]?$| [a-z]{2}))|\\(?:propto|approx|sim|sqrt|frac|log)\b|/ ?\\"
+)
 _FORMULA = re.compile(r"\$\$|\\\[|\\begin")
 _ENDS_SENTENCE = re.compile(r"[.?!](?:[\s$*_)]|\\\]|\\end\{[\w*]+\})*$")
-_LEADS_TO_ITS_ANSWER = re.compile(r"\b(?:derive|find|calculate|compute|solve)\b[^.]*:$", re.I)
+_LEADS_TO_ITS_ANSWER = re.compile(r"\b(?:derive|find|calculate|compute|solve)\b[^.]*$", re.I)
 #: Below every level of heading come "Problem 2", and then "(b)" or "2.1)".
 _NUMBERED_LEVEL, _PART_LEVEL = 7, 8
 
