@@ -17,13 +17,14 @@ from typing import Any
 from numpy.random import Generator
 
 from fairdraw.checks.compiled import Compiled
+from fairdraw.checks.sampling.ends import SLOWEST_CALL
 from fairdraw.reports.records import ExerciseResult
 from fairdraw.sandbox.runner import Arguments, Chains, Runner
 
 _MOST_PRECEDENTS = 24
 #: A check may treat slow code otherwise. So no precedent holds once a call has taken this many
 #: seconds, except the first, which loads the program.
-_SLOW = 0.08
+_SLOW = 0.8 * SLOWEST_CALL
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@ import os
 import sys
 import warnings
 
+import numpy as np
+
 from fairdraw.sandbox.patches import undo
 from fairdraw.sandbox.protocol import FREE, Channel
 from fairdraw.sandbox.worker.calling import compiled_binding
@@ -20,7 +22,7 @@ def do_jobs(channel: Channel) -> None:
 def do_and_undo(channel: Channel) -> bool:
     """Do one job, and return whether this process is fit for another."""
     path, finders = [*sys.path], [*sys.meta_path]
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), np.errstate(**np.geterr()):
         if not do_job(channel):
             return False
     undo()
