@@ -72,6 +72,14 @@ def test_a_students_next_job_finds_nothing_of_the_last(sandbox, job):
     assert len(set(job.processes)) == 1
 
 
+def test_a_job_leaves_numpy_no_stricter_about_errors(sandbox, job):
+    strict = "import numpy as np\nSTRICT = np.errstate(all='raise')\ndef f(): STRICT.__enter__()"
+    with sandbox.one_student():
+        result(job, strict)
+        assert result(job, "import numpy as np\ndef f(): return np.log(0.0)") == -np.inf
+    assert len(set(job.processes)) == 1
+
+
 def test_two_students_never_share_a_process(sandbox, job):
     for _ in range(2):
         with sandbox.one_student():
