@@ -4,7 +4,8 @@ No intercept is added: for one, give X a column of ones.
 """
 
 import numpy as np
-from scipy import linalg, special
+import scipy
+from scipy import special
 
 from fairdraw.reference._arguments import (
     require_design,
@@ -33,7 +34,7 @@ def least_squares(X: FloatArray, y: FloatArray) -> FloatArray:
     n, p = np.shape(X)
     require_shape((n,), y=y)
     require_that(n >= p, f"X must have at least as many rows as columns, not shape {(n, p)}")
-    projection, R = linalg.qr_multiply(X, y)  # It applies Q without ever forming it.
+    projection, R = scipy.linalg.qr_multiply(X, y)  # It applies Q without ever forming it.
     # R[j, j] is the part of column j that the columns before it cannot explain.
     independent = np.abs(np.diag(R)) > 1e-13 * np.linalg.norm(R, axis=0)
     require_that(independent.all(), "X must have linearly independent columns")
