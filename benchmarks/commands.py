@@ -18,9 +18,11 @@ from scipy import stats
 from scoreboard import print_heading, print_row
 
 import fairdraw
-from fairdraw.assignment.catalogue import catalogue
+from fairdraw.assignment.catalogue import topics
 
 R_ANSWERS = Path(__file__).resolve().parents[1] / "tests/exercises/r/answers"
+# Trained models are set in PyTorch, so they have no answer in R. `training.py` times them.
+EXERCISES = [each.id for topic in topics() if topic.name != "training" for each in topic.exercises]
 COURSE = 'roster = "roster.csv"\n[items.ps1]\nweight = 100\nresults = "report"\n'
 COMMANDS = [
     "list",
@@ -36,7 +38,7 @@ COMMANDS = [
     "replay report 000003",
     "similarity assignment.toml report --out alike",
     "gradebook course.toml",
-    "fill report lms.csv --column ps1 --out upload.csv",
+    "fill report lms.csv --column ps1 --out-of 100 --out upload.csv",
     "feedback report --out feedback.zip",
     "demo",
 ]
@@ -114,7 +116,7 @@ if __name__ == "__main__":
         small, large = Path(temporary, "small"), Path(temporary, "large")
         os.environ["XDG_CACHE_HOME"] = str(Path(temporary, "cache"))
         write_course(small, 5, ["sample_exponential"])
-        write_course(large, options.students, list(catalogue())[2 :: options.every])
+        write_course(large, options.students, EXERCISES[2 :: options.every])
         print_heading("Command", "Small: seconds (CPU)", "Large: seconds (CPU)")
         for command in COMMANDS:
             name = " ".join(command.split()[: 1 + command.startswith("export")])
