@@ -7,6 +7,7 @@ import pytest
 
 from fairdraw import estimator
 from fairdraw.assignment import pickling
+from fairdraw.checks.seeds import stream
 from fairdraw.reports.html.pages import exercise_fragment
 from fairdraw.reports.records import ExerciseResult
 from fairdraw.sandbox.runner import LocalRunner, TimedOut
@@ -270,3 +271,9 @@ def test_centring_fails_a_bias_within_the_tolerance_but_not_noise_or_slowness():
     check = exercise.compile(1).public
     assert (outcome(4.5 * sd, sd), outcome(9 * sd, sd)) == ("ungraded", "failed")
     assert outcome(0, 3.5 * sd) == outcome(4.5 * sd, sd, runs=3) == "passed"
+    # Noise alone may miss the tolerance and its centring in one run.
+    noisy = [LocalRunner(lambda n, rng: rng.normal(0, 30 * sd), stream(n)) for n in range(300)]
+    assert {check.judge(each, stream(0), None).outcome for each in noisy} == {"ungraded"}
+    exercise.demands = replace(exercise.demands, is_chain=True)
+    check = exercise.compile(1).public
+    assert outcome(4.5 * sd, sd) == outcome(0, 30 * sd) == "failed"

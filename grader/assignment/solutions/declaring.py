@@ -32,6 +32,7 @@ from fairdraw.checks.seeds import stream
 from fairdraw.checks.values.examples import as_answer
 from fairdraw.checks.values.exercise import deterministic
 from fairdraw.checks.variables.exercise import variable
+from fairdraw.sandbox.r.attributes import attributes_of
 from fairdraw.sandbox.runner import Arguments, Runner
 from fairdraw.stats.budget import EFFECT
 from fairdraw.stats.draws import Draws, WrongForm, as_floats, require_count
@@ -113,7 +114,7 @@ def _of_its_kind(
         if solution.is_variable:
             return variable(**common, summary=summary, **demands)(solution)
         estimate = estimator(**common, summary=summary, **demands)(solution)
-        estimate.demands = replace(estimate.demands, is_centred=True)
+        estimate.demands = replace(estimate.demands, is_centred=True, is_chain=form.kind == "chain")
         return estimate
     if solution.is_variable and form.kind == "sampler":
         return variable(**common, law=partial(_law_of, solution), size=form.least)(solution)
@@ -162,6 +163,11 @@ def _invariant_kernel(
     state = ours.get(options.state or next(iter(ours), ""))
     if not (state and extra.parameters):
         raise ValueError("state must name a parameter, and target must take the number of draws")
+    if any(attributes_of(case.get(state)) for case in common["cases"]):
+        raise ValueError(
+            f"`{solution.names[state]}` has names, which the states that `target` draws would lack."
+            " Pass it without names, on the sheet too, or leave `target` out"
+        )
     names = {"size": extra.parameters[0], **_case_names(extra, solution)}
     if "rng" in extra.parameters and solution.language == "python":
         names["rng"] = "rng"

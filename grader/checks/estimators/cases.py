@@ -63,6 +63,8 @@ class Demands:
     rtol: float = 0.0
     #: Whether each default tolerance comes with a `Centring`.
     is_centred: bool = False
+    #: All right chains have one law, so no other method excuses a miss.
+    is_chain: bool = False
 
     def requirements(
         self, arguments: Arguments, like: Run, pilot: Callable[[], Sequence[Run]]
@@ -109,7 +111,7 @@ class Demands:
     ) -> Tolerance:
         shape = like[name].shape
         spread = np.zeros(shape)
-        is_default = within is None
+        is_excusable = within is None and not self.is_chain
         # The chance of each tail of each entry, where one run decides.
         tail = self.one_look and self.one_look / 2 / sum(value.size for value in like.values())
         if truth is None or within is None or tail:
@@ -134,7 +136,7 @@ class Demands:
                 f"the solution varies too much for the tolerance of {name!r}: right answers would"
                 f" fail by chance. Allow an error of {least.max():.2g}, or ask for more draws"
             )
-        return Tolerance(name, truth, within, is_default)
+        return Tolerance(name, truth, within, is_excusable)
 
 
 def _default_within(name: str, spread: FloatArray, tail: float | None) -> FloatArray:
@@ -156,7 +158,7 @@ def _centring(default: Tolerance) -> Centring:
     """The normal estimate that just meets a default tolerance meets this in half of its runs."""
     quantile, entries = NormalDist().inv_cdf, default.within.size
     narrowing = quantile(1 - 0.25 / entries) / quantile(1 - 0.05 / entries)
-    return Centring(default.name, default.truth, narrowing * default.within)
+    return Centring(default.name, default.truth, narrowing * default.within, default.is_excusable)
 
 
 def _by_name(

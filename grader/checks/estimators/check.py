@@ -126,14 +126,14 @@ class EstimatorCheck(Check[Mistakes]):
         self, failure: ExerciseResult, seen: _Runs, function: Runner
     ) -> ExerciseResult:
         """No score, if another method than the solution's may explain the failure."""
-        # All right chains have one law, and one that is very noisy has hardly moved.
-        is_chain = any(part.ndim and len(part) >= _CHAIN_ROWS for part in seen.latest)
-        if failure.diagnosis or is_chain:
+        missed = [each for each in seen.failed if isinstance(each, Tolerance) and each.is_excusable]
+        if failure.diagnosis or len(missed) < len(seen.failed):
             return failure
-        if all(isinstance(each, Centring) for each in seen.failed):
+        wide = [each for each in missed if not isinstance(each, Centring)]
+        if not wide and missed[0].difference(seen.runs).kind != "too wide":
             question = "Only the instructor can say whether a bias of that size is a fault."
             doubt = "It is off by a few sds of your solution's runs, as another convention may be."
-        elif _is_only_noisy(seen, function):
+        elif not wide or _is_only_noisy(wide, seen, function):
             question = (
                 "No bias shows, so only the instructor can say whether a method that is so much"
                 " noisier than the model solution will do."
@@ -314,12 +314,9 @@ def _is_constant(seen: _Runs) -> bool:
     return bool(others) and all(np.array_equal(run[n], first[n]) for run in others for n in first)
 
 
-def _is_only_noisy(seen: _Runs, function: Runner) -> bool:
+def _is_only_noisy(tolerances: list[Tolerance], seen: _Runs, function: Runner) -> bool:
     """Whether failed runs show no fault but noise, in as many more as it takes to see a bias."""
     runs = list(seen.runs)
-    tolerances = [each for each in seen.failed if isinstance(each, Tolerance)]
-    if len(tolerances) < len(seen.failed):
-        return False
     while all(each.may_be_missed_by_noise(runs) for each in tolerances):
         if seen.is_long or len(runs) >= _RUNS_FOR_BIAS:
             return True

@@ -96,7 +96,7 @@ class Tolerance(Requirement):
     truth: FloatArray
     within: FloatArray
     #: Whether `within` only follows from the solution's precision, which the sheet may not demand.
-    is_default: bool = False
+    is_excusable: bool = False
 
     def is_met(self, run: Run) -> bool:
         return bool(self._errors([run]).max() <= 1)
@@ -108,9 +108,9 @@ class Tolerance(Requirement):
         return self.within / 2
 
     def may_be_missed_by_noise(self, runs: Sequence[Run]) -> bool:
-        """Whether runs vary enough to miss a default tolerance, about a mean that may meet it."""
+        """Whether runs vary enough to miss it, about a mean that may meet it."""
         values, within = self.values(runs), self.within.ravel()
-        if not (self.is_default and np.isfinite(values).all()):
+        if not np.isfinite(values).all():
             return False
         spread = values.std(axis=0, ddof=1)
         reach = -special.stdtrit(len(runs) - 1, _BIAS_LEVEL / 2 / within.size)
