@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 
-from fairdraw.assignment.markers import Line, by_block
+from fairdraw.assignment.markers import Line, Role, by_block
 from fairdraw.submissions.headings import heading_in
 
 _EMPHASIS = r"(?:[*_]{1,3}|</?(?:b|strong|em)>)"
@@ -145,8 +145,8 @@ def mark_labelled_answers(lines: list[Line]) -> None:
         is_label = label.is_label or _LABEL.match(label.text)
         if not (label.is_given_prose and is_label) or (label is title and label.text[:2] == "# "):
             continue
-        following = _before_next_item(paragraphs[:place], label, paragraphs[place + 1 :])
-        under = list(_under(label, following))
+        sure, unsure = _before_next_item(paragraphs[:place], label, paragraphs[place + 1 :])
+        under = list(_under(label, sure + unsure))
         is_marked = any(each.has_solution and each.is_prose for each in under)
         taken = [] if is_marked else [each for each in under if each.is_prose]
         is_code_first = label.is_label and under and under[0].lines[0].block.kind == "code"
@@ -154,29 +154,38 @@ def mark_labelled_answers(lines: list[Line]) -> None:
         if covers_code and not any(each.has_solution for each in under):
             taken = under
         for each in taken if label.is_label else [label, *taken]:
+            role: Role = "withheld" if each.is_prose and each in unsure else "solution"
             for line in each.lines:
-                line.role = "solution" if line.role == "given" else line.role
+                line.role = role if line.role == "given" else line.role
 
 
 def _before_next_item(
     above: list[Paragraph], label: Paragraph, following: list[Paragraph]
-) -> list[Paragraph]:
-    """An answer to the sheet's item 1 ends at its item 2, however that is worded."""
+) -> tuple[list[Paragraph], list[Paragraph]]:
+    """An answer to the sheet's item 1 ends at its item 2. Gives what is sure, and what is not.
+
+    A 2 that sets no task and has no answer may belong to either, and so may all after it.
+    """
     section = takewhile(lambda each: each.is_label or not each.heading, reversed(above))
     asked = next((n for each in section if each.is_given_prose for n in _items(each)[::-1]), None)
     if asked is None:
-        return following
+        return following, []
     own = _items(label)
+    sure: list[Paragraph] = []
+    unsure: list[Paragraph] = []
     for place, each in enumerate(following):
         numbers = _items(each)
-        # The answer may have a list of its own, whose 2 follows its own 1.
-        is_next = _ITEM.match(each.text) and numbers[:1] == [asked + 1] and own[-1:] != [asked]
-        if each.is_given_prose and is_next:
+        is_next = each.is_given_prose and _ITEM.match(each.text) and numbers[:1] == [asked + 1]
+        # The answer may have lists of its own, in which each 1 is owed a 2.
+        if is_next and own.count(asked) <= own.count(asked + 1):
             below = list(takewhile(_is_within_item, following[place + 1 :]))
             if each.sets_task or _holds_answer(below):
-                return following[:place]
+                break
+            unsure.append(each)
+        else:
+            (unsure or sure).append(each)
         own += numbers
-    return following
+    return sure, unsure
 
 
 def _is_within_item(paragraph: Paragraph) -> bool:
@@ -186,8 +195,9 @@ def _is_within_item(paragraph: Paragraph) -> bool:
 def _items(paragraph: Paragraph) -> list[int]:
     """The numbers of the list items in it, without those of a list within an item."""
     lines = paragraph.lines if paragraph.is_prose else []
-    outer = (_LABEL.sub("", line.plain, 1) for line in lines if not line.plain.startswith("  "))
-    return [int(item[1]) for text in outer if (item := _ITEM.match(text))]
+    outer = [line for line in lines if len(line.indent) < len(lines[0].indent) + 2]
+    found = (_ITEM.match(_LABEL.sub("", line.plain, 1)) for line in outer)
+    return [int(item[1]) for item in found if item]
 
 
 def _under(label: Paragraph, following: list[Paragraph]) -> Iterator[Paragraph]:

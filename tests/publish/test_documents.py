@@ -288,6 +288,7 @@ def test_an_answer_that_is_called_one_goes_whole_and_the_next_task_stays(sheet, 
         "**Answer:** It is so.\n\nThe SECRET variance is\n2. Hence SECRET.",
         "**Answer:**\n\n1. SECRET:\n   1. a,\n   2. b.\n\n2. SECRET.",
         "**Answer:** One reason is this.\n\n2. The other is SECRET.",
+        "**Answer:**\n\n1. SECRET:\n\n   1. a,\n\n   2. b.\n\n2. Compute SECRET.",
     ],
 )
 def test_an_answer_ends_at_the_next_item_of_the_sheet(sheet, answer):
@@ -296,6 +297,24 @@ def test_an_answer_ends_at_the_next_item_of_the_sheet(sheet, answer):
     written = copied(sheet(text, "lab.qmd"))
     assert "SECRET" not in written
     assert "\n2. The same, but twice.\n" in written
+
+
+def test_an_item_that_may_be_the_sheets_or_the_answers_is_withheld_and_named(sheet):
+    text = "```{{python}}\nx = 1 # SOLUTION\n```\n\n1. Why?\n\n{}\n\n2. Your opinion.\n"
+    assignment = sheet(text.format("**Answer:** SECRET."), "lab.qmd")
+    assert "opinion" not in copied(assignment)
+    assert next(to_read_over(StudentCopy(assignment).source)).startswith(
+        "Students do not get line 9"
+    )
+    marked = text.format("**Answer:**\n<!-- BEGIN SOLUTION -->\nSECRET.\n<!-- END SOLUTION -->")
+    assert "opinion" in copied(sheet(marked, "lab.qmd"))
+
+
+def test_the_sheets_items_may_be_indented(sheet):
+    items = "  1. Why?\n\n**Answer:** SECRET.\n\n  2. The KEPT one.\n\n**Answer:** SECRET."
+    written = copied(sheet(f"```{{python}}\nx = 1 # SOLUTION\n```\n\n{items}", "lab.qmd"))
+    assert "KEPT" in written
+    assert "SECRET" not in written
 
 
 def test_prose_that_may_be_an_answer_is_named_for_the_lecturer_to_read(sheet):
@@ -335,6 +354,7 @@ CODE = f">>> {SOLUTION}"
         ["Write it.\n\nHere $f = KEPT$.\n\nPlot it.\n\nIt is KEPT.\n\nSo $F = SECRET$.", CODE],
         ["Write it. Why?", CODE, "2\\. **KEPT**", "It is KEPT.", "Plot it.", ">>> y = np.exp(2)"],
         ["## One", "Write it. KEPT", "Use SECRET: return $\\sqrt{U}$.", CODE],
+        ["## En", "Plot it.", "Lag `sample_exponential` med KEPT $\\log u$.", CODE],
         ["## One", "Derive the KEPT median", "$$m = SECRET$$", CODE],
         ["Write it. KEPT\n\nThe SECRET is $1/\\bar x$.", CODE],
         ["Why?", "**Answer:** SECRET.", "## Two", "Write it. KEPT", CODE, "It is SECRET."],

@@ -94,7 +94,7 @@ def to_read_over(document: SourceDocument) -> Iterator[str]:
         yield (
             f"Students do not get {in_words(places)} of the course's {document.path.name}, as that"
             " prose may give an answer away. Where they need it, delete BEGIN WITHHELD and END"
-            " WITHHELD around it."
+            " WITHHELD around it. If it has none, put the answer above it between SOLUTION markers."
         )
     if places := [each.lines[0].place for each in possible_answers(document.lines)]:
         yield (

@@ -24,10 +24,10 @@ _ORDER = re.compile(
     r"|\b(?:you|your \w+|the function) (?:should|must|needs?) (?!see|get|find|obtain|notice)",
     re.IGNORECASE,
 )
-#: An equation, or a formula that works something out. To say that n = 1000 is neither.
-_EQUATION = re.compile(
-    r"=(?! ?\d[\d.,^{}]*(?:[$`]|[.,]?$| [a-z]{2}))|\\(?:propto|approx|sim|sqrt|frac|log)\b|/ ?\\"
-)
+#: To give a name a number, as in "n = 1000", is no equation.
+_EQUATION = re.compile(r"=(?! ?\d[\d.,^{}]*(?:[$`]|[.,]?$| [a-z]{2}))|\\(?:propto|approx|sim)\b")
+#: An equation, or another formula that works something out.
+_WORKING = re.compile(rf"{_EQUATION.pattern}|\\(?:sqrt|frac|log)\b|/ ?\\")
 _FORMULA = re.compile(r"\$\$|\\\[|\\begin")
 _ENDS_SENTENCE = re.compile(r"[.?!](?:[\s$*_)]|\\\]|\\end\{[\w*]+\})*$")
 _LEADS_TO_ITS_ANSWER = re.compile(r"\b(?:derive|find|calculate|compute|solve)\b[^.]*$", re.I)
@@ -43,33 +43,39 @@ def withhold_unsure_prose(lines: list[Line], answers: Collection[str]) -> None:
             paragraphs.append(each)
     if not any(each.has_solution and not each.is_prose for each in paragraphs):
         return
-    tasks = set(_tasks(paragraphs, answers))
-    safe = set(_safe(paragraphs, tasks))
+    namings = set(_namings(paragraphs, answers))
+    orders = {each for each in paragraphs if not each.has_solution and _gives_order(each)}
+    safe = set(_safe(paragraphs, namings | orders, namings))
     for paragraph in paragraphs:
         if paragraph.is_given_prose and paragraph not in safe:
             for line in paragraph.lines:
                 line.role, line.is_guessed = "withheld", True
 
 
-def _tasks(paragraphs: list[Paragraph], answers: Collection[str]) -> Iterator[Paragraph]:
-    """Those that give an order or, in any language, first name an answer that is yet to come."""
+def _namings(paragraphs: list[Paragraph], answers: Collection[str]) -> Iterator[Paragraph]:
+    """Those that first name an answer which is yet to come. That is a task in any language."""
     unnamed = set(answers)
     for paragraph in paragraphs:
         text = " ".join(paragraph.text.split())
         if paragraph.has_solution:
             unnamed -= set(re.findall(r"[\w.]+", text))
-        elif paragraph.heading:  # "Sample size" is no order.
-            if paragraph.asks:
-                yield paragraph
-        else:
+        elif not paragraph.heading:
             named = unnamed.intersection(re.findall(r"`([\w.]+)[`(]", text))
             unnamed -= named
-            is_order = paragraph.sets_task or _ORDER.search(text) or stated_points(text) is not None
-            if is_order or (named and not _EQUATION.search(text)):
+            if named and not _EQUATION.search(text):
                 yield paragraph
 
 
-def _safe(paragraphs: list[Paragraph], tasks: Collection[Paragraph]) -> Iterator[Paragraph]:
+def _gives_order(paragraph: Paragraph) -> bool:
+    if paragraph.heading:  # "Sample size" is no order.
+        return paragraph.asks
+    text = " ".join(paragraph.text.split())
+    return paragraph.sets_task or bool(_ORDER.search(text)) or stated_points(text) is not None
+
+
+def _safe(
+    paragraphs: list[Paragraph], tasks: Collection[Paragraph], namings: Collection[Paragraph]
+) -> Iterator[Paragraph]:
     """Those of the given paragraphs that cannot be answers. The others here are solutions."""
     level, has_begun, is_safe = 0, False, True
     #: The latest task or solution in this section, and the prose right above.
@@ -88,10 +94,10 @@ def _safe(paragraphs: list[Paragraph], tasks: Collection[Paragraph]) -> Iterator
             pass  # It goes where the start of its sentence goes.
         elif latest and follows_task and is_safe and _share_a_cell(paragraph, latest):
             rest = [each for each in paragraphs[place:] if _share_a_cell(each, paragraph)]
-            is_safe = any(each in tasks for each in rest) or not _EQUATION.search(paragraph.text)
+            is_safe = any(each in tasks for each in rest) or not _WORKING.search(paragraph.text)
         elif paragraph in tasks:
             # A derivation gives orders too, as in "First, solve u = F(x)".
-            is_safe = not (follows_task and _EQUATION.search(paragraph.text))
+            is_safe = paragraph in namings or not (follows_task and _WORKING.search(paragraph.text))
         elif latest and (follows_task or not _SETS_THE_SCENE.match(paragraph.text)):
             is_safe = False
         else:
@@ -131,7 +137,10 @@ def _leads_to_task(following: list[Paragraph], tasks: Collection[Paragraph], lev
 
 
 def _completes(paragraph: Paragraph, above: Paragraph) -> bool:
-    """Whether it goes on with a sentence, as the formula after "with density" does."""
+    """Whether it goes on with a sentence, as the formula after "Draw from" does.
+
+    One after "Find" or "Derive" may be the result, so it does not count.
+    """
     if _ENDS_SENTENCE.search(above.text) or _LEADS_TO_ITS_ANSWER.search(above.text.strip()):
         return False
     if _FORMULA.match(paragraph.text) and _FORMULA.match(above.text):
