@@ -16,14 +16,14 @@ class Sheet:
         self._assignment, self._code = assignment, code
 
     def holds(self, statement: Statement) -> bool:
-        """Whether a statement stands in the lecturer's document, outside any solution."""
+        """Whether a statement stands in what students get of the lecturer's document."""
         lines = statement.cell.text.split("\n")
         return all(line.strip() in self._given_lines for line in lines if line.strip())
 
     def names(self, id: str) -> bool:
         """Whether the student was told to write a function of this name."""
         if self._document:
-            given = [line for line in self._document.lines if not line.is_solution]
+            given = [line for line in self._document.lines if line.role == "given"]
             said = [line.text for line in given if line.block.kind == "text" or line.is_comment]
             return id in re.findall(r"\w+(?:\.\w+)*", "\n".join(said))
         # With no sheet to read, any one of its names shows that the student had them.
@@ -47,4 +47,4 @@ class Sheet:
     @cached_property
     def _given_lines(self) -> set[str]:
         lines = self._document.lines if self._document else []
-        return {line.text.strip() for line in lines if not line.is_solution}
+        return {line.text.strip() for line in lines if line.role == "given"}
