@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from fairdraw.checks.brief import Brief
+from fairdraw.sandbox.r.attributes import names_of
 from fairdraw.sandbox.runner import Arguments, Chains, Runner
 
 
@@ -75,17 +76,24 @@ def name_of(function: object, otherwise: str) -> str:
 def show_value(value: Any) -> str:
     if callable(value):
         return name_of(value, "...")
+    names = names_of(value)
+    if names and len(set(names)) == len(value):
+        value = dict(zip(names, value, strict=True))
     if isinstance(value, np.ndarray | np.generic):
         if value.size > 60:
             return np.array2string(np.asarray(value), threshold=60, precision=6, separator=", ")
         value = value.tolist()
     if isinstance(value, dict):
         entries = [f"{key!r}: {show_value(item)}" for key, item in value.items()]
-        return f"{{{', '.join(entries)[:2000]}}}"
+        return f"{{{_cut(', '.join(entries))}}}"
     if isinstance(value, list | tuple):
         shown = [show_value(item) for item in value[:60]]
         if len(value) > 60:
             shown.append("...")
-        items = ", ".join(shown)[:2000]
+        items = _cut(", ".join(shown))
         return f"[{items}]" if isinstance(value, list) else f"({items})"
-    return repr(float(f"{value:.12g}")) if isinstance(value, float) else repr(value)[:2000]
+    return repr(float(f"{value:.12g}")) if isinstance(value, float) else _cut(repr(value))
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= 2000 else f"{text[:2000]}..."

@@ -44,8 +44,10 @@ class Payload:
             value = value.item()
         if isinstance(value, float) and not math.isfinite(value):
             value = np.array(value)  # JSON has no NaN or infinity.
-        if value is None or isinstance(value, bool | int | float | str):
+        if value is None or isinstance(value, bool | int | float):
             return value
+        if isinstance(value, str):
+            return str(value)  # The encoder takes no subclass.
         if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
             return self._pack_array(value)
         if isinstance(value, np.ndarray) and value.dtype == object:

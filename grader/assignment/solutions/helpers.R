@@ -12,16 +12,16 @@ json <- function(value) {
   if (is.null(value)) return("null")
   if (is.function(value)) return(tagged("function", json(portable(value))))
   if (length(value) > MOST_NUMBERS) return(tagged("other", '"very long vector"'))
-  if (is.character(value) && length(value) == 1L) return(json_text(value))
   if (is.character(value) || is.factor(value)) {
-    texts <- vapply(as.character(value), json_text, "")
-    return(json_labelled(value, tagged("items", json_list(texts))))
+    if (length(value) != 1L || is.na(value)) return(json_texts(value))
+    text <- json_text(as.character(value))
+    return(if (is.factor(value)) json_labelled(value, text) else text)
   }
   if (is_numbers(value) && length(value) > 1L && any(names(attributes(value)) != "dim")) {
     return(json_labelled(value, json_numbers(value)))
   }
   if (is_numbers(value)) return(json_numbers(value))
-  if (is.data.frame(value)) return(tagged("table", json_fields(lapply(value, as_column))))
+  if (is.data.frame(value)) return(tagged("table", json_fields(value, json_column)))
   if (!is.list(value) || is.object(value)) return(tagged("other", json_text(class(value)[1L])))
   if (has_names(value)) return(tagged("fields", json_fields(value)))
   tagged("items", json_list(vapply(value, json, "")))
@@ -45,16 +45,21 @@ json_numbers <- function(value) {
   tagged("numbers", json_list(c(json_text(type), json_list(shape), json_list(digits))))
 }
 
+json_texts <- function(value) {
+  json_labelled(value, tagged("items", json_list(vapply(as.character(value), json_text, ""))))
+}
+
 json_text <- function(text) {
-  codes <- utf8ToInt(enc2utf8(if (is.na(text)) "NA" else text))
+  if (is.na(text)) return("null")
+  codes <- utf8ToInt(enc2utf8(text))
   characters <- intToUtf8(codes, multiple = TRUE)
   special <- codes < 32L | codes == 34L | codes == 92L
   characters[special] <- sprintf("\\u%04x", codes[special])
   paste0('"', paste(characters, collapse = ""), '"')
 }
 
-json_fields <- function(values) {
-  pairs <- sprintf("%s:%s", vapply(names(values), json_text, ""), vapply(values, json, ""))
+json_fields <- function(values, as_json = json) {
+  pairs <- sprintf("%s:%s", vapply(names(values), json_text, ""), vapply(values, as_json, ""))
   sprintf("{%s}", paste(pairs, collapse = ","))
 }
 
@@ -67,9 +72,9 @@ has_names <- function(value) {
   !is.null(keys) && !anyNA(keys) && all(nzchar(keys)) && !anyDuplicated(keys)
 }
 
-as_column <- function(column) {
-  if (is.factor(column)) return(column)
-  if (is_numbers(column)) array(column) else as.list(as.character(column))
+json_column <- function(column) {
+  if (is_numbers(column) || length(column) > MOST_NUMBERS) return(json(array(column)))
+  json_texts(if (is.factor(column)) column else as.character(column))
 }
 
 # A function as code that runs by itself.

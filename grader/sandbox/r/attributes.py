@@ -1,11 +1,14 @@
 """Vectors that keep their R attributes, such as names or a factor's levels, on the way back to R.
 
-To all other code, and to an answer in Python, they are plain arrays and lists.
+To all other code, and to an answer in Python, they are plain arrays, lists and texts.
 """
 
+import re
 from typing import Any
 
 import numpy as np
+
+_QUOTED = r'"((?:[^"\\]|\\.)*)"'
 
 
 class _Numbers(np.ndarray):
@@ -20,18 +23,38 @@ class _Numbers(np.ndarray):
         return with_attributes, (np.asarray(self), self.attributes)
 
 
-class _Texts(list[str]):
+class _Texts(list[str | None]):
+    attributes = ""
+
+
+class _Text(str):
     attributes = ""
 
 
 def attributes_of(value: Any) -> str:
     """R's code for the list of them, or nothing for a plain value."""
-    return value.attributes if isinstance(value, _Numbers | _Texts) else ""
+    return value.attributes if isinstance(value, _Numbers | _Texts | _Text) else ""
 
 
 def with_attributes(value: Any, attributes: str) -> Any:
     if not attributes:
         return value
-    vector = value.view(_Numbers) if isinstance(value, np.ndarray) else _Texts(value)
+    vector: _Numbers | _Texts | _Text
+    if isinstance(value, np.ndarray):
+        vector = value.view(_Numbers)
+    else:
+        vector = _Text(value) if isinstance(value, str) else _Texts(value)
     vector.attributes = attributes
     return vector
+
+
+def without_attributes(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return np.asarray(value)
+    return str(value) if isinstance(value, str) else list(value)
+
+
+def names_of(value: Any) -> list[str]:
+    """Those of its entries, if it has names and no other attribute."""
+    names = re.fullmatch(rf"list\(names = c\(((?:{_QUOTED},? *)+)\)\)", attributes_of(value))
+    return re.findall(_QUOTED, names[1]) if names else []

@@ -3,7 +3,8 @@
 converted <- function(values, conversions) {
   for (name in intersect(names(values), names(conversions))) {
     if (conversions[[name]]$kind != "data frame") next
-    values[[name]] <- tryCatch(built(values[[name]], conversions[[name]]$r), error = function(error) {
+    expression <- conversions[[name]]$r
+    values[[name]] <- tryCatch(built(values[[name]], expression), error = function(error) {
       text <- sprintf("`%s` could not be made: %s", name, conditionMessage(error))
       stop(errorCondition(text, package = error$package, class = c("unconvertible", class(error))))
     })

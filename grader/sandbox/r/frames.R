@@ -60,17 +60,18 @@ unpack <- function(value) {
       if (length(shape) < 2L) numbers else aperm(array(numbers, rev(shape)))
     },
     items = lapply(value$items, unpack),
-    fields = with_attributes(lapply(value$fields, unpack)),
+    fields = relabelled(lapply(value$fields, unpack)),
     source = eval(str2expression(value$source), new.env(parent = parent.env(globalenv()))),
     handle = given_function(value$number, value$pure, value$each)
   )
 }
 
 # A vector of the lecturer's, with its names or levels, as `attributes.py` sends it.
-with_attributes <- function(fields) {
+relabelled <- function(fields) {
   if (is.null(fields[[".attributes"]])) return(fields)
   attributes <- eval(str2lang(fields[[".attributes"]]), baseenv())
-  vector <- unlist(fields$entries)
+  vector <- fields$entries
+  if (is.list(vector)) vector <- vapply(vector, function(text) c(text, NA_character_)[1L], "")
   if (!is.null(attributes$levels)) vector <- match(vector, attributes$levels)
   `attributes<-`(vector, attributes)
 }

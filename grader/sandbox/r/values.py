@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from fairdraw.sandbox.r.attributes import attributes_of
+from fairdraw.sandbox.r.attributes import attributes_of, without_attributes
 
 #: What stands for a function's result among the places that hold indices.
 RESULT = "return"
@@ -23,8 +23,7 @@ _MOST_ROWS, _LONGEST_ROW = 1024, 64
 def to_r(value: Any) -> Any:
     """Numbers as arrays, since R's parser may round their text, in the three types that R has."""
     if attributes := attributes_of(value):
-        plain = np.asarray(value) if isinstance(value, np.ndarray) else list(value)
-        return {".attributes": attributes, "entries": to_r(plain)}
+        return {".attributes": attributes, "entries": to_r(without_attributes(value))}
     if isinstance(value, bool | np.bool_):
         return bool(value)
     if isinstance(value, Real):

@@ -5,6 +5,7 @@ import pytest
 
 from fairdraw.assignment.solutions.nearby_values import nearby
 from fairdraw.assignment.solutions.survey import survey
+from fairdraw.errors import InputError
 from fairdraw.judge.confining import confined_plan
 from fairdraw.judge.judge import Judge
 from fairdraw.sandbox.sandbox import Sandbox
@@ -192,6 +193,22 @@ LABELLED = {
         'function(p) p["a"] / sum(p)',
         "function(p) p[1] / sum(p)",
     ),
+    "missing text": (
+        'f <- function(g) mean(g == "a", na.rm = TRUE)\nf(c("a", NA, "b", "NA"))',
+        'function(g) sum(g %in% "a") / sum(!is.na(g))',
+        'function(g) mean(g %in% "a")',
+    ),
+    "a table with missing text": (
+        "f <- function(d) mean(na.omit(d)$y)\n"
+        'f(data.frame(y = c(1.5, 2.5, 4.1, 9.3), g = c("u", "v", NA, "u")))',
+        "function(d) mean(d$y[!is.na(d$g)])",
+        "function(d) mean(d$y)",
+    ),
+    "one entry of a factor": (
+        'f <- function(k, x) as.integer(k) * x\nf(factor("b", c("a", "b")), 1.5)',
+        "function(k, x) match(k, levels(k)) * x",
+        "function(k, x) x",
+    ),
     "a matrix that is moved": (
         "f <- function(m) sum(m[, 1])\nf(cbind(u = c(1.5, 2.5, 4), v = c(2.5, 1.5, 3)))",
         'function(m) sum(m[, "u"])',
@@ -219,7 +236,10 @@ def test_a_passed_function_that_is_marked_as_a_solution_stays_secret(sheet, mark
     assert case["h"].is_secret == is_secret
 
 
-@pytest.mark.parametrize(("task", "is_in_doubt"), [("Sum them.", True), ("Write `f`.", False)])
+@pytest.mark.parametrize(
+    ("task", "is_in_doubt"),
+    [("Sum them.", True), ("<!-- f is old -->\nSum them.", True), ("Write `f`.", False)],
+)
 def test_a_script_is_in_doubt_unless_the_sheet_asks_for_a_function(sheet, grade, task, is_in_doubt):
     given = "for n in 1, 2: print(n)"
     source = f"{task}\n```{{python}}\n{given}\ndef f(x): return sum(x)  # SOLUTION\nf([1, 2])\n```"
@@ -246,3 +266,38 @@ def test_a_rough_estimate_is_told_from_another_quantity(sheet, grade):
     results = grade(sheet("s.py", source), *answers)
     assert [result.outcome for result in results] == list(answers.values())
     assert results[1].binding.call == "mine(x, r)[1]"
+
+
+@pytest.mark.slow
+def test_a_noisier_estimate_waits_however_many_entries_it_has(sheet, grade):
+    curve = "np.exp(np.outer(np.linspace(0.5, 1, 150), rng.random({}))).mean(axis=1)"
+    source = f"""
+        import numpy as np
+        def f(n, rng): return {curve.format("n")}
+        f(1000, np.random.default_rng(1))
+    """
+    [result] = grade(sheet("s.py", source), f"def f(n, rng): return {curve.format('1')}")
+    assert result.outcome == "ungraded"
+
+
+@pytest.mark.slow
+def test_one_entry_of_a_factor_is_text_in_python_and_names_are_shown(sheet, grade, r):
+    source = """
+        f <- function(k, p) if (k == "b") p[["u"]] else 0
+        f(factor("b", c("a", "b")), c(u = 1.5, v = 2.5))
+    """
+    answers = "def f(k, p): return p[0] * (k == 'b')", "def f(k, p): return p[1]"
+    right, wrong = grade(sheet("s.R", source), *answers)
+    assert (right.outcome, wrong.outcome) == ("passed", "failed")
+    assert "f(k='b', p={'u': 1.5, 'v': 2.5})" in wrong.message
+
+
+@pytest.mark.slow
+def test_a_state_with_names_is_refused_for_a_target(sheet, r):
+    source = """
+        draws <- function(n) cbind(rnorm(n), rnorm(n))
+        f <- function(x) 0.6 * x + rnorm(2, 0, 0.8)
+        f(c(mu = 0.5, tau = 1.5))
+    """
+    with pytest.raises(InputError, match="`x` has names, which the states that `target` draws"):
+        sheet("s.R", source, keys='kind = "kernel"\ntarget = "draws"').tasks[0].declared.compile(1)
