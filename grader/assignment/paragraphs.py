@@ -167,37 +167,43 @@ def _before_next_item(
     A 2 that sets no task and has no answer may belong to either, and so may all after it.
     """
     section = takewhile(lambda each: each.is_label or not each.heading, reversed(above))
-    asked = next((n for each in section if each.is_given_prose for n in _items(each)[::-1]), None)
-    if asked is None:
+    items = [item for each in section if each.is_given_prose for item in _items(each)[::-1]]
+    if not items:
         return following, []
-    own = _items(label)
+    margin = min(indent for indent, _ in items)
+
+    def outer(paragraph: Paragraph) -> list[int]:
+        """The numbers of its items, without those of a list within an item."""
+        return [number for indent, number in _items(paragraph) if indent < margin + 2]
+
+    def is_within_item(paragraph: Paragraph) -> bool:
+        return paragraph.is_label or not (paragraph.heading or outer(paragraph))
+
+    asked = next(number for indent, number in items if indent < margin + 2)
+    own = outer(label)
     sure: list[Paragraph] = []
     unsure: list[Paragraph] = []
     for place, each in enumerate(following):
-        numbers = _items(each)
-        is_next = each.is_given_prose and _ITEM.match(each.text) and numbers[:1] == [asked + 1]
-        # The answer may have lists of its own, in which each 1 is owed a 2.
-        if is_next and own.count(asked) <= own.count(asked + 1):
-            below = list(takewhile(_is_within_item, following[place + 1 :]))
+        is_next = each.is_given_prose and _ITEM.match(each.text) and outer(each)[:1] == [asked + 1]
+        # The answer may have a list of its own, whose 2 follows its own 1.
+        if is_next and own[-1:] != [asked]:
+            below = list(takewhile(is_within_item, following[place + 1 :]))
             if each.sets_task or _holds_answer(below):
                 break
             unsure.append(each)
         else:
             (unsure or sure).append(each)
-        own += numbers
+        own += outer(each)
     return sure, unsure
 
 
-def _is_within_item(paragraph: Paragraph) -> bool:
-    return paragraph.is_label or not (paragraph.heading or _items(paragraph))
-
-
-def _items(paragraph: Paragraph) -> list[int]:
-    """The numbers of the list items in it, without those of a list within an item."""
-    lines = paragraph.lines if paragraph.is_prose else []
-    outer = [line for line in lines if len(line.indent) < len(lines[0].indent) + 2]
-    found = (_ITEM.match(_LABEL.sub("", line.plain, 1)) for line in outer)
-    return [int(item[1]) for item in found if item]
+def _items(paragraph: Paragraph) -> list[tuple[int, int]]:
+    """The indentation and the number of each list item in it."""
+    items = []
+    for line in paragraph.lines if paragraph.is_prose else []:
+        if item := _ITEM.match(_LABEL.sub("", line.plain, 1)):
+            items.append((len(line.indent), int(item[1])))
+    return items
 
 
 def _under(label: Paragraph, following: list[Paragraph]) -> Iterator[Paragraph]:

@@ -45,7 +45,8 @@ def withhold_unsure_prose(lines: list[Line], answers: Collection[str]) -> None:
         return
     namings = set(_namings(paragraphs, answers))
     orders = {each for each in paragraphs if not each.has_solution and _gives_order(each)}
-    safe = set(_safe(paragraphs, namings | orders, namings))
+    tasks = orders | {each for each in namings if not _WORKING.search(each.text)}
+    safe = set(_safe(paragraphs, tasks, plain_tasks=orders & namings))
     for paragraph in paragraphs:
         if paragraph.is_given_prose and paragraph not in safe:
             for line in paragraph.lines:
@@ -53,7 +54,7 @@ def withhold_unsure_prose(lines: list[Line], answers: Collection[str]) -> None:
 
 
 def _namings(paragraphs: list[Paragraph], answers: Collection[str]) -> Iterator[Paragraph]:
-    """Those that first name an answer which is yet to come. That is a task in any language."""
+    """Those that first name an answer which is yet to come, as a task does in any language."""
     unnamed = set(answers)
     for paragraph in paragraphs:
         text = " ".join(paragraph.text.split())
@@ -74,7 +75,7 @@ def _gives_order(paragraph: Paragraph) -> bool:
 
 
 def _safe(
-    paragraphs: list[Paragraph], tasks: Collection[Paragraph], namings: Collection[Paragraph]
+    paragraphs: list[Paragraph], tasks: Collection[Paragraph], plain_tasks: Collection[Paragraph]
 ) -> Iterator[Paragraph]:
     """Those of the given paragraphs that cannot be answers. The others here are solutions."""
     level, has_begun, is_safe = 0, False, True
@@ -97,7 +98,8 @@ def _safe(
             is_safe = any(each in tasks for each in rest) or not _WORKING.search(paragraph.text)
         elif paragraph in tasks:
             # A derivation gives orders too, as in "First, solve u = F(x)".
-            is_safe = paragraph in namings or not (follows_task and _WORKING.search(paragraph.text))
+            may_derive = follows_task and _WORKING.search(paragraph.text)
+            is_safe = paragraph in plain_tasks or not may_derive
         elif latest and (follows_task or not _SETS_THE_SCENE.match(paragraph.text)):
             is_safe = False
         else:
