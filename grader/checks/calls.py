@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fairdraw.checks.brief import Brief
-from fairdraw.sandbox.r.attributes import names_of
+from fairdraw.sandbox.attributes import names_of
 from fairdraw.sandbox.runner import Arguments, Chains, Runner
 
 

@@ -13,9 +13,9 @@ import numpy as np
 
 from fairdraw.checks.brief import Brief
 from fairdraw.checks.r_snippets import in_r
+from fairdraw.sandbox.attributes import attributes_of
 from fairdraw.sandbox.conversions import EVERY, is_numbers
 from fairdraw.sandbox.provided import source_to_show
-from fairdraw.sandbox.r.attributes import attributes_of
 from fairdraw.sandbox.runner import Arguments
 from fairdraw.submissions.program import Language
 

@@ -13,6 +13,7 @@ from typing import IO, Any
 import msgspec
 import numpy as np
 
+from fairdraw.sandbox.attributes import MissingText
 from fairdraw.sandbox.messages import Array, Fields, Items, Rows, Tagged, ToJudge, ToWorker, Value
 
 LARGEST_HEADER = 2**20
@@ -47,7 +48,8 @@ class Payload:
         if value is None or isinstance(value, bool | int | float):
             return value
         if isinstance(value, str):
-            return str(value)  # The encoder takes no subclass.
+            # The encoder takes no subclass.
+            return None if isinstance(value, MissingText) else str(value)
         if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
             return self._pack_array(value)
         if isinstance(value, np.ndarray) and value.dtype == object:

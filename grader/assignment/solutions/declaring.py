@@ -32,7 +32,7 @@ from fairdraw.checks.seeds import stream
 from fairdraw.checks.values.examples import as_answer
 from fairdraw.checks.values.exercise import deterministic
 from fairdraw.checks.variables.exercise import variable
-from fairdraw.sandbox.r.attributes import attributes_of
+from fairdraw.sandbox.attributes import attributes_of
 from fairdraw.sandbox.runner import Arguments, Runner
 from fairdraw.stats.budget import EFFECT
 from fairdraw.stats.draws import Draws, WrongForm, as_floats, require_count

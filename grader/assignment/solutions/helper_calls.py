@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from fairdraw.sandbox.r.attributes import attributes_of, with_attributes
+from fairdraw.sandbox.attributes import attributes_of, with_attributes
 from fairdraw.sandbox.signatures import variable
 from fairdraw.submissions.program import Language, Program, Snippet
 

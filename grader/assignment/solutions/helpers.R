@@ -13,9 +13,9 @@ json <- function(value) {
   if (is.function(value)) return(tagged("function", json(portable(value))))
   if (length(value) > MOST_NUMBERS) return(tagged("other", '"very long vector"'))
   if (is.character(value) || is.factor(value)) {
-    if (length(value) != 1L || is.na(value)) return(json_texts(value))
+    if (length(value) != 1L) return(json_texts(value))
     text <- json_text(as.character(value))
-    return(if (is.factor(value)) json_labelled(value, text) else text)
+    return(if (is.factor(value) || is.na(value)) json_labelled(value, text) else text)
   }
   if (is_numbers(value) && length(value) > 1L && any(names(attributes(value)) != "dim")) {
     return(json_labelled(value, json_numbers(value)))
@@ -74,7 +74,9 @@ has_names <- function(value) {
 
 json_column <- function(column) {
   if (is_numbers(column) || length(column) > MOST_NUMBERS) return(json(array(column)))
-  json_texts(if (is.factor(column)) column else as.character(column))
+  if (is.factor(column)) return(json_texts(column))
+  texts <- as.character(column)
+  if (anyNA(texts)) json_texts(texts) else json(as.list(texts))
 }
 
 # A function as code that runs by itself.

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from fairdraw.assignment.solutions.helper_calls import FrameColumns
-from fairdraw.sandbox.r.attributes import attributes_of, with_attributes
+from fairdraw.sandbox.attributes import attributes_of, with_attributes
 
 _SMALLER, _LARGER = 0.8, 1.2
 

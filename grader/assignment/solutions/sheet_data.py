@@ -20,7 +20,7 @@ from fairdraw.assignment.solutions.options import SolutionOptions
 from fairdraw.assignment.solutions.solution_file import Solution, frames_among
 from fairdraw.assignment.solutions.workers import SolutionFailed, Unsuitable
 from fairdraw.checks.brief import SheetData
-from fairdraw.sandbox.r.attributes import attributes_of, with_attributes
+from fairdraw.sandbox.attributes import attributes_of, with_attributes
 from fairdraw.stats.draws import FloatArray
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from fairdraw.sandbox.r.attributes import attributes_of, without_attributes
+from fairdraw.sandbox.attributes import attributes_of, without_attributes
 
 #: What stands for a function's result among the places that hold indices.
 RESULT = "return"

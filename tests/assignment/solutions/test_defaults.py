@@ -204,6 +204,11 @@ LABELLED = {
         "function(d) mean(d$y[!is.na(d$g)])",
         "function(d) mean(d$y)",
     ),
+    "one missing text": (
+        "f <- function(x, tag) x + is.na(tag) + is.character(tag)\nf(1.5, NA_character_)",
+        "function(x, tag) x + 2 * identical(tag, NA_character_)",
+        "function(x, tag) x + 1",
+    ),
     "one entry of a factor": (
         'f <- function(k, x) as.integer(k) * x\nf(factor("b", c("a", "b")), 1.5)',
         "function(k, x) match(k, levels(k)) * x",
@@ -290,6 +295,13 @@ def test_one_entry_of_a_factor_is_text_in_python_and_names_are_shown(sheet, grad
     right, wrong = grade(sheet("s.R", source), *answers)
     assert (right.outcome, wrong.outcome) == ("passed", "failed")
     assert "f(k='b', p={'u': 1.5, 'v': 2.5})" in wrong.message
+
+
+@pytest.mark.slow
+def test_missing_text_is_none_in_python(sheet, grade, r):
+    source = 'f <- function(tag, more) is.na(tag) + sum(is.na(more))\nf(NA_character_, c("a", NA))'
+    [result] = grade(sheet("s.R", source), "def f(tag, more): return [tag, *more].count(None)")
+    assert result.outcome == "passed"
 
 
 @pytest.mark.slow

@@ -31,6 +31,13 @@ class _Text(str):
     attributes = ""
 
 
+class MissingText(_Text):
+    """A single NA among texts. An answer in Python gets None, which R would take for NULL."""
+
+    def __repr__(self) -> str:
+        return "None"
+
+
 def attributes_of(value: Any) -> str:
     """R's code for the list of them, or nothing for a plain value."""
     return value.attributes if isinstance(value, _Numbers | _Texts | _Text) else ""
@@ -42,6 +49,8 @@ def with_attributes(value: Any, attributes: str) -> Any:
     vector: _Numbers | _Texts | _Text
     if isinstance(value, np.ndarray):
         vector = value.view(_Numbers)
+    elif value is None:
+        vector = MissingText()
     else:
         vector = _Text(value) if isinstance(value, str) else _Texts(value)
     vector.attributes = attributes
@@ -51,6 +60,8 @@ def with_attributes(value: Any, attributes: str) -> Any:
 def without_attributes(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         return np.asarray(value)
+    if isinstance(value, MissingText):
+        return [None]
     return str(value) if isinstance(value, str) else list(value)
 
 
