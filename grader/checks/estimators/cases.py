@@ -63,8 +63,8 @@ class Demands:
     rtol: float = 0.0
     #: Whether each default tolerance comes with a `Centring`.
     is_centred: bool = False
-    #: All right chains have one law, so no other method excuses a miss.
-    is_chain: bool = False
+    #: All right chains have one law, so no other method excuses a miss. None if nobody said.
+    is_chain: bool | None = None
 
     def requirements(
         self, arguments: Arguments, like: Run, pilot: Callable[[], Sequence[Run]]

@@ -41,7 +41,7 @@ from fairdraw.stats.rates import RateTest
 #: A run that takes this many CPU seconds is long.
 LONG_SECONDS = 0.5
 #: A result with this many rows is shown as a trace, of no more points than that.
-_CHAIN_ROWS = 100
+CHAIN_ROWS = 100
 _TRACE_POINTS = 400
 #: A snippet prints a result of no more numbers than this.
 _MOST_PRINTED = 12
@@ -295,7 +295,7 @@ class EstimatorCheck(Check[Mistakes]):
         first, *others = seen.latest
         if sum(part.size for part in seen.latest) <= _MOST_PRINTED:
             script = f"print({CALL})\n" * 3
-        elif first.ndim == 1 and len(first) >= _CHAIN_ROWS and not others:
+        elif first.ndim == 1 and len(first) >= CHAIN_ROWS and not others:
             script = f"result = {CALL}\nprint('Its mean:', np.mean(result))\n"
         else:
             script = f"result = {CALL}\n"
@@ -377,7 +377,7 @@ def _ruled_out(every: list[_Runs]) -> str:
 
 def trace(call: str, case: Case, answer: Answer) -> list[Evidence]:
     """The first column of the latest run, if that returned a chain."""
-    chains = [part for part in answer if part.ndim and len(part) >= _CHAIN_ROWS]
+    chains = [part for part in answer if part.ndim and len(part) >= CHAIN_ROWS]
     # A result with a row for each row of an argument is no chain.
     given = [len(each) for each in case.arguments.values() if getattr(each, "ndim", 0) == 2]
     chains = [part for part in chains if len(part) not in given]

@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from fairdraw.checks.compiled import Compiled
 from fairdraw.checks.estimators.cases import PILOT_RUNS, Case, Demands
-from fairdraw.checks.estimators.check import EstimatorCheck
+from fairdraw.checks.estimators.check import CHAIN_ROWS, EstimatorCheck
 from fairdraw.checks.estimators.mistakes import Mistakes
 from fairdraw.checks.estimators.quantities import Reading, Run
 from fairdraw.checks.exercise import Body, CommonOptions, Exercise
@@ -127,7 +127,11 @@ def compiled_cases(
         if not callable(case) and id(case) not in known:
             known[id(case)] = _Pilot(exercise, case, summary, like)
         pilot = _Pilot(exercise, case(rng), summary, like) if callable(case) else known[id(case)]
-        requirements = demands.requirements(pilot.reading.arguments, pilot.like, pilot.runs)
+        own = demands
+        if demands.is_chain is None:
+            is_long = any(shape and shape[0] >= CHAIN_ROWS for shape in pilot.reading.shapes)
+            own = replace(demands, is_chain=is_long and summary is not None)
+        requirements = own.requirements(pilot.reading.arguments, pilot.like, pilot.runs)
         cases.append(Case(pilot.reading, pilot.like, requirements))
     return cases
 
