@@ -83,27 +83,27 @@ class Paragraph:
     @property
     def asks(self) -> bool:
         """Whether it asks for words."""
-        return bool(_ASKS.search(self._unwrapped))
+        return bool(_ASKS.search(self.unwrapped))
 
     @property
     def sets_task(self) -> bool:
-        return self.asks or bool(_SETS_TASK.search(self._unwrapped))
+        return self.asks or bool(_SETS_TASK.search(self.unwrapped))
 
     @property
     def is_numbered(self) -> bool:
-        return bool(_NUMBERED.match(self._unwrapped))
+        return bool(_NUMBERED.match(self.unwrapped))
 
     @property
     def starts_problem(self) -> bool:
-        return bool(_PROBLEM.match(self._unwrapped))
+        return bool(_PROBLEM.match(self.unwrapped))
 
     @property
     def may_continue(self) -> bool:
         """Whether it can be the rest of a sentence, as a formula or a list can."""
         return bool(_CONTINUES.match(self.text))
 
-    @property
-    def _unwrapped(self) -> str:
+    @cached_property
+    def unwrapped(self) -> str:
         """Only a line that starts the paragraph starts a sentence for certain."""
         return " ".join(self.text.split())
 
@@ -170,16 +170,16 @@ def _before_next_item(
     items = [item for each in section if each.is_given_prose for item in _items(each)[::-1]]
     if not items:
         return following, []
-    margin = min(indent for indent, _ in items)
+    # An item that is indented this far is in a list within an item.
+    nested = min(indent for indent, _ in items) + 2
 
     def outer(paragraph: Paragraph) -> list[int]:
-        """The numbers of its items, without those of a list within an item."""
-        return [number for indent, number in _items(paragraph) if indent < margin + 2]
+        return [number for indent, number in _items(paragraph) if indent < nested]
 
     def is_within_item(paragraph: Paragraph) -> bool:
         return paragraph.is_label or not (paragraph.heading or outer(paragraph))
 
-    asked = next(number for indent, number in items if indent < margin + 2)
+    asked = next(number for indent, number in items if indent < nested)
     own = outer(label)
     sure: list[Paragraph] = []
     unsure: list[Paragraph] = []
@@ -260,7 +260,7 @@ def guess_written_answers(lines: list[Line]) -> None:
     is_asked = is_answer = follows_code = False
     above = ""
     for paragraph in paragraphs_of(lines):
-        text = " ".join(paragraph.text.split())
+        text = paragraph.unwrapped
         if not paragraph.is_prose:
             follows_code, above = paragraph.lines[0].block.kind == "code", ""
             continue

@@ -6,8 +6,12 @@ from typing import Any
 import numpy as np
 
 from fairdraw.checks.brief import Brief
+from fairdraw.reports.text import cut
 from fairdraw.sandbox.attributes import names_of
 from fairdraw.sandbox.runner import Arguments, Chains, Runner
+
+#: The most characters that are shown of a value.
+_LONGEST = 2000
 
 
 class ReshapedRunner(Runner):
@@ -85,15 +89,11 @@ def show_value(value: Any) -> str:
         value = value.tolist()
     if isinstance(value, dict):
         entries = [f"{key!r}: {show_value(item)}" for key, item in value.items()]
-        return f"{{{_cut(', '.join(entries))}}}"
+        return f"{{{cut(', '.join(entries), _LONGEST)}}}"
     if isinstance(value, list | tuple):
         shown = [show_value(item) for item in value[:60]]
         if len(value) > 60:
             shown.append("...")
-        items = _cut(", ".join(shown))
+        items = cut(", ".join(shown), _LONGEST)
         return f"[{items}]" if isinstance(value, list) else f"({items})"
-    return repr(float(f"{value:.12g}")) if isinstance(value, float) else _cut(repr(value))
-
-
-def _cut(text: str) -> str:
-    return text if len(text) <= 2000 else f"{text[:2000]}..."
+    return repr(float(f"{value:.12g}")) if isinstance(value, float) else cut(repr(value), _LONGEST)

@@ -57,7 +57,7 @@ def _namings(paragraphs: list[Paragraph], answers: Collection[str]) -> Iterator[
     """Those that first name an answer which is yet to come, as a task does in any language."""
     unnamed = set(answers)
     for paragraph in paragraphs:
-        text = " ".join(paragraph.text.split())
+        text = paragraph.unwrapped
         if paragraph.has_solution:
             unnamed -= set(re.findall(r"[\w.]+", text))
         elif not paragraph.heading:
@@ -70,7 +70,7 @@ def _namings(paragraphs: list[Paragraph], answers: Collection[str]) -> Iterator[
 def _gives_order(paragraph: Paragraph) -> bool:
     if paragraph.heading:  # "Sample size" is no order.
         return paragraph.asks
-    text = " ".join(paragraph.text.split())
+    text = paragraph.unwrapped
     return paragraph.sets_task or bool(_ORDER.search(text)) or stated_points(text) is not None
 
 
