@@ -251,7 +251,7 @@ def test_a_faulty_declaration_is_refused(solution, options, words):
         compiled(solution, **options)
 
 
-def test_centring_fails_a_bias_within_the_tolerance_but_not_noise_or_slowness():
+def test_centring_catches_a_bias_within_the_tolerance_but_not_noise_or_slowness():
     def outcome(bias, sd, runs=None):
         def answer(n, rng):
             return rng.normal(bias, sd)

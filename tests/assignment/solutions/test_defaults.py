@@ -265,6 +265,7 @@ def test_a_rough_estimate_is_told_from_another_quantity(sheet, grade):
     answers = {
         f"def f(x, r): return {draw}.var(ddof=1)": "passed",
         f"def mine(x, r): return {draw}.std(), {draw}.var()": "passed",
+        f"def f(x, r): return {draw}.std()": "ungraded",
         f"def f(x, r): return {draw}.var() / 3": "ungraded",
         f"def f(x, r): return {draw}.var() * 3": "failed",
     }
